@@ -1,0 +1,1 @@
+//! Sets and relations of integer points, bounded by affine constraints.

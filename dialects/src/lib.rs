@@ -1,0 +1,1 @@
+//! MLIR's dialects for tessir, and the interfaces that they implement.

@@ -1,0 +1,1 @@
+//! The command lines of `tessir-opt` and `tessir-run`.

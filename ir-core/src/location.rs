@@ -1,0 +1,119 @@
+//! Where an op came from.
+
+use crate::{Attr, AttrKind, Context, Ident};
+
+/// A place in a file. Lines and columns count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Position {
+    file: Ident,
+    line: u32,
+    column: u32,
+}
+
+impl Position {
+    /// `file:line:column`.
+    pub fn new(file: Ident, line: u32, column: u32) -> Self {
+        Self { file, line, column }
+    }
+
+    /// The file's name.
+    pub fn file(self) -> Ident {
+        self.file
+    }
+
+    /// The line.
+    pub fn line(self) -> u32 {
+        self.line
+    }
+
+    /// The column, in bytes.
+    pub fn column(self) -> u32 {
+        self.column
+    }
+}
+
+/// What a [`Location`] is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are named as in MLIR's language reference")]
+pub enum LocationKind {
+    /// `unknown`.
+    Unknown,
+    /// `"file":1:2`.
+    Position(Position),
+    /// `"file":1:2 to 3:4`.
+    Range { start: Position, end_line: u32, end_column: u32 },
+    /// `"name"(child)`.
+    Name { name: Ident, child: Location },
+    /// `callsite(callee at caller)`.
+    CallSite { callee: Location, caller: Location },
+    /// `fused<metadata>[a, b]`.
+    Fused { parts: Box<[Location]>, metadata: Option<Attr> },
+}
+
+/// The origin of an op or block argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location(Stored);
+
+/// Nearly every op has a position of its own, so positions are held inline rather than interned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Stored {
+    Position(Position),
+    Other(Option<Attr>),
+}
+
+impl From<Position> for Location {
+    fn from(position: Position) -> Self {
+        Self(Stored::Position(position))
+    }
+}
+
+impl Location {
+    /// No known origin.
+    pub const UNKNOWN: Self = Self(Stored::Other(None));
+
+    /// The location that `kind` describes.
+    pub fn new(cx: &Context, kind: LocationKind) -> Self {
+        match kind {
+            LocationKind::Unknown => Self::UNKNOWN,
+            LocationKind::Position(position) => position.into(),
+            kind => Self(Stored::Other(Some(cx.intern_attr(AttrKind::Location(kind))))),
+        }
+    }
+
+    /// The location in a `loc(...)` attribute.
+    pub fn from_attr(cx: &Context, attr: Attr) -> Option<Self> {
+        if let AttrKind::Location(kind) = attr.kind(cx) { Some(Self::new(cx, kind.clone())) } else { None }
+    }
+
+    /// The location as a `loc(...)` attribute.
+    pub fn to_attr(self, cx: &Context) -> Attr {
+        cx.intern_attr(AttrKind::Location(self.kind(cx)))
+    }
+
+    /// What the location is.
+    pub fn kind(self, cx: &Context) -> LocationKind {
+        match self.0 {
+            Stored::Position(position) => LocationKind::Position(position),
+            Stored::Other(attr) => match attr.map(|attr| attr.kind(cx)) {
+                Some(AttrKind::Location(kind)) => kind.clone(),
+                _ => LocationKind::Unknown,
+            },
+        }
+    }
+
+    /// The first file position within the location: the one at which a diagnostic is shown.
+    pub fn position(self, cx: &Context) -> Option<Position> {
+        let mut pending = vec![self];
+        while let Some(location) = pending.pop() {
+            match location.kind(cx) {
+                LocationKind::Unknown => {}
+                LocationKind::Position(start) | LocationKind::Range { start, .. } => return Some(start),
+                LocationKind::Name { child, .. } => pending.push(child),
+                LocationKind::CallSite { callee, caller } => pending.extend([caller, callee]),
+                LocationKind::Fused { parts, .. } => pending.extend(parts.iter().rev()),
+            }
+        }
+        None
+    }
+}

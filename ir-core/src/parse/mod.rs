@@ -1,0 +1,90 @@
+//! Reads MLIR text.
+
+mod affine;
+mod aliases;
+mod attributes;
+mod location;
+mod resources;
+mod scan;
+mod types;
+
+use std::cell::Cell;
+
+pub use scan::{Brackets, Mark};
+pub(crate) use scan::{continues_keyword, starts_keyword};
+
+use crate::{Attr, Context, Ident, Result, Type};
+
+/// Where a text comes from, and what it may hold.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ParseOptions {
+    /// The name that locations carry.
+    pub file_name: String,
+    /// The line of the file on which the text starts.
+    pub first_line: u32,
+    /// Whether the ops, types and attributes of unknown dialects pass through.
+    pub allow_unregistered: bool,
+}
+
+impl Default for ParseOptions {
+    fn default() -> Self {
+        Self { file_name: "<input>".into(), first_line: 1, allow_unregistered: false }
+    }
+}
+
+/// A cursor in MLIR text. An op's custom syntax is read through one.
+pub struct Parser<'a> {
+    cx: &'a Context,
+    text: &'a str,
+    cursor: usize,
+    /// The end of the last token taken.
+    token_end: usize,
+    file: Ident,
+    lines: Cell<scan::LineCursor>,
+    depth: usize,
+    allow_unregistered: bool,
+    aliases: aliases::Aliases<'a>,
+    resources: resources::Resources,
+}
+
+impl<'a> Parser<'a> {
+    fn new(cx: &'a Context, text: &'a str, options: &ParseOptions) -> Self {
+        let mut parser = Self {
+            cx,
+            text,
+            cursor: 0,
+            token_end: 0,
+            file: cx.ident(&options.file_name),
+            lines: Cell::new(scan::LineCursor { offset: 0, line: options.first_line, line_start: 0 }),
+            depth: 0,
+            allow_unregistered: options.allow_unregistered,
+            aliases: aliases::Aliases::default(),
+            resources: resources::Resources::default(),
+        };
+        parser.skip_trivia();
+        parser
+    }
+
+    /// The context that the text is read into.
+    pub fn context(&self) -> &'a Context {
+        self.cx
+    }
+
+    fn read_whole<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let value = read(&mut self)?;
+        if self.is_at_end() { Ok(value) } else { Err(self.error_here("unexpected text after the end")) }
+    }
+}
+
+impl Context {
+    /// Reads a text that is one type.
+    pub fn parse_type(&self, text: &str, options: &ParseOptions) -> Result<Type> {
+        Parser::new(self, text, options).read_whole(Parser::ty)
+    }
+
+    /// Reads a text that is one attribute.
+    pub fn parse_attr(&self, text: &str, options: &ParseOptions) -> Result<Attr> {
+        Parser::new(self, text, options).read_whole(Parser::attr)
+    }
+}
