@@ -65,6 +65,15 @@ impl ApFloat {
         Self { format, bits: bits & (u128::MAX >> (128 - format.bit_width())) }
     }
 
+    /// The number nearest to `value`.
+    pub fn from_f64(format: FloatFormat, value: f64) -> Self {
+        match format {
+            FloatFormat::F32 => Self::from_bits(format, (value as f32).to_bits().into()),
+            FloatFormat::F64 => Self::from_bits(format, value.to_bits().into()),
+            _ => todo!(),
+        }
+    }
+
     /// The number's format.
     pub fn format(self) -> FloatFormat {
         self.format

@@ -1,19 +1,165 @@
-//! Reads `#name = attribute` and `!name = type`.
+//! Texts that stand for something read before: aliases, and repeats of a type's or map's own text.
 
 use hashbrown::HashMap;
 
-use super::Parser;
-use crate::{Attr, Result};
+use super::{Mark, Parser};
+use crate::{Attr, MAX_NESTING, Result, Type};
 
-/// The aliases defined so far, by their names with the sigil.
+/// How many bytes longer than the whole file an alias may be once the aliases in it are written out.
+///
+/// Without a limit, sixty lines that each double the one before could never be printed.
+const MAX_EXPANSION: usize = 1 << 28;
+
+/// Longer texts seldom repeat, and searching for their end would be quadratic in their nesting.
+const LONGEST_REMEMBERED_TEXT: usize = 256;
+
+/// What earlier texts stand for. An alias's text includes its sigil.
 #[derive(Default)]
 pub(super) struct Aliases<'a> {
-    pub(super) attrs: HashMap<&'a str, Attr>,
+    attrs: HashMap<&'a str, Measured<Attr>>,
+    types: HashMap<&'a str, Measured<Type>>,
+    /// The distinct attributes, by the numbers that this file gives them.
+    pub(super) distinct: HashMap<i64, Attr>,
+    /// The greatest depth, and the bytes that aliases added, since the innermost measurement began.
+    deepest: usize,
+    expansion: usize,
+}
+
+/// A type or attribute, with what it would cost to write it out in place.
+#[derive(Clone, Copy)]
+pub(super) struct Measured<T> {
+    value: T,
+    height: usize,
+    length: usize,
+}
+
+/// A type or an attribute.
+pub(super) trait Aliasable: Copy {
+    const NOUN: &str;
+
+    fn table<'t, 'a>(aliases: &'t mut Aliases<'a>) -> &'t mut HashMap<&'a str, Measured<Self>>;
+}
+
+impl Aliasable for Attr {
+    const NOUN: &str = "attribute";
+
+    fn table<'t, 'a>(aliases: &'t mut Aliases<'a>) -> &'t mut HashMap<&'a str, Measured<Self>> {
+        &mut aliases.attrs
+    }
+}
+
+impl Aliasable for Type {
+    const NOUN: &str = "type";
+
+    fn table<'t, 'a>(aliases: &'t mut Aliases<'a>) -> &'t mut HashMap<&'a str, Measured<Self>> {
+        &mut aliases.types
+    }
+}
+
+impl Aliases<'_> {
+    /// The attribute that `#name` stands for.
+    pub(super) fn attr(&self, name: &str) -> Option<Attr> {
+        self.attrs.get(name).map(|measured| measured.value)
+    }
 }
 
 impl Parser<'_> {
-    /// Reads a definition, given that `#` or `!` comes next.
+    /// Reads `#name = attribute` or `!name = type`, given that `#` or `!` comes next.
     pub(super) fn alias_definition(&mut self) -> Result {
-        todo!()
+        if self.byte(0) == b'#' { self.define_alias(Self::attr) } else { self.define_alias(Self::ty) }
     }
+
+    fn define_alias<T: Aliasable>(&mut self, read: fn(&mut Self) -> Result<T>) -> Result {
+        let (start, noun) = (self.mark(), T::NOUN);
+        let name = self.prefixed_name()?;
+        if T::table(&mut self.aliases).contains_key(name) {
+            return Err(self.error_at(start, format!("redefinition of {noun} alias id '{}'", &name[1..])));
+        }
+        if name.contains('.') {
+            return Err(self.error_at(start, format!("{noun} names with a '.' are reserved for dialect-defined names")));
+        }
+        self.punctuation("=", format_args!("in {noun} alias definition"))?;
+        let measured = self.measure(read)?;
+        if measured.length > self.text.len() + MAX_EXPANSION {
+            let limit = MAX_EXPANSION >> 20;
+            return Err(self.error_at(start, format!("alias '{name}' expands by more than the limit of {limit} MiB")));
+        }
+        T::table(&mut self.aliases).insert(name, measured);
+        Ok(())
+    }
+
+    /// What the alias `name`, just taken from `start`, stands for.
+    pub(super) fn resolve_alias<T: Aliasable>(&mut self, name: &str, start: Mark) -> Result<T> {
+        match T::table(&mut self.aliases).get(name) {
+            Some(&measured) => self.reuse(measured, start),
+            None => Err(self.error_at(Mark(self.token_end), format!("undefined symbol alias id '{}'", &name[1..]))),
+        }
+    }
+
+    /// Reads `keyword<...>` through `read`, unless the same text has been read before.
+    #[inline]
+    pub(super) fn remembering<T: Aliasable>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let Some(length) = angled_length(self.rest()) else { return read(self) };
+        let start = self.mark();
+        let text = &self.text[start.0..][..length];
+        if let Some(&measured) = T::table(&mut self.aliases).get(text) {
+            self.take(length);
+            return self.reuse(measured, start);
+        }
+        let measured = self.measure(read)?;
+        if self.token_end == start.0 + length {
+            T::table(&mut self.aliases).insert(text, measured);
+        }
+        Ok(measured.value)
+    }
+
+    /// Runs `read` on the parts of a type or attribute, one level deeper.
+    pub(super) fn inside<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.aliases.deepest = self.aliases.deepest.max(self.depth + 1);
+        self.nested(read)
+    }
+
+    fn measure<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<Measured<T>> {
+        let start = self.cursor;
+        let outer_deepest = std::mem::replace(&mut self.aliases.deepest, self.depth);
+        let outer_expansion = std::mem::take(&mut self.aliases.expansion);
+        let value = read(self)?;
+        let Aliases { deepest, expansion, .. } = self.aliases;
+        self.aliases.deepest = deepest.max(outer_deepest);
+        self.aliases.expansion = expansion.saturating_add(outer_expansion);
+        Ok(Measured { value, height: deepest - self.depth, length: expansion.saturating_add(self.token_end - start) })
+    }
+
+    #[inline]
+    fn reuse<T>(&mut self, measured: Measured<T>, start: Mark) -> Result<T> {
+        let depth = self.depth + measured.height;
+        if depth > MAX_NESTING {
+            return Err(self.error_at(start, format!("nesting is deeper than the limit of {MAX_NESTING}")));
+        }
+        self.aliases.deepest = self.aliases.deepest.max(depth);
+        self.aliases.expansion = self.aliases.expansion.saturating_add(measured.length);
+        Ok(measured.value)
+    }
+}
+
+/// The length of `keyword<...>`. It is a guess, which strings and comments can mislead.
+#[inline]
+fn angled_length(text: &[u8]) -> Option<usize> {
+    let text = &text[..text.len().min(LONGEST_REMEMBERED_TEXT)];
+    let mut open = 0_usize;
+    for (at, &byte) in text.iter().enumerate() {
+        // Of all bytes, only `<` and `>` pass this test.
+        if byte | 2 != b'>' {
+            continue;
+        }
+        if byte == b'<' {
+            open += 1;
+        } else if !text[..at].ends_with(b"-") && text.get(at + 1) != Some(&b'=') {
+            open = open.checked_sub(1)?;
+            if open == 0 {
+                return Some(at + 1);
+            }
+        }
+    }
+    None
 }

@@ -1,15 +1,94 @@
 //! Reads the `{-# ... #-}` section that holds a file's resources.
 
-use super::Parser;
-use crate::Result;
+use hashbrown::HashMap;
+
+use super::{Brackets, Mark, Parser};
+use crate::{Ident, Resource, Result};
 
 /// The resources named so far.
 #[derive(Default)]
-pub(super) struct Resources {}
+pub(super) struct Resources {
+    by_key: HashMap<Ident, Resource>,
+}
 
 impl Parser<'_> {
     /// Reads the section, given that `{-#` comes next.
     pub(super) fn resource_section(&mut self) -> Result {
-        todo!()
+        self.expect("{-#")?;
+        if !self.is_at("#-}") {
+            self.separated::<_, ()>(Self::resource_category)?;
+        }
+        self.punctuation("#-}", "at the end of the file metadata dictionary")
+    }
+
+    /// Takes a key, and gives the resource that it names in this file.
+    pub(super) fn resource_handle(&mut self) -> Result<Resource> {
+        let key = self.resource_key()?;
+        Ok(*self.resources.by_key.entry(key).or_insert_with(|| self.cx.new_resource(key.as_str(self.cx))))
+    }
+
+    fn resource_key(&mut self) -> Result<Ident> {
+        match self.optional_keyword() {
+            Some(keyword) => Ok(self.cx.ident(keyword)),
+            None if self.byte(0) == b'"' => self.quoted_name(),
+            None => Err(self.error_here("expected identifier key for 'resource' entry")),
+        }
+    }
+
+    fn resource_category(&mut self) -> Result {
+        let start = self.mark();
+        let key = self.optional_keyword();
+        let key = key.ok_or_else(|| self.error_here("expected identifier key in file metadata dictionary"))?;
+        self.expect(":")?;
+        match key {
+            "dialect_resources" => self.list(Brackets::Curly, Self::dialect_resources),
+            "external_resources" => self.list(Brackets::Curly, Self::external_resources),
+            _ => Err(self.error_at(start, format!("unknown key '{key}' in file metadata dictionary"))),
+        }
+    }
+
+    fn dialect_resources(&mut self) -> Result {
+        let start = self.mark();
+        match self.resource_key()?.as_str(self.cx) {
+            "builtin" => self.expect(":").and_then(|()| self.list(Brackets::Curly, Self::blob_entry)),
+            name if self.cx.registry().dialect(name).is_some() => {
+                Err(self.error_at(start, format!("unexpected 'resource' section for dialect '{name}'")))
+            }
+            name => Err(self.error_at(start, format!("dialect '{name}' is unknown"))),
+        }
+    }
+
+    /// Reads another tool's entries. No op refers to them, so they are checked and dropped.
+    fn external_resources(&mut self) -> Result {
+        self.resource_key()?;
+        self.expect(":")?;
+        self.list(Brackets::Curly, |p| {
+            p.resource_key()?;
+            p.expect(":")?;
+            if p.eat("true") || p.eat("false") { Ok(()) } else { p.string().map(drop) }
+        })
+    }
+
+    /// Reads `key: "0x..."`, whose first four bytes give the alignment.
+    fn blob_entry(&mut self) -> Result {
+        let resource = self.resource_handle()?;
+        self.expect(":")?;
+        let start = self.mark();
+        let text = if self.byte(0) == b'"' { self.string()? } else { Default::default() };
+        let (alignment, bytes) = self.decode_blob(&text, resource.name(self.cx), start)?;
+        resource.fill(self.cx, alignment, bytes.into());
+        Ok(())
+    }
+
+    fn decode_blob(&self, text: &[u8], key: &str, start: Mark) -> Result<(u32, Vec<u8>)> {
+        let error = |detail: &str| self.error_at(start, format!("expected hex string blob for key '{key}'{detail}"));
+        let in_header = " to encode alignment in first 4 bytes";
+        let digits = text.strip_prefix(b"0x").ok_or_else(|| error(""))?;
+        let (header, data) = digits.split_at_checked(8).ok_or_else(|| error(in_header))?;
+        let alignment = u32::from_le_bytes(const_hex::decode_to_array(header).map_err(|_| error(""))?);
+        if alignment != 0 && !alignment.is_power_of_two() {
+            return Err(error(&format!("{in_header}, but got non-power-of-2 value: {alignment}")));
+        }
+        Ok((alignment, const_hex::decode(data).map_err(|_| error(""))?))
     }
 }
