@@ -20,7 +20,7 @@ pub use diagnostic::{Diagnostic, Note, Result, Severity};
 pub use enums::{EnumDef, EnumStorage};
 pub use id::{Id, SideTable};
 pub use location::{Location, LocationKind, Position};
-pub use number::{ApFloat, ApInt, FloatFormat};
+pub use number::{ApFloat, ApInt, Elements, FloatFormat, Rounding, Scalar};
 pub use parse::{Brackets, Mark, ParseOptions, Parser};
 pub use print::{PrintOptions, Printer};
 pub use registry::{Dialect, Registry};

@@ -1,68 +1,75 @@
-//! Floating-point numbers of the builtin formats.
+//! Floating-point numbers of the builtin formats, and their arithmetic.
 
-macro_rules! float_formats {
-    ($($format:ident $keyword:literal $width:literal,)*) => {
-        /// A builtin floating-point format.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum FloatFormat {
-            $(#[doc = concat!("`", $keyword, "`.")] $format,)*
-        }
+use std::cmp::Ordering;
 
-        impl FloatFormat {
-            /// The format whose type is spelled `keyword`.
-            pub fn from_keyword(keyword: &str) -> Option<Self> {
-                match keyword {
-                    $($keyword => Some(Self::$format),)*
-                    _ => None,
-                }
-            }
+use dashu_int::ops::{BitTest, UnsignedAbs};
+use dashu_int::{IBig, UBig};
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 
-            /// How the type is spelled.
-            pub const fn keyword(self) -> &'static str {
-                match self { $(Self::$format => $keyword,)* }
-            }
-
-            /// The number of bits in a value.
-            pub const fn bit_width(self) -> u32 {
-                match self { $(Self::$format => $width,)* }
-            }
-        }
-    };
-}
-
-float_formats! {
-    F4E2M1FN "f4E2M1FN" 4,
-    F6E2M3FN "f6E2M3FN" 6,
-    F6E3M2FN "f6E3M2FN" 6,
-    F8E3M4 "f8E3M4" 8,
-    F8E4M3 "f8E4M3" 8,
-    F8E4M3FN "f8E4M3FN" 8,
-    F8E4M3FNUZ "f8E4M3FNUZ" 8,
-    F8E4M3B11FNUZ "f8E4M3B11FNUZ" 8,
-    F8E5M2 "f8E5M2" 8,
-    F8E5M2FNUZ "f8E5M2FNUZ" 8,
-    F8E8M0FNU "f8E8M0FNU" 8,
-    BF16 "bf16" 16,
-    F16 "f16" 16,
-    TF32 "tf32" 19,
-    F32 "f32" 32,
-    F64 "f64" 64,
-    F80 "f80" 80,
-    F128 "f128" 128,
-}
+use super::encoding::Magnitude;
+use super::format::Specials;
+use super::{ApInt, FloatFormat, Rounding};
 
 /// A floating-point number, held as its bits. `==` compares those bits.
+///
+/// Arithmetic takes operands of one format and rounds to nearest, ties to even.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ApFloat {
     format: FloatFormat,
-    bits: u128,
+    /// Two words rather than a `u128`, whose alignment would make every attribute larger.
+    low: u64,
+    high: u64,
+}
+
+impl From<f32> for ApFloat {
+    #[inline]
+    fn from(value: f32) -> Self {
+        Self { format: FloatFormat::F32, low: value.to_bits().into(), high: 0 }
+    }
+}
+
+impl From<f64> for ApFloat {
+    #[inline]
+    fn from(value: f64) -> Self {
+        Self { format: FloatFormat::F64, low: value.to_bits(), high: 0 }
+    }
 }
 
 impl ApFloat {
     /// The number whose encoding is the low bits of `bits`.
+    #[inline]
     pub fn from_bits(format: FloatFormat, bits: u128) -> Self {
-        Self { format, bits: bits & (u128::MAX >> (128 - format.bit_width())) }
+        let bits = bits & (u128::MAX >> (128 - format.bit_width()));
+        Self { format, low: bits as u64, high: (bits >> 64) as u64 }
+    }
+
+    /// The number nearest to `value`.
+    #[inline]
+    pub fn from_f64(format: FloatFormat, value: f64) -> Self {
+        match format {
+            FloatFormat::F32 => (value as f32).into(),
+            _ => Self::from(value).convert(format, Rounding::NearestEven),
+        }
+    }
+
+    /// The number nearest to `value`, read as signed.
+    pub fn from_signed(format: FloatFormat, value: &ApInt) -> Self {
+        Self::from_integer(format, value.is_negative(), &value.to_signed_big().unsigned_abs())
+    }
+
+    /// The number nearest to `value`, read as unsigned.
+    pub fn from_unsigned(format: FloatFormat, value: &ApInt) -> Self {
+        Self::from_integer(format, false, &value.to_unsigned_big())
+    }
+
+    fn from_integer(format: FloatFormat, negative: bool, value: &UBig) -> Self {
+        // Bits far below any format's precision matter only as to whether one is set.
+        let dropped = value.bit_len().saturating_sub(128);
+        let is_inexact = value.trailing_zeros().is_some_and(|zeros| zeros < dropped);
+        let significand = u128::try_from(value >> dropped).unwrap_or(u128::MAX) | u128::from(is_inexact);
+        let magnitude = Magnitude::Finite { significand, exponent: dropped as i32 };
+        Self::from_magnitude(format, negative, magnitude, Rounding::NearestEven)
     }
 
     /// The number nearest to `value`.
@@ -75,12 +82,198 @@ impl ApFloat {
     }
 
     /// The number's format.
+    #[inline]
     pub fn format(self) -> FloatFormat {
         self.format
     }
 
     /// The number's encoding.
+    #[inline]
     pub fn to_bits(self) -> u128 {
-        self.bits
+        u128::from(self.high) << 64 | u128::from(self.low)
+    }
+
+    /// The nearest `f64`, which is exact but for `f80` and `f128`.
+    #[inline]
+    pub fn to_f64(self) -> f64 {
+        match self.format {
+            FloatFormat::F32 => f32::from_bits(self.low as u32).into(),
+            _ => f64::from_bits(self.convert(FloatFormat::F64, Rounding::NearestEven).low),
+        }
+    }
+
+    /// The number in another format.
+    #[inline]
+    pub fn convert(self, format: FloatFormat, rounding: Rounding) -> Self {
+        if format == self.format {
+            return self;
+        }
+        Self::from_magnitude(format, self.is_negative(), self.magnitude(), rounding)
+    }
+
+    /// The whole part as a signed integer, if it fits in `width` bits.
+    pub fn to_signed(self, width: u32) -> Option<ApInt> {
+        let whole = self.whole_part()?;
+        Some(ApInt::from_big(width, &whole)).filter(|result| result.to_signed_big() == whole)
+    }
+
+    /// The whole part as an unsigned integer, if it fits in `width` bits.
+    pub fn to_unsigned(self, width: u32) -> Option<ApInt> {
+        let whole = self.whole_part()?;
+        Some(ApInt::from_big(width, &whole)).filter(|result| IBig::from(result.to_unsigned_big()) == whole)
+    }
+
+    fn whole_part(self) -> Option<IBig> {
+        let Magnitude::Finite { significand, exponent } = self.magnitude() else { return None };
+        let (significand, shift) = (IBig::from(significand), exponent.unsigned_abs() as usize);
+        let whole = if exponent < 0 { significand >> shift } else { significand << shift };
+        Some(if self.is_negative() { -whole } else { whole })
+    }
+
+    /// The neighbouring whole number that `rounding` chooses.
+    pub fn round(self, rounding: Rounding) -> Self {
+        match self.magnitude() {
+            Magnitude::Finite { significand, exponent } if exponent < 0 => {
+                let significand = rounding.shift_right(self.is_negative(), significand, exponent.unsigned_abs());
+                let whole = Magnitude::Finite { significand, exponent: 0 };
+                Self::from_magnitude(self.format, self.is_negative(), whole, rounding)
+            }
+            _ => self,
+        }
+    }
+
+    /// Whether the sign bit is set, as it is in `-0.0`.
+    pub fn is_negative(self) -> bool {
+        self.to_bits() & self.sign_bit() != 0
+    }
+
+    /// Whether this is a zero of either sign.
+    pub fn is_zero(self) -> bool {
+        matches!(self.magnitude(), Magnitude::Finite { significand: 0, .. })
+    }
+
+    /// Whether this is a NaN.
+    #[inline]
+    pub fn is_nan(self) -> bool {
+        match self.format {
+            FloatFormat::F32 | FloatFormat::F64 => self.to_f64().is_nan(),
+            _ => matches!(self.magnitude(), Magnitude::Nan { .. }),
+        }
+    }
+
+    /// Whether this is an infinity of either sign.
+    pub fn is_infinite(self) -> bool {
+        self.magnitude() == Magnitude::Infinite
+    }
+
+    /// Whether this is a number that has the format's full precision: no zero, subnormal, infinity or NaN.
+    pub fn is_normal(self) -> bool {
+        let leading_one = 1 << self.format.layout().fraction_bits;
+        matches!(self.magnitude(), Magnitude::Finite { significand, .. } if significand >= leading_one)
+    }
+
+    /// The number with the sign of `source`.
+    pub fn copy_sign(self, source: Self) -> Self {
+        if self.is_negative() == source.is_negative() { self } else { -self }
+    }
+
+    /// The numeric order, in which the zeros are equal and a NaN has no place.
+    #[inline]
+    pub fn compare(self, other: Self) -> Option<Ordering> {
+        match self.format {
+            FloatFormat::F80 => self.soft::<X87DoubleExtended>().partial_cmp(&other.soft()),
+            FloatFormat::F128 => self.soft::<Quad>().partial_cmp(&other.soft()),
+            _ => self.to_f64().partial_cmp(&other.to_f64()),
+        }
+    }
+
+    /// `self * factor + addend`, with the product not rounded.
+    pub fn mul_add(self, factor: Self, addend: Self) -> Self {
+        let [a, b, c] = [self, factor, addend].map(Self::to_f64);
+        match self.format {
+            FloatFormat::F32 => self.with_native((a as f32).mul_add(b as f32, c as f32).into()),
+            FloatFormat::F80 => {
+                self.with_soft(X87DoubleExtended::mul_add(self.soft(), factor.soft(), addend.soft()).value)
+            }
+            FloatFormat::F128 => self.with_soft(Quad::mul_add(self.soft(), factor.soft(), addend.soft()).value),
+            _ => self.with_native(a.mul_add(b, c)),
+        }
+    }
+
+    pub(super) fn soft<T: Float>(self) -> T {
+        T::from_bits(self.to_bits())
+    }
+
+    fn with_soft(self, result: impl Float) -> Self {
+        Self::from_bits(self.format, result.to_bits())
+    }
+
+    /// Processors differ in the NaN that they produce, so every NaN becomes the same one.
+    #[inline]
+    fn with_native(self, result: f64) -> Self {
+        const QUIET_NAN: f64 = f64::from_bits(0x7FF8 << 48);
+        Self::from_f64(self.format, if result.is_nan() { QUIET_NAN } else { result })
+    }
+}
+
+/// An `f64` has more than twice the digits of each narrower format, so rounding through it rounds correctly.
+macro_rules! arithmetic {
+    ($($trait:ident $method:ident $operator:tt,)*) => {$(
+        impl std::ops::$trait for ApFloat {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                #[cold]
+                fn wide(a: ApFloat, b: ApFloat) -> ApFloat {
+                    match a.format {
+                        FloatFormat::F80 => a.with_soft((a.soft::<X87DoubleExtended>() $operator b.soft()).value),
+                        _ => a.with_soft((a.soft::<Quad>() $operator b.soft()).value),
+                    }
+                }
+                match self.format {
+                    FloatFormat::F80 | FloatFormat::F128 => wide(self, other),
+                    _ => self.with_native(self.to_f64() $operator other.to_f64()),
+                }
+            }
+        }
+    )*};
+}
+
+arithmetic! {
+    Add add +,
+    Sub sub -,
+    Mul mul *,
+    Div div /,
+    Rem rem %,
+}
+
+impl std::ops::Neg for ApFloat {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        let has_one_sign =
+            self.format.layout().specials == Specials::NegativeZeroIsNan && self.to_bits() & !self.sign_bit() == 0;
+        if has_one_sign { self } else { Self::from_bits(self.format, self.to_bits() ^ self.sign_bit()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn single_precision_agrees_with_the_processor() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..5_000 {
+            let [a, b] = [(); 2].map(|()| f32::from_bits(random.u32(0x3000_0000..0x5000_0000) | random.u32(..2) << 31));
+            let (x, y) = (ApFloat::from(a), ApFloat::from(b));
+            assert_eq!([x + y, x - y, x * y, x / y, x % y], [a + b, a - b, a * b, a / b, a % b].map(ApFloat::from));
+            let rounded = [Rounding::Down, Rounding::NearestAway, Rounding::NearestEven].map(|mode| x.round(mode));
+            assert_eq!(rounded, [a.floor(), a.round(), a.round_ties_even()].map(ApFloat::from));
+            assert_eq!(x.to_signed(16).and_then(|whole| whole.to_i64()), i16::try_from(a as i64).ok().map(i64::from));
+            let whole = random.i64(..) >> random.u32(..64);
+            assert_eq!(ApFloat::from_signed(FloatFormat::F32, &ApInt::from_i64(64, whole)), (whole as f32).into());
+        }
     }
 }

@@ -1,7 +1,16 @@
-//! Integers of any width and floats of any builtin format.
+//! Integers of any width, floats of any builtin format, and constant arrays of them.
 
+mod decimal;
+mod elements;
+mod encoding;
 mod float;
+mod format;
 mod int;
+mod scalar;
 
-pub use float::{ApFloat, FloatFormat};
+pub use elements::Elements;
+pub use encoding::Rounding;
+pub use float::ApFloat;
+pub use format::FloatFormat;
 pub use int::ApInt;
+pub use scalar::Scalar;
