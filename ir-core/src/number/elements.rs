@@ -42,10 +42,12 @@ impl<'a> Elements<'a> {
 
     /// The little-endian encoding of the element at `index`. A complex number's real part comes first.
     pub fn bytes_at(self, index: usize) -> Option<&'a [u8]> {
-        if self.is_splat() {
-            return (index < self.count).then_some(self.bytes);
-        }
-        self.bytes.chunks_exact(self.element_size).nth(index)
+        (index < self.count).then(|| self.stored_bytes(index))
+    }
+
+    /// As [`bytes_at`](Self::bytes_at), for an index that is in range or a splat, which even an empty shape can be.
+    pub(crate) fn stored_bytes(self, index: usize) -> &'a [u8] {
+        if self.is_splat() { self.bytes } else { &self.bytes[index * self.element_size..][..self.element_size] }
     }
 
     /// The element at `index`, unless that is out of range or the elements are complex.

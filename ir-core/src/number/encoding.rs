@@ -169,7 +169,7 @@ impl ApFloat {
 
 #[cfg(test)]
 mod tests {
-    use rustc_apfloat::ieee::{BFloat, Double, Float8E4M3FN, Half, Quad, Single, X87DoubleExtended};
+    use rustc_apfloat::ieee::{BFloat, Double, Float8E5M2, Half, Quad, Single, X87DoubleExtended};
     use rustc_apfloat::{Float, FloatConvert, Round};
 
     use super::*;
@@ -200,7 +200,7 @@ mod tests {
 
     #[test]
     fn rounding_agrees_with_llvm() {
-        agrees_with_llvm::<Float8E4M3FN>(FloatFormat::F8E4M3FN);
+        agrees_with_llvm::<Float8E5M2>(FloatFormat::F8E5M2);
         agrees_with_llvm::<BFloat>(FloatFormat::BF16);
         agrees_with_llvm::<Half>(FloatFormat::F16);
         agrees_with_llvm::<Single>(FloatFormat::F32);

@@ -72,15 +72,6 @@ impl ApFloat {
         Self::from_magnitude(format, negative, magnitude, Rounding::NearestEven)
     }
 
-    /// The number nearest to `value`.
-    pub fn from_f64(format: FloatFormat, value: f64) -> Self {
-        match format {
-            FloatFormat::F32 => Self::from_bits(format, (value as f32).to_bits().into()),
-            FloatFormat::F64 => Self::from_bits(format, value.to_bits().into()),
-            _ => todo!(),
-        }
-    }
-
     /// The number's format.
     #[inline]
     pub fn format(self) -> FloatFormat {

@@ -3,6 +3,8 @@
 mod affine;
 mod aliases;
 mod attributes;
+mod dense;
+mod location;
 mod resources;
 mod text;
 mod types;

@@ -1,5 +1,6 @@
 //! Reads attributes.
 
+mod dense;
 mod dense_array;
 mod dialect;
 mod number;
@@ -83,6 +84,9 @@ impl<'a> Parser<'a> {
             "array" => |p, _| p.remembering(Self::dense_array_attr),
             "strided" => |p, _| p.strided_attr(),
             "distinct" => Self::distinct_attr,
+            "dense" => Self::dense_attr,
+            "dense_resource" => Self::dense_resource_attr,
+            "sparse" => Self::sparse_attr,
             "loc" => |p, _| p.inline_location().map(|location| location.to_attr(p.cx)),
             _ => return None,
         })
