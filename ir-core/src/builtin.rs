@@ -1,0 +1,64 @@
+//! The builtin dialect.
+
+use crate::define::*;
+use crate::{Builder, Changed, Dialect, Ir, Location, OpState, Result};
+
+op! {
+    list OPS;
+
+    /// Holds functions, globals and further modules, whose symbols it scopes.
+    Module = "builtin.module" {
+        optional { name as "sym_name": SymbolNameAttr, sym_visibility: StringAttr }
+        regions { body: SingleBlock }
+        traits [IsolatedFromAbove, Symbol, SymbolTable, NoTerminator, GraphRegions, AffineScope]
+        syntax "($sym_name^)? attr-dict-with-keyword $body";
+        verify verify_module;
+        default_dialect "builtin";
+    }
+
+    /// Stands for a conversion between types that a later pass is to supply.
+    UnrealizedConversionCast = "builtin.unrealized_conversion_cast" {
+        operands { inputs: Variadic<Any> }
+        results { outputs: Variadic<Any> }
+        traits [Pure]
+        syntax "($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict";
+        verify verify_cast;
+        canonicalize cancel_casts;
+    }
+}
+
+pub(crate) fn dialect() -> Dialect {
+    Dialect::new("builtin").with_ops(OPS)
+}
+
+impl Module {
+    /// Makes an empty module that is in no block.
+    pub fn new(ir: &mut Ir, location: Location) -> Self {
+        let op = ir.create_detached(&OpState::new(Self::DEF), location);
+        ir.append_block(op.regions(ir)[0], &[], location);
+        Self(op)
+    }
+}
+
+fn verify_module(ir: &Ir, module: Module) -> Result {
+    module.require(ir, module.body(ir).arguments(ir).is_empty(), "region should have no arguments")?;
+    match module.discardable_attrs(ir).iter().map(|(name, _)| name.as_str(ir)).find(|name| !name.contains('.')) {
+        Some(name) => Err(module.error(ir, format_args!("can only contain attributes with dialect-prefixed names, found: '{name}'"))),
+        None => Ok(()),
+    }
+}
+
+fn verify_cast(ir: &Ir, cast: UnrealizedConversionCast) -> Result {
+    cast.require(ir, !cast.outputs(ir).is_empty(), "expected at least one result for cast operation")
+}
+
+/// Removes a cast that changes no type, or that undoes the one before it.
+fn cancel_casts(builder: &mut Builder, cast: UnrealizedConversionCast) -> Option<Changed> {
+    let (inputs, wanted) = (cast.inputs(builder), builder.types_of(cast.outputs(builder)));
+    let undone = UnrealizedConversionCast::defining(builder, *inputs.first()?)
+        .filter(|&earlier| earlier != cast && earlier.outputs(builder) == inputs)
+        .map(|earlier| earlier.inputs(builder));
+    let values = [inputs].into_iter().chain(undone).find(|values| builder.types_of(values) == wanted)?.to_vec();
+    (values != cast.outputs(builder)).then(|| builder.replace(cast, &values))?;
+    Some(Changed)
+}

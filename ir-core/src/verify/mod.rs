@@ -1,0 +1,142 @@
+//! Checks that IR is well formed.
+
+mod declaration;
+mod traits;
+
+use crate::{Block, Definition, Diagnostic, DominatorTree, Ir, Op, Region, Result, SideTable, Symbols, Trait, Use};
+
+impl Ir {
+    /// Checks `root` and all within it. Values from outside `root` are taken to dominate it.
+    ///
+    /// # Errors
+    /// The first fault, at the op that has it.
+    pub fn verify(&self, root: impl Into<Op>) -> Result {
+        let root = root.into();
+        // With the declarations checked first, any op's verifier may use any other op's accessors.
+        root.walk(self).try_for_each(|op| declaration::verify(self, op))?;
+        let mut verifier = Verifier {
+            ir: self,
+            root,
+            frames: Vec::new(),
+            frame_of: SideTable::default(),
+            isolated_from: 0,
+            misplaced_use: None,
+            symbol_users: Vec::new(),
+        };
+        verifier.op(root)?;
+        if !verifier.symbol_users.is_empty() {
+            let symbols = Symbols::new(self, root);
+            verifier.symbol_users.iter().try_for_each(|&(op, verify)| verify(self, op, &symbols))?;
+        }
+        verifier.misplaced_use.map_or(Ok(()), Err)
+    }
+}
+
+type VerifySymbols = fn(&Ir, Op, &Symbols) -> Result;
+
+struct Verifier<'a> {
+    ir: &'a Ir,
+    root: Op,
+    /// One for each region around the op that is being checked.
+    frames: Vec<Frame>,
+    frame_of: SideTable<Region, Option<u32>>,
+    /// The outermost frame whose values are in reach.
+    isolated_from: usize,
+    /// Held back, as a fault of any other kind says more.
+    misplaced_use: Option<Diagnostic>,
+    symbol_users: Vec<(Op, VerifySymbols)>,
+}
+
+struct Frame {
+    /// The region's op that is, or holds, the one being checked.
+    current: Op,
+    is_graph: bool,
+    /// Only a region with several blocks has one.
+    dominators: Option<DominatorTree>,
+}
+
+impl Verifier<'_> {
+    fn op(&mut self, op: Op) -> Result {
+        let (ir, hooks) = (self.ir, &op.def(self.ir).hooks);
+        traits::verify(ir, op)?;
+        hooks.verify.map_or(Ok(()), |verify| verify(ir, op))?;
+        if self.misplaced_use.is_none() {
+            self.misplaced_use = op.operand_uses(ir).find_map(|operand| self.operand(operand).err());
+        }
+        self.symbol_users.extend(hooks.verify_symbols.map(|verify| (op, verify)));
+        if !op.regions(ir).is_empty() {
+            let outer_isolation = self.isolated_from;
+            if op.has(ir, Trait::IsolatedFromAbove) {
+                self.isolated_from = self.frames.len();
+            }
+            op.regions(ir).iter().try_for_each(|&region| self.region(op, region))?;
+            self.isolated_from = outer_isolation;
+            traits::verify_regions(ir, op)?;
+        }
+        hooks.verify_regions.map_or(Ok(()), |verify| verify(ir, op))
+    }
+
+    fn region(&mut self, op: Op, region: Region) -> Result {
+        let ir = self.ir;
+        let Some(entry) = region.entry(ir) else { return Ok(()) };
+        if region.blocks(ir).any(|block| block.successors(ir).contains(&entry)) {
+            return Err(op.error(ir, "entry block of region may not have predecessors"));
+        }
+        let dominators = entry.next(ir).map(|_| DominatorTree::new(ir, region));
+        self.frame_of[region] = Some(self.frames.len() as u32);
+        self.frames.push(Frame { current: op, is_graph: region.is_graph(ir), dominators });
+        region.blocks(ir).try_for_each(|block| self.block(op, region, block))?;
+        self.frames.pop();
+        self.frame_of[region] = None;
+        Ok(())
+    }
+
+    fn block(&mut self, parent: Op, region: Region, block: Block) -> Result {
+        let (ir, depth) = (self.ir, self.frames.len() - 1);
+        for op in block.ops(ir) {
+            if !op.successors(ir).is_empty() {
+                op.require(ir, op.next(ir).is_none(), "with block successors must terminate its parent block")?;
+                let stays = op.successors(ir).iter().all(|successor| successor.region(ir) == Some(region));
+                op.require(ir, stays, "branching to block of a different region")?;
+            }
+            self.frames[depth].current = op;
+            self.op(op)?;
+        }
+        let may_be_open = parent.has(ir, Trait::NoTerminator) || !parent.is_registered(ir);
+        match block.last_op(ir) {
+            _ if may_be_open && region.single_block(ir).is_some() => Ok(()),
+            Some(last) if last.has(ir, Trait::Terminator) || !last.is_registered(ir) => Ok(()),
+            Some(last) => Err(Diagnostic::error(last.location(ir), "block with no terminator")),
+            None => Err(Diagnostic::error(parent.location(ir), "empty block: expect at least a terminator")),
+        }
+    }
+
+    fn operand(&self, operand: Use) -> Result {
+        let (ir, value, user) = (self.ir, operand.value(self.ir), operand.user());
+        let undominated = || {
+            let message = format!("operand #{} does not dominate this use", operand.position());
+            Diagnostic::error(user.location(ir), message).with_note(value.location(ir), "operand defined here")
+        };
+        let Some((block, region)) = value.block(ir).and_then(|block| Some((block, block.region(ir)?))) else {
+            return Err(user.error(ir, format_args!("operand #{} has been erased", operand.position())));
+        };
+        let Some(depth) = self.frame_of[region].map(|depth| depth as usize) else {
+            let is_outside = self.root.ancestors(ir).any(|op| op.parent_region(ir) == Some(region));
+            return if is_outside { Ok(()) } else { Err(undominated()) };
+        };
+        if depth < self.isolated_from {
+            let isolated = self.frames[self.isolated_from - 1].current;
+            let error = user.error(ir, "using value defined outside the region");
+            return Err(error.with_note(isolated.location(ir), "required by region isolation constraints"));
+        }
+        let frame = &self.frames[depth];
+        let dominates = match (value.definition(ir), frame.current.block(ir), &frame.dominators) {
+            (_, Some(used_in), Some(tree)) if used_in != block || !tree.is_reachable(block) => {
+                tree.dominates(block, used_in)
+            }
+            (Definition::Result(op, _), ..) => frame.is_graph || op.is_before(ir, frame.current),
+            (Definition::Argument(block, position), ..) => block.arguments(ir).get(position) == Some(&value),
+        };
+        if dominates { Ok(()) } else { Err(undominated()) }
+    }
+}
