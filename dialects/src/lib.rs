@@ -1,1 +1,37 @@
-//! MLIR's dialects for tessir, and the interfaces that they implement.
+//! MLIR's dialects for tessir, and the interfaces through which passes see their ops.
+
+pub mod affine;
+pub mod arith;
+pub mod bufferization;
+pub mod cf;
+pub mod func;
+pub mod index;
+pub mod interfaces;
+pub mod linalg;
+pub mod math;
+pub mod memref;
+pub mod scf;
+pub mod tensor;
+pub mod ub;
+pub mod vector;
+
+use tessir_ir_core::Registry;
+
+/// A registry with all dialects of this crate.
+pub fn registry() -> Registry {
+    let mut registry = Registry::new();
+    affine::register(&mut registry);
+    arith::register(&mut registry);
+    bufferization::register(&mut registry);
+    cf::register(&mut registry);
+    func::register(&mut registry);
+    index::register(&mut registry);
+    linalg::register(&mut registry);
+    math::register(&mut registry);
+    memref::register(&mut registry);
+    scf::register(&mut registry);
+    tensor::register(&mut registry);
+    ub::register(&mut registry);
+    vector::register(&mut registry);
+    registry
+}

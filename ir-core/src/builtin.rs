@@ -43,7 +43,10 @@ impl Module {
 fn verify_module(ir: &Ir, module: Module) -> Result {
     module.require(ir, module.body(ir).arguments(ir).is_empty(), "region should have no arguments")?;
     match module.discardable_attrs(ir).iter().map(|(name, _)| name.as_str(ir)).find(|name| !name.contains('.')) {
-        Some(name) => Err(module.error(ir, format_args!("can only contain attributes with dialect-prefixed names, found: '{name}'"))),
+        Some(name) => {
+            Err(module
+                .error(ir, format_args!("can only contain attributes with dialect-prefixed names, found: '{name}'")))
+        }
         None => Ok(()),
     }
 }

@@ -83,7 +83,8 @@ fn immediate_dominators<I: Iterator<Item = usize>>(parents: &[usize], predecesso
         forest.ancestors[node] = Some(parent);
         for waiter in std::mem::take(&mut waiting[parent]) {
             let best = forest.best_above(waiter);
-            dominators[waiter] = if forest.semidominators[best] < forest.semidominators[waiter] { best } else { parent };
+            dominators[waiter] =
+                if forest.semidominators[best] < forest.semidominators[waiter] { best } else { parent };
         }
     }
     for node in 1..count {

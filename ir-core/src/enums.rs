@@ -1,5 +1,6 @@
 //! Enumerations that dialects use as attributes.
 
+use crate::define::Notation;
 use crate::{Attr, AttrKind, Context, Type};
 
 /// How an enumeration appears in generic form.
@@ -12,6 +13,13 @@ pub enum EnumStorage {
     Angled(&'static str, &'static str),
     /// As `#dialect<mnemonic case>`; the fields are the dialect and the mnemonic.
     Spaced(&'static str, &'static str),
+}
+
+impl EnumStorage {
+    /// How custom syntax writes the enumeration `def`, which is stored in this way.
+    pub const fn notation(self, def: &'static EnumDef) -> Notation {
+        if let Self::Angled(..) = self { Notation::Angled(def) } else { Notation::Keyword(def) }
+    }
 }
 
 /// The cases of an enumeration or the bits of a flag set.

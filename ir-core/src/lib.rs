@@ -2,28 +2,44 @@
 
 pub mod affine;
 mod attributes;
+pub mod builtin;
+mod cfg;
 mod context;
+pub mod define;
 mod diagnostic;
+mod dominance;
+mod effects;
 mod enums;
 mod id;
 mod interner;
+mod ir;
 mod location;
 mod number;
 mod parse;
 mod print;
 mod registry;
+mod rewrite;
+mod symbols;
 mod types;
+mod verify;
 
 pub use attributes::{Attr, AttrKind, Blob, NamedAttr, Resource};
+pub use cfg::{Edge, Predecessors};
 pub use context::{Context, Ident};
+pub use define::{OpDef, Trait};
 pub use diagnostic::{Diagnostic, Note, Result, Severity};
+pub use dominance::DominatorTree;
+pub use effects::EffectKind;
 pub use enums::{EnumDef, EnumStorage};
 pub use id::{Id, SideTable};
+pub use ir::{Block, Builder, Definition, InsertPoint, Ir, Mapping, Op, OpState, Region, Use, Value};
 pub use location::{Location, LocationKind, Position};
 pub use number::{ApFloat, ApInt, Elements, FloatFormat, Rounding, Scalar};
-pub use parse::{Brackets, Mark, ParseOptions, Parser};
-pub use print::{PrintOptions, Printer};
+pub use parse::{Argument, Brackets, Mark, Operand, ParseOptions, Parser};
+pub use print::{EntryArguments, PrintOptions, Printer, Terminator};
 pub use registry::{Dialect, Registry};
+pub use rewrite::{Changed, Folded};
+pub use symbols::{Symbols, Visibility};
 pub use types::{Extent, Signedness, Type, TypeKind};
 
 /// How deeply regions, and within them attributes, types and parentheses, may nest in a text.

@@ -60,7 +60,8 @@ impl Ir {
         root: Op,
         mut rewrite: impl FnMut(&mut Builder<'_>, Op) -> Option<Changed>,
     ) -> usize {
-        let mut driver = Driver { root, worklist: Worklist::default(), constants: HashMap::new(), gathered: HashSet::new() };
+        let mut driver =
+            Driver { root, worklist: Worklist::default(), constants: HashMap::new(), gathered: HashSet::new() };
         driver.worklist.extend(root.walk(self).skip(1));
         let limit = REWRITES_PER_OP * (driver.worklist.queue.len() + 1);
         let mut outer_journal = self.set_journal(Some(Vec::new()));

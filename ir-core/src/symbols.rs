@@ -46,7 +46,8 @@ impl Symbols {
     /// Indexes the tables around and within `op`. Those inside functions are searched when they are asked.
     pub fn new(ir: &Ir, op: Op) -> Self {
         let top = op.ancestors(ir).last().unwrap_or(op);
-        let tables = top.walk_where(ir, |op| op.has(ir, Trait::SymbolTable)).filter(|op| op.has(ir, Trait::SymbolTable));
+        let tables =
+            top.walk_where(ir, |op| op.has(ir, Trait::SymbolTable)).filter(|op| op.has(ir, Trait::SymbolTable));
         let index = |table: Op| {
             let mut index = HashMap::new();
             for (name, symbol) in symbols_of(ir, table) {

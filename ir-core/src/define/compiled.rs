@@ -76,7 +76,8 @@ impl Compiled {
                 rules.push(Inference { target, source, derive: rule.derive });
             }
         }
-        let effects = def.effects.iter().map(|&(kind, name)| Ok((kind, group(name)?))).collect::<Result<_, String>>()?;
+        let effects =
+            def.effects.iter().map(|&(kind, name)| Ok((kind, group(name)?))).collect::<Result<_, String>>()?;
         let syntax = def.hooks.syntax.map(|text| Syntax::compile(def, text, &rules)).transpose()?;
         Ok(Self { serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed), rules, effects, syntax })
     }

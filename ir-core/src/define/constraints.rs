@@ -24,7 +24,7 @@ pub trait TypeConstraint {
 /// ```
 #[macro_export]
 macro_rules! type_constraints {
-    ($($vis:vis $name:ident $summary:literal $(= $only:expr)? $(where $accepts:expr)?;)*) => {$(
+    ($($vis:vis $name:ident $summary:literal $(= $only:path)? $(where $accepts:expr)?;)*) => {$(
         #[doc = concat!("Accepts: ", $summary, ".")]
         #[derive(Clone, Copy, Debug)]
         $vis struct $name;

@@ -17,8 +17,8 @@ pub use constraints::*;
 pub use properties::*;
 pub(crate) use support::{Arity, AttrDef, BlockCount, Presence, RegionDef, ValueDef};
 
-pub use crate::{enum_attr, flags_attr, op, type_constraints};
 use crate::{Builder, Changed, EffectKind, Folded, Ir, Op, OpState, Parser, Printer, Result, Symbols, Value};
+pub use crate::{enum_attr, flags_attr, op, type_constraints};
 
 /// Something that holds for every op of a kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -50,6 +50,12 @@ impl Op {
         Diagnostic::error(self.location(ir), format!("'{}' op {message}", self.name(ir)))
     }
 
+    /// Nothing if `holds`; else the error "'name' op `message`". Pass `format_args!`, which costs nothing until then.
+    #[inline]
+    pub fn require(self, ir: &Ir, holds: bool, message: impl Display) -> crate::Result {
+        if holds { Ok(()) } else { Err(self.error(ir, message)) }
+    }
+
     /// Whether the op, or one around it, has been erased.
     #[inline]
     pub fn is_erased(self, ir: &Ir) -> bool {

@@ -2,8 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Block, Ir, Op, OpData, Owner, Region, Span, Value, ValueData};
-use crate::define::Arity;
+use super::{Block, InsertPoint, Ir, Op, OpData, Owner, Region, Span, Value, ValueData};
+use crate::define::{Arity, Group, TypeSource};
 use crate::{Attr, Context, Location, NamedAttr, OpDef, Type};
 
 /// The attribute through which generic form gives the sizes of the operand groups.
@@ -64,6 +64,24 @@ impl OpState {
         self.operands.extend(group.iter().copied());
         self.group_ends.push(self.operands.len() as u32);
         self
+    }
+
+    /// Forgets how the operands are grouped: generic form tells that through an attribute.
+    pub(crate) fn forget_groups(&mut self) {
+        self.group_ends.clear();
+    }
+
+    /// The types of a part that has been added. Result groups before the last count as one result each.
+    pub(crate) fn source_types(&self, ir: &Ir, source: TypeSource) -> SmallVec<[Type; 4]> {
+        match source {
+            TypeSource::Group(Group::Operand(group)) => {
+                let start = group.checked_sub(1).map_or(0, |before| self.group_ends[before] as usize);
+                self.operands[start..self.group_ends[group] as usize].iter().map(|value| value.ty(ir)).collect()
+            }
+            TypeSource::Group(Group::Result(group)) => self.result_types[group..=group].into(),
+            TypeSource::Attribute(slot) => self.properties[slot].and_then(|attr| attr.ty(ir)).into_iter().collect(),
+            TypeSource::Fixed(ty) => smallvec![ty],
+        }
     }
 
     /// Forgets the operands.
@@ -156,6 +174,25 @@ impl Ir {
         let op = self.create_without_operands(state, location);
         self.link_operands(op, &state.operands);
         op
+    }
+
+    /// Ends `block` with the terminator that its parent's definition implies, unless it has one.
+    pub fn ensure_terminator(&mut self, block: Block) {
+        if let Some(parent) = block.parent(self)
+            && let Some(terminator) = parent.def(self).hooks.terminator
+        {
+            self.terminate_with(block, terminator, parent.location(self));
+        }
+    }
+
+    pub(crate) fn terminate_with(&mut self, block: Block, terminator: &'static OpDef, location: Location) {
+        if block.terminator(self).is_none() {
+            let op = self.create_detached(&OpState::new(terminator), location);
+            for position in 0..op.regions(self).len() {
+                self.append_block(op.regions(self)[position], &[], location);
+            }
+            self.link_op(op, InsertPoint::End(block));
+        }
     }
 
     pub(super) fn create_without_operands(&mut self, state: &OpState, location: Location) -> Op {

@@ -4,16 +4,18 @@ mod affine;
 mod aliases;
 mod attributes;
 mod location;
+mod ops;
 mod resources;
 mod scan;
 mod types;
 
 use std::cell::Cell;
 
+pub use ops::{Argument, Operand};
 pub use scan::{Brackets, Mark};
 pub(crate) use scan::{continues_keyword, starts_keyword};
 
-use crate::{Attr, Context, Ident, Result, Type};
+use crate::{Attr, Context, Ident, Ir, Result, Type};
 
 /// Where a text comes from, and what it may hold.
 #[derive(Clone, Debug)]
@@ -46,6 +48,8 @@ pub struct Parser<'a> {
     allow_unregistered: bool,
     aliases: aliases::Aliases<'a>,
     resources: resources::Resources,
+    ir: Ir,
+    scopes: ops::Scopes<'a>,
 }
 
 impl<'a> Parser<'a> {
@@ -61,6 +65,8 @@ impl<'a> Parser<'a> {
             allow_unregistered: options.allow_unregistered,
             aliases: aliases::Aliases::default(),
             resources: resources::Resources::default(),
+            ir: Ir::new(cx),
+            scopes: ops::Scopes::default(),
         };
         parser.skip_trivia();
         parser
@@ -69,6 +75,11 @@ impl<'a> Parser<'a> {
     /// The context that the text is read into.
     pub fn context(&self) -> &'a Context {
         self.cx
+    }
+
+    /// The IR that the text is read into. A custom form that leaves a region out builds it here.
+    pub fn ir(&mut self) -> &mut Ir {
+        &mut self.ir
     }
 
     fn read_whole<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

@@ -5,11 +5,14 @@ mod aliases;
 mod attributes;
 mod dense;
 mod location;
+mod ops;
 mod resources;
 mod text;
 mod types;
 
-use crate::{Attr, Context, Type};
+pub use ops::{EntryArguments, Terminator};
+
+use crate::{Attr, Context, Ir, Type};
 
 /// How IR is printed. The default is `mlir-opt`'s.
 #[derive(Clone, Debug, Default)]
@@ -27,21 +30,37 @@ pub struct PrintOptions {
 
 /// MLIR text in the making. An op's custom syntax is written through one.
 pub struct Printer<'a> {
+    ir: &'a Ir,
     cx: &'a Context,
     out: String,
     options: PrintOptions,
     aliases: aliases::Aliases,
     resources: resources::Resources,
+    names: ops::Names,
+    indent: usize,
+    /// The dialect whose prefix is left out in the region that is being written.
+    default_dialect: Option<&'static str>,
 }
 
 impl<'a> Printer<'a> {
-    fn new(cx: &'a Context, options: PrintOptions) -> Self {
-        Self { cx, out: String::new(), options, aliases: Default::default(), resources: Default::default() }
+    fn new(ir: &'a Ir, options: PrintOptions) -> Self {
+        Self {
+            ir,
+            cx: ir,
+            out: String::new(),
+            options,
+            aliases: Default::default(),
+            resources: Default::default(),
+            names: Default::default(),
+            indent: 0,
+            default_dialect: Some("builtin"),
+        }
     }
 
     /// The text that `print` writes, with no aliases.
-    pub(crate) fn standalone(cx: &'a Context, print: impl FnOnce(&mut Self)) -> String {
-        let mut printer = Self::new(cx, PrintOptions { local_scope: true, ..PrintOptions::default() });
+    pub(crate) fn standalone(cx: &Context, print: impl FnOnce(&mut Printer<'_>)) -> String {
+        let ir = Ir::new(cx);
+        let mut printer = Printer::new(&ir, PrintOptions { local_scope: true, ..PrintOptions::default() });
         print(&mut printer);
         printer.out
     }

@@ -41,7 +41,8 @@ fn verify_count(ir: &Ir, op: Op, noun: &str, found: usize, arities: impl Iterato
 
 fn verify_stored_groups(ir: &Ir, op: Op) -> Result {
     let (groups, ends, total) = (op.def(ir).operands, op.group_ends(ir), op.operands(ir).len());
-    let complaint = format_args!("requires 'operandSegmentSizes' to share {total} operands among {} groups", groups.len());
+    let complaint =
+        format_args!("requires 'operandSegmentSizes' to share {total} operands among {} groups", groups.len());
     op.require(ir, ends.last().map(|&end| end as usize) == Some(total), complaint)?;
     groups.iter().enumerate().try_for_each(|(position, group)| {
         let size = op.operand_group_range(ir, position).len();

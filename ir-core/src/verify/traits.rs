@@ -62,7 +62,8 @@ fn verify_symbol(ir: &Ir, op: Op) -> Result {
     let visibility = op.attr(ir, "sym_visibility");
     let is_known = visibility.is_none_or(|attr| matches!(attr.as_str(ir), Some("public" | "private" | "nested")));
     op.require(ir, is_known, r#"visibility expected to be one of ["public", "private", "nested"]"#)?;
-    let is_in_table = op.parent(ir).is_none_or(|parent| parent.has(ir, Trait::SymbolTable) || !parent.is_registered(ir));
+    let is_in_table =
+        op.parent(ir).is_none_or(|parent| parent.has(ir, Trait::SymbolTable) || !parent.is_registered(ir));
     op.require(ir, is_in_table, "symbol's parent must have the SymbolTable trait")
 }
 

@@ -1,3 +1,5 @@
 //! Tests of the public API.
 
 mod constants;
+mod files;
+mod toy;

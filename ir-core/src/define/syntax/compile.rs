@@ -166,8 +166,9 @@ impl Compiler<'_> {
 
 /// Picks a way to find the type of each group that is not among `typed`.
 fn order_inferences(def: &OpDef, rules: &[Inference], mut typed: Vec<Group>) -> Result<Vec<Inference>> {
-    let fixed = Group::all(def)
-        .filter_map(|target| Some(Inference { target, source: TypeSource::Fixed(target.def(def).only?), derive: same }));
+    let fixed = Group::all(def).filter_map(|target| {
+        Some(Inference { target, source: TypeSource::Fixed(target.def(def).only?), derive: same })
+    });
     let reversed = rules.iter().filter_map(|rule| match rule.source {
         TypeSource::Group(target) if rule.target.def(def).rule?.name == "same" => {
             Some(Inference { target, source: TypeSource::Group(rule.target), derive: same })

@@ -24,10 +24,17 @@ pub(crate) enum Element {
     Successors(usize),
     Types(Group),
     FunctionalType(Selection, Selection),
-    Mixed { dynamic: usize, fixed: usize },
+    Mixed {
+        dynamic: usize,
+        fixed: usize,
+    },
     AttrDict,
     AttrDictWithKeyword,
-    Optional { anchor: Box<Element>, present: Vec<Element>, absent: Vec<Element> },
+    Optional {
+        anchor: Box<Element>,
+        present: Vec<Element>,
+        absent: Vec<Element>,
+    },
 }
 
 /// One side of a `functional-type`.

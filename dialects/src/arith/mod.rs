@@ -1,0 +1,7 @@
+//! Integer and floating-point arithmetic.
+
+use tessir_ir_core::{Dialect, Registry};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.add(Dialect::new("arith"));
+}

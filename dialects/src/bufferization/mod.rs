@@ -1,0 +1,7 @@
+//! The ops at the border between tensors and buffers.
+
+use tessir_ir_core::{Dialect, Registry};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.add(Dialect::new("bufferization"));
+}

@@ -1,0 +1,7 @@
+//! Loop nests over whole tensors or buffers.
+
+use tessir_ir_core::{Dialect, Registry};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.add(Dialect::new("linalg"));
+}

@@ -1,0 +1,7 @@
+//! Buffers and views of them.
+
+use tessir_ir_core::{Dialect, Registry};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.add(Dialect::new("memref"));
+}

@@ -1,0 +1,7 @@
+//! Tensors, which are values.
+
+use tessir_ir_core::{Dialect, Registry};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.add(Dialect::new("tensor"));
+}

@@ -1,0 +1,23 @@
+//! Each file is read and printed; with `// RUN: canonicalize`, its ops' folders and patterns run in between.
+
+use tessir_ir_core::Context;
+use xtask::filetest;
+
+#[test]
+fn files() {
+    filetest::check(env!("CARGO_MANIFEST_DIR"), &Context::new(tessir_dialects::registry()), |ir, module, run| {
+        match run {
+            "" => {}
+            "canonicalize" => _ = ir.rewrite_greedily(module, |builder, op| op.canonicalize(builder)),
+            _ => panic!("unknown RUN line: {run}"),
+        }
+        Ok(filetest::print(ir, module))
+    });
+}
+
+#[test]
+fn every_declaration_is_sound() {
+    for def in tessir_dialects::registry().dialects().iter().flat_map(|dialect| dialect.ops()) {
+        assert_eq!(def.check(), Ok(()), "{}", def.name());
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests of the dialects through their public API.
+
+mod files;

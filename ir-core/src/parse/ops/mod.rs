@@ -1,0 +1,230 @@
+//! Reads files and ops.
+
+mod declared;
+mod names;
+mod operands;
+mod regions;
+
+use smallvec::SmallVec;
+
+pub use names::Operand;
+pub use regions::Argument;
+
+use super::location::TrailingLocation;
+use super::{Brackets, Mark, ParseOptions, Parser};
+use crate::builtin::Module;
+use crate::define::{UNREGISTERED, UnregisteredSlot};
+use crate::{Block, Diagnostic, InsertPoint, Ir, Location, Op, OpDef, OpState, Position, Result, Type, Value};
+
+/// What the parser knows of the ops so far.
+#[derive(Default)]
+pub(super) struct Scopes<'a> {
+    values: names::Names<'a>,
+    blocks: Vec<regions::Labels<'a>>,
+    /// The innermost op whose custom form is being read, and where its name is.
+    current: Option<(&'static OpDef, Mark)>,
+    /// Those that [`Argument`]s refer to.
+    argument_locations: Vec<TrailingLocation<'a>>,
+    deferred_locations: Vec<(Located, &'a str, Mark)>,
+}
+
+#[derive(Clone, Copy)]
+enum Located {
+    Op(Op),
+    Argument(Value),
+}
+
+impl Ir {
+    /// Reads a file of MLIR text, verifies it and returns its module, which is implied if the text has none.
+    ///
+    /// The stack grows with the nesting of the text: [`MAX_NESTING`](crate::MAX_NESTING) levels take several megabytes.
+    ///
+    /// # Errors
+    /// The first fault of syntax, or else the verifier's.
+    pub fn parse(&mut self, text: &str, options: &ParseOptions) -> Result<Op> {
+        let cx = self.context().clone();
+        let mut parser = Parser::new(&cx, text, options);
+        std::mem::swap(self, &mut parser.ir);
+        let module = parser.file();
+        *self = parser.ir;
+        module.and_then(|module| self.verify(module).map(|()| module))
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn file(&mut self) -> Result<Op> {
+        let implied = Module::new(&mut self.ir, Position::new(self.file, 0, 0).into());
+        let body = implied.body(&self.ir);
+        self.in_region_scope(|p| {
+            while !p.is_at_end() {
+                match p.byte(0) {
+                    b'#' | b'!' => p.alias_definition()?,
+                    b'{' if p.is_at("{-#") => p.resource_section()?,
+                    _ => p.op(body)?,
+                }
+            }
+            Ok(())
+        })?;
+        self.resolve_forward_references()?;
+        for (located, alias, mark) in std::mem::take(&mut self.scopes.deferred_locations) {
+            self.locate(located, TrailingLocation::Known(self.deferred_location(alias, mark)?));
+        }
+        let is_whole_file = |op: &Op| op.next(&self.ir).is_none() && Module::cast(&self.ir, *op).is_some();
+        let written = body.first_op(&self.ir).filter(is_whole_file);
+        Ok(written.inspect(|&module| self.ir.detach(module)).unwrap_or(*implied))
+    }
+
+    /// Reads an op, with its result names and location, and appends it to `block`.
+    fn op(&mut self, block: Block) -> Result {
+        let start = self.mark();
+        let mut names = SmallVec::<[(Operand, u32); 2]>::new();
+        if self.is_at_operand() {
+            names = self.separated(Self::result_name)?;
+            self.punctuation("=", "after SSA name")?;
+        }
+        let location = self.location_of(self.mark());
+        let op = if self.byte(0) == b'"' { self.generic_op(location)? } else { self.custom_op(location)? };
+        self.ir.move_op(op, InsertPoint::End(block));
+        if let Some(location) = self.trailing_location()? {
+            self.locate(Located::Op(op), location);
+        }
+        self.name_results(op, &names, start)
+    }
+
+    fn locate(&mut self, located: Located, location: TrailingLocation<'a>) {
+        match (located, location) {
+            (Located::Op(op), TrailingLocation::Known(location)) => self.ir.set_location(op, location),
+            (Located::Argument(value), TrailingLocation::Known(known)) => self.ir.set_argument_location(value, known),
+            (_, TrailingLocation::Deferred { alias, mark }) => {
+                self.scopes.deferred_locations.push((located, alias, mark))
+            }
+        }
+    }
+
+    fn custom_op(&mut self, location: Location) -> Result<Op> {
+        let mark = self.mark();
+        let name = self.optional_keyword().ok_or_else(|| self.expected("operation name in quotes"))?;
+        let def = self.cx.registry().op(name).map_or_else(|| self.op_of_default_dialect(name, mark), Ok)?;
+        let mut state = OpState::new(def);
+        let outer = self.scopes.current.replace((def, mark));
+        match (def.hooks.parse, &def.compiled().syntax) {
+            (Some(parse), _) => parse(self, &mut state)?,
+            (None, Some(syntax)) => self.declared_op(syntax, &mut state)?,
+            (None, None) => return Err(self.op_error("has no custom assembly form")),
+        }
+        self.scopes.current = outer;
+        Ok(self.ir.create_detached(&state, location))
+    }
+
+    fn op_of_default_dialect(&self, name: &str, mark: Mark) -> Result<&'static OpDef> {
+        let dialect = self.scopes.current.map_or(Some("builtin"), |(def, _)| def.hooks.default_dialect);
+        let def = dialect.and_then(|dialect| self.cx.registry().op(&format!("{dialect}.{name}")));
+        def.ok_or_else(|| {
+            let advice = "ops that are not built in can be given in generic form, with --allow-unregistered-dialect";
+            let error = self.error_at(mark, format!("custom op '{name}' is unknown"));
+            error.with_note(self.location_of(mark), advice)
+        })
+    }
+
+    fn generic_op(&mut self, location: Location) -> Result<Op> {
+        let mut state = self.generic_name()?;
+        let operands = self.operand_list(Brackets::Round)?;
+        if self.is_at("[") {
+            let successors: SmallVec<[Block; 2]> = self.list(Brackets::Square, Self::successor)?;
+            state.add_successors(&successors);
+        }
+        let properties_mark = self.mark();
+        let properties = if self.is_at("<") { Some(self.angled("properties", Self::attr)?) } else { None };
+        if self.is_at("(") {
+            self.list::<(), ()>(Brackets::Round, |p| {
+                p.region_as_written(&[]).map(|region| _ = state.add_region(region))
+            })?;
+        }
+        let mut attrs = Vec::new();
+        if self.is_at("{") {
+            self.dictionary_entries(&mut attrs)?;
+        }
+        self.punctuation(":", "followed by operation type")?;
+        let (mark, mut inputs, mut results) = (self.mark(), SmallVec::<[Type; 8]>::new(), SmallVec::<[Type; 4]>::new());
+        self.function_type_or_alias(&mut inputs, &mut results)?;
+        if inputs.len() != operands.len() {
+            return Err(
+                self.error_at(mark, format!("expected {} operand types but had {}", operands.len(), inputs.len()))
+            );
+        }
+        state.add_operands(&self.resolve_each(&operands, &inputs)?).add_results(&results).forget_groups();
+        match properties.map(|properties| (properties, properties.as_dictionary(self.cx))) {
+            Some((properties, _)) if *state.def == UNREGISTERED => {
+                state.set_property(self.cx, UnregisteredSlot::Properties as usize, properties);
+            }
+            Some((_, Some(entries))) => state.set_attrs(self.cx, entries),
+            Some((_, None)) => return Err(self.error_at(properties_mark, "expected a dictionary of properties")),
+            None => {}
+        }
+        state.set_attrs(self.cx, &attrs);
+        Ok(self.ir.create_detached(&state, location))
+    }
+
+    fn function_type_or_alias(&mut self, inputs: &mut impl Extend<Type>, results: &mut impl Extend<Type>) -> Result {
+        if self.is_at("(") {
+            return self.signature(inputs, results);
+        }
+        let mark = self.mark();
+        let signature = self.ty()?.signature(self.cx).ok_or_else(|| self.error_at(mark, "expected function type"))?;
+        inputs.extend(signature.0.iter().copied());
+        results.extend(signature.1.iter().copied());
+        Ok(())
+    }
+
+    /// Reads `"dialect.op"`, and starts an op of that name.
+    fn generic_name(&mut self) -> Result<OpState> {
+        let (mark, registry) = (self.mark(), self.cx.registry());
+        let bytes = self.string()?;
+        let name = str::from_utf8(&bytes).ok().filter(|name| !name.is_empty() && !name.contains('\0'));
+        let name =
+            name.ok_or_else(|| self.error_at(mark, "an operation name is UTF-8, is not empty and has no null"))?;
+        if let Some(def) = registry.op(name) {
+            return Ok(OpState::new(def));
+        }
+        let dialect = name.split_once('.').map_or(name, |(dialect, _)| dialect);
+        if registry.dialect(dialect).is_some_and(|dialect| !dialect.is_partial) {
+            return Err(self.error_at(mark, format!("dialect '{dialect}' has no operation '{name}'")));
+        }
+        if !self.allow_unregistered {
+            let message = format!("operation '{name}' is unregistered; --allow-unregistered-dialect lets it through");
+            return Err(self.error_at(mark, message));
+        }
+        let mut state = OpState::new(&UNREGISTERED);
+        state.set_property(self.cx, UnregisteredSlot::Name as usize, self.cx.string_attr(name));
+        Ok(state)
+    }
+
+    /// The error "custom op 'name' `message`", at the name of the op that is being read.
+    #[cold]
+    pub fn op_error(&self, message: impl std::fmt::Display) -> Diagnostic {
+        match self.scopes.current {
+            Some((def, mark)) => self.error_at(mark, format!("custom op '{}' {message}", def.name())),
+            None => self.error_here(message.to_string()),
+        }
+    }
+
+    /// Reads `{name = value}` into `state` if it comes next.
+    #[inline]
+    pub fn attr_dict(&mut self, state: &mut OpState) -> Result {
+        if self.is_at("{") {
+            let mut entries = Vec::new();
+            self.dictionary_entries(&mut entries)?;
+            state.set_attrs(self.cx, &entries);
+        }
+        Ok(())
+    }
+
+    /// Reads `attributes {name = value}` into `state` if it comes next.
+    pub fn attr_dict_with_keyword(&mut self, state: &mut OpState) -> Result {
+        match self.eat("attributes") {
+            true if !self.is_at("{") => Err(self.expected("'{' in attribute dictionary")),
+            true => self.attr_dict(state),
+            false => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Writes regions and blocks.
+
+use crate::{Block, Op, Predecessors, Printer, Region, Value};
+
+/// Whether a region's print has a header with its entry block's arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryArguments {
+    /// It has, if there are any.
+    Shown,
+    /// The op's custom form has named them.
+    Hidden,
+}
+
+/// Whether a region's print has its terminator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Terminator {
+    /// It has.
+    Shown,
+    /// It is left out if it is the one that the parser would add.
+    Implicit,
+}
+
+const INDENT: usize = 2;
+
+impl Printer<'_> {
+    /// Starts a line, as deeply indented as the op that is being written.
+    #[inline]
+    pub fn newline(&mut self) -> &mut Self {
+        const SPACES: &str = "                                ";
+        self.out.push('\n');
+        for _ in 0..self.indent / SPACES.len() {
+            self.out.push_str(SPACES);
+        }
+        self.text(&SPACES[..self.indent % SPACES.len()])
+    }
+
+    /// Runs `print` with lines indented one step further.
+    pub fn indented(&mut self, print: impl FnOnce(&mut Self) -> &mut Self) -> &mut Self {
+        self.indent += INDENT;
+        print(self).indent -= INDENT;
+        self
+    }
+
+    /// Writes `{ ... }`.
+    pub fn region(&mut self, region: Region, arguments: EntryArguments, terminator: Terminator) -> &mut Self {
+        let has_header = arguments == EntryArguments::Shown && !region.arguments(self.ir).is_empty();
+        self.blocks(region, has_header.then(|| region.entry(self.ir)).flatten(), terminator)
+    }
+
+    /// Only its header tells an empty block from no block.
+    pub(super) fn generic_region(&mut self, region: Region) -> &mut Self {
+        let needs_header = |entry: &Block| !entry.arguments(self.ir).is_empty() || entry.first_op(self.ir).is_none();
+        self.blocks(region, region.entry(self.ir).filter(needs_header), Terminator::Shown)
+    }
+
+    fn blocks(&mut self, region: Region, labelled_entry: Option<Block>, terminator: Terminator) -> &mut Self {
+        let ir = self.ir;
+        let parent = region.parent(ir).map(|parent| parent.def(ir).hooks);
+        let outer_dialect =
+            std::mem::replace(&mut self.default_dialect, parent.and_then(|hooks| hooks.default_dialect));
+        let implied = parent.and_then(|hooks| hooks.terminator).filter(|_| terminator == Terminator::Implicit);
+        let predecessors = region.single_block(ir).is_none().then(|| Predecessors::new(ir, region)).unwrap_or_default();
+        self.text("{");
+        for block in region.blocks(ir) {
+            if !block.is_entry(ir) || labelled_entry.is_some() {
+                self.newline().block_header(block, &predecessors);
+            }
+            self.indent += INDENT;
+            for op in block.ops(ir) {
+                if Some(op.def(ir)) != implied || !self.is_bare(op) {
+                    self.newline().op(op);
+                }
+            }
+            self.indent -= INDENT;
+        }
+        self.default_dialect = outer_dialect;
+        self.newline().text("}")
+    }
+
+    fn is_bare(&self, op: Op) -> bool {
+        let ir = self.ir;
+        op.operands(ir).is_empty() && op.discardable_attrs(ir).is_empty() && op.walk(ir).nth(1).is_none()
+    }
+
+    fn block_header(&mut self, block: Block, predecessors: &Predecessors) {
+        let arguments = block.arguments(self.ir);
+        self.successor(block);
+        if !arguments.is_empty() {
+            self.text("(").separated(arguments, |p, &argument| p.argument(argument)).text(")");
+        }
+        self.text(":");
+        let edges = predecessors.of(block);
+        match edges.len() {
+            0 if block.is_entry(self.ir) => return,
+            0 => self.text("  // no predecessors"),
+            1 => self.text("  // pred: "),
+            count => self.text("  // ").display(count).text(" preds: "),
+        };
+        self.separated(edges, |p, edge| p.successor(edge.from()));
+    }
+
+    /// Writes `%name: type`, with its location if those are printed.
+    pub fn argument(&mut self, argument: Value) -> &mut Self {
+        self.value(argument).text(": ").type_of(argument).location_of_argument(argument)
+    }
+
+    /// Writes the ` loc(...)` of a block argument, if locations are printed.
+    pub fn location_of_argument(&mut self, argument: Value) -> &mut Self {
+        self.argument_location(argument.location(self.ir))
+    }
+
+    /// Writes `^label`, or `^label(%a, %b : i32, f32)` if there are operands.
+    pub fn successor_with_operands(&mut self, block: Block, operands: &[Value]) -> &mut Self {
+        self.successor(block);
+        if operands.is_empty() { self } else { self.text("(").typed_values(operands).text(")") }
+    }
+}

@@ -1,0 +1,21 @@
+//! Each file is read and printed, with the [`toy`](crate::toy) dialect, as its `RUN` line says.
+
+use tessir_ir_core::PrintOptions;
+use xtask::filetest;
+
+#[test]
+fn files() {
+    filetest::check(env!("CARGO_MANIFEST_DIR"), &crate::toy::context(), |ir, module, run| {
+        let mut options = PrintOptions::default();
+        for word in run.split_whitespace() {
+            match word {
+                "generic" => options.generic = true,
+                "debuginfo" => options.debug_info = true,
+                "local-scope" => options.local_scope = true,
+                "rewrite" => _ = ir.rewrite_greedily(module, |builder, op| op.canonicalize(builder)),
+                _ => panic!("unknown word in the RUN line: {word}"),
+            }
+        }
+        Ok(ir.print(module, &options))
+    });
+}

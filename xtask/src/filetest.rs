@@ -1,0 +1,108 @@
+//! Tests that are `.mlir` files, each with its output beside it in a `.out` file.
+//!
+//! A file may start with `// RUN: words`, which the crate's test interprets, and `// -----` divides it into cases.
+//! `UPDATE_EXPECT=1` writes the outputs anew, and `FILES=text` runs only the files whose path has that text.
+
+use std::fmt::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use tessir_ir_core::{Context, Diagnostic, Ir, Location, Op, ParseOptions, PrintOptions, Result};
+
+const SEPARATOR: &str = "// -----\n";
+
+/// The `.mlir` files under `folder`, in order.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> =
+        entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "mlir"));
+    files.sort();
+    files
+}
+
+/// The words of a file's `// RUN:` line.
+pub fn run_line(text: &str) -> &str {
+    text.lines().next().and_then(|line| line.strip_prefix("// RUN:")).unwrap_or_default().trim()
+}
+
+/// The cases of a file, each with the line on which it starts.
+pub fn cases(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    text.split(SEPARATOR)
+        .scan(1, |line, case| Some((std::mem::replace(line, *line + case.lines().count() as u32 + 1), case)))
+}
+
+/// Runs the files in `tests/files` of the crate at `manifest_dir`.
+///
+/// `run` gets each case that parses, with the words of the `RUN` line, and returns its output. The case must also
+/// survive being printed and read again, before and after.
+pub fn check(manifest_dir: &str, cx: &Context, run: impl Fn(&mut Ir, Op, &str) -> Result<String>) {
+    let mut files = files_under(&Path::new(manifest_dir).join("tests/files"));
+    assert!(!files.is_empty(), "there are no file tests");
+    let wanted = env::var("FILES").unwrap_or_default();
+    files.retain(|file| file.to_string_lossy().contains(&wanted));
+    files.retain(|file| catch_unwind(AssertUnwindSafe(|| check_file(file, cx, &run))).is_err());
+    assert!(files.is_empty(), "failed: {files:#?}");
+}
+
+fn check_file(file: &Path, cx: &Context, run: &impl Fn(&mut Ir, Op, &str) -> Result<String>) {
+    let text = fs::read_to_string(file).expect("a test file is UTF-8");
+    let outputs = cases(&text).map(|(first_line, case)| {
+        let mut ir = Ir::new(cx);
+        let output = ir.parse(case, &parse_options(first_line)).and_then(|module| {
+            assert_round_trips(&ir, module);
+            run(&mut ir, module, run_line(&text)).inspect(|_| assert_round_trips(&ir, module))
+        });
+        output.unwrap_or_else(|error| render(cx, &error))
+    });
+    expect_test::expect_file![file.with_extension("out")].assert_eq(&outputs.collect::<Vec<_>>().join(SEPARATOR));
+}
+
+fn parse_options(first_line: u32) -> ParseOptions {
+    let mut options = ParseOptions::default();
+    (options.first_line, options.allow_unregistered) = (first_line, true);
+    options
+}
+
+/// Reads a text that must be valid.
+pub fn parse(cx: &Context, text: &str) -> (Ir, Op) {
+    let mut ir = Ir::new(cx);
+    let module = ir.parse(text, &parse_options(1)).unwrap_or_else(|error| panic!("{}in\n{text}", render(cx, &error)));
+    (ir, module)
+}
+
+/// `op` in custom form.
+pub fn print(ir: &Ir, op: Op) -> String {
+    ir.print(op, &PrintOptions::default())
+}
+
+/// Asserts that `module` is valid, and that its custom and its generic form both read back to the same custom form.
+pub fn assert_round_trips(ir: &Ir, module: Op) {
+    let mut generic = PrintOptions::default();
+    generic.generic = true;
+    let generic = ir.print(module, &generic);
+    if let Err(error) = ir.verify(module) {
+        panic!("{}in\n{generic}", render(ir, &error));
+    }
+    let [from_custom, from_generic] = [print(ir, module), generic].map(|text| {
+        let (ir, module) = parse(ir, &text);
+        print(&ir, module)
+    });
+    assert_eq!(from_custom, from_generic, "the two forms read back differently");
+}
+
+/// A diagnostic and its notes, as a line each.
+pub fn render(cx: &Context, diagnostic: &Diagnostic) -> String {
+    let place = |location: Location| {
+        location
+            .position(cx)
+            .map_or_else(|| "?".into(), |position| format!("{}:{}", position.line(), position.column()))
+    };
+    let severity = format!("{:?}", diagnostic.severity()).to_lowercase();
+    let mut text = format!("{}: {severity}: {}\n", place(diagnostic.location()), diagnostic.message());
+    for note in diagnostic.notes() {
+        _ = writeln!(text, "  {}: note: {}", place(note.location()), note.message());
+    }
+    text
+}

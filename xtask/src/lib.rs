@@ -1,0 +1,3 @@
+//! What the crates' tests and the development commands share.
+
+pub mod filetest;
