@@ -16,6 +16,7 @@ mod ir;
 mod location;
 mod number;
 mod parse;
+pub mod pass;
 mod print;
 mod registry;
 mod rewrite;

@@ -1,8 +1,16 @@
 //! The passes and pipelines of tessir.
 
 use tessir_ir_core::Registry;
+use tessir_ir_core::pass::PassDef;
 
 /// A registry with all dialects, and the models that the analyses and the passes attach to their ops.
 pub fn registry() -> Registry {
     tessir_analysis::registry()
+}
+
+/// Every pass and pipeline, in the order of their flags.
+pub fn passes() -> Vec<&'static PassDef> {
+    let mut passes: Vec<&PassDef> = vec![];
+    passes.sort_unstable_by_key(|pass| pass.flag());
+    passes
 }

@@ -2,4 +2,5 @@
 
 mod constants;
 mod files;
+mod spelling;
 mod toy;

@@ -165,7 +165,8 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn name_results(&mut self, op: Op, names: &[(Operand, u32)], start: Mark) -> Result {
-        let (defined, named) = (op.results(&self.ir).len(), names.iter().map(|&(_, count)| count as usize).sum());
+        let (defined, named) =
+            (op.results(&self.ir).len(), names.iter().map(|&(_, count)| count as usize).sum::<usize>());
         if !names.is_empty() && defined != named {
             let message = format!("operation defines {defined} results but was provided {named} to bind");
             return Err(self.error_at(start, message));

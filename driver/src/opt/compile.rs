@@ -1,0 +1,55 @@
+//! Takes one program from text to text.
+
+use tessir_ir_core::pass::{Log, Observer, Pipeline};
+use tessir_ir_core::{Context, Ir, ParseOptions, Result};
+
+use super::flags::Flags;
+use super::observers::{Dumper, VerifyEach};
+use crate::input::Chunk;
+
+pub(super) struct Compiler<'a> {
+    pub(super) cx: &'a Context,
+    pub(super) flags: &'a Flags,
+    pub(super) pipeline: &'a Pipeline,
+    pub(super) file: &'a str,
+}
+
+impl Compiler<'_> {
+    pub(super) fn compile(&self, chunk: Chunk, log: &mut Log) -> Result<String> {
+        let mut ir = Ir::new(self.cx);
+        let module = phase("parse", || ir.parse(chunk.text, &self.parse_options(chunk)))?;
+        if self.pipeline.passes().len() > 0 {
+            self.pipeline.run_observed(&mut ir, module, log, &mut self.observers())?;
+            phase("verify", || ir.verify(module)).map_err(|fault| {
+                let advice = "the passes made the IR invalid; --verify-each tells which one did";
+                fault.with_note(module.location(&ir), advice)
+            })?;
+        }
+        phase("print", || self.flags.emit.write(&ir, module, &self.flags.printing.options()))
+    }
+
+    fn parse_options(&self, chunk: Chunk) -> ParseOptions {
+        let mut options = ParseOptions::default();
+        options.file_name = self.file.into();
+        options.first_line = chunk.first_line;
+        options.allow_unregistered = self.flags.allow_unregistered_dialect;
+        options
+    }
+
+    /// The verifier comes first, as the others rely on valid IR.
+    fn observers(&self) -> Vec<Box<dyn Observer + '_>> {
+        let Flags { checks, dumps, printing, .. } = self.flags;
+        let mut observers: Vec<Box<dyn Observer>> = Vec::new();
+        if checks.verify_each || dumps.are_wanted() {
+            observers.push(Box::new(VerifyEach));
+        }
+        if dumps.are_wanted() {
+            observers.push(Box::new(Dumper { flags: dumps, options: printing.options() }));
+        }
+        observers
+    }
+}
+
+fn phase<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    tracing::info_span!("phase", name = %name).in_scope(work)
+}

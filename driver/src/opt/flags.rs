@@ -1,0 +1,241 @@
+//! The command line of an opt tool.
+
+use std::fmt::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, ValueEnum, ValueHint};
+use clap_complete::Shell;
+use regex_lite::Regex;
+use tessir_ir_core::PrintOptions;
+use tessir_ir_core::pass::{PassDef, Pipeline, Topic};
+
+use super::emit::Format;
+use crate::error::Error;
+
+pub(super) const SPLIT_MARKER: &str = "// -----";
+const PASS_PIPELINE: &str = "pass-pipeline";
+
+#[derive(Args)]
+pub(super) struct Flags {
+    /// The MLIR text to read, or - for standard input
+    #[arg(default_value = "-", value_hint = ValueHint::FilePath)]
+    pub(super) input: PathBuf,
+    /// Where to write the result, or - for standard output
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    pub(super) output: PathBuf,
+    /// What to write
+    #[arg(long, value_name = "FORMAT", default_value = "mlir")]
+    pub(super) emit: Format,
+    /// Let the ops, types and attributes of unknown dialects pass through
+    #[arg(long)]
+    pub(super) allow_unregistered_dialect: bool,
+    /// Treat the parts between marker lines as separate programs
+    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = SPLIT_MARKER)]
+    pub(super) split_input_file: Option<String>,
+    /// Run function passes on one thread
+    #[arg(long)]
+    mlir_disable_threading: bool,
+    /// List the known dialects
+    #[arg(long)]
+    pub(super) show_dialects: bool,
+    /// Write a completion script for a shell
+    #[arg(long, value_name = "SHELL")]
+    pub(super) completions: Option<Shell>,
+    #[command(flatten)]
+    pub(super) checks: CheckFlags,
+    #[command(flatten)]
+    pub(super) printing: PrintFlags,
+    #[command(flatten)]
+    pub(super) dumps: DumpFlags,
+    #[command(flatten)]
+    pub(super) accounts: AccountFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Checking")]
+pub(super) struct CheckFlags {
+    /// Verify the IR after each pass, not only before the first and after the last
+    #[arg(long)]
+    pub(super) verify_each: bool,
+    /// Match diagnostics against the input's expected-error comments and the like
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    pub(super) verify_diagnostics: Option<Strictness>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Strictness {
+    /// Each diagnostic must be expected
+    All,
+    /// Diagnostics that no comment expects are let through
+    OnlyExpected,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Printing")]
+pub(super) struct PrintFlags {
+    /// Print every op in generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
+    /// Print locations
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Print attributes in place rather than through aliases
+    #[arg(long)]
+    mlir_print_local_scope: bool,
+    /// Leave out constants that have more elements than this
+    #[arg(long, value_name = "COUNT")]
+    mlir_elide_elementsattrs_if_larger: Option<u64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "IR between passes, on standard error")]
+pub(super) struct DumpFlags {
+    /// Print the module before these passes
+    #[arg(long = "mlir-print-ir-before", value_name = "PASSES", value_delimiter = ',')]
+    pub(super) before: Vec<String>,
+    /// Print the module after these passes
+    #[arg(long = "mlir-print-ir-after", value_name = "PASSES", value_delimiter = ',')]
+    pub(super) after: Vec<String>,
+    /// Print the module before each pass
+    #[arg(long = "mlir-print-ir-before-all")]
+    pub(super) before_all: bool,
+    /// Print the module after each pass
+    #[arg(long = "mlir-print-ir-after-all")]
+    pub(super) after_all: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What the passes did")]
+pub(super) struct AccountFlags {
+    /// Explain each optimisation, made or missed
+    #[arg(long)]
+    remarks: bool,
+    /// Show the remarks of the passes whose flag matches
+    #[arg(long, value_name = "REGEX")]
+    remarks_filter: Option<Regex>,
+    /// The same, for optimisations that were made
+    #[arg(long, value_name = "REGEX")]
+    remarks_filter_passed: Option<Regex>,
+    /// The same, for optimisations that were missed
+    #[arg(long, value_name = "REGEX")]
+    remarks_filter_missed: Option<Regex>,
+    /// Show the time of each pass
+    #[arg(long)]
+    pub(super) mlir_timing: bool,
+    /// Show the counters of each pass
+    #[arg(long)]
+    pub(super) mlir_pass_statistics: bool,
+    /// Write the analyses, decisions, counters and times as JSON
+    #[arg(long, value_name = "FILE")]
+    pub(super) report: Option<PathBuf>,
+    /// Write the graphs that passes work on, such as fusion's dependences, as DOT files
+    #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+    pub(super) graphs: Option<PathBuf>,
+}
+
+impl Flags {
+    /// The passes in the order of their flags.
+    pub(super) fn pipeline(&self, matches: &ArgMatches, known: &[&'static PassDef]) -> Result<Pipeline, Error> {
+        let occurrences =
+            |id| matches.indices_of(id).into_iter().flatten().zip(matches.get_many::<String>(id).into_iter().flatten());
+        let mut requests: Vec<_> = occurrences(PASS_PIPELINE).map(|(position, text)| (position, None, text)).collect();
+        for &pass in known {
+            requests.extend(occurrences(pass.flag()).map(|(position, options)| (position, Some(pass), options)));
+        }
+        requests.sort_by_key(|&(position, ..)| position);
+
+        let mut pipeline = Pipeline::new();
+        for (_, pass, text) in requests {
+            match pass {
+                Some(pass) => pipeline.add_with_options(pass, text)?,
+                None => pipeline.add_text(text, known)?,
+            };
+        }
+        if self.mlir_disable_threading {
+            pipeline.limit_threads(NonZeroUsize::MIN);
+        }
+        Ok(pipeline)
+    }
+}
+
+impl PrintFlags {
+    pub(super) fn options(&self) -> PrintOptions {
+        let mut options = PrintOptions::default();
+        options.generic = self.mlir_print_op_generic;
+        options.debug_info = self.mlir_print_debuginfo;
+        options.local_scope = self.mlir_print_local_scope;
+        options.elide_larger_than = self.mlir_elide_elementsattrs_if_larger;
+        options
+    }
+}
+
+impl DumpFlags {
+    pub(super) fn are_wanted(&self) -> bool {
+        self.before_all || self.after_all || !self.before.is_empty() || !self.after.is_empty()
+    }
+}
+
+impl AccountFlags {
+    /// What passes need to tell.
+    pub(super) fn topics(&self) -> impl Iterator<Item = Topic> {
+        let filters = [&self.remarks_filter, &self.remarks_filter_passed, &self.remarks_filter_missed];
+        let is_reporting = self.report.is_some();
+        let wanted = [
+            (Topic::Remarks, is_reporting || self.remarks || filters.into_iter().any(Option::is_some)),
+            (Topic::Statistics, is_reporting || self.mlir_pass_statistics),
+            (Topic::Report, is_reporting),
+            (Topic::Graphs, self.graphs.is_some()),
+        ];
+        wanted.into_iter().filter_map(|(topic, is_wanted)| is_wanted.then_some(topic))
+    }
+
+    pub(super) fn shows_passed(&self, pass: &str) -> bool {
+        self.shows_remark(pass, self.remarks_filter_passed.as_ref())
+    }
+
+    pub(super) fn shows_missed(&self, pass: &str) -> bool {
+        self.shows_remark(pass, self.remarks_filter_missed.as_ref())
+    }
+
+    fn shows_remark(&self, pass: &str, filter_of_its_kind: Option<&Regex>) -> bool {
+        self.remarks || self.remarks_filter.iter().chain(filter_of_its_kind).any(|filter| filter.is_match(pass))
+    }
+}
+
+/// The flags above, and one for each pass.
+pub(super) fn command(name: &'static str, version: &'static str, passes: &[&'static PassDef]) -> Command {
+    let pipeline = Arg::new(PASS_PIPELINE)
+        .long(PASS_PIPELINE)
+        .short('p')
+        .value_name("PIPELINE")
+        .action(ArgAction::Append)
+        .help("Run a pipeline such as 'builtin.module(inline,func.func(cse))'");
+    Flags::augment_args(Command::new(name))
+        .version(version)
+        .about("Reads MLIR text, runs passes on it and prints it")
+        .args_override_self(true)
+        .mut_args(accept_truth_value)
+        .next_help_heading("Passes, which run in the order given")
+        .arg(pipeline)
+        .args(passes.iter().map(|pass| pass_flag(pass)))
+}
+
+/// LLVM's switches also take a value, as in `--verify-each=false`.
+fn accept_truth_value(flag: Arg) -> Arg {
+    if !matches!(flag.get_action(), ArgAction::SetTrue) {
+        return flag;
+    }
+    let flag = flag.num_args(0..=1).require_equals(true).value_name("BOOL").hide_possible_values(true);
+    flag.hide_default_value(true).value_parser(BoolishValueParser::new())
+}
+
+fn pass_flag(pass: &PassDef) -> Arg {
+    let mut help = pass.summary();
+    for option in pass.options() {
+        _ = write!(help, "\n  {}={}\n      {}", option.name(), option.default_text(), option.summary());
+    }
+    let flag = Arg::new(pass.flag()).long(pass.flag()).help(help).action(ArgAction::Append);
+    flag.value_name("OPTIONS").num_args(0..=1).require_equals(true).default_missing_value("")
+}

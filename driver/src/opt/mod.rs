@@ -1,0 +1,142 @@
+//! `tessir-opt`: reads MLIR text, runs passes on it and prints it.
+
+mod accounts;
+mod compile;
+mod emit;
+mod expectations;
+mod flags;
+mod observers;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::{Command, FromArgMatches};
+use clap_complete::Shell;
+use tessir_ir_core::pass::{Log, PassDef, Pipeline, Record};
+use tessir_ir_core::{Context, Diagnostic, Registry, Severity};
+
+use self::compile::Compiler;
+use self::flags::{Flags, SPLIT_MARKER};
+use crate::diagnostics::Renderer;
+use crate::error::Error;
+use crate::input::{self, Chunk, Source, is_standard_stream};
+use crate::trace::{self, Clock};
+use crate::{output, process};
+
+/// A command like `tessir-opt`, over any dialects and passes.
+#[derive(Debug)]
+pub struct OptTool {
+    name: &'static str,
+    version: &'static str,
+    registry: Registry,
+    passes: Vec<&'static PassDef>,
+}
+
+impl OptTool {
+    /// A command that knows the dialects of `registry`, and has a flag for each of `passes`.
+    pub fn new(name: &'static str, version: &'static str, registry: Registry, passes: Vec<&'static PassDef>) -> Self {
+        Self { name, version, registry, passes }
+    }
+
+    /// Does what the process's arguments ask, and gives the exit status: 0, or 1 after an error.
+    pub fn main(self) -> ExitCode {
+        process::run_main(self.name, || self.run())
+    }
+
+    fn run(self) -> Result<(), Error> {
+        let mut command = flags::command(self.name, self.version, &self.passes);
+        let matches = process::parse_flags(&mut command)?;
+        let flags = Flags::from_arg_matches(&matches)?;
+        if let Some(shell) = flags.completions {
+            return output::write(&flags.output, &[completions(shell, &mut command, self.name)]);
+        }
+        if flags.show_dialects {
+            let mut names: Vec<_> = self.registry.dialects().iter().map(|dialect| dialect.name()).collect();
+            names.sort_unstable();
+            return output::write(&flags.output, &["Available Dialects: ", &names.join(","), "\n"]);
+        }
+        for flag in flags.dumps.before.iter().chain(&flags.dumps.after) {
+            PassDef::find(flag, &self.passes)?;
+        }
+        let pipeline = flags.pipeline(&matches, &self.passes)?;
+
+        let log_filter = trace::log_filter()?;
+        // The progress line would be torn by anything else that is written meanwhile.
+        let shows_progress = std::io::stderr().is_terminal() && log_filter.is_none() && !flags.dumps.are_wanted();
+        let clock = Clock::start();
+        let is_timed = shows_progress || flags.accounts.mlir_timing || flags.accounts.report.is_some();
+        trace::subscribe(log_filter, is_timed.then(|| clock.clone()));
+
+        let bytes = input::read(&flags.input)?;
+        let source = Source::decode(&flags.input, &bytes)?;
+        let (cx, log) = (Context::new(self.registry), Log::new(flags.accounts.topics()));
+        Invocation { flags, pipeline, cx, source, log, clock, shows_progress }.run()
+    }
+}
+
+fn completions(shell: Shell, command: &mut Command, name: &str) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, command, name, &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+/// The work on one input.
+struct Invocation<'a> {
+    flags: Flags,
+    pipeline: Pipeline,
+    cx: Context,
+    source: Source<'a>,
+    log: Log,
+    clock: Clock,
+    shows_progress: bool,
+}
+
+impl Invocation<'_> {
+    fn run(mut self) -> Result<(), Error> {
+        let chunks = match &self.flags.split_input_file {
+            Some(marker) => self.source.split(marker),
+            None => vec![self.source.whole()],
+        };
+        let compiler =
+            Compiler { cx: &self.cx, flags: &self.flags, pipeline: &self.pipeline, file: self.source.name() };
+        let (mut parts, mut has_failed) = (Vec::new(), false);
+        for chunk in chunks {
+            let told_before = self.log.entries().len();
+            let mut compile = || compiler.compile(chunk, &mut self.log);
+            let outcome = if self.shows_progress { trace::with_progress(&self.clock, compile) } else { compile() };
+            has_failed |= !self.show_diagnostics(chunk, told_before, outcome.as_ref().err());
+            if !parts.is_empty() {
+                parts.push(format!("{SPLIT_MARKER}\n"));
+            }
+            parts.push(outcome.unwrap_or_default());
+        }
+
+        accounts::give(&self.flags.accounts, &self.cx, self.source.name(), &self.log, &self.clock)?;
+        if !has_failed {
+            return output::write(&self.flags.output, &parts);
+        }
+        if is_standard_stream(&self.flags.output) {
+            // The status tells of the diagnosed failure, even if the parts that succeeded cannot be shown.
+            _ = output::write(&self.flags.output, &parts);
+        }
+        Err(Error::Diagnosed)
+    }
+
+    /// Shows what there is to say of one chunk, and says whether it was free of errors.
+    fn show_diagnostics(&self, chunk: Chunk, first_entry: usize, error: Option<&Diagnostic>) -> bool {
+        let accounts = &self.flags.accounts;
+        let told = self.log.entries()[first_entry..].iter().filter_map(|entry| match entry.record() {
+            Record::Diagnostic(diagnostic) => Some(diagnostic),
+            Record::Passed(remark) if accounts.shows_passed(entry.pass()) => Some(remark),
+            Record::Missed(remark) if accounts.shows_missed(entry.pass()) => Some(remark),
+            _ => None,
+        });
+        let mut diagnostics: Vec<_> = told.chain(error).cloned().collect();
+        if let Some(strictness) = self.flags.checks.verify_diagnostics {
+            diagnostics = expectations::mismatches(&self.cx, self.source.name(), chunk, &diagnostics, strictness);
+        }
+        let renderer = Renderer::new(&self.cx, &self.source);
+        diagnostics.iter().for_each(|diagnostic| renderer.show(diagnostic));
+        diagnostics.iter().all(|diagnostic| diagnostic.severity() != Severity::Error)
+    }
+}

@@ -1,0 +1,111 @@
+//! Runs function passes in parallel, on copies of the functions.
+//!
+//! A copy orders ids and uses differently from its original, which a pass might notice. So whether and how a module
+//! is cut into batches depends on the module alone, and never on the number of threads.
+
+use std::num::NonZeroUsize;
+
+use hashbrown::HashSet;
+use rayon::prelude::*;
+
+use super::run::Job;
+use super::{Log, STACK_SIZE};
+use crate::{Diagnostic, InsertPoint, Ir, Op, OpState, Result, Symbols, Trait};
+
+/// A batch takes functions until it has this many ops: enough to outweigh its set-up, and few enough for the cache.
+const BATCH_OPS: usize = 4096;
+
+/// The functions of a module, in runs of about equal size.
+pub(super) struct Batches<'a> {
+    module: Op,
+    batches: Vec<&'a [Op]>,
+}
+
+/// An IR of its own for one batch: a module with copies of the functions, and the symbols that they name.
+struct Workspace {
+    ir: Ir,
+    functions: Vec<Op>,
+}
+
+impl<'a> Batches<'a> {
+    /// `None` if the functions are better worked on in place.
+    pub(super) fn of(ir: &Ir, module: Op, functions: &'a [Op]) -> Option<Self> {
+        let can_move = |function: &Op| function.parent(ir) == Some(module) && !function.has(ir, Trait::SymbolTable);
+        if functions.len() < 2 || !module.operands(ir).is_empty() || !functions.iter().all(can_move) {
+            return None;
+        }
+        let (mut batches, mut start) = (Vec::new(), 0);
+        let (mut size, mut largest, mut total) = (0, 0, 0);
+        for (end, function) in (1..).zip(functions) {
+            size += function.walk(ir).count();
+            if size >= BATCH_OPS || end == functions.len() {
+                batches.push(&functions[start..end]);
+                (largest, total) = (largest.max(size), total + size);
+                (start, size) = (end, 0);
+            }
+        }
+        (largest <= total / 2).then_some(Self { module, batches })
+    }
+
+    /// Runs the jobs on each batch, and puts the results in the place of the originals.
+    pub(super) fn run(&self, jobs: &[Job], threads: Option<NonZeroUsize>, ir: &mut Ir, log: &mut Log) -> Result {
+        let threads = threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).num_threads(threads.min(self.batches.len()));
+        let no_threads = |cause| Diagnostic::error(self.module.location(ir), format!("cannot start threads: {cause}"));
+        let pool = pool.build().map_err(no_threads)?;
+
+        let (symbols, span) = (Symbols::new(ir, self.module), tracing::Span::current());
+        let work = |batch: &&[Op]| {
+            let _in_caller = span.enter();
+            let mut log = log.fork();
+            let mut workspace = Workspace::new(ir, self.module, batch, &symbols);
+            let outcome = jobs.iter().try_for_each(|job| job.run(&mut workspace.ir, &workspace.functions, &mut log));
+            (outcome.map(|()| workspace), log)
+        };
+        let finished: Vec<_> = pool.install(|| self.batches.par_iter().with_max_len(1).map(work).collect());
+
+        for (batch, (outcome, fork)) in self.batches.iter().zip(finished) {
+            log.join(fork);
+            outcome?.replace_originals(ir, batch);
+        }
+        Ok(())
+    }
+}
+
+impl Workspace {
+    fn new(source: &Ir, module: Op, originals: &[Op], symbols: &Symbols) -> Self {
+        let mut ir = Ir::new(source.context());
+        let shell = copy_without_bodies(&mut ir, source, module);
+        let end = InsertPoint::End(ir.append_block(shell.regions(&ir)[0], &[], module.location(source)));
+        let functions: Vec<_> = originals.iter().map(|&original| ir.import(source, original)).collect();
+        functions.iter().for_each(|&function| ir.move_op(function, end));
+
+        let mut present: HashSet<Op> = originals.iter().copied().collect();
+        for op in originals.iter().flat_map(|function| function.walk(source)) {
+            let discardable = op.discardable_attrs(source).iter().map(|(_, attr)| attr);
+            for &attr in op.properties(source).iter().flatten().chain(discardable) {
+                if let Some(symbol) = symbols.resolve(source, module, attr).filter(|&symbol| present.insert(symbol)) {
+                    let declaration = copy_without_bodies(&mut ir, source, symbol);
+                    ir.move_op(declaration, end);
+                }
+            }
+        }
+        Self { ir, functions }
+    }
+
+    fn replace_originals(self, ir: &mut Ir, originals: &[Op]) {
+        for (&original, &function) in originals.iter().zip(&self.functions) {
+            let result = ir.import(&self.ir, function);
+            ir.move_op(result, InsertPoint::Before(original));
+            ir.erase(original);
+        }
+    }
+}
+
+fn copy_without_bodies(ir: &mut Ir, source: &Ir, op: Op) -> Op {
+    let mut state = OpState::of(source, op);
+    for _ in op.regions(source) {
+        state.add_region(ir.new_region());
+    }
+    ir.create_detached(&state, op.location(source))
+}

@@ -1,0 +1,140 @@
+//! Runs a pipeline: finds the ops that each pass works on, and tells observers.
+
+use super::batch::Batches;
+use super::log::Source;
+use super::pipeline::Step;
+use super::spec::suggestion;
+use super::{Log, Pass, PassDef, Pipeline, Scope};
+use crate::{Diagnostic, Ir, Op, Result, Trait};
+
+/// The stack, in bytes, on which IR that is nested to [`MAX_NESTING`](crate::MAX_NESTING) is safe to work on.
+///
+/// A pipeline's own threads have it. Only the part that is used takes memory.
+pub const STACK_SIZE: usize = 256 << 20;
+
+/// Sees the whole IR around each pass. An error ends the pipeline.
+pub trait Observer {
+    /// Called before `pass` runs.
+    fn before(&mut self, _pass: &PassDef, _ir: &Ir, _root: Op, _log: &mut Log) -> Result {
+        Ok(())
+    }
+
+    /// Called after `pass` has succeeded.
+    fn after(&mut self, _pass: &PassDef, _ir: &Ir, _root: Op, _log: &mut Log) -> Result {
+        Ok(())
+    }
+}
+
+/// A pass that is ready to run.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    flag: &'static str,
+    pass: &'a dyn Pass,
+}
+
+impl Pipeline {
+    /// Runs the passes on `root`, which is usually a module. Ids of what `root` holds may be stale afterwards.
+    pub fn run(&self, ir: &mut Ir, root: impl Into<Op>, log: &mut Log) -> Result {
+        let root = root.into();
+        self.steps.chunk_by(Step::shares_copies_with).try_for_each(|stage| self.run_stage(stage, ir, root, log))
+    }
+
+    /// Like [`Pipeline::run`], but stops between any two passes for the observers.
+    pub fn run_observed(
+        &self,
+        ir: &mut Ir,
+        root: impl Into<Op>,
+        log: &mut Log,
+        observers: &mut [Box<dyn Observer + '_>],
+    ) -> Result {
+        let root = root.into();
+        if observers.is_empty() {
+            return self.run(ir, root, log);
+        }
+        for step in &self.steps {
+            observers.iter_mut().try_for_each(|observer| observer.before(step.def, ir, root, log))?;
+            self.run_stage(std::slice::from_ref(step), ir, root, log)?;
+            observers.iter_mut().try_for_each(|observer| observer.after(step.def, ir, root, log))?;
+        }
+        Ok(())
+    }
+
+    /// Runs one module pass, or function passes that follow one another.
+    fn run_stage(&self, stage: &[Step], ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let first = &stage[0];
+        let mut jobs: Vec<_> = stage.iter().map(|step| Job { flag: step.def.flag(), pass: &*step.pass }).collect();
+        let targets = first.anchors.iter().try_fold(vec![root], |parents, anchor| anchored(ir, &parents, anchor))?;
+        if first.def.scope() == Scope::Module {
+            return jobs[0].run(ir, &targets, log);
+        }
+
+        let needs_survey = first.def.scope() == Scope::SurveyedFunction;
+        let informed = needs_survey.then(|| jobs[0].span().in_scope(|| first.pass.survey(ir, root))).flatten();
+        jobs[0].pass = informed.as_deref().unwrap_or(jobs[0].pass);
+        let functions: Vec<_> = targets.into_iter().flat_map(|target| functions_of(ir, target)).collect();
+        match Batches::of(ir, root, &functions) {
+            Some(batches) => batches.run(&jobs, self.threads, ir, log),
+            None => jobs.iter().try_for_each(|job| job.run(ir, &functions, log)),
+        }
+    }
+}
+
+impl Step {
+    /// Whether `next` can go on with the copies of the functions that this step has worked on.
+    fn shares_copies_with(&self, next: &Self) -> bool {
+        self.def.scope() != Scope::Module && next.def.scope() == Scope::Function && self.anchors == next.anchors
+    }
+}
+
+impl Job<'_> {
+    pub(super) fn run(self, ir: &mut Ir, roots: &[Op], log: &mut Log) -> Result {
+        let _pass = self.span().entered();
+        let outcome = roots.iter().try_for_each(|&root| {
+            let name = root.symbol_name(ir).filter(|_| !root.has(ir, Trait::SymbolTable));
+            let _function = name.map(|name| tracing::debug_span!("function", name).entered());
+            log.source = Source { pass: self.flag, function: name.map(|name| ir.ident(name)) };
+            self.pass.run(ir, root, log)
+        });
+        log.source = Source::default();
+        outcome
+    }
+
+    fn span(self) -> tracing::Span {
+        tracing::info_span!("pass", name = %self.flag)
+    }
+}
+
+fn children(ir: &Ir, parent: Op) -> impl Iterator<Item = Op> {
+    parent.regions(ir).iter().flat_map(|region| region.ops(ir))
+}
+
+/// The ops in `parents` that `anchor` selects.
+fn anchored(ir: &Ir, parents: &[Op], anchor: &str) -> Result<Vec<Op>> {
+    let candidates = parents.iter().flat_map(|&parent| children(ir, parent));
+    if anchor == "any" {
+        return Ok(candidates.filter(|op| op.has(ir, Trait::IsolatedFromAbove)).collect());
+    }
+    let isolated = ir.registry().dialects().iter().flat_map(|dialect| dialect.ops());
+    let isolated = isolated.filter(|def| def.has(Trait::IsolatedFromAbove)).map(|def| def.name());
+    if let Some(parent) = parents.first().filter(|_| !isolated.clone().any(|name| name == anchor)) {
+        let hint = suggestion(anchor, isolated);
+        let message =
+            format!("cannot run passes on '{anchor}', which is no known op that is isolated from above{hint}");
+        return Err(Diagnostic::error(parent.location(ir), message));
+    }
+    Ok(candidates.filter(|op| op.name(ir) == anchor).collect())
+}
+
+/// The roots of a function pass: the functions of a module that holds no other code, or else `target` itself.
+fn functions_of(ir: &Ir, target: Op) -> Vec<Op> {
+    let is_loose = |op: Op| {
+        let has_open_regions = !op.regions(ir).is_empty() && !op.has(ir, Trait::IsolatedFromAbove);
+        has_open_regions || !op.operands(ir).is_empty() || !op.results(ir).is_empty()
+    };
+    let has_body = |op: &Op| op.regions(ir).iter().any(|region| region.entry(ir).is_some());
+    if target.has(ir, Trait::SymbolTable) && !children(ir, target).any(is_loose) {
+        children(ir, target).filter(has_body).collect()
+    } else {
+        std::iter::once(target).filter(has_body).collect()
+    }
+}
