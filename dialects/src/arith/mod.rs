@@ -1,7 +1,38 @@
-//! Integer and floating-point arithmetic.
+//! The `arith` dialect: arithmetic on numbers, and elementwise on vectors and tensors of them.
 
+mod attributes;
+pub(crate) mod canonicalize;
+mod casts;
+mod constant;
+pub(crate) mod fold;
+mod ops;
+mod reduction;
+pub(crate) mod semantics;
+mod syntax;
+pub(crate) mod types;
+
+pub use attributes::{FastMath, FloatPredicate, IntPredicate, Overflow, RoundingMode};
+pub use casts::*;
+pub use constant::{
+    Constant, bool_constant, constant, float_constant, index_constant, int_constant, materialize_constant,
+};
+pub use ops::*;
+pub use reduction::AtomicRmwKind;
 use tessir_ir_core::{Dialect, Registry};
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.add(Dialect::new("arith"));
+    let families = [
+        constant::OPS,
+        WRAPPING_OPS,
+        EXACT_OPS,
+        INTEGER_OPS,
+        WIDENING_OPS,
+        FLOAT_OPS,
+        OTHER_OPS,
+        PLAIN_CASTS,
+        OTHER_CASTS,
+    ];
+    let dialect = Dialect::new("arith").with_ops(&families.concat()).with_enums(&[FastMath::DEF, Overflow::DEF]);
+    registry.add(dialect.with_constants(materialize_constant));
+    crate::interfaces::attach_semantics(registry, semantics::SEMANTICS);
 }

@@ -1,1 +1,6 @@
 //! What passes ask of ops. Attach a model to an op with [`Registry::attach`](tessir_ir_core::Registry::attach).
+
+mod evaluate;
+
+pub(crate) use evaluate::{Computed, Semantics, attach_semantics, constant_result, fold_constants};
+pub use evaluate::{Evaluate, Kernel, NoNumber};

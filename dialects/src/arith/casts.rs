@@ -1,0 +1,162 @@
+//! Conversions between number types.
+
+use std::cmp::Ordering;
+
+use tessir_ir_core::define::*;
+use tessir_ir_core::{Ir, Op, Result, Type};
+
+use super::types::{BitCastable, FixedIntegerLike, FloatLike, IndexCastable};
+use super::{FastMath, Overflow, RoundingMode, canonicalize, fold};
+use crate::interfaces::fold_constants;
+
+macro_rules! plain_casts {
+    ($($(#[doc = $doc:expr])* $handle:ident = $name:literal $from:ident -> $to:ident { $($hooks:tt)* })*) => {
+        op! {
+            list PLAIN_CASTS;
+            $($(#[doc = $doc])* $handle = $name {
+                operands { input: $from }
+                results { result: $to }
+                traits [Pure, Elementwise]
+                syntax "$input attr-dict `:` type($input) `to` type($result)";
+                $($hooks)*
+            })*
+        }
+    };
+}
+
+plain_casts! {
+    /// Widens an integer with copies of its sign bit.
+    ExtSI = "arith.extsi" FixedIntegerLike -> FixedIntegerLike {
+        verify widens; fold fold_constants; canonicalize canonicalize::integer_casts;
+    }
+    /// Widens an integer with zeros.
+    ExtUI = "arith.extui" FixedIntegerLike -> FixedIntegerLike {
+        verify widens; fold fold_constants; canonicalize canonicalize::integer_casts;
+    }
+    /// Converts between an index and a signed integer.
+    IndexCast = "arith.index_cast" IndexCastable -> IndexCastable {
+        verify has_one_index; fold fold_constants; canonicalize canonicalize::integer_casts;
+    }
+    /// Converts between an index and an unsigned integer.
+    IndexCastUI = "arith.index_castui" IndexCastable -> IndexCastable {
+        verify has_one_index; fold fold_constants; canonicalize canonicalize::integer_casts;
+    }
+    /// The float nearest to a signed integer.
+    SIToFP = "arith.sitofp" FixedIntegerLike -> FloatLike { verify keeps_shape; fold fold_constants; }
+    /// The float nearest to an unsigned integer.
+    UIToFP = "arith.uitofp" FixedIntegerLike -> FloatLike { verify keeps_shape; fold fold_constants; }
+    /// The whole part of a float as a signed integer, or poison if it does not fit.
+    FPToSI = "arith.fptosi" FloatLike -> FixedIntegerLike { verify keeps_shape; fold fold_constants; }
+    /// The whole part of a float as an unsigned integer, or poison if it does not fit.
+    FPToUI = "arith.fptoui" FloatLike -> FixedIntegerLike { verify keeps_shape; fold fold_constants; }
+    /// The same bits as another type.
+    Bitcast = "arith.bitcast" BitCastable -> BitCastable {
+        verify keeps_width; fold fold::bitcast; canonicalize canonicalize::bitcasts;
+    }
+}
+
+op! {
+    list OTHER_CASTS;
+
+    /// The low bits of an integer.
+    TruncI = "arith.trunci" {
+        operands { input: FixedIntegerLike }
+        results { result: FixedIntegerLike }
+        defaults { overflow as "overflowFlags": Overflow = Overflow::NONE }
+        traits [Pure, Elementwise]
+        syntax "$input (`overflow` `` $overflowFlags^)? attr-dict `:` type($input) `to` type($result)";
+        verify narrows;
+        fold fold_constants;
+        canonicalize canonicalize::integer_casts;
+    }
+
+    /// Converts a float to a wider format.
+    ExtF = "arith.extf" {
+        operands { input: FloatLike }
+        results { result: FloatLike }
+        optional { fastmath: FastMath }
+        traits [Pure, Elementwise]
+        syntax "$input (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($result)";
+        verify widens;
+        fold fold_constants;
+    }
+
+    /// Rounds a float to a narrower format.
+    TruncF = "arith.truncf" {
+        operands { input: FloatLike }
+        results { result: FloatLike }
+        optional { rounding as "roundingmode": RoundingMode, fastmath: FastMath }
+        traits [Pure, Elementwise]
+        syntax "$input ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($result)";
+        verify narrows;
+        fold fold::narrow_float;
+    }
+
+    /// Widens a float and multiplies it by a power of two.
+    ScalingExtF = "arith.scaling_extf" {
+        operands { input: FloatLike, scale: FloatLike }
+        results { result: FloatLike }
+        optional { fastmath: FastMath }
+        traits [Pure, Elementwise]
+        syntax "$input `,` $scale (`fastmath` `` $fastmath^)? attr-dict \
+                `:` type($input) `,` type($scale) `to` type($result)";
+        verify widens;
+    }
+
+    /// Divides a float by a power of two and narrows it.
+    ScalingTruncF = "arith.scaling_truncf" {
+        operands { input: FloatLike, scale: FloatLike }
+        results { result: FloatLike }
+        optional { rounding as "roundingmode": RoundingMode, fastmath: FastMath }
+        traits [Pure, Elementwise]
+        syntax "$input `,` $scale ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict \
+                `:` type($input) `,` type($scale) `to` type($result)";
+        verify narrows;
+    }
+}
+
+/// The types that a cast converts from and to.
+pub(crate) fn cast_types(ir: &Ir, cast: Op) -> [Type; 2] {
+    [cast.operands(ir)[0].ty(ir), cast.results(ir)[0].ty(ir)]
+}
+
+pub(crate) fn require_castable(ir: &Ir, cast: Op, holds: bool, rule: &str) -> Result {
+    if holds {
+        return Ok(());
+    }
+    let [from, to] = cast_types(ir, cast).map(|ty| ty.to_text(ir));
+    Err(cast.error(ir, format_args!("operand type '{from}' and result type '{to}' are cast incompatible: {rule}")))
+}
+
+fn keeps_shape(ir: &Ir, cast: Op) -> Result {
+    let [from, to] = cast_types(ir, cast);
+    let agrees = match from.is_memref(ir) {
+        true => to.is_memref(ir) && from.has_compatible_shape(ir, to),
+        false => !to.is_memref(ir) && from.shape(ir) == to.shape(ir),
+    };
+    require_castable(ir, cast, agrees, "the shape must stay the same")
+}
+
+fn changes_width(ir: &Ir, cast: Op, change: Ordering, rule: &str) -> Result {
+    let [from, to] = cast_types(ir, cast).map(|ty| ty.element_or_self(ir).bit_width(ir));
+    keeps_shape(ir, cast)?;
+    require_castable(ir, cast, to.cmp(&from) == change, rule)
+}
+
+fn widens(ir: &Ir, cast: Op) -> Result {
+    changes_width(ir, cast, Ordering::Greater, "the result must be wider")
+}
+
+fn narrows(ir: &Ir, cast: Op) -> Result {
+    changes_width(ir, cast, Ordering::Less, "the result must be narrower")
+}
+
+fn keeps_width(ir: &Ir, cast: Op) -> Result {
+    changes_width(ir, cast, Ordering::Equal, "the width must stay the same")
+}
+
+pub(crate) fn has_one_index(ir: &Ir, cast: Op) -> Result {
+    let [from, to] = cast_types(ir, cast).map(|ty| ty.element_or_self(ir) == Type::INDEX);
+    keeps_shape(ir, cast)?;
+    require_castable(ir, cast, from != to, "exactly one must be an index")
+}

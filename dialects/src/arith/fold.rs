@@ -1,0 +1,206 @@
+//! Identities that hold for every operand, bit for bit. The integer ones also serve the `index` dialect.
+//!
+//! A commutative op has its constant on the right by the time it is canonical, but not when it has just been built.
+
+use std::cmp::Ordering;
+
+use tessir_ir_core::{ApFloat, ApInt, Folded, Ir, Op, OpDef, Scalar, Trait, Type, Value};
+
+use super::{AddI, Bitcast, CmpF, CmpI, ExtF, ExtSI, ExtUI, IntPredicate, NegF, Select, SubI, TruncF};
+use crate::interfaces::fold_constants;
+
+/// The integer that `value` is, or that all its elements are.
+pub(crate) fn uniform_int(ir: &Ir, value: Value) -> Option<ApInt> {
+    if let Scalar::Int(int) = value.constant(ir)?.as_uniform(ir)? { Some(int) } else { None }
+}
+
+fn uniform_float(ir: &Ir, value: Value) -> Option<ApFloat> {
+    value.constant(ir)?.as_uniform(ir)?.as_float()
+}
+
+/// Whether `value` is `wanted`, wrapped to its width, throughout.
+pub(crate) fn is_int(ir: &Ir, value: Value, wanted: i64) -> bool {
+    uniform_int(ir, value).is_some_and(|int| int == ApInt::from_i64(int.width(), wanted))
+}
+
+/// Compares bits, so the zeros differ.
+fn is_float(ir: &Ir, value: Value, wanted: f64) -> bool {
+    uniform_float(ir, value).is_some_and(|float| {
+        float == ApFloat::from_f64(float.format(), wanted) && float.to_f64().to_bits() == wanted.to_bits()
+    })
+}
+
+/// `value` as a constant of the type of the op's result.
+fn int_result(ir: &Ir, op: Op, value: i64) -> Option<Folded> {
+    let ty = op.results(ir)[0].ty(ir);
+    ir.uniform_attr(ApInt::from_i64(ty.element_or_self(ir).bit_width(ir)?, value), ty).map(Folded::from)
+}
+
+/// Folds constants, or else tries `rule` on the operands: in both orders if the op is commutative.
+fn binary(ir: &Ir, op: Op, rule: impl Fn(Value, Value) -> Option<Folded>) -> Option<Folded> {
+    let &[lhs, rhs] = op.operands(ir) else { return None };
+    let exchanged = || op.has(ir, Trait::Commutative).then(|| rule(rhs, lhs))?;
+    fold_constants(ir, op).or_else(|| rule(lhs, rhs)).or_else(exchanged)
+}
+
+fn when(holds: bool, value: Value) -> Option<Folded> {
+    holds.then_some(value.into())
+}
+
+/// If `value` is the result of an op like `like` that has `known` as an operand, the other operand.
+fn other_operand(ir: &Ir, value: Value, like: &OpDef, known: Value) -> Option<Value> {
+    match *value.defining_op(ir).filter(|op| op.def(ir) == like)?.operands(ir) {
+        [other, operand] | [operand, other] if operand == known => Some(other),
+        _ => None,
+    }
+}
+
+pub(crate) fn add(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| {
+        let undone = || SubI::defining(ir, a).filter(|difference| difference.rhs(ir) == b);
+        when(is_int(ir, b, 0), a).or_else(|| Some(undone()?.lhs(ir).into()))
+    })
+}
+
+pub(crate) fn subtract(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| {
+        if a == b {
+            return int_result(ir, op, 0);
+        }
+        let subtracted_twice = || SubI::defining(ir, b).filter(|inner| inner.lhs(ir) == a).map(|inner| inner.rhs(ir));
+        when(is_int(ir, b, 0), a)
+            .or_else(|| other_operand(ir, a, AddI::DEF, b).or_else(subtracted_twice).map(Folded::from))
+    })
+}
+
+pub(crate) fn multiply(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(is_int(ir, b, 1), a).or_else(|| when(is_int(ir, b, 0), b)))
+}
+
+pub(crate) fn divide(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(is_int(ir, b, 1), a))
+}
+
+pub(crate) fn remainder(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |_, b| is_int(ir, b, 1).then(|| int_result(ir, op, 0))?)
+}
+
+pub(crate) fn shift(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(is_int(ir, b, 0), a))
+}
+
+/// Folds an op for which `x op x` is `x`, given its identity and its absorbing element for a width.
+fn lattice(ir: &Ir, op: Op, bounds: impl Fn(u32) -> [ApInt; 2]) -> Option<Folded> {
+    binary(ir, op, |a, b| match uniform_int(ir, b).map(|int| (bounds(int.width()), int)) {
+        Some(([identity, _], int)) if int == identity => Some(a.into()),
+        Some(([_, absorbing], int)) if int == absorbing => Some(b.into()),
+        _ => when(a == b || other_operand(ir, a, op.def(ir), b).is_some(), a),
+    })
+}
+
+/// Also folds the unsigned minimum, which has the same laws.
+pub(crate) fn and(ir: &Ir, op: Op) -> Option<Folded> {
+    lattice(ir, op, |width| [-1, 0].map(|bound| ApInt::from_i64(width, bound)))
+}
+
+/// Also folds the unsigned maximum, which has the same laws.
+pub(crate) fn or(ir: &Ir, op: Op) -> Option<Folded> {
+    lattice(ir, op, |width| [0, -1].map(|bound| ApInt::from_i64(width, bound)))
+}
+
+pub(crate) fn signed_max(ir: &Ir, op: Op) -> Option<Folded> {
+    lattice(ir, op, |width| [ApInt::signed_min(width), !&ApInt::signed_min(width)])
+}
+
+pub(crate) fn signed_min(ir: &Ir, op: Op) -> Option<Folded> {
+    lattice(ir, op, |width| [!&ApInt::signed_min(width), ApInt::signed_min(width)])
+}
+
+pub(crate) fn xor(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| match a == b {
+        true => int_result(ir, op, 0),
+        false => when(is_int(ir, b, 0), a).or_else(|| other_operand(ir, a, op.def(ir), b).map(Folded::from)),
+    })
+}
+
+/// `x + 0.0` is not `x` if that is `-0.0`.
+pub(super) fn add_floats(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(is_float(ir, b, -0.0), a))
+}
+
+pub(super) fn subtract_floats(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(is_float(ir, b, 0.0), a))
+}
+
+pub(super) fn scale_floats(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(is_float(ir, b, 1.0), a))
+}
+
+pub(super) fn maximum(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(a == b || is_float(ir, b, f64::NEG_INFINITY), a))
+}
+
+pub(super) fn minimum(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(a == b || is_float(ir, b, f64::INFINITY), a))
+}
+
+pub(super) fn extreme_number(ir: &Ir, op: Op) -> Option<Folded> {
+    binary(ir, op, |a, b| when(a == b || uniform_float(ir, b).is_some_and(ApFloat::is_nan), a))
+}
+
+pub(super) fn negate(ir: &Ir, negation: NegF) -> Option<Folded> {
+    fold_constants(ir, *negation).or_else(|| Some(NegF::defining(ir, negation.operand(ir))?.operand(ir).into()))
+}
+
+pub(super) fn narrow_float(ir: &Ir, narrowing: TruncF) -> Option<Folded> {
+    let original = || ExtF::defining(ir, narrowing.input(ir)).map(|widening| widening.input(ir));
+    // More bits need not mean more range: only the usual formats are sure to hold each narrower one.
+    let is_lossless = matches!(narrowing.input(ir).ty(ir).element_or_self(ir), Type::F32 | Type::F64);
+    fold_constants(ir, *narrowing).or_else(|| when(is_lossless, original()?))
+}
+
+pub(super) fn bitcast(ir: &Ir, cast: Bitcast) -> Option<Folded> {
+    when(cast.input(ir).ty(ir) == cast.result(ir).ty(ir), cast.input(ir)).or_else(|| fold_constants(ir, *cast))
+}
+
+/// Folds a comparison of constants, or of a value with itself.
+pub(crate) fn compare(ir: &Ir, op: Op, predicate: IntPredicate) -> Option<Folded> {
+    binary(ir, op, |a, b| (a == b).then(|| int_result(ir, op, predicate.accepts(Ordering::Equal).into()))?)
+}
+
+pub(super) fn compare_ints(ir: &Ir, comparison: CmpI) -> Option<Folded> {
+    let (lhs, rhs, predicate) = (comparison.lhs(ir), comparison.rhs(ir), comparison.predicate(ir));
+    // A boolean, widened or not, that is tested for being true. The driver refuses a value of another type.
+    let widened = lhs.defining_op(ir).filter(|op| [ExtSI::DEF, ExtUI::DEF].contains(&op.def(ir)));
+    let tested = match predicate {
+        IntPredicate::Ne if is_int(ir, rhs, 0) => Some(widened.map_or(lhs, |op| op.operands(ir)[0])),
+        IntPredicate::Eq if is_int(ir, rhs, 1) => Some(lhs),
+        _ => None,
+    };
+    compare(ir, *comparison, predicate).or(tested.map(Folded::from))
+}
+
+pub(super) fn compare_floats(ir: &Ir, comparison: CmpF) -> Option<Folded> {
+    let nan = || comparison.operands(ir).iter().filter_map(|&it| uniform_float(ir, it)).find(|it| it.is_nan());
+    let with_nan = |nan| int_result(ir, *comparison, comparison.predicate(ir).holds(nan, nan).into());
+    fold_constants(ir, *comparison).or_else(|| with_nan(nan()?))
+}
+
+pub(super) fn select(ir: &Ir, select: Select) -> Option<Folded> {
+    let (condition, chosen, other) = (select.condition(ir), select.true_value(ir), select.false_value(ir));
+    if chosen == other || is_int(ir, condition, 1) {
+        return Some(chosen.into());
+    }
+    if is_int(ir, condition, 0) {
+        return Some(other.into());
+    }
+    if condition.ty(ir) == chosen.ty(ir) && is_int(ir, chosen, 1) && is_int(ir, other, 0) {
+        return Some(condition.into());
+    }
+    let compares_choices = |it: &CmpI| it.operands(ir) == [chosen, other] || it.operands(ir) == [other, chosen];
+    match CmpI::defining(ir, condition).filter(compares_choices).map(|comparison| comparison.predicate(ir)) {
+        Some(IntPredicate::Eq) => Some(other.into()),
+        Some(IntPredicate::Ne) => Some(chosen.into()),
+        _ => fold_constants(ir, *select),
+    }
+}

@@ -1,0 +1,234 @@
+//! `vector.transfer_read` and `vector.transfer_write`: accesses that may be permuted, masked and partly out of bounds.
+
+use tessir_ir_core::affine::AffineMap;
+use tessir_ir_core::define::*;
+use tessir_ir_core::{
+    Attr, Brackets, Context, Extent, Ir, Op, OpState, Operand, Parser, Printer, Result, Type, TypeKind, Value,
+};
+
+use super::verify::dimensions;
+
+type_constraints! {
+    Mask "vector of 1-bit signless integer values"
+        where |cx, ty| ty.is_vector(cx) && ty.rank(cx) > Some(0) && ty.element(cx) == Some(Type::I1);
+    Ranked "memref or ranked tensor" where |cx, ty| ty.rank(cx).is_some() && !ty.is_vector(cx);
+}
+
+op! {
+    list OPS;
+
+    /// Reads a vector from a memref or tensor, with `padding` for the elements that are masked or out of bounds.
+    TransferRead = "vector.transfer_read" {
+        operands { base: Ranked, indices: Variadic<Index>, padding: Any, mask: Optional<Mask> }
+        results { result: AnyVector }
+        attributes { permutation_map: AffineMapAttr, in_bounds: ArrayAttr }
+        effects [Reads(base)]
+        parse parse_read;
+        print print_read;
+        verify verify_read;
+    }
+
+    /// Writes a vector to a memref or tensor, but for the elements that are masked or out of bounds.
+    TransferWrite = "vector.transfer_write" {
+        operands { value: AnyVector, base: Ranked, indices: Variadic<Index>, mask: Optional<Mask> }
+        results { result: Optional<RankedTensor> }
+        attributes { permutation_map: AffineMapAttr, in_bounds: ArrayAttr }
+        effects [Writes(base)]
+        parse parse_write;
+        print print_write;
+        verify verify_write;
+    }
+}
+
+/// How many of the vector's dimensions run along the base, rather than within an element that is itself a vector.
+fn transfer_rank(cx: &Context, base: Type, vector: Type) -> Option<usize> {
+    vector.rank(cx)?.checked_sub(dimensions(cx, base.element(cx)?).len())
+}
+
+/// The permutation map that is meant if none is written.
+fn default_map(cx: &Context, base: Type, vector: Type) -> Option<AffineMap> {
+    match (base.rank(cx)?, transfer_rank(cx, base, vector)?) {
+        (0, _) if vector.shape(cx) == Some(&[Extent::new(1)]) => Some(cx.constant_map(0)),
+        (dims, results) => (results <= dims).then(|| cx.minor_identity_map(dims, results)),
+    }
+}
+
+/// A mask has a dimension for each dimension of the base that the vector runs along, in the base's order.
+fn mask_type(cx: &Context, vector: Type, map: AffineMap) -> Type {
+    let along = map.results(cx).iter().zip(dimensions(cx, vector));
+    let mut along: Vec<_> = along.filter_map(|(result, dimension)| Some((result.as_dim(cx)?, dimension))).collect();
+    along.sort_by_key(|&(dim, _)| dim);
+    let (mut shape, mut scalable): (Vec<_>, Vec<_>) = along.into_iter().map(|(_, dimension)| dimension).unzip();
+    if shape.is_empty() {
+        (shape, scalable) = (vec![Extent::new(1)], vec![false]);
+    }
+    cx.intern_type(TypeKind::Vector { shape: shape.into(), scalable: scalable.into(), element: Type::I1 })
+}
+
+/// Reads `, %mask {attributes} : first, second`, of which only the types are required.
+fn parse_tail(p: &mut Parser, state: &mut OpState) -> Result<(Option<Operand>, [Type; 2])> {
+    let mask = if p.eat(",") { Some(p.operand()?) } else { None };
+    p.attr_dict(state)?;
+    let first = p.colon_type()?;
+    p.expect(",")?;
+    Ok((mask, [first, p.ty()?]))
+}
+
+/// Fills in the attributes that are left out, and adds the mask, which is the last operand group.
+fn complete(p: &mut Parser, state: &mut OpState, base: Type, vector: Type, mask: Option<Operand>) -> Result {
+    let cx = p.context();
+    if !Ranked::accepts(cx, base) || !vector.is_vector(cx) {
+        return Err(p.op_error("requires a vector type, and a memref or ranked tensor type"));
+    }
+    let map =
+        state.attr(cx, "permutation_map").map_or_else(|| default_map(cx, base, vector), |it| it.as_affine_map(cx));
+    let map = map.ok_or_else(|| p.op_error("expected a permutation_map from the source's rank to the vector's"))?;
+    state.set_attr(cx, "permutation_map", map.into());
+    if state.attr(cx, "in_bounds").is_none() {
+        state.set_attr(cx, "in_bounds", cx.array_attr(map.results(cx).iter().map(|_| Attr::FALSE)));
+    }
+    state.add_operands(&p.resolve_all(mask.as_slice(), mask_type(cx, vector, map))?);
+    Ok(())
+}
+
+fn parse_read(p: &mut Parser, state: &mut OpState) -> Result {
+    let (base, indices) = (p.operand()?, p.operand_list(Brackets::Square)?);
+    p.expect(",")?;
+    let padding = p.operand()?;
+    let (mask, [base_type, vector]) = parse_tail(p, state)?;
+    state.add_operands(&[p.resolve(base, base_type)?]).add_operands(&p.resolve_all(&indices, Type::INDEX)?);
+    state.add_operands(&[p.resolve(padding, base_type.element_or_self(p.context()))?]).add_results(&[vector]);
+    complete(p, state, base_type, vector, mask)
+}
+
+fn parse_write(p: &mut Parser, state: &mut OpState) -> Result {
+    let value = p.operand()?;
+    p.expect(",")?;
+    let (base, indices) = (p.operand()?, p.operand_list(Brackets::Square)?);
+    let (mask, [vector, base_type]) = parse_tail(p, state)?;
+    state.add_operands(&[p.resolve(value, vector)?]).add_operands(&[p.resolve(base, base_type)?]);
+    state.add_operands(&p.resolve_all(&indices, Type::INDEX)?);
+    state.add_results(base_type.is_tensor(p.context()).then_some(base_type).as_slice());
+    complete(p, state, base_type, vector, mask)
+}
+
+/// What the two ops have in common.
+struct Transfer<'a> {
+    op: Op,
+    base: Value,
+    vector: Value,
+    indices: &'a [Value],
+    mask: Option<Value>,
+    map: AffineMap,
+    in_bounds: &'a [Attr],
+}
+
+impl TransferRead {
+    fn parts(self, ir: &Ir) -> Transfer<'_> {
+        let (base, vector, indices, mask) = (self.base(ir), self.result(ir), self.indices(ir), self.mask(ir));
+        Transfer {
+            op: *self,
+            base,
+            vector,
+            indices,
+            mask,
+            map: self.permutation_map(ir),
+            in_bounds: self.in_bounds(ir),
+        }
+    }
+}
+
+impl TransferWrite {
+    fn parts(self, ir: &Ir) -> Transfer<'_> {
+        let (base, vector, indices, mask) = (self.base(ir), self.value(ir), self.indices(ir), self.mask(ir));
+        Transfer {
+            op: *self,
+            base,
+            vector,
+            indices,
+            mask,
+            map: self.permutation_map(ir),
+            in_bounds: self.in_bounds(ir),
+        }
+    }
+}
+
+impl Transfer<'_> {
+    fn print_access(&self, p: &mut Printer, ir: &Ir, padding: Option<Value>) {
+        p.value(self.base).text("[").values(self.indices).text("]");
+        padding.into_iter().chain(self.mask).for_each(|value| _ = p.text(", ").value(value));
+        let defaults = [
+            ("operandSegmentSizes", true),
+            ("permutation_map", self.map.is_minor_identity(ir)),
+            ("in_bounds", !self.in_bounds.contains(&Attr::TRUE)),
+        ];
+        let elided: Vec<_> = defaults.into_iter().filter_map(|(name, is_default)| is_default.then_some(name)).collect();
+        p.attr_dict(self.op, &elided).text(" : ");
+    }
+
+    fn verify(&self, ir: &Ir) -> Result {
+        let (op, base, vector, results) = (self.op, self.base.ty(ir), self.vector.ty(ir), self.map.results(ir));
+        let element = base.element_or_self(ir);
+        op.require(ir, base.rank(ir) == Some(self.indices.len()), "requires one index per dimension")?;
+        op.require(ir, row_bits(ir, vector).is_multiple_of(row_bits(ir, element)), ROW_WIDTH_RULE)?;
+        let has_vector_rank = transfer_rank(ir, base, vector) == Some(results.len());
+        op.require(
+            ir,
+            has_vector_rank,
+            "requires a permutation_map with result dims of the same rank as the vector type",
+        )?;
+        op.require(ir, self.map.symbol_count(ir) == 0, "requires permutation_map without symbols")?;
+        let has_base_rank = self.map.dim_count(ir) == self.indices.len();
+        op.require(
+            ir,
+            has_base_rank,
+            "requires a permutation_map with input dims of the same rank as the source type",
+        )?;
+        if let Some(mask) = self.mask {
+            op.require(ir, !element.is_vector(ir), "does not support masks with vector element type")?;
+            op.require(ir, mask.ty(ir) == mask_type(ir, vector, self.map), "has a mask of the wrong shape")?;
+        }
+        let has_bounds =
+            self.in_bounds.len() == results.len() && self.in_bounds.iter().all(|it| it.as_bool().is_some());
+        op.require(ir, has_bounds, "expects one boolean in in_bounds per result of the permutation_map")?;
+        let moving = self.map.with_results(ir, results.iter().copied().filter(|it| it.as_constant(ir) != Some(0)));
+        op.require(ir, moving.is_projected_permutation(ir), "requires a permutation_map of distinct dims and zeros")
+    }
+}
+
+const ROW_WIDTH_RULE: &str =
+    "requires the bitwidth of the minor 1-D vector to be a multiple of that of the source's element";
+
+/// The bits in the last dimension of a vector, or in a number.
+fn row_bits(cx: &Context, ty: Type) -> u128 {
+    let length = dimensions(cx, ty).last().map_or(1, |(size, _)| size.raw() as u128);
+    length * u128::from(ty.element_or_self(cx).bit_width(cx).unwrap_or(1))
+}
+
+fn print_read(p: &mut Printer, ir: &Ir, read: TransferRead) {
+    read.parts(ir).print_access(p.text(" "), ir, Some(read.padding(ir)));
+    p.types_of(&[read.base(ir), read.result(ir)]);
+}
+
+fn print_write(p: &mut Printer, ir: &Ir, write: TransferWrite) {
+    write.parts(ir).print_access(p.text(" ").value(write.value(ir)).text(", "), ir, None);
+    p.types_of(&[write.value(ir), write.base(ir)]);
+}
+
+fn verify_read(ir: &Ir, read: TransferRead) -> Result {
+    read.parts(ir).verify(ir)?;
+    let is_element = read.base(ir).ty(ir).element(ir) == Some(read.padding(ir).ty(ir));
+    read.require(ir, is_element, "requires formal padding and source of the same elemental type")
+}
+
+fn verify_write(ir: &Ir, write: TransferWrite) -> Result {
+    let (base, results) = (write.base(ir).ty(ir), write.permutation_map(ir).results(ir));
+    write.require(ir, results.iter().all(|it| it.as_constant(ir).is_none()), "should not have broadcast dimensions")?;
+    write.parts(ir).verify(ir)?;
+    let result = write.result(ir).map(|result| result.ty(ir));
+    write.require(
+        ir,
+        result == base.is_tensor(ir).then_some(base),
+        "requires a result of the type of a tensor destination",
+    )
+}

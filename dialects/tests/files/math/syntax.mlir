@@ -1,0 +1,10 @@
+%x, %t, %i = "source"() : () -> (f32, tensor<?xf64>, i16)
+%0 = math.exp %t fastmath<afn> : tensor<?xf64>
+%1 = math.atan2 %x, %x : f32
+%2 = math.isnan %t : tensor<?xf64>
+%3 = math.ctlz %i : i16
+%4 = math.fma %x, %1, %x : f32
+%5 = math.clampf %x to [%1, %4] : f32
+%6:2 = math.sincos %x : f32
+%7 = math.fpowi %x, %i : f32, i16
+%8 = math.ipowi %i, %3 : i16
