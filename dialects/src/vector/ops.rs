@@ -126,7 +126,7 @@ op! {
         results { result: AnyVector = same(dest) }
         attributes { static_position: DenseI64ArrayAttr }
         traits [Pure]
-        syntax "$value `,` $dest `` mixed($dynamic_position, $static_position) attr-dict \
+        syntax "$value `,` $dest mixed($dynamic_position, $static_position) attr-dict \
                 `:` type($value) `into` type($dest)";
         verify verify::insert;
         fold fold::insert;
