@@ -11,6 +11,7 @@ pub mod linalg;
 pub mod math;
 pub mod memref;
 pub mod scf;
+pub mod shaped;
 pub mod tensor;
 pub mod ub;
 pub mod vector;

@@ -1,7 +1,18 @@
-//! The ops at the border between tensors and buffers.
+//! Ops on the border between tensors and buffers.
 
+mod buffers;
+mod tensors;
+
+pub use buffers::{Clone, Dealloc};
+pub use tensors::{AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor};
 use tessir_ir_core::{Dialect, Registry};
 
-pub(crate) fn register(registry: &mut Registry) {
-    registry.add(Dialect::new("bufferization"));
+use crate::arith;
+use crate::interfaces::{Allocation, AllocationKind};
+
+/// Adds the dialect.
+pub fn register(registry: &mut Registry) {
+    let dialect = Dialect::new("bufferization").with_ops(tensors::OPS).with_ops(buffers::OPS);
+    registry.add(dialect.with_constants(arith::materialize_constant));
+    registry.attach::<dyn Allocation>(Clone::DEF, &AllocationKind::Heap);
 }

@@ -1,7 +1,57 @@
 //! Buffers and views of them.
 
-use tessir_ir_core::{Dialect, Registry};
+mod access;
+mod alloc;
+mod atomic;
+mod casts;
+mod dma;
+mod global;
+mod metadata;
+mod reshape;
+mod scope;
+mod subview;
+mod types;
+mod view_models;
+mod views;
 
-pub(crate) fn register(registry: &mut Registry) {
-    registry.add(Dialect::new("memref"));
+pub use access::{Copy, Load, Prefetch, Store};
+pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
+pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
+pub(crate) use casts::verify_cast;
+pub use casts::{
+    AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, can_cast, cast, cast_always_succeeds, fold_operand_casts,
+};
+pub use dma::{DmaStart, DmaWait};
+pub use global::{GetGlobal, Global};
+pub use metadata::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, dim, dynamic_sizes, sizes};
+pub use reshape::{CollapseShape, ExpandShape, Reshape};
+pub use scope::{AllocaScope, AllocaScopeReturn};
+pub use subview::SubView;
+use tessir_ir_core::{Dialect, Registry};
+pub use types::contiguous_like;
+pub use views::{ReinterpretCast, Transpose, View};
+
+use crate::arith;
+use crate::interfaces::{Allocation, AllocationKind};
+
+/// Adds the dialect.
+pub fn register(registry: &mut Registry) {
+    let families = [
+        access::OPS,
+        alloc::OPS,
+        atomic::OPS,
+        casts::OPS,
+        dma::OPS,
+        global::OPS,
+        metadata::OPS,
+        reshape::OPS,
+        scope::OPS,
+        subview::OPS,
+        views::OPS,
+    ];
+    registry.add(Dialect::new("memref").with_ops(&families.concat()).with_constants(arith::materialize_constant));
+    registry.attach::<dyn Allocation>(Alloc::DEF, &AllocationKind::Heap);
+    registry.attach::<dyn Allocation>(Realloc::DEF, &AllocationKind::Heap);
+    registry.attach::<dyn Allocation>(Alloca::DEF, &AllocationKind::Stack);
+    view_models::attach(registry);
 }

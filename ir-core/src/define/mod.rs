@@ -122,6 +122,11 @@ impl OpDef {
         self.traits & (1 << wanted as u32) != 0
     }
 
+    /// How many groups of operands are declared.
+    pub fn operand_group_count(&self) -> usize {
+        self.operands.len()
+    }
+
     /// Checks the syntax string and the names in rules and effects, which would otherwise panic on first use.
     ///
     /// # Errors

@@ -31,7 +31,7 @@ impl<'a> Variables<'a> for Declared<'a> {
 
 impl<'a> Parser<'a> {
     /// Reads `(d0)[s0] -> (d0 + s0)`.
-    pub(super) fn affine_map_body(&mut self) -> Result<AffineMap> {
+    pub fn affine_map_body(&mut self) -> Result<AffineMap> {
         let mut declared = self.affine_declarations()?;
         self.expect("->")?;
         let results: Vec<_> = self.list(Brackets::Round, |p| p.affine_sum(&mut declared))?;

@@ -33,7 +33,7 @@ fn name_by_position(p: &mut Printer<'_>, variable: Variable) {
 
 impl<'a> Printer<'a> {
     /// Writes `(d0)[s0] -> (d0 + s0)`.
-    pub(super) fn affine_map_body(&mut self, map: AffineMap) -> &mut Self {
+    pub fn affine_map_body(&mut self, map: AffineMap) -> &mut Self {
         let cx = self.cx;
         self.affine_declarations(map.dim_count(cx), map.symbol_count(cx)).text(" -> (");
         self.separated(map.results(cx), |p, &result| p.affine_expr(result, Binding::Weak, &name_by_position)).text(")")

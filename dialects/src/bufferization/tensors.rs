@@ -1,0 +1,117 @@
+//! Ops that say where tensors are to live.
+
+use tessir_ir_core::define::*;
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Result, Type, Value};
+
+use crate::memref;
+
+op! {
+    list OPS;
+
+    /// A tensor that is to have a buffer of its own, with undefined contents or those of `copy`.
+    AllocTensor = "bufferization.alloc_tensor" {
+        operands { dynamic_sizes: Variadic<Index>, copy: Optional<AnyTensor> = same(result), size_hint: Optional<Index> }
+        results { result: AnyTensor }
+        optional { memory_space: AnyAttr }
+        effects [Allocates(result)]
+        syntax "`(` $dynamic_sizes `)` (`copy` `(` $copy^ `)`)? (`size_hint` `` `=` `` $size_hint^)? attr-dict `:` type($result)";
+        verify verify_alloc_tensor;
+    }
+
+    /// Frees the buffer of a tensor.
+    DeallocTensor = "bufferization.dealloc_tensor" {
+        operands { tensor: AnyTensor }
+        syntax "$tensor attr-dict `:` type($tensor)";
+    }
+
+    /// Puts the contents of a tensor into a memref, or into the buffer of another tensor.
+    MaterializeInDestination = "bufferization.materialize_in_destination" {
+        operands { source: AnyTensor, dest: AnyShaped }
+        results { result: Optional<AnyTensor> }
+        flags { is_restrict as "restrict", is_writable as "writable" }
+        effects [Writes(dest)]
+        syntax "$source `in` (`restrict` $restrict^)? (`writable` $writable^)? $dest attr-dict `:` functional-type(operands, results)";
+        verify verify_materialize;
+    }
+
+    /// The contents of a buffer as a tensor.
+    ToTensor = "bufferization.to_tensor" {
+        operands { buffer: AnyMemRef }
+        results { result: AnyTensor }
+        flags { is_restrict as "restrict", is_writable as "writable" }
+        effects [Reads(buffer)]
+        syntax "$buffer (`restrict` $restrict^)? (`writable` $writable^)? attr-dict `:` type($buffer) `to` type($result)";
+        verify verify_conversion;
+        fold fold_to_tensor;
+    }
+
+    /// The buffer that a tensor is to have.
+    ToBuffer = "bufferization.to_buffer" {
+        operands { tensor: AnyTensor }
+        results { result: AnyMemRef }
+        flags { is_read_only as "read_only" }
+        traits [Pure]
+        syntax "$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($result)";
+        verify verify_conversion;
+        canonicalize reuse_buffer;
+    }
+}
+
+impl AllocTensor {
+    /// Makes the op for a tensor with undefined contents.
+    pub fn create(builder: &mut Builder<'_>, ty: Type, dynamic_sizes: &[Value]) -> Self {
+        Self::build(builder, dynamic_sizes, None, None, ty)
+    }
+
+    /// Makes the op for a copy of `tensor`.
+    pub fn create_copy(builder: &mut Builder<'_>, tensor: Value) -> Self {
+        let ty = tensor.ty(builder);
+        Self::build(builder, &[], Some(tensor), None, ty)
+    }
+}
+
+fn verify_alloc_tensor(ir: &Ir, alloc: AllocTensor) -> Result {
+    let (wanted, found) = (alloc.result(ir).ty(ir).dynamic_dim_count(ir), alloc.dynamic_sizes(ir).len());
+    match alloc.copy(ir) {
+        Some(_) => alloc.require(ir, found == 0, "dynamic sizes not needed when copying a tensor"),
+        None => alloc.require(ir, found == wanted, format_args!("expected {wanted} dynamic sizes")),
+    }
+}
+
+fn verify_materialize(ir: &Ir, op: MaterializeInDestination) -> Result {
+    let (source, dest, result) = (op.source(ir).ty(ir), op.dest(ir).ty(ir), op.result(ir).map(|result| result.ty(ir)));
+    op.require(ir, dest.is_tensor(ir) || dest.is_memref(ir), "'dest' must be a tensor or a memref")?;
+    if dest.is_tensor(ir) {
+        op.require(ir, result == Some(dest), "tensor 'dest' implies exactly one result of its type")?;
+        op.require(ir, !op.is_restrict(ir), "'restrict' is valid only for memref destinations")?;
+    } else {
+        op.require(ir, result.is_none(), "memref 'dest' implies zero results")?;
+    }
+    let fits = op.is_writable(ir) == dest.is_memref(ir);
+    op.require(ir, fits, "'writable' must be specified if and only if the destination is of memref type")?;
+    op.require(ir, source.element(ir) == dest.element(ir), "source and destination must have the same element type")?;
+    let fits = source.rank(ir) == dest.rank(ir) && source.has_compatible_shape(ir, dest);
+    op.require(ir, fits, "source/destination shapes are incompatible")
+}
+
+fn verify_conversion(ir: &Ir, op: Op) -> Result {
+    let (from, to) = (op.operands(ir)[0].ty(ir), op.results(ir)[0].ty(ir));
+    op.require(ir, from.shape(ir) == to.shape(ir), "shapes of the tensor and the buffer do not match")?;
+    op.require(ir, from.element(ir) == to.element(ir), "element types of the tensor and the buffer do not match")
+}
+
+/// Only if the two ops are neighbours is it certain that nothing has written the buffer.
+fn fold_to_tensor(ir: &Ir, to_tensor: ToTensor) -> Option<Folded> {
+    let to_buffer = ToBuffer::defining(ir, to_tensor.buffer(ir))?;
+    (to_buffer.next(ir) == Some(*to_tensor)).then(|| to_buffer.tensor(ir).into())
+}
+
+fn reuse_buffer(builder: &mut Builder, to_buffer: ToBuffer) -> Option<Changed> {
+    let buffer = ToTensor::defining(builder, to_buffer.tensor(builder))?.buffer(builder);
+    let ty = to_buffer.result(builder).ty(builder);
+    memref::cast_always_succeeds(builder, buffer.ty(builder), ty).then(|| {
+        let buffer = memref::cast(builder, buffer, ty);
+        builder.replace(to_buffer, &[buffer]);
+        Changed
+    })
+}

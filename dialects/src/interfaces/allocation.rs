@@ -1,0 +1,38 @@
+//! Ops that make buffers.
+
+use tessir_ir_core::{Builder, Ir, Op, Value};
+
+use crate::memref;
+
+/// Where a buffer lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AllocationKind {
+    /// Until it is freed.
+    Heap,
+    /// Until the allocation scope around it ends.
+    Stack,
+}
+
+/// An op whose memref results are new buffers. A bare [`AllocationKind`] is a model.
+pub trait Allocation: Sync {
+    /// Where the buffers live.
+    fn kind(&self, ir: &Ir, op: Op) -> AllocationKind;
+
+    /// Frees `buffer`, a result on the heap. By default `memref.dealloc` does that.
+    fn build_free(&self, builder: &mut Builder<'_>, buffer: Value) {
+        memref::Dealloc::build(builder, buffer);
+    }
+}
+
+impl Allocation for AllocationKind {
+    fn kind(&self, _: &Ir, _: Op) -> AllocationKind {
+        *self
+    }
+}
+
+/// Where `value` lives, if it is a new buffer.
+pub fn allocation_kind(ir: &Ir, value: Value) -> Option<AllocationKind> {
+    let op = value.defining_op(ir).filter(|_| value.ty(ir).is_memref(ir))?;
+    Some(op.interface::<dyn Allocation>(ir)?.kind(ir, op))
+}

@@ -1,0 +1,214 @@
+//! Ops that tell a buffer's sizes, strides and address.
+
+use tessir_ir_core::define::*;
+use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Op, OpState, Parser, Printer, Result, Type, Use, Value};
+
+use super::casts::sharper_source;
+use super::types::contiguous_like;
+use super::{Alloc, Alloca, Realloc, ReinterpretCast, View, fold_operand_casts};
+use crate::arith;
+use crate::interfaces::{IndexMap, view_index_map, view_source};
+use crate::shaped::{Mixed, Slice};
+
+type_constraints! {
+    WithDimensions "unranked.memref of any type values or non-0-ranked.memref of any type values" where |cx, ty| {
+        ty.is_memref(cx) && ty.rank(cx) != Some(0)
+    };
+}
+
+op! {
+    list OPS;
+
+    /// The size of one dimension.
+    Dim = "memref.dim" {
+        operands { source: WithDimensions, index: Index }
+        results { result: Index = _ }
+        traits [NoMemoryEffect]
+        syntax "attr-dict $source `,` $index `:` type($source)";
+        fold fold_dim;
+        canonicalize ask_source;
+        speculatable |ir, dim: Dim| dim.dimension(ir).is_some();
+        names &["dim"];
+    }
+
+    /// The number of dimensions.
+    Rank = "memref.rank" {
+        operands { memref: AnyMemRef }
+        results { result: Index = _ }
+        traits [Pure]
+        syntax "$memref attr-dict `:` type($memref)";
+        fold |ir: &Ir, rank: Rank| Some(ir.index_attr(rank.memref(ir).ty(ir).rank(ir)? as i64).into());
+        canonicalize fold_operand_casts;
+    }
+
+    /// The address of a buffer's allocation.
+    ExtractAlignedPointerAsIndex = "memref.extract_aligned_pointer_as_index" {
+        operands { source: AnyMemRef }
+        results { result: Index = _ }
+        traits [Pure]
+        syntax "$source `:` type($source) `->` type($result) attr-dict";
+        names &["intptr"];
+    }
+
+    /// A buffer's allocation as a memref of rank 0, its offset, its sizes and its strides.
+    ExtractStridedMetadata = "memref.extract_strided_metadata" {
+        operands { source: StridedMemRef }
+        results { base_buffer: StridedMemRef, offset: Index, sizes: Variadic<Index>, strides: Variadic<Index> }
+        traits [Pure]
+        parse parse_metadata;
+        print print_metadata;
+        verify verify_metadata;
+        canonicalize use_static_metadata;
+        names &["base_buffer", "offset", "sizes", "strides"];
+    }
+}
+
+impl Dim {
+    /// The dimension, if it is a constant within the source's rank.
+    pub fn dimension(self, ir: &Ir) -> Option<usize> {
+        let dimension = usize::try_from(self.index(ir).constant_int(ir)?).ok()?;
+        (dimension < self.source(ir).ty(ir).rank(ir)?).then_some(dimension)
+    }
+}
+
+/// The size of dimension `dimension` of `memref`. An op is made only if need be.
+pub fn dim(builder: &mut Builder<'_>, memref: Value, dimension: usize) -> Mixed {
+    known_size(builder, memref, dimension).unwrap_or_else(|| {
+        let index = arith::index_constant(builder, dimension as i64);
+        Dim::build(builder, memref, index).result(builder).into()
+    })
+}
+
+/// All sizes of the ranked `memref`: static where its type has them.
+pub fn sizes(builder: &mut Builder<'_>, memref: Value) -> Vec<Mixed> {
+    let dynamic_sizes = dynamic_sizes(builder, memref);
+    Mixed::sizes(builder, memref.ty(builder), &dynamic_sizes)
+}
+
+/// The sizes that are `?` in the type of the ranked `memref`.
+pub fn dynamic_sizes(builder: &mut Builder<'_>, memref: Value) -> Vec<Value> {
+    let shape = memref.ty(builder).shape(builder).unwrap_or_default().to_vec();
+    let dynamic = (0..shape.len()).filter(|&dimension| shape[dimension].is_dynamic());
+    dynamic.map(|dimension| dim(builder, memref, dimension).to_value(builder)).collect()
+}
+
+/// The size that the type of `memref`, or the op that makes it, gives to `dimension`.
+fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
+    let ty = memref.ty(ir);
+    if let Some(size) = ty.shape(ir)?.get(dimension)?.fixed() {
+        return Some(size.into());
+    }
+    let op = memref.defining_op(ir)?;
+    let dynamic_sizes = (Alloc::cast(ir, op).map(|alloc| alloc.dynamic_sizes(ir)))
+        .or_else(|| Some(Alloca::cast(ir, op)?.dynamic_sizes(ir)))
+        .or_else(|| Some(View::cast(ir, op)?.dynamic_sizes(ir)))
+        .or_else(|| Realloc::cast(ir, op).map(|_| &op.operands(ir)[1..]));
+    let sizes = match (dynamic_sizes, view_index_map(ir, memref)) {
+        (Some(dynamic_sizes), _) => Mixed::sizes(ir, ty, dynamic_sizes),
+        (_, Some(IndexMap::Slice { slice, dropped })) => Slice::kept(&slice.sizes, &dropped),
+        (_, Some(IndexMap::Expand { sizes, .. })) => sizes,
+        _ => ReinterpretCast::cast(ir, op)?.layout(ir).sizes,
+    };
+    Some(sizes[dimension])
+}
+
+/// Whether `size` is known to be that of `dimension` of `memref`.
+pub(super) fn is_size_of(ir: &Ir, size: Mixed, memref: Value, dimension: usize) -> bool {
+    let asked = size.as_dynamic().and_then(|size| Dim::defining(ir, size));
+    asked.is_some_and(|dim| dim.source(ir) == memref && dim.dimension(ir) == Some(dimension))
+        || known_size(ir, memref, dimension).map(|known| known.folded(ir)) == Some(size.folded(ir))
+}
+
+fn fold_dim(ir: &Ir, dim: Dim) -> Option<Folded> {
+    Some(match known_size(ir, dim.source(ir), dim.dimension(ir)?)? {
+        Mixed::Static(size) => ir.index_attr(size).into(),
+        Mixed::Dynamic(size) => size.into(),
+    })
+}
+
+/// Asks the source of a view for a size that the view has from it.
+fn ask_source(builder: &mut Builder, dim: Dim) -> Option<Changed> {
+    let view = dim.source(builder);
+    let source =
+        view_source(builder, view).filter(|source| source.ty(builder).rank(builder).is_some_and(|rank| rank > 0))?;
+    let dimension = match view_index_map(builder, view)? {
+        IndexMap::Identity => None,
+        IndexMap::Permute(order) => Some(order[dim.dimension(builder)?]),
+        IndexMap::Collapse(groups) => {
+            Some(Some(groups.group(dim.dimension(builder)?)).filter(|group| group.len() == 1)?.start)
+        }
+        _ => return None,
+    };
+    if let Some(dimension) = dimension {
+        let index = arith::index_constant(builder, dimension as i64);
+        builder.set_operand(Use::new(*dim, 1), index);
+    }
+    builder.set_operand(Use::new(*dim, 0), source);
+    Some(Changed)
+}
+
+impl ExtractStridedMetadata {
+    /// Makes the op for the strided `source`.
+    pub fn create(builder: &mut Builder<'_>, source: Value) -> Self {
+        let ty = source.ty(builder);
+        let (base, indices) =
+            (contiguous_like(builder, ty, &[]), vec![Type::INDEX; ty.rank(builder).unwrap_or_default()]);
+        Self::build(builder, source, base, Type::INDEX, &indices, &indices)
+    }
+
+    /// The one offset, the sizes and the strides: static where the source's type has them.
+    pub(super) fn layout(self, ir: &Ir) -> Slice {
+        let mut items = self.items(ir).map(|(value, extent)| extent.fixed().map_or(value.into(), Mixed::Static));
+        let mut take = |count: usize| items.by_ref().take(count).collect();
+        let rank = self.sizes(ir).len();
+        Slice { offsets: take(1), sizes: take(rank), strides: take(rank) }
+    }
+
+    /// Each result but the first, with what the source's type says of it.
+    fn items(self, ir: &Ir) -> impl Iterator<Item = (Value, Extent)> {
+        let ty = self.source(ir).ty(ir);
+        let (strides, offset) = ty.strides_and_offset(ir).expect("the source is strided");
+        let extents = [offset].into_iter().chain(ty.shape(ir).unwrap_or_default().iter().copied()).chain(strides);
+        self.results(ir)[1..].iter().copied().zip(extents)
+    }
+}
+
+fn parse_metadata(parser: &mut Parser, state: &mut OpState) -> Result {
+    let (source, ty) = (parser.operand()?, parser.colon_type()?);
+    parser.expect("->")?;
+    state.add_operands(&[parser.resolve(source, ty)?]).add_results(&parser.types()?);
+    parser.attr_dict(state)
+}
+
+fn print_metadata(printer: &mut Printer, ir: &Ir, op: Op) {
+    printer.text(" ").typed_values(op.operands(ir)).text(" -> ").types_of(op.results(ir)).attr_dict(op, &[]);
+}
+
+fn verify_metadata(ir: &Ir, metadata: ExtractStridedMetadata) -> Result {
+    let source = metadata.source(ir).ty(ir);
+    let has_base = metadata.base_buffer(ir).ty(ir) == contiguous_like(ir, source, &[]);
+    metadata.require(
+        ir,
+        has_base,
+        "base buffer must be a memref of rank 0 with the source's elements and memory space",
+    )?;
+    metadata.require(
+        ir,
+        Some(metadata.sizes(ir).len()) == source.rank(ir),
+        "must give a size and a stride for each dimension",
+    )
+}
+
+fn use_static_metadata(builder: &mut Builder, metadata: ExtractStridedMetadata) -> Option<Changed> {
+    if let Some(source) = sharper_source(builder, metadata.source(builder)) {
+        builder.set_operand(Use::new(*metadata, 0), source);
+        return Some(Changed);
+    }
+    let used = metadata.items(builder).filter(|(value, _)| value.is_used(builder));
+    let known: Vec<_> = used.filter_map(|(value, extent)| Some((value, extent.fixed()?))).collect();
+    for &(value, number) in &known {
+        let constant = arith::index_constant(builder, number);
+        builder.replace_uses(value, constant);
+    }
+    (!known.is_empty()).then_some(Changed)
+}

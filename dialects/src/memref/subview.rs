@@ -1,0 +1,139 @@
+//! Views of parts of buffers.
+
+use tessir_ir_core::define::*;
+use tessir_ir_core::{Builder, Changed, Context, Extent, Folded, Ir, OpState, Result, Type, Value};
+
+use super::casts::sharper_source;
+use super::types::{strided_like, verify_same_storage, wrong_result_type};
+use super::{can_cast, cast};
+use crate::shaped::{Mixed, Slice};
+
+op! {
+    list OPS;
+
+    /// Sees a slice of a buffer, perhaps without some dimensions of size 1.
+    SubView = "memref.subview" {
+        operands { source: StridedMemRef, offsets: Variadic<Index>, sizes: Variadic<Index>, strides: Variadic<Index> }
+        results { result: StridedMemRef }
+        attributes { static_offsets: DenseI64ArrayAttr, static_sizes: DenseI64ArrayAttr, static_strides: DenseI64ArrayAttr }
+        traits [Pure]
+        syntax "$source `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides)
+                attr-dict `:` type($source) `to` type($result)";
+        verify verify_subview;
+        fold fold_whole;
+        canonicalize simplify_subview;
+        names &["subview"];
+    }
+}
+
+impl SubView {
+    /// Makes the op, with all dimensions.
+    pub fn create(builder: &mut Builder<'_>, source: Value, slice: &Slice) -> Self {
+        let ty = Self::infer_type(builder, source.ty(builder), slice);
+        Self::create_typed(builder, source, slice, ty)
+    }
+
+    /// Makes the op, without the dimensions of size 1 that `shape` lacks.
+    pub fn create_reduced(builder: &mut Builder<'_>, source: Value, slice: &Slice, shape: &[Extent]) -> Self {
+        let ty = Self::infer_reduced_type(builder, source.ty(builder), slice, shape);
+        Self::create_typed(builder, source, slice, ty)
+    }
+
+    /// Makes the op, with a result of type `ty`.
+    pub fn create_typed(builder: &mut Builder<'_>, source: Value, slice: &Slice, ty: Type) -> Self {
+        let mut state = OpState::new(Self::DEF);
+        slice.add_to(builder, state.add_operands(&[source]).add_results(&[ty]));
+        Self(builder.create(&state))
+    }
+
+    /// The type of `slice` of a memref of the strided type `source`.
+    pub fn infer_type(cx: &Context, source: Type, slice: &Slice) -> Type {
+        type_without(cx, source, slice, &vec![false; slice.sizes.len()])
+    }
+
+    /// As [`SubView::infer_type`], without the dimensions of size 1 that `shape` lacks.
+    pub fn infer_reduced_type(cx: &Context, source: Type, slice: &Slice, shape: &[Extent]) -> Type {
+        let dropped = slice.dropped_dims(shape);
+        dropped.map_or_else(|| Self::infer_type(cx, source, slice), |dropped| type_without(cx, source, slice, &dropped))
+    }
+
+    /// The offsets, sizes and strides.
+    pub fn slice(self, ir: &Ir) -> Slice {
+        Slice::of(ir, self)
+    }
+
+    /// For each dimension of the source, whether the result lacks it.
+    pub fn dropped_dims(self, ir: &Ir) -> Vec<bool> {
+        self.match_layout(ir, &self.slice(ir)).expect("the op is valid")
+    }
+
+    /// The dimensions to drop from `slice` so that its layout is that of the result, if there are such.
+    fn match_layout(self, ir: &Ir, slice: &Slice) -> Option<Vec<bool>> {
+        let (strides, offset) = layout_of_part(ir, self.source(ir).ty(ir), slice);
+        let result = self.result(ir).ty(ir);
+        let (shape, (kept_strides, kept_offset)) = (result.shape(ir)?, result.strides_and_offset(ir)?);
+        let matches =
+            |dim: usize, kept: usize| (slice.sizes[dim].extent(), strides[dim]) == (shape[kept], kept_strides[kept]);
+        slice.dropped_dims_where(shape.len(), matches).filter(|_| offset == kept_offset)
+    }
+}
+
+fn layout_of_part(cx: &Context, source: Type, slice: &Slice) -> (Vec<Extent>, Extent) {
+    let unknown = || (vec![Extent::DYNAMIC; slice.sizes.len()], Extent::DYNAMIC);
+    let (strides, offset) = source.strides_and_offset(cx).unwrap_or_else(unknown);
+    let scaled = |list: &[Mixed]| -> Vec<_> {
+        list.iter().zip(&strides).map(|(item, &stride)| item.extent() * stride).collect()
+    };
+    (scaled(&slice.strides), scaled(&slice.offsets).into_iter().fold(offset, |sum, shift| sum + shift))
+}
+
+fn type_without(cx: &Context, source: Type, slice: &Slice, dropped: &[bool]) -> Type {
+    let (strides, offset) = layout_of_part(cx, source, slice);
+    strided_like(cx, source, &Slice::kept(&slice.shape(), dropped), &Slice::kept(&strides, dropped), offset)
+}
+
+fn verify_subview(ir: &Ir, subview: SubView) -> Result {
+    let (source, result) = (subview.source(ir).ty(ir), subview.result(ir).ty(ir));
+    let slice = Slice::verify(ir, subview, source)?;
+    verify_same_storage(ir, *subview)?;
+    if subview.match_layout(ir, &slice).is_some() {
+        return Ok(());
+    }
+    slice.verify_shape(ir, subview, result)?;
+    let wanted = SubView::infer_reduced_type(ir, source, &slice, result.shape(ir).unwrap_or_default());
+    Err(wrong_result_type(ir, *subview, "result", wanted))
+}
+
+/// Whether the view shows each element of its source at the same indices.
+fn is_whole(ir: &Ir, subview: SubView) -> bool {
+    let (source, slice) = (subview.source(ir), subview.slice(ir));
+    let is_full = |(dim, size): (usize, &Mixed)| super::metadata::is_size_of(ir, *size, source, dim);
+    source.ty(ir).rank(ir) == subview.result(ir).ty(ir).rank(ir)
+        && slice.is_prefix(ir)
+        && slice.sizes.iter().enumerate().all(is_full)
+}
+
+fn fold_whole(ir: &Ir, subview: SubView) -> Option<Folded> {
+    (subview.source(ir).ty(ir) == subview.result(ir).ty(ir) && is_whole(ir, subview)).then(|| subview.source(ir).into())
+}
+
+/// Moves constants and what a cast of the source forgets into the type, and casts the result instead.
+fn simplify_subview(builder: &mut Builder, subview: SubView) -> Option<Changed> {
+    let (old_source, old_slice, ty) =
+        (subview.source(builder), subview.slice(builder), subview.result(builder).ty(builder));
+    let view = if is_whole(builder, subview) && can_cast(builder, old_source.ty(builder), ty) {
+        old_source
+    } else {
+        let source = sharper_source(builder, old_source).unwrap_or(old_source);
+        let slice = old_slice.folded(builder);
+        let is_valid = slice.is_in_bounds(source.ty(builder).shape(builder)?);
+        if (source, &slice) == (old_source, &old_slice) || !is_valid {
+            return None;
+        }
+        let sharper = type_without(builder, source.ty(builder), &slice, &subview.dropped_dims(builder));
+        can_cast(builder, sharper, ty).then(|| SubView::create_typed(builder, source, &slice, sharper))?.result(builder)
+    };
+    let view = cast(builder, view, ty);
+    builder.replace(subview, &[view]);
+    Some(Changed)
+}

@@ -1,0 +1,138 @@
+//! Indices that are either part of an op or operands of it.
+
+use tessir_ir_core::{Builder, Context, Extent, Ir, Op, Result, Type, Value};
+
+use crate::arith;
+
+/// An offset, size or stride: a number, or a value of type `index`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mixed {
+    /// Known when the program is compiled.
+    Static(i64),
+    /// Known when it runs.
+    Dynamic(Value),
+}
+
+impl From<i64> for Mixed {
+    fn from(number: i64) -> Self {
+        Self::Static(number)
+    }
+}
+
+impl From<Value> for Mixed {
+    fn from(value: Value) -> Self {
+        Self::Dynamic(value)
+    }
+}
+
+impl Mixed {
+    /// The number, if it is static.
+    pub fn as_static(self) -> Option<i64> {
+        if let Self::Static(number) = self { Some(number) } else { None }
+    }
+
+    /// The value, if it is dynamic.
+    pub fn as_dynamic(self) -> Option<Value> {
+        if let Self::Dynamic(value) = self { Some(value) } else { None }
+    }
+
+    /// What a type says of it.
+    pub fn extent(self) -> Extent {
+        self.as_static().into()
+    }
+
+    /// The number, if it is static or the result of a constant op.
+    pub fn constant(self, ir: &Ir) -> Option<i64> {
+        match self {
+            Self::Static(number) => Some(number),
+            Self::Dynamic(value) => value.constant_int(ir).and_then(|number| Extent::new(number).fixed()),
+        }
+    }
+
+    /// The same, but static if it is the result of a constant op.
+    #[must_use]
+    pub fn folded(self, ir: &Ir) -> Self {
+        self.constant(ir).map_or(self, Self::Static)
+    }
+
+    /// As [`Mixed::folded`], for a size or an offset: a negative one stays dynamic, as no op may spell it.
+    #[must_use]
+    pub fn folded_size(self, ir: &Ir) -> Self {
+        self.constant(ir).filter(|&number| number >= 0).map_or(self, Self::Static)
+    }
+
+    /// The value, or a new constant.
+    pub fn to_value(self, builder: &mut Builder<'_>) -> Value {
+        match self {
+            Self::Static(number) => arith::index_constant(builder, number),
+            Self::Dynamic(value) => value,
+        }
+    }
+
+    /// The sum. An op is made only if need be.
+    pub fn add(self, builder: &mut Builder<'_>, other: Self) -> Self {
+        match (self.constant(builder), other.constant(builder)) {
+            (Some(0), _) => other,
+            (_, Some(0)) => self,
+            (lhs, rhs) => (Extent::from(lhs) + rhs.into()).fixed().map_or_else(
+                || {
+                    let (lhs, rhs) = (self.to_value(builder), other.to_value(builder));
+                    arith::AddI::build(builder, lhs, rhs).result(builder).into()
+                },
+                Self::Static,
+            ),
+        }
+    }
+
+    /// The product. An op is made only if need be.
+    pub fn mul(self, builder: &mut Builder<'_>, other: Self) -> Self {
+        match (self.constant(builder), other.constant(builder)) {
+            (Some(1), _) => other,
+            (_, Some(1)) => self,
+            (lhs, rhs) => (Extent::from(lhs) * rhs.into()).fixed().map_or_else(
+                || {
+                    let (lhs, rhs) = (self.to_value(builder), other.to_value(builder));
+                    arith::MulI::build(builder, lhs, rhs).result(builder).into()
+                },
+                Self::Static,
+            ),
+        }
+    }
+
+    /// The list that an op stores as `entries`, with the next of `operands` for each dynamic one.
+    pub fn join(entries: &[i64], operands: &[Value]) -> Vec<Self> {
+        Self::fill(entries.iter().map(|&entry| Extent::new(entry)), operands)
+    }
+
+    /// The operands and the entries by which an op stores `list`.
+    pub fn split(list: &[Self]) -> (Vec<Value>, Vec<i64>) {
+        (Self::operands(list), list.iter().map(|item| item.extent().raw()).collect())
+    }
+
+    /// The dynamic items of `list`.
+    pub fn operands(list: &[Self]) -> Vec<Value> {
+        list.iter().filter_map(|item| item.as_dynamic()).collect()
+    }
+
+    /// The sizes of the ranked type `ty`, with the next of `dynamic_sizes` for each `?`.
+    pub fn sizes(cx: &Context, ty: Type, dynamic_sizes: &[Value]) -> Vec<Self> {
+        Self::fill(ty.shape(cx).unwrap_or_default().iter().copied(), dynamic_sizes)
+    }
+
+    /// The shape that has `sizes`.
+    pub fn shape(sizes: &[Self]) -> Vec<Extent> {
+        sizes.iter().map(|size| size.extent()).collect()
+    }
+
+    /// Checks that `op` has one of `operands` for each dynamic one of `entries`, which are `what`, such as "size".
+    pub fn verify_list(ir: &Ir, op: Op, what: &str, entries: &[i64], operands: &[Value]) -> Result {
+        let (wanted, found) =
+            (entries.iter().filter(|&&entry| Extent::new(entry).is_dynamic()).count(), operands.len());
+        op.require(ir, wanted == found, format_args!("expected {wanted} dynamic {what} values, got {found}"))
+    }
+
+    fn fill(extents: impl Iterator<Item = Extent>, operands: &[Value]) -> Vec<Self> {
+        let mut operands = operands.iter().copied().map(Self::Dynamic);
+        extents.filter_map(|extent| extent.fixed().map(Self::Static).or_else(|| operands.next())).collect()
+    }
+}
