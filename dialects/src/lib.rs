@@ -13,6 +13,7 @@ pub mod memref;
 pub mod scf;
 pub mod shaped;
 pub mod tensor;
+mod typing;
 pub mod ub;
 pub mod vector;
 

@@ -1,10 +1,20 @@
 //! What passes ask of ops. Attach a model to an op with [`Registry::attach`](tessir_ir_core::Registry::attach).
 
+mod allocation;
+mod branch;
+mod call;
 mod evaluate;
+mod loops;
+mod region_flow;
+mod view;
 
+pub use allocation::{Allocation, AllocationKind, allocation_kind};
+pub use branch::Branch;
+pub use call::{Call, Callee, Function};
 pub(crate) use evaluate::{Computed, Semantics, attach_semantics, constant_result, fold_constants};
 pub use evaluate::{Evaluate, Kernel, NoNumber};
-mod allocation;
-mod view;
-pub use allocation::{Allocation, AllocationKind, allocation_kind};
+pub use loops::Loop;
+pub use region_flow::{
+    Recurrence, RegionFlow, Target, Transfer, append_results, flow_receivers, flow_sources, retain_results, returns,
+};
 pub use view::{IndexMap, ViewLike, view_index_map, view_source};

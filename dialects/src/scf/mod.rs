@@ -1,7 +1,17 @@
 //! Structured control flow.
 
+mod build;
+mod models;
+mod ops;
+mod syntax;
+mod verify;
+
+pub use ops::{
+    Condition, ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, Reduce, ReduceReturn, While, Yield,
+};
 use tessir_ir_core::{Dialect, Registry};
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.add(Dialect::new("scf"));
+    registry.add(Dialect::new("scf").with_ops(ops::OPS));
+    models::attach(registry);
 }

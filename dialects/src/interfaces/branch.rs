@@ -1,0 +1,19 @@
+//! Terminators that pass values to other blocks of their region.
+
+use std::ops::Range;
+
+use tessir_ir_core::{Ir, Op, Value};
+
+/// A terminator that hands some of its operands to the arguments of the successor that it goes to.
+pub trait Branch: Sync {
+    /// The positions of the operands that go to the successor at position `successor`.
+    fn forwarded_range(&self, ir: &Ir, op: Op, successor: usize) -> Range<usize>;
+
+    /// Makes the op hand `values`, which may be more or fewer than before, to the successor at position `successor`.
+    fn set_forwarded(&self, ir: &mut Ir, op: Op, successor: usize, values: &[Value]);
+
+    /// The operands that go to the successor at position `successor`.
+    fn forwarded<'a>(&self, ir: &'a Ir, op: Op, successor: usize) -> &'a [Value] {
+        &op.operands(ir)[self.forwarded_range(ir, op, successor)]
+    }
+}

@@ -1,0 +1,93 @@
+//! How the ops answer the interfaces.
+
+use tessir_ir_core::{Extent, Ir, Op, Registry, Value};
+
+use super::ops::{end_of, trip_count};
+use super::{ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, While};
+use crate::interfaces::{Loop, Recurrence, RegionFlow, Target, Transfer};
+
+pub(super) fn attach(registry: &mut Registry) {
+    for def in [If::DEF, IndexSwitch::DEF, ExecuteRegion::DEF] {
+        registry.attach::<dyn RegionFlow>(def, &Alternatives);
+    }
+    for def in [For::DEF, While::DEF, Parallel::DEF, Forall::DEF] {
+        registry.attach::<dyn RegionFlow>(def, &Loops);
+        registry.attach::<dyn Loop>(def, &Loops);
+    }
+}
+
+struct Alternatives;
+
+impl RegionFlow for Alternatives {
+    fn transfers(&self, ir: &Ir, op: Op) -> Vec<Transfer> {
+        Transfer::of_alternatives(ir, op)
+    }
+
+    fn recurrence(&self, _: &Ir, _: Op) -> Recurrence {
+        Recurrence::AtMostOne
+    }
+}
+
+struct Loops;
+
+impl RegionFlow for Loops {
+    fn transfers(&self, ir: &Ir, op: Op) -> Vec<Transfer> {
+        if let Some(counted) = For::cast(ir, op) {
+            Transfer::of_loop(ir, op, 3..op.operands(ir).len(), counted.body(ir))
+        } else if let Some(conditional) = While::cast(ir, op) {
+            while_transfers(ir, conditional)
+        } else {
+            parallel_transfers(ir, op)
+        }
+    }
+
+    fn recurrence(&self, _: &Ir, _: Op) -> Recurrence {
+        Recurrence::Repeated
+    }
+}
+
+fn while_transfers(ir: &Ir, op: While) -> Vec<Transfer> {
+    let (before, after, condition) = (op.before(ir), op.after(ir), *op.condition(ir));
+    let forwarded = 1..condition.operands(ir).len();
+    vec![
+        Transfer::of_all(ir, *op, Target::Entry(before)),
+        Transfer::new(condition, forwarded.clone(), Target::Entry(after)),
+        Transfer::new(condition, forwarded, Target::Exit(*op)),
+        Transfer::of_all(ir, end_of(ir, after), Target::Entry(before)),
+    ]
+}
+
+/// A parallel loop combines what its iterations give, so no value passes through it unchanged.
+fn parallel_transfers(ir: &Ir, op: Op) -> Vec<Transfer> {
+    let Some(body) = op.regions(ir)[0].entry(ir) else { return Vec::new() };
+    let from = |sender| [Target::Entry(body), Target::Exit(op)].map(|target| Transfer::new(sender, 0..0, target));
+    [from(op), from(end_of(ir, body))].concat()
+}
+
+impl Loop for Loops {
+    fn induction_variables<'a>(&self, ir: &'a Ir, op: Op) -> &'a [Value] {
+        let counted = For::cast(ir, op).map(|op| &op.body(ir).arguments(ir)[..1]);
+        let parallel = || Parallel::cast(ir, op).map(|op| op.induction_variables(ir));
+        let forall = || Forall::cast(ir, op).map(|op| op.induction_variables(ir));
+        counted.or_else(parallel).or_else(forall).unwrap_or_default()
+    }
+
+    fn trip_count(&self, ir: &Ir, op: Op) -> Option<u64> {
+        if let Some(op) = Parallel::cast(ir, op) {
+            let bounds = [op.lower(ir), op.upper(ir), op.steps(ir)];
+            point_count(op.steps(ir).len(), |dim| bounds.map(|values| values[dim].constant_int(ir)))
+        } else if let Some(op) = Forall::cast(ir, op) {
+            let bounds = [op.static_lower(ir), op.static_upper(ir), op.static_steps(ir)];
+            point_count(op.rank(ir), |dim| bounds.map(|entries| Extent::new(entries[dim]).fixed()))
+        } else {
+            For::cast(ir, op)?.trip_count(ir)
+        }
+    }
+}
+
+/// The number of points in a box, given each dimension's lower bound, upper bound and step.
+fn point_count(rank: usize, bounds_of: impl Fn(usize) -> [Option<i64>; 3]) -> Option<u64> {
+    (0..rank).map(bounds_of).try_fold(1_u64, |count, [lower, upper, step]| {
+        count.checked_mul(trip_count(lower?.into(), upper?.into(), step?.into())?)
+    })
+}
