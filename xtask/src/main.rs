@@ -1,3 +1,0 @@
-//! Development commands, run as `cargo xtask`.
-
-fn main() {}

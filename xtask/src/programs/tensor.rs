@@ -1,0 +1,182 @@
+//! Programs that keep using old versions of the tensors that they update.
+
+use super::control::{self, Contents, arithmetic, control_flow};
+use super::writer::{BOOL, INT, Type, Writer};
+
+const WHOLE: Type = "tensor<8xi32>";
+const HALF: Type = "tensor<4xi32>";
+const SQUARE: Type = "tensor<2x2xi32>";
+const PARAMETERS: [Type; 5] = [WHOLE, WHOLE, HALF, INT, BOOL];
+const RESULTS: [Type; 3] = [WHOLE, WHOLE, HALF];
+
+pub(super) fn program(w: &mut Writer) {
+    function(w, "private @helper", straight_statement);
+    function(w, "@kernel", statement);
+    w.block("func.func @main()", |w| {
+        for flag in ["true", "false"] {
+            w.define(BOOL, format_args!("arith.constant {flag}"));
+            control::constant(w);
+            for ty in [WHOLE, HALF] {
+                fresh(w, ty);
+            }
+            insert(w, WHOLE);
+            call(w, "kernel");
+            w.several(show);
+        }
+        w.line("return");
+    });
+}
+
+fn function(w: &mut Writer, name: &str, statement: fn(&mut Writer)) {
+    let names = w.bind(&PARAMETERS).0;
+    let parameters: Vec<_> = names.iter().zip(PARAMETERS).map(|(name, ty)| format!("{name}: {ty}")).collect();
+    w.block(format_args!("func.func {name}({}) -> ({})", parameters.join(", "), RESULTS.join(", ")), |w| {
+        w.offer_all(&names, &PARAMETERS);
+        w.several(statement);
+        w.end_with("return", &RESULTS);
+    });
+}
+
+fn statement(w: &mut Writer) {
+    match w.rng.u32(..10) {
+        0..2 if w.may_nest() => control_flow(w, Contents { statement, types: &[WHOLE, WHOLE, HALF, INT] }),
+        2 => call(w, "helper"),
+        _ => straight_statement(w),
+    }
+}
+
+fn straight_statement(w: &mut Writer) {
+    let ty = w.choose(&[WHOLE, HALF]);
+    match w.rng.u32(..16) {
+        0 => arithmetic(w),
+        1 => fresh(w, ty),
+        2 | 3 => insert(w, ty),
+        4 => show(w),
+        5 => {
+            let (tensor, index) = (w.pick(ty), w.index(0..=3));
+            w.define(INT, format_args!("tensor.extract {tensor}[{index}] : {ty}"));
+        }
+        6 => {
+            let (condition, [lhs, rhs]) = (w.pick(BOOL), w.picks(ty));
+            w.define(ty, format_args!("arith.select {condition}, {lhs}, {rhs} : {ty}"));
+        }
+        7 | 8 => combine(w, ty),
+        9 => multiply_matrices(w),
+        10 => widen(w),
+        11 => update_halves(w),
+        _ => slices(w),
+    }
+}
+
+fn call(w: &mut Writer, callee: &str) {
+    let (arguments, (results, binding)) = (w.pick_list(&PARAMETERS), w.bind(&RESULTS));
+    let (inputs, outputs) = (PARAMETERS.join(", "), RESULTS.join(", "));
+    w.line(format_args!("{binding}func.call @{callee}({arguments}) : ({inputs}) -> ({outputs})"));
+    w.offer_all(&results, &RESULTS);
+}
+
+fn length(ty: Type) -> usize {
+    if ty == WHOLE { 8 } else { 4 }
+}
+
+/// Prints every element of a tensor.
+fn show(w: &mut Writer) {
+    let ty = w.choose(&[WHOLE, HALF]);
+    let (tensor, index) = (w.pick(ty), w.fresh());
+    w.block(format_args!("affine.for {index} = 0 to {}", length(ty)), |w| {
+        let element = w.temporary(format_args!("tensor.extract {tensor}[{index}] : {ty}"));
+        w.line(format_args!("vector.print {element} : i32"));
+    });
+}
+
+fn fresh(w: &mut Writer, ty: Type) {
+    if w.rng.bool() {
+        let elements: Vec<_> = (0..length(ty)).map(|_| w.rng.i32(-9..100)).collect();
+        w.define(ty, format_args!("arith.constant dense<{elements:?}> : {ty}"));
+    } else {
+        let (value, empty) = (w.pick(INT), w.temporary(format_args!("tensor.empty() : {ty}")));
+        w.define(ty, format_args!("linalg.fill ins({value} : i32) outs({empty} : {ty}) -> {ty}"));
+    }
+}
+
+fn insert(w: &mut Writer, ty: Type) {
+    let index = if w.rng.bool() { w.index(0..=3) } else { w.unknown_index(4) };
+    let (value, tensor) = (w.pick(INT), w.pick(ty));
+    w.define(ty, format_args!("tensor.insert {value} into {tensor}[{index}] : {ty}"));
+}
+
+/// A `linalg.generic` that may read its input backwards, and may or may not read its output.
+fn combine(w: &mut Writer, ty: Type) {
+    let ([input, output], [result, read, old]) = (w.picks(ty), [(); 3].map(|()| w.fresh()));
+    let subscript = if w.one_in(3) { format!("{} - i", length(ty) - 1) } else { "i".into() };
+    let maps = format!("indexing_maps = [affine_map<(i) -> ({subscript})>, affine_map<(i) -> (i)>]");
+    let operands = format!("ins({input} : {ty}) outs({output} : {ty})");
+    w.block(format_args!(r#"{result} = linalg.generic {{{maps}, iterator_types = ["parallel"]}} {operands}"#), |w| {
+        w.line(format_args!("^body({read}: i32, {old}: i32):"));
+        let other = if w.rng.bool() { old } else { w.pick(INT) };
+        let difference = w.temporary(format_args!("arith.subi {read}, {other} : i32"));
+        w.line(format_args!("linalg.yield {difference} : i32"));
+    });
+    w.line(format_args!("-> {ty}"));
+    w.offer(&result, ty);
+}
+
+fn multiply_matrices(w: &mut Writer) {
+    let [lhs, rhs, sum] = w.picks(HALF).map(|half| {
+        w.temporary(format_args!("tensor.expand_shape {half} [[0, 1]] output_shape [2, 2] : {HALF} into {SQUARE}"))
+    });
+    let product = w.temporary(format_args!("linalg.matmul ins({lhs}, {rhs} : {SQUARE}, {SQUARE}) outs({sum} : {SQUARE}) -> {SQUARE}"));
+    w.define(HALF, format_args!("tensor.collapse_shape {product} [[0, 1]] : {SQUARE} into {HALF}"));
+}
+
+fn widen(w: &mut Writer) {
+    let [first, second] = w.picks(HALF);
+    if w.rng.bool() {
+        w.define(WHOLE, format_args!("tensor.concat dim(0) {first}, {second} : ({HALF}, {HALF}) -> {WHOLE}"));
+        return;
+    }
+    let (result, index, low) = (w.fresh(), w.fresh(), w.rng.u32(..=4));
+    w.block(format_args!("{result} = tensor.pad {first} low[{low}] high[{}]", 4 - low), |w| {
+        w.line(format_args!("^fill({index}: index):"));
+        w.end_with("tensor.yield", &[INT]);
+    });
+    w.line(format_args!(": {HALF} to {WHOLE}"));
+    w.offer(&result, WHOLE);
+}
+
+fn random_slice(w: &mut Writer) -> String {
+    match w.rng.u32(..5) {
+        0 => format!("[{}] [4] [1]", w.unknown_index(5)),
+        1 => format!("[{}] [4] [2]", w.rng.u32(..2)),
+        _ => format!("[{}] [4] [1]", w.choose(&[0, 0, 2, 4, 4])),
+    }
+}
+
+/// Takes a slice, works on, and puts some half back: often in the same place.
+fn slices(w: &mut Writer) {
+    let (mut whole, mut slice) = (w.pick(WHOLE), random_slice(w));
+    w.define(HALF, format_args!("tensor.extract_slice {whole}{slice} : {WHOLE} to {HALF}"));
+    w.choose(&[insert as fn(&mut Writer, Type), combine, |_, _| {}])(w, HALF);
+    if w.one_in(3) {
+        slice = random_slice(w);
+    }
+    if w.one_in(3) {
+        whole = w.pick(WHOLE);
+    }
+    let half = w.pick(HALF);
+    w.define(WHOLE, format_args!("tensor.insert_slice {half} into {whole}{slice} : {HALF} into {WHOLE}"));
+}
+
+fn update_halves(w: &mut Writer) {
+    let (whole, [result, offset, shared]) = (w.pick(WHOLE), [(); 3].map(|()| w.fresh()));
+    let header = format!("{result} = scf.forall ({offset}) = (0) to (8) step (4) shared_outs({shared} = {whole}) -> {WHOLE}");
+    w.block(header, |w| {
+        w.define(HALF, format_args!("tensor.extract_slice {shared}[{offset}] [4] [1] : {WHOLE} to {HALF}"));
+        combine(w, HALF);
+        let half = w.pick(HALF);
+        w.block("scf.forall.in_parallel", |w| {
+            w.line(format_args!("tensor.parallel_insert_slice {half} into {shared}[{offset}] [4] [1] : {HALF} into {WHOLE}"));
+        });
+    });
+    w.offer(&result, WHOLE);
+}
