@@ -43,10 +43,15 @@ impl Op {
         self.is_effect_free(ir) && self.with_effectful_contents(ir).all(is_defined)
     }
 
-    /// Whether erasing the op changes nothing: its results are unused, and at most it reads and allocates.
+    /// Whether erasing the op changes nothing.
+    #[inline]
     pub fn is_dead(self, ir: &Ir) -> bool {
-        !self.is_used(ir)
-            && !self.has(ir, Trait::Terminator)
+        !self.is_used(ir) && self.is_needed_only_for_results(ir)
+    }
+
+    /// Whether the op would be dead if its results were unused: at most it reads and allocates.
+    pub fn is_needed_only_for_results(self, ir: &Ir) -> bool {
+        !self.has(ir, Trait::Terminator)
             && !self.has(ir, Trait::Symbol)
             && self.has_only_effects(ir, |kind| matches!(kind, EffectKind::Reads | EffectKind::Allocates))
     }

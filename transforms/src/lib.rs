@@ -1,7 +1,9 @@
 //! The passes and pipelines of tessir.
 
+pub mod cleanup;
+
 use tessir_ir_core::Registry;
-use tessir_ir_core::pass::PassDef;
+use tessir_ir_core::pass::{Declared, PassDef};
 
 /// A registry with all dialects, and the models that the analyses and the passes attach to their ops.
 pub fn registry() -> Registry {
@@ -10,7 +12,7 @@ pub fn registry() -> Registry {
 
 /// Every pass and pipeline, in the order of their flags.
 pub fn passes() -> Vec<&'static PassDef> {
-    let mut passes: Vec<&PassDef> = vec![];
+    let mut passes: Vec<&PassDef> = vec![cleanup::Canonicalize::DEF, cleanup::Cse::DEF];
     passes.sort_unstable_by_key(|pass| pass.flag());
     passes
 }

@@ -2,3 +2,6 @@
 
 pub mod filetest;
 pub mod programs;
+
+/// The folders of the published crates. Each may depend only on those before it.
+pub const LAYERS: [&str; 5] = ["ir-core", "dialects", "analysis", "transforms", "driver"];

@@ -90,6 +90,12 @@ impl Op {
         &self.operands(ir)[self.operand_group_range(ir, group)]
     }
 
+    /// The number of operands in each group, if the op stores that; otherwise their total decides it.
+    #[inline]
+    pub fn operand_group_sizes(self, ir: &Ir) -> impl ExactSizeIterator<Item = usize> + use<'_> {
+        (0..self.group_ends(ir).len()).map(move |group| self.operand_group_range(ir, group).len())
+    }
+
     /// Where each operand group ends; empty unless the definition stores that.
     #[inline]
     pub(crate) fn group_ends(self, ir: &Ir) -> &[u32] {

@@ -48,10 +48,8 @@ impl Printer<'_> {
         let mut entries: Entries = declared
             .filter_map(|(attribute, stored)| Some((attribute.name, stored.or_else(|| attribute.filled_default(ir))?)))
             .collect();
-        let groups = 0..op.group_ends(ir).len();
-        if !groups.is_empty() {
-            let sizes: SmallVec<[i64; 8]> =
-                groups.map(|group| op.operand_group_range(ir, group).len() as i64).collect();
+        let sizes: SmallVec<[i64; 8]> = op.operand_group_sizes(ir).map(|size| size as i64).collect();
+        if !sizes.is_empty() {
             entries.push((SEGMENT_SIZES, ir.dense_array_attr(Type::I32, &sizes)));
         }
         entries.sort_unstable_by_key(|&(name, _)| name);

@@ -1,0 +1,213 @@
+//! Common subexpression elimination, in one walk.
+//!
+//! Memory passes through epochs, and anything that may write starts a new one. A read is keyed on its epoch, so it is
+//! never compared with the ops between it and an earlier read.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use hashbrown::{DefaultHashBuilder, HashMap, HashSet, HashTable};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Block, DominatorTree, EffectKind, Id, Ir, Op, Region, Result, Trait, Value, pass};
+
+/// Comparing larger ops at every level of a nest would be quadratic, and they hardly ever repeat.
+const LARGEST_COMPARED_OP: usize = 128;
+
+pass! {
+    /// Replaces each op with an equal one that dominates it, and erases dead ops.
+    pub struct Cse("cse", Function);
+}
+
+impl Pass for Cse {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let mut eliminator = Eliminator { writers: ops_holding_writes(ir, root), ..Eliminator::default() };
+        eliminator.regions_of(ir, root);
+        log.count("replaced-ops", eliminator.replaced);
+        log.count("erased-ops", eliminator.erased);
+        Ok(())
+    }
+}
+
+/// What an op itself, apart from those in it, does to memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Conduct {
+    Pure,
+    Reads,
+    /// Cannot be merged with another op, yet changes nothing that others read.
+    Unique,
+    Writes,
+}
+
+impl Conduct {
+    fn of(ir: &Ir, op: Op) -> Self {
+        let Some(effects) = op.effects(ir) else { return Self::Writes };
+        let least = if op.has(ir, Trait::Observable) { Self::Unique } else { Self::Pure };
+        effects.fold(least, |worst, (kind, _)| {
+            worst.max(match kind {
+                EffectKind::Reads => Self::Reads,
+                EffectKind::Allocates => Self::Unique,
+                EffectKind::Writes | EffectKind::Frees => Self::Writes,
+            })
+        })
+    }
+}
+
+/// The ops within `root` in whose regions something may write.
+fn ops_holding_writes(ir: &Ir, root: Op) -> HashSet<Op> {
+    let mut holders = HashSet::from([root]);
+    for op in root.walk(ir).skip(1).filter(|op| op.parent(ir) != Some(root) && Conduct::of(ir, *op) == Conduct::Writes) {
+        op.ancestors(ir).skip(1).take_while(|&holder| holders.insert(holder)).for_each(drop);
+    }
+    holders
+}
+
+#[derive(Default)]
+struct Eliminator {
+    writers: HashSet<Op>,
+    known: KnownOps,
+    epoch: usize,
+    /// Tells the regions that can see each other's values from those that cannot.
+    island: usize,
+    replaced: usize,
+    erased: usize,
+}
+
+impl Eliminator {
+    fn regions_of(&mut self, ir: &mut Ir, op: Op) {
+        let outer_island = self.island;
+        if op.has(ir, Trait::IsolatedFromAbove) || !op.is_registered(ir) {
+            self.island = op.index() + 1;
+        }
+        // A region may run again after its own writes, or at a time that we know nothing of.
+        let changes_memory = self.writers.contains(&op) || Conduct::of(ir, op) == Conduct::Writes;
+        for region in op.regions(ir).to_vec() {
+            self.epoch += usize::from(changes_memory);
+            self.region(ir, region, changes_memory);
+        }
+        self.epoch += usize::from(changes_memory);
+        self.island = outer_island;
+    }
+
+    fn region(&mut self, ir: &mut Ir, region: Region, changes_memory: bool) {
+        let outer = self.known.len();
+        if let Some(block) = region.single_block(ir) {
+            self.block(ir, block);
+        } else {
+            let tree = DominatorTree::new(ir, region);
+            let mut known_after = HashMap::new();
+            for block in tree.preorder() {
+                self.known.truncate(tree.parent(block).map_or(outer, |parent| known_after[&parent]));
+                self.block(ir, block);
+                known_after.insert(block, self.known.len());
+                self.epoch += usize::from(changes_memory);
+            }
+        }
+        self.known.truncate(outer);
+    }
+
+    fn block(&mut self, ir: &mut Ir, block: Block) {
+        let mut next = block.first_op(ir);
+        while let Some(op) = next {
+            next = op.next(ir);
+            if op.is_dead(ir) {
+                ir.erase(op);
+                self.erased += 1;
+                continue;
+            }
+            if !op.regions(ir).is_empty() {
+                self.regions_of(ir, op);
+            } else if Conduct::of(ir, op) == Conduct::Writes {
+                self.epoch += 1;
+            }
+            if let Some(earlier) = self.earlier_equal(ir, op) {
+                ir.replace_with_op(op, earlier);
+                self.replaced += 1;
+            }
+        }
+    }
+
+    fn earlier_equal(&mut self, ir: &Ir, op: Op) -> Option<Op> {
+        if op.results(ir).is_empty() || op.has(ir, Trait::Terminator) {
+            return None;
+        }
+        let mut conduct = Conduct::Pure;
+        for (count, inner) in op.walk(ir).enumerate() {
+            conduct = conduct.max(Conduct::of(ir, inner));
+            let is_straight = inner.regions(ir).iter().all(|region| region.entry(ir) == region.last_block(ir));
+            if conduct > Conduct::Reads || count == LARGEST_COMPARED_OP || !is_straight {
+                return None;
+            }
+        }
+        let epoch = if conduct == Conduct::Reads { self.epoch } else { 0 };
+        self.known.find_or_add(op, |words| {
+            words.extend([self.island, epoch]);
+            describe(ir, op, words);
+        })
+    }
+}
+
+/// Appends words that are the same for two ops exactly if they compute the same from the same values.
+fn describe(ir: &Ir, op: Op, words: &mut Vec<usize>) {
+    // Values from within the op go by their order of definition, counted down from the top.
+    let mut inner_values = HashMap::<Value, usize>::new();
+    for inner in op.walk(ir) {
+        let (operands, results) = (inner.operands(ir), inner.results(ir));
+        words.extend([std::ptr::from_ref(inner.def(ir)).addr(), operands.len(), results.len(), inner.regions(ir).len()]);
+        let first_operand = words.len();
+        words.extend(operands.iter().map(|operand| inner_values.get(operand).copied().unwrap_or(operand.index())));
+        if inner.has(ir, Trait::Commutative) {
+            words[first_operand..].sort_unstable();
+        }
+        words.extend(inner.operand_group_sizes(ir));
+        words.extend(inner.properties(ir).iter().map(|attr| attr.map_or(usize::MAX, Id::index)));
+        words.push(inner.discardable_attrs(ir).len());
+        words.extend(inner.discardable_attrs(ir).iter().flat_map(|(name, attr)| [name.index(), attr.index()]));
+        words.extend(results.iter().map(|result| result.ty(ir).index()));
+        for region in inner.regions(ir) {
+            words.extend([region.ops(ir).count(), region.arguments(ir).len()]);
+            words.extend(region.arguments(ir).iter().map(|argument| argument.ty(ir).index()));
+        }
+        let arguments = inner.regions(ir).iter().flat_map(|region| region.arguments(ir));
+        for &value in arguments.chain(if inner == op { &[] } else { results }) {
+            inner_values.insert(value, usize::MAX - inner_values.len());
+        }
+    }
+}
+
+/// A stack of ops that can be searched by their descriptions.
+#[derive(Default)]
+struct KnownOps {
+    words: Vec<usize>,
+    /// Each op with its part of `words` and the hash of that.
+    stack: Vec<(Op, Range<usize>, u64)>,
+    /// Positions in `stack`.
+    table: HashTable<usize>,
+    hasher: DefaultHashBuilder,
+}
+
+impl KnownOps {
+    fn len(&self) -> usize {
+        self.stack.len()
+    }
+
+    fn truncate(&mut self, len: usize) {
+        while let Some((_, words, hash)) = (self.stack.len() > len).then(|| self.stack.pop()).flatten() {
+            self.words.truncate(words.start);
+            _ = self.table.find_entry(hash, |&position| position == self.stack.len()).map(|entry| entry.remove());
+        }
+    }
+
+    fn find_or_add(&mut self, op: Op, describe: impl FnOnce(&mut Vec<usize>)) -> Option<Op> {
+        let start = self.words.len();
+        describe(&mut self.words);
+        let (description, stack) = (&self.words[start..], &mut self.stack);
+        let hash = self.hasher.hash_one(description);
+        if let Some(&equal) = self.table.find(hash, |&other| self.words[stack[other].1.clone()] == *description) {
+            self.words.truncate(start);
+            return Some(stack[equal].0);
+        }
+        stack.push((op, start..self.words.len(), hash));
+        self.table.insert_unique(hash, stack.len() - 1, |&position| stack[position].2);
+        None
+    }
+}

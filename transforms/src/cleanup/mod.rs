@@ -1,0 +1,7 @@
+//! Passes that simplify a program without changing its level.
+
+mod canonicalize;
+mod cse;
+
+pub use canonicalize::{Canonicalize, RegionSimplification};
+pub use cse::Cse;
