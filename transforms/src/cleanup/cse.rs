@@ -55,7 +55,8 @@ impl Conduct {
 /// The ops within `root` in whose regions something may write.
 fn ops_holding_writes(ir: &Ir, root: Op) -> HashSet<Op> {
     let mut holders = HashSet::from([root]);
-    for op in root.walk(ir).skip(1).filter(|op| op.parent(ir) != Some(root) && Conduct::of(ir, *op) == Conduct::Writes) {
+    for op in root.walk(ir).skip(1).filter(|op| op.parent(ir) != Some(root) && Conduct::of(ir, *op) == Conduct::Writes)
+    {
         op.ancestors(ir).skip(1).take_while(|&holder| holders.insert(holder)).for_each(drop);
     }
     holders
@@ -152,7 +153,12 @@ fn describe(ir: &Ir, op: Op, words: &mut Vec<usize>) {
     let mut inner_values = HashMap::<Value, usize>::new();
     for inner in op.walk(ir) {
         let (operands, results) = (inner.operands(ir), inner.results(ir));
-        words.extend([std::ptr::from_ref(inner.def(ir)).addr(), operands.len(), results.len(), inner.regions(ir).len()]);
+        words.extend([
+            std::ptr::from_ref(inner.def(ir)).addr(),
+            operands.len(),
+            results.len(),
+            inner.regions(ir).len(),
+        ]);
         let first_operand = words.len();
         words.extend(operands.iter().map(|operand| inner_values.get(operand).copied().unwrap_or(operand.index())));
         if inner.has(ir, Trait::Commutative) {

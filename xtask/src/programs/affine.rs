@@ -25,7 +25,8 @@ pub(super) fn program(w: &mut Writer) {
             w.line(format_args!("{name} = memref.alloc() : {GRID}"));
             let (scale, shift) = (w.rng.i32(2..20), w.rng.i32(0..50));
             grid_loops(w, "0 to 6", "0 to 6", |w| {
-                let index = w.temporary(format_args!("affine.apply affine_map<(i, j) -> (i * {scale} + j + {shift})>(%i, %j)"));
+                let index =
+                    w.temporary(format_args!("affine.apply affine_map<(i, j) -> (i * {scale} + j + {shift})>(%i, %j)"));
                 let value = w.temporary(format_args!("arith.index_cast {index} : index to i32"));
                 w.line(format_args!("affine.store {value}, {name}[%i, %j] : {GRID}"));
             });
@@ -139,7 +140,9 @@ fn access(w: &mut Writer, reach: Reach) -> String {
         4..9 if reach == Reach::Interior => {
             format!("{grid}[%i + {}, %j + {}] : {GRID}", w.rng.i32(-1..=1), w.rng.i32(-1..=1))
         }
-        ..4 => format!("{grid}[{}] : {GRID}", w.choose(&["%j, %i", "%i, 0", "2, %j", "%i, 5 - %j", "%i floordiv 2, %j"])),
+        ..4 => {
+            format!("{grid}[{}] : {GRID}", w.choose(&["%j, %i", "%i, 0", "2, %j", "%i, 5 - %j", "%i floordiv 2, %j"]))
+        }
         _ => format!("{grid}[%i, %j] : {GRID}"),
     }
 }
@@ -147,7 +150,8 @@ fn access(w: &mut Writer, reach: Reach) -> String {
 /// Loads the sources and combines them in a way in which their order shows.
 fn compute(w: &mut Writer, sources: &[String]) -> String {
     sources.iter().fold(w.pick(INT), |value, source| {
-        let (loaded, op) = (w.temporary(format_args!("affine.load {source}")), w.choose(&["subi", "subi", "addi", "xori"]));
+        let (loaded, op) =
+            (w.temporary(format_args!("affine.load {source}")), w.choose(&["subi", "subi", "addi", "xori"]));
         w.temporary(format_args!("arith.{op} {loaded}, {value} : i32"))
     })
 }

@@ -148,7 +148,8 @@ impl Flow<'_> {
         let end = if w.rng.bool() { w.index(0..=3) } else { w.unknown_index(4) };
         let (Self { binding, list, .. }, start, step) = (self, w.index(0..=1), w.index(1..=2));
         let (counter, (carried, starts)) = (w.fresh(), w.carry(self.types));
-        let header = format!("{binding}scf.for {counter} = {start} to {end} step {step} iter_args({starts}) -> ({list})");
+        let header =
+            format!("{binding}scf.for {counter} = {start} to {end} step {step} iter_args({starts}) -> ({list})");
         w.block(header, |w| {
             w.offer_all(&carried, self.types);
             w.define(INT, format_args!("arith.index_cast {counter} : index to i32"));
@@ -157,14 +158,17 @@ impl Flow<'_> {
     }
 
     fn repeat(&self, w: &mut Writer) {
-        let (Self { binding, list, .. }, rounds, zero, one) = (self, w.unknown_index(3), w.index(0..=0), w.index(1..=1));
+        let (Self { binding, list, .. }, rounds, zero, one) =
+            (self, w.unknown_index(3), w.index(0..=0), w.index(1..=1));
         let ([last, left, passed], (carried, starts)) = ([(); 3].map(|()| w.fresh()), w.carry(self.types));
-        let header = format!("{last}, {binding}scf.while ({left} = {rounds}, {starts}) : (index, {list}) -> (index, {list})");
+        let header =
+            format!("{last}, {binding}scf.while ({left} = {rounds}, {starts}) : (index, {list}) -> (index, {list})");
         w.block(header, |w| {
             w.offer_all(&carried, self.types);
             w.several(self.statement);
             let goes_on = w.temporary(format_args!("arith.cmpi sgt, {left}, {zero} : index"));
-            let (fewer, values) = (w.temporary(format_args!("arith.subi {left}, {one} : index")), w.pick_list(self.types));
+            let (fewer, values) =
+                (w.temporary(format_args!("arith.subi {left}, {one} : index")), w.pick_list(self.types));
             w.line(format_args!("scf.condition({goes_on}) {fewer}, {values} : index, {list}"));
         });
         w.block("do", |w| {
@@ -223,15 +227,18 @@ fn parallel_loop(w: &mut Writer) {
 fn affine_loop(w: &mut Writer) {
     let ([result, counter], (carried, start)) = ([(); 2].map(|()| w.fresh()), w.carry(&[INT]));
     let (from, to, step) = (w.rng.i32(-4..1), w.rng.i32(-1..4), w.rng.i32(1..4));
-    w.block(format_args!("{result} = affine.for {counter} = {from} to {to} step {step} iter_args({start}) -> i32"), |w| {
-        w.offer_all(&carried, &[INT]);
-        let expression = w.choose(&["i floordiv 3", "i ceildiv 2", "(i * 5 - 1) mod 4", "-i + 2"]);
-        let index = w.temporary(format_args!("affine.apply affine_map<(i) -> ({expression})>({counter})"));
-        w.define(INT, format_args!("arith.index_cast {index} : index to i32"));
-        let condition = w.choose(&["i >= 0", "i mod 2 == 0", "i + 2 >= 0, -i >= 0"]);
-        w.block(format_args!("affine.if affine_set<(i) : ({condition})>({counter})"), print);
-        w.several(statement);
-        w.end_with("affine.yield", &[INT]);
-    });
+    w.block(
+        format_args!("{result} = affine.for {counter} = {from} to {to} step {step} iter_args({start}) -> i32"),
+        |w| {
+            w.offer_all(&carried, &[INT]);
+            let expression = w.choose(&["i floordiv 3", "i ceildiv 2", "(i * 5 - 1) mod 4", "-i + 2"]);
+            let index = w.temporary(format_args!("affine.apply affine_map<(i) -> ({expression})>({counter})"));
+            w.define(INT, format_args!("arith.index_cast {index} : index to i32"));
+            let condition = w.choose(&["i >= 0", "i mod 2 == 0", "i + 2 >= 0, -i >= 0"]);
+            w.block(format_args!("affine.if affine_set<(i) : ({condition})>({counter})"), print);
+            w.several(statement);
+            w.end_with("affine.yield", &[INT]);
+        },
+    );
     w.offer(&result, INT);
 }

@@ -125,7 +125,9 @@ fn multiply_matrices(w: &mut Writer) {
     let [lhs, rhs, sum] = w.picks(HALF).map(|half| {
         w.temporary(format_args!("tensor.expand_shape {half} [[0, 1]] output_shape [2, 2] : {HALF} into {SQUARE}"))
     });
-    let product = w.temporary(format_args!("linalg.matmul ins({lhs}, {rhs} : {SQUARE}, {SQUARE}) outs({sum} : {SQUARE}) -> {SQUARE}"));
+    let product = w.temporary(format_args!(
+        "linalg.matmul ins({lhs}, {rhs} : {SQUARE}, {SQUARE}) outs({sum} : {SQUARE}) -> {SQUARE}"
+    ));
     w.define(HALF, format_args!("tensor.collapse_shape {product} [[0, 1]] : {SQUARE} into {HALF}"));
 }
 
@@ -169,13 +171,16 @@ fn slices(w: &mut Writer) {
 
 fn update_halves(w: &mut Writer) {
     let (whole, [result, offset, shared]) = (w.pick(WHOLE), [(); 3].map(|()| w.fresh()));
-    let header = format!("{result} = scf.forall ({offset}) = (0) to (8) step (4) shared_outs({shared} = {whole}) -> {WHOLE}");
+    let header =
+        format!("{result} = scf.forall ({offset}) = (0) to (8) step (4) shared_outs({shared} = {whole}) -> {WHOLE}");
     w.block(header, |w| {
         w.define(HALF, format_args!("tensor.extract_slice {shared}[{offset}] [4] [1] : {WHOLE} to {HALF}"));
         combine(w, HALF);
         let half = w.pick(HALF);
         w.block("scf.forall.in_parallel", |w| {
-            w.line(format_args!("tensor.parallel_insert_slice {half} into {shared}[{offset}] [4] [1] : {HALF} into {WHOLE}"));
+            w.line(format_args!(
+                "tensor.parallel_insert_slice {half} into {shared}[{offset}] [4] [1] : {HALF} into {WHOLE}"
+            ));
         });
     });
     w.offer(&result, WHOLE);

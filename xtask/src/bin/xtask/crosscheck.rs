@@ -10,7 +10,13 @@ use crate::tools::{mlir_tool, pipe};
 use crate::{Result, cargo};
 
 const LENIENT: &str = "--allow-unregistered-dialect";
-const TO_LLVM: &[&str] = &["--expand-strided-metadata", "--lower-affine", "--arith-expand", "--convert-to-llvm", "--reconcile-unrealized-casts"];
+const TO_LLVM: &[&str] = &[
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--arith-expand",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+];
 
 struct Tools {
     opt: PathBuf,
@@ -39,7 +45,8 @@ pub fn run() -> Result {
     for (family, seed) in Family::ALL.into_iter().flat_map(|family| seeds(30).map(move |seed| (family, seed))) {
         outcomes.push((format!("{family:?} program {seed}"), tools.same_result(&family.program(seed))));
     }
-    let faults: Vec<_> = outcomes.iter().filter_map(|(name, outcome)| Some(format!("{name}: {}", outcome.as_ref().err()?))).collect();
+    let faults: Vec<_> =
+        outcomes.iter().filter_map(|(name, outcome)| Some(format!("{name}: {}", outcome.as_ref().err()?))).collect();
     println!("{} of {} cases agree with MLIR", outcomes.len() - faults.len(), outcomes.len());
     if faults.is_empty() { Ok(()) } else { Err(format!("these do not:\n{}", faults.join("\n")).into()) }
 }

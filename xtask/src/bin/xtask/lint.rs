@@ -25,7 +25,8 @@ pub fn api_snapshot() -> Command {
 fn layers() -> Result {
     for (position, layer) in LAYERS.iter().enumerate() {
         let package = format!("tessir-{layer}");
-        let tree = cargo(&["tree", "--package", &package, "--prefix", "none", "--edges", "normal,build,dev"]).output()?;
+        let tree =
+            cargo(&["tree", "--package", &package, "--prefix", "none", "--edges", "normal,build,dev"]).output()?;
         if !tree.status.success() {
             return Err(String::from_utf8(tree.stderr)?.into());
         }

@@ -21,7 +21,8 @@ impl Workload {
             let step = self.step.replace("%in", &format!("%v{number}")).replace("%out", &format!("%v{}", number + 1));
             step.replace('#', &number.to_string()).replace('T', ty)
         });
-        let (header, body) = (format!("@main(%v0: {ty}, %other: {ty}, %n: index, %flag: i1)"), body.collect::<String>());
+        let (header, body) =
+            (format!("@main(%v0: {ty}, %other: {ty}, %n: index, %flag: i1)"), body.collect::<String>());
         format!("func.func {header} -> {ty} {{{body}\n  return %v{steps} : {ty}\n}}\n")
     }
 }
