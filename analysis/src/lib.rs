@@ -1,7 +1,14 @@
 //! Analyses of tessir's IR. Nothing here changes the IR.
 
+mod call_graph;
+mod cfg_picture;
+mod dot;
 pub mod presburger;
+mod symbol_uses;
 
+pub use call_graph::{CallGraph, Component};
+pub use cfg_picture::cfg_to_dot;
+pub use symbol_uses::referenced_symbols;
 use tessir_ir_core::Registry;
 
 /// A registry with all dialects, and the models that the analyses attach to their ops.

@@ -1,12 +1,17 @@
 //! The formats of the result.
 
 use clap::ValueEnum;
+use tessir_analysis::{CallGraph, cfg_to_dot};
 use tessir_ir_core::{Ir, Op, PrintOptions, Result};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum Format {
     /// MLIR text
     Mlir,
+    /// The blocks and branches of each function, for Graphviz
+    CfgDot,
+    /// The calls between functions, for Graphviz
+    CallGraphDot,
 }
 
 impl Format {
@@ -14,6 +19,8 @@ impl Format {
         match self {
             // `mlir-opt` ends with an empty line.
             Self::Mlir => Ok(ir.print(module, options) + "\n"),
+            Self::CfgDot => Ok(cfg_to_dot(ir, module)),
+            Self::CallGraphDot => Ok(CallGraph::new(ir, module).to_dot(ir)),
         }
     }
 }

@@ -1,0 +1,37 @@
+//! Which symbols an op refers to.
+
+use hashbrown::HashSet;
+use tessir_ir_core::{Attr, AttrKind, Ir, Op, Symbols, Trait};
+
+/// The symbols that the attributes of `op` name, at any depth. `@outer::@inner` names both.
+pub fn referenced_symbols(ir: &Ir, op: Op, symbols: &Symbols) -> Vec<Op> {
+    let mut references = Vec::new();
+    let (discardable, mut seen) = (op.discardable_attrs(ir).iter().map(|(_, attr)| attr), HashSet::new());
+    for &attr in op.properties(ir).iter().flatten().chain(discardable) {
+        collect_references(ir, attr, &mut seen, &mut references);
+    }
+    // The attributes of a symbol table belong to the scope around it.
+    let user = op.parent(ir).filter(|_| op.has(ir, Trait::SymbolTable)).unwrap_or(op);
+    let mut named = Vec::new();
+    for reference in references {
+        let AttrKind::SymbolRef { root, nested } = reference.kind(ir) else { continue };
+        let path = std::iter::once(root).chain(nested);
+        named.extend(path.scan(user, |scope, &name| symbols.get(ir, *scope, name).inspect(|&symbol| *scope = symbol)));
+    }
+    named
+}
+
+/// Through aliases a short text can hold one array exponentially often, hence `seen`.
+fn collect_references(ir: &Ir, attr: Attr, seen: &mut HashSet<Attr>, references: &mut Vec<Attr>) {
+    match attr.kind(ir) {
+        AttrKind::SymbolRef { .. } => references.push(attr),
+        AttrKind::Array(elements) if seen.insert(attr) => {
+            elements.iter().for_each(|&element| collect_references(ir, element, seen, references));
+        }
+        AttrKind::Dictionary(entries) if seen.insert(attr) => {
+            entries.iter().for_each(|&(_, entry)| collect_references(ir, entry, seen, references));
+        }
+        AttrKind::Distinct { referenced, .. } => collect_references(ir, *referenced, seen, references),
+        _ => {}
+    }
+}
