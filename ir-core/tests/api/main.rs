@@ -1,6 +1,8 @@
 //! Tests of the public API.
 
 mod constants;
+mod dominance;
+mod editing;
 mod files;
 mod spelling;
 mod toy;

@@ -1,9 +1,10 @@
 //! Applies the folders and patterns that ops declare.
 
-use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Block, Ir, Op, Region, Result, pass};
+use tessir_ir_core::{Ir, Op, Result, pass};
+
+use super::blocks;
 
 pass! {
     /// Folds constants, applies each op's own simplifications, and erases dead ops, blocks and block arguments.
@@ -33,7 +34,7 @@ impl Pass for Canonicalize {
         for _ in 0..self.max_iterations {
             let mut changes = 0;
             if self.region_simplify == RegionSimplification::Normal {
-                changes += simplify_regions(ir, root);
+                changes += blocks::simplify(ir, root);
             }
             changes += ir.rewrite_greedily(root, |builder, op| op.canonicalize(builder));
             log.count("rewrites", changes);
@@ -43,19 +44,4 @@ impl Pass for Canonicalize {
         }
         root.require(ir, !self.test_convergence, format_args!("still changes after {} sweeps", self.max_iterations))
     }
-}
-
-fn simplify_regions(ir: &mut Ir, root: Op) -> usize {
-    let regions = root.walk_post_order(ir).flat_map(|op| op.regions(ir).iter().copied());
-    let branching: Vec<Region> = regions.filter(|region| region.entry(ir) != region.last_block(ir)).collect();
-    branching.into_iter().map(|region| erase_unreachable_blocks(ir, region)).sum()
-}
-
-fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> usize {
-    let reachable: HashSet<Block> = region.reverse_post_order(ir).into_iter().collect();
-    let unreachable: Vec<Block> = region.blocks(ir).filter(|block| !reachable.contains(block)).collect();
-    for &block in &unreachable {
-        ir.erase_block(block);
-    }
-    unreachable.len()
 }

@@ -1,5 +1,6 @@
 //! Passes that simplify a program without changing its level.
 
+mod blocks;
 mod canonicalize;
 mod cse;
 
