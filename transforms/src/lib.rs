@@ -1,6 +1,7 @@
 //! The passes and pipelines of tessir.
 
 pub mod cleanup;
+pub mod lower;
 
 use tessir_ir_core::Registry;
 use tessir_ir_core::pass::{Declared, PassDef};
@@ -12,7 +13,13 @@ pub fn registry() -> Registry {
 
 /// Every pass and pipeline, in the order of their flags.
 pub fn passes() -> Vec<&'static PassDef> {
-    let mut passes: Vec<&PassDef> = vec![cleanup::Canonicalize::DEF, cleanup::Cse::DEF];
+    let mut passes: Vec<&PassDef> = vec![
+        cleanup::Canonicalize::DEF,
+        cleanup::Cse::DEF,
+        cleanup::Inline::DEF,
+        cleanup::SymbolDce::DEF,
+        lower::ConvertScfToCf::DEF,
+    ];
     passes.sort_unstable_by_key(|pass| pass.flag());
     passes
 }

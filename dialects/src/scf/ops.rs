@@ -4,6 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{ApInt, Block, Ir, Op, Value};
 
 use super::{syntax, verify};
+use crate::shaped::Mixed;
 
 op! {
     list OPS;
@@ -240,6 +241,15 @@ impl Forall {
     /// The number of dimensions.
     pub fn rank(self, ir: &Ir) -> usize {
         self.static_upper(ir).len()
+    }
+
+    /// The lower bounds, the upper bounds and the steps.
+    pub fn bounds(self, ir: &Ir) -> [Vec<Mixed>; 3] {
+        [
+            Mixed::join(self.static_lower(ir), self.dynamic_lower(ir)),
+            Mixed::join(self.static_upper(ir), self.dynamic_upper(ir)),
+            Mixed::join(self.static_steps(ir), self.dynamic_steps(ir)),
+        ]
     }
 
     /// The body's arguments that count, one for each dimension.

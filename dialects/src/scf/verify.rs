@@ -1,13 +1,14 @@
 //! Checks that the values which enter and leave the regions agree.
 
 use hashbrown::HashSet;
-use tessir_ir_core::{Extent, Ir, Op, Result, Type, Value};
+use tessir_ir_core::{Ir, Op, Result, Type, Value};
 
 use super::ops::end_of;
 use super::{
     Condition, ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, Reduce, ReduceReturn, While, Yield,
 };
 use crate::interfaces::returns;
+use crate::shaped::Mixed;
 use crate::typing::require_types;
 
 /// Requires that two lists of values have the same types.
@@ -116,8 +117,7 @@ pub(super) fn forall(ir: &Ir, op: Forall) -> Result {
     ];
     for (noun, entries, operands) in bounds {
         op.require(ir, entries.len() == rank, format_args!("expected {rank} {noun} values"))?;
-        let dynamic = entries.iter().filter(|&&entry| Extent::new(entry).is_dynamic()).count();
-        op.require(ir, dynamic == operands.len(), format_args!("expected {dynamic} dynamic {noun} values"))?;
+        Mixed::verify_list(ir, *op, noun, entries, operands)?;
     }
     require_alike(ir, *op, ("shared output", op.inits(ir)), ("its result list", op.outputs(ir)))?;
     let types = [vec![Type::INDEX; rank], ir.types_of(op.inits(ir))].concat();

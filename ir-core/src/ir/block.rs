@@ -4,6 +4,7 @@ use std::iter::successors;
 
 use super::{Block, Ir, Op, Region, Value};
 use crate::Trait;
+use crate::define::BlockCount;
 
 impl Block {
     /// The arguments.
@@ -124,6 +125,11 @@ impl Region {
     #[inline]
     pub fn position(self, ir: &Ir) -> usize {
         ir.regions[self].position as usize
+    }
+
+    /// Whether the parent's definition lets the region have more than one block.
+    pub fn admits_branches(self, ir: &Ir) -> bool {
+        self.parent(ir).is_none_or(|op| op.def(ir).block_count(self.position(ir)) == BlockCount::AnyRegion)
     }
 
     /// Whether a value may be used here before it is defined, as in a module or, for all we know, an unregistered op.

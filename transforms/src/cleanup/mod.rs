@@ -3,6 +3,10 @@
 mod blocks;
 mod canonicalize;
 mod cse;
+mod inline;
+mod symbol_dce;
 
 pub use canonicalize::{Canonicalize, RegionSimplification};
 pub use cse::Cse;
+pub use inline::Inline;
+pub use symbol_dce::SymbolDce;

@@ -1,0 +1,5 @@
+//! Passes that replace structured ops with plainer ones.
+
+mod scf_to_cf;
+
+pub use scf_to_cf::ConvertScfToCf;
