@@ -70,7 +70,18 @@ fn building_rewrites_locally() {
         "d0 floordiv 0",
         "d0 - 9223372036854775807 - 1",
     ];
-    expect![].assert_eq(&table(&inputs, |cx, input| parse_expr(cx, input).to_text(cx)));
+    expect![[r#"
+        3 + s0 + d1 + d0  =>  d1 + s0 + 3 + d0
+        d0 * 2 - d0 * 5  =>  d0 * -3
+        (d0 * 8 + d1) floordiv 4  =>  d0 * 2 + d1 floordiv 4
+        (d0 * 8 + d1) mod 4  =>  d1 mod 4
+        d0 - (d0 floordiv 4) * 4  =>  d0 mod 4
+        d0 mod 8 mod 2  =>  d0 mod 2
+        -(d0 + d1) - s0 * 3 - 1  =>  -(d0 + d1) - s0 * 3 - 1
+        -7 floordiv 2 + 7 ceildiv -2 + -7 mod 4  =>  -6
+        d0 floordiv 0  =>  d0 floordiv 0
+        d0 - 9223372036854775807 - 1  =>  d0 + -9223372036854775808
+    "#]].assert_eq(&table(&inputs, |cx, input| parse_expr(cx, input).to_text(cx)));
 }
 
 #[test]
@@ -84,13 +95,27 @@ fn simplifying_merges_like_terms() {
         "d0 mod s0 + d1 - d0 mod s0",
         "(d0 * 4611686018427387904 + d1) * 4",
     ];
-    expect![].assert_eq(&table(&inputs, |cx, input| parse_expr(cx, input).simplify(cx).to_text(cx)));
+    expect![[r#"
+        d1 + d0 + 2 + d1 - d0  =>  d1 * 2 + 2
+        (d0 floordiv 4) * 4 + d0 mod 4  =>  d0
+        (d0 * 2 + 4) ceildiv 6  =>  (d0 + 2) ceildiv 3
+        (d0 + d1 + 1) mod 3  =>  d0 + d1 - ((d0 + d1 + 1) floordiv 3) * 3 + 1
+        (d0 * s0 + s0 * 2) floordiv s0  =>  d0 + 2
+        d0 mod s0 + d1 - d0 mod s0  =>  d1
+        (d0 * 4611686018427387904 + d1) * 4  =>  (d0 * 4611686018427387904 + d1) * 4
+    "#]].assert_eq(&table(&inputs, |cx, input| parse_expr(cx, input).simplify(cx).to_text(cx)));
 }
 
 #[test]
 fn malformed_maps_are_refused() {
     let inputs = ["(i, i) -> (i)", "(i) -> (j)", "(i, j) -> (i * j)", "(i, j) -> (i mod j)", "(i) -> (i +)"];
-    expect![].assert_eq(&table(&inputs, |cx, input| parse_map(cx, input).unwrap_err().to_string()));
+    expect![[r#"
+        (i, i) -> (i)  =>  redefinition of identifier 'i'
+        (i) -> (j)  =>  use of undeclared identifier 'j'
+        (i, j) -> (i * j)  =>  non-affine expression: at least one of the multiply operands has to be either a constant or symbolic
+        (i, j) -> (i mod j)  =>  non-affine expression: right operand of mod has to be either a constant or symbolic
+        (i) -> (i +)  =>  expected affine expression
+    "#]].assert_eq(&table(&inputs, |cx, input| parse_map(cx, input).unwrap_err().to_string()));
 }
 
 #[test]
