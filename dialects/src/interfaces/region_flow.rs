@@ -71,6 +71,13 @@ impl Transfer {
         targets.map(|target| Self::new(op, inits.clone(), target)).into_iter().chain(yields).collect()
     }
 
+    /// The transfers of a loop that combines what its iterations give, so that no value passes through it unchanged.
+    pub fn of_parallel_loop(ir: &Ir, op: Op) -> Vec<Self> {
+        let Some(body) = op.regions(ir)[0].entry(ir) else { return Vec::new() };
+        let from = |sender| [Target::Entry(body), Target::Exit(op)].map(|target| Self::new(sender, 0..0, target));
+        [op].into_iter().chain(body.last_op(ir)).flat_map(from).collect()
+    }
+
     /// The transfers of an op that runs one of its regions, which yields the results. An empty region does nothing.
     pub fn of_alternatives(ir: &Ir, op: Op) -> Vec<Self> {
         let regions = op.regions(ir).iter();

@@ -37,7 +37,7 @@ impl RegionFlow for Loops {
         } else if let Some(conditional) = While::cast(ir, op) {
             while_transfers(ir, conditional)
         } else {
-            parallel_transfers(ir, op)
+            Transfer::of_parallel_loop(ir, op)
         }
     }
 
@@ -55,13 +55,6 @@ fn while_transfers(ir: &Ir, op: While) -> Vec<Transfer> {
         Transfer::new(condition, forwarded, Target::Exit(*op)),
         Transfer::of_all(ir, end_of(ir, after), Target::Entry(before)),
     ]
-}
-
-/// A parallel loop combines what its iterations give, so no value passes through it unchanged.
-fn parallel_transfers(ir: &Ir, op: Op) -> Vec<Transfer> {
-    let Some(body) = op.regions(ir)[0].entry(ir) else { return Vec::new() };
-    let from = |sender| [Target::Entry(body), Target::Exit(op)].map(|target| Transfer::new(sender, 0..0, target));
-    [from(op), from(end_of(ir, body))].concat()
 }
 
 impl Loop for Loops {

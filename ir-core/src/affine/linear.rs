@@ -80,9 +80,19 @@ impl LinearForm {
     }
 }
 
+/// What becomes of `x mod 4`.
+#[derive(Clone, Copy, PartialEq)]
+enum Remainders {
+    /// `x - (x floordiv 4) * 4`, which can cancel with the quotient.
+    Expanded,
+    /// An atom, which is shorter if nothing cancels.
+    Kept,
+}
+
 /// Turns an expression into a [`LinearForm`], bottom up. Each step fails on overflow.
 struct Flattener<'a> {
     cx: &'a Context,
+    remainders: Remainders,
     /// The compound atoms, numbered as they were met: ids depend on thread timing and must not order anything.
     ranks: HashMap<AffineExpr, u32>,
 }
@@ -99,12 +109,15 @@ impl Flattener<'_> {
                 match (op, lhs.as_constant(), rhs.as_constant()) {
                     (BinaryOp::Mul, _, Some(factor)) => lhs.times(factor),
                     (BinaryOp::Mul, Some(factor), _) => rhs.times(factor),
+                    (BinaryOp::Mod, ..) if self.remainders == Remainders::Kept => {
+                        self.opaque(op, &lhs, rhs.to_expr(self.cx))
+                    }
                     (BinaryOp::Mod, _, Some(modulus @ 1..)) => {
                         let quotient = self.quotient(BinaryOp::FloorDiv, lhs.clone(), modulus)?;
                         lhs.plus(quotient.times(-modulus)?)
                     }
                     (_, _, Some(divisor @ 1..)) => self.quotient(op, lhs, divisor),
-                    _ => self.semi_affine(op, &lhs, rhs.to_expr(self.cx)),
+                    _ => self.opaque(op, &lhs, rhs.to_expr(self.cx)),
                 }
             }
         }
@@ -119,8 +132,8 @@ impl Flattener<'_> {
         self.split_sum(reduced.to_expr(self.cx).binary(self.cx, op, divisor / common))
     }
 
-    /// A division by a symbol is exact if every term has that symbol as a factor.
-    fn semi_affine(&mut self, op: BinaryOp, lhs: &LinearForm, rhs: AffineExpr) -> Option<LinearForm> {
+    /// `lhs op rhs` as an atom, unless it is an exact division by a symbol: one where every term has that factor.
+    fn opaque(&mut self, op: BinaryOp, lhs: &LinearForm, rhs: AffineExpr) -> Option<LinearForm> {
         let cx = self.cx;
         let cofactor = |atom: AffineExpr| match atom.as_binary(cx, BinaryOp::Mul) {
             _ if atom == rhs => Some(cx.constant_expr(1)),
@@ -180,9 +193,13 @@ impl Flattener<'_> {
 impl AffineExpr {
     /// The expression as a sum of terms, unless a coefficient overflows or the form would be vastly larger.
     pub fn linear_form(self, cx: &Context) -> Option<LinearForm> {
+        self.flatten(cx, Remainders::Expanded)
+    }
+
+    fn flatten(self, cx: &Context, remainders: Remainders) -> Option<LinearForm> {
         // Each `mod` writes its dividend twice, so nested ones double the size at every level.
         let size_limit = 16 * self.size(cx) + 256;
-        let mut flattener = Flattener { cx, ranks: HashMap::new() };
+        let mut flattener = Flattener { cx, remainders, ranks: HashMap::new() };
         let mut step = |kind| {
             let form = flattener.step(kind).ok_or(())?;
             let is_too_large = form.terms.last().is_some_and(|term| term.0.size(cx) > size_limit);
@@ -198,6 +215,12 @@ impl AffineExpr {
         if self.size(cx) == 1 {
             return self;
         }
-        self.linear_form(cx).map_or(self, |form| form.to_expr(cx))
+        let rebuilt = |remainders| self.flatten(cx, remainders).map(|form| form.to_expr(cx));
+        match rebuilt(Remainders::Expanded) {
+            Some(expanded) if expanded.size(cx) < self.size(cx) || expanded == self => expanded,
+            expanded => {
+                expanded.into_iter().chain(rebuilt(Remainders::Kept)).min_by_key(|e| e.size(cx)).unwrap_or(self)
+            }
+        }
     }
 }

@@ -81,7 +81,8 @@ fn building_rewrites_locally() {
         -7 floordiv 2 + 7 ceildiv -2 + -7 mod 4  =>  -6
         d0 floordiv 0  =>  d0 floordiv 0
         d0 - 9223372036854775807 - 1  =>  d0 + -9223372036854775808
-    "#]].assert_eq(&table(&inputs, |cx, input| parse_expr(cx, input).to_text(cx)));
+    "#]]
+    .assert_eq(&table(&inputs, |cx, input| parse_expr(cx, input).to_text(cx)));
 }
 
 #[test]
@@ -103,7 +104,8 @@ fn simplifying_merges_like_terms() {
         (d0 * s0 + s0 * 2) floordiv s0  =>  d0 + 2
         d0 mod s0 + d1 - d0 mod s0  =>  d1
         (d0 * 4611686018427387904 + d1) * 4  =>  (d0 * 4611686018427387904 + d1) * 4
-    "#]].assert_eq(&table(&inputs, |cx, input| parse_expr(cx, input).simplify(cx).to_text(cx)));
+    "#]]
+    .assert_eq(&table(&inputs, |cx, input| parse_expr(cx, input).simplify(cx).to_text(cx)));
 }
 
 #[test]

@@ -4,10 +4,10 @@ use hashbrown::HashMap;
 
 use super::{Brackets, Parser};
 use crate::affine::{AffineExpr, AffineMap, BinaryOp, Constraint, IntegerSet};
-use crate::{Context, Result};
+use crate::{Context, Result, Type, Value};
 
 /// What the variables of an expression are: declared names, or SSA values.
-pub(super) trait Variables<'a> {
+trait Variables<'a> {
     /// Reads a variable, if one comes next.
     fn read(&mut self, parser: &mut Parser<'a>) -> Result<Option<AffineExpr>>;
 }
@@ -29,7 +29,58 @@ impl<'a> Variables<'a> for Declared<'a> {
     }
 }
 
+/// The values that `%i + symbol(%n)` uses. A value keeps the role in which it first occurs.
+#[derive(Default)]
+struct Used {
+    variables: HashMap<Value, AffineExpr>,
+    dims: Vec<Value>,
+    symbols: Vec<Value>,
+}
+
+impl<'a> Variables<'a> for Used {
+    fn read(&mut self, parser: &mut Parser<'a>) -> Result<Option<AffineExpr>> {
+        let is_symbol = parser.eat("symbol");
+        if is_symbol {
+            parser.expect("(")?;
+        } else if !parser.is_at_operand() {
+            return Ok(None);
+        }
+        let operand = parser.operand()?;
+        let value = parser.resolve(operand, Type::INDEX)?;
+        if is_symbol {
+            parser.expect(")")?;
+        }
+        Ok(Some(*self.variables.entry(value).or_insert_with(|| {
+            let list = if is_symbol { &mut self.symbols } else { &mut self.dims };
+            list.push(value);
+            if is_symbol { parser.cx.symbol_expr(list.len() - 1) } else { parser.cx.dim_expr(list.len() - 1) }
+        })))
+    }
+}
+
+impl Used {
+    fn into_map(mut self, cx: &Context, results: Vec<AffineExpr>) -> (AffineMap, Vec<Value>) {
+        let map = cx.affine_map(self.dims.len(), self.symbols.len(), results);
+        self.dims.append(&mut self.symbols);
+        (map, self.dims)
+    }
+}
+
 impl<'a> Parser<'a> {
+    /// Reads `%i + 1, symbol(%n)` in brackets, as a map and its operands: the dimensions, then the symbols.
+    pub fn affine_exprs_of_values(&mut self, brackets: Brackets) -> Result<(AffineMap, Vec<Value>)> {
+        let mut used = Used::default();
+        let results = self.list(brackets, |p| p.affine_sum(&mut used))?;
+        Ok(used.into_map(self.cx, results))
+    }
+
+    /// Reads `%i + symbol(%n)`, as a map with one result and its operands.
+    pub fn affine_expr_of_values(&mut self) -> Result<(AffineMap, Vec<Value>)> {
+        let mut used = Used::default();
+        let result = self.affine_sum(&mut used)?;
+        Ok(used.into_map(self.cx, vec![result]))
+    }
+
     /// Reads `(d0)[s0] -> (d0 + s0)`.
     pub fn affine_map_body(&mut self) -> Result<AffineMap> {
         let mut declared = self.affine_declarations()?;
@@ -89,7 +140,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a whole expression.
-    pub(super) fn affine_sum(&mut self, variables: &mut dyn Variables<'a>) -> Result<AffineExpr> {
+    fn affine_sum(&mut self, variables: &mut dyn Variables<'a>) -> Result<AffineExpr> {
         let mut sum = self.affine_product(variables)?;
         loop {
             if self.eat("+") {

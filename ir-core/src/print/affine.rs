@@ -3,22 +3,22 @@
 use smallvec::SmallVec;
 
 use super::Printer;
-use crate::Context;
 use crate::affine::{AffineExpr, AffineMap, BinaryOp, Constraint, ExprKind, IntegerSet};
+use crate::{Context, Value};
 
 /// A dimension or a symbol, by position.
 #[derive(Clone, Copy)]
-pub(super) enum Variable {
+enum Variable {
     Dim(usize),
     Symbol(usize),
 }
 
 /// Writes a variable: by its position, or as the SSA value that it stands for.
-pub(super) type Namer<'n, 'a> = &'n dyn Fn(&mut Printer<'a>, Variable);
+type Namer<'n, 'a> = &'n dyn Fn(&mut Printer<'a>, Variable);
 
 /// How tightly the surroundings of an expression bind.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Binding {
+enum Binding {
     Weak,
     /// Anything compound needs parentheses.
     Strong,
@@ -32,6 +32,18 @@ fn name_by_position(p: &mut Printer<'_>, variable: Variable) {
 }
 
 impl<'a> Printer<'a> {
+    /// Writes the results of `map` as `%i + 1, symbol(%n)`, given its dimensions and then its symbols.
+    pub fn affine_exprs_of_values(&mut self, map: AffineMap, operands: &[Value]) -> &mut Self {
+        let (dims, symbols) = operands.split_at(map.dim_count(self.cx));
+        let name = |p: &mut Self, variable| {
+            match variable {
+                Variable::Dim(position) => p.value(dims[position]),
+                Variable::Symbol(position) => p.text("symbol(").value(symbols[position]).text(")"),
+            };
+        };
+        self.separated(map.results(self.cx), |p, &result| p.affine_expr(result, Binding::Weak, &name))
+    }
+
     /// Writes `(d0)[s0] -> (d0 + s0)`.
     pub fn affine_map_body(&mut self, map: AffineMap) -> &mut Self {
         let cx = self.cx;
@@ -61,7 +73,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Opens the parentheses on the way down the chain of left operands, and writes the rest on the way back.
-    pub(super) fn affine_expr(&mut self, mut expr: AffineExpr, mut binding: Binding, name: Namer<'_, 'a>) -> &mut Self {
+    fn affine_expr(&mut self, mut expr: AffineExpr, mut binding: Binding, name: Namer<'_, 'a>) -> &mut Self {
         let mut chain = SmallVec::<[_; 8]>::new();
         loop {
             match expr.kind(self.cx) {

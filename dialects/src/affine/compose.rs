@@ -1,0 +1,150 @@
+//! Brings expressions over different operands under one map, and simplifies them there.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+use tessir_ir_core::affine::{AffineExpr, ExprKind};
+use tessir_ir_core::{Context, Ir, Value};
+
+use super::interval::simplify_within;
+use super::role::{Role, role_of};
+use super::{AppliedMap, Apply};
+
+/// How many `affine.apply`s are looked through for one operand, and how large an expression one may stand for.
+/// Without both limits, a chain of them would take quadratic or exponential time.
+const MAX_EXPANSIONS: usize = 32;
+const MAX_EXPANDED_SIZE: usize = 256;
+
+/// Turns values and [`AppliedMap`]s into expressions over one list of operands.
+///
+/// Constants and `affine.apply`s are looked through, each value is one operand, and one that is a valid symbol becomes
+/// a symbol. Do arithmetic on the expressions, then [`finish`](Self::finish).
+#[derive(Debug, Default)]
+pub struct Composer {
+    dims: SmallVec<[Value; 8]>,
+    symbols: SmallVec<[Value; 8]>,
+    variables: HashMap<(Value, Place), AffineExpr>,
+    expansions_left: usize,
+}
+
+/// The kind of input that a value is given for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Place {
+    Dim,
+    /// The value may be a factor or a divisor, so it must stay free of dimensions.
+    Symbol,
+}
+
+impl Composer {
+    /// A composer with no operands yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The expression for an index value.
+    pub fn value(&mut self, ir: &Ir, value: Value) -> AffineExpr {
+        self.operand(ir, value, Place::Dim)
+    }
+
+    /// The expression for an index value, with no dimension in it, so that it can be a factor or a divisor.
+    pub fn symbol(&mut self, ir: &Ir, value: Value) -> AffineExpr {
+        self.operand(ir, value, Place::Symbol)
+    }
+
+    /// The expression for each result of `applied`.
+    pub fn import(&mut self, ir: &Ir, applied: &AppliedMap) -> Vec<AffineExpr> {
+        let (dims, symbols) = applied.dims_and_symbols(ir);
+        let dims: Exprs = dims.iter().map(|&dim| self.value(ir, dim)).collect();
+        let symbols: Exprs = symbols.iter().map(|&symbol| self.symbol(ir, symbol)).collect();
+        applied.results(ir).iter().map(|result| result.substitute(ir, &dims, &symbols)).collect()
+    }
+
+    /// The map to `results`, simplified with what is known of the operands' ranges, over the operands that it uses.
+    pub fn finish(&self, ir: &Ir, results: impl IntoIterator<Item = AffineExpr>) -> AppliedMap {
+        let simplify = |result: AffineExpr| simplify_within(ir, result, &self.dims, &self.symbols);
+        let results: Exprs = results.into_iter().map(simplify).collect();
+        let (mut used_dims, mut used_symbols) = (vec![false; self.dims.len()], vec![false; self.symbols.len()]);
+        for result in &results {
+            result.fold(ir, |kind| match kind {
+                ExprKind::Dim(position) => used_dims[position as usize] = true,
+                ExprKind::Symbol(position) => used_symbols[position as usize] = true,
+                _ => {}
+            });
+        }
+        let (dims, symbols) = (kept(&self.dims, &used_dims), kept(&self.symbols, &used_symbols));
+        let operands = [&*dims, &*symbols].concat();
+        if operands.len() == self.dims.len() + self.symbols.len() {
+            return AppliedMap::new(ir.affine_map(dims.len(), symbols.len(), results), &operands);
+        }
+        let new_dims: Exprs = renumbered(&used_dims).map(|position| ir.dim_expr(position)).collect();
+        let new_symbols: Exprs = renumbered(&used_symbols).map(|position| ir.symbol_expr(position)).collect();
+        let results = results.iter().map(|result| result.substitute(ir, &new_dims, &new_symbols));
+        AppliedMap::new(ir.affine_map(dims.len(), symbols.len(), results), &operands)
+    }
+
+    /// The results of `applied` as they are written, with only their operands renumbered.
+    pub(super) fn import_verbatim(&mut self, cx: &Context, applied: &AppliedMap) -> Vec<AffineExpr> {
+        let (dims, symbols) = applied.dims_and_symbols(cx);
+        let dims: Exprs = dims.iter().map(|&dim| self.variable(cx, dim, Place::Dim)).collect();
+        let symbols: Exprs = symbols.iter().map(|&symbol| self.variable(cx, symbol, Place::Symbol)).collect();
+        applied.results(cx).iter().map(|result| result.substitute(cx, &dims, &symbols)).collect()
+    }
+
+    /// The map to `results` as they are, over all operands.
+    pub(super) fn finish_verbatim(&self, cx: &Context, results: Vec<AffineExpr>) -> AppliedMap {
+        let map = cx.affine_map(self.dims.len(), self.symbols.len(), results);
+        AppliedMap::new(map, &[&*self.dims, &*self.symbols].concat())
+    }
+
+    fn operand(&mut self, ir: &Ir, value: Value, place: Place) -> AffineExpr {
+        self.expansions_left = MAX_EXPANSIONS;
+        self.look_through(ir, value, place)
+    }
+
+    fn look_through(&mut self, ir: &Ir, value: Value, place: Place) -> AffineExpr {
+        if let Some(constant) = value.constant_int(ir) {
+            return ir.constant_expr(constant);
+        }
+        Apply::defining(ir, value).and_then(|apply| self.expand(ir, apply, place)).unwrap_or_else(|| {
+            let is_symbol = place == Place::Symbol || role_of(ir, value) == Some(Role::Symbol);
+            self.variable(ir, value, if is_symbol { Place::Symbol } else { Place::Dim })
+        })
+    }
+
+    fn expand(&mut self, ir: &Ir, apply: Apply, place: Place) -> Option<AffineExpr> {
+        let (map, inputs) = (apply.map(ir), apply.inputs(ir));
+        let is_small = |expr: &AffineExpr| expr.size(ir) <= MAX_EXPANDED_SIZE;
+        let result = map.results(ir).first().copied().filter(is_small)?;
+        if place == Place::Symbol && inputs.iter().any(|&input| role_of(ir, input) == Some(Role::Dim)) {
+            return None;
+        }
+        self.expansions_left = self.expansions_left.checked_sub(1)?;
+        let (dims, symbols) = inputs.split_at(map.dim_count(ir));
+        let dims: Exprs = dims.iter().map(|&dim| self.look_through(ir, dim, place)).collect();
+        let symbols: Exprs = symbols.iter().map(|&symbol| self.look_through(ir, symbol, Place::Symbol)).collect();
+        Some(result.substitute(ir, &dims, &symbols)).filter(is_small)
+    }
+
+    fn variable(&mut self, cx: &Context, value: Value, place: Place) -> AffineExpr {
+        *self.variables.entry((value, place)).or_insert_with(|| match place {
+            Place::Dim => {
+                self.dims.push(value);
+                cx.dim_expr(self.dims.len() - 1)
+            }
+            Place::Symbol => {
+                self.symbols.push(value);
+                cx.symbol_expr(self.symbols.len() - 1)
+            }
+        })
+    }
+}
+
+type Exprs = SmallVec<[AffineExpr; 8]>;
+
+fn kept(values: &[Value], is_used: &[bool]) -> SmallVec<[Value; 8]> {
+    values.iter().zip(is_used).filter_map(|(&value, is_used)| is_used.then_some(value)).collect()
+}
+
+/// The position of each input once the unused ones before it are gone.
+fn renumbered(is_used: &[bool]) -> impl Iterator<Item = usize> {
+    is_used.iter().scan(0, |next, &is_used| Some(std::mem::replace(next, *next + usize::from(is_used))))
+}
