@@ -3,6 +3,7 @@
 mod allocation;
 mod branch;
 mod call;
+mod destination;
 mod evaluate;
 mod loops;
 mod region_flow;
@@ -11,6 +12,8 @@ mod view;
 pub use allocation::{Allocation, AllocationKind, allocation_kind};
 pub use branch::Branch;
 pub use call::{Call, Callee, Function};
+pub(crate) use destination::InitGroup;
+pub use destination::{DestinationStyle, tied_init, tied_result};
 pub(crate) use evaluate::{Computed, Semantics, attach_semantics, constant_result, fold_constants};
 pub use evaluate::{Evaluate, Kernel, NoNumber};
 pub use loops::Loop;

@@ -1,0 +1,222 @@
+//! The structured ops whose maps or bodies the program states, and the ops within bodies.
+
+use tessir_ir_core::affine::AffineMap;
+use tessir_ir_core::define::{Index as Counter, *};
+use tessir_ir_core::{Builder, Folded, Ir, Op, OpDef, Value};
+
+use super::body::empty_body;
+use super::row::pointwise_maps;
+use super::structured::{result_types, shape_of};
+use super::{Fill, IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, syntax, verify};
+
+type_constraints! {
+    TensorOrMemRef "memref or ranked tensor" where |cx, ty| ty.shape(cx).is_some() && !ty.is_vector(cx);
+}
+
+op! {
+    /// A loop nest with any indexing maps and any body.
+    Generic = "linalg.generic" {
+        operands { inputs: Variadic<Any>, outputs: Variadic<AnyShaped> }
+        results { result_tensors: Variadic<RankedTensor> }
+        attributes { indexing_maps: IndexingMaps, iterator_types: IteratorTypes }
+        optional { doc: StringAttr, library_call: StringAttr }
+        regions { region: AnyRegion }
+        traits [RecursiveEffects]
+        effects [Reads(inputs), Reads(outputs), Writes(outputs)]
+        parse syntax::parse_generic;
+        print syntax::print_generic;
+        verify verify::has_one_block;
+        verify_regions verify::structured;
+        argument_name |ir, op, argument| Some(if is_input(ir, op, argument) { "in" } else { "out" });
+    }
+
+    /// Computes each element of the output from the elements at the same place.
+    Map = "linalg.map" {
+        operands { inputs: Variadic<TensorOrMemRef>, init: TensorOrMemRef }
+        results { result: Variadic<AnyTensor> }
+        regions { mapper: SingleBlock }
+        traits [RecursiveEffects]
+        effects [Reads(inputs), Reads(init), Writes(init)]
+        parse syntax::parse_map;
+        print syntax::print_map;
+        verify verify::map;
+        verify_regions verify::structured;
+        names &["mapped"];
+        argument_name in_or_init;
+    }
+
+    /// Combines the elements along some dimensions.
+    Reduce = "linalg.reduce" {
+        operands { inputs: Variadic<TensorOrMemRef>, inits: Variadic<TensorOrMemRef> }
+        results { reduced: Variadic<AnyTensor> }
+        attributes { dimensions: DenseI64ArrayAttr }
+        regions { combiner: SingleBlock }
+        traits [RecursiveEffects, EqualSegments]
+        effects [Reads(inputs), Reads(inits), Writes(inits)]
+        parse syntax::parse_reduce;
+        print syntax::print_reduce;
+        verify verify::reduce;
+        verify_regions verify::structured;
+        names &["reduced"];
+        argument_name in_or_init;
+    }
+
+    /// Reorders dimensions: the output's dimension `i` is the input's `permutation[i]`.
+    Transpose = "linalg.transpose" {
+        operands { input: TensorOrMemRef, init: TensorOrMemRef }
+        results { result: Variadic<AnyTensor> }
+        attributes { permutation: DenseI64ArrayAttr }
+        regions { region: SingleBlock }
+        traits [RecursiveEffects]
+        effects [Reads(input), Writes(init)]
+        parse |parser, state| syntax::parse_rearrangement(parser, state, "permutation");
+        print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "permutation");
+        verify verify::transpose;
+        verify_regions verify::structured;
+        names &["transposed"];
+    }
+
+    /// Repeats the input along new dimensions.
+    Broadcast = "linalg.broadcast" {
+        operands { input: TensorOrMemRef, init: TensorOrMemRef }
+        results { result: Variadic<AnyTensor> }
+        attributes { dimensions: DenseI64ArrayAttr }
+        regions { region: SingleBlock }
+        traits [RecursiveEffects]
+        effects [Reads(input), Writes(init)]
+        parse |parser, state| syntax::parse_rearrangement(parser, state, "dimensions");
+        print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "dimensions");
+        verify verify::broadcast;
+        verify_regions verify::structured;
+        names &["broadcasted"];
+    }
+}
+
+op! {
+    list BODY_OPS;
+
+    /// Ends the body of a structured op with a new element for each init.
+    Yield = "linalg.yield" {
+        operands { values: Variadic<Any> }
+        traits [Pure, Terminator, ReturnLike]
+        parse syntax::parse_yield;
+        print syntax::print_yield;
+        verify verify::yielded;
+    }
+
+    /// The counter of one loop of the structured op around it.
+    Index = "linalg.index" {
+        results { result: Counter = _ }
+        attributes { dim: I64Attr }
+        traits [NoMemoryEffect]
+        syntax "$dim attr-dict `:` type($result)";
+        verify verify::index;
+        fold fold_index;
+    }
+}
+
+fn is_input(ir: &Ir, op: Op, argument: Value) -> bool {
+    argument.position(ir) < op.operand_group(ir, 0).len()
+}
+
+fn in_or_init(ir: &Ir, op: Op, argument: Value) -> Option<&'static str> {
+    Some(if is_input(ir, op, argument) { "in" } else { "init" })
+}
+
+fn fold_index(ir: &Ir, index: Index) -> Option<Folded> {
+    let size = *Structured::cast(ir, index.parent(ir)?)?.loop_sizes(ir).get(index.dim(ir) as usize)?;
+    (size.fixed() == Some(1)).then(|| ir.index_attr(0).into())
+}
+
+/// Makes a `linalg.generic` whose body has its arguments and no op yet.
+pub fn generic(
+    builder: &mut Builder,
+    inputs: &[Value],
+    inits: &[Value],
+    maps: Vec<AffineMap>,
+    iterators: Vec<IteratorType>,
+) -> Structured {
+    let results = result_types(builder, inits);
+    let op = Generic::build(builder, inputs, inits, maps, iterators, &results);
+    add_empty_body(builder, *op)
+}
+
+/// Makes a `linalg.fill` of a tensor or memref with `value`, which has the type of its elements.
+pub fn fill(builder: &mut Builder, value: Value, init: Value) -> Structured {
+    let results = result_types(builder, &[init]);
+    let op = Fill::build(builder, &[value], &[init], &results);
+    add_copying_body(builder, *op)
+}
+
+/// Makes a `linalg.transpose` of `input` into `init`.
+pub fn transpose(builder: &mut Builder, input: Value, init: Value, permutation: &[i64]) -> Structured {
+    let results = result_types(builder, &[init]);
+    let op = Transpose::build(builder, input, init, permutation, &results);
+    add_copying_body(builder, *op)
+}
+
+fn add_empty_body(builder: &mut Builder, op: Op) -> Structured {
+    let (operands, region, location) = (op.operands(builder).to_vec(), op.regions(builder)[0], builder.location());
+    let (_, block) = empty_body(builder, &operands, location);
+    builder.move_block_to_end(block, region);
+    Structured::of(builder, op)
+}
+
+fn add_copying_body(builder: &mut Builder, op: Op) -> Structured {
+    let op = add_empty_body(builder, op);
+    let body = op.body(builder);
+    let element = body.arguments(builder)[0];
+    Yield::build(&mut builder.inside(body), &[element]);
+    op
+}
+
+pub(super) const SPACES: &[(&OpDef, &dyn IterationSpace)] = &[
+    (Generic::DEF, &StatedSpace),
+    (Map::DEF, &DerivedSpace(|ir, op| pointwise_maps(ir, op.operands(ir)))),
+    (Reduce::DEF, &DerivedSpace(|ir, op| reduce_maps(ir, Reduce(op)))),
+    (Transpose::DEF, &DerivedSpace(|ir, op| transpose_maps(ir, Transpose(op)))),
+    (Broadcast::DEF, &DerivedSpace(|ir, op| broadcast_maps(ir, Broadcast(op)))),
+];
+
+struct StatedSpace;
+
+impl IterationSpace for StatedSpace {
+    fn indexing_maps(&self, ir: &Ir, op: Op) -> Vec<AffineMap> {
+        Generic(op).indexing_maps(ir)
+    }
+
+    fn iterator_types(&self, ir: &Ir, op: Op) -> Vec<IteratorType> {
+        Generic(op).iterator_types(ir)
+    }
+}
+
+struct DerivedSpace(fn(&Ir, Op) -> Vec<AffineMap>);
+
+impl IterationSpace for DerivedSpace {
+    fn indexing_maps(&self, ir: &Ir, op: Op) -> Vec<AffineMap> {
+        self.0(ir, op)
+    }
+}
+
+/// The map from `rank` loops to those that are not `dropped`.
+fn without(ir: &Ir, rank: usize, dropped: &[i64]) -> AffineMap {
+    ir.projection_map(rank, (0..rank).filter(|&dim| !dropped.contains(&(dim as i64))))
+}
+
+fn reduce_maps(ir: &Ir, reduce: Reduce) -> Vec<AffineMap> {
+    let rank = reduce.inputs(ir).first().map_or(0, |&input| shape_of(ir, input).len());
+    let maps = [ir.identity_map(rank), without(ir, rank, reduce.dimensions(ir))];
+    maps.into_iter().flat_map(|map| std::iter::repeat_n(map, reduce.inputs(ir).len())).collect()
+}
+
+fn transpose_maps(ir: &Ir, transpose: Transpose) -> Vec<AffineMap> {
+    let permutation = transpose.permutation(ir);
+    let mut loops: Vec<usize> = (0..permutation.len()).collect();
+    loops.sort_by_key(|&counter| permutation[counter]);
+    vec![ir.projection_map(permutation.len(), loops), ir.identity_map(permutation.len())]
+}
+
+fn broadcast_maps(ir: &Ir, broadcast: Broadcast) -> Vec<AffineMap> {
+    let rank = shape_of(ir, broadcast.init(ir)).len();
+    vec![without(ir, rank, broadcast.dimensions(ir)), ir.identity_map(rank)]
+}
