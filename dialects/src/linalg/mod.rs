@@ -4,6 +4,7 @@
 
 mod attributes;
 mod body;
+mod canonicalize;
 mod named;
 mod ops;
 mod row;

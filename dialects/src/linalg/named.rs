@@ -6,7 +6,8 @@ use tessir_ir_core::define::*;
 use super::body::Body::{Apply, ApplyStated, Convert, MultiplyAdd, Pool, QuantizedMultiplyAdd};
 use super::row::Indexing::{Letters, Pointwise, Stated};
 use super::row::Row;
-use super::{ElementwiseKind as Kind, IndexingMaps, TypeFn, WindowSteps, syntax, verify};
+use super::structured::has_static_shapes;
+use super::{ElementwiseKind as Kind, IndexingMaps, TypeFn, WindowSteps, canonicalize, syntax, verify};
 
 pub(super) const FAMILIES: &[&[(&OpDef, Row)]] = &[PLAIN, CONVERTING, MAPPED, CONTRACTING, WINDOWED];
 
@@ -28,6 +29,8 @@ macro_rules! family {
                 print syntax::print_named;
                 verify verify::named;
                 verify_regions verify::structured;
+                canonicalize canonicalize::structured;
+                speculatable has_static_shapes;
             }
         )*}
     };

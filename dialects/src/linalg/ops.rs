@@ -6,8 +6,8 @@ use tessir_ir_core::{Builder, Folded, Ir, Op, OpDef, Value};
 
 use super::body::empty_body;
 use super::row::pointwise_maps;
-use super::structured::{result_types, shape_of};
-use super::{Fill, IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, syntax, verify};
+use super::structured::{has_static_shapes, result_types, shape_of};
+use super::{Fill, IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, canonicalize, syntax, verify};
 
 type_constraints! {
     TensorOrMemRef "memref or ranked tensor" where |cx, ty| ty.shape(cx).is_some() && !ty.is_vector(cx);
@@ -27,6 +27,8 @@ op! {
         print syntax::print_generic;
         verify verify::has_one_block;
         verify_regions verify::structured;
+        canonicalize canonicalize::structured;
+        speculatable has_static_shapes;
         argument_name |ir, op, argument| Some(if is_input(ir, op, argument) { "in" } else { "out" });
     }
 
@@ -41,6 +43,8 @@ op! {
         print syntax::print_map;
         verify verify::map;
         verify_regions verify::structured;
+        canonicalize canonicalize::structured;
+        speculatable has_static_shapes;
         names &["mapped"];
         argument_name in_or_init;
     }
@@ -57,6 +61,8 @@ op! {
         print syntax::print_reduce;
         verify verify::reduce;
         verify_regions verify::structured;
+        canonicalize canonicalize::structured;
+        speculatable has_static_shapes;
         names &["reduced"];
         argument_name in_or_init;
     }
@@ -73,6 +79,8 @@ op! {
         print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "permutation");
         verify verify::transpose;
         verify_regions verify::structured;
+        canonicalize canonicalize::transpose;
+        speculatable has_static_shapes;
         names &["transposed"];
     }
 
@@ -88,6 +96,8 @@ op! {
         print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "dimensions");
         verify verify::broadcast;
         verify_regions verify::structured;
+        canonicalize canonicalize::structured;
+        speculatable has_static_shapes;
         names &["broadcasted"];
     }
 }

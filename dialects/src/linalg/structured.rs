@@ -172,3 +172,8 @@ pub(super) fn element_type(ir: &Ir, operand: Value) -> Type {
 pub(super) fn result_types(ir: &Ir, inits: &[Value]) -> Vec<Type> {
     inits.iter().map(|init| init.ty(ir)).filter(|ty| ty.is_tensor(ir)).collect()
 }
+
+/// Dynamic sizes might not agree, and then the op would read out of bounds.
+pub(super) fn has_static_shapes(ir: &Ir, op: Op) -> bool {
+    op.operands(ir).iter().all(|operand| operand.ty(ir).dynamic_dim_count(ir) == 0)
+}

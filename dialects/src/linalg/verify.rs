@@ -53,27 +53,38 @@ fn maps_fit_operands(ir: &Ir, op: Structured, maps: &[AffineMap]) -> Result {
     })
 }
 
-/// As MLIR does, this looks only at the first and the last iteration, and only if every loop has a static size.
 fn indices_stay_in_bounds(ir: &Ir, op: Structured, maps: &[AffineMap]) -> Result {
-    let sources: Option<Vec<_>> = op.find_loop_sizes(ir, maps).into_iter().collect();
-    let sources = sources.ok_or_else(|| op.error(ir, "has a loop whose size no operand's dimension gives"))?;
-    let last: Option<Vec<i64>> = sources.into_iter().map(|source| Some(size_at(ir, source).fixed()? - 1)).collect();
-    let Some(last) = last.filter(|last| !last.contains(&-1)) else { return Ok(()) };
+    let loops: Option<Vec<_>> = op.find_loop_sizes(ir, maps).into_iter().map(|source| Some(size_at(ir, source?))).collect();
+    let loops = loops.ok_or_else(|| op.error(ir, "has a loop whose size no operand's dimension gives"))?;
+    let shapes = op.operands(ir).iter().map(|&operand| shape_of(ir, operand));
+    overrun(ir, maps, &loops, shapes).map_or(Ok(()), |complaint| Err(op.error(ir, complaint)))
+}
+
+/// How loops of these sizes miss the `shapes` that `maps` index, if they do.
+///
+/// As MLIR does, this looks only at the first and the last iteration, and only if every loop has a static size.
+pub(super) fn overrun<'a>(
+    ir: &Ir,
+    maps: &[AffineMap],
+    loops: &[Extent],
+    shapes: impl Iterator<Item = &'a [Extent]>,
+) -> Option<String> {
+    let last = loops.iter().map(|size| Some(size.fixed().filter(|&size| size > 0)? - 1)).collect::<Option<Vec<_>>>()?;
     let first = vec![0; last.len()];
-    for (position, (map, &operand)) in maps.iter().zip(op.operands(ir)).enumerate() {
-        for (dim, (index, size)) in map.results(ir).iter().zip(shape_of(ir, operand)).enumerate() {
-            let ends = index.evaluate(ir, &first, &[]).zip(index.evaluate(ir, &last, &[]));
-            let (Some((start, end)), Some(size @ 1..)) = (ends, size.fixed()) else { continue };
-            op.require(ir, start.min(end) >= 0, format_args!("indexes dimension #{dim} of operand #{position} below 0"))?;
+    maps.iter().zip(shapes).enumerate().find_map(|(position, (map, shape))| {
+        map.results(ir).iter().zip(shape).enumerate().find_map(|(dim, (index, size))| {
+            let size = size.fixed().filter(|&size| size > 0)?;
+            let (start, end) = (index.evaluate(ir, &first, &[])?, index.evaluate(ir, &last, &[])?);
             let needed = start.max(end).saturating_add(1);
-            let (fits, bound) = if index.as_dim(ir).is_some() { (needed == size, "") } else { (needed <= size, "at least ") };
-            let complaint = format_args!(
-                "inferred input/output operand #{position} has shape's dimension #{dim} to be {bound}{needed}, but found {size}"
-            );
-            op.require(ir, fits, complaint)?;
-        }
-    }
-    Ok(())
+            let complaint = |fault: std::fmt::Arguments| Some(format!("needs dimension #{dim} of operand #{position}, of size {size}, {fault}"));
+            match index.as_dim(ir) {
+                _ if start.min(end) < 0 => complaint(format_args!("at a negative index")),
+                Some(_) if needed != size => complaint(format_args!("to have size {needed}")),
+                None if needed > size => complaint(format_args!("to have a size of at least {needed}")),
+                _ => None,
+            }
+        })
+    })
 }
 
 fn arguments_match_operands(ir: &Ir, op: Op) -> Result {

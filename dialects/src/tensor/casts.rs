@@ -1,0 +1,140 @@
+//! Changes of type that keep the contents.
+
+use tessir_ir_core::define::*;
+use tessir_ir_core::{Attr, Builder, Changed, Context, Extent, Folded, Ir, Op, Result, Type, TypeKind, Use, Value};
+
+use super::{Empty, ExtractSlice};
+use crate::shaped::Mixed;
+
+type_constraints! {
+    Numbers "tensor of integer or floating-point values" where |cx, ty| {
+        let element = ty.element_or_self(cx);
+        ty.is_tensor(cx) && element != Type::INDEX && element.bit_width(cx).is_some()
+    };
+}
+
+op! {
+    list OPS;
+
+    /// Forgets or asserts sizes or the rank.
+    Cast = "tensor.cast" {
+        operands { source: AnyTensor }
+        results { result: AnyTensor }
+        traits [Pure]
+        syntax "$source attr-dict `:` type($source) `to` type($result)";
+        verify |ir, op| verify_cast(ir, op, |element, _| Some(element));
+        fold fold_identity;
+        canonicalize simplify_cast;
+        names &["cast"];
+    }
+
+    /// Reads the bits of each element as another type of the same width.
+    Bitcast = "tensor.bitcast" {
+        operands { source: Numbers }
+        results { result: Numbers }
+        traits [Pure]
+        syntax "$source attr-dict `:` type($source) `to` type($result)";
+        verify |ir, op| verify_cast(ir, op, Type::bit_width);
+        fold fold_identity;
+        canonicalize skip_bitcast;
+    }
+}
+
+/// Checks that the shapes are compatible and that the element types agree in what `key` gives.
+fn verify_cast<K: PartialEq>(ir: &Ir, op: Op, key: fn(Type, &Context) -> K) -> Result {
+    let (from, to) = (op.operands(ir)[0].ty(ir), op.results(ir)[0].ty(ir));
+    if from.has_compatible_shape(ir, to) && key(from.element_or_self(ir), ir) == key(to.element_or_self(ir), ir) {
+        return Ok(());
+    }
+    let (from, to) = (from.to_text(ir), to.to_text(ir));
+    Err(op.error(ir, format_args!("operand type '{from}' and result type '{to}' are cast incompatible")))
+}
+
+/// `tensor` as a value of type `ty`, through a cast if need be.
+pub fn cast(builder: &mut Builder<'_>, tensor: Value, ty: Type) -> Value {
+    if tensor.ty(builder) == ty { tensor } else { Cast::build(builder, tensor, ty).result(builder) }
+}
+
+fn encoding(cx: &Context, ty: Type) -> Option<Attr> {
+    if let TypeKind::Tensor { encoding, .. } = ty.kind(cx) { *encoding } else { None }
+}
+
+/// The ranked tensor type that has the elements and the encoding of `like`.
+pub(crate) fn with_shape(cx: &Context, like: Type, shape: &[Extent]) -> Type {
+    cx.intern_type(TypeKind::Tensor { shape: shape.into(), element: like.element_or_self(cx), encoding: encoding(cx, like) })
+}
+
+/// Whether the ranked type `sharp` says all that the ranked type `vague` says.
+fn tells_as_much(cx: &Context, sharp: Type, vague: Type) -> bool {
+    let (Some(sharp_shape), Some(vague_shape)) = (sharp.shape(cx), vague.shape(cx)) else { return false };
+    let keeps = |(sharp, vague): (&Extent, &Extent)| vague.is_dynamic() || sharp == vague;
+    encoding(cx, sharp) == encoding(cx, vague) && sharp_shape.iter().zip(vague_shape).all(keeps)
+}
+
+/// The operand of the cast that gives `tensor`, if that cast only forgets sizes.
+pub(crate) fn sharper_source(ir: &Ir, tensor: Value) -> Option<Value> {
+    Some(Cast::defining(ir, tensor)?.source(ir)).filter(|source| tells_as_much(ir, source.ty(ir), tensor.ty(ir)))
+}
+
+/// Replaces the only result of `op` with `tensor`, whose type may say more.
+pub(super) fn replace_with_cast(builder: &mut Builder, op: Op, tensor: Value) -> Option<Changed> {
+    let tensor = cast(builder, tensor, op.results(builder)[0].ty(builder));
+    builder.replace(op, &[tensor]);
+    Some(Changed)
+}
+
+/// Gives the only result of `op` the sizes `shape`, and its users a cast to the type that they know.
+pub(super) fn sharpen_result(builder: &mut Builder, op: Op, shape: &[Extent]) {
+    let result = op.results(builder)[0];
+    let (old, new) = (result.ty(builder), with_shape(builder, result.ty(builder), shape));
+    if old != new {
+        builder.set_type(result, new);
+        let cast = Cast::build(&mut Builder::after(builder, op), result, old);
+        let vague = cast.result(builder);
+        builder.replace_uses_where(result, vague, |_, operand| operand.user() != *cast);
+    }
+}
+
+fn fold_identity(ir: &Ir, op: Op) -> Option<Folded> {
+    Some(op.operands(ir)[0]).filter(|source| source.ty(ir) == op.results(ir)[0].ty(ir)).map(Folded::from)
+}
+
+fn skip_bitcast(builder: &mut Builder, bitcast: Bitcast) -> Option<Changed> {
+    let origin = Bitcast::defining(builder, bitcast.source(builder))?.source(builder);
+    skip_to(builder, *bitcast, origin)
+}
+
+fn skip_to(ir: &mut Ir, cast: Op, origin: Value) -> Option<Changed> {
+    origin.ty(ir).has_compatible_shape(ir, cast.results(ir)[0].ty(ir)).then(|| {
+        ir.set_operand(Use::new(cast, 0), origin);
+        Changed
+    })
+}
+
+/// Skips an earlier cast, or tells the sizes that the cast asserts to the op that makes the tensor.
+fn simplify_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
+    let (source, ty) = (cast.source(builder), cast.result(builder).ty(builder));
+    if let Some(earlier) = Cast::defining(builder, source) {
+        let origin = earlier.source(builder);
+        // Sizes that only the type in the middle states would be lost.
+        let shapes = [origin.ty(builder), source.ty(builder), ty].map(|ty| ty.shape(builder));
+        let is_stated = |shape: Option<&[Extent]>, dim: usize| shape.and_then(|shape| shape.get(dim)?.fixed()).is_some();
+        let is_lost = |dim| is_stated(shapes[1], dim) && !is_stated(shapes[0], dim) && !is_stated(shapes[2], dim);
+        let loses_size = (0..shapes[1].map_or(0, <[_]>::len)).any(is_lost);
+        return if loses_size { None } else { skip_to(builder, *cast, origin) };
+    }
+    let shape = ty.shape(builder).filter(|_| tells_as_much(builder, ty, source.ty(builder)))?.to_vec();
+    let sharpen = |(size, stated): (Mixed, &Extent)| stated.fixed().map_or(size, Mixed::Static);
+    let sharper = if let Some(empty) = Empty::defining(builder, source) {
+        let sizes: Vec<_> = empty.sizes(builder).into_iter().zip(&shape).map(sharpen).collect();
+        Empty::build(builder, &Mixed::operands(&sizes), ty).result(builder)
+    } else {
+        let extract = ExtractSlice::defining(builder, source)?;
+        let (whole, mut slice) = (extract.source(builder), extract.slice(builder));
+        let kept = slice.sizes.iter_mut().zip(extract.dropped_dims(builder)).filter(|(_, dropped)| !dropped);
+        kept.zip(&shape).for_each(|((size, _), stated)| *size = sharpen((*size, stated)));
+        slice.is_in_bounds(whole.ty(builder).shape(builder)?).then_some(())?;
+        ExtractSlice::create_typed(builder, whole, &slice, ty).result(builder)
+    };
+    replace_with_cast(builder, *cast, sharper)
+}

@@ -1,0 +1,96 @@
+//! Padding.
+
+use tessir_ir_core::define::*;
+use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Result, Type, Use, Value};
+
+use super::casts::{sharpen_result, sharper_source, with_shape};
+use super::generate::verify_element_body;
+use crate::shaped::Mixed;
+
+op! {
+    list OPS;
+
+    /// Surrounds a tensor with elements that are computed from their indices.
+    Pad = "tensor.pad" {
+        operands { source: RankedTensor, low: Variadic<Index>, high: Variadic<Index> }
+        results { result: RankedTensor }
+        attributes { static_low: DenseI64ArrayAttr, static_high: DenseI64ArrayAttr }
+        flags { is_kept as "nofold" }
+        regions { body: SingleBlock }
+        traits [Pure, RecursiveEffects]
+        syntax "$source (`nofold` $nofold^)? `low` `` mixed($low, $static_low) `high` `` mixed($high, $static_high)
+                $body attr-dict `:` type($source) `to` type($result)";
+        verify verify_pad;
+        verify_regions |ir, pad: Pad| verify_element_body(ir, *pad, pad.body(ir));
+        fold fold_no_padding;
+        canonicalize sharpen;
+        names &["padded"];
+    }
+}
+
+impl Pad {
+    /// How many elements precede the source in each dimension.
+    pub fn low_sizes(self, ir: &Ir) -> Vec<Mixed> {
+        Mixed::join(self.static_low(ir), self.low(ir))
+    }
+
+    /// How many elements follow the source in each dimension.
+    pub fn high_sizes(self, ir: &Ir) -> Vec<Mixed> {
+        Mixed::join(self.static_high(ir), self.high(ir))
+    }
+
+    /// The value of every added element, if the body only yields a value from outside.
+    pub fn uniform_value(self, ir: &Ir) -> Option<Value> {
+        let terminator = self.body(ir).first_op(ir).filter(|first| first.next(ir).is_none())?;
+        Some(terminator.operands(ir)[0]).filter(|value| !value.is_defined_within(ir, *self))
+    }
+}
+
+fn padded_shape(ir: &Ir, source: Type, low: &[Mixed], high: &[Mixed]) -> Vec<Extent> {
+    let sizes = source.shape(ir).unwrap_or_default().iter().zip(low).zip(high);
+    sizes.map(|((&size, low), high)| size + low.extent() + high.extent()).collect()
+}
+
+fn verify_pad(ir: &Ir, pad: Pad) -> Result {
+    let (source, result) = (pad.source(ir).ty(ir), pad.result(ir).ty(ir));
+    for (what, entries, operands) in [("low", pad.static_low(ir), pad.low(ir)), ("high", pad.static_high(ir), pad.high(ir))] {
+        pad.require(ir, source.rank(ir) == Some(entries.len()), format_args!("expects one {what} padding per dimension"))?;
+        Mixed::verify_list(ir, *pad, what, entries, operands)?;
+    }
+    let inferred = padded_shape(ir, source, &pad.low_sizes(ir), &pad.high_sizes(ir));
+    let agrees = |(inferred, stated): (&Extent, &Extent)| inferred.is_dynamic() || inferred == stated;
+    let stated = result.shape(ir).unwrap_or_default();
+    if source.element(ir) == result.element(ir) && inferred.len() == stated.len() && inferred.iter().zip(stated).all(agrees) {
+        return Ok(());
+    }
+    let (result, inferred) = (result.to_text(ir), with_shape(ir, source, &inferred).to_text(ir));
+    Err(pad.error(ir, format_args!("specified type '{result}' does not match the inferred type '{inferred}'")))
+}
+
+fn fold_no_padding(ir: &Ir, pad: Pad) -> Option<Folded> {
+    let adds_nothing = pad.static_low(ir).iter().chain(pad.static_high(ir)).all(|&size| size == 0);
+    (adds_nothing && !pad.is_kept(ir)).then(|| pad.source(ir).into())
+}
+
+/// Moves constants, and what a cast of the source forgets, into the op.
+fn sharpen(builder: &mut Builder, pad: Pad) -> Option<Changed> {
+    let source = sharper_source(builder, pad.source(builder)).unwrap_or(pad.source(builder));
+    let fold = |sizes: Vec<Mixed>| -> Vec<_> { sizes.into_iter().map(|size| size.folded_size(builder)).collect() };
+    let (low, high) = (fold(pad.low_sizes(builder)), fold(pad.high_sizes(builder)));
+    if (source, &low, &high) == (pad.source(builder), &pad.low_sizes(builder), &pad.high_sizes(builder)) {
+        return None;
+    }
+    let stated = pad.result(builder).ty(builder).shape(builder)?;
+    let sizes = padded_shape(builder, source.ty(builder), &low, &high).into_iter().zip(stated);
+    let merge = |(size, stated): (Extent, &Extent)| size.is_compatible_with(*stated).then(|| size.fixed().or(stated.fixed()).into());
+    let shape = sizes.map(merge).collect::<Option<Vec<Extent>>>()?;
+    builder.set_operand(Use::new(*pad, 0), source);
+    for (group, attribute, sizes) in [("low", "static_low", low), ("high", "static_high", high)] {
+        let (operands, entries) = Mixed::split(&sizes);
+        let entries = builder.dense_array_attr(Type::I64, &entries);
+        builder.set_operand_group(pad, group, &operands);
+        builder.set_attr(pad, attribute, entries);
+    }
+    sharpen_result(builder, *pad, &shape);
+    Some(Changed)
+}

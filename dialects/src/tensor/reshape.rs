@@ -1,0 +1,207 @@
+//! Changes of shape that keep the order of the elements.
+
+use tessir_ir_core::define::*;
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Use, Value};
+
+use super::casts::{replace_with_cast, sharper_source, with_shape};
+use super::sizes::is_size_of;
+use super::Splat;
+use crate::linalg;
+use crate::shaped::{Mixed, Reassociation, ReassociationAttr};
+
+type_constraints! {
+    Sizes "1D tensor of signless integer or index values" where |cx, ty| {
+        ty.is_tensor(cx) && ty.rank(cx) == Some(1) && SignlessIntegerOrIndex::accepts(cx, ty.element_or_self(cx))
+    };
+}
+
+op! {
+    list OPS;
+
+    /// Splits dimensions.
+    ExpandShape = "tensor.expand_shape" {
+        operands { source: RankedTensor, output_shape: Variadic<Index> }
+        results { result: RankedTensor }
+        attributes { reassociation: ReassociationAttr, static_output_shape: DenseI64ArrayAttr }
+        traits [Pure]
+        syntax "$source $reassociation `output_shape` mixed($output_shape, $static_output_shape) attr-dict
+                `:` type($source) `into` type($result)";
+        verify verify_expand;
+        fold fold_expand;
+        canonicalize simplify_expand;
+        names &["expanded"];
+    }
+
+    /// Merges neighbouring dimensions.
+    CollapseShape = "tensor.collapse_shape" {
+        operands { source: RankedTensor }
+        results { result: RankedTensor }
+        attributes { reassociation: ReassociationAttr }
+        traits [Pure]
+        syntax "$source $reassociation attr-dict `:` type($source) `into` type($result)";
+        verify verify_collapse;
+        fold fold_collapse;
+        canonicalize simplify_collapse;
+        names &["collapsed"];
+    }
+
+    /// Gives a tensor the sizes that another tensor holds.
+    Reshape = "tensor.reshape" {
+        operands { source: AnyTensor, shape: Sizes }
+        results { result: AnyTensor }
+        traits [Pure]
+        syntax "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)";
+        verify verify_reshape;
+        fold fold_static;
+        canonicalize skip_reshape;
+        names &["reshape"];
+    }
+}
+
+impl ExpandShape {
+    /// Makes the op, with a result of these `sizes`.
+    pub fn create(builder: &mut Builder<'_>, source: Value, groups: &Reassociation, sizes: &[Mixed]) -> Self {
+        let ty = with_shape(builder, source.ty(builder), &Mixed::shape(sizes));
+        let (operands, entries) = Mixed::split(sizes);
+        Self::build(builder, source, &operands, groups.clone(), &entries, ty)
+    }
+
+    /// The sizes of the result.
+    pub fn sizes(self, ir: &Ir) -> Vec<Mixed> {
+        Mixed::join(self.static_output_shape(ir), self.output_shape(ir))
+    }
+}
+
+impl CollapseShape {
+    /// Makes the op for the ranked `source`.
+    pub fn create(builder: &mut Builder<'_>, source: Value, groups: &Reassociation) -> Self {
+        let shape = groups.collapsed_shape(source.ty(builder).shape(builder).unwrap_or_default());
+        let ty = with_shape(builder, source.ty(builder), &shape);
+        Self::build(builder, source, groups.clone(), ty)
+    }
+}
+
+fn verify_same_elements(ir: &Ir, op: Op) -> Result {
+    let (source, result) = (op.operands(ir)[0].ty(ir), op.results(ir)[0].ty(ir));
+    op.require(ir, source.element(ir) == result.element(ir), "expects the source and the result to have one element type")
+}
+
+fn verify_expand(ir: &Ir, expand: ExpandShape) -> Result {
+    let result = expand.result(ir).ty(ir);
+    verify_same_elements(ir, *expand)?;
+    expand.reassociation(ir).verify(ir, expand, expand.source(ir).ty(ir), result)?;
+    Reassociation::verify_output_shape(ir, expand, expand.static_output_shape(ir), expand.output_shape(ir), result)
+}
+
+fn verify_collapse(ir: &Ir, collapse: CollapseShape) -> Result {
+    verify_same_elements(ir, *collapse)?;
+    collapse.reassociation(ir).verify(ir, collapse, collapse.result(ir).ty(ir), collapse.source(ir).ty(ir))
+}
+
+fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
+    let (source, result) = (reshape.source(ir).ty(ir), reshape.result(ir).ty(ir));
+    verify_same_elements(ir, *reshape)?;
+    let counts = source.element_count(ir).zip(result.element_count(ir));
+    let complaint = "source and destination tensor should have the same number of elements";
+    reshape.require(ir, counts.is_none_or(|(before, after)| before == after), complaint)?;
+    let length = reshape.shape(ir).ty(ir).element_count(ir);
+    let complaint = "expects the static length of the shape operand to be the rank of the result";
+    reshape.require(ir, result.rank(ir).is_none_or(|rank| length == Some(rank as i64)), complaint)
+}
+
+/// A reshape to a static shape does nothing if the source has that shape, and reshapes a constant.
+fn fold_static(ir: &Ir, op: Op) -> Option<Folded> {
+    let (source, ty) = (op.operands(ir)[0], Some(op.results(ir)[0].ty(ir)).filter(|ty| ty.has_static_shape(ir))?);
+    if source.ty(ir) == ty { Some(source.into()) } else { Some(source.constant(ir)?.reshaped(ir, ty)?.into()) }
+}
+
+fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
+    let (source, ty) = (expand.source(ir), expand.result(ir).ty(ir));
+    let restores = |origin: &Value| {
+        // With the same number of elements and all other sizes equal, a last size is equal too.
+        let unknown = expand.sizes(ir).into_iter().enumerate().filter(|&(dim, size)| !is_size_of(ir, size, *origin, dim));
+        origin.ty(ir) == ty && unknown.count() <= usize::from(ty.dynamic_dim_count(ir) == 1 && !expand.static_output_shape(ir).contains(&0))
+    };
+    let origin = CollapseShape::defining(ir, source).map(|collapse| collapse.source(ir)).filter(restores);
+    origin.or((source.ty(ir) == ty).then_some(source)).map(Folded::from).or_else(|| fold_static(ir, *expand))
+}
+
+fn fold_collapse(ir: &Ir, collapse: CollapseShape) -> Option<Folded> {
+    let (source, ty) = (collapse.source(ir), collapse.result(ir).ty(ir));
+    let undoes = |expand: &ExpandShape| ty.has_static_shape(ir) || expand.reassociation(ir) == collapse.reassociation(ir);
+    let origin = ExpandShape::defining(ir, source).filter(undoes).map(|expand| expand.source(ir));
+    let unchanged = [Some(source), origin].into_iter().flatten().find(|value| value.ty(ir) == ty);
+    unchanged.map(Folded::from).or_else(|| fold_static(ir, *collapse))
+}
+
+fn skip_reshape(builder: &mut Builder, reshape: Reshape) -> Option<Changed> {
+    let origin = Reshape::defining(builder, reshape.source(builder))?.source(builder);
+    let counts = [origin, reshape.result(builder)].map(|tensor| tensor.ty(builder).element_count(builder));
+    counts[0].zip(counts[1]).is_none_or(|(before, after)| before == after).then(|| {
+        builder.set_operand(Use::new(*reshape, 0), origin);
+        Changed
+    })
+}
+
+/// Replaces the reshape `op`, whose result has a static shape, with one reshape of `origin`, if one will do.
+fn reshape_directly(builder: &mut Builder, op: Op, origin: Value) -> Option<Changed> {
+    let (from, to) = (origin.ty(builder), op.results(builder)[0].ty(builder));
+    (from.has_static_shape(builder) && to.has_static_shape(builder)).then_some(())?;
+    let (old, new) = (from.shape(builder)?, to.shape(builder)?);
+    let reshaped = if old.len() > new.len() {
+        let groups = Reassociation::between(old, new)?;
+        CollapseShape::create(builder, origin, &groups).result(builder)
+    } else {
+        let (groups, sizes) = (Reassociation::between(new, old)?, Mixed::sizes(builder, to, &[]));
+        ExpandShape::create(builder, origin, &groups, &sizes).result(builder)
+    };
+    replace_with_cast(builder, op, reshaped)
+}
+
+/// Makes a tensor whose elements are all alike in the shape that the reshape `op` gives it.
+fn remake_uniform(builder: &mut Builder, op: Op) -> Option<Changed> {
+    let (source, ty) = (op.operands(builder)[0], op.results(builder)[0].ty(builder));
+    let maker = source.defining_op(builder)?;
+    let remade = if let Some(splat) = Splat::cast(builder, maker).filter(|_| ty.has_static_shape(builder)) {
+        let value = splat.input(builder);
+        Splat::build(builder, value, &[], ty).result(builder)
+    } else {
+        let fill = linalg::Fill::cast(builder, maker)?;
+        let (value, mut state) = (fill.inputs(builder)[0], OpState::of(builder, op));
+        state.operands_mut()[0] = fill.outputs(builder)[0];
+        let init = builder.create(&state).results(builder)[0];
+        linalg::fill(builder, value, init).results(builder)[0]
+    };
+    replace_with_cast(builder, op, remade)
+}
+
+fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed> {
+    let (source, groups, old_sizes) = (expand.source(builder), expand.reassociation(builder), expand.sizes(builder));
+    if let Some(collapse) = CollapseShape::defining(builder, source) {
+        return reshape_directly(builder, *expand, collapse.source(builder));
+    }
+    let sizes: Vec<_> = old_sizes.iter().map(|size| size.folded_size(builder)).collect();
+    let (source, groups) = match (ExpandShape::defining(builder, source), sharper_source(builder, source)) {
+        (Some(earlier), _) => (earlier.source(builder), groups.compose(&earlier.reassociation(builder))),
+        (None, Some(sharper)) => (sharper, groups),
+        (None, None) if sizes != old_sizes => (source, groups),
+        (None, None) => return remake_uniform(builder, *expand),
+    };
+    (groups.collapsed_shape(&Mixed::shape(&sizes)) == source.ty(builder).shape(builder)?).then_some(())?;
+    let expanded = ExpandShape::create(builder, source, &groups, &sizes).result(builder);
+    replace_with_cast(builder, *expand, expanded)
+}
+
+fn simplify_collapse(builder: &mut Builder, collapse: CollapseShape) -> Option<Changed> {
+    let (source, groups) = (collapse.source(builder), collapse.reassociation(builder));
+    if let Some(expand) = ExpandShape::defining(builder, source) {
+        return reshape_directly(builder, *collapse, expand.source(builder));
+    }
+    let (source, groups) = match (CollapseShape::defining(builder, source), sharper_source(builder, source)) {
+        (Some(earlier), _) => (earlier.source(builder), earlier.reassociation(builder).compose(&groups)),
+        (None, Some(sharper)) => (sharper, groups),
+        (None, None) => return remake_uniform(builder, *collapse),
+    };
+    let collapsed = CollapseShape::create(builder, source, &groups).result(builder);
+    replace_with_cast(builder, *collapse, collapsed)
+}
