@@ -50,7 +50,9 @@ impl Body {
         let arguments = block.arguments(ir).to_vec();
         let b = &mut Builder::new(ir, InsertPoint::End(block), at);
         let value = match arguments.split_last() {
-            Some((&output, inputs)) if Some(inputs.len()) == self.input_count() => self.compute(b, inputs, output, cast)?,
+            Some((&output, inputs)) if Some(inputs.len()) == self.input_count() => {
+                self.compute(b, inputs, output, cast)?
+            }
             _ => return Err(format!("cannot take {} operands", operands.len())),
         };
         Yield::build(b, &[value]);

@@ -47,8 +47,13 @@ fn erase_idle(ir: &mut Ir, op: Structured) -> Option<Changed> {
 fn forward_input(builder: &mut Builder, op: Structured) -> Option<Changed> {
     [Generic::DEF, Transpose::DEF, Broadcast::DEF].contains(&op.def(builder)).then_some(())?;
     let (sources, types) = (copied_whole(builder, op)?, builder.types_of(op.results(builder)));
-    sources.iter().zip(&types).all(|(source, &ty)| source.ty(builder).has_compatible_shape(builder, ty)).then_some(())?;
-    let sources: Vec<_> = sources.into_iter().zip(types).map(|(source, ty)| tensor::cast(builder, source, ty)).collect();
+    sources
+        .iter()
+        .zip(&types)
+        .all(|(source, &ty)| source.ty(builder).has_compatible_shape(builder, ty))
+        .then_some(())?;
+    let sources: Vec<_> =
+        sources.into_iter().zip(types).map(|(source, ty)| tensor::cast(builder, source, ty)).collect();
     builder.replace(op, &sources);
     Some(Changed)
 }
@@ -98,7 +103,8 @@ fn agreed_shapes(ir: &Ir, op: Structured, mut shapes: Vec<Vec<Extent>>) -> Optio
 fn sharpen_shapes(builder: &mut Builder, op: Structured) -> Option<Changed> {
     let operands = op.operands(builder).to_vec();
     operands.iter().find(|operand| operand.ty(builder).dynamic_dim_count(builder) > 0)?;
-    let sources: Vec<_> = operands.iter().map(|&operand| tensor::sharper_source(builder, operand).unwrap_or(operand)).collect();
+    let sources: Vec<_> =
+        operands.iter().map(|&operand| tensor::sharper_source(builder, operand).unwrap_or(operand)).collect();
     let mut shapes: Vec<_> = sources.iter().map(|&source| shape_of(builder, source).to_vec()).collect();
     for (shape, &result) in shapes[op.inputs(builder).len()..].iter_mut().zip(op.results(builder)) {
         for (size, asserted) in shape.iter_mut().zip(asserted_shape(builder, result).unwrap_or_default()) {
@@ -114,25 +120,30 @@ fn sharpen_shapes(builder: &mut Builder, op: Structured) -> Option<Changed> {
     let operands: Vec<_> = sources.into_iter().zip(shapes).map(sharpen).collect();
     let types = builder.types_of(op.results(builder));
     let results = op.rebuild(builder, &operands).results(builder).to_vec();
-    let results: Vec<_> = results.into_iter().zip(types).map(|(result, ty)| tensor::cast(builder, result, ty)).collect();
+    let results: Vec<_> =
+        results.into_iter().zip(types).map(|(result, ty)| tensor::cast(builder, result, ty)).collect();
     builder.replace(op, &results);
     Some(Changed)
 }
 
 /// The shape that the only user of `result` casts it to right away.
 fn asserted_shape(ir: &Ir, result: Value) -> Option<&[Extent]> {
-    let cast = tensor::Cast::cast(ir, result.single_use(ir)?.user()).filter(|cast| cast.block(ir) == result.block(ir))?;
+    let cast =
+        tensor::Cast::cast(ir, result.single_use(ir)?.user()).filter(|cast| cast.block(ir) == result.block(ir))?;
     cast.result(ir).ty(ir).shape(ir)
 }
 
 /// Merges a transpose with one before it, or applies it to a splat.
 pub(super) fn transpose(builder: &mut Builder, op: Transpose) -> Option<Changed> {
     let (input, init) = (op.input(builder), op.init(builder));
-    let splat = input.constant(builder).and_then(|constant| builder.uniform_attr(constant.as_uniform(builder)?, init.ty(builder)));
+    let splat = input
+        .constant(builder)
+        .and_then(|constant| builder.uniform_attr(constant.as_uniform(builder)?, init.ty(builder)));
     let transposed = if let Some(splat) = splat {
         arith::constant(builder, splat)
     } else if let Some(earlier) = Transpose::defining(builder, input) {
-        let permutation: Vec<_> = op.permutation(builder).iter().map(|&dim| earlier.permutation(builder)[dim as usize]).collect();
+        let permutation: Vec<_> =
+            op.permutation(builder).iter().map(|&dim| earlier.permutation(builder)[dim as usize]).collect();
         super::transpose(builder, earlier.input(builder), init, &permutation).results(builder)[0]
     } else {
         return structured(builder, *op);

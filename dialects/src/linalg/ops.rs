@@ -7,7 +7,9 @@ use tessir_ir_core::{Builder, Folded, Ir, Op, OpDef, Value};
 use super::body::empty_body;
 use super::row::pointwise_maps;
 use super::structured::{has_static_shapes, result_types, shape_of};
-use super::{Fill, IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, canonicalize, syntax, verify};
+use super::{
+    Fill, IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, canonicalize, syntax, verify,
+};
 
 type_constraints! {
     TensorOrMemRef "memref or ranked tensor" where |cx, ty| ty.shape(cx).is_some() && !ty.is_vector(cx);

@@ -35,26 +35,35 @@ fn operand_kinds(ir: &Ir, op: Structured) -> Result {
     let has_vector_init = op.inits(ir).iter().any(|init| init.ty(ir).is_vector(ir));
     op.require(ir, !has_vector_init, "expected each init to be a tensor or a memref")?;
     let results = op.results(ir).iter().map(|result| result.ty(ir));
-    op.require(ir, results.eq(result_types(ir, op.inits(ir))), "expected one result of the same type for each tensor init")
+    op.require(
+        ir,
+        results.eq(result_types(ir, op.inits(ir))),
+        "expected one result of the same type for each tensor init",
+    )
 }
 
 fn maps_fit_operands(ir: &Ir, op: Structured, maps: &[AffineMap]) -> Result {
     let (operands, loops) = (op.operands(ir), op.iterator_types(ir).len());
-    let complaint = format_args!("expected {} indexing maps, one per operand, but found {}", operands.len(), maps.len());
+    let complaint =
+        format_args!("expected {} indexing maps, one per operand, but found {}", operands.len(), maps.len());
     op.require(ir, maps.len() == operands.len(), complaint)?;
     op.require(ir, loops == 0 || !maps.is_empty(), "has loops but no operand that gives their sizes")?;
     maps.iter().zip(operands).enumerate().try_for_each(|(position, (map, &operand))| {
         op.require(ir, map.symbol_count(ir) == 0, format_args!("unexpected symbols in indexing_map #{position}"))?;
-        let complaint = format_args!("expected indexing_map #{position} to have {loops} dim(s) to match the number of loops");
+        let complaint =
+            format_args!("expected indexing_map #{position} to have {loops} dim(s) to match the number of loops");
         op.require(ir, map.dim_count(ir) == loops, complaint)?;
         let (rank, indices) = (shape_of(ir, operand).len(), map.results(ir).len());
-        let complaint = format_args!("expected operand rank ({rank}) to match the result rank of indexing_map #{position} ({indices})");
+        let complaint = format_args!(
+            "expected operand rank ({rank}) to match the result rank of indexing_map #{position} ({indices})"
+        );
         op.require(ir, rank == indices, complaint)
     })
 }
 
 fn indices_stay_in_bounds(ir: &Ir, op: Structured, maps: &[AffineMap]) -> Result {
-    let loops: Option<Vec<_>> = op.find_loop_sizes(ir, maps).into_iter().map(|source| Some(size_at(ir, source?))).collect();
+    let loops: Option<Vec<_>> =
+        op.find_loop_sizes(ir, maps).into_iter().map(|source| Some(size_at(ir, source?))).collect();
     let loops = loops.ok_or_else(|| op.error(ir, "has a loop whose size no operand's dimension gives"))?;
     let shapes = op.operands(ir).iter().map(|&operand| shape_of(ir, operand));
     overrun(ir, maps, &loops, shapes).map_or(Ok(()), |complaint| Err(op.error(ir, complaint)))
@@ -76,7 +85,9 @@ pub(super) fn overrun<'a>(
             let size = size.fixed().filter(|&size| size > 0)?;
             let (start, end) = (index.evaluate(ir, &first, &[])?, index.evaluate(ir, &last, &[])?);
             let needed = start.max(end).saturating_add(1);
-            let complaint = |fault: std::fmt::Arguments| Some(format!("needs dimension #{dim} of operand #{position}, of size {size}, {fault}"));
+            let complaint = |fault: std::fmt::Arguments| {
+                Some(format!("needs dimension #{dim} of operand #{position}, of size {size}, {fault}"))
+            };
             match index.as_dim(ir) {
                 _ if start.min(end) < 0 => complaint(format_args!("at a negative index")),
                 Some(_) if needed != size => complaint(format_args!("to have size {needed}")),
@@ -90,7 +101,8 @@ pub(super) fn overrun<'a>(
 fn arguments_match_operands(ir: &Ir, op: Op) -> Result {
     let (arguments, operands) = (op.regions(ir)[0].arguments(ir), op.operands(ir));
     op.require(ir, arguments.len() == operands.len(), "expected as many block arguments as operands")?;
-    let mismatch = arguments.iter().zip(operands).position(|(argument, &operand)| argument.ty(ir) != element_type(ir, operand));
+    let mismatch =
+        arguments.iter().zip(operands).position(|(argument, &operand)| argument.ty(ir) != element_type(ir, operand));
     mismatch.map_or(Ok(()), |position| {
         let expected = element_type(ir, operands[position]).to_text(ir);
         Err(op.error(ir, format_args!("expected block argument #{position} to have the element type '{expected}'")))
@@ -135,7 +147,9 @@ fn stated_maps(ir: &Ir, op: Structured, indexing: Indexing) -> Result {
     let defaults = indexing.maps(ir, op.operands(ir), |_| None);
     let summed = defaults[0].dim_count(ir) - 1;
     op.require(ir, maps[2] == defaults[2], "expects the default indexing map for its output")?;
-    let fits = |input: usize| dims[input].contains(&summed) && dims[input].iter().all(|&dim| defaults[input].uses_dim(ir, dim));
+    let fits = |input: usize| {
+        dims[input].contains(&summed) && dims[input].iter().all(|&dim| defaults[input].uses_dim(ir, dim))
+    };
     op.require(ir, fits(0) && fits(1), "expects each input's map to transpose or broadcast its default dimensions")
 }
 
@@ -202,5 +216,9 @@ pub(super) fn yielded(ir: &Ir, terminator: Yield) -> Result {
 
 pub(super) fn index(ir: &Ir, index: Index) -> Result {
     let (dim, loops) = (index.dim(ir), structured_parent(ir, *index)?.iterator_types(ir).len());
-    index.require(ir, (0..loops as i64).contains(&dim), format_args!("expected dim ({dim}) to be one of the {loops} loops"))
+    index.require(
+        ir,
+        (0..loops as i64).contains(&dim),
+        format_args!("expected dim ({dim}) to be one of the {loops} loops"),
+    )
 }

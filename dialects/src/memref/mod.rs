@@ -17,6 +17,7 @@ mod views;
 pub use access::{Copy, Load, Prefetch, Store};
 pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
+pub(crate) use casts::sharper_source;
 pub(crate) use casts::verify_cast;
 pub use casts::{
     AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, can_cast, cast, cast_always_succeeds, fold_operand_casts,

@@ -61,7 +61,11 @@ fn encoding(cx: &Context, ty: Type) -> Option<Attr> {
 
 /// The ranked tensor type that has the elements and the encoding of `like`.
 pub(crate) fn with_shape(cx: &Context, like: Type, shape: &[Extent]) -> Type {
-    cx.intern_type(TypeKind::Tensor { shape: shape.into(), element: like.element_or_self(cx), encoding: encoding(cx, like) })
+    cx.intern_type(TypeKind::Tensor {
+        shape: shape.into(),
+        element: like.element_or_self(cx),
+        encoding: encoding(cx, like),
+    })
 }
 
 /// Whether the ranked type `sharp` says all that the ranked type `vague` says.
@@ -118,7 +122,8 @@ fn simplify_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
         let origin = earlier.source(builder);
         // Sizes that only the type in the middle states would be lost.
         let shapes = [origin.ty(builder), source.ty(builder), ty].map(|ty| ty.shape(builder));
-        let is_stated = |shape: Option<&[Extent]>, dim: usize| shape.and_then(|shape| shape.get(dim)?.fixed()).is_some();
+        let is_stated =
+            |shape: Option<&[Extent]>, dim: usize| shape.and_then(|shape| shape.get(dim)?.fixed()).is_some();
         let is_lost = |dim| is_stated(shapes[1], dim) && !is_stated(shapes[0], dim) && !is_stated(shapes[2], dim);
         let loses_size = (0..shapes[1].map_or(0, <[_]>::len)).any(is_lost);
         return if loses_size { None } else { skip_to(builder, *cast, origin) };

@@ -30,7 +30,8 @@ impl Concat {
 
     /// What the types of `inputs` and of the result say of the result's sizes, unless they contradict each other.
     fn joined_shape(self, ir: &Ir, inputs: &[Value]) -> Option<Vec<Extent>> {
-        let merge = |known: Extent, size: Extent| known.is_compatible_with(size).then(|| known.fixed().or(size.fixed()).into());
+        let merge =
+            |known: Extent, size: Extent| known.is_compatible_with(size).then(|| known.fixed().or(size.fixed()).into());
         let joined = |(dim, &stated): (usize, &Extent)| {
             let mut sizes = inputs.iter().map(|input| input.ty(ir).shape(ir).unwrap_or_default()[dim]);
             match dim == self.dimension(ir) {
@@ -58,7 +59,8 @@ fn fold_single(ir: &Ir, concat: Concat) -> Option<Folded> {
 }
 
 fn sharpen(builder: &mut Builder, concat: Concat) -> Option<Changed> {
-    let inputs: Vec<_> = concat.inputs(builder).iter().map(|&input| sharper_source(builder, input).unwrap_or(input)).collect();
+    let inputs: Vec<_> =
+        concat.inputs(builder).iter().map(|&input| sharper_source(builder, input).unwrap_or(input)).collect();
     let shape = concat.joined_shape(builder, &inputs)?;
     if inputs == concat.inputs(builder) && shape == concat.result(builder).ty(builder).shape(builder)? {
         return None;

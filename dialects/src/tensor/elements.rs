@@ -84,7 +84,11 @@ fn print_from_elements(p: &mut Printer, ir: &Ir, op: FromElements) {
 fn verify_from_elements(ir: &Ir, op: FromElements) -> Result {
     let (elements, ty) = (op.elements(ir), op.result(ir).ty(ir));
     op.require(ir, ty.element_count(ir) == Some(elements.len() as i64), "expects one operand for each element")?;
-    op.require(ir, elements.iter().all(|element| Some(element.ty(ir)) == ty.element(ir)), "expects operands of the element type")
+    op.require(
+        ir,
+        elements.iter().all(|element| Some(element.ty(ir)) == ty.element(ir)),
+        "expects operands of the element type",
+    )
 }
 
 /// The row-major position of an element, if the indices are constants within a static shape.
@@ -118,7 +122,9 @@ fn fold_extract(ir: &Ir, extract: Extract) -> Option<Folded> {
         let position = linear_position(ir, tensor, indices)?;
         match FromElements::defining(ir, tensor) {
             Some(listed) => Some(listed.elements(ir)[position].into()),
-            None => Some(ir.scalar_attr(tensor.constant(ir)?.as_elements(ir)?.get(position)?, tensor.ty(ir).element(ir)?).into()),
+            None => Some(
+                ir.scalar_attr(tensor.constant(ir)?.as_elements(ir)?.get(position)?, tensor.ty(ir).element(ir)?).into(),
+            ),
         }
     })
 }
@@ -153,7 +159,8 @@ const LARGEST_INLINED_BODY: usize = 32;
 fn fold_insert(ir: &Ir, insert: Insert) -> Option<Folded> {
     let (scalar, dest) = (insert.scalar(ir), insert.dest(ir));
     let is_from_there = |read: Extract| read.tensor(ir) == dest && are_same(ir, read.indices(ir), insert.indices(ir));
-    let is_everywhere = |uniform| uniform == Folded::Value(scalar) || Some(uniform) == scalar.constant(ir).map(Folded::from);
+    let is_everywhere =
+        |uniform| uniform == Folded::Value(scalar) || Some(uniform) == scalar.constant(ir).map(Folded::from);
     (Extract::defining(ir, scalar).is_some_and(is_from_there) || uniform_element(ir, dest).is_some_and(is_everywhere))
         .then(|| dest.into())
 }

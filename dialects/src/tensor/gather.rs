@@ -42,17 +42,24 @@ op! {
 
 /// Checks that `slices` holds a slice of `whole` for each of `indices`, whose coordinates are in the dimensions `dims`.
 fn verify_slices(ir: &Ir, op: Op, whole: Value, indices: Value, dims: &[i64], slices: Value) -> Result {
-    let [whole_shape, indices, found] = [whole, indices, slices].map(|value| value.ty(ir).shape(ir).unwrap_or_default());
+    let [whole_shape, indices, found] =
+        [whole, indices, slices].map(|value| value.ty(ir).shape(ir).unwrap_or_default());
     op.require(ir, !dims.is_empty(), "expects a non-empty list of dimensions")?;
-    let are_dims = dims.is_sorted_by(|a, b| a < b) && dims.iter().all(|&dim| (0..whole_shape.len() as i64).contains(&dim));
+    let are_dims =
+        dims.is_sorted_by(|a, b| a < b) && dims.iter().all(|&dim| (0..whole_shape.len() as i64).contains(&dim));
     op.require(ir, are_dims, format_args!("expects increasing dimensions below the rank, {}", whole_shape.len()))?;
     let batch = indices.split_last().filter(|(length, _)| length.fixed() == Some(dims.len() as i64));
-    let (_, batch) = batch.ok_or_else(|| op.error(ir, "expects the last size of the indices to be the number of dimensions"))?;
+    let (_, batch) =
+        batch.ok_or_else(|| op.error(ir, "expects the last size of the indices to be the number of dimensions"))?;
     let has_shape = |indexed: Option<Extent>| {
-        let slice = whole_shape.iter().zip(0..).filter_map(|(&size, dim)| if dims.contains(&dim) { indexed } else { Some(size) });
+        let slice = whole_shape
+            .iter()
+            .zip(0..)
+            .filter_map(|(&size, dim)| if dims.contains(&dim) { indexed } else { Some(size) });
         batch.iter().copied().chain(slice).eq(found.iter().copied())
     };
-    let fits = whole.ty(ir).element(ir) == slices.ty(ir).element(ir) && (has_shape(Some(Extent::new(1))) || has_shape(None));
+    let fits =
+        whole.ty(ir).element(ir) == slices.ty(ir).element(ir) && (has_shape(Some(Extent::new(1))) || has_shape(None));
     op.require(ir, fits, "expects the slices to have the leading sizes of the indices, then the sizes of one slice")
 }
 

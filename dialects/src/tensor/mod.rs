@@ -26,7 +26,17 @@ use crate::arith::materialize_constant;
 use crate::interfaces::{DestinationStyle, InitGroup};
 
 pub(crate) fn register(registry: &mut Registry) {
-    let ops = [casts::OPS, concat::OPS, elements::OPS, gather::OPS, generate::OPS, pad::OPS, reshape::OPS, sizes::OPS, slices::OPS];
+    let ops = [
+        casts::OPS,
+        concat::OPS,
+        elements::OPS,
+        gather::OPS,
+        generate::OPS,
+        pad::OPS,
+        reshape::OPS,
+        sizes::OPS,
+        slices::OPS,
+    ];
     registry.add(Dialect::new("tensor").with_ops(&ops.concat()).with_constants(materialize_constant));
     for def in [Insert::DEF, InsertSlice::DEF] {
         registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));

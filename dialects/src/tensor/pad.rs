@@ -53,14 +53,23 @@ fn padded_shape(ir: &Ir, source: Type, low: &[Mixed], high: &[Mixed]) -> Vec<Ext
 
 fn verify_pad(ir: &Ir, pad: Pad) -> Result {
     let (source, result) = (pad.source(ir).ty(ir), pad.result(ir).ty(ir));
-    for (what, entries, operands) in [("low", pad.static_low(ir), pad.low(ir)), ("high", pad.static_high(ir), pad.high(ir))] {
-        pad.require(ir, source.rank(ir) == Some(entries.len()), format_args!("expects one {what} padding per dimension"))?;
+    for (what, entries, operands) in
+        [("low", pad.static_low(ir), pad.low(ir)), ("high", pad.static_high(ir), pad.high(ir))]
+    {
+        pad.require(
+            ir,
+            source.rank(ir) == Some(entries.len()),
+            format_args!("expects one {what} padding per dimension"),
+        )?;
         Mixed::verify_list(ir, *pad, what, entries, operands)?;
     }
     let inferred = padded_shape(ir, source, &pad.low_sizes(ir), &pad.high_sizes(ir));
     let agrees = |(inferred, stated): (&Extent, &Extent)| inferred.is_dynamic() || inferred == stated;
     let stated = result.shape(ir).unwrap_or_default();
-    if source.element(ir) == result.element(ir) && inferred.len() == stated.len() && inferred.iter().zip(stated).all(agrees) {
+    if source.element(ir) == result.element(ir)
+        && inferred.len() == stated.len()
+        && inferred.iter().zip(stated).all(agrees)
+    {
         return Ok(());
     }
     let (result, inferred) = (result.to_text(ir), with_shape(ir, source, &inferred).to_text(ir));
@@ -82,7 +91,9 @@ fn sharpen(builder: &mut Builder, pad: Pad) -> Option<Changed> {
     }
     let stated = pad.result(builder).ty(builder).shape(builder)?;
     let sizes = padded_shape(builder, source.ty(builder), &low, &high).into_iter().zip(stated);
-    let merge = |(size, stated): (Extent, &Extent)| size.is_compatible_with(*stated).then(|| size.fixed().or(stated.fixed()).into());
+    let merge = |(size, stated): (Extent, &Extent)| {
+        size.is_compatible_with(*stated).then(|| size.fixed().or(stated.fixed()).into())
+    };
     let shape = sizes.map(merge).collect::<Option<Vec<Extent>>>()?;
     builder.set_operand(Use::new(*pad, 0), source);
     for (group, attribute, sizes) in [("low", "static_low", low), ("high", "static_high", high)] {

@@ -3,9 +3,9 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Use, Value};
 
+use super::Splat;
 use super::casts::{replace_with_cast, sharper_source, with_shape};
 use super::sizes::is_size_of;
-use super::Splat;
 use crate::linalg;
 use crate::shaped::{Mixed, Reassociation, ReassociationAttr};
 
@@ -83,7 +83,11 @@ impl CollapseShape {
 
 fn verify_same_elements(ir: &Ir, op: Op) -> Result {
     let (source, result) = (op.operands(ir)[0].ty(ir), op.results(ir)[0].ty(ir));
-    op.require(ir, source.element(ir) == result.element(ir), "expects the source and the result to have one element type")
+    op.require(
+        ir,
+        source.element(ir) == result.element(ir),
+        "expects the source and the result to have one element type",
+    )
 }
 
 fn verify_expand(ir: &Ir, expand: ExpandShape) -> Result {
@@ -119,8 +123,11 @@ fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
     let (source, ty) = (expand.source(ir), expand.result(ir).ty(ir));
     let restores = |origin: &Value| {
         // With the same number of elements and all other sizes equal, a last size is equal too.
-        let unknown = expand.sizes(ir).into_iter().enumerate().filter(|&(dim, size)| !is_size_of(ir, size, *origin, dim));
-        origin.ty(ir) == ty && unknown.count() <= usize::from(ty.dynamic_dim_count(ir) == 1 && !expand.static_output_shape(ir).contains(&0))
+        let unknown =
+            expand.sizes(ir).into_iter().enumerate().filter(|&(dim, size)| !is_size_of(ir, size, *origin, dim));
+        origin.ty(ir) == ty
+            && unknown.count()
+                <= usize::from(ty.dynamic_dim_count(ir) == 1 && !expand.static_output_shape(ir).contains(&0))
     };
     let origin = CollapseShape::defining(ir, source).map(|collapse| collapse.source(ir)).filter(restores);
     origin.or((source.ty(ir) == ty).then_some(source)).map(Folded::from).or_else(|| fold_static(ir, *expand))
@@ -128,7 +135,8 @@ fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
 
 fn fold_collapse(ir: &Ir, collapse: CollapseShape) -> Option<Folded> {
     let (source, ty) = (collapse.source(ir), collapse.result(ir).ty(ir));
-    let undoes = |expand: &ExpandShape| ty.has_static_shape(ir) || expand.reassociation(ir) == collapse.reassociation(ir);
+    let undoes =
+        |expand: &ExpandShape| ty.has_static_shape(ir) || expand.reassociation(ir) == collapse.reassociation(ir);
     let origin = ExpandShape::defining(ir, source).filter(undoes).map(|expand| expand.source(ir));
     let unchanged = [Some(source), origin].into_iter().flatten().find(|value| value.ty(ir) == ty);
     unchanged.map(Folded::from).or_else(|| fold_static(ir, *collapse))

@@ -74,7 +74,9 @@ fn stated_size(ir: &Ir, tensor: Value, dimension: usize) -> Option<Mixed> {
         .or_else(|| AllocTensor::cast(ir, op).map(|alloc| alloc.dynamic_sizes(ir)).filter(|sizes| !sizes.is_empty()));
     let sizes = (dynamic_sizes.map(|sizes| Mixed::sizes(ir, ty, sizes)))
         .or_else(|| ExpandShape::cast(ir, op).map(|expand| expand.sizes(ir)))
-        .or_else(|| ExtractSlice::cast(ir, op).map(|part| Slice::kept(&part.slice(ir).sizes, &part.dropped_dims(ir))))?;
+        .or_else(|| {
+            ExtractSlice::cast(ir, op).map(|part| Slice::kept(&part.slice(ir).sizes, &part.dropped_dims(ir)))
+        })?;
     Some(sizes[dimension])
 }
 
@@ -111,7 +113,8 @@ fn ask_origin(builder: &mut Builder, dim: Dim) -> Option<Changed> {
     // A type that differs may state the size.
     let is_no_sharper = |tensor: Value| tensor.ty(builder).shape(builder) == source.ty(builder).shape(builder);
     let next = |&tensor: &Value| same_sized(builder, tensor).filter(|_| is_no_sharper(tensor));
-    let size = if let Some(origin) = std::iter::successors(same_sized(builder, source), next).take(LONGEST_SKIP).last() {
+    let size = if let Some(origin) = std::iter::successors(same_sized(builder, source), next).take(LONGEST_SKIP).last()
+    {
         Dim::build(builder, origin, index).result(builder)
     } else if let Some(to_tensor) = ToTensor::defining(builder, source) {
         let buffer = to_tensor.operands(builder)[0];

@@ -165,7 +165,8 @@ fn simplify_insert(builder: &mut Builder, insert: InsertSlice) -> Option<Changed
 /// Moves constants, and what a cast of the source forgets, into an op that inserts a slice.
 fn sharpen_inserted(builder: &mut Builder, op: Op) -> Option<Changed> {
     let (old_source, dest, old_slice) = (op.operands(builder)[0], op.operands(builder)[1], Slice::of(builder, op));
-    let (source, dropped) = (sharper_source(builder, old_source).unwrap_or(old_source), dropped_dims(builder, op, old_source));
+    let (source, dropped) =
+        (sharper_source(builder, old_source).unwrap_or(old_source), dropped_dims(builder, op, old_source));
     let mut slice = old_slice.folded(builder);
     let kept = slice.sizes.iter_mut().zip(&dropped).filter(|(_, dropped)| !**dropped);
     for ((size, _), known) in kept.zip(source.ty(builder).shape(builder)?) {
