@@ -1,13 +1,17 @@
 //! Analyses of tessir's IR. Nothing here changes the IR.
 
+mod buffer_origins;
 mod call_graph;
 mod cfg_picture;
 mod dot;
+mod liveness;
 pub mod presburger;
 mod symbol_uses;
 
+pub use buffer_origins::{BufferOrigins, Flow, Origin};
 pub use call_graph::{CallGraph, Component};
 pub use cfg_picture::cfg_to_dot;
+pub use liveness::Liveness;
 pub use symbol_uses::referenced_symbols;
 use tessir_ir_core::Registry;
 

@@ -1,6 +1,8 @@
 //! The passes and pipelines of tessir.
 
+pub mod buffers;
 pub mod cleanup;
+pub mod deallocate;
 pub mod lower;
 
 use tessir_ir_core::Registry;
@@ -14,6 +16,8 @@ pub fn registry() -> Registry {
 /// Every pass and pipeline, in the order of their flags.
 pub fn passes() -> Vec<&'static PassDef> {
     let mut passes: Vec<&PassDef> = vec![
+        buffers::ConvertBufferizationToMemref::DEF,
+        deallocate::BufferDeallocationPipeline::DEF,
         cleanup::Canonicalize::DEF,
         cleanup::Cse::DEF,
         cleanup::Inline::DEF,

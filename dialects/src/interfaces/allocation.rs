@@ -1,14 +1,12 @@
 //! Ops that make buffers.
 
-use tessir_ir_core::{Builder, Ir, Op, Value};
-
-use crate::memref;
+use tessir_ir_core::{Ir, Op, Value};
 
 /// Where a buffer lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AllocationKind {
-    /// Until it is freed.
+    /// Until `memref.dealloc` frees it.
     Heap,
     /// Until the allocation scope around it ends.
     Stack,
@@ -18,11 +16,6 @@ pub enum AllocationKind {
 pub trait Allocation: Sync {
     /// Where the buffers live.
     fn kind(&self, ir: &Ir, op: Op) -> AllocationKind;
-
-    /// Frees `buffer`, a result on the heap. By default `memref.dealloc` does that.
-    fn build_free(&self, builder: &mut Builder<'_>, buffer: Value) {
-        memref::Dealloc::build(builder, buffer);
-    }
 }
 
 impl Allocation for AllocationKind {

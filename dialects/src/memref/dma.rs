@@ -15,7 +15,6 @@ op! {
     /// and its indices, and optionally a stride and the number of elements for each stride.
     DmaStart = "memref.dma_start" {
         operands { parts: Variadic<Any> }
-        effects [Reads(parts), Writes(parts)]
         parse parse_start;
         print print_start;
         verify |ir, start: DmaStart| start.transfer(ir).map(drop);

@@ -33,7 +33,7 @@ pub use types::contiguous_like;
 pub use views::{ReinterpretCast, Transpose, View};
 
 use crate::arith;
-use crate::interfaces::{Allocation, AllocationKind};
+use crate::interfaces::{Allocation, AllocationKind, RegionFlow};
 
 /// Adds the dialect.
 pub fn register(registry: &mut Registry) {
@@ -54,5 +54,6 @@ pub fn register(registry: &mut Registry) {
     registry.attach::<dyn Allocation>(Alloc::DEF, &AllocationKind::Heap);
     registry.attach::<dyn Allocation>(Realloc::DEF, &AllocationKind::Heap);
     registry.attach::<dyn Allocation>(Alloca::DEF, &AllocationKind::Stack);
+    registry.attach::<dyn RegionFlow>(AllocaScope::DEF, &scope::RunsOnce);
     view_models::attach(registry);
 }

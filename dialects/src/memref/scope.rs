@@ -5,7 +5,7 @@ use tessir_ir_core::{
     Builder, Changed, EntryArguments, InsertPoint, Ir, Op, OpState, Parser, Printer, Result, Terminator,
 };
 
-use crate::interfaces::{AllocationKind, allocation_kind};
+use crate::interfaces::{AllocationKind, Recurrence, RegionFlow, Transfer, allocation_kind};
 
 op! {
     list OPS;
@@ -28,6 +28,19 @@ op! {
         traits [Pure, Terminator, ReturnLike]
         syntax "attr-dict ($values^ `:` type($values))?";
         parent &["memref.alloca_scope"];
+    }
+}
+
+/// The model of `memref.alloca_scope`.
+pub(super) struct RunsOnce;
+
+impl RegionFlow for RunsOnce {
+    fn transfers(&self, ir: &Ir, op: Op) -> Vec<Transfer> {
+        Transfer::of_alternatives(ir, op)
+    }
+
+    fn recurrence(&self, _: &Ir, _: Op) -> Recurrence {
+        Recurrence::AtMostOne
     }
 }
 

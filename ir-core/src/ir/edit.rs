@@ -35,6 +35,15 @@ impl Ir {
         self.set_operands(op, &operands);
     }
 
+    /// Adds operands to the end of the op's last group.
+    pub fn append_operands(&mut self, op: impl Into<Op>, values: &[Value]) {
+        let op = op.into();
+        if let Some(last) = op.group_ends(self).len().checked_sub(1) {
+            self.group_end_pool[self.ops[op].group_ends as usize + last] += values.len() as u32;
+        }
+        self.set_operands(op, &[op.operands(self), values].concat());
+    }
+
     /// Makes every use of `old` use `new`.
     pub fn replace_uses(&mut self, old: Value, new: Value) {
         while let Some(slot) = self.values[old].first_use.filter(|_| old != new) {

@@ -1,0 +1,207 @@
+//! Where the allocation behind each memref comes from.
+
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+use tessir_dialects::arith;
+use tessir_dialects::interfaces::{AllocationKind, Branch, Call, Function, RegionFlow, allocation_kind, view_source};
+use tessir_ir_core::{Definition, Ir, Op, Trait, Value};
+
+/// How a memref that is its own [base](BufferOrigins::base) comes to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// Its op makes it.
+    Allocated(AllocationKind),
+    /// It is an argument of a function.
+    Argument,
+    /// It is a result of a call.
+    Returned,
+    /// Control flow or a select makes it one of its [sources](BufferOrigins::sources).
+    Joined,
+    /// A pure op gives it from no other memref, as `memref.get_global` does.
+    Global,
+    /// Its op does not say. It may lie in the allocation of any memref that the op uses.
+    Unknown,
+}
+
+/// For each memref within an op, the first value that is certain to have the same allocation, and its origin.
+///
+/// It sees through views, and through loops, branches and selects that can give only one allocation.
+#[derive(Clone, Debug, Default)]
+pub struct BufferOrigins {
+    /// Only for the memrefs that are not their own base.
+    bases: HashMap<Value, Value>,
+    sources: HashMap<Value, SmallVec<[Value; 2]>>,
+}
+
+/// One way in which a memref gets its value from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flow {
+    source: Value,
+    receiver: Value,
+}
+
+impl Flow {
+    /// The operand that is handed on.
+    pub fn source(self) -> Value {
+        self.source
+    }
+
+    /// The result or block argument that takes it.
+    pub fn receiver(self) -> Value {
+        self.receiver
+    }
+
+    /// The memrefs that `op` selects from, or hands into, out of and between the blocks of its regions.
+    pub fn of(ir: &Ir, op: Op) -> Vec<Self> {
+        let mut flows = Vec::new();
+        let mut add =
+            |source: Value, receiver| flows.extend(source.ty(ir).is_memref(ir).then_some(Self { source, receiver }));
+        if let Some(select) = arith::Select::cast(ir, op) {
+            select.operands(ir)[1..].iter().for_each(|&source| add(source, select.result(ir)));
+        }
+        for transfer in op.interface::<dyn RegionFlow>(ir).map(|flow| flow.transfers(ir, op)).unwrap_or_default() {
+            transfer.pairs(ir).for_each(|(operand, receiver)| add(operand.value(ir), receiver));
+        }
+        for last in terminators(ir, op) {
+            let Some(branch) = last.interface::<dyn Branch>(ir) else { continue };
+            for (position, successor) in last.successors(ir).iter().enumerate() {
+                let pairs = branch.forwarded(ir, last, position).iter().zip(successor.arguments(ir));
+                pairs.for_each(|(&source, &receiver)| add(source, receiver));
+            }
+        }
+        flows
+    }
+}
+
+fn terminators(ir: &Ir, op: Op) -> impl Iterator<Item = Op> + '_ {
+    op.regions(ir).iter().flat_map(|region| region.blocks(ir)).filter_map(|block| block.last_op(ir))
+}
+
+/// What the flows into a memref have brought so far.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Arrived {
+    Nothing,
+    Only(Value),
+    Several,
+}
+
+impl Arrived {
+    fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Nothing, only) | (only, Self::Nothing) => only,
+            _ if self == other => self,
+            _ => Self::Several,
+        }
+    }
+}
+
+impl BufferOrigins {
+    /// Looks at all memrefs within `root`, in near-linear time.
+    pub fn new(ir: &Ir, root: Op) -> Self {
+        Self::with_calls(ir, root, |_| None)
+    }
+
+    /// As [`BufferOrigins::new`], where `returned` gives the operand whose allocation a call's result is known to have.
+    pub fn with_calls(ir: &Ir, root: Op, returned: impl Fn(Value) -> Option<Value>) -> Self {
+        let mut origins = Self::default();
+        for op in root.walk_post_order(ir) {
+            for &result in op.results(ir).iter().filter(|result| result.ty(ir).is_memref(ir)) {
+                view_source(ir, result).or_else(|| returned(result)).inspect(|&source| origins.link(result, source));
+            }
+            if !op.regions(ir).is_empty() || arith::Select::cast(ir, op).is_some() {
+                origins.join(ir, op);
+            }
+        }
+        for value in origins.bases.keys().copied().collect::<Vec<_>>() {
+            origins.find(value);
+        }
+        origins
+    }
+
+    /// The first value that is certain to lie in the same allocation as `value`. It dominates `value`.
+    pub fn base(&self, value: Value) -> Value {
+        self.bases.get(&value).copied().unwrap_or(value)
+    }
+
+    /// How the base of `value` comes to be.
+    pub fn origin(&self, ir: &Ir, value: Value) -> Origin {
+        let base = self.base(value);
+        match (allocation_kind(ir, base), base.definition(ir)) {
+            (Some(kind), _) => Origin::Allocated(kind),
+            _ if self.sources.contains_key(&base) => Origin::Joined,
+            (_, Definition::Result(op, _)) if op.interface::<dyn Call>(ir).is_some() => Origin::Returned,
+            (_, Definition::Result(op, _)) if op.has(ir, Trait::Pure) && op.operands(ir).is_empty() => Origin::Global,
+            (_, Definition::Argument(block, _))
+                if block.is_entry(ir)
+                    && block.parent(ir).is_some_and(|op| op.interface::<dyn Function>(ir).is_some()) =>
+            {
+                Origin::Argument
+            }
+            _ => Origin::Unknown,
+        }
+    }
+
+    /// The bases that may become the base of `value`, if that is [joined](Origin::Joined).
+    pub fn sources(&self, value: Value) -> impl Iterator<Item = Value> + '_ {
+        self.sources.get(&self.base(value)).into_iter().flatten().map(|&source| self.base(source))
+    }
+
+    /// In a graph region views may form a cycle, of which one stays a base.
+    fn link(&mut self, value: Value, source: Value) {
+        let base = self.find(source);
+        if base != value {
+            self.bases.insert(value, base);
+        }
+    }
+
+    /// The base so far. Shortens the path to it.
+    fn find(&mut self, value: Value) -> Value {
+        let base = std::iter::successors(Some(value), |value| self.bases.get(value).copied()).last().unwrap_or(value);
+        let mut on_path = value;
+        while let Some(next) = self.bases.get_mut(&on_path) {
+            on_path = std::mem::replace(next, base);
+        }
+        base
+    }
+
+    /// Settles the receivers of the flows of `op`: each has the one base that reaches it, or else is a join.
+    fn join(&mut self, ir: &Ir, op: Op) {
+        let unknown_branches = terminators(ir, op).filter(|last| last.interface::<dyn Branch>(ir).is_none());
+        let unknown: HashSet<_> =
+            unknown_branches.flat_map(|last| last.successors(ir)).flat_map(|block| block.arguments(ir)).collect();
+        let mut flows = Flow::of(ir, op);
+        flows.retain(|flow| !unknown.contains(&flow.receiver));
+        let arrived = self.propagate(&flows);
+        for Flow { source, receiver } in flows {
+            // A value of a region is out of reach outside it, and in a later run of it.
+            let is_in_reach = |base: Value| {
+                let home = base.block(ir).and_then(|block| block.parent(ir));
+                home != Some(op)
+                    || receiver.defining_op(ir).is_none() && receiver.block(ir).is_some_and(|block| !block.is_entry(ir))
+            };
+            match arrived[&receiver] {
+                Arrived::Only(base) if is_in_reach(base) => self.link(receiver, base),
+                _ => self.sources.entry(receiver).or_default().push(source),
+            }
+        }
+    }
+
+    fn propagate(&mut self, flows: &[Flow]) -> HashMap<Value, Arrived> {
+        let mut arrived: HashMap<_, _> = flows.iter().map(|flow| (flow.receiver, Arrived::Nothing)).collect();
+        let (mut onward, mut pending) = (HashMap::<Value, Vec<Value>>::new(), Vec::new());
+        for flow in flows {
+            match self.find(flow.source) {
+                base if !arrived.contains_key(&base) => pending.push((flow.receiver, Arrived::Only(base))),
+                base => onward.entry(base).or_default().push(flow.receiver),
+            }
+        }
+        while let Some((receiver, news)) = pending.pop() {
+            let all = arrived[&receiver].and(news);
+            if arrived.insert(receiver, all) != Some(all) {
+                pending.extend(onward.get(&receiver).into_iter().flatten().map(|&next| (next, all)));
+            }
+        }
+        arrived
+    }
+}

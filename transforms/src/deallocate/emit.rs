@@ -1,0 +1,280 @@
+//! Writes a plan into its function: flags first, then frees, then what the function returns.
+
+use hashbrown::HashMap;
+use tessir_dialects::interfaces::{Branch, Function, append_results};
+use tessir_dialects::{arith, cf, scf};
+use tessir_ir_core::pass::Log;
+use tessir_ir_core::{Block, Builder, Diagnostic, InsertPoint, Ir, Op, Result, Type, Use, Value};
+
+use super::convention::{Gives, Signature};
+use super::ownership::{Ownership, Owns};
+use super::plan::{Birth, Fate, Handover, HolderId, Passing, Plan, Route, Site};
+use crate::buffers::{Flag, clone_buffer};
+
+pub(super) fn emit(ir: &mut Ir, plan: &Plan, ownership: &Ownership, signature: &Signature, log: &mut Log) -> Result {
+    let known = |id| match ownership.of(id) {
+        Owns::Sometimes => None,
+        owns => Some(Flag::Known(owns == Owns::Always)),
+    };
+    let (flags, stand_ins) = (plan.ids().map(known).collect(), ir.new_block());
+    let mut emitter = Emitter { ir, plan, ownership, flags, stand_ins, awaited: Vec::new(), constants: [None; 2] };
+    emitter.add_carriers();
+    emitter.flag_call_results();
+    let returned: Vec<_> = plan.handovers.iter().map(|handover| emitter.hand_over(handover)).collect();
+    emitter.free_after_last_uses();
+    for (handover, flags) in plan.handovers.iter().zip(returned) {
+        if let Site::Return(end) = handover.site {
+            emitter.give_results(end, &flags, signature, log)?;
+        }
+    }
+    emitter.add_awaited_results();
+    add_flag_results(ir, plan.function, signature.values().filter(|result| result.gives == Gives::Flagged).count());
+    log.count("run-time-flags", plan.ids().filter(|&id| ownership.of(id) == Owns::Sometimes).count());
+    Ok(())
+}
+
+struct Emitter<'a> {
+    ir: &'a mut Ir,
+    plan: &'a Plan,
+    ownership: &'a Ownership,
+    /// Whether each holder owns its buffer, once that has been computed.
+    flags: Vec<Option<Flag>>,
+    /// Its arguments stand for results that ops get last, as that replaces the ops and values that the plan names.
+    stand_ins: Block,
+    awaited: Vec<(Op, Value)>,
+    constants: [Option<Value>; 2],
+}
+
+impl Emitter<'_> {
+    fn flag(&self, holder: HolderId) -> Flag {
+        self.flags[holder.0].expect("a handover into a block comes before those in it")
+    }
+
+    /// Whether the flag of `pass` travels as a further operand.
+    fn is_carried(&self, site: Site, pass: &Passing) -> bool {
+        let can_carry = match site {
+            Site::Entry(_) => pass.route == Route::Operand,
+            Site::Yield(_) | Site::Edge(..) => true,
+            Site::Choice(_) | Site::OnlyEdge(_) | Site::Return(_) => false,
+        };
+        can_carry && self.ownership.of(pass.receivers[0]) == Owns::Sometimes
+    }
+
+    /// Gives each receiver of a carried flag a block argument or a result for it.
+    fn add_carriers(&mut self) {
+        for handover in &self.plan.handovers {
+            for pass in handover.passes.iter().filter(|pass| self.is_carried(handover.site, pass)).collect::<Vec<_>>() {
+                pass.receivers.iter().for_each(|&receiver| self.add_carrier(receiver));
+            }
+        }
+    }
+
+    fn add_carrier(&mut self, id: HolderId) {
+        if self.flags[id.0].is_some() {
+            return;
+        }
+        let (holder, location) = (&self.plan[id], self.plan[id].value.location(self.ir));
+        let op = holder.value.defining_op(self.ir).filter(|_| holder.born > 0);
+        let carrier = self.ir.add_argument(op.map_or(holder.block, |_| self.stand_ins), Type::I1, location);
+        self.awaited.extend(op.map(|op| (op, carrier)));
+        self.flags[id.0] = Some(Flag::Computed(carrier));
+    }
+
+    fn flag_call_results(&mut self) {
+        for id in self.plan.ids() {
+            let holder = &self.plan[id];
+            match (holder.birth, holder.value.defining_op(self.ir)) {
+                (Birth::Flagged, _) => self.add_carrier(id),
+                (Birth::FirstOfEquals, Some(call)) => {
+                    let builder = &mut Builder::after(self.ir, call);
+                    let is_first = holder.lenders.iter().fold(Flag::TRUE, |is_first, &earlier| {
+                        let is_same = Flag::same_allocation(builder, self.plan[earlier].value, holder.value);
+                        is_first.and_not(builder, is_same)
+                    });
+                    self.flags[id.0] = Some(is_first);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Returns the flag of each pass.
+    fn hand_over(&mut self, handover: &Handover) -> Vec<Flag> {
+        let mut given: Vec<_> =
+            handover.passes.iter().map(|pass| pass.giver().map_or(Flag::FALSE, |giver| self.flag(giver))).collect();
+        let mut site = handover.site;
+        if handover.dropped.iter().any(|&dropped| self.flag(dropped) != Flag::FALSE) {
+            let anchor = self.make_room(&mut site);
+            self.drop_holders(handover, anchor, &mut given);
+        }
+        if let Site::Choice(select) = site {
+            given = vec![self.choose(select, &handover.passes, &given); 2];
+        }
+        let mut carried = Vec::new();
+        for (pass, &flag) in handover.passes.iter().zip(&given) {
+            if self.is_carried(site, pass) {
+                carried.push(self.value_of(flag));
+            }
+            pass.receivers.iter().for_each(|receiver| _ = self.flags[receiver.0].get_or_insert(flag));
+        }
+        self.carry(site, &carried);
+        given
+    }
+
+    /// The op before which code runs just when control passes `site`, which may move to a new block for that.
+    fn make_room(&mut self, site: &mut Site) -> Op {
+        if let Site::Edge(branch, position) = *site
+            && branch.successors(self.ir).len() > 1
+        {
+            *site = Site::Edge(split_edge(self.ir, branch, position), 0);
+        }
+        let (Site::Entry(op)
+        | Site::Choice(op)
+        | Site::Yield(op)
+        | Site::Edge(op, _)
+        | Site::OnlyEdge(op)
+        | Site::Return(op)) = *site;
+        op
+    }
+
+    /// Frees the buffers of the dropped holders, but for those that the passes claim.
+    fn drop_holders(&mut self, handover: &Handover, anchor: Op, given: &mut [Flag]) {
+        let mut left: HashMap<_, _> = handover.dropped.iter().map(|&dropped| (dropped, self.flag(dropped))).collect();
+        let builder = &mut Builder::before(self.ir, anchor);
+        // A value that owns its buffer anyway cannot have that of another owner.
+        for (pass, given) in handover.passes.iter().zip(given).filter(|(_, given)| **given != Flag::TRUE) {
+            for claimed in &pass.claims {
+                let Some(owned) = left.get_mut(claimed).filter(|owned| **owned != Flag::FALSE) else { continue };
+                let is_same = Flag::same_allocation(builder, self.plan[*claimed].value, pass.value);
+                let taken = owned.and(builder, is_same);
+                (*given, *owned) = (given.or(builder, taken), owned.and_not(builder, is_same));
+            }
+        }
+        handover.dropped.iter().for_each(|dropped| left[dropped].free(builder, self.plan[*dropped].value));
+    }
+
+    /// Frees the option that `select` does not take, and returns whether its result owns the other.
+    fn choose(&mut self, select: Op, options: &[Passing], given: &[Flag]) -> Flag {
+        let takes_first = Flag::Computed(select.operands(self.ir)[0]);
+        let builder = &mut Builder::after(self.ir, select);
+        let spurned = [given[0].and_not(builder, takes_first), given[1].and(builder, takes_first)];
+        for (option, spurned) in options.iter().zip(spurned) {
+            option.from.inspect(|&from| spurned.free(builder, self.plan[from].value));
+        }
+        if given[0] == given[1] {
+            return given[0];
+        }
+        let (first, second) = (given[0].and(builder, takes_first), given[1].and_not(builder, takes_first));
+        first.or(builder, second)
+    }
+
+    fn carry(&mut self, site: Site, flags: &[Value]) {
+        match site {
+            _ if flags.is_empty() => {}
+            Site::Edge(branch, position) => {
+                let model = branch.interface::<dyn Branch>(self.ir).expect("an unknown branch has blocks of its own");
+                let forwarded = [model.forwarded(self.ir, branch, position), flags].concat();
+                model.set_forwarded(self.ir, branch, position, &forwarded);
+            }
+            Site::Entry(op) | Site::Yield(op) | Site::Return(op) => self.ir.append_operands(op, flags),
+            Site::Choice(_) | Site::OnlyEdge(_) => {}
+        }
+    }
+
+    fn value_of(&mut self, flag: Flag) -> Value {
+        let holds = match flag {
+            Flag::Computed(value) => return value,
+            Flag::Known(holds) => holds,
+        };
+        *self.constants[usize::from(holds)].get_or_insert_with(|| {
+            let entry = self.plan.function.regions(self.ir)[0].entry(self.ir).expect("the function has a body");
+            let (start, location) = (InsertPoint::start_of(self.ir, entry), self.plan.function.location(self.ir));
+            arith::bool_constant(&mut Builder::new(self.ir, start, location), holds)
+        })
+    }
+
+    fn free_after_last_uses(&mut self) {
+        for id in self.plan.ids() {
+            if let Fate::FreedBefore(next) = self.plan[id].fate {
+                let (flag, buffer) = (self.flag(id), self.plan[id].value);
+                let location = buffer.location(self.ir);
+                flag.free(&mut Builder::new(self.ir, InsertPoint::Before(next), location), buffer);
+            }
+        }
+    }
+
+    fn give_results(&mut self, end: Op, flags: &[Flag], signature: &Signature, log: &mut Log) -> Result {
+        let mut told = Vec::new();
+        for (output, &flag) in self.plan.outputs.iter().zip(flags) {
+            let operand = Use::new(end, output.position);
+            match signature[&output.position].gives {
+                Gives::Flagged => told.push(self.value_of(flag)),
+                Gives::Copied if flag != Flag::TRUE => {
+                    log.missed(|| copy_remark(self.ir, operand));
+                    let owned = copy_unless(flag, self.ir, operand)?;
+                    self.ir.set_operand(operand, owned);
+                }
+                _ => {}
+            }
+        }
+        self.carry(Site::Return(end), &told);
+        Ok(())
+    }
+
+    fn add_awaited_results(&mut self) {
+        let mut stand_ins = HashMap::<Op, Vec<Value>>::new();
+        self.awaited.iter().for_each(|&(op, stand_in)| stand_ins.entry(op).or_default().push(stand_in));
+        for (op, stand_ins) in self.awaited.iter().filter_map(|(op, _)| stand_ins.remove_entry(op)) {
+            let first = op.results(self.ir).len();
+            let widened = append_results(self.ir, op, &vec![Type::I1; stand_ins.len()]);
+            for (stand_in, position) in stand_ins.into_iter().zip(first..) {
+                self.ir.replace_uses(stand_in, widened.results(self.ir)[position]);
+            }
+        }
+    }
+}
+
+/// Puts a block on an edge, and returns its branch.
+fn split_edge(ir: &mut Ir, branch: Op, position: usize) -> Op {
+    let model = branch.interface::<dyn Branch>(ir).expect("an unknown branch has blocks of its own");
+    let (forwarded, target) = (model.forwarded(ir, branch, position).to_vec(), branch.successors(ir)[position]);
+    let (block, location) = (ir.new_block(), branch.location(ir));
+    ir.move_block_after(block, branch.block(ir).expect("the branch ends a block"));
+    model.set_forwarded(ir, branch, position, &[]);
+    ir.set_successor(branch, position, block);
+    *cf::Br::build(&mut Builder::new(ir, InsertPoint::End(block), location), &forwarded, target)
+}
+
+/// The value of `operand` if it is `owned`, and else a copy.
+fn copy_unless(owned: Flag, ir: &mut Ir, operand: Use) -> Result<Value> {
+    let (buffer, ty) = (operand.value(ir), operand.value(ir).ty(ir));
+    let builder = &mut Builder::before(ir, operand.user());
+    let Flag::Computed(owned) = owned else { return clone_buffer(builder, buffer, ty) };
+    let mut copied = Ok(buffer);
+    let copy = |builder: &mut Builder| {
+        copied = clone_buffer(builder, buffer, ty);
+        copied.iter().copied().collect()
+    };
+    let either = scf::If::with_branches(builder, owned, &[ty], |_| vec![buffer], copy);
+    copied.and(Ok(either.results(builder)[0]))
+}
+
+fn copy_remark(ir: &Ir, operand: Use) -> Diagnostic {
+    let message = format!(
+        "result #{} is copied where the function does not own it, as the caller will free it",
+        operand.position()
+    );
+    Diagnostic::remark(operand.user().location(ir), message)
+        .with_note(operand.value(ir).location(ir), "the buffer comes from here")
+}
+
+fn add_flag_results(ir: &mut Ir, function: Op, count: usize) {
+    let Some(model) = function.interface::<dyn Function>(ir).filter(|_| count > 0) else { return };
+    let (inputs, results) = model.function_type(ir, function).signature(ir).unwrap_or_default();
+    let ty = ir.function_type(inputs, &[results, &vec![Type::I1; count]].concat());
+    model.set_function_type(ir, function, ty);
+    if let Some(attrs) = function.attr(ir, "res_attrs").and_then(|attrs| attrs.as_array(ir)) {
+        let padded = ir.array_attr(attrs.iter().copied().chain(vec![ir.dictionary_attr([]); count]));
+        ir.set_attr(function, "res_attrs", padded);
+    }
+}

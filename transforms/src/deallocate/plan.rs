@@ -1,0 +1,167 @@
+//! The memrefs of a function that may own a buffer, and how they hand buffers on.
+
+use std::ops::{Index, IndexMut};
+
+use smallvec::SmallVec;
+use tessir_ir_core::{Block, Op, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct HolderId(pub(super) usize);
+
+/// A base memref for the length of one block. One that lives in several blocks has a holder in each.
+///
+/// Whether it owns its buffer does not change while it lives. Times count the ops of the block, from 1.
+#[derive(Debug)]
+pub(super) struct Holder {
+    pub(super) value: Value,
+    pub(super) block: Block,
+    pub(super) birth: Birth,
+    pub(super) born: usize,
+    pub(super) last_use: usize,
+    /// The time of an op that uses it just once, and so that it could take the buffer over.
+    pub(super) movable_at: Option<usize>,
+    /// The earlier holders of the block that may have the same buffer.
+    pub(super) sources: SmallVec<[HolderId; 2]>,
+    /// The holders, born at the same time, that may own the buffer while this one has it too.
+    pub(super) lenders: SmallVec<[HolderId; 2]>,
+    /// The holders of other blocks that hand their buffers to it, until the op around those has been summarised.
+    pub(super) inflow: SmallVec<[HolderId; 2]>,
+    pub(super) fate: Fate,
+}
+
+/// What decides whether a holder owns its buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Birth {
+    /// It always does.
+    Owner,
+    /// It never does.
+    Borrower,
+    /// It never does, as the value comes from outside the op around the block.
+    Outside,
+    /// The handovers that lead to it.
+    Received,
+    /// A further result of its call.
+    Flagged,
+    /// It does unless one of its lenders has the same buffer.
+    FirstOfEquals,
+}
+
+impl Birth {
+    pub(super) fn may_own(self) -> bool {
+        !matches!(self, Self::Borrower | Self::Outside)
+    }
+}
+
+/// How a holder ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    /// It has nothing to free.
+    Forgotten,
+    /// Its last user takes the buffer over.
+    Moved,
+    /// It frees what it owns before this op.
+    FreedBefore(Op),
+    /// Each exit of the block hands the buffer on or frees it.
+    ReachesExit,
+}
+
+/// Where holders give their buffers to others.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Site {
+    /// Control enters the regions of this op.
+    Entry(Op),
+    /// This op selects one of two.
+    Choice(Op),
+    /// This terminator goes to a region or to the results of its parent.
+    Yield(Op),
+    /// This terminator goes to the successor at a position.
+    Edge(Op, usize),
+    /// As `Edge`, where the successor has no other predecessor and starts with this op.
+    OnlyEdge(Op),
+    /// This terminator ends the function.
+    Return(Op),
+}
+
+#[derive(Debug)]
+pub(super) struct Handover {
+    pub(super) site: Site,
+    pub(super) time: usize,
+    pub(super) passes: Vec<Passing>,
+    /// At an exit, the holders that are not handed on themselves. Each frees its buffer unless a pass claims it.
+    pub(super) dropped: Vec<HolderId>,
+}
+
+/// One memref of a handover.
+#[derive(Debug)]
+pub(super) struct Passing {
+    pub(super) value: Value,
+    /// `None` if the value can neither own nor borrow.
+    pub(super) from: Option<HolderId>,
+    /// One for each place where control may go on.
+    pub(super) receivers: SmallVec<[HolderId; 2]>,
+    pub(super) route: Route,
+    /// Whether the receivers own the buffer if `from` does.
+    pub(super) inherits: bool,
+    /// Dropped holders whose buffer the receivers take if, at run time, it is theirs.
+    pub(super) claims: Vec<HolderId>,
+}
+
+/// How a memref gets to its receiver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Route {
+    /// The receiver's block uses the same value.
+    InScope,
+    /// As an operand.
+    Operand,
+}
+
+impl Passing {
+    pub(super) fn new(value: Value, from: Option<HolderId>, receivers: SmallVec<[HolderId; 2]>, route: Route) -> Self {
+        Self { value, from, receivers, route, inherits: false, claims: Vec::new() }
+    }
+
+    /// The holder whose ownership the receivers take.
+    pub(super) fn giver(&self) -> Option<HolderId> {
+        self.from.filter(|_| self.inherits)
+    }
+}
+
+/// A result of the function that is a memref.
+#[derive(Debug)]
+pub(super) struct Output {
+    pub(super) position: usize,
+    pub(super) holder: HolderId,
+    /// The positions of the arguments whose buffers it may have.
+    pub(super) arguments: Vec<usize>,
+    /// The position of the argument whose buffer it is certain to have.
+    pub(super) same_as: Option<usize>,
+}
+
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub(super) function: Op,
+    pub(super) holders: Vec<Holder>,
+    /// Each comes after one that leads to its block.
+    pub(super) handovers: Vec<Handover>,
+    pub(super) outputs: Vec<Output>,
+}
+
+impl Plan {
+    pub(super) fn ids(&self) -> impl Iterator<Item = HolderId> + use<> {
+        (0..self.holders.len()).map(HolderId)
+    }
+}
+
+impl Index<HolderId> for Plan {
+    type Output = Holder;
+
+    fn index(&self, id: HolderId) -> &Holder {
+        &self.holders[id.0]
+    }
+}
+
+impl IndexMut<HolderId> for Plan {
+    fn index_mut(&mut self, id: HolderId) -> &mut Holder {
+        &mut self.holders[id.0]
+    }
+}

@@ -1,0 +1,67 @@
+//! Brings a program into the form that deallocation plans for.
+
+use hashbrown::HashSet;
+use tessir_dialects::interfaces::Branch;
+use tessir_dialects::{cf, memref};
+use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Region, Result};
+
+use super::manual::Manual;
+use crate::buffers::lower_ownership_op;
+
+/// Leaves `memref.alloc` and `memref.dealloc` as the only ops that make and free buffers, no block that cannot be
+/// reached, and a block of its own on each edge of an unknown branch.
+pub(super) fn simplify_ops(ir: &mut Ir, root: Op) -> Result {
+    let needs_look =
+        |op: &Op| !op.regions(ir).is_empty() || op.operands(ir).iter().any(|operand| operand.ty(ir).is_memref(ir));
+    for op in root.walk_post_order(ir).filter(needs_look).collect::<Vec<_>>() {
+        if op.is_registered(ir) {
+            op.regions(ir).to_vec().into_iter().for_each(|region| simplify_graph(ir, region));
+        }
+        lower_ownership_op(ir, op)?;
+    }
+    Ok(())
+}
+
+fn simplify_graph(ir: &mut Ir, region: Region) {
+    if region.entry(ir) == region.last_block(ir) {
+        return;
+    }
+    let reached: HashSet<_> = region.reverse_post_order(ir).into_iter().collect();
+    for block in region.blocks(ir).collect::<Vec<_>>() {
+        match block.last_op(ir) {
+            _ if !reached.contains(&block) => ir.erase_block(block),
+            Some(last) if last.interface::<dyn Branch>(ir).is_none() => {
+                (0..last.successors(ir).len()).for_each(|position| give_edge_a_block(ir, region, last, position));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn give_edge_a_block(ir: &mut Ir, region: Region, branch: Op, position: usize) {
+    let (target, location) = (branch.successors(ir)[position], branch.location(ir));
+    let types = ir.types_of(target.arguments(ir));
+    let block = ir.append_block(region, &types, location);
+    let arguments = block.arguments(ir).to_vec();
+    cf::Br::build(&mut Builder::new(ir, InsertPoint::End(block), location), &arguments, target);
+    ir.set_successor(branch, position, block);
+}
+
+/// Erases the frees that are to be placed anew, and whatever served only them.
+pub(super) fn erase_frees(ir: &mut Ir, function: Op, manual: &Manual) {
+    let is_replaced = |op: &Op| memref::Dealloc::cast(ir, *op).is_some_and(|free| !manual.contains(free.memref(ir)));
+    let mut doomed: Vec<_> = function.walk(ir).filter(is_replaced).collect();
+    while let Some(op) = doomed.pop() {
+        if op.is_erased(ir) {
+            continue;
+        }
+        let is_all_of_block = op.previous(ir).is_none() && op.next(ir).is_some_and(|next| next.next(ir).is_none());
+        let guard = op.parent(ir).filter(|_| is_all_of_block);
+        let served: Vec<_> =
+            op.operands(ir).iter().filter_map(|operand| operand.defining_op(ir)).chain(guard).collect();
+        ir.erase(op);
+        doomed.extend(
+            served.into_iter().filter(|&other| !other.is_erased(ir) && !other.is_used(ir) && other.is_effect_free(ir)),
+        );
+    }
+}

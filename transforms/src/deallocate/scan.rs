@@ -1,0 +1,390 @@
+//! Reads a function into a plan. The regions of an op are settled before the block that holds it, for which the op
+//! then is just results with sources.
+
+use hashbrown::{HashMap, HashSet};
+use smallvec::{SmallVec, smallvec};
+use tessir_analysis::{BufferOrigins, Liveness, Origin};
+use tessir_dialects::interfaces::{AllocationKind, Branch, Call, Recurrence, RegionFlow, Target, Transfer, returns};
+use tessir_dialects::memref;
+use tessir_ir_core::{Block, Ir, Op, Predecessors, Trait, Value};
+
+use super::convention::{Gives, Signatures};
+use super::decide::Lives;
+use super::manual::{Manual, is_sealed, memrefs};
+use super::plan::{Birth, Fate, Handover, Holder, HolderId, Output, Passing, Plan, Route, Site};
+
+/// Each region frees each buffer that is moved into its op, so one of the two numbers must be at most this.
+const FEW: usize = 8;
+
+impl Plan {
+    pub(super) fn new(ir: &Ir, function: Op, manual: &Manual, signatures: &Signatures) -> Self {
+        let origins = BufferOrigins::with_calls(ir, function, |result| signatures.returned_operand(ir, result));
+        let buffers = Buffers { ir, origins: &origins, manual };
+        let mut scan = Scan {
+            ir,
+            buffers,
+            signatures,
+            liveness: &Liveness::new(ir, function, |value| buffers.followed(value)),
+            lingering: lingering(ir, function).map(|value| origins.base(value)).collect(),
+            plan: Self { function, holders: Vec::new(), handovers: Vec::new(), outputs: Vec::new() },
+            holders: HashMap::new(),
+            lives: HashMap::new(),
+            owner_count: 0,
+        };
+        scan.function(function);
+        scan.plan
+    }
+}
+
+/// The memrefs whose buffers may be reached in other ways after an op has used them: by an address, as a tensor, or
+/// by an unknown op. They are kept to the end of the block.
+fn lingering(ir: &Ir, function: Op) -> impl Iterator<Item = Value> + '_ {
+    let may_keep = move |op: &Op| {
+        let is_plain = |result: &Value| {
+            let ty = result.ty(ir);
+            ty.is_memref(ir) || ty.is_vector(ir) || ty.byte_size(ir).is_some()
+        };
+        op.effects(ir).is_none() && op.interface::<dyn Call>(ir).is_none()
+            || op.regions(ir).is_empty() && !op.results(ir).iter().all(is_plain)
+            || memref::ExtractAlignedPointerAsIndex::cast(ir, *op).is_some()
+    };
+    let keepers = function.walk_where(ir, move |op| op == function || !may_keep(&op)).skip(1).filter(may_keep);
+    keepers.flat_map(|op| op.walk(ir)).flat_map(|op| memrefs(ir, op.operands(ir)))
+}
+
+#[derive(Clone, Copy)]
+struct Buffers<'a> {
+    ir: &'a Ir,
+    origins: &'a BufferOrigins,
+    manual: &'a Manual,
+}
+
+impl Buffers<'_> {
+    /// The base of `value`, if that is a memref which may own a buffer or keep one alive.
+    fn followed(self, value: Value) -> Option<Value> {
+        let base = value.ty(self.ir).is_memref(self.ir).then(|| self.origins.base(value))?;
+        let origin = self.origins.origin(self.ir, base);
+        let outlives_uses =
+            matches!(origin, Origin::Argument | Origin::Global | Origin::Allocated(AllocationKind::Stack));
+        (!outlives_uses && !self.manual.contains(base)).then_some(base)
+    }
+
+    fn followed_bases(self, values: &[Value]) -> Vec<Value> {
+        values.iter().copied().filter(|&value| self.followed(value) == Some(value)).collect()
+    }
+}
+
+/// An op, in its block, at its time.
+#[derive(Clone, Copy)]
+struct Here {
+    op: Op,
+    block: Block,
+    time: usize,
+}
+
+struct Scan<'a> {
+    ir: &'a Ir,
+    buffers: Buffers<'a>,
+    signatures: &'a Signatures<'a>,
+    liveness: &'a Liveness,
+    lingering: HashSet<Value>,
+    plan: Plan,
+    holders: HashMap<(Block, Value), HolderId>,
+    /// For the blocks that are not settled yet.
+    lives: HashMap<Block, Lives>,
+    owner_count: usize,
+}
+
+/// The transfers of an op, by their senders.
+type Transfers = HashMap<Op, SmallVec<[Transfer; 2]>>;
+
+impl Scan<'_> {
+    fn function(&mut self, function: Op) {
+        let (ir, origins, body) = (self.ir, self.buffers.origins, function.regions(self.ir)[0]);
+        let argument_of = |base: Value| (origins.origin(ir, base) == Origin::Argument).then(|| base.position(ir));
+        let ends: Vec<_> = returns(ir, body).collect();
+        let returned = ends.first().map_or(&[][..], |end| end.operands(ir));
+        for (position, &value) in returned.iter().enumerate().filter(|(_, value)| value.ty(ir).is_memref(ir)) {
+            let is_same = |base: &Value| ends.iter().all(|end| origins.base(end.operands(ir)[position]) == *base);
+            let same_as = Some(origins.base(value)).filter(is_same).and_then(argument_of);
+            let holder = self.add_holder(function.block(ir).expect("a module holds it"), value, Birth::Received, 0);
+            self.plan.outputs.push(Output { position, holder, arguments: Vec::new(), same_as });
+        }
+        let blocks = self.open_regions(function, &[], Birth::Outside, &[]);
+        self.settle_regions(&blocks, &Transfers::new());
+        let holders: Vec<_> = self.plan.outputs.iter().map(|output| output.holder).collect();
+        for (output, sources) in self.plan.take_outside_sources(&holders).into_iter().enumerate() {
+            self.plan.outputs[output].arguments = sources.into_iter().filter_map(argument_of).collect();
+        }
+    }
+
+    fn add_holder(&mut self, block: Block, value: Value, birth: Birth, born: usize) -> HolderId {
+        let [sources, lenders, inflow] = Default::default();
+        let (last_use, movable_at, fate) = (born, None, Fate::Forgotten);
+        self.plan.holders.push(Holder {
+            value,
+            block,
+            birth,
+            born,
+            last_use,
+            movable_at,
+            sources,
+            lenders,
+            inflow,
+            fate,
+        });
+        HolderId(self.plan.holders.len() - 1)
+    }
+
+    /// Adds the holder of `value` in `block`.
+    fn hold(&mut self, block: Block, value: Value, birth: Birth, born: usize) -> HolderId {
+        let id = self.add_holder(block, value, birth, born);
+        let lives = self.lives.get_mut(&block).expect("the block is open");
+        lives.holders.push(id);
+        if self.lingering.contains(&value) {
+            self.plan[id].last_use = lives.ops.len();
+        }
+        self.owner_count += usize::from(birth == Birth::Owner);
+        self.holders.insert((block, value), id);
+        id
+    }
+
+    /// The holder of the base of `value`. An argument of the function gets one only once it is handed on.
+    fn holder(&mut self, block: Block, value: Value) -> Option<HolderId> {
+        let base = value.ty(self.ir).is_memref(self.ir).then(|| self.buffers.origins.base(value))?;
+        let known = self.holders.get(&(block, base)).copied();
+        known.or_else(|| {
+            (self.buffers.origins.origin(self.ir, base) == Origin::Argument)
+                .then(|| self.hold(block, base, Birth::Outside, 0))
+        })
+    }
+
+    fn holders_of(&mut self, block: Block, values: &[Value]) -> SmallVec<[HolderId; 2]> {
+        values.iter().filter_map(|&value| self.holder(block, value)).collect()
+    }
+
+    /// The holder of a result or an argument that takes its buffer from a handover.
+    fn receiver(&self, value: Value) -> Option<HolderId> {
+        self.holders.get(&(value.block(self.ir)?, value)).copied().filter(|&id| self.plan[id].birth == Birth::Received)
+    }
+
+    /// Gives the blocks of `op` the holders that they start with, and returns them in the order of a run.
+    fn open_regions(&mut self, op: Op, captured: &[Value], captured_birth: Birth, inputs: &[HolderId]) -> Vec<Block> {
+        let ir = self.ir;
+        let blocks: Vec<_> = op.regions(ir).iter().flat_map(|region| region.reverse_post_order(ir)).collect();
+        for &block in &blocks {
+            self.lives.insert(block, Lives::new(block.ops(ir).collect()));
+            let (live, birth) = match (block.is_entry(ir), captured_birth) {
+                (true, Birth::Received) => (captured, Birth::Received),
+                (true, _) => (self.liveness.live_in(block), Birth::Outside),
+                (false, _) => (self.liveness.live_in(block), Birth::Received),
+            };
+            live.iter().for_each(|&value| _ = self.hold(block, value, birth, 0));
+            for argument in self.buffers.followed_bases(block.arguments(ir)) {
+                if self.buffers.origins.origin(ir, argument) == Origin::Joined {
+                    self.hold(block, argument, Birth::Received, 0);
+                } else {
+                    let borrower = self.hold(block, argument, Birth::Borrower, 0);
+                    self.plan[borrower].inflow.extend_from_slice(inputs);
+                    self.keep_in_place(inputs);
+                }
+            }
+        }
+        blocks
+    }
+
+    fn settle_regions(&mut self, blocks: &[Block], transfers: &Transfers) {
+        let (ir, mut predecessors) = (self.ir, None);
+        for &block in blocks {
+            if block.is_entry(ir) {
+                predecessors = block.next(ir).and(block.region(ir)).map(|region| Predecessors::new(ir, region));
+            }
+            for (op, time) in block.ops(ir).zip(1..) {
+                let here = Here { op, block, time };
+                match op.next(ir) {
+                    Some(_) => self.op(here),
+                    None => self.exits(here, transfers, predecessors.as_ref()),
+                }
+            }
+        }
+        let lives = blocks.iter().filter_map(|block| self.lives.remove_entry(block)).collect();
+        self.plan.decide(lives);
+    }
+
+    fn note_use(&mut self, here: Here, value: Value) {
+        let Some(&id) = self.buffers.followed(value).and_then(|base| self.holders.get(&(here.block, base))) else {
+            return;
+        };
+        let holder = &mut self.plan[id];
+        holder.movable_at = (holder.last_use < here.time).then_some(here.time);
+        holder.last_use = holder.last_use.max(here.time);
+    }
+
+    /// Stops the op that used `holders` last from taking their buffers over.
+    fn keep_in_place(&mut self, holders: &[HolderId]) {
+        holders.iter().for_each(|&id| self.plan[id].movable_at = None);
+    }
+
+    fn op(&mut self, here: Here) {
+        let (ir, op) = (self.ir, here.op);
+        let captured = if op.regions(ir).is_empty() { Vec::new() } else { self.liveness.captured(ir, op) };
+        op.operands(ir).iter().chain(&captured).for_each(|&value| self.note_use(here, value));
+        let inputs = || [op.operands(ir), &captured].concat();
+        let mut joined = Vec::new();
+        for result in self.buffers.followed_bases(op.results(ir)) {
+            match self.buffers.origins.origin(ir, result) {
+                Origin::Allocated(_) => _ = self.hold(here.block, result, Birth::Owner, here.time),
+                Origin::Joined => joined.push(self.hold(here.block, result, Birth::Received, here.time)),
+                Origin::Returned => self.call_result(here, result),
+                _ => {
+                    let sources = self.holders_of(here.block, &inputs());
+                    self.keep_in_place(&sources);
+                    let borrower = self.hold(here.block, result, Birth::Borrower, here.time);
+                    self.plan[borrower].sources = sources;
+                }
+            }
+        }
+        if op.regions(ir).is_empty() {
+            joined.into_iter().for_each(|result| self.choice(here, result));
+        } else if !is_sealed(ir, op) {
+            self.regions(here, &captured, &joined);
+        }
+        self.link_call_results(here);
+    }
+
+    fn call_result(&mut self, here: Here, result: Value) {
+        let (ir, returned) = (self.ir, self.signatures.result(self.ir, result));
+        let arguments = here.op.interface::<dyn Call>(ir).map_or(&[][..], |call| call.arguments(ir, here.op));
+        let operands: Vec<_> = returned.arguments.iter().map(|&position| arguments[position]).collect();
+        let sources = self.holders_of(here.block, &operands);
+        let birth = match returned.gives {
+            Gives::Owned | Gives::Copied => Birth::Owner,
+            Gives::Borrowed => Birth::Borrower,
+            Gives::Flagged => Birth::Flagged,
+            Gives::FirstOfEquals => Birth::FirstOfEquals,
+        };
+        let id = self.hold(here.block, result, birth, here.time);
+        self.plan[id].sources = sources;
+    }
+
+    fn link_call_results(&mut self, here: Here) {
+        let (ir, results) = (self.ir, here.op.results(self.ir));
+        if results.len() < 2 || here.op.interface::<dyn Call>(ir).is_none() {
+            return;
+        }
+        for result in self.buffers.followed_bases(results) {
+            let lenders: Vec<_> =
+                self.signatures.result(ir, result).lenders.iter().map(|&position| results[position]).collect();
+            let (id, lenders) = (self.holders[&(here.block, result)], self.holders_of(here.block, &lenders));
+            self.plan[id].lenders = lenders;
+        }
+    }
+
+    fn choice(&mut self, here: Here, result: HolderId) {
+        let options = &here.op.operands(self.ir)[1..];
+        self.plan[result].sources = self.holders_of(here.block, options);
+        let pass =
+            |&value: &Value| Passing::new(value, self.holder(here.block, value), smallvec![result], Route::Operand);
+        let passes = options.iter().map(pass).collect();
+        self.add_handover(here, Site::Choice(here.op), passes);
+    }
+
+    fn regions(&mut self, here: Here, captured: &[Value], results: &[HolderId]) {
+        let (ir, op, flow) = (self.ir, here.op, here.op.interface::<dyn RegionFlow>(self.ir));
+        let mut transfers = Transfers::new();
+        for transfer in flow.map(|flow| flow.transfers(ir, op)).unwrap_or_default() {
+            transfers.entry(transfer.sender()).or_default().push(transfer);
+        }
+        let entering = transfers.get(&op).map_or(&[][..], SmallVec::as_slice);
+        let runs_one_region = flow.is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne)
+            && entering.iter().all(|transfer| transfer.target() != Target::Exit(op));
+        let takes_captured = runs_one_region && op.regions(ir).len().min(captured.len()) <= FEW;
+        let inputs = self.holders_of(here.block, &[op.operands(ir), captured].concat());
+        let blocks =
+            self.open_regions(op, captured, if takes_captured { Birth::Received } else { Birth::Outside }, &inputs);
+
+        let mut passes = self.transferred(here.block, entering);
+        for &value in captured.iter().filter(|_| takes_captured) {
+            let receivers =
+                blocks.iter().filter(|block| block.is_entry(ir)).map(|&entry| self.holders[&(entry, value)]).collect();
+            passes.push(Passing::new(value, self.holder(here.block, value), receivers, Route::InScope));
+        }
+        self.add_handover(here, Site::Entry(op), passes);
+        let owners_before = self.owner_count;
+        self.settle_regions(&blocks, &transfers);
+        if results.is_empty() && self.owner_count == owners_before {
+            // One free after the op is as early as one in each region.
+            self.keep_in_place(&inputs);
+        }
+        for (&result, sources) in results.iter().zip(self.plan.take_outside_sources(results)) {
+            self.plan[result].sources = self.holders_of(here.block, &sources);
+        }
+    }
+
+    /// The passes of the transfers of one sender.
+    fn transferred(&mut self, block: Block, transfers: &[Transfer]) -> Vec<Passing> {
+        let Some(first) = transfers.iter().find(|transfer| !transfer.operands().is_empty()) else { return Vec::new() };
+        let ir = self.ir;
+        let pass = |(position, &value): (usize, &Value)| {
+            let taking = transfers.iter().filter_map(|transfer| transfer.receivers(ir).get(position));
+            let receivers: SmallVec<_> = taking.filter_map(|&receiver| self.receiver(receiver)).collect();
+            (!receivers.is_empty()).then(|| Passing::new(value, self.holder(block, value), receivers, Route::Operand))
+        };
+        first.sender().operands(ir)[first.operands()].iter().enumerate().filter_map(pass).collect()
+    }
+
+    fn exits(&mut self, here: Here, transfers: &Transfers, predecessors: Option<&Predecessors>) {
+        let (ir, Here { op, block, .. }) = (self.ir, here);
+        for (position, &successor) in op.successors(ir).iter().enumerate() {
+            let is_only_edge = predecessors.is_some_and(|predecessors| predecessors.of(successor).len() == 1);
+            let start = successor.first_op(ir).filter(|_| is_only_edge);
+            let passes = self.branched(here, position);
+            self.add_handover(here, start.map_or(Site::Edge(op, position), Site::OnlyEdge), passes);
+        }
+        if op.has(ir, Trait::ReturnLike) && block.parent(ir) == Some(self.plan.function) {
+            let outputs: Vec<_> =
+                self.plan.outputs.iter().map(|output| (op.operands(ir)[output.position], output.holder)).collect();
+            let pass =
+                |(value, output)| Passing::new(value, self.holder(block, value), smallvec![output], Route::Operand);
+            let passes = outputs.into_iter().map(pass).collect();
+            self.add_handover(here, Site::Return(op), passes);
+        } else if op.successors(ir).is_empty() {
+            let passes = self.transferred(block, transfers.get(&op).map_or(&[], SmallVec::as_slice));
+            self.add_handover(here, Site::Yield(op), passes);
+        }
+    }
+
+    fn branched(&mut self, here: Here, position: usize) -> Vec<Passing> {
+        let (ir, successor) = (self.ir, here.op.successors(self.ir)[position]);
+        let forwarded =
+            here.op.interface::<dyn Branch>(ir).map_or(&[][..], |branch| branch.forwarded(ir, here.op, position));
+        let mut passes = Vec::new();
+        for &value in self.liveness.live_in(successor) {
+            let receivers = smallvec![self.holders[&(successor, value)]];
+            passes.push(Passing::new(value, self.holder(here.block, value), receivers, Route::InScope));
+        }
+        for (&value, &argument) in forwarded.iter().zip(successor.arguments(ir)) {
+            if let Some(receiver) = self.receiver(argument) {
+                passes.push(Passing::new(value, self.holder(here.block, value), smallvec![receiver], Route::Operand));
+            }
+        }
+        passes
+    }
+
+    fn add_handover(&mut self, here: Here, site: Site, passes: Vec<Passing>) {
+        let lives = self.lives.get_mut(&here.block).expect("the block is open");
+        let is_exit = here.time == lives.ops.len();
+        for (from, receivers) in passes.iter().filter_map(|pass| Some((pass.from?, &pass.receivers))) {
+            if is_exit {
+                self.plan[from].last_use = here.time;
+            }
+            if !matches!(site, Site::Choice(_)) {
+                receivers.iter().for_each(|&receiver| self.plan[receiver].inflow.push(from));
+            }
+        }
+        if !passes.is_empty() || is_exit && !lives.holders.is_empty() {
+            lives.handovers.push(self.plan.handovers.len());
+            self.plan.handovers.push(Handover { site, time: here.time, passes, dropped: Vec::new() });
+        }
+    }
+}
