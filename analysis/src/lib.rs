@@ -4,6 +4,7 @@ mod buffer_origins;
 mod call_graph;
 mod cfg_picture;
 mod dot;
+pub mod interpret;
 mod liveness;
 pub mod presburger;
 mod symbol_uses;
@@ -17,5 +18,7 @@ use tessir_ir_core::Registry;
 
 /// A registry with all dialects, and the models that the analyses attach to their ops.
 pub fn registry() -> Registry {
-    tessir_dialects::registry()
+    let mut registry = tessir_dialects::registry();
+    interpret::register(&mut registry);
+    registry
 }

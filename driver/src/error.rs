@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use tessir_ir_core::Diagnostic;
 use tessir_ir_core::pass::SpecError;
 
 #[derive(Debug, thiserror::Error)]
@@ -16,6 +17,8 @@ pub(crate) enum Error {
     Pipeline(#[from] SpecError),
     #[error("invalid TESSIR_LOG: {0}")]
     LogFilter(String),
+    #[error("invalid --arg '{text}': {cause}")]
+    Argument { text: String, cause: Diagnostic },
     #[error("cannot read '{}': {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write '{}': {cause}", path.display())]

@@ -14,9 +14,12 @@ mod input;
 mod opt;
 mod output;
 mod process;
+mod run;
+mod semantics;
 mod trace;
 
 pub use opt::OptTool;
+pub use run::RunTool;
 use tessir_ir_core::Registry;
 
 /// Every dialect of tessir, with all the interfaces that the commands use.

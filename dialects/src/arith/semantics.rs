@@ -259,9 +259,5 @@ fn scale_down(ir: &Ir, result: Value) -> Kernel {
 
 fn bitcast(ir: &Ir, result: Value) -> Kernel {
     let (cx, ty) = (Context::clone(ir), result.ty(ir).element_or_self(ir));
-    Kernel::new(move |operands| {
-        let mut bytes = Vec::new();
-        operands.iter().for_each(|operand| operand.write_le_bytes(&mut bytes));
-        Scalar::from_le_bytes(&cx, ty, &bytes).ok_or(NoNumber::Unsupported)
-    })
+    Kernel::new(move |operands| operands.first().and_then(|it| it.bitcast(&cx, ty)).ok_or(NoNumber::Unsupported))
 }

@@ -6,6 +6,7 @@ use tessir_ir_core::{Context, Ir, ParseOptions, Result};
 use super::flags::Flags;
 use super::observers::{Dumper, VerifyEach};
 use crate::input::Chunk;
+use crate::semantics::VerifySemantics;
 
 pub(super) struct Compiler<'a> {
     pub(super) cx: &'a Context,
@@ -38,13 +39,16 @@ impl Compiler<'_> {
 
     /// The verifier comes first, as the others rely on valid IR.
     fn observers(&self) -> Vec<Box<dyn Observer + '_>> {
-        let Flags { checks, dumps, printing, .. } = self.flags;
+        let Flags { checks, dumps, limits, printing, .. } = self.flags;
         let mut observers: Vec<Box<dyn Observer>> = Vec::new();
-        if checks.verify_each || dumps.are_wanted() {
+        if checks.verify_each || checks.verify_semantics || dumps.are_wanted() {
             observers.push(Box::new(VerifyEach));
         }
         if dumps.are_wanted() {
             observers.push(Box::new(Dumper { flags: dumps, options: printing.options() }));
+        }
+        if checks.verify_semantics {
+            observers.push(Box::new(VerifySemantics::new(limits.limits())));
         }
         observers
     }

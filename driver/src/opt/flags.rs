@@ -13,6 +13,7 @@ use tessir_ir_core::pass::{PassDef, Pipeline, Topic};
 
 use super::emit::Format;
 use crate::error::Error;
+use crate::run::LimitFlags;
 
 pub(super) const SPLIT_MARKER: &str = "// -----";
 const PASS_PIPELINE: &str = "pass-pipeline";
@@ -46,6 +47,8 @@ pub(super) struct Flags {
     #[command(flatten)]
     pub(super) checks: CheckFlags,
     #[command(flatten)]
+    pub(super) limits: LimitFlags,
+    #[command(flatten)]
     pub(super) printing: PrintFlags,
     #[command(flatten)]
     pub(super) dumps: DumpFlags,
@@ -59,6 +62,9 @@ pub(super) struct CheckFlags {
     /// Verify the IR after each pass, not only before the first and after the last
     #[arg(long)]
     pub(super) verify_each: bool,
+    /// Run each public function on seeded inputs before and after each pass, and fail if a pass changes a result
+    #[arg(long)]
+    pub(super) verify_semantics: bool,
     /// Match diagnostics against the input's expected-error comments and the like
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     pub(super) verify_diagnostics: Option<Strictness>,

@@ -53,6 +53,13 @@ impl Scalar {
         }
     }
 
+    /// The value of the scalar type `ty` that has the same encoding.
+    pub fn bitcast(&self, cx: &Context, ty: Type) -> Option<Self> {
+        let mut bytes = Vec::new();
+        self.write_le_bytes(&mut bytes);
+        Self::from_le_bytes(cx, ty, &bytes)
+    }
+
     /// The integer, if this is one.
     #[inline]
     pub fn as_int(&self) -> Option<&ApInt> {

@@ -1,0 +1,277 @@
+//! The state of a running program: frames, calls and limits.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::mem::replace;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use tessir_ir_core::{ApInt, Attr, Ir, Op, Scalar, Symbols, Trait, Type};
+
+use super::compiler::Function;
+use super::datum::static_sizes;
+use super::layout::{Dims, Layout, element_count};
+use super::memory::Memory;
+use super::{Cause, Compiler, Datum, Interpreter, Limits, MemRef, Outcome, Slot, Stop, Tensor};
+
+/// A running program, as a [`Step`](super::Step) sees it.
+pub struct Machine<'ir> {
+    pub(super) ir: &'ir Ir,
+    /// The op that is running, at which errors are reported.
+    pub(super) current: Op,
+    pub(super) limits: Limits,
+    pub(super) memory: Memory,
+    /// The iteration of the innermost structured op, which `linalg.index` reads.
+    pub(super) iteration: Dims,
+    pub(super) steps: u64,
+    frame: Vec<Datum>,
+    call_depth: u32,
+    stack_start: usize,
+    functions: HashMap<Op, Rc<Function<'ir>>>,
+    symbols: &'ir Symbols,
+    output: &'ir mut dyn Write,
+}
+
+/// An address in the caller's frame on the native stack.
+#[inline(always)]
+fn stack_position() -> usize {
+    let marker = 0_u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+}
+
+impl<'ir> Machine<'ir> {
+    /// A machine for a thread that has [`Limits::stack_size`] bytes of stack.
+    pub(super) fn new(interpreter: &'ir Interpreter, entry: Op, output: &'ir mut dyn Write) -> Self {
+        Self {
+            ir: interpreter.ir,
+            current: entry,
+            limits: interpreter.limits,
+            memory: Memory::default(),
+            iteration: Dims::new(),
+            steps: 0,
+            frame: Vec::new(),
+            call_depth: 0,
+            stack_start: stack_position(),
+            functions: HashMap::new(),
+            symbols: &interpreter.symbols,
+            output,
+        }
+    }
+
+    /// The value in a slot.
+    #[inline]
+    pub fn get(&self, slot: Slot) -> &Datum {
+        &self.frame[slot.index as usize]
+    }
+
+    /// Puts a value in a slot.
+    #[inline]
+    pub fn set(&mut self, slot: Slot, value: Datum) {
+        self.frame[slot.index as usize] = value;
+    }
+
+    /// The value in a slot, moved out if nothing else will read it. Read a slot in any other way before this.
+    #[inline]
+    pub fn take(&mut self, slot: Slot) -> Datum {
+        let held = &mut self.frame[slot.index as usize];
+        if slot.is_last_use { replace(held, Datum::Undefined(self.current)) } else { held.clone() }
+    }
+
+    /// Takes each value and appends it to `values`.
+    #[inline]
+    pub fn take_all(&mut self, slots: &[Slot], values: &mut Vec<Datum>) {
+        values.extend(slots.iter().map(|&slot| self.take(slot)));
+    }
+
+    /// Empties `values` into the slots.
+    #[inline]
+    pub fn set_all(&mut self, slots: &[Slot], values: &mut Vec<Datum>) {
+        values.drain(..).zip(slots).for_each(|(value, &slot)| self.set(slot, value));
+    }
+
+    /// The integer in a slot. It is an error if the value is undefined.
+    #[inline]
+    pub fn int(&self, slot: Slot) -> Outcome<&ApInt> {
+        self.as_int(self.get(slot))
+    }
+
+    #[inline]
+    pub(super) fn as_int<'d>(&self, value: &'d Datum) -> Outcome<&'d ApInt> {
+        if let Datum::Scalar(Scalar::Int(int)) = value { Ok(int) } else { Err(self.unusable(value)) }
+    }
+
+    #[inline]
+    pub(super) fn as_index(&self, value: &Datum) -> Outcome<i64> {
+        self.as_int(value)?.to_i64().ok_or_else(|| self.fault("is given an index that does not fit in 64 bits"))
+    }
+
+    /// The index in a slot.
+    #[inline]
+    pub fn index(&self, slot: Slot) -> Outcome<i64> {
+        self.as_index(self.get(slot))
+    }
+
+    #[inline]
+    pub(super) fn indices(&self, slots: &[Slot]) -> Outcome<Dims> {
+        let mut indices = Dims::new();
+        for &slot in slots {
+            indices.push(self.index(slot)?);
+        }
+        Ok(indices)
+    }
+
+    /// The condition in a slot.
+    #[inline]
+    pub fn is_true(&self, slot: Slot) -> Outcome<bool> {
+        Ok(!self.int(slot)?.is_zero())
+    }
+
+    /// The tensor or vector in a slot.
+    #[inline]
+    pub fn tensor(&self, slot: Slot) -> Outcome<&Tensor> {
+        self.get(slot).as_tensor().ok_or_else(|| self.unusable(self.get(slot)))
+    }
+
+    /// The tensor or vector in a slot, to be changed. It is copied unless this is its last use.
+    pub(super) fn take_tensor(&mut self, slot: Slot) -> Outcome<Tensor> {
+        match self.take(slot) {
+            Datum::Tensor(tensor) => Arc::try_unwrap(tensor).or_else(|shared| {
+                self.spend(shared.elements.len() as u64)?;
+                Ok(Tensor::clone(&shared))
+            }),
+            other => Err(self.unusable(&other)),
+        }
+    }
+
+    /// The memref in a slot.
+    #[inline]
+    pub fn memref(&self, slot: Slot) -> Outcome<&Arc<MemRef>> {
+        if let Datum::MemRef(memref) = self.get(slot) { Ok(memref) } else { Err(self.unusable(self.get(slot))) }
+    }
+
+    /// The sizes of the tensor, vector or memref in a slot.
+    pub fn sizes(&self, slot: Slot) -> Outcome<&[i64]> {
+        self.get(slot).sizes().ok_or_else(|| self.unusable(self.get(slot)))
+    }
+
+    /// The element of a tensor, vector or memref at `indices`.
+    #[inline]
+    pub fn element(&self, source: &Datum, indices: &[i64]) -> Outcome<Datum> {
+        match source {
+            Datum::Tensor(tensor) => Ok(tensor.elements[self.position_in(tensor, indices)?].clone()),
+            Datum::MemRef(memref) => self.load(memref, indices),
+            _ => Err(self.unusable(source)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn position_in(&self, tensor: &Tensor, indices: &[i64]) -> Outcome<usize> {
+        let sizes = tensor.sizes();
+        let outside = || self.fault(format_args!("is out of bounds: index {indices:?} in a value of size {sizes:?}"));
+        tensor.layout.position(indices).map(|position| position as usize).ok_or_else(outside)
+    }
+
+    /// The error "'name' op `message`", at the op that is running.
+    #[cold]
+    pub fn fault(&self, message: impl Display) -> Stop {
+        Stop::new(Cause::Fault, self.current.error(self.ir, message))
+    }
+
+    #[cold]
+    pub(super) fn unsupported(&self, reason: impl Display) -> Stop {
+        Stop::new(Cause::Unsupported, self.current.error(self.ir, format_args!("cannot be run: {reason}")))
+    }
+
+    #[cold]
+    pub(super) fn over_limit(&self, limit: impl Display, unit: &str) -> Stop {
+        Stop::new(Cause::Limit, self.current.error(self.ir, format_args!("exceeds the limit of {limit} {unit}")))
+    }
+
+    /// The error for a value that is not what the running op needs.
+    #[cold]
+    pub(super) fn unusable(&self, value: &Datum) -> Stop {
+        let Datum::Undefined(origin) = *value else {
+            return self.unsupported("an operand is of a kind that it cannot use");
+        };
+        let makes_room = origin.results(self.ir).iter().any(|result| result.ty(self.ir).element(self.ir).is_some());
+        let (what, note) = match makes_room && !origin.has(self.ir, Trait::Elementwise) {
+            true => ("an uninitialised value", "the value was allocated here and never written"),
+            false => ("a poison value", "the poison was made here"),
+        };
+        self.fault(format_args!("depends on {what}")).with_note(origin.location(self.ir), note)
+    }
+
+    /// Counts work against the limit on steps.
+    #[inline]
+    pub fn spend(&mut self, steps: u64) -> Outcome {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps > self.limits.steps { Err(self.over_limit(self.limits.steps, "steps")) } else { Ok(()) }
+    }
+
+    /// The number of elements of a new tensor or buffer of these sizes, if they are valid and within the limits.
+    pub(super) fn reserve(&mut self, sizes: &[i64]) -> Outcome<usize> {
+        if sizes.iter().any(|&size| size < 0) {
+            return Err(self.fault(format_args!("is given a negative size: {sizes:?}")));
+        }
+        let count = element_count(sizes) as u64;
+        if count > self.limits.elements.saturating_sub(self.memory.live_cells()) {
+            return Err(self.over_limit(self.limits.elements, "elements in memory"));
+        }
+        self.spend(count).map(|()| count as usize)
+    }
+
+    /// A tensor whose elements are all `element`.
+    pub fn filled(&mut self, sizes: &[i64], element: Datum) -> Outcome<Tensor> {
+        Ok(Tensor { elements: vec![element; self.reserve(sizes)?], layout: Layout::row_major(sizes) })
+    }
+
+    /// A value of type `ty` that the running op leaves undefined, element by element if it has a static shape.
+    pub(super) fn undefined(&mut self, ty: Type) -> Outcome<Datum> {
+        let undefined = Datum::Undefined(self.current);
+        match static_sizes(self.ir, ty).filter(|_| !ty.is_memref(self.ir)) {
+            Some(sizes) => self.filled(&sizes, undefined).map(Tensor::into_datum),
+            None => Ok(undefined),
+        }
+    }
+
+    /// The value of a constant attribute.
+    pub fn constant(&mut self, attr: Attr) -> Outcome<Datum> {
+        if let Some(sizes) = attr.ty(self.ir).and_then(|ty| static_sizes(self.ir, ty)) {
+            self.reserve(&sizes)?;
+        }
+        Datum::from_attr(self.ir, attr)
+            .ok_or_else(|| self.unsupported("its value is missing, or is not made of numbers"))
+    }
+
+    /// Writes to the program's output.
+    pub fn print(&mut self, text: impl AsRef<[u8]>) -> Outcome {
+        self.output.write_all(text.as_ref()).map_err(|error| {
+            Stop::new(Cause::Output(error.kind()), self.current.error(self.ir, format_args!("cannot print: {error}")))
+        })
+    }
+
+    /// Calls `function` with `values` as its arguments, and leaves its results in their place.
+    pub fn call(&mut self, function: Op, values: &mut Vec<Datum>) -> Outcome {
+        let is_stack_full = self.stack_start.abs_diff(stack_position()) > self.limits.stack_for_calls();
+        if self.call_depth >= self.limits.call_depth || is_stack_full {
+            return Err(self.over_limit(self.limits.call_depth, "nested calls"));
+        }
+        let compiled = self.compiled(function)?;
+        let caller = replace(&mut self.frame, vec![Datum::Undefined(function); compiled.frame_size]);
+        self.call_depth += 1;
+        self.in_allocation_scope(|m| compiled.body.run(m, values))?;
+        self.call_depth -= 1;
+        self.frame = caller;
+        Ok(())
+    }
+
+    fn compiled(&mut self, function: Op) -> Outcome<Rc<Function<'ir>>> {
+        let ir = self.ir;
+        let Some(&body) = function.regions(ir).first().filter(|body| body.entry(ir).is_some()) else {
+            return Err(self.unsupported("the function has no body").with_note(function.location(ir), "declared here"));
+        };
+        let compile = || Rc::new(Compiler::function(ir, self.symbols, function, body));
+        Ok(self.functions.entry(function).or_insert_with(compile).clone())
+    }
+}

@@ -1,0 +1,37 @@
+//! Runs programs at every level, from tensors to a CFG, and checks their use of memory.
+//!
+//! A function is compiled on its first call: each op becomes a [`Step`], a closure that holds the [`Slot`]s of its
+//! operands and results. An op takes part through the [`Interpret`] interface, which [`registry`](crate::registry) attaches to the
+//! standard dialects, or through [`Evaluate`](tessir_dialects::interfaces::Evaluate) if it maps numbers to numbers.
+
+mod code;
+mod compiler;
+mod datum;
+mod dialects;
+mod layout;
+mod machine;
+mod memory;
+mod observe;
+mod run;
+mod stop;
+mod text;
+
+pub use code::{Code, Step};
+pub use compiler::{Compiler, Slot};
+pub use datum::{Datum, MemRef, Tensor};
+pub(crate) use dialects::register;
+pub use machine::Machine;
+pub use memory::Statistics;
+pub use observe::{Behavior, Difference};
+pub use run::{Interpreter, Limits, Run};
+pub use stop::{Cause, Stop};
+use tessir_ir_core::Op;
+
+/// The result of anything that can end a run.
+pub type Outcome<T = ()> = Result<T, Stop>;
+
+/// How to run an op. Attach it with `registry.attach::<dyn Interpret>(def, &model)`.
+pub trait Interpret: Sync {
+    /// Turns `op`, which has passed the verifier, into a step. An error is raised only if the op is reached.
+    fn compile<'ir>(&self, compiler: &mut Compiler<'ir>, op: Op) -> Outcome<Step<'ir>>;
+}

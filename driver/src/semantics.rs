@@ -1,0 +1,105 @@
+//! `--verify-semantics`: runs each public function before the pipeline and after each pass.
+
+use tessir_analysis::interpret::{Behavior, Difference, Interpreter, Limits, Stop};
+use tessir_dialects::func::Func;
+use tessir_ir_core::pass::{Log, Observer, PassDef};
+use tessir_ir_core::{Diagnostic, Ir, Location, Op, Result, Severity, Trait, Visibility};
+
+/// How many inputs a function that has arguments is run on.
+const INPUTS: u64 = 3;
+
+/// An argument that is longer than this, in characters, is cut short in a message.
+const LONGEST_ARGUMENT: usize = 2_000;
+
+pub(crate) struct VerifySemantics {
+    limits: Limits,
+    /// `None` until the first pass is about to run.
+    records: Option<Vec<Record>>,
+}
+
+/// What a function of the input did.
+struct Record {
+    location: Location,
+    behaviors: Vec<Behavior>,
+}
+
+impl VerifySemantics {
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self { limits, records: None }
+    }
+}
+
+impl Observer for VerifySemantics {
+    fn before(&mut self, _: &PassDef, ir: &Ir, root: Op, log: &mut Log) -> Result {
+        self.records.get_or_insert_with(|| {
+            let interpreter = Interpreter::new(ir, root).with_limits(self.limits);
+            let ops = root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
+            let public = ops.filter(|&op| Func::cast(ir, op).is_some() && op.visibility(ir) == Visibility::Public);
+            public.filter_map(|function| record(&interpreter, ir, root, function, log)).collect()
+        });
+        Ok(())
+    }
+
+    fn after(&mut self, pass: &PassDef, ir: &Ir, root: Op, log: &mut Log) -> Result {
+        let interpreter = Interpreter::new(ir, root).with_limits(self.limits);
+        for record in self.records.iter_mut().flatten() {
+            for behavior in std::mem::take(&mut record.behaviors) {
+                match behavior.compare(&interpreter) {
+                    Ok(None) => record.behaviors.push(behavior),
+                    Ok(Some(difference)) => return Err(changed(ir, pass, record.location, &behavior, &difference)),
+                    Err(stop) => {
+                        let warning = format!("@{} is not checked after '{}'", behavior.function(), pass.flag());
+                        log.emit(unchecked(record.location, warning, &stop));
+                        record.behaviors.clear();
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Keeps the inputs on which `function` runs to its end, and warns if there is none.
+fn record(interpreter: &Interpreter, ir: &Ir, root: Op, function: Op, log: &mut Log) -> Option<Record> {
+    let (name, location) = (function.symbol_name(ir)?, function.location(ir));
+    if function.parent(ir) != Some(root) {
+        log.emit(Diagnostic::new(
+            Severity::Warning,
+            location,
+            format!("@{name} is not checked: it is in a nested module"),
+        ));
+        return None;
+    }
+    let has_arguments = interpreter.signature(name).is_ok_and(|(inputs, _)| !inputs.is_empty());
+    let runs: Vec<_> =
+        (0..if has_arguments { INPUTS } else { 1 }).map(|seed| Behavior::record(interpreter, name, seed)).collect();
+    if let Err(stop) = &runs[0]
+        && runs.iter().all(Result::is_err)
+    {
+        log.emit(unchecked(location, format!("@{name} is not checked"), stop));
+    }
+    Some(Record { location, behaviors: runs.into_iter().flatten().collect() })
+}
+
+fn unchecked(function: Location, warning: String, stop: &Stop) -> Diagnostic {
+    let warning = Diagnostic::new(Severity::Warning, function, format!("{warning}: it could not be run"));
+    warning.with_note(stop.diagnostic().location(), stop.to_string())
+}
+
+fn changed(ir: &Ir, pass: &PassDef, function: Location, behavior: &Behavior, difference: &Difference) -> Diagnostic {
+    let (pass, name) = (pass.flag(), behavior.function());
+    let mut error =
+        Diagnostic::error(function, format!("the pass '{pass}' changed what @{name} computes: {difference}"));
+    for (position, argument) in behavior.arguments().iter().enumerate() {
+        let mut text = argument.to_text(ir);
+        if text.len() > LONGEST_ARGUMENT {
+            text.replace_range(LONGEST_ARGUMENT.., "...");
+        }
+        error = error.with_note(function, format!("with argument {position} = {text}"));
+    }
+    let Difference::Fault(stop) = difference else { return error };
+    let fault = stop.diagnostic();
+    let error = error.with_note(fault.location(), "it fails here");
+    fault.notes().iter().fold(error, |error, note| error.with_note(note.location(), note.message()))
+}
