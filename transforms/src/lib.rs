@@ -23,6 +23,7 @@ pub fn passes() -> Vec<&'static PassDef> {
         cleanup::Inline::DEF,
         cleanup::SymbolDce::DEF,
         lower::ConvertScfToCf::DEF,
+        lower::LowerAffine::DEF,
     ];
     passes.sort_unstable_by_key(|pass| pass.flag());
     passes

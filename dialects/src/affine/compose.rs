@@ -54,7 +54,11 @@ impl Composer {
     pub fn import(&mut self, ir: &Ir, applied: &AppliedMap) -> Vec<AffineExpr> {
         let (dims, symbols) = applied.dims_and_symbols(ir);
         let dims: Exprs = dims.iter().map(|&dim| self.value(ir, dim)).collect();
-        let symbols: Exprs = symbols.iter().map(|&symbol| self.symbol(ir, symbol)).collect();
+        // A rewrite may have put an induction variable in a symbol's place, which it leaves unless it is a factor.
+        let is_pure = applied.results(ir).iter().all(|result| result.is_pure_affine(ir));
+        let place_of =
+            |symbol| if is_pure && role_of(ir, symbol) == Some(Role::Dim) { Place::Dim } else { Place::Symbol };
+        let symbols: Exprs = symbols.iter().map(|&symbol| self.operand(ir, symbol, place_of(symbol))).collect();
         applied.results(ir).iter().map(|result| result.substitute(ir, &dims, &symbols)).collect()
     }
 

@@ -4,7 +4,7 @@ use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::{Ir, Op, Result, Trait, Type, Value};
 
 use super::{Apply, DelinearizeIndex, For, LinearizeIndex, Parallel};
-use crate::memref;
+use crate::{memref, tensor};
 
 /// How many definitions one question may look at, so that asking it along a chain of them is not quadratic.
 const BUDGET: usize = 128;
@@ -73,7 +73,7 @@ fn is_induction_var(ir: &Ir, argument: Value) -> bool {
 
 /// The memref or tensor, and the dimension, of which `value` is the size.
 pub(super) fn dim_op(ir: &Ir, value: Value) -> Option<(Value, Value)> {
-    let op = value.defining_op(ir).filter(|op| op.def(ir) == memref::Dim::DEF)?;
+    let op = value.defining_op(ir).filter(|op| [memref::Dim::DEF, tensor::Dim::DEF].contains(&op.def(ir)))?;
     Some((op.operands(ir)[0], op.operands(ir)[1]))
 }
 

@@ -1,0 +1,115 @@
+//! Replaces the affine dialect with `scf`, `arith`, `memref` and `vector` ops.
+
+mod control;
+mod expand;
+
+use tessir_dialects::affine::{self, Access, AccessKind, AppliedMap};
+use tessir_dialects::{memref, vector};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Ir, Op, Result, Value, pass};
+
+use expand::{Constants, Expander};
+
+pass! {
+    /// Lowers affine loops and conditions to `scf`, accesses to `memref` and `vector`, and maps to `arith`.
+    pub struct LowerAffine("lower-affine", Function) {}
+}
+
+impl Pass for LowerAffine {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let is_lowered = |op: &Op| op.def(ir).name().starts_with("affine.") && op.def(ir) != affine::Yield::DEF;
+        let ops: Vec<Op> = root.walk(ir).filter(is_lowered).collect();
+        let mut constants = Constants::default();
+        // Users go first, so that the loops and applies that bound their operands are still there to be asked.
+        for &op in ops.iter().rev() {
+            let mut expander = Expander::new(ir, op, &mut constants);
+            let results = lower(&mut expander, op)?;
+            ir.replace(op, &results);
+        }
+        log.count("lowered-ops", ops.len());
+        Ok(())
+    }
+}
+
+/// Builds what replaces `op`, and gives the values that replace its results.
+fn lower(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> {
+    let replacement = if let Some(access) = Access::cast(ex, op) {
+        lower_access(ex, access)?
+    } else if let Some(for_op) = affine::For::cast(ex, op) {
+        control::lower_for(ex, for_op)?
+    } else if let Some(if_op) = affine::If::cast(ex, op) {
+        control::lower_if(ex, if_op)?
+    } else if let Some(parallel) = affine::Parallel::cast(ex, op) {
+        control::lower_parallel(ex, parallel)?
+    } else if let Some(prefetch) = affine::Prefetch::cast(ex, op) {
+        lower_prefetch(ex, prefetch)?
+    } else if let Some(start) = affine::DmaStart::cast(ex, op) {
+        lower_dma_start(ex, start)?
+    } else if let Some(wait) = affine::DmaWait::cast(ex, op) {
+        lower_dma_wait(ex, wait)?
+    } else {
+        return lower_index_computation(ex, op);
+    };
+    // The maps of a transfer are its only discardable attributes.
+    if ![affine::DmaStart::DEF, affine::DmaWait::DEF].contains(&op.def(ex)) {
+        ex.copy_discardable_attrs(op, replacement);
+    }
+    Ok(replacement.results(ex)[..op.results(ex).len()].to_vec())
+}
+
+fn lower_index_computation(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> {
+    if let Some(min) = affine::Min::cast(ex, op) {
+        return Ok(vec![ex.least(&min.applied(ex))?]);
+    }
+    if let Some(max) = affine::Max::cast(ex, op) {
+        return Ok(vec![ex.greatest(&max.applied(ex))?]);
+    }
+    let applied = affine::Apply::cast(ex, op)
+        .map(|apply| apply.applied(ex))
+        .or_else(|| Some(affine::DelinearizeIndex::cast(ex, op)?.applied(ex)))
+        .or_else(|| Some(affine::LinearizeIndex::cast(ex, op)?.applied(ex)))
+        .ok_or_else(|| op.error(ex, "has no lowering"))?;
+    ex.results(&applied)
+}
+
+fn lower_access(ex: &mut Expander<'_>, access: Access) -> Result<Op> {
+    let (buffer, value) = (access.memref(ex), access.value(ex));
+    let indices = ex.results(&access.subscripts(ex))?;
+    Ok(match (access.kind(), access.vector_type(ex)) {
+        (AccessKind::Load, None) => *memref::Load::build(ex, buffer, &indices),
+        (AccessKind::Store, None) => *memref::Store::build(ex, value, buffer, &indices),
+        (AccessKind::Load, Some(ty)) => *vector::Load::build(ex, buffer, &indices, ty),
+        (AccessKind::Store, Some(_)) => *vector::Store::build(ex, value, buffer, &indices),
+    })
+}
+
+fn lower_prefetch(ex: &mut Expander<'_>, prefetch: affine::Prefetch) -> Result<Op> {
+    let (buffer, indices) = (prefetch.memref(ex), ex.results(&prefetch.subscripts(ex))?);
+    let (is_write, locality, is_data_cache) =
+        (prefetch.is_write(ex), prefetch.locality(ex), prefetch.is_data_cache(ex));
+    Ok(*memref::Prefetch::build(ex, buffer, &indices, is_write, locality, is_data_cache))
+}
+
+/// Each memref, followed by its subscripts as values.
+fn lower_elements(ex: &mut Expander<'_>, elements: &[(Value, AppliedMap)]) -> Result<Vec<Value>> {
+    let mut operands = Vec::new();
+    for (buffer, subscripts) in elements {
+        operands.push(*buffer);
+        operands.extend(ex.results(subscripts)?);
+    }
+    Ok(operands)
+}
+
+fn lower_dma_start(ex: &mut Expander<'_>, start: affine::DmaStart) -> Result<Op> {
+    let (elements, counts) = start.elements_and_counts(ex);
+    let (element_count, stride) = (counts[0], counts[1..].to_vec());
+    let (ends, tag) = (lower_elements(ex, &elements[..2])?, lower_elements(ex, &elements[2..])?);
+    Ok(*memref::DmaStart::build(ex, &[ends, vec![element_count], tag, stride].concat()))
+}
+
+fn lower_dma_wait(ex: &mut Expander<'_>, wait: affine::DmaWait) -> Result<Op> {
+    let (elements, counts) = wait.elements_and_counts(ex);
+    let element_count = counts[0];
+    let tag = lower_elements(ex, &elements)?;
+    Ok(*memref::DmaWait::build(ex, tag[0], &tag[1..], element_count))
+}
