@@ -65,16 +65,14 @@ pub(super) struct CheckFlags {
     /// Run each public function on seeded inputs before and after each pass, and fail if a pass changes a result
     #[arg(long)]
     pub(super) verify_semantics: bool,
-    /// Match diagnostics against the input's expected-error comments and the like
+    /// Match diagnostics against the input's expected-error comments and the like; only-expected lets others through
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     pub(super) verify_diagnostics: Option<Strictness>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Strictness {
-    /// Each diagnostic must be expected
     All,
-    /// Diagnostics that no comment expects are let through
     OnlyExpected,
 }
 
@@ -223,6 +221,8 @@ pub(super) fn command(name: &'static str, version: &'static str, passes: &[&'sta
         .about("Reads MLIR text, runs passes on it and prints it")
         .args_override_self(true)
         .mut_args(accept_truth_value)
+        .disable_help_flag(true)
+        .arg(Arg::new("help").short('h').long("help").help("Print help").action(ArgAction::HelpShort).help_heading(None))
         .next_help_heading("Passes, which run in the order given")
         .arg(pipeline)
         .args(passes.iter().map(|pass| pass_flag(pass)))

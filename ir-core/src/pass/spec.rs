@@ -96,9 +96,10 @@ pub(super) fn append_configured<P: Declared>(pipeline: &mut Pipeline, options: &
 /// The text without the quotes or braces around it.
 pub(super) fn unwrap_value(text: &str) -> &str {
     let text = text.trim();
-    let inside = |(open, close)| text.strip_prefix(open)?.strip_suffix(close);
-    let is_one_group = |inner: &&str| split_outside_brackets(inner, |_| false).is_ok();
-    [('{', '}'), ('"', '"'), ('\'', '\'')].into_iter().find_map(inside).filter(is_one_group).unwrap_or(text)
+    let inside = |open: char, close: char| text.strip_prefix(open)?.strip_suffix(close);
+    let quoted = |quote| inside(quote, quote).filter(|inner| !inner.contains(quote));
+    let braced = inside('{', '}').filter(|inner| split_outside_brackets(inner, |_| false).is_ok());
+    braced.or_else(|| quoted('"')).or_else(|| quoted('\'')).unwrap_or(text)
 }
 
 /// The trimmed pieces between the separators that no quotes or brackets enclose, less the empty ones.

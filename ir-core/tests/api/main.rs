@@ -4,5 +4,6 @@ mod constants;
 mod dominance;
 mod editing;
 mod files;
+mod passes;
 mod spelling;
 mod toy;
