@@ -1,3 +1,4 @@
 //! Tests of the dialects through their public API.
 
 mod files;
+mod mutation;
