@@ -1,0 +1,10 @@
+//! Tests of the commands, run as a user runs them.
+
+mod accounts;
+mod command;
+mod flags;
+mod input;
+mod limits;
+mod output;
+mod reference;
+mod verify_diagnostics;
