@@ -38,7 +38,7 @@ pub use location::{Location, LocationKind, Position};
 pub use number::{ApFloat, ApInt, Elements, FloatFormat, Rounding, Scalar};
 pub use parse::{Argument, Brackets, Mark, Operand, ParseOptions, Parser};
 pub use print::{EntryArguments, PrintOptions, Printer, Terminator};
-pub use registry::{Dialect, Registry};
+pub use registry::{AttrSite, Dialect, Registry};
 pub use rewrite::{Changed, Folded};
 pub use symbols::{Symbols, Visibility};
 pub use types::{Extent, Signedness, Type, TypeKind};

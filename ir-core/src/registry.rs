@@ -4,10 +4,21 @@ use std::any::{Any, TypeId};
 
 use hashbrown::HashMap;
 
-use crate::{Attr, Builder, EnumDef, OpDef, Type, Value, builtin};
+use crate::{Attr, Builder, EnumDef, Ir, Op, OpDef, Result, Type, Value, builtin};
 
 /// Makes the op that gives a constant of this type, if the dialect has one.
 type Materialize = fn(&mut Builder<'_>, Attr, Type) -> Option<Value>;
+type VerifyAttr = fn(&Ir, Op, AttrSite, &str, Attr) -> Result;
+
+/// Where on an op an attribute with a dialect's prefix stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AttrSite {
+    /// In the op's own dictionary.
+    Op,
+    /// On an argument of a function.
+    Argument,
+}
 
 /// A namespace of ops, types and attributes.
 #[derive(Debug)]
@@ -21,6 +32,7 @@ pub struct Dialect {
     pub(crate) types: Vec<&'static str>,
     pub(crate) is_partial: bool,
     pub(crate) materialize_constant: Option<Materialize>,
+    pub(crate) verify_attr: Option<VerifyAttr>,
 }
 
 impl Dialect {
@@ -34,6 +46,7 @@ impl Dialect {
             types: Vec::new(),
             is_partial: false,
             materialize_constant: None,
+            verify_attr: None,
         }
     }
 
@@ -69,6 +82,13 @@ impl Dialect {
     #[must_use]
     pub fn with_constants(mut self, materialize: fn(&mut Builder<'_>, Attr, Type) -> Option<Value>) -> Self {
         self.materialize_constant = Some(materialize);
+        self
+    }
+
+    /// Sets the check of the attributes whose names have the dialect's prefix, on the ops of any dialect.
+    #[must_use]
+    pub fn with_attr_verifier(mut self, verify: fn(&Ir, Op, AttrSite, &str, Attr) -> Result) -> Self {
+        self.verify_attr = Some(verify);
         self
     }
 

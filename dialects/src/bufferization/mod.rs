@@ -1,5 +1,6 @@
 //! Ops on the border between tensors and buffers.
 
+mod attributes;
 mod buffers;
 mod tensors;
 
@@ -13,6 +14,6 @@ use crate::interfaces::{Allocation, AllocationKind};
 /// Adds the dialect.
 pub fn register(registry: &mut Registry) {
     let dialect = Dialect::new("bufferization").with_ops(tensors::OPS).with_ops(buffers::OPS);
-    registry.add(dialect.with_constants(arith::materialize_constant));
+    registry.add(dialect.with_constants(arith::materialize_constant).with_attr_verifier(attributes::verify));
     registry.attach::<dyn Allocation>(Clone::DEF, &AllocationKind::Heap);
 }

@@ -1,6 +1,6 @@
 //! Checks that functions, calls and returns agree on their types.
 
-use tessir_ir_core::{Attr, Ident, Ir, Op, Result, Symbols, Visibility};
+use tessir_ir_core::{Attr, AttrSite, Ident, Ir, Op, Result, Symbols, Visibility};
 
 use super::{Call, CallIndirect, Constant, Func, Return};
 use crate::typing::require_types;
@@ -8,6 +8,9 @@ use crate::typing::require_types;
 pub(super) fn func(ir: &Ir, func: Func) -> Result {
     parameter_attrs(ir, func, "argument", func.arg_attrs(ir), func.argument_types(ir).len())?;
     parameter_attrs(ir, func, "result", func.res_attrs(ir), func.result_types(ir).len())?;
+    for attrs in func.arg_attrs(ir).into_iter().flatten().filter_map(|attrs| attrs.as_dictionary(ir)) {
+        ir.verify_dialect_attrs(*func, AttrSite::Argument, attrs)?;
+    }
     match func.entry(ir) {
         Some(entry) => require_types(
             ir,

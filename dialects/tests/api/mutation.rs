@@ -107,7 +107,9 @@ fn mutant(rng: &mut Rng, samples: &[Vec<&str>]) -> String {
 /// Drops the next `, item` of a list, or all that the next brackets hold.
 fn empty_one_item(sample: &[&str], mutant: &mut [&str], from: usize) {
     const OPENERS: &str = "([{<";
-    let Some(start) = (from..sample.len()).find(|&at| sample[at] == "," || OPENERS.contains(sample[at])) else { return };
+    let Some(start) = (from..sample.len()).find(|&at| sample[at] == "," || OPENERS.contains(sample[at])) else {
+        return;
+    };
     let is_one_item = sample[start] == ",";
     let mut depth = 0;
     for at in start + 1..sample.len() {

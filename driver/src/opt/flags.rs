@@ -222,7 +222,9 @@ pub(super) fn command(name: &'static str, version: &'static str, passes: &[&'sta
         .args_override_self(true)
         .mut_args(accept_truth_value)
         .disable_help_flag(true)
-        .arg(Arg::new("help").short('h').long("help").help("Print help").action(ArgAction::HelpShort).help_heading(None))
+        .arg(
+            Arg::new("help").short('h').long("help").help("Print help").action(ArgAction::HelpShort).help_heading(None),
+        )
         .next_help_heading("Passes, which run in the order given")
         .arg(pipeline)
         .args(passes.iter().map(|pass| pass_flag(pass)))

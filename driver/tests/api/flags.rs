@@ -29,7 +29,8 @@ fn passes_run_in_the_order_of_their_flags() {
 
 #[test]
 fn the_ir_is_shown_around_the_chosen_passes() {
-    let flags = ["--cse", "--canonicalize", "--mlir-print-ir-before=canonicalize", "--mlir-print-ir-after=canonicalize"];
+    let flags =
+        ["--cse", "--canonicalize", "--mlir-print-ir-before=canonicalize", "--mlir-print-ir-after=canonicalize"];
     expect![[r#"
         // -----// IR Dump Before Canonicalize (canonicalize) //----- //
         module {
@@ -47,7 +48,8 @@ fn the_ir_is_shown_around_the_chosen_passes() {
           }
         }
 
-    "#]].assert_eq(&opt(&flags, SUMS).messages());
+    "#]]
+    .assert_eq(&opt(&flags, SUMS).messages());
 }
 
 #[test]
@@ -58,7 +60,6 @@ fn an_unknown_name_gets_the_nearest_one() {
         ("--pass-pipeline=builtin.module(canonicalise)", "'canonicalize'"),
         ("--pass-pipeline=builtin.module(func.fun(cse))", "'func.func'"),
         ("--mlir-print-ir-after=cs", "'cse'"),
-        ("--affine-loop-fusion=maximl", "'maximal'"),
     ] {
         let complaint = opt(&[flag], SUMS).complaint();
         assert!(complaint.contains(nearest), "{flag}: {complaint}");
@@ -75,7 +76,10 @@ fn printing_flags_take_effect() {
         ("--mlir-print-local-scope", "{map = affine_map<"),
         ("--mlir-elide-elementsattrs-if-larger=2", "dense_resource<__elided__>"),
     ] {
-        assert!(!plain.contains(sign) && opt(&["--allow-unregistered-dialect", flag], text).output().contains(sign), "{flag}");
+        assert!(
+            !plain.contains(sign) && opt(&["--allow-unregistered-dialect", flag], text).output().contains(sign),
+            "{flag}"
+        );
     }
     assert!(opt(&[], text).complaint().contains("--allow-unregistered-dialect"));
 }

@@ -49,7 +49,8 @@ fn an_error_shows_its_line_and_its_notes() {
         <stdin>:1:14: note: prior use here
         func.func @f(%x: i32) {
                      ^
-    "#]].assert_eq(&opt(&[], text).complaint());
+    "#]]
+    .assert_eq(&opt(&[], text).complaint());
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use tessir_ir_core::pass::PassDef;
 use tessir_ir_core::Dialect;
+use tessir_ir_core::pass::PassDef;
 
 const INTRODUCTION: &str = "\
 # Passes and ops

@@ -36,7 +36,8 @@ fn each_mismatch_is_an_error() {
         <stdin>:5:6: error: unexpected error: integer constant out of range for attribute
         <stdin>:5:18: error: expected warning "out of range" was not produced
         <stdin>:7:4: error: invalid regex: found open group without closing ')'
-    "#]].assert_eq(&errors);
+    "#]]
+    .assert_eq(&errors);
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub(crate) use state::SEGMENT_SIZES;
 pub use value::{Definition, Use};
 
 use crate::id::{Id, define_id};
-use crate::{Attr, Context, Location, OpDef, Type};
+use crate::{Attr, Context, Ident, Location, NamedAttr, OpDef, Type};
 
 define_id! {
     /// An operation.
@@ -184,6 +184,8 @@ pub struct Ir {
     property_pool: Vec<Option<Attr>>,
     group_end_pool: Vec<u32>,
     argument_locations: Vec<Location>,
+    /// Other tools' entries in the file's resource section: for each tool, its keys with their strings or booleans.
+    pub(crate) external_resources: Vec<(Ident, Vec<NamedAttr>)>,
     /// The ops that changes have touched, while someone is asking.
     journal: Option<Vec<Op>>,
 }
@@ -205,6 +207,7 @@ impl Ir {
             property_pool: Vec::new(),
             group_end_pool: Vec::new(),
             argument_locations: Vec::new(),
+            external_resources: Vec::new(),
             journal: None,
         }
     }

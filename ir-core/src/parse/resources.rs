@@ -58,15 +58,20 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads another tool's entries. No op refers to them, so they are checked and dropped.
+    /// Reads another tool's entries, which pass through.
     fn external_resources(&mut self) -> Result {
-        self.resource_key()?;
+        let tool = self.resource_key()?;
         self.expect(":")?;
-        self.list(Brackets::Curly, |p| {
-            p.resource_key()?;
+        let entries: Vec<_> = self.list(Brackets::Curly, |p| {
+            let key = p.resource_key()?;
             p.expect(":")?;
-            if p.eat("true") || p.eat("false") { Ok(()) } else { p.string().map(drop) }
-        })
+            let is_flag = p.is_at("true") || p.is_at("false");
+            Ok((key, if is_flag { p.attr()? } else { p.cx.string_attr(p.string()?) }))
+        })?;
+        if !entries.is_empty() {
+            self.ir.external_resources.push((tool, entries));
+        }
+        Ok(())
     }
 
     /// Reads `key: "0x..."`, whose first four bytes give the alignment.

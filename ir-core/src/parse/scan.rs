@@ -145,10 +145,11 @@ impl<'a> Parser<'a> {
         self.error_at(self.mark(), message)
     }
 
-    /// "expected `what`", placed after the last token, where the missing text belongs.
+    /// "expected `what`", placed after the last token, where the missing text belongs; or at the first.
     #[cold]
     pub fn expected(&self, what: impl std::fmt::Display) -> Diagnostic {
-        self.error_at(Mark(self.token_end), format!("expected {what}"))
+        let place = if self.token_end == 0 { self.cursor } else { self.token_end };
+        self.error_at(Mark(place), format!("expected {what}"))
     }
 
     /// Whether the next token is this keyword or punctuation.

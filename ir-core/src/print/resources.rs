@@ -40,16 +40,44 @@ impl Printer<'_> {
         self.keyword_or_string(&key)
     }
 
-    /// Writes the section, unless no resource that was used has contents.
+    /// Writes the section, unless it would be empty.
     pub(super) fn resource_section(&mut self) {
-        let (cx, keyed) = (self.cx, std::mem::take(&mut self.resources.keyed));
-        let mut before = "\n{-#\n  dialect_resources: {\n    builtin: {\n      ";
-        let mut after = "";
-        for (key, blob) in keyed.iter().filter_map(|(resource, key)| Some((key, resource.blob(cx)?))) {
-            self.text(before).keyword_or_string(key).text(": \"0x");
-            self.hexadecimal(&blob.alignment().to_le_bytes()).hexadecimal(blob.bytes()).text("\"");
-            (before, after) = (",\n      ", "\n    }\n  }\n#-}\n");
+        let (cx, keyed, external) = (self.cx, std::mem::take(&mut self.resources.keyed), &self.ir.external_resources);
+        let blobs: Vec<_> =
+            keyed.iter().filter_map(|(resource, key)| Some((key.as_str(), resource.blob(cx)?))).collect();
+        if blobs.is_empty() && external.is_empty() {
+            return;
         }
-        self.text(after);
+        self.text("\n{-#");
+        if !blobs.is_empty() {
+            self.text("\n  dialect_resources: ").keyed_lines(1, [("builtin", blobs)], |p, blobs| {
+                p.keyed_lines(2, blobs, |p, blob| {
+                    p.text("\"0x").hexadecimal(&blob.alignment().to_le_bytes()).hexadecimal(blob.bytes()).text("\"")
+                })
+            });
+            self.text(if external.is_empty() { "" } else { "," });
+        }
+        if !external.is_empty() {
+            let tools = external.iter().map(|(tool, entries)| (tool.as_str(cx), entries));
+            self.text("\n  external_resources: ").keyed_lines(1, tools, |p, entries| {
+                p.keyed_lines(2, entries.iter().map(|&(key, value)| (key.as_str(cx), value)), Self::attr)
+            });
+        }
+        self.text("\n#-}\n");
+    }
+
+    /// Writes `{key: value, ...}` with a line for each entry, given the `depth` of the line that it starts on.
+    fn keyed_lines<'k, T>(
+        &mut self,
+        depth: usize,
+        entries: impl IntoIterator<Item = (&'k str, T)>,
+        write: impl Fn(&mut Self, T) -> &mut Self,
+    ) -> &mut Self {
+        let (indent, mut before) = ("  ".repeat(depth), "{\n");
+        for (key, value) in entries {
+            write(self.text(before).text(&indent).text("  ").keyword_or_string(key).text(": "), value);
+            before = ",\n";
+        }
+        self.text("\n").text(&indent).text("}")
     }
 }

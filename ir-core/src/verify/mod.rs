@@ -3,7 +3,10 @@
 mod declaration;
 mod traits;
 
-use crate::{Block, Definition, Diagnostic, DominatorTree, Ir, Op, Region, Result, SideTable, Symbols, Trait, Use};
+use crate::{
+    AttrSite, Block, Definition, Diagnostic, DominatorTree, Ir, NamedAttr, Op, Region, Result, SideTable, Symbols,
+    Trait, Use,
+};
 
 impl Ir {
     /// Checks `root` and all within it. Values from outside `root` are taken to dominate it.
@@ -29,6 +32,15 @@ impl Ir {
             verifier.symbol_users.iter().try_for_each(|&(op, verify)| verify(self, op, &symbols))?;
         }
         verifier.misplaced_use.map_or(Ok(()), Err)
+    }
+
+    /// Lets the dialect that prefixes each attribute's name check it. [`Ir::verify`] does so for [`AttrSite::Op`].
+    pub fn verify_dialect_attrs(&self, op: Op, site: AttrSite, attrs: &[NamedAttr]) -> Result {
+        attrs.iter().try_for_each(|&(name, attr)| {
+            let name = name.as_str(self);
+            let verify = name.split_once('.').and_then(|(prefix, _)| self.registry().dialect(prefix)?.verify_attr);
+            verify.map_or(Ok(()), |verify| verify(self, op, site, name, attr))
+        })
     }
 }
 
@@ -58,6 +70,7 @@ struct Frame {
 impl Verifier<'_> {
     fn op(&mut self, op: Op) -> Result {
         let (ir, hooks) = (self.ir, &op.def(self.ir).hooks);
+        ir.verify_dialect_attrs(op, AttrSite::Op, op.discardable_attrs(ir))?;
         traits::verify(ir, op)?;
         hooks.verify.map_or(Ok(()), |verify| verify(ir, op))?;
         if self.misplaced_use.is_none() {

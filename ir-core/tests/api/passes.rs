@@ -108,7 +108,8 @@ fn run(pipeline: &Pipeline, text: &str) -> Result<(String, Vec<String>), String>
     let (mut ir, module) = filetest::parse(&toy::context(), text);
     let mut log = Log::default();
     pipeline.run(&mut ir, module, &mut log).and_then(|()| ir.verify(module)).map_err(|error| error.to_string())?;
-    let message = |record: &Record| if let Record::Diagnostic(told) = record { told.to_string() } else { String::new() };
+    let message =
+        |record: &Record| if let Record::Diagnostic(told) = record { told.to_string() } else { String::new() };
     Ok((filetest::print(&ir, module), log.entries().iter().map(|entry| message(entry.record())).collect()))
 }
 
@@ -156,7 +157,10 @@ fn a_bad_pipeline_names_its_fault() {
         ("echo{dept=1}", "pass 'echo' has no option 'dept'; did you mean 'depth'?"),
         ("echo{is-on=maybe}", "invalid value 'maybe' for option 'is-on' of 'echo': expected true or false"),
         ("echo{mode=x}", "invalid value 'x' for option 'mode' of 'echo': expected one of: greedy, bottom-up"),
-        ("echo{depth=256}", "invalid value '256' for option 'depth' of 'echo': invalid value: integer `256`, expected u8"),
+        (
+            "echo{depth=256}",
+            "invalid value '256' for option 'depth' of 'echo': invalid value: integer `256`, expected u8",
+        ),
         ("builtin.module(echo", "missing ) at the end of `builtin.module(echo`"),
         ("echo}", "unmatched } in `echo}`"),
         ("func.func(echo)", "pass 'echo' runs on 'builtin.module', not on 'func.func'"),

@@ -52,7 +52,7 @@ fn an_error_names_its_cause_and_column() {
         ("128 : si8", 1, "out of range"),
         ("-1 : ui8", 2, "not valid for unsigned integer type"),
         ("1 : f32", 1, "unexpected decimal integer literal"),
-        ("1.0 : i32", 1, "not valid for specified type"),
+        ("1.0 : i32", 10, "not valid for specified type"),
         ("{a, b, a}", 8, "duplicate key 'a'"),
         (r#""\q""#, 2, "unknown escape"),
         ("array<i3: 1>", 7, "multiple of 8"),

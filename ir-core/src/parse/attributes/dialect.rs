@@ -138,13 +138,13 @@ impl<'a> Parser<'a> {
         Ok(def.encode(self.cx, value))
     }
 
-    /// A registered dialect may be only a part of MLIR's, so the rest of it passes through like an unknown one.
+    /// What a partial dialect lacks passes through like all of an unknown one.
     fn require_known<T: Aliasable>(&self, symbol: DialectSymbol, mnemonics: fn(&Dialect) -> &[&str]) -> Result {
         let (noun, name, mnemonic) = (T::NOUN, symbol.dialect, symbol.mnemonic());
         let complaint = match self.cx.registry().dialect(name) {
             _ if name == "builtin" => format!("dialect 'builtin' provides no {noun} parsing hook"),
-            _ if self.allow_unregistered => return Ok(()),
             Some(dialect) if mnemonics(dialect).contains(&mnemonic) => return Ok(()),
+            known if self.allow_unregistered && known.is_none_or(|dialect| dialect.is_partial) => return Ok(()),
             Some(_) => format!("unknown {noun} `{mnemonic}` in dialect `{name}`"),
             None => format!(
                 "{noun} created with unregistered dialect '{name}'. If this is intended, use --allow-unregistered-dialect"

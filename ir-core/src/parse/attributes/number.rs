@@ -115,7 +115,11 @@ impl<'a> Parser<'a> {
             return Ok(self.cx.intern_attr(AttrKind::Float { value: self.float_of(number, format)?, ty }));
         }
         let complaint = match integer_layout(ty.kind(self.cx)) {
-            _ if is_float => "floating point value not valid for specified type",
+            _ if is_float => {
+                // MLIR reports this after the type, and tests that were written for it expect that line.
+                let error = self.error_here("floating point value not valid for specified type");
+                return Err(error.with_note(self.location_of(number.start), "the value is here"));
+            }
             None => "integer literal not valid for specified type",
             Some((_, Signedness::Unsigned)) if number.is_negative => {
                 "negative integer literal not valid for unsigned integer type"

@@ -129,16 +129,16 @@ impl<'a> Parser<'a> {
     fn generic_op(&mut self, location: Location) -> Result<Op> {
         let mut state = self.generic_name()?;
         let operands = self.operand_list(Brackets::Round)?;
-        if self.is_at("[") {
-            let successors: SmallVec<[Block; 2]> = self.list(Brackets::Square, Self::successor)?;
+        if self.eat("[") {
+            let successors: SmallVec<[Block; 2]> = self.separated(Self::successor)?;
+            self.punctuation("]", "after the successors")?;
             state.add_successors(&successors);
         }
         let properties_mark = self.mark();
         let properties = if self.is_at("<") { Some(self.angled("properties", Self::attr)?) } else { None };
-        if self.is_at("(") {
-            self.list::<(), ()>(Brackets::Round, |p| {
-                p.region_as_written(&[]).map(|region| _ = state.add_region(region))
-            })?;
+        if self.eat("(") {
+            self.separated::<(), ()>(|p| p.region_as_written(&[]).map(|region| _ = state.add_region(region)))?;
+            self.punctuation(")", "after the regions")?;
         }
         let mut attrs = Vec::new();
         if self.is_at("{") {

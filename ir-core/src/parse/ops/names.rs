@@ -179,6 +179,14 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// No use can come before an entry block's argument, so an earlier use of its name means something else.
+    pub(super) fn require_unused(&self, argument: Operand) -> Result {
+        let Some(&(_, used)) = self.scopes.values.forward.get(&argument.key()) else { return Ok(()) };
+        let text = self.scopes.values.entries[argument.name as usize].text;
+        let error = self.error_at(argument.mark, format!("region entry argument '{text}' is already in use"));
+        Err(error.with_note(self.location_of(used), "previously referenced here"))
+    }
+
     /// Gives `name` to `first` and the values after it, until the region ends.
     #[inline]
     pub(super) fn define_name(&mut self, name: Operand, first: Value, count: u32) -> Result {

@@ -86,7 +86,10 @@ impl<'a> Parser<'a> {
         if self.byte(0) != b'^' {
             let entry = self.ir.new_block();
             self.ir.move_block_to_end(entry, region);
-            arguments.iter().try_for_each(|&argument| self.define_argument(entry, argument))?;
+            for &argument in arguments {
+                self.require_unused(argument.name)?;
+                self.define_argument(entry, argument)?;
+            }
             self.block_body(entry)?;
         } else if !arguments.is_empty() {
             return Err(self.error_here("invalid block name in region with named arguments"));

@@ -1,0 +1,32 @@
+//! The attributes that steer bufferization and deallocation from other dialects' ops.
+
+use tessir_ir_core::{Attr, AttrKind, AttrSite, EffectKind, Ir, Op, Result};
+
+use crate::interfaces::Function;
+
+pub(super) fn verify(ir: &Ir, op: Op, site: AttrSite, name: &str, attr: Attr) -> Result {
+    let require = |holds, complaint: &str| op.require(ir, holds, format_args!("attribute '{name}' {complaint}"));
+    match (site, name) {
+        (AttrSite::Argument, "bufferization.writable") => {
+            require(attr.as_bool().is_some(), "is expected to be a boolean attribute")?;
+            let has_body = op.interface::<dyn Function>(ir).is_some_and(|f| f.body(ir, op).is_some());
+            require(has_body, "is invalid on external functions")
+        }
+        (AttrSite::Argument, "bufferization.access") => require(
+            matches!(attr.as_str(ir), Some("none" | "read" | "write" | "read-write")),
+            r#"is expected to be "none", "read", "write" or "read-write""#,
+        ),
+        (AttrSite::Argument, "bufferization.buffer_layout") => require(
+            matches!(attr.kind(ir), AttrKind::AffineMap { .. } | AttrKind::Strided { .. }),
+            "is expected to be a memref layout attribute",
+        ),
+        (AttrSite::Op, "bufferization.manual_deallocation") => require(
+            op.effects(ir)
+                .into_iter()
+                .flatten()
+                .any(|(kind, _)| matches!(kind, EffectKind::Allocates | EffectKind::Frees)),
+            "can be used only on ops that have an allocation and/or free side effect",
+        ),
+        _ => require(false, "is not supported here by the bufferization dialect"),
+    }
+}
