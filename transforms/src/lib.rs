@@ -3,6 +3,7 @@
 pub mod buffers;
 pub mod cleanup;
 pub mod deallocate;
+pub mod linalg;
 pub mod lower;
 
 use tessir_ir_core::Registry;
@@ -22,6 +23,11 @@ pub fn passes() -> Vec<&'static PassDef> {
         cleanup::Cse::DEF,
         cleanup::Inline::DEF,
         cleanup::SymbolDce::DEF,
+        linalg::LinalgFoldConstantTransposes::DEF,
+        linalg::LinalgFuseElementwiseOps::DEF,
+        linalg::LinalgSeparateInits::DEF,
+        lower::ConvertLinalgToAffineLoops::DEF,
+        lower::ConvertLinalgToLoops::DEF,
         lower::ConvertScfToCf::DEF,
         lower::LowerAffine::DEF,
     ];

@@ -1,7 +1,10 @@
 //! Passes that replace structured ops with plainer ones.
 
 mod affine;
+mod linalg_to_loops;
 mod scf_to_cf;
 
 pub use affine::LowerAffine;
+pub use linalg_to_loops::{ConvertLinalgToAffineLoops, ConvertLinalgToLoops};
+pub(crate) use linalg_to_loops::{affine_bound, loop_sizes};
 pub use scf_to_cf::ConvertScfToCf;

@@ -1,0 +1,164 @@
+//! Computes the elements of a tensor where they are used, so that the tensor never exists.
+
+use tessir_dialects::arith;
+use tessir_dialects::linalg::{self, Structured};
+use tessir_ir_core::affine::AffineMap;
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Builder, Extent, InsertPoint, Ir, Mapping, Op, Result, Trait, Value, pass};
+
+use super::draft::{Draft, Indexed, indexed_operands};
+use super::prune::prune;
+use super::tensor_ops;
+
+pass! {
+    /// Fuses elementwise ops, transposes, broadcasts and fills on tensors into their consumers, and drops unused
+    /// inputs and results.
+    pub struct LinalgFuseElementwiseOps("linalg-fuse-elementwise-ops", Function);
+}
+
+/// Each fusion copies a body, so these limits keep the time for a chain of ops linear.
+const LARGEST_BODY: usize = 48;
+const MOST_OPERANDS: usize = 12;
+
+impl Pass for LinalgFuseElementwiseOps {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        for op in tensor_ops(ir, root).into_iter().rev() {
+            if op.operands(ir).len() <= MOST_OPERANDS {
+                prune(ir, op);
+            }
+        }
+        for mut consumer in tensor_ops(ir, root) {
+            while let Some(fusion) = Fusion::find(ir, consumer) {
+                consumer = fusion.apply(ir);
+                log.count("fused-ops", 1);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A producer whose body can stand in for an input of a consumer.
+struct Fusion {
+    producer: Structured,
+    consumer: Structured,
+    /// The input that the fusion removes.
+    tensor: Indexed,
+    /// From the consumer's loop counters to the producer's.
+    to_producer: AffineMap,
+    draft: Draft,
+    /// For each operand of the producer, its position in the draft, unless the body ignores it.
+    producer_inputs: Vec<Option<usize>>,
+    /// For each input of the consumer, its position in the draft, unless it is `tensor`.
+    consumer_inputs: Vec<Option<usize>>,
+}
+
+impl Fusion {
+    fn find(ir: &Ir, consumer: Structured) -> Option<Self> {
+        if consumer.operands(ir).len() > MOST_OPERANDS || is_large(ir, consumer) || !consumer.is_used(ir) {
+            return None;
+        }
+        let operands = indexed_operands(ir, consumer);
+        let mut fusions = (0..consumer.inputs(ir).len()).filter_map(|input| Self::new(ir, consumer, &operands, input));
+        fusions.find(|fusion| fusion.pays(ir))
+    }
+
+    fn new(ir: &Ir, consumer: Structured, operands: &[Indexed], input: usize) -> Option<Self> {
+        let (tensor, (inputs, inits)) = (operands[input], operands.split_at(consumer.inputs(ir).len()));
+        let producer = Structured::defining(ir, tensor.0).filter(|&producer| is_pointwise(ir, producer))?;
+        (producer.block(ir) == consumer.block(ir) && producer.is_before(ir, *consumer)).then_some(())?;
+        let sources = indexed_operands(ir, producer);
+        let to_producer = sources.last()?.1.inverse_permutation(ir)?.compose(ir, tensor.1);
+        let counter_of = |index: linalg::Index| to_producer.results(ir)[index.dim(ir) as usize];
+        let mut counters = producer.index_ops(ir).map(counter_of);
+        counters.all(|counter| counter.as_dim(ir).is_some() || counter.as_constant(ir).is_some()).then_some(())?;
+
+        let mut draft = Draft::default();
+        draft.inits.extend(inits);
+        let consumer_inputs = inputs.iter().map(|&other| (other != tensor).then(|| draft.add_input(other))).collect();
+        let add_source = |(position, (source, map)): (usize, Indexed)| {
+            producer.reads(ir, position).then(|| draft.add_input((source, map.compose(ir, to_producer))))
+        };
+        let producer_inputs = sources.into_iter().enumerate().map(add_source).collect();
+        let fusion = Self { producer, consumer, tensor, to_producer, draft, producer_inputs, consumer_inputs };
+        fusion.draft.gives_loop_sizes(ir, consumer).then_some(fusion)
+    }
+
+    /// Whether no work is repeated, but for moving or widening elements.
+    fn pays(&self, ir: &Ir) -> bool {
+        let (tensor, map) = self.tensor;
+        let is_indexed = |counter| map.results(ir).iter().any(|index| index.as_dim(ir) == Some(counter));
+        let mut loops = self.consumer.loop_sizes(ir).into_iter().enumerate();
+        let visits_once = loops.all(|(counter, size)| size == Extent::new(1) || is_indexed(counter));
+        let uses_here = self.consumer_inputs.iter().filter(|position| position.is_none()).count();
+        let is_only_user = tensor.uses(ir).nth(uses_here).is_none();
+        let mut work = self.producer.body(ir).ops_before_terminator(ir).peekable();
+        let is_free = match work.peek() {
+            None => true,
+            Some(_) => visits_once && work.all(|op| widens(ir, op)),
+        };
+        (visits_once && is_only_user) || (is_free && keeps_rows(ir, self.producer))
+    }
+
+    /// Replaces the consumer, and erases the producer if that was its last use.
+    fn apply(self, ir: &mut Ir) -> Structured {
+        let fused = self.draft.build(&mut Builder::before(ir, self.consumer), self.consumer);
+        let (body, arguments) = (fused.body(ir), fused.body(ir).arguments(ir).to_vec());
+        let element =
+            self.compute_element(&mut Builder::new(ir, InsertPoint::End(body), fused.location(ir)), &arguments);
+        let inputs =
+            self.consumer_inputs.iter().map(|position| position.map_or(element, |position| arguments[position]));
+        let replacements: Vec<_> = inputs.chain(arguments[self.draft.input_count()..].iter().copied()).collect();
+        ir.inline_block(self.consumer.body(ir), InsertPoint::End(body), &replacements);
+        ir.replace_with_op(self.consumer, fused);
+        if !self.producer.is_used(ir) {
+            ir.erase(self.producer);
+        }
+        fused
+    }
+
+    /// Copies the producer's body into the one whose `arguments` are those of the draft.
+    fn compute_element(&self, builder: &mut Builder, arguments: &[Value]) -> Value {
+        let (body, mut mapping) = (self.producer.body(builder), Mapping::default());
+        for (&old, position) in body.arguments(builder).iter().zip(&self.producer_inputs) {
+            position.inspect(|&position| mapping.insert(old, arguments[position]));
+        }
+        for op in body.ops_before_terminator(builder).collect::<Vec<_>>() {
+            let Some(index) = linalg::Index::cast(builder, op) else {
+                builder.insert_clone(op, &mut mapping);
+                continue;
+            };
+            let counter = self.to_producer.results(builder)[index.dim(builder) as usize];
+            let value = match (counter.as_dim(builder), counter.as_constant(builder)) {
+                (Some(dim), _) => linalg::Index::build(builder, dim as i64).result(builder),
+                (None, constant) => arith::index_constant(builder, constant.unwrap_or_default()),
+            };
+            mapping.insert(index.result(builder), value);
+        }
+        mapping.apply(self.producer.yielded(builder)[0])
+    }
+}
+
+fn is_large(ir: &Ir, op: Structured) -> bool {
+    op.body(ir).walk(ir).nth(LARGEST_BODY).is_some()
+}
+
+/// Whether `op` computes each element of its only result once, from tensors alone.
+fn is_pointwise(ir: &Ir, op: Structured) -> bool {
+    op.results(ir).len() == 1
+        && op.operands(ir).len() <= MOST_OPERANDS
+        && !is_large(ir, op)
+        && op.indexing_maps(ir).last().is_some_and(|map| map.is_permutation(ir))
+        && op.is_effect_free(ir)
+}
+
+fn widens(ir: &Ir, op: Op) -> bool {
+    let (&[input], &[result]) = (op.operands(ir), op.results(ir)) else { return false };
+    op.has(ir, Trait::Elementwise) && input.ty(ir).bit_width(ir) < result.ty(ir).bit_width(ir)
+}
+
+/// Whether `op` reads along the rows of its inputs as it writes along a row, so that its consumers would too.
+fn keeps_rows(ir: &Ir, op: Structured) -> bool {
+    let maps = op.indexing_maps(ir);
+    let Some(along_row) = maps.last().and_then(|map| map.results(ir).last()?.as_dim(ir)) else { return true };
+    maps.iter().all(|map| !map.results(ir).iter().rev().skip(1).any(|index| index.uses_dim(ir, along_row)))
+}

@@ -1,0 +1,18 @@
+//! Passes that make structured ops faster or smaller before they become loops.
+
+mod constants;
+mod draft;
+mod fuse;
+mod inits;
+mod prune;
+
+pub use constants::LinalgFoldConstantTransposes;
+pub use fuse::LinalgFuseElementwiseOps;
+pub use inits::LinalgSeparateInits;
+use tessir_dialects::linalg::Structured;
+use tessir_ir_core::{Ir, Op};
+
+/// The structured ops on tensors within `root`, each after those that it uses.
+fn tensor_ops(ir: &Ir, root: Op) -> Vec<Structured> {
+    root.walk_post_order(ir).filter_map(|op| Structured::cast(ir, op)).filter(|op| !op.is_on_buffers(ir)).collect()
+}
