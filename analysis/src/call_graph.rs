@@ -25,7 +25,8 @@ pub struct CallGraph {
 struct Node {
     calls_in: Vec<Op>,
     calls_to: Vec<Op>,
-    has_unseen_callers: bool,
+    is_exported: bool,
+    is_address_taken: bool,
 }
 
 /// Functions that each reach all the others through calls.
@@ -52,8 +53,8 @@ impl CallGraph {
     pub fn new(ir: &Ir, root: Op) -> Self {
         let (mut this, symbols) = (Self::default(), Symbols::new(ir, root));
         for function in root.walk(ir).filter(|op| op.interface::<dyn Function>(ir).is_some()) {
-            let has_unseen_callers = function.visibility(ir) != Visibility::Private;
-            this.nodes.insert(function, this.graph.add_node(Node { has_unseen_callers, ..Node::default() }));
+            let is_exported = function.visibility(ir) != Visibility::Private;
+            this.nodes.insert(function, this.graph.add_node(Node { is_exported, ..Node::default() }));
             this.functions.push(function);
         }
         root.walk(ir).for_each(|op| this.record(ir, op, &symbols));
@@ -76,7 +77,7 @@ impl CallGraph {
         }
         // Whoever holds a function's name or address may call it.
         for &node in references.iter().filter_map(|symbol| self.nodes.get(symbol)) {
-            self.graph[node].has_unseen_callers = true;
+            self.graph[node].is_address_taken = true;
         }
     }
 
@@ -128,7 +129,12 @@ impl CallGraph {
 
     /// Whether [`CallGraph::calls_to`] may miss a call: the function is not private, or something else names it.
     pub fn has_unseen_callers(&self, function: Op) -> bool {
-        self.node(function).is_none_or(|node| node.has_unseen_callers)
+        self.node(function).is_none_or(|node| node.is_exported || node.is_address_taken)
+    }
+
+    /// Whether something other than a call names the function.
+    pub fn is_address_taken(&self, function: Op) -> bool {
+        self.node(function).is_none_or(|node| node.is_address_taken)
     }
 
     /// A picture for Graphviz. An edge that stands for several calls shows their number.

@@ -17,6 +17,10 @@ pub fn registry() -> Registry {
 /// Every pass and pipeline, in the order of their flags.
 pub fn passes() -> Vec<&'static PassDef> {
     let mut passes: Vec<&PassDef> = vec![
+        buffers::BufferLoopHoisting::DEF,
+        buffers::BufferResultsToOutParams::DEF,
+        buffers::PromoteBuffersToStack::DEF,
+        buffers::ReuseBuffers::DEF,
         buffers::ConvertBufferizationToMemref::DEF,
         deallocate::BufferDeallocationPipeline::DEF,
         cleanup::Canonicalize::DEF,

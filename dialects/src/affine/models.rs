@@ -57,6 +57,10 @@ impl Loop for Loops {
         if op.def(ir) == For::DEF { &arguments[..1] } else { arguments }
     }
 
+    fn is_parallel(&self, ir: &Ir, op: Op) -> bool {
+        op.def(ir) == Parallel::DEF
+    }
+
     fn trip_count(&self, ir: &Ir, op: Op) -> Option<u64> {
         match Parallel::cast(ir, op) {
             Some(parallel) => {

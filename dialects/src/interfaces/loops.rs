@@ -11,6 +11,11 @@ pub trait Loop: Sync {
         &[]
     }
 
+    /// Whether iterations may run at the same time. By default they may.
+    fn is_parallel(&self, _ir: &Ir, _op: Op) -> bool {
+        true
+    }
+
     /// How often the body runs, if that is known.
     fn trip_count(&self, _ir: &Ir, _op: Op) -> Option<u64> {
         None

@@ -65,6 +65,10 @@ impl Loop for Loops {
         counted.or_else(parallel).or_else(forall).unwrap_or_default()
     }
 
+    fn is_parallel(&self, ir: &Ir, op: Op) -> bool {
+        [Parallel::DEF, Forall::DEF].contains(&op.def(ir))
+    }
+
     fn trip_count(&self, ir: &Ir, op: Op) -> Option<u64> {
         if let Some(op) = Parallel::cast(ir, op) {
             let bounds = [op.lower(ir), op.upper(ir), op.steps(ir)];

@@ -5,13 +5,13 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 use tessir_analysis::{BufferOrigins, Liveness, Origin};
 use tessir_dialects::interfaces::{AllocationKind, Branch, Call, Recurrence, RegionFlow, Target, Transfer, returns};
-use tessir_dialects::memref;
 use tessir_ir_core::{Block, Ir, Op, Predecessors, Trait, Value};
 
 use super::convention::{Gives, Signatures};
 use super::decide::Lives;
 use super::manual::{Manual, is_sealed, memrefs};
 use super::plan::{Birth, Fate, Handover, Holder, HolderId, Output, Passing, Plan, Route, Site};
+use crate::buffers::may_keep_address;
 
 /// Each region frees each buffer that is moved into its op, so one of the two numbers must be at most this.
 const FEW: usize = 8;
@@ -36,19 +36,10 @@ impl Plan {
     }
 }
 
-/// The memrefs whose buffers may be reached in other ways after an op has used them: by an address, as a tensor, or
-/// by an unknown op. They are kept to the end of the block.
+/// The memrefs that are kept to the end of their block, as their last use by name may not be their last use.
 fn lingering(ir: &Ir, function: Op) -> impl Iterator<Item = Value> + '_ {
-    let may_keep = move |op: &Op| {
-        let is_plain = |result: &Value| {
-            let ty = result.ty(ir);
-            ty.is_memref(ir) || ty.is_vector(ir) || ty.byte_size(ir).is_some()
-        };
-        op.effects(ir).is_none() && op.interface::<dyn Call>(ir).is_none()
-            || op.regions(ir).is_empty() && !op.results(ir).iter().all(is_plain)
-            || memref::ExtractAlignedPointerAsIndex::cast(ir, *op).is_some()
-    };
-    let keepers = function.walk_where(ir, move |op| op == function || !may_keep(&op)).skip(1).filter(may_keep);
+    let outermost = function.walk_where(ir, move |op| op == function || !may_keep_address(ir, op)).skip(1);
+    let keepers = outermost.filter(|&op| may_keep_address(ir, op));
     keepers.flat_map(|op| op.walk(ir)).flat_map(|op| memrefs(ir, op.operands(ir)))
 }
 

@@ -1,5 +1,7 @@
 //! Tests of the passes through their public API.
 
+mod buffer_programs;
+mod buffers;
 mod files;
 
 use tessir_ir_core::pass::{Log, Pipeline};

@@ -1,0 +1,27 @@
+//! Lowers the peak heap of a function that has no frees yet.
+
+mod lives;
+mod share;
+mod sink;
+
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Ir, Op, Result, pass};
+
+pass! {
+    /// Allocates late, removes copies that need no second buffer, and lets results overwrite buffers that are dead.
+    ///
+    /// It leaves alone a buffer that is freed, so run it before deallocation. It never makes the peak heap higher.
+    pub struct ReuseBuffers("reuse-buffers", Function) {
+        /// Also replace an allocation with a buffer of its type that has just died. That saves the allocator's time,
+        /// but ties together loops that were independent.
+        dead_buffers: bool = true,
+    }
+}
+
+impl Pass for ReuseBuffers {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        sink::allocate_late(ir, root);
+        share::share_buffers(ir, root, self, log);
+        Ok(())
+    }
+}

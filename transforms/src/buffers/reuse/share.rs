@@ -1,0 +1,199 @@
+//! Goes through each block once, and merges buffers that never hold different contents at one time.
+
+use hashbrown::{HashMap, HashSet};
+use tessir_dialects::interfaces::{DestinationStyle, ViewLike, allocation_kind};
+use tessir_dialects::{linalg, memref};
+use tessir_ir_core::pass::Log;
+use tessir_ir_core::{Block, InsertPoint, Ir, Op, Trait, Type, Value};
+
+use super::ReuseBuffers;
+use super::lives::{Life, Lives, Time};
+
+pub(super) fn share_buffers(ir: &mut Ir, root: Op, options: &ReuseBuffers, log: &mut Log) {
+    let mut lives = Lives::new(ir, root);
+    let mut blocks: Vec<_> =
+        root.walk(ir).filter(|op| memref::Alloc::cast(ir, *op).is_some()).filter_map(|op| op.block(ir)).collect();
+    let mut seen = HashSet::new();
+    blocks.retain(|&block| block.region(ir).is_some_and(|region| !region.is_graph(ir)) && seen.insert(block));
+    for &block in &blocks {
+        let mut sweep = Sweep { lives: &mut lives, accesses: HashMap::new() };
+        for op in block.ops(ir).collect::<Vec<_>>() {
+            if let Some(copy) = memref::Copy::cast(ir, op)
+                && sweep.keep_source(ir, copy).or_else(|| sweep.write_to_target(ir, copy)).is_some()
+            {
+                ir.erase(copy);
+                log.count("removed-copies", 1);
+                continue;
+            }
+            log.count(
+                "overwritten-inputs",
+                linalg::Structured::cast(ir, op).map_or(0, |op| sweep.overwrite_inputs(ir, op)),
+            );
+            sweep.note_accesses(ir, op);
+        }
+    }
+    for block in blocks.into_iter().filter(|_| options.dead_buffers) {
+        log.count("reused-buffers", reuse_dead(ir, &mut lives, block));
+    }
+}
+
+/// An allocation that no other memref can reach, or else all the rest of memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Storage {
+    Private(Value),
+    Shared,
+}
+
+struct Sweep<'a> {
+    lives: &'a mut Lives,
+    /// When the block so far has last read or written each.
+    accesses: HashMap<Storage, Time>,
+}
+
+impl Sweep<'_> {
+    fn storage(&self, ir: &Ir, value: Value, user: Op) -> Storage {
+        let life = self
+            .lives
+            .of(value)
+            .filter(|life| life.alloc.block(ir) == user.block(ir) && life.escape > self.lives.time(user));
+        life.map_or(Storage::Shared, |life| Storage::Private(life.alloc.result(ir)))
+    }
+
+    fn note_accesses(&mut self, ir: &Ir, op: Op) {
+        for inner in
+            op.walk(ir).filter(|inner| !inner.has(ir, Trait::Pure) || inner.interface::<dyn ViewLike>(ir).is_none())
+        {
+            let memrefs = inner.operands(ir).iter().filter(|operand| operand.ty(ir).is_memref(ir));
+            let touched: Vec<_> = memrefs.map(|&operand| self.storage(ir, operand, op)).collect();
+            // An op that may stop the program must not see memory written early either.
+            let is_opaque = inner.effects(ir).is_none() || inner.has(ir, Trait::Observable);
+            self.accesses.extend(
+                touched
+                    .into_iter()
+                    .chain(is_opaque.then_some(Storage::Shared))
+                    .map(|storage| (storage, self.lives.time(op))),
+            );
+        }
+    }
+
+    /// The life of `buffer`, if it is the result of an allocation that `op` is the first to use.
+    fn fresh(&self, ir: &Ir, buffer: Value, op: Op) -> Option<Life> {
+        self.lives
+            .of_whole(ir, buffer, op)
+            .filter(|life| life.alloc.result(ir) == buffer && life.first == self.lives.time(op))
+    }
+
+    /// A new buffer is the source of its copy if that dies there, or if neither is written again.
+    fn keep_source(&mut self, ir: &mut Ir, copy: memref::Copy) -> Option<()> {
+        let (source, target, now) = (copy.source(ir), copy.target(ir), self.lives.time(*copy));
+        let (from, to) = (self.lives.of_whole(ir, source, *copy)?, self.fresh(ir, target, *copy)?);
+        let stay_equal = from.last == now || from.last_write < now && to.last_write == now;
+        (stay_equal && source.ty(ir) == target.ty(ir) && from.alloc != to.alloc)
+            .then(|| self.lives.merge(ir, to, source))
+    }
+
+    /// A buffer that is filled only to be copied is the target itself, if nothing touches that meanwhile.
+    fn write_to_target(&mut self, ir: &mut Ir, copy: memref::Copy) -> Option<()> {
+        let (source, target) = (copy.source(ir), copy.target(ir));
+        let from = self.lives.of_whole(ir, source, *copy).filter(|life| life.last == self.lives.time(*copy))?;
+        let storage = self.storage(ir, target, *copy);
+        let is_untouched = self.accesses.get(&storage).is_none_or(|&last| last < from.first);
+        let (source_type, target_type) = (source.ty(ir), target.ty(ir));
+        let fits = source_type.shape(ir) == target_type.shape(ir)
+            && source_type.memory_space(ir) == target_type.memory_space(ir)
+            && source.users(ir).all(|user| takes_any_layout(ir, user));
+        (from.alloc.result(ir) == source && is_untouched && fits).then_some(())?;
+        for op in definitions_after(ir, target, *from.alloc)? {
+            ir.move_op(op, InsertPoint::Before(*from.alloc));
+        }
+        let last_access = self.accesses.get(&Storage::Private(source)).copied();
+        self.accesses.extend(last_access.map(|time| (storage, time)));
+        self.lives.merge(ir, from, target);
+        Some(())
+    }
+
+    /// An op that computes each element from those at the same place writes over an input that dies there.
+    fn overwrite_inputs(&mut self, ir: &mut Ir, op: linalg::Structured) -> usize {
+        let captures_memref =
+            op.body(ir).walk(ir).any(|inner| inner.operands(ir).iter().any(|operand| operand.ty(ir).is_memref(ir)));
+        if !op.is_parallel(ir) || !op.is_on_buffers(ir) || captures_memref {
+            return 0;
+        }
+        let (maps, input_count, now) = (op.indexing_maps(ir), op.inputs(ir).len(), self.lives.time(*op));
+        let mut overwritten = 0;
+        for init in input_count..maps.len() {
+            let (operands, lives) = (op.operands(ir), &*self.lives);
+            let aliases = |one: usize| {
+                (0..maps.len()).filter(move |&other| lives.base(operands[other]) == lives.base(operands[one]))
+            };
+            let is_overwritten = maps[init].is_permutation(ir) && !op.reads(ir, init) && aliases(init).count() == 1;
+            let can_serve = |&input: &usize| {
+                operands[input].ty(ir) == operands[init].ty(ir)
+                    && lives.of_whole(ir, operands[input], *op).is_some_and(|life| life.last == now)
+                    && aliases(input).all(|other| {
+                        other < input_count && operands[other] == operands[input] && maps[other] == maps[init]
+                    })
+            };
+            if let Some(result) = self.fresh(ir, operands[init], *op).filter(|_| is_overwritten)
+                && let Some(input) = (0..input_count).find(can_serve).map(|input| operands[input])
+            {
+                self.lives.merge(ir, result, input);
+                overwritten += 1;
+            }
+        }
+        overwritten
+    }
+}
+
+fn takes_any_layout(ir: &Ir, op: Op) -> bool {
+    let is_access = [memref::Load::DEF, memref::Store::DEF, memref::Copy::DEF].contains(&op.def(ir));
+    is_access || op.interface::<dyn DestinationStyle>(ir).is_some()
+}
+
+/// How many ops may move to make a target available.
+const MOST_MOVED_OPS: usize = 16;
+
+/// The ops after `point` in its block that `value` depends on, in order, if they are few and can all run before it.
+fn definitions_after(ir: &Ir, value: Value, point: Op) -> Option<Vec<Op>> {
+    let (mut pending, mut late) = (vec![value], Vec::new());
+    while let Some(value) = pending.pop() {
+        let is_late = |op: &Op| op.block(ir) == point.block(ir) && !op.is_before(ir, point) && !late.contains(op);
+        let Some(op) = value.defining_op(ir).filter(is_late) else { continue };
+        (late.len() < MOST_MOVED_OPS && op.regions(ir).is_empty() && op.is_speculatable(ir)).then(|| late.push(op))?;
+        pending.extend(op.operands(ir));
+    }
+    late.sort_by_key(|op| op.order(ir));
+    Some(late)
+}
+
+/// Replaces allocations with buffers that have died since the last allocation, so that no peak is raised.
+fn reuse_dead(ir: &mut Ir, lives: &mut Lives, block: Block) -> usize {
+    let (mut dead, mut reused) = (HashMap::<(Type, Vec<Value>), Vec<Value>>::new(), 0);
+    let key = |ir: &Ir, alloc: memref::Alloc| (alloc.result(ir).ty(ir), alloc.operands(ir).to_vec());
+    for op in block.ops(ir).collect::<Vec<_>>() {
+        let life = memref::Alloc::cast(ir, op)
+            .and_then(|alloc| lives.of(alloc.result(ir)))
+            .filter(|life| life.first > lives.time(op));
+        if let Some((life, buffer)) = life.and_then(|life| Some((life, dead.get_mut(&key(ir, life.alloc))?.pop()?))) {
+            lives.merge(ir, life, buffer);
+            reused += 1;
+            continue;
+        }
+        let may_allocate = |inner: Op| {
+            inner.effects(ir).is_none() || inner.results(ir).iter().any(|&result| allocation_kind(ir, result).is_some())
+        };
+        if op.walk(ir).any(may_allocate) {
+            dead = HashMap::new();
+            continue;
+        }
+        let used = op.walk(ir).flat_map(|inner| inner.operands(ir)).filter(|operand| operand.ty(ir).is_memref(ir));
+        let dying = used
+            .filter_map(|&operand| lives.of(operand))
+            .filter(|life| life.last == lives.time(op) && life.alloc.block(ir) == Some(block));
+        let mut seen = HashSet::new();
+        for life in dying.filter(|life| seen.insert(life.alloc)) {
+            dead.entry(key(ir, life.alloc)).or_default().push(life.alloc.result(ir));
+        }
+    }
+    reused
+}

@@ -1,0 +1,37 @@
+//! Moves each allocation, with its views, to just before the first op that needs it.
+
+use tessir_analysis::{BufferOrigins, Origin};
+use tessir_dialects::interfaces::{AllocationKind, Recurrence, RegionFlow, view_source};
+use tessir_dialects::memref;
+use tessir_ir_core::{Block, InsertPoint, Ir, Op, Trait, Value};
+
+pub(super) fn allocate_late(ir: &mut Ir, root: Op) {
+    let origins = BufferOrigins::new(ir, root);
+    let is_local_view = |op: Op, result: Value| {
+        op.has(ir, Trait::Pure)
+            && view_source(ir, result).is_some()
+            && origins.origin(ir, result) == Origin::Allocated(AllocationKind::Heap)
+    };
+    let can_sink = |&op: &Op| matches!(op.results(ir), &[result] if memref::Alloc::cast(ir, op).is_some() || is_local_view(op, result));
+    // Backwards, so that a view has moved before its source does.
+    for op in root.walk(ir).filter(can_sink).collect::<Vec<_>>().into_iter().rev() {
+        if let Some(user) = op.block(ir).and_then(|block| first_need(ir, op.results(ir)[0], block)) {
+            ir.move_op(op, InsertPoint::Before(user));
+        }
+    }
+}
+
+/// The last op before which `value` can be defined: in `block`, or within a branch that has all its uses.
+fn first_need(ir: &Ir, value: Value, block: Block) -> Option<Op> {
+    if block.region(ir)?.is_graph(ir) {
+        return None;
+    }
+    let users = value.users(ir).map(|user| user.ancestor_in(ir, block).or(block.last_op(ir)));
+    let first = users.flatten().min_by_key(|user| user.order(ir))?;
+    let runs_once =
+        first.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, first) == Recurrence::AtMostOne);
+    let branch_of = |user: Op| user.ancestors(ir).find(|inner| inner.parent(ir) == Some(first))?.parent_region(ir);
+    let mut branches = value.users(ir).map(branch_of);
+    let only = runs_once.then(|| branches.next()?.filter(|&one| branches.all(|other| other == Some(one)))).flatten();
+    only.and_then(|branch| first_need(ir, value, branch.entry(ir)?)).or(Some(first))
+}
