@@ -108,9 +108,14 @@ impl For {
             let first = lower.build_result(&mut Builder::before(ir, self), 0);
             ir.replace_uses(induction_var, first);
         }
-        let arguments = [&[induction_var], self.inits(ir)].concat();
-        Yield::ending(ir, self.body(ir)).replace_parent_with_block(ir, &arguments);
+        self.replace_with_iteration(ir, induction_var);
         Some(Changed)
+    }
+
+    /// Replaces the loop with one run of its body, in which the induction variable is `value`.
+    pub fn replace_with_iteration(self, ir: &mut Ir, value: Value) {
+        let arguments = [&[value], self.inits(ir)].concat();
+        self.terminator(ir).replace_parent_with_block(ir, &arguments);
     }
 }
 

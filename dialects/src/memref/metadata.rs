@@ -93,7 +93,7 @@ pub fn dynamic_sizes(builder: &mut Builder<'_>, memref: Value) -> Vec<Value> {
 }
 
 /// The size that the type of `memref`, or the op that makes it, gives to `dimension`.
-fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
+pub fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
     let ty = memref.ty(ir);
     if let Some(size) = ty.shape(ir)?.get(dimension)?.fixed() {
         return Some(size.into());

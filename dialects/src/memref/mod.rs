@@ -24,7 +24,9 @@ pub use casts::{
 };
 pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
-pub use metadata::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, dim, dynamic_sizes, sizes};
+pub use metadata::{
+    Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, dim, dynamic_sizes, known_size, sizes,
+};
 pub use reshape::{CollapseShape, ExpandShape, Reshape};
 pub use scope::{AllocaScope, AllocaScopeReturn};
 pub use subview::SubView;
