@@ -1,12 +1,17 @@
 //! Analyses of tessir's IR. Nothing here changes the IR.
 
+pub mod access;
 mod buffer_origins;
 mod call_graph;
 mod cfg_picture;
+pub mod dependence;
 mod dot;
+pub mod fusion;
 pub mod interpret;
 mod liveness;
 pub mod presburger;
+pub mod statistics;
+pub mod storage;
 mod symbol_uses;
 
 pub use buffer_origins::{BufferOrigins, Flow, Origin};

@@ -9,7 +9,7 @@ use super::system::{Row, System};
 use super::{Budget, Linear, Unknown};
 
 /// The least and the greatest value of an expression. `None` is unbounded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bounds {
     /// The least value.
     pub min: Option<i64>,

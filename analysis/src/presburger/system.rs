@@ -97,7 +97,7 @@ pub(super) struct System<N> {
 impl<N: Number> System<N> {
     /// Reduces every row and drops the plainly redundant ones. Returns `None` on meeting a contradiction.
     pub fn normalized(mut self, budget: &mut Budget) -> Result<Option<Self>, Unknown> {
-        budget.spend(1 + self.equalities.len() + self.inequalities.len())?;
+        budget.spend((1 + self.equalities.len() + self.inequalities.len()) * (1 + self.width / 16).pow(2))?;
         let mut feasible = true;
         self.equalities.retain_mut(|row| {
             let constant = row.direction().is_eq();

@@ -1,0 +1,262 @@
+//! Subscripts and bounds in a canonical form.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use tessir_dialects::affine;
+use tessir_ir_core::affine::AffineExpr;
+use tessir_ir_core::{Block, Context, Definition, Ir, Trait, Value};
+
+use crate::presburger::Bounds;
+
+/// The most terms that an [`Index`] holds, with those inside quotients. Each nested `mod` doubles them.
+const MAX_WEIGHT: usize = 256;
+
+/// An unknown of an [`Index`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Variable {
+    /// The induction variable of the loop at this level, where 0 is the outermost.
+    Loop(u32),
+    /// A value that none of the loops changes.
+    Symbol(Value),
+    /// The size of a memref that none of the loops changes, in this dimension.
+    Size(Value, u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Atom {
+    Variable(Variable),
+    Quotient(Arc<Quotient>),
+}
+
+/// A division that rounds down, by a number above 1.
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Quotient {
+    pub dividend: Index,
+    pub divisor: i64,
+    weight: usize,
+}
+
+/// A sum of multiples of variables and of quotients, plus a constant. Equal forms have equal values.
+///
+/// Arithmetic gives `None` where a number overflows or the form grows unwieldy.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Index {
+    /// Sorted by atom, with no zero coefficient.
+    terms: SmallVec<[(Atom, i64); 1]>,
+    constant: i64,
+}
+
+impl From<i64> for Index {
+    fn from(constant: i64) -> Self {
+        Self { terms: SmallVec::new(), constant }
+    }
+}
+
+impl From<Variable> for Index {
+    fn from(variable: Variable) -> Self {
+        Self::of_atom(Atom::Variable(variable))
+    }
+}
+
+impl Atom {
+    /// The level, if this is a loop's variable.
+    pub fn as_loop(&self) -> Option<usize> {
+        if let Self::Variable(Variable::Loop(level)) = *self { Some(level as usize) } else { None }
+    }
+
+    /// Whether the value depends on a loop whose level `accepts` picks.
+    pub fn uses_loop(&self, accepts: &impl Fn(usize) -> bool) -> bool {
+        match self {
+            Self::Quotient(quotient) => quotient.dividend.terms.iter().any(|(atom, _)| atom.uses_loop(accepts)),
+            Self::Variable(_) => self.as_loop().is_some_and(accepts),
+        }
+    }
+
+    fn range(&self, loops: &[Bounds]) -> Bounds {
+        match self {
+            Self::Variable(Variable::Loop(level)) => loops.get(*level as usize).copied().unwrap_or_default(),
+            Self::Variable(Variable::Symbol(_)) => Bounds::default(),
+            Self::Variable(Variable::Size(..)) => Bounds { min: Some(0), max: None },
+            Self::Quotient(quotient) => {
+                let Bounds { min, max } = quotient.dividend.range(loops);
+                let divide = |bound: i64| bound.div_euclid(quotient.divisor);
+                Bounds { min: min.map(divide), max: max.map(divide) }
+            }
+        }
+    }
+}
+
+impl Index {
+    fn of_atom(atom: Atom) -> Self {
+        Self { terms: [(atom, 1)].into(), constant: 0 }
+    }
+
+    /// The variable of the loop at `level`.
+    pub fn of_loop(level: usize) -> Self {
+        Variable::Loop(level as u32).into()
+    }
+
+    /// The value, if there is no variable.
+    pub fn as_constant(&self) -> Option<i64> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    /// The variable, if that is all there is.
+    pub fn as_variable(&self) -> Option<Variable> {
+        match (self.terms.as_slice(), self.constant) {
+            (&[(Atom::Variable(variable), 1)], 0) => Some(variable),
+            _ => None,
+        }
+    }
+
+    /// By how much the value grows when the variable of the loop at `level` grows by 1, if that is constant.
+    pub fn slope(&self, level: usize) -> Option<i64> {
+        let mut moving = self.terms.iter().filter(|(atom, _)| atom.uses_loop(&|other| other == level));
+        moving.try_fold(0, |_, (atom, coefficient)| atom.as_loop().map(|_| *coefficient))
+    }
+
+    /// The same value as an affine expression, given one for each variable.
+    pub fn to_expr(&self, cx: &Context, variable: &mut dyn FnMut(Variable) -> AffineExpr) -> AffineExpr {
+        let sum = self.terms.iter().fold(cx.constant_expr(0), |sum, (atom, coefficient)| {
+            let factor = match atom {
+                Atom::Variable(own) => variable(*own),
+                Atom::Quotient(quotient) => quotient.dividend.to_expr(cx, variable).floor_div(cx, quotient.divisor),
+            };
+            sum.add(cx, factor.mul(cx, *coefficient))
+        });
+        sum.add(cx, self.constant)
+    }
+
+    /// Whether an affine op can compute the value: each symbol is a valid operand, and each size is of an argument.
+    pub fn is_affine(&self, ir: &Ir) -> bool {
+        let is_scope = |block: Block| block.parent(ir).is_some_and(|parent| parent.has(ir, Trait::AffineScope));
+        let mut is_affine = true;
+        self.for_each_variable(&mut |variable| {
+            is_affine &= match variable {
+                Variable::Loop(_) => true,
+                Variable::Symbol(value) => affine::is_valid_dim(ir, value),
+                Variable::Size(memref, _) => {
+                    matches!(memref.definition(ir), Definition::Argument(block, _) if is_scope(block))
+                }
+            };
+        });
+        is_affine
+    }
+
+    /// Calls `visit` for each occurrence of a variable.
+    pub(crate) fn for_each_variable(&self, visit: &mut dyn FnMut(Variable)) {
+        for (atom, _) in &self.terms {
+            match atom {
+                Atom::Variable(variable) => visit(*variable),
+                Atom::Quotient(quotient) => quotient.dividend.for_each_variable(visit),
+            }
+        }
+    }
+
+    pub(crate) fn terms(&self) -> &[(Atom, i64)] {
+        &self.terms
+    }
+
+    pub(crate) fn constant(&self) -> i64 {
+        self.constant
+    }
+
+    pub(crate) fn uses_loop(&self, accepts: impl Fn(usize) -> bool) -> bool {
+        self.terms.iter().any(|(atom, _)| atom.uses_loop(&accepts))
+    }
+
+    /// Whether a division depends on a loop.
+    pub(crate) fn divides_loops(&self) -> bool {
+        self.terms.iter().any(|(atom, _)| atom.as_loop().is_none() && atom.uses_loop(&|_| true))
+    }
+
+    /// `self - other`, if that is a constant.
+    pub(crate) fn offset_from(&self, other: &Self) -> Option<i64> {
+        self.constant.checked_sub(other.constant).filter(|_| self.terms == other.terms)
+    }
+
+    /// The terms that `accepts` picks, and the others with the constant.
+    pub(crate) fn split(&self, accepts: impl Fn(&Atom, i64) -> bool) -> (Self, Self) {
+        let (picked, others) = self.terms.iter().cloned().partition(|(atom, coefficient)| accepts(atom, *coefficient));
+        (Self { terms: picked, constant: 0 }, Self { terms: others, constant: self.constant })
+    }
+
+    /// `self + factor * other`.
+    pub(crate) fn plus_multiple(mut self, other: &Self, factor: i64) -> Option<Self> {
+        self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
+        for (atom, coefficient) in &other.terms {
+            let added = coefficient.checked_mul(factor)?;
+            match self.terms.binary_search_by(|(own, _)| own.cmp(atom)) {
+                Ok(at) => self.terms[at].1 = self.terms[at].1.checked_add(added)?,
+                Err(at) => self.terms.insert(at, (atom.clone(), added)),
+            }
+        }
+        self.terms.retain(|(_, coefficient)| *coefficient != 0);
+        (self.weight() <= MAX_WEIGHT).then_some(self)
+    }
+
+    pub(crate) fn plus(mut self, constant: i64) -> Option<Self> {
+        self.constant = self.constant.checked_add(constant)?;
+        Some(self)
+    }
+
+    pub(crate) fn minus(self, other: &Self) -> Option<Self> {
+        self.plus_multiple(other, -1)
+    }
+
+    pub(crate) fn scaled(&self, factor: i64) -> Option<Self> {
+        Self::default().plus_multiple(self, factor)
+    }
+
+    /// The product, if one factor is constant.
+    pub(crate) fn times(&self, other: &Self) -> Option<Self> {
+        other.as_constant().map_or_else(|| other.scaled(self.as_constant()?), |factor| self.scaled(factor))
+    }
+
+    /// The quotient by a positive number, rounded down, and simplified for loop variables within `loops`.
+    pub(crate) fn floor_div(&self, divisor: i64, loops: &[Bounds]) -> Option<Self> {
+        if divisor < 1 {
+            return None;
+        }
+        let (mut whole, mut rest) = self.split(|_, coefficient| coefficient % divisor == 0);
+        whole.terms.iter_mut().for_each(|(_, coefficient)| *coefficient /= divisor);
+        (whole.constant, rest.constant) = (rest.constant.div_euclid(divisor), rest.constant.rem_euclid(divisor));
+        let quotient = Atom::Quotient(Arc::new(Quotient { weight: rest.weight(), dividend: rest, divisor }));
+        match quotient.range(loops) {
+            Bounds { min: Some(min), max: Some(max) } if min == max => whole.plus(min),
+            _ => whole.plus_multiple(&Self::of_atom(quotient), 1),
+        }
+    }
+
+    pub(crate) fn modulo(&self, divisor: i64, loops: &[Bounds]) -> Option<Self> {
+        self.clone().plus_multiple(&self.floor_div(divisor, loops)?, -divisor)
+    }
+
+    /// Replaces the variable of each loop. The ranges in `loops` are those of the new variables.
+    pub(crate) fn substitute(&self, value: &dyn Fn(usize) -> Option<Self>, loops: &[Bounds]) -> Option<Self> {
+        self.terms.iter().try_fold(Self::from(self.constant), |sum, (atom, coefficient)| {
+            let factor = match atom {
+                Atom::Variable(Variable::Loop(level)) => value(*level as usize)?,
+                Atom::Variable(_) => Self::of_atom(atom.clone()),
+                Atom::Quotient(old) => old.dividend.substitute(value, loops)?.floor_div(old.divisor, loops)?,
+            };
+            sum.plus_multiple(&factor, *coefficient)
+        })
+    }
+
+    /// Bounds on the value, given bounds on the variable of each loop.
+    pub(crate) fn range(&self, loops: &[Bounds]) -> Bounds {
+        let start = Bounds { min: Some(self.constant), max: Some(self.constant) };
+        self.terms.iter().fold(start, |sum, (atom, coefficient)| {
+            let Bounds { min, max } = atom.range(loops);
+            let (low, high) = if *coefficient > 0 { (min, max) } else { (max, min) };
+            let add = |sum: Option<i64>, bound: Option<i64>| sum?.checked_add(bound?.checked_mul(*coefficient)?);
+            Bounds { min: add(sum.min, low), max: add(sum.max, high) }
+        })
+    }
+
+    fn weight(&self) -> usize {
+        self.terms.iter().map(|(atom, _)| if let Atom::Quotient(inner) = atom { 1 + inner.weight } else { 1 }).sum()
+    }
+}

@@ -1,0 +1,201 @@
+//! Which elements of which storage the ops within an op read and write, in which iterations.
+//!
+//! Subscripts are given in the dimensions of the buffer behind any casts, subviews and reshapes, so accesses through
+//! different views compare. They are assumed to be in bounds, and their arithmetic not to overflow.
+
+mod collect;
+mod domain;
+mod encode;
+mod index;
+mod values;
+mod views;
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+use tessir_ir_core::{Ir, Op, Value};
+
+pub(crate) use domain::Domain;
+pub use domain::{Condition, IndexRange};
+pub(crate) use encode::{Encoding, Image, Instance};
+pub use index::{Index, Variable};
+
+use crate::presburger::Bounds;
+use crate::storage::{Storage, StorageId};
+
+/// What an [`Access`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AccessKind {
+    /// It reads.
+    Read,
+    /// It writes.
+    Write,
+    /// It ends the life of the buffer.
+    Free,
+}
+
+/// One effect of one op on one buffer.
+#[derive(Clone, Debug)]
+pub struct Access {
+    op: Op,
+    /// The place in the order of the ops.
+    position: u32,
+    kind: AccessKind,
+    storage: StorageId,
+    base: Value,
+    subscripts: Subscripts,
+    /// The lanes of a vector access are further loops.
+    pub(crate) domain: Arc<Domain>,
+}
+
+type Subscripts = Arc<[Option<Index>]>;
+
+impl Access {
+    /// The op.
+    pub fn op(&self) -> Op {
+        self.op
+    }
+
+    /// What it does.
+    pub fn kind(&self) -> AccessKind {
+        self.kind
+    }
+
+    /// Whether it writes or frees.
+    pub fn writes(&self) -> bool {
+        self.kind != AccessKind::Read
+    }
+
+    /// The storage that it touches.
+    pub fn storage(&self) -> StorageId {
+        self.storage
+    }
+
+    /// The memref into which the subscripts point.
+    pub fn base(&self) -> Value {
+        self.base
+    }
+
+    /// The subscripts, where `None` is one that is not affine. An access of unknown elements has just one `None`.
+    pub fn subscripts(&self) -> &[Option<Index>] {
+        &self.subscripts
+    }
+
+    /// The op of each [level](Variable::Loop) around the access, outermost first.
+    pub fn loops(&self) -> Vec<Op> {
+        self.domain.levels().iter().filter_map(|level| level.op).collect()
+    }
+
+    /// Whether the loop at `level` may change which element is touched.
+    pub fn varies_with(&self, level: usize) -> bool {
+        self.subscripts.iter().any(|subscript| subscript.as_ref().is_none_or(|index| index.slope(level) != Some(0)))
+    }
+
+    /// By how many elements the address grows when the variable of the loop at `level` grows by 1, if that is
+    /// constant. A buffer whose innermost stride is unknown is taken to be dense there.
+    pub fn stride(&self, ir: &Ir, level: usize) -> Option<i64> {
+        let (strides, _) = self.base.ty(ir).strides_and_offset(ir)?;
+        let mut address = Index::default();
+        for (dimension, (subscript, stride)) in self.subscripts.iter().zip(&strides).enumerate() {
+            let (moving, _) = subscript.as_ref()?.split(|atom, _| atom.uses_loop(&|used| used == level));
+            if moving.as_constant().is_none() {
+                address = address
+                    .plus_multiple(&moving, stride.fixed().or((dimension + 1 == strides.len()).then_some(1))?)?;
+            }
+        }
+        address.slope(level)
+    }
+
+    pub(crate) fn precedes(&self, other: &Self) -> bool {
+        self.position < other.position
+    }
+
+    /// Whether it touches one element, whose subscripts are all affine.
+    pub(crate) fn is_scalar_and_affine(&self) -> bool {
+        !self.subscripts.contains(&None) && self.domain.level.is_none_or(|level| level.op.is_some())
+    }
+
+    pub(crate) fn loop_bounds(&self) -> SmallVec<[Bounds; 8]> {
+        self.domain.levels().iter().map(|level| level.bounds).collect()
+    }
+
+    /// The pairs of subscripts that must be equal for the two to touch one element.
+    pub(crate) fn comparable_subscripts<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a Index, &'a Index)> {
+        let pairs = self.subscripts.iter().zip(other.subscripts.iter()).filter(|_| self.base == other.base);
+        pairs.filter_map(|(own, theirs)| own.as_ref().zip(theirs.as_ref()))
+    }
+
+    pub(crate) fn touches_same_elements(&self, other: &Self) -> bool {
+        self.base == other.base && self.subscripts == other.subscripts && self.domain.is_same(&other.domain)
+    }
+
+    /// The access in other loops, `depth` in all, that run within `outer`. `value` gives each old loop's variable.
+    pub(crate) fn substitute(
+        &self,
+        outer: &Arc<Domain>,
+        depth: usize,
+        value: &dyn Fn(usize) -> Option<Index>,
+        bounds: &[Bounds],
+    ) -> Option<Self> {
+        let conditions = self.domain.all_conditions().map(|condition| condition.substitute(value, bounds));
+        let domain = Domain { depth, ..outer.branch(Some(conditions.collect::<Option<_>>()?)) };
+        let subscripts = self.subscripts.iter().map(|subscript| subscript.as_ref()?.substitute(value, bounds));
+        Some(Self { subscripts: subscripts.collect(), domain: Arc::new(domain), ..*self })
+    }
+}
+
+/// The effects of an op and of all within it. Values that its loops do not change are symbols.
+#[derive(Debug, Default)]
+pub struct Accesses {
+    list: Vec<Access>,
+    /// Every loop, with its range if it is an `affine.for` with affine bounds.
+    loops: HashMap<Op, Option<IndexRange>>,
+    unknown: Option<Op>,
+    observable: Option<Op>,
+}
+
+impl Accesses {
+    /// The effects of `root`: a function, a loop or any other op within the one that `storage` was made for.
+    pub fn of(ir: &Ir, storage: &Storage, root: Op) -> Self {
+        collect::collect(ir, storage, root)
+    }
+
+    /// The accesses, in the order of their ops.
+    pub fn iter(&self) -> std::slice::Iter<'_, Access> {
+        self.list.iter()
+    }
+
+    /// An op that may do anything to [exposed](Storage::is_exposed) storage, if there is one.
+    pub fn unknown_op(&self) -> Option<Op> {
+        self.unknown
+    }
+
+    /// An op that prints, may stop the program or the like, if there is one.
+    pub fn observable_op(&self) -> Option<Op> {
+        self.observable
+    }
+
+    /// The range of an `affine.for`, unless its bounds are not affine.
+    pub fn range_of(&self, for_loop: Op) -> Option<&IndexRange> {
+        self.loops.get(&for_loop)?.as_ref()
+    }
+
+    pub(crate) fn loop_count(&self) -> usize {
+        self.loops.len()
+    }
+
+    /// Whether `op` is the root or within it, and may repeat its regions.
+    pub fn is_loop(&self, op: Op) -> bool {
+        self.loops.contains_key(&op)
+    }
+}
+
+impl IntoIterator for Accesses {
+    type Item = Access;
+    type IntoIter = std::vec::IntoIter<Access>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.list.into_iter()
+    }
+}

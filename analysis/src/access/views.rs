@@ -1,0 +1,101 @@
+//! Carries subscripts from a view to the buffer behind it.
+
+use tessir_dialects::interfaces::{IndexMap, allocation_kind, view_index_map, view_source};
+use tessir_dialects::memref;
+use tessir_dialects::shaped::Mixed;
+use tessir_ir_core::{Extent, Value};
+
+use super::Index;
+use super::values::Values;
+
+/// How many views are looked through. Two accesses of different bases count as overlapping.
+const MAX_VIEWS: usize = 16;
+
+type Subscripts = Vec<Option<Index>>;
+
+impl Values<'_> {
+    /// The furthest memref into which `memref[subscripts]` can be followed, and the subscripts there.
+    pub fn through_views(&mut self, mut memref: Value, mut subscripts: Subscripts) -> (Value, Subscripts) {
+        for _ in 0..MAX_VIEWS {
+            let Some(source) = view_source(self.ir, memref) else { break };
+            let Some(outer) = self.in_source(memref, source, &subscripts) else { break };
+            (memref, subscripts) = (source, outer);
+        }
+        // Equal subscripts mean the same element only if the memref is the same in each iteration, or a new one.
+        let is_stable = self.is_invariant(memref) || allocation_kind(self.ir, memref).is_some();
+        (memref, if is_stable { subscripts } else { vec![None] })
+    }
+
+    fn in_source(&mut self, view: Value, source: Value, subscripts: &[Option<Index>]) -> Option<Subscripts> {
+        let ir = self.ir;
+        let (shape, source_shape) = (view.ty(ir).shape(ir)?, source.ty(ir).shape(ir)?);
+        Some(match view_index_map(ir, view) {
+            Some(IndexMap::Identity) => subscripts.to_vec(),
+            Some(IndexMap::Permute(order)) => {
+                let of_source = |dimension| subscripts[order.iter().position(|&own| own == dimension)?].clone();
+                (0..order.len()).map(of_source).collect()
+            }
+            Some(IndexMap::Slice { slice, dropped }) => {
+                let mut kept = subscripts.iter();
+                let parts = slice.offsets.iter().zip(&slice.strides).zip(dropped);
+                parts
+                    .map(|((&offset, &stride), is_dropped)| {
+                        let subscript = if is_dropped { Index::default() } else { kept.next()?.clone()? };
+                        self.mixed(offset)?.plus_multiple(&subscript.times(&self.mixed(stride)?)?, 1)
+                    })
+                    .collect()
+            }
+            Some(IndexMap::Expand { groups, .. }) => {
+                groups.groups().map(|group| row_major(&subscripts[group.clone()], &shape[group])).collect()
+            }
+            Some(IndexMap::Collapse(groups)) if groups.is_empty() => vec![Some(0.into()); source_shape.len()],
+            Some(IndexMap::Collapse(groups)) => groups
+                .groups()
+                .zip(subscripts)
+                .flat_map(|(group, flat)| self.digits(flat.as_ref(), &source_shape[group]))
+                .collect(),
+            _ => {
+                let offset = self.offset_in_source(view, source, subscripts)?;
+                self.digits(Some(&offset), source_shape)
+            }
+        })
+    }
+
+    /// The row-major position in `source`, for the views that lay out a dense buffer anew.
+    fn offset_in_source(&mut self, view: Value, source: Value, subscripts: &[Option<Index>]) -> Option<Index> {
+        let ir = self.ir;
+        if memref::Reshape::defining(ir, view).is_some() {
+            return row_major(subscripts, view.ty(ir).shape(ir)?);
+        }
+        // The new layout counts from the start of the allocation, and may reach beyond a mere view of it.
+        let layout = memref::ReinterpretCast::defining(ir, view)?.layout(ir);
+        if source.ty(ir).layout(ir).is_some() || allocation_kind(ir, source).is_none() {
+            return None;
+        }
+        let add = |sum: Index, (subscript, stride): (&Option<Index>, &Mixed)| {
+            sum.plus_multiple(subscript.as_ref()?, stride.constant(ir)?)
+        };
+        subscripts.iter().zip(&layout.strides).try_fold(self.mixed(layout.offsets[0])?, add)
+    }
+
+    /// The subscripts of the element at the row-major position `flat` of `shape`.
+    fn digits(&self, flat: Option<&Index>, shape: &[Extent]) -> Subscripts {
+        let mut rest = flat.cloned();
+        let mut digits = vec![None; shape.len()];
+        for (dimension, size) in shape.iter().enumerate().rev() {
+            if dimension == 0 {
+                digits[0] = rest.take();
+            } else if let Some((whole, size)) = rest.take().zip(size.fixed()) {
+                (digits[dimension], rest) = (whole.modulo(size, &self.loops), whole.floor_div(size, &self.loops));
+            }
+        }
+        digits
+    }
+}
+
+fn row_major(subscripts: &[Option<Index>], shape: &[Extent]) -> Option<Index> {
+    subscripts.iter().zip(shape).try_fold(Index::default(), |outer, (subscript, size)| {
+        let start = if outer == Index::default() { outer } else { outer.scaled(size.fixed()?)? };
+        start.plus_multiple(subscript.as_ref()?, 1)
+    })
+}

@@ -1,0 +1,156 @@
+//! Dependences between accesses, and what they allow a loop nest.
+//!
+//! What cannot be analysed is dependent: subscripts that are not affine, views that cannot be composed, buffers that
+//! may be the same, and questions that exhaust the solver's budget.
+
+mod conflict;
+
+use std::sync::Arc;
+
+pub(crate) use conflict::Conflict;
+use tessir_ir_core::Op;
+
+use crate::access::{Access, Accesses, Encoding, Index, Instance};
+use crate::presburger::{Bounds, Budget, Unknown};
+
+/// Executions of two accesses that touch one element, with the source's first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dependence {
+    distances: Vec<Bounds>,
+}
+
+/// The sign of a dependence's distance in one loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// The target is always in a later iteration.
+    Forward,
+    /// It is always in the same iteration.
+    Same,
+    /// It is always in an earlier iteration, which an outer loop makes up for.
+    Backward,
+    /// It varies.
+    Mixed,
+}
+
+impl Dependence {
+    /// The dependence from `source` to `target` that the common loop at `level` carries, where 0 is the outermost.
+    /// At the level [`common_depth`] it is the one within an iteration of them all.
+    ///
+    /// Both accesses come from one [`Accesses`].
+    pub fn between(source: &Access, target: &Access, level: usize) -> Option<Self> {
+        let depth = common_depth(source, target);
+        if source.storage() != target.storage() || !(source.writes() || target.writes()) || level > depth {
+            return None;
+        }
+        let conflict = Conflict::new(source, target, depth)?;
+        let mut pairs = if level < depth {
+            conflict.carried_by(level, Instance::Target)?
+        } else {
+            conflict.within_iteration(depth).filter(|_| source.precedes(target))?
+        };
+        let budget = &mut Budget::default();
+        if pairs.polyhedron.is_empty(budget) == Ok(true) {
+            return None;
+        }
+        Some(Self { distances: (0..depth).map(|level| distance_bounds(&mut pairs, level, budget)).collect() })
+    }
+
+    /// For each common loop, bounds on the target's induction variable less the source's.
+    pub fn distances(&self) -> &[Bounds] {
+        &self.distances
+    }
+
+    /// For each common loop, the sign of the distance.
+    pub fn directions(&self) -> impl Iterator<Item = Direction> {
+        self.distances.iter().map(|distance| match *distance {
+            Bounds { min: Some(0), max: Some(0) } => Direction::Same,
+            Bounds { min: Some(1..), .. } => Direction::Forward,
+            Bounds { max: Some(..0), .. } => Direction::Backward,
+            _ => Direction::Mixed,
+        })
+    }
+}
+
+fn distance_bounds(pairs: &mut Encoding, level: usize, budget: &mut Budget) -> Bounds {
+    let distance = pairs.distance(level);
+    pairs.polyhedron.bounds(&distance, budget).ok().flatten().unwrap_or_default()
+}
+
+/// The number of loops around both of two accesses of one [`Accesses`].
+pub fn common_depth(a: &Access, b: &Access) -> usize {
+    let common = a.domain.common_ancestor(&b.domain).into_iter().flat_map(|domain| domain.chain());
+    common.filter(|domain| domain.level.is_some_and(|level| level.op.is_some())).count()
+}
+
+/// The pairs of some accesses, each once, that touch one storage and of which the first writes.
+pub(crate) fn conflicting_pairs<'a>(
+    accesses: impl IntoIterator<Item = &'a Access>,
+) -> impl Iterator<Item = (&'a Access, &'a Access)> {
+    let mut sorted: Vec<_> = accesses.into_iter().collect();
+    sorted.sort_by_key(|access| (access.storage(), !access.writes()));
+    let (mut first, mut second) = (0, 0);
+    std::iter::from_fn(move || {
+        loop {
+            let write = *sorted.get(first)?;
+            if let Some(&other) =
+                sorted.get(second).filter(|other| write.writes() && other.storage() == write.storage())
+            {
+                second += 1;
+                return Some((write, other));
+            }
+            (first, second) = (first + 1, first + 1);
+        }
+    })
+}
+
+impl Accesses {
+    /// The pairs of accesses between which `for_loop` may carry a dependence, or `None` if that cannot be told: ops
+    /// within the root have effects other than accesses, or there are too many.
+    pub fn carried_by(&self, for_loop: Op) -> Option<Vec<(&Access, &Access)>> {
+        let level_in = |access: &Access| {
+            access.domain.chain().find(|domain| domain.is_body_of(for_loop)).map(|body| body.depth - 1)
+        };
+        let (budget, mut carried) = (&mut Budget::default(), Vec::new());
+        for (a, b) in conflicting_pairs(self.iter().filter(|access| level_in(access).is_some())) {
+            budget.spend(1).ok()?;
+            let level = level_in(a)?;
+            if Conflict::new(a, b, level + 1).is_some_and(|conflict| conflict.may_be_carried_by(level, budget)) {
+                carried.push((a, b));
+            }
+        }
+        self.has_only_accesses().then_some(carried)
+    }
+
+    /// Whether memory allows the outer loops of the root to run in another order: `order[new]` is the old level.
+    /// Those loops must be around every access.
+    pub fn can_permute(&self, order: &[usize]) -> bool {
+        let variable = |old| Some(Index::of_loop(order.iter().position(|&level| level == old).unwrap_or(old)));
+        let original: Vec<_> = (0..order.len()).filter_map(variable).collect();
+        let permute = |access: &Access| access.substitute(&Arc::default(), access.domain.depth, &variable, &[]);
+        let Some(permuted) = self.iter().map(permute).collect::<Option<Vec<_>>>() else { return false };
+        self.has_only_accesses()
+            && matches!(first_reversed(&permuted, order.len(), &original, &mut Budget::default()), Ok(None))
+    }
+
+    fn has_only_accesses(&self) -> bool {
+        self.unknown_op().is_none() && self.observable_op().is_none()
+    }
+}
+
+/// A dependence among `accesses` that follows the `original` order and that their outer `depth` loops reverse.
+pub(crate) fn first_reversed(
+    accesses: &[Access],
+    depth: usize,
+    original: &[Index],
+    budget: &mut Budget,
+) -> Result<Option<(Op, Op)>, Unknown> {
+    for (source, target) in conflicting_pairs(accesses).flat_map(|(a, b)| [(a, b), (b, a)]) {
+        budget.spend(1)?;
+        if let Some(conflict) = Conflict::new(source, target, depth)
+            && conflict.is_reversed(Some(original), budget)?
+        {
+            return Ok(Some((source.op(), target.op())));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,250 @@
+//! The order that the ops of a block must keep.
+
+use hashbrown::{HashMap, HashSet};
+use petgraph::Direction;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+use smallvec::SmallVec;
+use tessir_dialects::affine;
+use tessir_ir_core::{Block, EffectKind, Ir, Op};
+
+use super::nest::OtherEffects;
+use super::{Fusion, Nest};
+use crate::access::{AccessKind, Accesses};
+use crate::storage::{Storage, StorageId};
+
+/// How many of the latest nests that touch a storage are offered as partners to the next.
+const PARTNERS_PER_STORAGE: usize = 4;
+
+/// An op of the block. After a fusion, the ids of both nests stand for the fused one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(pub(super) NodeIndex);
+
+/// Why one op must precede another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Edge {
+    Value,
+    Memory,
+    /// The earlier may print or stop the program, or one of the two has unknown effects.
+    Effect,
+}
+
+#[derive(Debug)]
+pub(super) struct Node {
+    pub op: Op,
+    pub degree: usize,
+    nest: Option<Box<Nest>>,
+    partners: SmallVec<[NodeId; 4]>,
+    /// Removing an edge costs the degree of its ends, so the edges of a fused node stay and are read through this.
+    fused_into: Option<NodeId>,
+}
+
+/// The ops of a block, with a path from each to every later one that depends on it.
+///
+/// An access has edges only from the last write of its storage and, if it writes, from the reads since.
+#[derive(Debug)]
+pub struct DependenceGraph {
+    pub(super) graph: DiGraph<Node, Edge>,
+    nodes: HashMap<Op, NodeId>,
+    /// For each buffer that lives and dies in the block, the number of nodes that read or write it.
+    local_users: HashMap<StorageId, usize>,
+}
+
+/// The latest nodes that touched something.
+#[derive(Default)]
+struct History {
+    writer: Option<NodeId>,
+    readers: Vec<NodeId>,
+    nests: Vec<NodeId>,
+}
+
+/// What the next op of the block may depend on.
+#[derive(Default)]
+struct Frontier {
+    storages: HashMap<StorageId, History>,
+    /// All exposed storage as one: ops of unknown effects write it, and accesses of any part read it.
+    exposed: History,
+    observable: Option<NodeId>,
+}
+
+impl History {
+    fn record(&mut self, node: NodeId, writes: bool, mut depend_on: impl FnMut(NodeId)) {
+        self.writer.into_iter().for_each(&mut depend_on);
+        if writes {
+            self.readers.drain(..).for_each(depend_on);
+            self.writer = Some(node);
+        } else {
+            self.readers.push(node);
+        }
+    }
+}
+
+impl DependenceGraph {
+    /// The graph of `block`, which lies within the op that `storage` was made for and is in no graph region.
+    pub fn new(ir: &Ir, storage: &Storage, block: Block) -> Self {
+        let mut graph = Self { graph: DiGraph::new(), nodes: HashMap::new(), local_users: HashMap::new() };
+        let mut frontier = Frontier::default();
+        let is_only_block = block.region(ir).is_some_and(|region| region.single_block(ir).is_some());
+        for op in block.ops(ir) {
+            let allocated = op.results(ir).iter().filter_map(|&result| storage.private_storage(ir, result));
+            graph.local_users.extend(allocated.filter(|_| is_only_block).map(|id| (id, 0)));
+            graph.append(ir, storage, op, &mut frontier);
+        }
+        graph
+    }
+
+    fn append(&mut self, ir: &Ir, storage: &Storage, op: Op, frontier: &mut Frontier) {
+        let accesses = Accesses::of(ir, storage, op);
+        let effects = OtherEffects {
+            unknown: accesses.unknown_op(),
+            observable: accesses.observable_op().or(accesses.unknown_op()),
+            exposed: accesses.iter().find(|access| storage.is_exposed(access.storage())).map(|access| access.op()),
+        };
+        let node = NodeId(self.graph.add_node(Node {
+            op,
+            degree: 0,
+            nest: None,
+            partners: SmallVec::new(),
+            fused_into: None,
+        }));
+        let is_nest = affine::For::cast(ir, op).is_some()
+            && accesses.range_of(op).is_some()
+            && !op.results(ir).iter().any(|result| result.ty(ir).is_memref(ir));
+
+        let definers = op.walk(ir).flat_map(|inner| inner.operands(ir)).filter_map(|value| value.defining_op(ir));
+        let definers = definers.filter(|definer| definer.block(ir) == op.block(ir));
+        let mut edges: Vec<_> =
+            definers.filter_map(|definer| Some((*self.nodes.get(&definer)?, Edge::Value))).collect();
+        self.record_accesses(node, is_nest, &accesses, frontier, &mut edges);
+        if effects.unknown.is_some() || effects.exposed.is_some() {
+            frontier.exposed.record(node, effects.unknown.is_some(), |earlier| edges.push((earlier, Edge::Effect)));
+        }
+        // An assertion may be what keeps a later op defined.
+        if frontier.observable.is_some() && !op.is_speculatable(ir) && !only_allocates(ir, op) {
+            edges.extend(frontier.observable.map(|earlier| (earlier, Edge::Effect)));
+        }
+        frontier.observable = effects.observable.map(|_| node).or(frontier.observable);
+
+        edges.sort_unstable();
+        edges.dedup_by_key(|&mut (earlier, _)| earlier);
+        edges.into_iter().for_each(|(earlier, edge)| self.connect(earlier, node, edge));
+        self.nodes.insert(op, node);
+        self.graph[node.0].nest = is_nest.then(|| Box::new(Nest::new(ir, op, accesses, effects)));
+    }
+
+    fn record_accesses(
+        &mut self,
+        node: NodeId,
+        is_nest: bool,
+        accesses: &Accesses,
+        frontier: &mut Frontier,
+        edges: &mut Vec<(NodeId, Edge)>,
+    ) {
+        let mut touched: SmallVec<[_; 8]> = accesses.iter().map(|access| (access.storage(), access.kind())).collect();
+        touched.sort_unstable();
+        let mut partners = SmallVec::<[NodeId; 4]>::new();
+        for kinds in touched.chunk_by(|a, b| a.0 == b.0) {
+            let history = frontier.storages.entry(kinds[0].0).or_default();
+            if is_nest {
+                partners.extend(history.nests.iter().rev().take(PARTNERS_PER_STORAGE).copied().chain(history.writer));
+                history.nests.push(node);
+            }
+            let writes = kinds.iter().any(|&(_, kind)| kind != AccessKind::Read);
+            history.record(node, writes, |earlier| edges.push((earlier, Edge::Memory)));
+            if is_nest || kinds.iter().any(|&(_, kind)| kind != AccessKind::Free) {
+                self.local_users.entry(kinds[0].0).and_modify(|users| *users += 1);
+            }
+        }
+        partners.retain(|partner| self.graph[partner.0].nest.is_some());
+        partners.sort_unstable_by(|a, b| b.cmp(a));
+        partners.dedup();
+        self.graph[node.0].partners = partners;
+    }
+
+    fn connect(&mut self, earlier: NodeId, later: NodeId, edge: Edge) {
+        self.graph.add_edge(earlier.0, later.0, edge);
+        self.graph[earlier.0].degree += 1;
+        self.graph[later.0].degree += 1;
+    }
+
+    /// The node of an op that was in the block when the graph was made.
+    pub fn node(&self, op: Op) -> Option<NodeId> {
+        self.nodes.get(&op).copied()
+    }
+
+    /// The one id that stands for `node` and all that has been fused with it.
+    pub fn current(&self, mut node: NodeId) -> NodeId {
+        while let Some(successor) = self.graph[node.0].fused_into {
+            node = successor;
+        }
+        node
+    }
+
+    /// The op that `node` now is.
+    pub fn op(&self, node: NodeId) -> Op {
+        self.graph[self.current(node).0].op
+    }
+
+    /// The summary of `node`, if it is a loop nest that can be fused.
+    pub fn nest(&self, node: NodeId) -> Option<&Nest> {
+        self.graph[self.current(node).0].nest.as_deref()
+    }
+
+    /// The pairs worth trying: each nest of the original block, in order, after each of the latest earlier nests that
+    /// share storage with it, nearest first.
+    pub fn candidate_pairs(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        let nodes = self.graph.node_indices().map(NodeId);
+        nodes.flat_map(|later| self.graph[later.0].partners.iter().map(move |&earlier| (earlier, later)))
+    }
+
+    /// The other nodes that the current node `node` has an edge with, some more than once. `None` is an edge that
+    /// fusion has made internal, and is given so that a caller can bound its work.
+    pub(super) fn neighbors(&self, node: NodeId, direction: Direction) -> impl Iterator<Item = Option<(NodeId, Edge)>> {
+        self.graph.edges_directed(node.0, direction).map(move |edge| {
+            let other =
+                self.current(NodeId(if direction == Direction::Outgoing { edge.target() } else { edge.source() }));
+            (other != node).then_some((other, *edge.weight()))
+        })
+    }
+
+    /// Whether no op but these two nests sees anything that `producer` writes.
+    pub(super) fn writes_only_for(&self, producer: &Nest, consumer: &Nest) -> bool {
+        let mut written = producer.storages().filter(|&storage| !producer.stores(storage).is_empty());
+        written.all(|storage| {
+            self.local_users.get(&storage) == Some(&(1 + usize::from(consumer.uses.contains_key(&storage))))
+        })
+    }
+
+    /// Records that `fusion` has been carried out, and that `root` is the fused loop.
+    pub fn merge(&mut self, ir: &Ir, fusion: Fusion, root: Op) {
+        let Fusion { first, second, slice, placed, .. } = fusion;
+        let (guest, host) = slice.guest_side().pick(first, second);
+        let nests = self.graph[guest.0].nest.take().zip(self.graph[host.0].nest.take());
+        let (guest, mut host) = nests.expect("a fusion is of two nests of the graph as it is");
+        for shared in guest.shared_with(&host) {
+            self.local_users.entry(shared).and_modify(|users| *users -= 1);
+        }
+        host.absorb(ir, &guest, &slice, placed, root);
+
+        let is_busier = self.graph[first.0].degree >= self.graph[second.0].degree;
+        let (kept, gone) = if is_busier { (first, second) } else { (second, first) };
+        self.graph[gone.0].fused_into = Some(kept);
+        let mut seen = HashSet::new();
+        for direction in [Direction::Incoming, Direction::Outgoing] {
+            let others: Vec<_> =
+                self.neighbors(gone, direction).flatten().filter(|&edge| edge.0 != kept && seen.insert(edge)).collect();
+            for (other, edge) in others {
+                let (earlier, later) = if direction == Direction::Incoming { (other, kept) } else { (kept, other) };
+                self.connect(earlier, later, edge);
+            }
+        }
+        let absorbed = self.graph[gone.0].degree;
+        let node = &mut self.graph[kept.0];
+        (node.op, node.nest, node.degree) = (root, Some(host), node.degree + absorbed);
+    }
+}
+
+fn only_allocates(ir: &Ir, op: Op) -> bool {
+    let mut effects = op.effects(ir).into_iter().flatten().peekable();
+    op.regions(ir).is_empty() && effects.peek().is_some() && effects.all(|(kind, _)| kind == EffectKind::Allocates)
+}

@@ -1,0 +1,141 @@
+//! The one check that decides whether a slice computes what the two nests do.
+
+use tessir_ir_core::Op;
+
+use super::nest::OtherEffects;
+use super::slice::Roles;
+use super::{Coverage, Nest, Refusal, Side, Slice};
+use crate::access::{Access, Index, Instance};
+use crate::dependence::{Conflict, first_reversed};
+use crate::presburger::Budget;
+
+/// A refusal, and the shift that may lift it.
+pub(super) struct Obstacle {
+    pub refusal: Refusal,
+    pub remedy: Option<Delay>,
+}
+
+/// Running the second nest `iterations` later in the fused loop at `level`.
+#[derive(Clone, Copy)]
+pub(super) struct Delay {
+    pub level: usize,
+    pub iterations: i64,
+}
+
+impl<T: Into<Refusal>> From<T> for Obstacle {
+    fn from(refusal: T) -> Self {
+        Self { refusal: refusal.into(), remedy: None }
+    }
+}
+
+/// Checks every dependence against the fused schedule.
+///
+/// A slice that is not [exact](Coverage::Exact) also needs that nothing but the host sees what the guest writes.
+pub(super) fn check(roles: Roles, slice: &Slice, budget: &mut Budget) -> Result<(), Obstacle> {
+    check_other_effects(roles, slice)?;
+    if slice.coverage() != Coverage::Exact {
+        return Ok(check_recomputation(roles, slice, budget)?);
+    }
+    let placed = slice.place(roles.guest)?;
+    if !slice.keeps_order() {
+        check_own_order(&placed, slice, budget)?;
+    }
+    check_order_between(&placed, roles.host, slice, budget)
+}
+
+fn reversal(earlier: Op, later: Op) -> Refusal {
+    Refusal::FusionDependence { earlier, later }
+}
+
+/// Effects that have no subscripts keep their order with each other, and with all that they may touch.
+fn check_other_effects(roles: Roles, slice: &Slice) -> Result<(), Refusal> {
+    let (first, second): (OtherEffects, _) = roles.guest_side.pick(roles.guest.effects, roles.host.effects);
+    let clash = first.observable.zip(second.observable);
+    if let Some((source, target)) = clash.or(first.unknown.zip(second.exposed)).or(first.exposed.zip(second.unknown)) {
+        return Err(reversal(source, target));
+    }
+    match roles.guest.effects.observable {
+        _ if slice.keeps_order() => Ok(()),
+        Some(op) => Err(reversal(op, op)),
+        None if roles.guest.has_results => Err(Refusal::Slice),
+        None => Ok(()),
+    }
+}
+
+/// The guest's own dependences keep their direction.
+fn check_own_order(accesses: &[Access], slice: &Slice, budget: &mut Budget) -> Result<(), Refusal> {
+    let original: Vec<_> = (0..slice.values().len()).map(|level| slice.variable(level)).collect();
+    first_reversed(accesses, slice.depth(), &original, budget)?
+        .map_or(Ok(()), |(source, target)| Err(reversal(source, target)))
+}
+
+/// Where the two touch one element, the first nest still does so no later than the second.
+fn check_order_between(placed: &[Access], host: &Nest, slice: &Slice, budget: &mut Budget) -> Result<(), Obstacle> {
+    for own in placed {
+        let reads = if own.writes() { host.loads(own.storage()) } else { &[] };
+        for theirs in host.stores(own.storage()).iter().chain(reads) {
+            budget.spend(1)?;
+            let (source, target) = slice.guest_side().pick(own, theirs);
+            if let Some(conflict) = Conflict::new(source, target, slice.depth())
+                && conflict.is_reversed(None, budget)?
+            {
+                let remedy = least_delay(&conflict, slice.depth(), budget);
+                return Err(Obstacle { refusal: reversal(source.op(), target.op()), remedy });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The delay that lets the outermost loop that reverses `conflict` no longer do so.
+fn least_delay(conflict: &Conflict, depth: usize, budget: &mut Budget) -> Option<Delay> {
+    for level in 0..depth {
+        let Some(mut pairs) = conflict.carried_by(level, Instance::Source) else { continue };
+        let distance = pairs.distance(level);
+        if let Some(bounds) = pairs.polyhedron.bounds(&distance, budget).ok()? {
+            return Some(Delay { level, iterations: bounds.min?.checked_neg()? });
+        }
+    }
+    None
+}
+
+/// Iterations may be dropped or repeated if each stands alone, and runs right before whatever reads its results.
+fn check_recomputation(roles: Roles, slice: &Slice, budget: &mut Budget) -> Result<(), Refusal> {
+    if roles.guest_side != Side::First {
+        return Err(Refusal::Slice);
+    }
+    let replaced = || slice.values().iter().enumerate().filter_map(|(level, value)| Some((level, value.as_ref()?)));
+    for (storage, own) in &roles.guest.uses {
+        if slice.coverage() == Coverage::Repeated && !own.reads.is_empty() && !own.writes.is_empty() {
+            return Err(Refusal::Slice);
+        }
+        let variables: Vec<_> = replaced().map(|(level, _)| (Index::of_loop(level), Index::of_loop(level))).collect();
+        require_agreement(own.conflicts_with(own), &variables, budget)?;
+
+        let Some(hosted) = roles.host.uses.get(storage) else { continue };
+        if let (Some(source), Some(target)) = (own.all().next(), hosted.writes.first()) {
+            return Err(reversal(source.op(), target.op()));
+        }
+        let values: Vec<_> = replaced().map(|(level, value)| (Index::of_loop(level), value.clone())).collect();
+        require_agreement(own.conflicts_with(hosted), &values, budget)?;
+    }
+    Ok(())
+}
+
+/// Whenever a pair touches one element, each index of the source must equal its partner in the target.
+fn require_agreement<'a>(
+    pairs: impl Iterator<Item = (&'a Access, &'a Access)>,
+    indices: &[(Index, Index)],
+    budget: &mut Budget,
+) -> Result<(), Refusal> {
+    for (source, target) in pairs {
+        budget.spend(1)?;
+        let Some(mut executions) = Conflict::new(source, target, 0).map(|conflict| conflict.encode()) else { continue };
+        for (own, theirs) in indices {
+            if executions.may_differ(own, theirs, budget)? {
+                return Err(reversal(source.op(), target.op()));
+            }
+        }
+    }
+    Ok(())
+}

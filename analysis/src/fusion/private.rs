@@ -1,0 +1,155 @@
+//! How little of a buffer is live at a time, once all its accesses are in one nest.
+
+use tessir_dialects::affine;
+use tessir_ir_core::{Extent, Ir};
+
+use crate::access::{Access, Domain, Image, Index};
+use crate::presburger::Budget;
+use crate::statistics::footprint;
+
+/// How many earlier writes are asked whether they cover a read.
+const MAX_COVERING_WRITES: usize = 8;
+
+/// What is kept of one dimension of a buffer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Window {
+    /// All of it.
+    Whole,
+    /// `size` elements from `start`, which is the same throughout an iteration.
+    Moving {
+        /// The first element.
+        start: Index,
+        /// The number of elements.
+        size: i64,
+    },
+    /// This many elements, reused in turn: a subscript is taken modulo the size.
+    Ring(i64),
+}
+
+impl Window {
+    /// The number of elements, unless all are kept.
+    pub fn size(&self) -> Option<i64> {
+        match *self {
+            Self::Whole => None,
+            Self::Moving { size, .. } | Self::Ring(size) => Some(size),
+        }
+    }
+}
+
+/// A smaller buffer that can stand for one that only some accesses touch.
+#[derive(Clone, Debug)]
+pub struct Contraction {
+    windows: Vec<Window>,
+    subscripts: Vec<Vec<Index>>,
+}
+
+impl Contraction {
+    /// Finds the part of a buffer that holds all live values, if that is not all of it.
+    ///
+    /// `accesses` are all reads and writes of the buffer, in order, from the [`Accesses`](crate::access::Accesses)
+    /// of one op in the block that allocates it.
+    pub fn find(ir: &Ir, accesses: &[&Access]) -> Option<Self> {
+        let first = accesses.first()?;
+        let shape = first.base().ty(ir).shape(ir)?;
+        if !accesses.iter().all(|access| access.base() == first.base() && access.is_scalar_and_affine()) {
+            return None;
+        }
+        let common =
+            accesses.iter().try_fold(&*first.domain, |common, access| common.common_ancestor(&access.domain))?;
+        let is_sequential = |op| affine::For::cast(ir, op).is_some();
+        let shared_depth = common.levels().into_iter().take_while(|level| level.op.is_some_and(is_sequential)).count();
+        let depth = private_depth(accesses, shared_depth);
+
+        let window = |(dimension, size): (usize, &Extent)| {
+            let is_smaller = |&(_, span): &(Index, i64)| size.fixed().is_none_or(|size| span < size);
+            let fixed = footprint(accesses, dimension, depth).filter(is_smaller);
+            let sliding =
+                || footprint(accesses, dimension, depth + 1).filter(|_| depth < shared_depth).filter(is_smaller);
+            let ring = || sliding().filter(|(start, _)| start.slope(depth).is_some_and(|slope| slope != 0));
+            match (fixed, ring()) {
+                (fixed, Some((_, size))) if fixed.as_ref().is_none_or(|&(_, span)| size < span) => Window::Ring(size),
+                (Some((start, size)), _) => Window::Moving { start, size },
+                (None, _) => Window::Whole,
+            }
+        };
+        let windows: Vec<_> = shape.iter().enumerate().map(window).collect();
+        if !shape.is_empty() && windows.iter().all(|window| *window == Window::Whole) {
+            return None;
+        }
+        let subscripts =
+            accesses.iter().map(|access| contracted_subscripts(access, &windows)).collect::<Option<_>>()?;
+        Some(Self { windows, subscripts })
+    }
+
+    /// What is kept of each dimension.
+    pub fn windows(&self) -> &[Window] {
+        &self.windows
+    }
+
+    /// For each access, its subscript in each window.
+    pub fn subscripts(&self) -> &[Vec<Index>] {
+        &self.subscripts
+    }
+}
+
+fn contracted_subscripts(access: &Access, windows: &[Window]) -> Option<Vec<Index>> {
+    let contract = |(subscript, window): (&Index, &Window)| match window {
+        Window::Whole => Some(subscript.clone()),
+        Window::Moving { start, .. } => subscript.clone().minus(start),
+        Window::Ring(size) => subscript.modulo(*size, &[]),
+    };
+    access.subscripts().iter().flatten().zip(windows).map(contract).collect()
+}
+
+/// The number of outer loops, up to `most`, that pass no value through the buffer to a later iteration.
+fn private_depth(accesses: &[&Access], most: usize) -> usize {
+    let rank = accesses[0].subscripts().len();
+    let separates = |level: usize| {
+        (0..rank)
+            .filter_map(|dimension| footprint(accesses, dimension, level + 1))
+            .any(|(start, size)| start.slope(level).is_some_and(|slope| slope.unsigned_abs() >= size.unsigned_abs()))
+    };
+    let separated = (0..most).find(|&level| !separates(level)).unwrap_or(most);
+
+    let (mut depth, mut writes, mut budget) = (most, Vec::new(), Budget::default());
+    for &access in accesses {
+        if access.writes() {
+            writes.truncate(MAX_COVERING_WRITES - 1);
+            writes.push(access);
+        }
+        while !access.writes() && depth > separated && !is_covered(access, &writes, depth, &mut budget) {
+            depth -= 1;
+        }
+    }
+    depth
+}
+
+/// Whether `writes`, which stand before `read`, write all that it reads in the same iteration of `depth` loops.
+fn is_covered(read: &Access, writes: &[&Access], depth: usize, budget: &mut Budget) -> bool {
+    let mut images = Vec::new();
+    for write in writes {
+        let Some(common) = write.domain.common_ancestor(&read.domain).filter(|common| common.depth >= depth) else {
+            continue;
+        };
+        let own: Vec<&Domain> = write.domain.chain().take_while(|&domain| !std::ptr::eq(domain, common)).collect();
+        if own.is_empty() && write.subscripts() == read.subscripts() {
+            return true;
+        }
+        if own.iter().all(|domain| !domain.is_partial) {
+            let conditions = own.iter().flat_map(|domain| &domain.conditions).collect();
+            images.push(Image { coordinates: coordinates(write, common.depth, read.domain.depth), conditions });
+        }
+    }
+    let needed = Image {
+        coordinates: coordinates(read, read.domain.depth, read.domain.depth),
+        conditions: read.domain.all_conditions().collect(),
+    };
+    needed.is_covered_by(&images, budget) == Ok(true)
+}
+
+/// `count` loop variables, of which those from `bound` on are left free, and then the subscripts.
+fn coordinates(access: &Access, bound: usize, count: usize) -> Vec<Option<Index>> {
+    let loops = (0..count).map(|level| (level < bound).then(|| Index::of_loop(level)));
+    loops.chain(access.subscripts().iter().cloned()).collect()
+}

@@ -1,0 +1,122 @@
+//! Guesses at how the loops of two nests correspond. Nothing here has to be right.
+
+use tessir_ir_core::Ir;
+
+use super::slice::{Roles, Values};
+use crate::access::{Access, Index, IndexRange};
+use crate::presburger::Bounds;
+
+/// How many pairs of accesses are asked for a correspondence.
+const MAX_LINKS: usize = 12;
+
+/// A slice to try.
+#[derive(Clone, PartialEq)]
+pub(super) struct Proposal {
+    pub depth: usize,
+    pub values: Values,
+}
+
+impl Proposal {
+    /// Each of the outer `depth` loops of the guest joins the host's of the same level.
+    pub fn in_order(roles: Roles, depth: usize) -> Self {
+        let values = (0..roles.guest.band.len()).map(|level| (level < depth).then(|| Index::of_loop(level)));
+        Self { depth, values: values.collect() }
+    }
+
+    /// The guest's loops that `solution` ties to the outer `depth` loops of the host, and others for the rest.
+    fn one_to_one(roles: Roles, depth: usize, solution: &Values) -> Option<Self> {
+        let is_usable = |value: &Index| value.uses_loop(|_| true) && !value.uses_loop(|level| level >= depth);
+        let mut values: Values = solution.iter().map(|value| value.clone().filter(is_usable)).collect();
+        for (level, hosting) in roles.host.ranges().take(depth).enumerate() {
+            if values.iter().flatten().any(|value| value.uses_loop(|used| used == level)) {
+                continue;
+            }
+            let mut free = roles.guest.ranges().enumerate().filter(|&(own, _)| values[own].is_none());
+            let is_as_long = |trips: f64| trips == hosting.estimated_trips();
+            let (own, range) =
+                free.clone().find(|(_, range)| is_as_long(range.estimated_trips())).or_else(|| free.next())?;
+            let offset =
+                range.lower()[0].offset_from(&hosting.lower()[0]).filter(|_| is_as_long(range.estimated_trips()));
+            values[own] = Index::of_loop(level).plus(offset.unwrap_or(0));
+        }
+        Some(Self { depth, values })
+    }
+
+    /// Just the iterations that `solution` says the outer `depth` loops of the host need.
+    fn on_demand(depth: usize, solution: &Values) -> Option<Self> {
+        let is_usable = |value: &Index| !value.uses_loop(|level| level >= depth);
+        let values: Values = solution.iter().map(|value| value.clone().filter(is_usable)).collect();
+        values.iter().any(Option::is_some).then_some(Self { depth, values })
+    }
+}
+
+/// Distinct proposals at every depth. With `is_recomputable`, also ones that drop or repeat iterations.
+pub(super) fn proposals(ir: &Ir, roles: Roles, is_recomputable: bool) -> Vec<Proposal> {
+    let mut solutions = Vec::new();
+    for (own, theirs) in links(roles).take(MAX_LINKS) {
+        push_new(&mut solutions, solve(ir, roles, own, theirs));
+    }
+    push_new(&mut solutions, Some(vec![None; roles.guest.band.len()]));
+    let mut proposals = Vec::new();
+    for depth in (1..=roles.host.band.len()).rev() {
+        push_new(&mut proposals, (depth <= roles.guest.band.len()).then(|| Proposal::in_order(roles, depth)));
+        for solution in &solutions {
+            push_new(&mut proposals, Proposal::one_to_one(roles, depth, solution));
+            push_new(&mut proposals, is_recomputable.then(|| Proposal::on_demand(depth, solution)).flatten());
+        }
+    }
+    proposals
+}
+
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: Option<T>) {
+    if let Some(item) = item.filter(|item| !list.contains(item)) {
+        list.push(item);
+    }
+}
+
+/// Pairs of an access of the guest and one of the host to the same storage, those with a write first.
+fn links<'a>(roles: Roles<'a>) -> impl Iterator<Item = (&'a Access, &'a Access)> {
+    let shared =
+        move || roles.guest.shared_with(roles.host).map(move |id| (&roles.guest.uses[&id], &roles.host.uses[&id]));
+    let reads = shared().flat_map(|(own, theirs)| own.reads.iter().zip(&theirs.reads));
+    shared().flat_map(|(own, theirs)| own.conflicts_with(theirs).take(MAX_LINKS / 3)).chain(reads)
+}
+
+/// The iteration of the guest in which `own` touches the element that `theirs` does.
+fn solve(ir: &Ir, roles: Roles, own: &Access, theirs: &Access) -> Option<Values> {
+    let shape = own.base().ty(ir).shape(ir).filter(|_| own.base() == theirs.base())?;
+    let bounds = IndexRange::nested_bounds(roles.host.ranges());
+    let mut values = vec![None; roles.guest.band.len()];
+    // A reshape spreads a loop over several dimensions by division; their row-major sum is free of it again.
+    let (mut unknown, mut known, mut stride) = (Index::default(), Index::default(), 1);
+    for ((own, theirs), size) in own.subscripts().iter().zip(theirs.subscripts()).zip(shape).rev() {
+        if let (Some(own), Some(theirs)) = (own, theirs) {
+            (unknown, known) = (unknown.plus_multiple(own, stride)?, known.plus_multiple(theirs, stride)?);
+            if !unknown.divides_loops() {
+                split_into_digits(&unknown, &known, &bounds, &mut values)?;
+            } else if let Some(size) = size.fixed() {
+                stride = stride.checked_mul(size)?;
+                continue;
+            }
+        }
+        (unknown, known, stride) = (Index::default(), Index::default(), 1);
+    }
+    Some(values)
+}
+
+/// Solves `unknown == known` for the guest's loops, read as the digits of a number in a mixed radix.
+fn split_into_digits(unknown: &Index, known: &Index, bounds: &[Bounds], values: &mut Values) -> Option<()> {
+    let (digits, offset) = unknown.split(|atom, _| atom.as_loop().is_some());
+    let mut digits: Vec<_> =
+        digits.terms().iter().filter_map(|(atom, weight)| Some((atom.as_loop()?, *weight))).collect();
+    digits.sort_by_key(|&(_, weight)| std::cmp::Reverse(weight.unsigned_abs()));
+    let mut rest = known.clone().minus(&offset)?;
+    for (level, weight) in digits {
+        let digit = rest.scaled(weight.signum())?.floor_div(weight.checked_abs()?, bounds)?;
+        rest = rest.plus_multiple(&digit, -weight)?;
+        if let Some(value) = values.get_mut(level) {
+            value.get_or_insert(digit);
+        }
+    }
+    Some(())
+}
