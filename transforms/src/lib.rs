@@ -3,6 +3,7 @@
 pub mod buffers;
 pub mod cleanup;
 pub mod deallocate;
+pub mod fusion;
 pub mod linalg;
 pub mod lower;
 
@@ -32,6 +33,8 @@ pub fn passes() -> Vec<&'static PassDef> {
         linalg::LinalgSeparateInits::DEF,
         lower::ConvertLinalgToAffineLoops::DEF,
         lower::ConvertLinalgToLoops::DEF,
+        fusion::AffineLoopFusion::DEF,
+        fusion::TestMemrefDependenceCheck::DEF,
         lower::ConvertScfToCf::DEF,
         lower::LowerAffine::DEF,
     ];

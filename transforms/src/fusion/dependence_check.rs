@@ -1,0 +1,52 @@
+//! Prints the dependences between affine accesses, as MLIR's test pass does.
+
+use tessir_analysis::access::{Access, Accesses};
+use tessir_analysis::dependence::{Dependence, common_depth};
+use tessir_analysis::storage::{Callers, Storage};
+use tessir_dialects::affine;
+use tessir_dialects::interfaces::Function;
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
+
+pass! {
+    /// Remarks on the dependence between each two affine accesses of a function, at each depth.
+    pub struct TestMemrefDependenceCheck("test-memref-dependence-check", Module);
+}
+
+impl Pass for TestMemrefDependenceCheck {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let callers = Callers::survey(ir, root);
+        for function in root.walk(ir).filter(|op| op.interface::<dyn Function>(ir).is_some()) {
+            let all = Accesses::of(ir, &Storage::new(ir, function, &callers), function);
+            let accesses = || all.iter().filter(|access| affine::Access::cast(ir, access.op()).is_some()).enumerate();
+            for ((from, source), (to, target)) in
+                accesses().flat_map(|source| accesses().map(move |target| (source, target)))
+            {
+                for level in 0..=common_depth(source, target) {
+                    let message = format!(
+                        "dependence from {from} to {to} at depth {} = {}",
+                        level + 1,
+                        describe(source, target, level)
+                    );
+                    log.emit(Diagnostic::remark(source.op().location(ir), message));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `false`, `true` within one iteration, or else the range of the distance in each common loop.
+fn describe(source: &Access, target: &Access, level: usize) -> String {
+    let Some(dependence) = Dependence::between(source, target, level) else { return "false".into() };
+    if level == dependence.distances().len() {
+        return "true".into();
+    }
+    let show = |bound: Option<i64>, infinity: &str| bound.map_or(infinity.into(), |bound| bound.to_string());
+    dependence
+        .distances()
+        .iter()
+        .map(|range| format!("[{}, {}]", show(range.min, "-inf"), show(range.max, "+inf")))
+        .collect::<Vec<_>>()
+        .concat()
+}

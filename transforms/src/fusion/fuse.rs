@@ -1,0 +1,159 @@
+//! Carries out one fusion.
+
+use tessir_analysis::access::{Condition, Index, Variable};
+use tessir_analysis::fusion::{DependenceGraph, Fusion, Placement, Side, Slice};
+use tessir_dialects::affine::{self, For, LoopRange};
+use tessir_ir_core::affine::Constraint;
+use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Type, Value};
+
+use super::indices::{applied, replace_variable};
+
+/// Fuses two nests as `fusion` says, updates `graph`, which gave it, and returns the fused loop.
+///
+/// Loops that the slice leaves with one iteration are replaced by their bodies. Results of either nest become results
+/// of the fused loop.
+pub fn fuse_loops(ir: &mut Ir, graph: &mut DependenceGraph, fusion: Fusion) -> Op {
+    let band_of = |node| -> Vec<For> {
+        graph.nest(node).into_iter().flat_map(|nest| nest.band()).filter_map(|op| For::cast(ir, op)).collect()
+    };
+    let (first, second) = (band_of(fusion.nests().0), band_of(fusion.nests().1));
+    bring_together(ir, *first[0], *second[0], fusion.placement());
+    let slice = fusion.slice();
+    let (guest, host) = slice.guest_side().pick(&first, &second);
+    let guest = Part { band: guest, values: slice.values(), guard: slice.guest_guard() };
+    let root = if slice.rebuilds_host() {
+        let values: Vec<_> = (0..slice.depth()).map(|level| Some(Index::of_loop(level))).collect();
+        let (first, second) =
+            slice.guest_side().pick(guest, Part { band: host, values: &values, guard: slice.host_guard() });
+        fuse_in_new_loops(ir, slice, [first, second])
+    } else {
+        let body = host[slice.depth() - 1].body(ir);
+        let point = match slice.guest_side() {
+            Side::First => InsertPoint::start_of(ir, body),
+            Side::Second => InsertPoint::before_terminator(ir, body),
+        };
+        guest.move_to(ir, point, &variables(ir, &host[..slice.depth()]));
+        host[0]
+    };
+    graph.merge(ir, fusion, *root);
+    *root
+}
+
+fn variables(ir: &Ir, band: &[For]) -> Vec<Value> {
+    band.iter().map(|for_loop| for_loop.induction_var(ir)).collect()
+}
+
+fn bring_together(ir: &mut Ir, first: Op, second: Op, placement: &Placement) {
+    match placement {
+        Placement::Hoist(ops) => {
+            ops.iter().for_each(|&op| ir.move_op(op, InsertPoint::Before(first)));
+            if first.next(ir) != Some(second) {
+                ir.move_op(second, InsertPoint::after(ir, first));
+            }
+        }
+        Placement::Sink(ops) => {
+            let below = InsertPoint::after(ir, second);
+            ops.iter().for_each(|&op| ir.move_op(op, below));
+            ir.move_op(first, InsertPoint::Before(second));
+        }
+    }
+}
+
+fn fuse_in_new_loops(ir: &mut Ir, slice: &Slice, parts: [Part; 2]) -> For {
+    let roots = parts.map(|part| part.band[0]);
+    let mut inits = roots.map(|root| root.inits(ir)).concat();
+    let (mut point, location) =
+        (InsertPoint::Before(*roots[0]), slice.guest_side().pick(roots[0], roots[1]).1.location(ir));
+    let mut band = Vec::new();
+    for range in slice.loops() {
+        let outer = variables(ir, &band);
+        let range =
+            LoopRange::new(applied(ir, range.lower(), &outer), applied(ir, range.upper(), &outer), range.step());
+        let for_loop = For::create(&mut Builder::new(ir, point, location), &range, &std::mem::take(&mut inits));
+        point = InsertPoint::before_terminator(ir, for_loop.body(ir));
+        band.push(for_loop);
+    }
+
+    // Each part becomes one step of the fused loop: it starts from the carried values, and its results are yielded.
+    let (fused, mut yielded) = (band[0], Vec::new());
+    for root in roots {
+        let (own, at) = (root.results(ir).to_vec(), yielded.len());
+        own.iter()
+            .enumerate()
+            .for_each(|(position, &result)| ir.replace_uses(result, fused.results(ir)[at + position]));
+        let carried = fused.iter_args(ir)[at..at + own.len()].to_vec();
+        ir.set_operand_group(root, "inits", &carried);
+        yielded.extend(own);
+    }
+    ir.set_operands(fused.terminator(ir), &yielded);
+    parts.iter().for_each(|part| part.move_to(ir, point, &variables(ir, &band)));
+    fused
+}
+
+/// A nest on its way into the fused loops.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    band: &'a [For],
+    values: &'a [Option<Index>],
+    guard: &'a [Condition],
+}
+
+impl Part<'_> {
+    fn move_to(self, ir: &mut Ir, point: InsertPoint, fused: &[Value]) {
+        let root = self.band[0];
+        ir.move_op(root, point);
+        if !self.guard.is_empty() {
+            self.add_guard(ir, fused);
+        }
+        let replaced =
+            self.band.iter().zip(self.values).filter_map(|(&for_loop, value)| Some((for_loop, value.as_ref()?)));
+        for (for_loop, value) in replaced.clone() {
+            let value = match value.as_variable() {
+                Some(Variable::Loop(level)) => fused[level as usize],
+                _ => applied(ir, [value], fused).build_result(&mut Builder::before(ir, root), 0),
+            };
+            replace_variable(ir, for_loop.induction_var(ir), value);
+        }
+        // From the outside in, so that the body moves only once.
+        replaced.for_each(|(for_loop, _)| for_loop.replace_with_iteration(ir, for_loop.induction_var(ir)));
+    }
+
+    /// Puts the nest under an `affine.if`, whose other branch leaves the carried values as they are.
+    fn add_guard(self, ir: &mut Ir, fused: &[Value]) {
+        let root = self.band[0];
+        let exprs = applied(ir, self.guard.iter().map(Condition::index), fused);
+        let constraints = self.guard.iter().zip(exprs.results(ir)).map(|(condition, &expr)| match condition {
+            Condition::Zero(_) => Constraint::Zero(expr),
+            Condition::NonNegative(_) => Constraint::NonNegative(expr),
+        });
+        let set = ir.integer_set(exprs.map().dim_count(ir), exprs.map().symbol_count(ir), constraints);
+        let (results, inits) = (root.results(ir).to_vec(), root.inits(ir).to_vec());
+        let types: Vec<Type> = ir.types_of(&results);
+        let guard = affine::If::create(&mut Builder::before(ir, root), set, exprs.operands(), &types);
+        results.iter().enumerate().for_each(|(position, &result)| ir.replace_uses(result, guard.results(ir)[position]));
+        ir.move_op(root, InsertPoint::start_of(ir, guard.then_block(ir)));
+        for (block, values) in
+            [Some(guard.then_block(ir)), guard.else_block(ir)].into_iter().flatten().zip([results, inits])
+        {
+            ir.set_operands(affine::Yield::ending(ir, block), &values);
+        }
+    }
+}
+
+/// Replaces each `affine.for` within `root` that runs exactly once with its body.
+pub fn promote_single_iteration_loops(ir: &mut Ir, root: Op) {
+    let loops: Vec<For> = root.walk(ir).filter_map(|op| For::cast(ir, op)).collect();
+    for for_loop in loops {
+        let range = for_loop.range(ir);
+        if range.lower.results(ir).len() == 1 && range.trip_count(ir) == Some(1) {
+            // A constant goes before the nest, which then stays perfect.
+            let around = for_loop
+                .ancestors(ir)
+                .take_while(|&op| range.lower.operands().is_empty() && For::cast(ir, op).is_some());
+            let anchor = around.last().unwrap_or(*for_loop);
+            let first = range.lower.build_result(&mut Builder::before(ir, anchor), 0);
+            replace_variable(ir, for_loop.induction_var(ir), first);
+            for_loop.replace_with_iteration(ir, for_loop.induction_var(ir));
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Writes the analyses' indices as operands of affine ops.
+
+use hashbrown::HashMap;
+use tessir_analysis::access::{Index, Variable};
+use tessir_dialects::affine::{self, AppliedMap, Composer};
+use tessir_dialects::memref;
+use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Value};
+
+/// A map to `indices`, which are [affine](Index::is_affine), given the induction variable of each level.
+pub(super) fn applied<'a>(ir: &mut Ir, indices: impl IntoIterator<Item = &'a Index>, loops: &[Value]) -> AppliedMap {
+    let (cx, mut composer, mut sizes) = (ir.context().clone(), Composer::new(), HashMap::new());
+    let mut expr_of = |variable| {
+        let value = match variable {
+            Variable::Loop(level) => loops[level as usize],
+            Variable::Symbol(value) => value,
+            Variable::Size(argument, dimension) => *sizes.entry(variable).or_insert_with(|| {
+                let (point, location) = (InsertPoint::after_definition(ir, argument), argument.location(ir));
+                let builder = &mut Builder::new(ir, point, location);
+                memref::dim(builder, argument, dimension as usize).to_value(builder)
+            }),
+        };
+        composer.value(ir, value)
+    };
+    let exprs: Vec<_> = indices.into_iter().map(|index| index.to_expr(&cx, &mut expr_of)).collect();
+    composer.finish(ir, exprs)
+}
+
+/// Makes the uses of an induction variable use `value`. If that is a constant or an `affine.apply`, affine ops take it
+/// into their maps, and it is erased unless another op needs it.
+pub(super) fn replace_variable(ir: &mut Ir, variable: Value, value: Value) {
+    let users: Vec<Op> = variable.users(ir).collect();
+    ir.replace_uses(variable, value);
+    if value.constant(ir).is_none() && affine::Apply::defining(ir, value).is_none() {
+        return;
+    }
+    for user in users {
+        if let Some(access) = affine::Access::cast(ir, user) {
+            let subscripts = access.subscripts(ir).composed(ir);
+            access.retarget(ir, access.memref(ir), &subscripts);
+        } else if let Some(for_loop) = affine::For::cast(ir, user) {
+            let range = for_loop.range(ir).simplified(ir);
+            for_loop.set_range(ir, &range);
+        } else if let Some(conditional) = affine::If::cast(ir, user) {
+            conditional.simplify_condition(ir);
+        }
+    }
+    if let Some(definer) = value.defining_op(ir).filter(|definer| definer.is_dead(ir)) {
+        ir.erase(definer);
+    }
+}

@@ -1,0 +1,93 @@
+//! Loop fusion. [`tessir_analysis::fusion`] decides what is legal and worthwhile; this module edits the IR.
+
+mod contract;
+mod dependence_check;
+mod fuse;
+mod greedy;
+mod indices;
+mod report;
+
+use serde::{Deserialize, Serialize};
+use tessir_analysis::fusion::{Policy, Strategy};
+use tessir_analysis::storage::{Callers, Storage};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
+
+use contract::FastMemory;
+pub use dependence_check::TestMemrefDependenceCheck;
+pub use fuse::{fuse_loops, promote_single_iteration_loops};
+use greedy::Fuser;
+
+/// Which pairs of nests [`AffineLoopFusion`] fuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FusionMode {
+    /// Producers with their consumers first, then siblings.
+    Greedy,
+    /// Pairs whose second reads what the first writes.
+    Producer,
+    /// Other pairs that share a buffer.
+    Sibling,
+}
+
+pass! {
+    /// Fuses affine loop nests that share a buffer, and shrinks the buffers that only a fused nest uses.
+    pub struct AffineLoopFusion("affine-loop-fusion", SurveyedFunction) {
+        /// Which pairs to fuse: greedy, producer or sibling.
+        mode: FusionMode = FusionMode::Greedy,
+        /// Fuses as deeply as is legal, whatever that costs.
+        maximal: bool = false,
+        /// The fraction of extra work, in guards and recomputation, that one fusion may add.
+        compute_tolerance: f64 = 0.3,
+        /// The size in KiB up to which a shrunk buffer goes to `fast-mem-space`.
+        local_buf_threshold: u64 = 0,
+        /// The memory space for shrunk buffers within `local-buf-threshold`.
+        fast_mem_space: Option<u32> = None,
+        /// Leaves innermost loops as easy to vectorise as they were.
+        keep_vectorizable: bool = false,
+    }
+}
+
+impl Pass for AffineLoopFusion {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let module = root.ancestors(ir).last().unwrap_or(root);
+        Surveyed { options: self.clone(), callers: Callers::survey(ir, module) }.run(ir, root, log)
+    }
+
+    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
+        Some(Box::new(Surveyed { options: self.clone(), callers: Callers::survey(ir, module) }))
+    }
+}
+
+/// The pass, with what it knows of the whole module.
+struct Surveyed {
+    options: AffineLoopFusion,
+    callers: Callers,
+}
+
+impl Pass for Surveyed {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let options = &self.options;
+        if options.compute_tolerance.is_nan() || options.compute_tolerance < 0.0 {
+            return Err(Diagnostic::error(root.location(ir), "the compute-tolerance of fusion must be 0 or more"));
+        }
+        let strategies: &[Strategy] = match options.mode {
+            FusionMode::Greedy => &[Strategy::ProducerConsumer, Strategy::Sibling],
+            FusionMode::Producer => &[Strategy::ProducerConsumer],
+            FusionMode::Sibling => &[Strategy::Sibling],
+        };
+        let mut policy = Policy::default();
+        (policy.maximal, policy.compute_tolerance) = (options.maximal, options.compute_tolerance);
+        policy.keep_vectorizable = options.keep_vectorizable;
+        let max_bytes = options.local_buf_threshold.saturating_mul(1024);
+        let fast_memory = options.fast_mem_space.map(|space| FastMemory { space, max_bytes });
+
+        promote_single_iteration_loops(ir, root);
+        let storage = Storage::new(ir, root, &self.callers);
+        let shared = Fuser::new(&storage, strategies, policy, log).fuse_within(ir, root);
+        contract::shrink_buffers(ir, &storage, root, &shared, fast_memory, log);
+        log.report("loop-nests", || report::nests(ir, &Storage::new(ir, root, &self.callers), root));
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! What fusion tells of its decisions, and of the nests that it leaves.
+
+use hashbrown::HashSet;
+use serde::Serialize;
+use tessir_analysis::fusion::{Coverage, DependenceGraph, Nest, NodeId, Refusal, Slice};
+use tessir_analysis::statistics::{LoopKind, NestStatistics};
+use tessir_analysis::storage::Storage;
+use tessir_dialects::affine;
+use tessir_ir_core::pass::Log;
+use tessir_ir_core::{Diagnostic, Ir, Op};
+
+pub(super) fn fusion(ir: &Ir, first: &Nest, second: &Nest, slice: &Slice, log: &mut Log) {
+    let (depth, removed) = (slice.depth(), slice.values().iter().flatten().count());
+    tracing::debug!(depth, removed, "fused two nests");
+    log.count("fused-nests", 1);
+    log.passed(|| {
+        let manner = match slice.coverage() {
+            Coverage::Exact if slice.guest_guard().is_empty() && slice.host_guard().is_empty() => "",
+            Coverage::Exact => " under a guard",
+            Coverage::Partial => ", without the iterations that nothing reads",
+            Coverage::Repeated => ", recomputing the producer",
+        };
+        let (loops, before, after) = (if removed == 1 { "loop" } else { "loops" }, first.cost() + second.cost(), slice.cost());
+        let message = format!("fused at depth {depth}{manner}: {removed} {loops} fewer, and about {after:.0} ops run in place of {before:.0}");
+        Diagnostic::remark(second.root().location(ir), message).with_note(first.root().location(ir), "with this nest")
+    });
+}
+
+/// Gives the last reason for each pair of nests that is still apart.
+pub(super) fn refusals(ir: &Ir, graph: &DependenceGraph, reasons: Vec<((NodeId, NodeId), Refusal)>, log: &mut Log) {
+    let mut seen = HashSet::new();
+    let current =
+        reasons.into_iter().rev().map(|((first, second), refusal)| (graph.op(first), graph.op(second), refusal));
+    let last: Vec<_> = current.filter(|&(first, second, _)| first != second && seen.insert((first, second))).collect();
+    for (first, second, refusal) in last.into_iter().rev() {
+        let remark = Diagnostic::remark(second.location(ir), format!("not fused: {refusal}"))
+            .with_note(first.location(ir), "with this nest");
+        log.missed(|| match refusal {
+            Refusal::BlockDependence(op) if op == first => {
+                remark.with_note(op.location(ir), "whose result the second uses")
+            }
+            Refusal::BlockDependence(op) => remark.with_note(op.location(ir), "this is the op"),
+            Refusal::FusionDependence { earlier, later } => remark
+                .with_note(earlier.location(ir), "this must run first")
+                .with_note(later.location(ir), "and this after it"),
+            _ => remark,
+        });
+    }
+}
+
+/// An outermost `affine.for` in the JSON report. What is not constant is `null`.
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) struct NestReport {
+    cost: Option<u64>,
+    footprint_bytes: Option<u64>,
+    loops: Vec<LoopReport>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+struct LoopReport {
+    line: Option<u32>,
+    depth: usize,
+    trip_count: Option<u64>,
+    ops: usize,
+    kind: LoopKind,
+}
+
+pub(super) fn nests(ir: &Ir, storage: &Storage, root: Op) -> Vec<NestReport> {
+    let is_nest = |op| affine::For::cast(ir, op).is_some();
+    let report = |nest: Op| {
+        let statistics = NestStatistics::of(ir, storage, nest);
+        let loops = statistics.loops(ir).map(|op| LoopReport {
+            line: op.location(ir).position(ir).map(|position| position.line()),
+            depth: op.ancestors(ir).filter(|&outer| statistics.accesses().is_loop(outer)).count(),
+            trip_count: statistics.trip_count(op),
+            ops: statistics.op_count(ir, op),
+            kind: statistics.kind(ir, op),
+        });
+        NestReport {
+            cost: statistics.cost(ir, |_| None),
+            footprint_bytes: statistics.footprint_bytes(ir),
+            loops: loops.collect(),
+        }
+    };
+    root.walk_where(ir, |op| !is_nest(op)).filter(|&op| is_nest(op)).map(report).collect()
+}
