@@ -2,6 +2,7 @@
 
 pub mod access;
 mod buffer_origins;
+pub mod bufferization;
 mod call_graph;
 mod cfg_picture;
 pub mod dependence;

@@ -1,5 +1,6 @@
 //! The passes and pipelines of tessir.
 
+pub mod bufferize;
 pub mod buffers;
 pub mod cleanup;
 pub mod deallocate;
@@ -24,6 +25,7 @@ pub fn passes() -> Vec<&'static PassDef> {
         buffers::ReuseBuffers::DEF,
         buffers::ConvertBufferizationToMemref::DEF,
         deallocate::BufferDeallocationPipeline::DEF,
+        bufferize::OneShotBufferize::DEF,
         cleanup::Canonicalize::DEF,
         cleanup::Cse::DEF,
         cleanup::Inline::DEF,

@@ -1,6 +1,7 @@
 //! The `arith` dialect: arithmetic on numbers, and elementwise on vectors and tensors of them.
 
 mod attributes;
+mod bufferize;
 pub(crate) mod canonicalize;
 mod casts;
 mod constant;
@@ -35,4 +36,5 @@ pub(crate) fn register(registry: &mut Registry) {
     let dialect = Dialect::new("arith").with_ops(&families.concat()).with_enums(&[FastMath::DEF, Overflow::DEF]);
     registry.add(dialect.with_constants(materialize_constant));
     crate::interfaces::attach_semantics(registry, semantics::SEMANTICS);
+    bufferize::attach(registry);
 }

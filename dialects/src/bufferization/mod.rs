@@ -1,9 +1,11 @@
 //! Ops on the border between tensors and buffers.
 
 mod attributes;
+mod bufferize;
 mod buffers;
 mod tensors;
 
+pub use bufferize::{BUFFER_LAYOUT, WRITABLE};
 pub use buffers::{Clone, Dealloc};
 pub use tensors::{AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor};
 use tessir_ir_core::{Dialect, Registry};
@@ -16,4 +18,5 @@ pub fn register(registry: &mut Registry) {
     let dialect = Dialect::new("bufferization").with_ops(tensors::OPS).with_ops(buffers::OPS);
     registry.add(dialect.with_constants(arith::materialize_constant).with_attr_verifier(attributes::verify));
     registry.attach::<dyn Allocation>(Clone::DEF, &AllocationKind::Heap);
+    bufferize::attach(registry);
 }

@@ -1,5 +1,6 @@
 //! Functions and calls.
 
+mod bufferize;
 mod models;
 mod ops;
 mod syntax;
@@ -11,6 +12,7 @@ use tessir_ir_core::{Attr, Builder, Dialect, Registry, Type, Value};
 pub(crate) fn register(registry: &mut Registry) {
     registry.add(Dialect::new("func").with_ops(ops::OPS).with_constants(materialize_constant));
     models::attach(registry);
+    bufferize::attach(registry);
 }
 
 fn materialize_constant(builder: &mut Builder, value: Attr, ty: Type) -> Option<Value> {

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod branch;
+mod bufferizable;
 mod call;
 mod destination;
 mod evaluate;
@@ -11,6 +12,11 @@ mod view;
 
 pub use allocation::{Allocation, AllocationKind, allocation_kind};
 pub use branch::Branch;
+pub(crate) use bufferizable::ParallelLoop;
+pub use bufferizable::{
+    Access, ArgumentSummary, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Execution, Filler, Forwarding,
+    FunctionSummary, Reading, Relation, ResultSummary, Storage,
+};
 pub use call::{Call, Callee, Function};
 pub(crate) use destination::InitGroup;
 pub use destination::{DestinationStyle, tied_init, tied_result};

@@ -4,6 +4,7 @@
 
 mod attributes;
 mod body;
+mod bufferize;
 mod canonicalize;
 mod named;
 mod ops;
@@ -13,6 +14,7 @@ mod syntax;
 mod verify;
 
 pub use attributes::{ElementwiseKind, IndexingMaps, IteratorType, IteratorTypes, TypeFn, WindowSteps};
+pub(crate) use bufferize::{ElementwiseModel, attach_elementwise, pointwise};
 pub use named::*;
 pub use ops::*;
 pub use structured::{IterationSpace, Structured};
@@ -33,5 +35,6 @@ pub(crate) fn register(registry: &mut Registry) {
     for (def, space) in structured {
         registry.attach::<dyn IterationSpace>(def, space);
         registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));
+        bufferize::attach(registry, def);
     }
 }

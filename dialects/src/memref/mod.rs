@@ -3,6 +3,7 @@
 mod access;
 mod alloc;
 mod atomic;
+mod bufferize;
 mod casts;
 mod dma;
 mod global;
@@ -17,6 +18,7 @@ mod views;
 pub use access::{Copy, Load, Prefetch, Store};
 pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
+pub use bufferize::{buffer_for, with_identity_layout};
 pub(crate) use casts::sharper_source;
 pub(crate) use casts::verify_cast;
 pub use casts::{
@@ -58,4 +60,5 @@ pub fn register(registry: &mut Registry) {
     registry.attach::<dyn Allocation>(Alloca::DEF, &AllocationKind::Stack);
     registry.attach::<dyn RegionFlow>(AllocaScope::DEF, &scope::RunsOnce);
     view_models::attach(registry);
+    bufferize::attach(registry);
 }

@@ -1,5 +1,6 @@
 //! Structured control flow.
 
+mod bufferize;
 mod build;
 mod models;
 mod ops;
@@ -14,4 +15,5 @@ use tessir_ir_core::{Dialect, Registry};
 pub(crate) fn register(registry: &mut Registry) {
     registry.add(Dialect::new("scf").with_ops(ops::OPS));
     models::attach(registry);
+    bufferize::attach(registry);
 }

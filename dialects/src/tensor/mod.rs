@@ -1,5 +1,6 @@
 //! The `tensor` dialect: makes, reads and rearranges immutable arrays.
 
+mod bufferize;
 mod casts;
 mod concat;
 mod elements;
@@ -41,4 +42,5 @@ pub(crate) fn register(registry: &mut Registry) {
     for def in [Insert::DEF, InsertSlice::DEF] {
         registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));
     }
+    bufferize::attach(registry);
 }

@@ -1,5 +1,6 @@
 //! The part of the `vector` dialect that moves vectors in and out of memory, takes them apart and prints them.
 
+mod bufferize;
 mod fold;
 mod ops;
 mod transfer;
@@ -13,4 +14,5 @@ pub(crate) fn register(registry: &mut Registry) {
     let dialect = Dialect::new("vector").partial().with_ops(OPS).with_ops(transfer::OPS);
     let dialect = dialect.with_enums(&[CombiningKind::DEF, Punctuation::DEF]);
     registry.add(dialect.with_constants(crate::arith::materialize_constant));
+    bufferize::attach(registry);
 }

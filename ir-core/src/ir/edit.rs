@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Block, Ir, Op, Owner, Slot, Span, Use, UseLink, Value, ValueData};
 use crate::id::Id;
-use crate::{Attr, Location, Type};
+use crate::{Attr, Location, NamedAttr, Type};
 
 impl Ir {
     /// Makes `operand` use `value`.
@@ -106,6 +106,12 @@ impl Ir {
             let others = op.discardable_attrs(self).iter().copied().filter(|&(other, _)| other != name);
             self.ops[op].discardable = self.discardable(others.chain(attr.map(|attr| (name, attr))).collect());
         }
+        self.touch(op);
+    }
+
+    /// Sets many undeclared attributes at once.
+    pub fn add_discardable_attrs(&mut self, op: Op, attrs: &[NamedAttr]) {
+        self.ops[op].discardable = self.discardable([attrs, op.discardable_attrs(self)].concat());
         self.touch(op);
     }
 

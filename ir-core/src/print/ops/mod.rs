@@ -10,7 +10,7 @@ pub(super) use names::Names;
 pub use regions::{EntryArguments, Terminator};
 
 use super::{PrintOptions, Printer};
-use crate::{Ir, Op};
+use crate::{Ir, Op, Value};
 
 impl Ir {
     /// `op` as MLIR text that ends in a line break. Unless it is printed in generic form, it must pass the verifier.
@@ -21,6 +21,13 @@ impl Ir {
         printer.names = Names::new(self, op, options);
         printer.op(op).text("\n");
         printer.finish_file()
+    }
+
+    /// A function that gives each value within `op` the name, such as `%0`, that [`Ir::print`] gives it.
+    pub fn value_namer(&self, op: Op) -> impl FnMut(Value) -> String + use<'_> {
+        let mut printer = Printer::new(self, PrintOptions::default());
+        printer.names = Names::new(self, op, &printer.options);
+        move |value| std::mem::take(&mut printer.value(value).out)
     }
 }
 

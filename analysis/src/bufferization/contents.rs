@@ -1,0 +1,107 @@
+//! Which tensors have contents, whose contents are needed, and whose are those of another.
+
+use tessir_dialects::interfaces::{Reading, Relation, Storage};
+
+use super::graph::{Graph, Operand};
+use super::ids::{OperandId, TensorId};
+
+/// Facts about values, which hold whatever is used in place.
+pub(super) struct ContentFacts {
+    is_initialized: Vec<bool>,
+    is_needed: Vec<bool>,
+    is_read: Vec<bool>,
+    origins: Vec<TensorId>,
+}
+
+impl ContentFacts {
+    pub(super) fn new(graph: &Graph) -> Self {
+        let mut facts = Self {
+            is_initialized: initialized_tensors(graph),
+            is_needed: vec![false; graph.tensors.len()],
+            is_read: vec![false; graph.operands.len()],
+            origins: origins(graph),
+        };
+        facts.spread_reads(graph);
+        facts
+    }
+
+    pub(super) fn is_initialized(&self, tensor: TensorId) -> bool {
+        self.is_initialized[tensor]
+    }
+
+    /// Whether any use depends on the contents.
+    pub(super) fn is_needed(&self, tensor: TensorId) -> bool {
+        self.is_needed[tensor]
+    }
+
+    /// Whether the operand has contents on which the program depends through this use.
+    pub(super) fn is_read(&self, operand: OperandId) -> bool {
+        self.is_read[operand]
+    }
+
+    /// The tensor of which `tensor` is a view, through any number of views.
+    pub(super) fn origin(&self, tensor: TensorId) -> TensorId {
+        self.origins[tensor]
+    }
+
+    fn spread_reads(&mut self, graph: &Graph) {
+        let reads_itself = |&id: &OperandId| {
+            !matches!(graph.operands[id].reading, Reading::Never | Reading::ThroughAliases | Reading::Through(_))
+        };
+        let mut pending: Vec<OperandId> = graph.operand_ids().filter(reads_itself).collect();
+        while let Some(read) = pending.pop() {
+            let id = graph.operands[read].tensor;
+            self.is_read[read] = self.is_initialized[id];
+            if std::mem::replace(&mut self.is_needed[id], true) {
+                continue;
+            }
+            let tensor = &graph.tensors[id];
+            pending.extend(tensor.sources.iter().filter(|&&source| match graph.operands[source].reading {
+                Reading::Through(alias) => alias == tensor.value,
+                reading => reading == Reading::ThroughAliases,
+            }));
+        }
+    }
+}
+
+/// Whether the operand's aliases have exactly the contents that it has.
+fn keeps_contents(operand: &Operand) -> bool {
+    !operand.is_write && operand.relation != Relation::Unknown
+}
+
+fn initialized_tensors(graph: &Graph) -> Vec<bool> {
+    let mut receivers: Vec<(TensorId, TensorId)> = Vec::new();
+    let mut pending = Vec::new();
+    for (id, tensor) in graph.tensors.iter().enumerate().map(|(index, tensor)| (TensorId::new(index), tensor)) {
+        let mut sources = tensor.sources.iter().map(|&source| &graph.operands[source]);
+        if tensor.storage == Storage::Owned && !tensor.sources.is_empty() && sources.clone().all(keeps_contents) {
+            receivers.extend(sources.by_ref().map(|source| (source.tensor, id)));
+        } else if tensor.storage != Storage::Uninitialized {
+            pending.push(id);
+        }
+    }
+    receivers.sort_unstable();
+    let mut is_initialized = vec![false; graph.tensors.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut is_initialized[id], true) {
+            let from_here = &receivers[receivers.partition_point(|&(giver, _)| giver < id)..];
+            pending.extend(from_here.iter().take_while(|&&(giver, _)| giver == id).map(|&(_, receiver)| receiver));
+        }
+    }
+    is_initialized
+}
+
+fn origins(graph: &Graph) -> Vec<TensorId> {
+    let mut origins: Vec<TensorId> = (0..graph.tensors.len()).map(TensorId::new).collect();
+    for &id in &graph.order {
+        let tensor = &graph.tensors[id];
+        if let [source] = tensor.sources[..]
+            && let source = &graph.operands[source]
+            && keeps_contents(source)
+            && tensor.value.defining_op(graph.ir) == Some(source.at.user())
+        {
+            origins[id] = origins[source.tensor];
+        }
+    }
+    origins
+}

@@ -1,0 +1,230 @@
+//! The tensors of one function, their uses, and how buffers would flow between them if all were used in place.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+use tessir_dialects::interfaces::{Access, BufferFacts, Bufferizable, Execution, Reading, Relation, Storage};
+use tessir_ir_core::{Block, Ir, Op, Region, Trait, Use, Value};
+
+use super::ids::{OperandId, ScopeId, TensorId};
+use super::models::Models;
+use super::timeline::{Interval, ScopeKind, Time, Timeline, schedule};
+
+pub(super) struct Tensor {
+    pub(super) value: Value,
+    pub(super) defined_at: Time,
+    pub(super) storage: Storage,
+    /// The operands whose buffers it may receive.
+    pub(super) sources: SmallVec<[OperandId; 2]>,
+    /// Whether it may share a buffer with another result of its op.
+    pub(super) has_sibling: bool,
+}
+
+pub(super) struct Operand {
+    pub(super) at: Use,
+    pub(super) model: &'static dyn Bufferizable,
+    pub(super) tensor: TensorId,
+    pub(super) reading: Reading,
+    pub(super) relation: Relation,
+    pub(super) is_write: bool,
+    pub(super) is_pinned: bool,
+    pub(super) aliases: SmallVec<[TensorId; 2]>,
+    /// From the start of the op to its end. A write happens at the start.
+    pub(super) span: Interval,
+    pub(super) scope: Option<ScopeId>,
+}
+
+impl Operand {
+    /// Whether giving the op a copy would make any difference.
+    pub(super) fn needs_decision(&self) -> bool {
+        self.is_write || !self.aliases.is_empty()
+    }
+}
+
+pub(super) struct Graph<'a> {
+    pub(super) ir: &'a Ir,
+    pub(super) tensors: Vec<Tensor>,
+    pub(super) operands: Vec<Operand>,
+    /// The tensors in the order of their definitions.
+    pub(super) order: Vec<TensorId>,
+    pub(super) siblings: Vec<(TensorId, TensorId)>,
+    pub(super) timeline: Timeline,
+    ids: HashMap<Value, TensorId>,
+}
+
+impl<'a> Graph<'a> {
+    /// The graph of the regions of `unit`, without those of the isolated ops in them.
+    pub(super) fn new(ir: &'a Ir, unit: Op, models: &Models, facts: &dyn BufferFacts) -> Self {
+        let (tensors, operands, order, siblings, timeline, ids) = Default::default();
+        let graph = Self { ir, tensors, operands, order, siblings, timeline, ids };
+        let mut builder = GraphBuilder { ir, graph, models, facts };
+        for &region in unit.regions(ir) {
+            builder.add_region(region, models.of(ir, unit).unwrap_or(&Unknown));
+        }
+        builder.graph
+    }
+
+    pub(super) fn id(&self, value: Value) -> Option<TensorId> {
+        self.ids.get(&value).copied()
+    }
+
+    pub(super) fn operand_ids(&self) -> impl DoubleEndedIterator<Item = OperandId> + use<> {
+        (0..self.operands.len()).map(OperandId::new)
+    }
+
+    /// Whether `source` reaches `tensor` only in a later iteration of a loop.
+    pub(super) fn is_backward(&self, source: OperandId, tensor: TensorId) -> bool {
+        self.operands[source].span.start >= self.tensors[tensor].defined_at
+    }
+
+    /// The tensor whose elements are all that `write` writes.
+    pub(super) fn stored_tensor(&self, write: OperandId) -> Option<TensorId> {
+        let Operand { model, at, .. } = self.operands[write];
+        self.id(model.stored_operand(self.ir, at)?.value(self.ir))
+    }
+}
+
+/// The model of an op that stays on tensors: it may read its operands and hand them on, and nothing that it gives may
+/// be written.
+struct Unknown;
+
+impl Bufferizable for Unknown {
+    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
+        let op = operand.user();
+        let is_last = op.next(ir).is_none() && (op.has(ir, Trait::Terminator) || !op.is_registered(ir));
+        let parent = op.parent(ir).filter(|parent| is_last && !parent.has(ir, Trait::IsolatedFromAbove));
+        let given = [op]
+            .into_iter()
+            .chain(parent)
+            .flat_map(|op| op.regions(ir).iter().flat_map(|region| region.arguments(ir)).chain(op.results(ir)));
+        let receivers = given.chain(op.successors(ir).iter().flat_map(|block| block.arguments(ir))).copied();
+        Access::read().aliased_by(receivers.filter(|value| value.ty(ir).is_tensor(ir)), Relation::Unknown).pinned()
+    }
+
+    fn storage(&self, _: &Ir, _: Value, _: &dyn BufferFacts) -> Storage {
+        Storage::ReadOnly
+    }
+
+    fn execution(&self, ir: &Ir, op: Op) -> Execution {
+        let filtered_out = op.interface::<dyn Bufferizable>(ir);
+        filtered_out.map_or(Execution::Repeated, |model| model.execution(ir, op))
+    }
+}
+
+struct GraphBuilder<'a, 'b> {
+    ir: &'a Ir,
+    graph: Graph<'a>,
+    models: &'b Models,
+    facts: &'b dyn BufferFacts,
+}
+
+impl GraphBuilder<'_, '_> {
+    fn add_region(&mut self, region: Region, owner: &dyn Bufferizable) {
+        for turn in schedule(self.ir, region) {
+            if turn.opens_cycle {
+                self.graph.timeline.enter(ScopeKind::Cycle);
+            }
+            self.add_block(turn.block, owner);
+            (0..turn.closed_cycles).for_each(|_| self.graph.timeline.leave());
+        }
+    }
+
+    fn add_block(&mut self, block: Block, owner: &dyn Bufferizable) {
+        let (ir, start) = (self.ir, self.graph.timeline.tick());
+        for &argument in block.arguments(ir).iter().filter(|argument| argument.ty(ir).is_tensor(ir)) {
+            let storage = match block.is_entry(ir) {
+                true => owner.storage(ir, argument, self.facts),
+                false if self.models.converts(ir, argument) => Storage::Owned,
+                false => Storage::ReadOnly,
+            };
+            self.define(argument, start, storage);
+        }
+        block.ops(ir).for_each(|op| self.add_op(op));
+    }
+
+    fn add_op(&mut self, op: Op) {
+        let ir = self.ir;
+        let is_tensor = |value: &Value| value.ty(ir).is_tensor(ir);
+        if op.regions(ir).is_empty() && !op.operands(ir).iter().chain(op.results(ir)).any(is_tensor) {
+            return;
+        }
+        let model = self.models.of(ir, op).unwrap_or(&Unknown);
+        let (start, first) = (self.graph.timeline.tick(), self.graph.operands.len());
+        for operand in op.operand_uses(ir).filter(|operand| is_tensor(&operand.value(ir))) {
+            self.add_operand(operand, model, start);
+        }
+        let own_operands = first..self.graph.operands.len();
+        if !op.regions(ir).is_empty() && !op.has(ir, Trait::IsolatedFromAbove) {
+            self.add_regions(op, model, start);
+        }
+        let end = self.graph.timeline.tick();
+        self.graph.operands[own_operands].iter_mut().for_each(|operand| operand.span.end = end);
+        for &result in op.results(ir).iter().filter(|result| is_tensor(result)) {
+            self.add_result(result, model, Interval { start, end });
+        }
+    }
+
+    fn add_regions(&mut self, op: Op, model: &dyn Bufferizable, op_start: Time) {
+        let repeats = match model.execution(self.ir, op) {
+            Execution::OneRegion => None,
+            Execution::Parallel => Some(ScopeKind::Parallel(op)),
+            _ => Some(ScopeKind::Loop(op)),
+        };
+        let regions = op.regions(self.ir);
+        for together in regions.chunks(if repeats.is_some() { regions.len() } else { 1 }) {
+            self.graph.timeline.enter(repeats.unwrap_or(ScopeKind::Alternative { op_start }));
+            together.iter().for_each(|&region| self.add_region(region, model));
+            self.graph.timeline.leave();
+        }
+    }
+
+    fn add_operand(&mut self, at: Use, model: &'static dyn Bufferizable, start: Time) {
+        let (access, id) = (model.access(self.ir, at, self.facts), OperandId::new(self.graph.operands.len()));
+        let aliases: SmallVec<[TensorId; 2]> = access.aliases().iter().map(|&alias| self.id(alias)).collect();
+        aliases.iter().for_each(|&alias| self.graph.tensors[alias].sources.push(id));
+        let operand = Operand {
+            at,
+            model,
+            tensor: self.id(at.value(self.ir)),
+            reading: access.reading(),
+            relation: access.relation(),
+            is_write: access.is_write(),
+            is_pinned: access.is_pinned(),
+            aliases,
+            span: Interval::at(start),
+            scope: self.graph.timeline.current_scope(),
+        };
+        self.graph.operands.push(operand);
+    }
+
+    fn add_result(&mut self, result: Value, model: &dyn Bufferizable, op: Interval) {
+        let id = self.define(result, op.end, model.storage(self.ir, result, self.facts));
+        let Graph { tensors, operands, .. } = &mut self.graph;
+        // A result that the op writes bit by bit must already last while its regions run.
+        if tensors[id].sources.first().is_some_and(|&source| operands[source].is_write && operands[source].span == op) {
+            tensors[id].defined_at = op.start + 1;
+        }
+        if let Some(sibling) = model.sibling(self.ir, result, self.facts).map(|sibling| self.id(sibling)) {
+            self.graph.tensors[id].has_sibling = true;
+            self.graph.tensors[sibling].has_sibling = true;
+            self.graph.siblings.push((sibling, id));
+        }
+    }
+
+    fn define(&mut self, value: Value, time: Time, storage: Storage) -> TensorId {
+        let id = self.id(value);
+        let tensor = &mut self.graph.tensors[id];
+        (tensor.defined_at, tensor.storage) = (time, storage);
+        self.graph.order.push(id);
+        id
+    }
+
+    /// A tensor is often named, as an alias, before it is defined.
+    fn id(&mut self, value: Value) -> TensorId {
+        let tensors = &mut self.graph.tensors;
+        *self.graph.ids.entry(value).or_insert_with(|| {
+            let sources = SmallVec::new();
+            tensors.push(Tensor { value, defined_at: 0, storage: Storage::ReadOnly, sources, has_sibling: false });
+            TensorId::new(tensors.len() - 1)
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! Whether a write that happens while a read's contents must last really destroys them.
+
+use tessir_dialects::interfaces::{Bufferizable, Execution, Reading};
+use tessir_ir_core::Value;
+
+use super::contents::ContentFacts;
+use super::graph::Graph;
+use super::ids::{OperandId, PlaceId};
+use super::places::Places;
+use super::timeline::{Repetition, ScopeKind};
+
+/// Why a buffer must not change for some time.
+#[derive(Clone, Copy)]
+pub(super) enum Claim {
+    /// An operand's contents are read.
+    Read(OperandId, Repetition),
+    /// An operand is the same buffer in all iterations of a parallel loop.
+    Shared(OperandId),
+}
+
+pub(super) struct Judge<'a> {
+    pub(super) graph: &'a Graph<'a>,
+    pub(super) contents: &'a ContentFacts,
+    pub(super) places: Places<'a>,
+}
+
+impl Judge<'_> {
+    /// Whether `write` leaves intact what `claim` protects, even if their tensors share a buffer.
+    pub(super) fn is_harmless(&mut self, write: OperandId, claim: Claim) -> bool {
+        match claim {
+            Claim::Read(read, Repetition::None) => {
+                read == write || self.is_same_step(write, read) || self.spares(write, read, true)
+            }
+            Claim::Read(read, repetition) => {
+                let is_fixed = self.has_fixed_part(read, repetition);
+                self.spares(write, read, is_fixed) || self.stays_in_own_chunk(write, read, repetition)
+            }
+            Claim::Shared(operand) => {
+                let (written, shared) = (self.places.of_part(write), self.place_of_tensor(operand));
+                self.places.are_disjoint(written, shared)
+            }
+        }
+    }
+
+    /// Whether two writes of one op go to different elements.
+    pub(super) fn are_apart(&mut self, a: OperandId, b: OperandId) -> bool {
+        let (a, b) = (self.places.of_part(a), self.places.of_part(b));
+        self.places.are_disjoint(a, b)
+    }
+
+    /// Whether the write and the read are parts of one update, which is right in a single buffer.
+    fn is_same_step(&mut self, write: OperandId, read: OperandId) -> bool {
+        let (writer, reader) = (&self.graph.operands[write], &self.graph.operands[read]);
+        if writer.at.user() != reader.at.user() {
+            // These are the insertions that end a parallel loop, which together make its result.
+            return writer.is_pinned && reader.is_pinned && reader.is_write && writer.tensor == reader.tensor;
+        }
+        let (written, read) = (self.place_of_tensor(write), self.place_of_tensor(read));
+        self.places.coincide(written, read) && writer.model.is_elementwise(self.graph.ir, reader.at, writer.at)
+    }
+
+    /// Whether the write misses the elements that are read, or stores what they already are.
+    fn spares(&mut self, write: OperandId, read: OperandId, is_part_reliable: bool) -> bool {
+        let (written, whole) = (self.places.of_part(write), self.place_of_tensor(read));
+        let part = is_part_reliable.then(|| self.places.of_part(read));
+        let reader = &self.graph.operands[read];
+        // A write that hands on the rest of its operand reads everything but its part.
+        let misses = match part {
+            Some(part) if !reader.is_write => self.places.are_disjoint(written, part),
+            Some(hole) if hole != whole && reader.reading == Reading::ThroughAliases => {
+                self.places.contains(hole, written) || self.places.are_disjoint(written, whole)
+            }
+            _ => self.places.are_disjoint(written, whole),
+        };
+        misses || self.puts_back(write, written, read)
+    }
+
+    fn puts_back(&mut self, write: OperandId, written: PlaceId, read: OperandId) -> bool {
+        let origin = self.contents.origin(self.graph.operands[read].tensor);
+        let stored = self.graph.stored_tensor(write).filter(|&stored| self.contents.origin(stored) == origin);
+        let source = stored.map(|stored| self.places.of(stored));
+        source.is_some_and(|source| self.places.coincide(source, written))
+    }
+
+    /// Whether a repeated read touches the same elements every time.
+    fn has_fixed_part(&mut self, read: OperandId, repetition: Repetition) -> bool {
+        let (Repetition::Single(scope) | Repetition::Nested { outermost: scope }) = repetition else { return true };
+        let (ir, kind, part) = (self.graph.ir, self.graph.timeline.scope(scope).kind, self.places.of_part(read));
+        let is_fixed = |symbol: Value| match kind {
+            ScopeKind::Loop(op) | ScopeKind::Parallel(op) => !symbol.is_defined_within(ir, op),
+            _ => false,
+        };
+        self.places.window(part).is_none_or(|window| window.symbols().all(is_fixed))
+    }
+
+    /// Whether each iteration reads elements of its own, and the write only changes those, afterwards.
+    fn stays_in_own_chunk(&mut self, write: OperandId, read: OperandId, repetition: Repetition) -> bool {
+        let (ir, writer, reader) = (self.graph.ir, &self.graph.operands[write], &self.graph.operands[read]);
+        let Repetition::Single(scope) = repetition else { return false };
+        let ScopeKind::Loop(op) = self.graph.timeline.scope(scope).kind else { return false };
+        let execution = op.interface::<dyn Bufferizable>(ir).map(|model| model.execution(ir, op));
+        let Some(Execution::Counted { counter, step }) = execution else { return false };
+        let (written, chunk) = (self.places.of_part(write), self.places.of_part(read));
+        let is_fixed = |symbol: Value| !symbol.is_defined_within(ir, op);
+        !reader.is_write
+            && reader.span.end < writer.span.start
+            && self.places.contains(chunk, written)
+            && self.places.window(chunk).is_some_and(|window| window.moves_clear(counter, step, is_fixed))
+    }
+
+    fn place_of_tensor(&mut self, operand: OperandId) -> PlaceId {
+        self.places.of(self.graph.operands[operand].tensor)
+    }
+}

@@ -1,0 +1,183 @@
+//! Decides which tensor operands can be updated in their own buffers, and which need a copy.
+//!
+//! A read claims its tensor's buffer from the definition to the read. Tensors that may share a buffer form an alias
+//! set, and an operand is used in place if that brings no write of a set into a claim of the same set.
+//! `docs/bufferization.md` has the whole argument.
+
+mod alias_sets;
+mod contents;
+mod copies;
+mod decide;
+mod graph;
+mod ids;
+mod intervals;
+mod judge;
+mod linear;
+mod models;
+mod order;
+mod places;
+mod sets;
+mod summaries;
+mod timeline;
+mod unit;
+mod window;
+
+use std::collections::BTreeSet;
+
+pub use alias_sets::AliasSets;
+pub use copies::{Contents, OperandCopy, Reason};
+use hashbrown::{HashMap, HashSet};
+pub use order::Heuristic;
+use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Function, FunctionSummary};
+use tessir_ir_core::{Ir, Op, Result, Trait, Use, Value};
+pub use timeline::block_order;
+
+use self::models::Models;
+use self::summaries::{declared_summary, widen};
+use self::unit::Outcome;
+use crate::CallGraph;
+
+/// What the analysis covers, and how it decides.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct InPlaceOptions {
+    /// Whether functions and calls pass buffers. If not, they stay on tensors, and arguments are read-only.
+    pub function_boundaries: bool,
+    /// If not empty, the only dialects whose ops are bufferized.
+    pub dialects: Vec<String>,
+    /// Whether every write gets a copy.
+    pub copy_before_write: bool,
+    /// The names of the functions in which every write gets a copy.
+    pub unanalysed_functions: Vec<String>,
+    /// Whether it is an error if a loop does not keep each carried tensor in one buffer.
+    pub require_fixed_carries: bool,
+    /// The order of the decisions.
+    pub heuristic: Heuristic,
+    /// The seed of [`Heuristic::Fuzzer`].
+    pub seed: u64,
+}
+
+/// The in-place decisions for a module, with the alias sets and function summaries that follow from them.
+#[derive(Debug)]
+pub struct InPlaceAnalysis {
+    models: Models,
+    calls: CallGraph,
+    other_units: Vec<Op>,
+    summaries: HashMap<Op, FunctionSummary>,
+    copies: Vec<OperandCopy>,
+    copy_positions: HashMap<Use, usize>,
+    idle_writes: HashSet<Use>,
+    alias_sets: AliasSets,
+}
+
+impl InPlaceAnalysis {
+    /// Analyses all that is within `root`, callees before their callers.
+    ///
+    /// # Errors
+    /// If an operand that must be used in place cannot be, or if the options refuse a loop.
+    pub fn new(ir: &Ir, root: Op, options: &InPlaceOptions) -> Result<Self> {
+        let (models, calls) = (Models::new(ir, root, options), CallGraph::new(ir, root));
+        let is_other_unit = |op: &Op| {
+            (*op == root || op.has(ir, Trait::IsolatedFromAbove)) && op.interface::<dyn Function>(ir).is_none()
+        };
+        let other_units = root.walk(ir).filter(is_other_unit).collect();
+        let (summaries, copies, copy_positions, idle_writes, alias_sets) = Default::default();
+        let mut this = Self { models, calls, other_units, summaries, copies, copy_positions, idle_writes, alias_sets };
+        for component in this.calls.components().to_vec() {
+            this.analyse_component(ir, component.functions(), component.is_recursive(), options)?;
+        }
+        for other in this.other_units.clone() {
+            let outcome = unit::analyse(ir, other, options, &this.models, &this)?;
+            this.record(outcome);
+        }
+        Ok(this)
+    }
+
+    /// Functions that call each other start from summaries that allow nothing, which grow until they hold.
+    fn analyse_component(&mut self, ir: &Ir, functions: &[Op], is_recursive: bool, options: &InPlaceOptions) -> Result {
+        for &op in functions {
+            if let Some(function) = op.interface::<dyn Function>(ir).filter(|_| self.models.of(ir, op).is_some()) {
+                self.summaries.insert(op, declared_summary(ir, op, function));
+            }
+        }
+        let positions: HashMap<Op, usize> = functions.iter().copied().zip(0..).collect();
+        let mut outcomes: Vec<Outcome> = functions.iter().map(|_| Outcome::default()).collect();
+        let mut stale: BTreeSet<usize> = (0..functions.len()).collect();
+        while let Some(position) = stale.pop_first() {
+            let function = functions[position];
+            outcomes[position] = unit::analyse(ir, function, options, &self.models, self)?;
+            let Some((known, found)) = self.summaries.get_mut(&function).zip(outcomes[position].summary.as_ref())
+            else {
+                continue;
+            };
+            if widen(known, found) && is_recursive {
+                let callers = self.calls.calls_to(function).iter().flat_map(|call| call.ancestors(ir));
+                stale.extend(callers.filter_map(|caller| positions.get(&caller)));
+            }
+            for (known, found) in known.results.iter_mut().zip(&found.results).filter(|_| !is_recursive) {
+                known.equivalent_argument = found.equivalent_argument;
+            }
+        }
+        outcomes.into_iter().for_each(|outcome| self.record(outcome));
+        Ok(())
+    }
+
+    fn record(&mut self, outcome: Outcome) {
+        self.copy_positions.extend(outcome.copies.iter().map(OperandCopy::operand).zip(self.copies.len()..));
+        self.copies.extend(outcome.copies);
+        self.idle_writes.extend(outcome.idle_writes);
+        self.alias_sets.extend(&outcome.memberships);
+    }
+
+    /// The model of `op`, unless it has none or the options leave it on tensors.
+    pub fn model(&self, ir: &Ir, op: Op) -> Option<&'static dyn Bufferizable> {
+        self.models.of(ir, op)
+    }
+
+    /// Whether `tensor` becomes a buffer where it is defined.
+    pub fn becomes_buffer(&self, ir: &Ir, tensor: Value) -> bool {
+        self.models.converts(ir, tensor)
+    }
+
+    /// The operands that are not used in place: callees first, and within a function in program order.
+    pub fn copies(&self) -> &[OperandCopy] {
+        &self.copies
+    }
+
+    /// The decision to give the op a new buffer for `operand`; `None` if it is used in place.
+    pub fn copy(&self, operand: Use) -> Option<&OperandCopy> {
+        self.copy_positions.get(&operand).map(|&position| &self.copies[position])
+    }
+
+    /// Whether the [`stored_operand`](Bufferizable::stored_operand) of `written` need not be stored: it lies where it
+    /// is to go, or has no contents.
+    pub fn is_idle_write(&self, written: Use) -> bool {
+        self.idle_writes.contains(&written)
+    }
+
+    /// Which tensors share buffers.
+    pub fn alias_sets(&self) -> &AliasSets {
+        &self.alias_sets
+    }
+
+    /// What `function` does with buffers, if function boundaries are bufferized.
+    pub fn summary(&self, function: Op) -> Option<&FunctionSummary> {
+        self.summaries.get(&function)
+    }
+
+    /// The root and the isolated ops, other than functions, whose regions have been analysed each on its own.
+    pub fn other_units(&self) -> &[Op] {
+        &self.other_units
+    }
+
+    /// The calls on which the analysis rests.
+    pub fn call_graph(&self) -> &CallGraph {
+        &self.calls
+    }
+}
+
+impl BufferFacts for InPlaceAnalysis {
+    fn callee_summary(&self, _: &Ir, call: Op) -> Option<&FunctionSummary> {
+        self.summary(self.calls.callee(call)?)
+    }
+}

@@ -1,0 +1,59 @@
+//! Which ops are bufferized, and which stay on tensors.
+
+use hashbrown::HashSet;
+use tessir_dialects::interfaces::{Bufferizable, Call, Function};
+use tessir_ir_core::{Definition, Ir, Op, Region, Trait, Value};
+
+use super::InPlaceOptions;
+
+#[derive(Debug)]
+pub(super) struct Models {
+    function_boundaries: bool,
+    dialects: Vec<String>,
+    /// Regions with a branch that stays on tensors. All their branches then do, as they may share successors.
+    opaque_regions: HashSet<Region>,
+}
+
+impl Models {
+    pub(super) fn new(ir: &Ir, root: Op, options: &InPlaceOptions) -> Self {
+        let mut models = Self {
+            function_boundaries: options.function_boundaries,
+            dialects: options.dialects.clone(),
+            opaque_regions: HashSet::new(),
+        };
+        let is_opaque_branch = |op: &Op| !op.successors(ir).is_empty() && models.allowed(ir, *op).is_none();
+        models.opaque_regions = root.walk(ir).filter(is_opaque_branch).filter_map(|op| op.parent_region(ir)).collect();
+        models
+    }
+
+    /// The model of `op`, if it is bufferized. Ops that give their parent its results go with that parent.
+    pub(super) fn of(&self, ir: &Ir, op: Op) -> Option<&'static dyn Bufferizable> {
+        let is_terminator = |op: Op| op.has(ir, Trait::Terminator);
+        match op.parent(ir) {
+            _ if !op.successors(ir).is_empty() => {
+                self.allowed(ir, op).filter(|_| !self.is_opaque(op.parent_region(ir)))
+            }
+            Some(parent) if is_terminator(op) || is_terminator(parent) => self.of(ir, parent).and(op.interface(ir)),
+            _ => self.allowed(ir, op),
+        }
+    }
+
+    /// Whether the tensor becomes a buffer where it is defined.
+    pub(super) fn converts(&self, ir: &Ir, value: Value) -> bool {
+        match value.definition(ir) {
+            Definition::Result(op, _) => self.of(ir, op).is_some(),
+            Definition::Argument(block, _) if !block.is_entry(ir) => !self.is_opaque(block.region(ir)),
+            Definition::Argument(block, _) => block.parent(ir).is_some_and(|op| self.of(ir, op).is_some()),
+        }
+    }
+
+    fn is_opaque(&self, region: Option<Region>) -> bool {
+        region.is_some_and(|region| self.opaque_regions.contains(&region))
+    }
+
+    fn allowed(&self, ir: &Ir, op: Op) -> Option<&'static dyn Bufferizable> {
+        let is_boundary = || op.interface::<dyn Function>(ir).is_some() || op.interface::<dyn Call>(ir).is_some();
+        let is_listed = self.dialects.is_empty() || self.dialects.iter().any(|name| name == op.def(ir).dialect());
+        op.interface(ir).filter(|_| is_listed && (self.function_boundaries || !is_boundary()))
+    }
+}

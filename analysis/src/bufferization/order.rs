@@ -1,0 +1,65 @@
+//! The order in which operands are decided. Of two that exclude each other, the first is used in place.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+use tessir_ir_core::Trait;
+
+use super::graph::Graph;
+use super::ids::OperandId;
+
+/// Which operands get the first chance to be used in place. Every order gives a correct program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Heuristic {
+    /// The last op first, which usually copies least.
+    #[default]
+    BottomUp,
+    /// The first op first.
+    TopDown,
+    /// First the operands whose buffers reach a terminator, then the others, each bottom-up.
+    BottomUpFromTerminators,
+    /// A random order, which the seed fixes.
+    Fuzzer,
+}
+
+pub(super) fn decision_order(graph: &Graph, heuristic: Heuristic, seed: u64) -> Vec<OperandId> {
+    let mut order: Vec<OperandId> = graph.operand_ids().filter(|&id| graph.operands[id].needs_decision()).collect();
+    match heuristic {
+        Heuristic::TopDown => {}
+        Heuristic::BottomUp => sort_bottom_up(graph, &mut order),
+        Heuristic::BottomUpFromTerminators => {
+            sort_bottom_up(graph, &mut order);
+            let reaches_terminator = reaching_terminators(graph);
+            order.sort_by_key(|&id| !reaches_terminator[id]);
+        }
+        Heuristic::Fuzzer => fastrand::Rng::with_seed(seed).shuffle(&mut order),
+    }
+    order
+}
+
+/// An operand that goes to the next iteration waits for the whole body of its loop: it is cheaper to copy once at the
+/// end of the body than at each write that the buffer of another iteration would get in the way of.
+fn sort_bottom_up(graph: &Graph, order: &mut [OperandId]) {
+    order.sort_by_cached_key(|&id| {
+        let operand = &graph.operands[id];
+        let definitions = operand.aliases.iter().map(|&alias| graph.tensors[alias].defined_at);
+        Reverse(definitions.fold(operand.span.start, Ord::min))
+    });
+}
+
+fn reaching_terminators(graph: &Graph) -> Vec<bool> {
+    let mut reaches = vec![false; graph.operands.len()];
+    let mut is_visited = vec![false; graph.tensors.len()];
+    let is_terminal = |&id: &OperandId| graph.operands[id].at.user().has(graph.ir, Trait::Terminator);
+    let mut pending: Vec<OperandId> = graph.operand_ids().filter(is_terminal).collect();
+    while let Some(id) = pending.pop() {
+        reaches[id] = true;
+        let tensor = graph.operands[id].tensor;
+        if !std::mem::replace(&mut is_visited[tensor], true) {
+            pending.extend(&graph.tensors[tensor].sources);
+        }
+    }
+    reaches
+}

@@ -1,0 +1,267 @@
+//! Where the elements of each tensor lie, relative to the tensor that brought their buffer into the function.
+//!
+//! A copy holds its elements at the coordinates that they had. So, whichever further operands are copied, two
+//! tensors at the same place are one view or in different buffers, and two at disjoint places never overlap. That is
+//! why places can justify a decision before the decisions that lead up to it are made.
+
+use hashbrown::HashMap;
+use tessir_dialects::interfaces::{Relation, Storage};
+use tessir_ir_core::Type;
+
+use super::graph::Graph;
+use super::ids::{OperandId, PlaceId, TensorId};
+use super::timeline::Time;
+use super::window::Window;
+
+/// How often the guess that loops keep their tensors in place is corrected before it is given up for all of them.
+const MAX_ROUNDS: usize = 12;
+/// How many views of views are looked through for one that lies inside another place.
+const CONTAINMENT_DEPTH: usize = 64;
+/// As `CONTAINMENT_DEPTH`, for disjointness, which compares all pairs.
+const DISJOINTNESS_DEPTH: usize = 4;
+
+/// What is known of the buffer in which a place lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum RootKind {
+    /// It is allocated here.
+    Fresh,
+    /// It comes from outside and is no other root's.
+    Borrowed,
+    /// As `Borrowed`, and it must not be written.
+    ReadOnly,
+    /// It may be that of any root before it.
+    Mixed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Root {
+    pub(super) place: PlaceId,
+    pub(super) kind: RootKind,
+    defined_at: Time,
+}
+
+#[derive(Clone)]
+struct Place {
+    root: Root,
+    /// The place of which this one was taken as a view.
+    parent: Option<PlaceId>,
+    /// The root, or a reshaped part of it, in whose coordinates `window` is given.
+    frame: PlaceId,
+    /// `None` for all of the frame.
+    window: Option<Window>,
+    /// The first place that is equal to this one.
+    twin: PlaceId,
+    /// The first place that has the same elements in the same order.
+    elements: PlaceId,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Window(PlaceId, Window),
+    Shape(PlaceId, Type),
+}
+
+/// Whether a reshape counts as a view. It may turn out to need a copy, once the layouts are known.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reshapes {
+    AreViews,
+    MayCopy,
+}
+
+pub(super) struct Places<'a> {
+    graph: &'a Graph<'a>,
+    reshapes: Reshapes,
+    places: Vec<Place>,
+    twins: HashMap<Key, PlaceId>,
+    of_tensors: Vec<Option<PlaceId>>,
+    /// The buffers of the operands that are copied.
+    of_copies: HashMap<OperandId, PlaceId>,
+    of_parts: Vec<Option<PlaceId>>,
+}
+
+impl<'a> Places<'a> {
+    /// The places if the operands that `is_copied` picks are copied.
+    pub(super) fn new(graph: &'a Graph<'a>, reshapes: Reshapes, is_copied: impl Fn(OperandId) -> bool) -> Self {
+        let mut moves = vec![false; graph.tensors.len()];
+        let is_carried = |&id: &TensorId| graph.tensors[id].sources.iter().any(|&from| graph.is_backward(from, id));
+        let mut staying: Vec<TensorId> = graph.order.iter().copied().filter(is_carried).collect();
+        for round in 1.. {
+            let mut places = Self::without_tensors(graph, reshapes, &is_copied);
+            for &id in &graph.order {
+                let place = if moves[id] { None } else { places.inherited(id) };
+                places.of_tensors[id] = Some(place.unwrap_or_else(|| places.own_root(id)));
+            }
+            let count = staying.len();
+            staying.extract_if(.., |id| !places.stays(*id)).for_each(|id| moves[id] = true);
+            if staying.len() == count {
+                return places;
+            } else if round == MAX_ROUNDS {
+                staying.drain(..).for_each(|id| moves[id] = true);
+            }
+        }
+        unreachable!("no tensor is left to move after the last round")
+    }
+
+    fn without_tensors(graph: &'a Graph<'a>, reshapes: Reshapes, is_copied: impl Fn(OperandId) -> bool) -> Self {
+        let (of_tensors, of_parts) = (vec![None; graph.tensors.len()], vec![None; graph.operands.len()]);
+        let (places, twins, of_copies) = Default::default();
+        let mut this = Self { graph, reshapes, places, twins, of_tensors, of_copies, of_parts };
+        for copied in graph.operand_ids().filter(|&operand| is_copied(operand)) {
+            let place = this.add_root(RootKind::Fresh, graph.operands[copied].span.start);
+            this.of_copies.insert(copied, place);
+        }
+        this
+    }
+
+    /// The place of a tensor. One that is used before it is defined may lie anywhere.
+    pub(super) fn of(&mut self, tensor: TensorId) -> PlaceId {
+        self.of_tensors[tensor].unwrap_or_else(|| self.add_root(RootKind::Mixed, Time::MAX))
+    }
+
+    /// The place to which an op confines its access to an operand, as the operand is before any copy.
+    pub(super) fn of_part(&mut self, operand: OperandId) -> PlaceId {
+        let place = self.of_parts[operand].unwrap_or_else(|| {
+            let whole = self.of(self.graph.operands[operand].tensor);
+            self.part_within(whole, operand).0
+        });
+        *self.of_parts[operand].insert(place)
+    }
+
+    pub(super) fn root(&self, place: PlaceId) -> Root {
+        self.places[place].root
+    }
+
+    pub(super) fn root_of(&mut self, tensor: TensorId) -> Root {
+        let place = self.of(tensor);
+        self.root(place)
+    }
+
+    /// The first place that is equal to that of `tensor`.
+    pub(super) fn identity(&mut self, tensor: TensorId) -> PlaceId {
+        let place = self.of(tensor);
+        self.places[place].twin
+    }
+
+    pub(super) fn window(&self, place: PlaceId) -> Option<&Window> {
+        self.places[place].window.as_ref()
+    }
+
+    /// Whether the places have the same elements in the same order.
+    pub(super) fn coincide(&self, a: PlaceId, b: PlaceId) -> bool {
+        self.places[a].elements == self.places[b].elements
+    }
+
+    /// Whether two places, of tensors that are alive at the same time, have no element in common.
+    pub(super) fn are_disjoint(&self, a: PlaceId, b: PlaceId) -> bool {
+        let (root_a, root_b) = (self.root(a), self.root(b));
+        if root_a != root_b {
+            let is_newer = |new: Root, old: Root| new.kind == RootKind::Fresh && new.defined_at > old.defined_at;
+            let are_known = root_a.kind != RootKind::Mixed && root_b.kind != RootKind::Mixed;
+            return are_known || is_newer(root_a, root_b) || is_newer(root_b, root_a);
+        }
+        let windows = |place| {
+            self.enclosing(place).take(DISJOINTNESS_DEPTH).filter_map(|it| Some((it.frame, it.window.as_ref()?)))
+        };
+        windows(a)
+            .any(|(frame, ours)| windows(b).any(|(other, theirs)| frame == other && ours.is_disjoint_from(theirs)))
+    }
+
+    /// Whether all of `inner` lies in `outer`.
+    pub(super) fn contains(&self, outer: PlaceId, inner: PlaceId) -> bool {
+        let outer = &self.places[outer];
+        self.enclosing(inner).take(CONTAINMENT_DEPTH).any(|place| {
+            let windows = outer.window.as_ref().zip(place.window.as_ref());
+            place.elements == outer.elements
+                || (place.frame == outer.frame && windows.is_some_and(|(outer, inner)| outer.contains(inner)))
+        })
+    }
+
+    fn enclosing(&self, place: PlaceId) -> impl Iterator<Item = &Place> {
+        std::iter::successors(Some(&self.places[place]), |place| Some(&self.places[place.parent?]))
+    }
+
+    /// The place that all sources give a tensor, supposing that those in later iterations agree.
+    fn inherited(&mut self, id: TensorId) -> Option<PlaceId> {
+        let graph = self.graph;
+        let tensor = Some(&graph.tensors[id]).filter(|it| it.storage == Storage::Owned && !it.has_sibling)?;
+        let mut sources = tensor.sources.iter().filter(|&&source| !graph.is_backward(source, id));
+        let place = self.given(*sources.next()?, id)?;
+        sources.all(|&source| self.gives(source, id, place)).then_some(place)
+    }
+
+    /// Whether the later iterations of a loop leave a carried tensor where it starts.
+    fn stays(&mut self, id: TensorId) -> bool {
+        let (graph, place) = (self.graph, self.of(id));
+        graph.tensors[id].sources.iter().all(|&source| !graph.is_backward(source, id) || self.gives(source, id, place))
+    }
+
+    fn gives(&mut self, source: OperandId, id: TensorId, place: PlaceId) -> bool {
+        let Some(given) = self.given(source, id) else { return false };
+        let ir = self.graph.ir;
+        self.places[given].twin == self.places[place].twin
+            || (self.coincide(given, place) && self.graph.tensors[id].value.ty(ir).has_static_shape(ir))
+    }
+
+    /// The place that `source` gives its alias `id`.
+    fn given(&mut self, source: OperandId, id: TensorId) -> Option<PlaceId> {
+        let (ir, operand) = (self.graph.ir, &self.graph.operands[source]);
+        let whole = self.of_copies.get(&source).copied().or(self.of_tensors[operand.tensor])?;
+        let ty = self.graph.tensors[id].value.ty(ir);
+        match operand.relation {
+            Relation::Equivalent => Some(whole),
+            Relation::Part => {
+                let (part, rank) = self.part_within(whole, source);
+                Some(if rank == ty.rank(ir) { part } else { self.reshaped(part, ty) })
+            }
+            Relation::Reshaped if self.reshapes == Reshapes::AreViews => Some(self.reshaped(whole, ty)),
+            _ => None,
+        }
+    }
+
+    fn own_root(&mut self, id: TensorId) -> PlaceId {
+        let tensor = &self.graph.tensors[id];
+        let kind = match tensor.storage {
+            _ if tensor.has_sibling || !tensor.sources.is_empty() => RootKind::Mixed,
+            Storage::Owned | Storage::Uninitialized => RootKind::Fresh,
+            Storage::Borrowed => RootKind::Borrowed,
+            _ => RootKind::ReadOnly,
+        };
+        self.add_root(kind, tensor.defined_at)
+    }
+
+    fn add_root(&mut self, kind: RootKind, defined_at: Time) -> PlaceId {
+        let id = PlaceId::new(self.places.len());
+        let root = Root { place: id, kind, defined_at };
+        self.places.push(Place { root, parent: None, frame: id, window: None, twin: id, elements: id });
+        id
+    }
+
+    /// The operand's part, if the operand lies at `whole`, and the rank of that part.
+    fn part_within(&mut self, whole: PlaceId, operand: OperandId) -> (PlaceId, Option<usize>) {
+        let (ir, operand) = (self.graph.ir, &self.graph.operands[operand]);
+        let shape = operand.at.value(ir).ty(ir).shape(ir);
+        let window = operand.model.part(ir, operand.at).map(|slice| Window::new(ir, &slice));
+        let part = window.zip(shape).filter(|(window, shape)| window.rank() == shape.len() && !window.is_whole(shape));
+        (part.map_or(whole, |(window, _)| self.sliced(whole, window)), shape.map(<[_]>::len))
+    }
+
+    fn sliced(&mut self, whole: PlaceId, window: Window) -> PlaceId {
+        let (id, outer) = (PlaceId::new(self.places.len()), &self.places[whole]);
+        let (frame, window) = match outer.window.as_ref().map(|outer| outer.compose(&window)) {
+            Some(Some(composed)) => (outer.frame, composed),
+            _ => (outer.twin, window),
+        };
+        let twin = *self.twins.entry(Key::Window(frame, window.clone())).or_insert(id);
+        let place = Place { root: outer.root, parent: Some(whole), frame, window: Some(window), twin, elements: twin };
+        self.places.push(place);
+        id
+    }
+
+    fn reshaped(&mut self, base: PlaceId, ty: Type) -> PlaceId {
+        let (id, Place { root, elements, .. }) = (PlaceId::new(self.places.len()), self.places[base].clone());
+        let is_static = ty.has_static_shape(self.graph.ir);
+        let twin = if is_static { *self.twins.entry(Key::Shape(elements, ty)).or_insert(id) } else { id };
+        self.places.push(Place { root, parent: Some(base), frame: twin, window: None, twin, elements });
+        id
+    }
+}

@@ -1,0 +1,216 @@
+//! The sets of tensors that may share a buffer, with the writes to it and the claims on it.
+//!
+//! No write of a set harms a claim of the same set. So joining two sets needs only the pairs across them tested, from
+//! the smaller side, and each write or claim is on that side a logarithmic number of times.
+
+use hashbrown::HashMap;
+use petgraph::unionfind::UnionFind;
+use tessir_dialects::interfaces::{Reading, Storage};
+
+use super::graph::Graph;
+use super::ids::{OperandId, TensorId};
+use super::intervals::{Forest, Tree};
+use super::judge::{Claim, Judge};
+use super::places::RootKind;
+use super::timeline::{Interval, Time};
+
+/// How many harmless pairs of a write and a claim each search may pass over.
+const FREE_PAIRS: usize = 16;
+/// How many more the searches may pass over in all, for each operand of the function. Beyond that a pair counts as
+/// a conflict, which costs a copy and keeps the analysis near-linear.
+const PAIRS_PER_OPERAND: usize = 32;
+/// As `PAIRS_PER_OPERAND`, once, so that small functions are never cut short.
+const PAIRS_PER_FUNCTION: usize = 4096;
+
+/// Why an operand cannot be used in place.
+#[derive(Clone, Copy)]
+pub(super) enum Conflict {
+    Claimed { write: OperandId, claim: Claim },
+    WrittenTwice { write: OperandId, other: OperandId },
+    ReadOnly { write: OperandId, tensor: TensorId },
+    Requested,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Set {
+    claims: Tree,
+    writes: Tree,
+    read_only: Option<TensorId>,
+    /// A write whose buffer is not known to be writable.
+    doubtful_write: Option<OperandId>,
+}
+
+pub(super) struct Sets<'a> {
+    pub(super) judge: Judge<'a>,
+    graph: &'a Graph<'a>,
+    leaders: UnionFind<usize>,
+    /// Valid for the leaders.
+    sets: Vec<Set>,
+    claims: Forest<Claim>,
+    writes: Forest<OperandId>,
+    /// Sets only grow, so two leaders that conflict once always do.
+    known_conflicts: HashMap<(TensorId, TensorId), Conflict>,
+    spare_pairs: usize,
+}
+
+impl<'a> Sets<'a> {
+    /// One set for each tensor, with the claims of its uses and no write.
+    pub(super) fn new(judge: Judge<'a>) -> Self {
+        let graph = judge.graph;
+        let singleton = |index: usize| Set {
+            read_only: (graph.tensors[index].storage == Storage::ReadOnly).then(|| TensorId::new(index)),
+            ..Set::default()
+        };
+        let mut sets = Self {
+            judge,
+            graph,
+            leaders: UnionFind::new(graph.tensors.len()),
+            sets: (0..graph.tensors.len()).map(singleton).collect(),
+            claims: Forest::new(),
+            writes: Forest::new(),
+            known_conflicts: HashMap::new(),
+            spare_pairs: PAIRS_PER_FUNCTION + PAIRS_PER_OPERAND * graph.operands.len(),
+        };
+        graph.operand_ids().for_each(|operand| sets.add_claims(operand));
+        sets
+    }
+
+    fn add_claims(&mut self, id: OperandId) {
+        let (graph, operand) = (self.graph, &self.graph.operands[id]);
+        let (defined, set) = (graph.tensors[operand.tensor].defined_at, &mut self.sets[operand.tensor]);
+        if self.judge.contents.is_read(id) || operand.reading == Reading::Forever {
+            let end = match operand.reading {
+                Reading::ThroughAliases | Reading::Through(_) => operand.span.start,
+                Reading::Forever => Time::MAX,
+                _ => operand.span.end,
+            };
+            let (pieces, repetition) = graph.timeline.lifetime(defined, end, operand.scope);
+            for piece in pieces {
+                set.claims = self.claims.insert(set.claims, piece, Claim::Read(id, repetition));
+            }
+        }
+        if let Some(span) = graph.timeline.sharing_loop(operand.scope, defined).filter(|_| operand.needs_decision()) {
+            set.claims = self.claims.insert(set.claims, span, Claim::Shared(id));
+        }
+    }
+
+    pub(super) fn leader(&mut self, tensor: TensorId) -> TensorId {
+        TensorId::new(self.leaders.find_mut(tensor.index()))
+    }
+
+    /// Joins two sets with no test.
+    pub(super) fn unite(&mut self, a: TensorId, b: TensorId) {
+        let (a, b) = (self.leader(a), self.leader(b));
+        if self.leaders.union(a.index(), b.index()) {
+            let (leader, a, b) = (self.leader(a), self.sets[a], self.sets[b]);
+            self.sets[leader] = Set {
+                claims: self.claims.merge(a.claims, b.claims),
+                writes: self.writes.merge(a.writes, b.writes),
+                read_only: a.read_only.or(b.read_only),
+                doubtful_write: a.doubtful_write.or(b.doubtful_write),
+            };
+        }
+    }
+
+    /// Uses an operand in place, unless that makes a conflict. Its aliases must be in one set already.
+    pub(super) fn try_in_place(&mut self, id: OperandId) -> Result<(), Conflict> {
+        let operand = &self.graph.operands[id];
+        let source = self.leader(operand.tensor);
+        let target = operand.aliases.first().map(|&alias| self.leader(alias)).filter(|&target| target != source);
+        if operand.is_write {
+            [source].into_iter().chain(target).try_for_each(|set| self.test_write(id, set))?;
+        }
+        if let Some(target) = target {
+            self.test_union(source, target)?;
+            self.unite(source, target);
+        }
+        if operand.is_write {
+            let (leader, is_doubtful) = (self.leader(source), self.is_doubtful(id));
+            let set = &mut self.sets[leader];
+            set.writes = self.writes.insert(set.writes, Interval::at(operand.span.start), id);
+            set.doubtful_write = set.doubtful_write.or(is_doubtful.then_some(id));
+        }
+        Ok(())
+    }
+
+    /// Tests a write against the set that `leader` leads.
+    pub(super) fn test_write(&mut self, write: OperandId, leader: TensorId) -> Result<(), Conflict> {
+        let (set, time) = (self.sets[leader], Interval::at(self.graph.operands[write].span.start));
+        if let Some(tensor) = set.read_only.filter(|_| self.is_doubtful(write)) {
+            return Err(Conflict::ReadOnly { write, tensor });
+        }
+        let mut search = Search::new(&mut self.judge, &mut self.spare_pairs);
+        let claimed = self.claims.find(set.claims, time, |_, claim| search.test_claim(write, claim));
+        claimed
+            .or_else(|| self.writes.find(set.writes, time, |_, other| search.test_writes(write, other)))
+            .map_or(Ok(()), Err)
+    }
+
+    fn test_union(&mut self, a: TensorId, b: TensorId) -> Result<(), Conflict> {
+        let key = (a.min(b), a.max(b));
+        if let Some(&conflict) = self.known_conflicts.get(&key) {
+            return Err(conflict);
+        }
+        let (a, b) = (self.sets[a], self.sets[b]);
+        let found = self.harm(a, b).or_else(|| self.harm(b, a)).or_else(|| self.double_write(a, b));
+        found.map_or(Ok(()), |conflict| Err(*self.known_conflicts.entry(key).or_insert(conflict)))
+    }
+
+    /// A write of `writer` that harms `other`.
+    fn harm(&mut self, writer: Set, other: Set) -> Option<Conflict> {
+        if let Some((write, tensor)) = writer.doubtful_write.zip(other.read_only) {
+            return Some(Conflict::ReadOnly { write, tensor });
+        }
+        let Self { judge, spare_pairs, claims, writes, .. } = self;
+        if writer.writes.len() <= other.claims.len() {
+            writes.find(writer.writes, Interval::ALL, |time, write| {
+                let mut search = Search::new(judge, spare_pairs);
+                claims.find(other.claims, time, |_, claim| search.test_claim(write, claim))
+            })
+        } else {
+            claims.find(other.claims, Interval::ALL, |interval, claim| {
+                let mut search = Search::new(judge, spare_pairs);
+                writes.find(writer.writes, interval, |_, write| search.test_claim(write, claim))
+            })
+        }
+    }
+
+    fn double_write(&mut self, a: Set, b: Set) -> Option<Conflict> {
+        let (few, many) = if a.writes.len() <= b.writes.len() { (a.writes, b.writes) } else { (b.writes, a.writes) };
+        self.writes.find(few, Interval::ALL, |time, write| {
+            let mut search = Search::new(&mut self.judge, &mut self.spare_pairs);
+            self.writes.find(many, time, |_, other| search.test_writes(write, other))
+        })
+    }
+
+    fn is_doubtful(&mut self, write: OperandId) -> bool {
+        let root = self.judge.places.root_of(self.graph.operands[write].tensor);
+        matches!(root.kind, RootKind::Mixed | RootKind::ReadOnly)
+    }
+}
+
+/// One search of an interval tree, which gives up if it meets too many harmless pairs.
+struct Search<'s, 'a> {
+    judge: &'s mut Judge<'a>,
+    free_pairs: usize,
+    spare_pairs: &'s mut usize,
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    fn new(judge: &'s mut Judge<'a>, spare_pairs: &'s mut usize) -> Self {
+        Self { judge, free_pairs: FREE_PAIRS, spare_pairs }
+    }
+
+    fn test_claim(&mut self, write: OperandId, claim: Claim) -> Option<Conflict> {
+        (!(self.pay() && self.judge.is_harmless(write, claim))).then_some(Conflict::Claimed { write, claim })
+    }
+
+    fn test_writes(&mut self, write: OperandId, other: OperandId) -> Option<Conflict> {
+        (!(self.pay() && self.judge.are_apart(write, other))).then_some(Conflict::WrittenTwice { write, other })
+    }
+
+    fn pay(&mut self) -> bool {
+        let account = if self.free_pairs > 0 { &mut self.free_pairs } else { &mut *self.spare_pairs };
+        account.checked_sub(1).map(|rest| *account = rest).is_some()
+    }
+}

@@ -1,0 +1,138 @@
+//! The ops on the border between tensors and buffers disappear, or become allocations and copies.
+
+use tessir_ir_core::{Attr, Builder, Ir, Op, Registry, Result, Type, Use, Value};
+
+use super::{AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor};
+use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Reading, Storage};
+use crate::memref;
+
+/// The argument attribute that, if `false`, forbids a function to write the argument's buffer.
+pub const WRITABLE: &str = "bufferization.writable";
+/// The argument attribute that gives the layout of the argument's buffer.
+pub const BUFFER_LAYOUT: &str = "bufferization.buffer_layout";
+
+pub(super) fn attach(registry: &mut Registry) {
+    registry.attach::<dyn Bufferizable>(AllocTensor::DEF, &AllocModel);
+    registry.attach::<dyn Bufferizable>(DeallocTensor::DEF, &DeallocModel);
+    registry.attach::<dyn Bufferizable>(MaterializeInDestination::DEF, &MaterializeModel);
+    registry.attach::<dyn Bufferizable>(ToTensor::DEF, &ToTensorModel);
+    registry.attach::<dyn Bufferizable>(ToBuffer::DEF, &ToBufferModel);
+}
+
+struct AllocModel;
+
+impl Bufferizable for AllocModel {
+    fn storage(&self, ir: &Ir, result: Value, _: &dyn BufferFacts) -> Storage {
+        let is_copy = AllocTensor::defining(ir, result).is_some_and(|alloc| alloc.copy(ir).is_some());
+        if is_copy { Storage::Owned } else { Storage::Uninitialized }
+    }
+
+    fn buffer_type(&self, ir: &Ir, result: Value, _: &dyn BufferTypes) -> Result<Option<Type>> {
+        let (ty, space) = (result.ty(ir), AllocTensor::defining(ir, result).and_then(|alloc| alloc.memory_space(ir)));
+        Ok(space.map(|space| memref::buffer_for(ir, ty, None, Some(space))))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let Some(alloc) = AllocTensor::cast(ir, op) else { return Ok(()) };
+        let (ty, source) = (rewriter.buffer_type(ir, alloc.result(ir))?, alloc.copy(ir));
+        let builder = &mut Builder::before(ir, op);
+        let sizes = match source {
+            Some(source) => memref::dynamic_sizes(builder, source),
+            None => alloc.dynamic_sizes(builder).to_vec(),
+        };
+        let buffer = rewriter.allocate(builder, ty, &sizes);
+        if let Some(source) = source {
+            memref::Copy::build(builder, source, buffer);
+        }
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+/// Freeing a buffer destroys its contents, and no tensor may use it afterwards.
+struct DeallocModel;
+
+impl Bufferizable for DeallocModel {
+    fn access(&self, _: &Ir, _: Use, _: &dyn BufferFacts) -> Access {
+        Access::new(Reading::Forever).writing()
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
+        let buffer = op.operands(ir)[0];
+        memref::Dealloc::build(&mut Builder::before(ir, op), buffer);
+        ir.erase(op);
+        Ok(())
+    }
+}
+
+struct MaterializeModel;
+
+impl Bufferizable for MaterializeModel {
+    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
+        let result = operand.user().results(ir).first().filter(|_| operand.position() == 1);
+        result.map_or_else(Access::read, |&result| Access::destination(result, Reading::Never).pinned())
+    }
+
+    fn stored_operand(&self, _: &Ir, written: Use) -> Option<Use> {
+        Some(Use::new(written.user(), 0))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let (source, dest) = (op.operands(ir)[0], op.operands(ir)[1]);
+        if source != dest && !rewriter.is_idle_write(Use::new(op, 1)) {
+            memref::Copy::build(&mut Builder::before(ir, op), source, dest);
+        }
+        ir.replace(op, &[dest][..op.results(ir).len()]);
+        Ok(())
+    }
+}
+
+/// Only `restrict` promises that the buffer changes through this tensor alone. Without it, the tensor is a copy.
+struct ToTensorModel;
+
+impl Bufferizable for ToTensorModel {
+    fn storage(&self, ir: &Ir, result: Value, _: &dyn BufferFacts) -> Storage {
+        match ToTensor::defining(ir, result).filter(|op| op.is_restrict(ir)) {
+            Some(op) if op.is_writable(ir) => Storage::Borrowed,
+            Some(_) => Storage::ReadOnly,
+            None => Storage::Owned,
+        }
+    }
+
+    fn buffer_type(&self, ir: &Ir, result: Value, _: &dyn BufferTypes) -> Result<Option<Type>> {
+        Ok(ToTensor::defining(ir, result).map(|op| match op.buffer(ir).ty(ir) {
+            ty if op.is_restrict(ir) => ty,
+            ty => memref::with_identity_layout(ir, ty),
+        }))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let mut buffer = op.operands(ir)[0];
+        if op.is_used(ir) && ToTensor::cast(ir, op).is_some_and(|op| !op.is_restrict(ir)) {
+            buffer = rewriter.duplicate(&mut Builder::before(ir, op), buffer)?;
+        }
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+/// The analysis cannot follow the buffer, so no tensor may change it afterwards.
+struct ToBufferModel;
+
+impl Bufferizable for ToBufferModel {
+    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
+        let access = Access::new(Reading::Forever);
+        if ToBuffer::cast(ir, operand.user()).is_some_and(|op| op.is_read_only(ir)) { access } else { access.writing() }
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let (buffer, ty) = (op.operands(ir)[0], op.results(ir)[0].ty(ir));
+        if let Some(border) = ToBuffer::defining(ir, buffer).filter(|_| op.attr(ir, "read_only") == Some(Attr::UNIT)) {
+            ir.set_operand(Use::new(op, 0), border.tensor(ir));
+            return Ok(());
+        }
+        let converted = rewriter.convert(&mut Builder::before(ir, op), buffer, ty)?;
+        ir.replace(op, &[converted]);
+        Ok(())
+    }
+}

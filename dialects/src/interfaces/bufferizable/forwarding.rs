@@ -1,0 +1,53 @@
+//! The models of ops that only hand buffers on.
+
+use tessir_ir_core::{Diagnostic, Ir, Op, Result, Trait, Type, Use, Value};
+
+use super::{Access, BufferFacts, BufferTypes, Bufferizable, Execution};
+use crate::interfaces::{Branch, Recurrence, RegionFlow, flow_receivers};
+
+/// Bufferizes a [`Branch`], an op with [`RegionFlow`], or a terminator of one, from what those interfaces tell.
+#[derive(Clone, Copy, Debug)]
+pub struct Forwarding;
+
+impl Bufferizable for Forwarding {
+    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
+        let (op, position) = (operand.user(), operand.position());
+        if let Some(branch) = op.interface::<dyn Branch>(ir) {
+            let receiver = op.successors(ir).iter().enumerate().find_map(|(successor, block)| {
+                let forwarded = Some(branch.forwarded_range(ir, op, successor)).filter(|it| it.contains(&position))?;
+                Some(block.arguments(ir)[position - forwarded.start])
+            });
+            return receiver.map_or_else(Access::read, |receiver| Access::forward([receiver]));
+        }
+        match op.parent(ir).filter(|_| op.has(ir, Trait::ReturnLike)) {
+            // Copying here would copy in each branch what a single copy after the op can do.
+            Some(parent) if self.execution(ir, parent) == Execution::OneRegion => {
+                Access::forward(parent.results(ir).get(position).copied()).pinned()
+            }
+            _ => match flow_receivers(ir, operand) {
+                receivers if receivers.is_empty() => Access::read(),
+                receivers => Access::forward(receivers),
+            },
+        }
+    }
+
+    fn execution(&self, ir: &Ir, op: Op) -> Execution {
+        match op.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, op)) {
+            Some(Recurrence::AtMostOne) => Execution::OneRegion,
+            _ => Execution::Repeated,
+        }
+    }
+}
+
+/// A loop that has no tensor of its own, but whose iterations must not write the same buffer.
+pub(crate) struct ParallelLoop;
+
+impl Bufferizable for ParallelLoop {
+    fn execution(&self, _: &Ir, _: Op) -> Execution {
+        Execution::Parallel
+    }
+
+    fn buffer_type(&self, ir: &Ir, value: Value, _: &dyn BufferTypes) -> Result<Option<Type>> {
+        Err(Diagnostic::error(value.location(ir), "a parallel loop that reduces tensors cannot be bufferized"))
+    }
+}

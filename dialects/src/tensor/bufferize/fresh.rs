@@ -1,0 +1,145 @@
+//! Ops that fill a new buffer.
+
+use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Value};
+
+use crate::interfaces::{BufferFacts, BufferRewriter, Bufferizable, Filler, Storage};
+use crate::shaped::{Mixed, Slice};
+use crate::tensor::{Concat, Pad};
+use crate::{arith, linalg, memref};
+
+/// Allocates the buffer of the result of `op`, whose last operands are its dynamic sizes.
+fn allocate_result(builder: &mut Builder, op: Op, rewriter: &mut dyn BufferRewriter) -> Result<Value> {
+    let (ty, operands) = (rewriter.buffer_type(builder, op.results(builder)[0])?, op.operands(builder));
+    let sizes = operands[operands.len() - ty.dynamic_dim_count(builder)..].to_vec();
+    Ok(rewriter.allocate(builder, ty, &sizes))
+}
+
+/// Sets each element of `buffer` to what `generator`, which is used up, yields for its indices.
+fn generate(builder: &mut Builder, generator: Block, buffer: Value) {
+    let body = linalg::pointwise(builder, &[], &[buffer]).body(builder);
+    let inside = &mut builder.at(InsertPoint::End(body));
+    let count = generator.arguments(inside).len() as i64;
+    let indices: Vec<Value> = (0..count).map(|dim| linalg::Index::build(inside, dim).result(inside)).collect();
+    inside.inline_block(generator, InsertPoint::End(body), &indices);
+    if let Some(end) = body.last_op(inside) {
+        let element = end.operands(inside).to_vec();
+        inside.erase(end);
+        linalg::Yield::build(inside, &element);
+    }
+}
+
+/// Copies all of `source` to `offsets` in `target`.
+fn copy_to(builder: &mut Builder, source: Value, target: Value, offsets: Vec<Mixed>) {
+    let slice = Slice::contiguous(offsets, memref::sizes(builder, source));
+    let part = memref::SubView::create(builder, target, &slice).result(builder);
+    memref::Copy::build(builder, source, part);
+}
+
+pub(super) struct EmptyModel;
+
+impl Bufferizable for EmptyModel {
+    fn storage(&self, _: &Ir, _: Value, _: &dyn BufferFacts) -> Storage {
+        Storage::Uninitialized
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let buffer = allocate_result(&mut Builder::before(ir, op), op, rewriter)?;
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+pub(super) struct SplatModel;
+
+impl Bufferizable for SplatModel {
+    fn filler(&self, ir: &Ir, result: Value) -> Option<Filler> {
+        Some(Filler::Value(result.defining_op(ir)?.operands(ir)[0]))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let builder = &mut Builder::before(ir, op);
+        let (element, buffer) = (op.operands(builder)[0], allocate_result(builder, op, rewriter)?);
+        linalg::fill(builder, element, buffer);
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+pub(super) struct FromElementsModel;
+
+impl Bufferizable for FromElementsModel {
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let (builder, mut indices) = (&mut Builder::before(ir, op), Vec::new());
+        let (elements, buffer) = (op.operands(builder).to_vec(), allocate_result(builder, op, rewriter)?);
+        let shape: Vec<i64> = buffer.ty(builder).shape(builder).unwrap_or_default().iter().map(|it| it.raw()).collect();
+        let longest = shape.iter().copied().max().filter(|_| !elements.is_empty()).unwrap_or(0);
+        let constants: Vec<Value> = (0..longest).map(|index| arith::index_constant(builder, index)).collect();
+        for (mut rest, element) in (0..).zip(elements) {
+            indices.clear();
+            for size in shape.iter().rev() {
+                indices.insert(0, constants[(rest % size) as usize]);
+                rest /= size;
+            }
+            memref::Store::build(builder, element, buffer, &indices);
+        }
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+pub(super) struct GenerateModel;
+
+impl Bufferizable for GenerateModel {
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let Some(body) = op.regions(ir)[0].entry(ir) else { return Ok(()) };
+        let builder = &mut Builder::before(ir, op);
+        let buffer = allocate_result(builder, op, rewriter)?;
+        generate(builder, body, buffer);
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+pub(super) struct PadModel;
+
+impl Bufferizable for PadModel {
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let Some(pad) = Pad::cast(ir, op) else { return Ok(()) };
+        let (source, body, low, high) = (pad.source(ir), pad.body(ir), pad.low_sizes(ir), pad.high_sizes(ir));
+        let (ty, builder) = (rewriter.buffer_type(ir, pad.result(ir))?, &mut Builder::before(ir, op));
+        let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| {
+            memref::dim(builder, source, dim).add(builder, low[dim]).add(builder, high[dim])
+        });
+        match pad.uniform_value(builder) {
+            Some(element) => _ = linalg::fill(builder, element, buffer),
+            None => generate(builder, body, buffer),
+        }
+        copy_to(builder, source, buffer, low);
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+pub(super) struct ConcatModel;
+
+impl Bufferizable for ConcatModel {
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let Some(concat) = Concat::cast(ir, op) else { return Ok(()) };
+        let (inputs, axis) = (concat.inputs(ir).to_vec(), concat.dimension(ir));
+        let (ty, builder) = (rewriter.buffer_type(ir, concat.result(ir))?, &mut Builder::before(ir, op));
+        let mut starts = vec![Mixed::Static(0)];
+        for (count, &input) in inputs.iter().enumerate() {
+            starts.push(memref::dim(builder, input, axis).add(builder, starts[count]));
+        }
+        let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| {
+            if dim == axis { starts[inputs.len()] } else { memref::dim(builder, inputs[0], dim) }
+        });
+        for (&input, &start) in inputs.iter().zip(&starts) {
+            let mut offsets = vec![Mixed::Static(0); ty.rank(builder).unwrap_or(0)];
+            offsets[axis] = start;
+            copy_to(builder, input, buffer, offsets);
+        }
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Ops that become views of their operand's buffer.
+
+use tessir_ir_core::{Builder, Ir, Op, Result, Type, Use, Value};
+
+use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Relation};
+use crate::memref;
+use crate::shaped::Slice;
+use crate::tensor::{CollapseShape, ExpandShape};
+
+fn view(ir: &Ir, source: Use, relation: Relation) -> Access {
+    Access::view(source.user().results(ir)[0], relation)
+}
+
+/// The op that defines `result`, and the buffer type of its first operand.
+fn source_of(ir: &Ir, result: Value, types: &dyn BufferTypes) -> Result<(Op, Type)> {
+    let op = result.defining_op(ir).expect("a view has no region");
+    Ok((op, types.operand_type(ir, Use::new(op, 0))?))
+}
+
+pub(super) fn require_strided(ir: &Ir, op: Op, buffer: Type) -> Result {
+    match buffer.layout(ir).is_none() || buffer.strides_and_offset(ir).is_some() {
+        true => Ok(()),
+        false => Err(op.error(ir, format_args!("needs a strided buffer, not '{}'", buffer.to_text(ir)))),
+    }
+}
+
+pub(super) struct CastModel;
+
+impl Bufferizable for CastModel {
+    fn access(&self, ir: &Ir, source: Use, _: &dyn BufferFacts) -> Access {
+        view(ir, source, Relation::Equivalent)
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let (source, ty) = (op.operands(ir)[0], rewriter.buffer_type(ir, op.results(ir)[0])?);
+        let cast = memref::cast(&mut Builder::before(ir, op), source, ty);
+        ir.replace(op, &[cast]);
+        Ok(())
+    }
+}
+
+pub(super) struct ExtractSliceModel;
+
+impl Bufferizable for ExtractSliceModel {
+    fn access(&self, ir: &Ir, source: Use, _: &dyn BufferFacts) -> Access {
+        view(ir, source, Relation::Part)
+    }
+
+    fn part(&self, ir: &Ir, source: Use) -> Option<Slice> {
+        Some(Slice::of(ir, source.user()))
+    }
+
+    fn buffer_type(&self, ir: &Ir, result: Value, types: &dyn BufferTypes) -> Result<Option<Type>> {
+        let (op, source) = source_of(ir, result, types)?;
+        require_strided(ir, op, source)?;
+        Ok(result
+            .ty(ir)
+            .shape(ir)
+            .map(|shape| memref::SubView::infer_reduced_type(ir, source, &Slice::of(ir, op), shape)))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let (source, slice, ty) = (op.operands(ir)[0], Slice::of(ir, op), rewriter.buffer_type(ir, op.results(ir)[0])?);
+        let view = memref::SubView::create_typed(&mut Builder::before(ir, op), source, &slice, ty);
+        ir.replace_with_op(op, view);
+        Ok(())
+    }
+}
+
+pub(super) struct ExpandModel;
+
+impl Bufferizable for ExpandModel {
+    fn access(&self, ir: &Ir, source: Use, _: &dyn BufferFacts) -> Access {
+        view(ir, source, Relation::Reshaped)
+    }
+
+    fn buffer_type(&self, ir: &Ir, result: Value, types: &dyn BufferTypes) -> Result<Option<Type>> {
+        let (op, source) = source_of(ir, result, types)?;
+        require_strided(ir, op, source)?;
+        let parts = ExpandShape::cast(ir, op).zip(result.ty(ir).shape(ir));
+        Ok(parts.and_then(|(op, shape)| memref::ExpandShape::infer_type(ir, source, &op.reassociation(ir), shape)))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let Some(op) = ExpandShape::cast(ir, op) else { return Ok(()) };
+        let (source, groups, ty) = (op.source(ir), op.reassociation(ir), rewriter.buffer_type(ir, op.result(ir))?);
+        let (dynamic, fixed) = (op.output_shape(ir).to_vec(), op.static_output_shape(ir).to_vec());
+        let view = memref::ExpandShape::build(&mut Builder::before(ir, op), source, &dynamic, groups, &fixed, ty);
+        ir.replace_with_op(op, view);
+        Ok(())
+    }
+}
+
+pub(super) struct CollapseModel;
+
+/// `source` if its groups are sure to be contiguous, or else the type of a copy of it.
+fn collapsible(ir: &Ir, op: CollapseShape, source: Type) -> Type {
+    if memref::CollapseShape::is_always_possible(ir, source, &op.reassociation(ir)) {
+        source
+    } else {
+        memref::with_identity_layout(ir, source)
+    }
+}
+
+impl Bufferizable for CollapseModel {
+    fn access(&self, ir: &Ir, source: Use, _: &dyn BufferFacts) -> Access {
+        view(ir, source, Relation::Reshaped)
+    }
+
+    fn buffer_type(&self, ir: &Ir, result: Value, types: &dyn BufferTypes) -> Result<Option<Type>> {
+        let (op, source) = source_of(ir, result, types)?;
+        let infer = |op| memref::CollapseShape::infer_type(ir, collapsible(ir, op, source), &op.reassociation(ir));
+        Ok(CollapseShape::cast(ir, op).and_then(infer))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let Some(op) = CollapseShape::cast(ir, op) else { return Ok(()) };
+        let (source, groups, ty) = (op.source(ir), op.reassociation(ir), rewriter.buffer_type(ir, op.result(ir))?);
+        let source_type = collapsible(ir, op, source.ty(ir));
+        let builder = &mut Builder::before(ir, op);
+        let source = rewriter.convert(builder, source, source_type)?;
+        let view = memref::CollapseShape::build(builder, source, groups, ty);
+        ir.replace_with_op(op, view);
+        Ok(())
+    }
+}
+
+/// `memref.reshape` takes its source in the identity layout only.
+pub(super) struct ReshapeModel;
+
+impl Bufferizable for ReshapeModel {
+    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
+        if operand.position() == 0 { view(ir, operand, Relation::Reshaped) } else { Access::read() }
+    }
+
+    fn buffer_type(&self, ir: &Ir, result: Value, types: &dyn BufferTypes) -> Result<Option<Type>> {
+        let (_, source) = source_of(ir, result, types)?;
+        Ok(Some(memref::buffer_for(ir, result.ty(ir), None, source.memory_space(ir))))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let (source, sizes, ty) =
+            (op.operands(ir)[0], op.operands(ir)[1], rewriter.buffer_type(ir, op.results(ir)[0])?);
+        let source_type = memref::with_identity_layout(ir, source.ty(ir));
+        let builder = &mut Builder::before(ir, op);
+        let source = rewriter.convert(builder, source, source_type)?;
+        let view = memref::Reshape::build(builder, source, sizes, ty);
+        ir.replace_with_op(op, view);
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! Transfers between vectors and tensors.
+
+use tessir_ir_core::{Builder, Ir, Op, OpState, Registry, Result, TypeKind, Use};
+
+use super::{TransferRead, TransferWrite};
+use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Reading};
+use crate::shaped::{Mixed, Slice};
+
+pub(super) fn attach(registry: &mut Registry) {
+    registry.attach::<dyn Bufferizable>(TransferRead::DEF, &ReadModel);
+    registry.attach::<dyn Bufferizable>(TransferWrite::DEF, &WriteModel);
+}
+
+struct ReadModel;
+
+impl Bufferizable for ReadModel {}
+
+struct WriteModel;
+
+impl Bufferizable for WriteModel {
+    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
+        let shape = operand.value(ir).ty(ir).shape(ir).unwrap_or_default();
+        let covers = |part: Slice| {
+            let mut sizes = part.sizes.iter().zip(shape).map(|(ours, theirs)| ours.as_static().zip(theirs.fixed()));
+            part.is_prefix(ir) && sizes.all(|sizes| sizes.is_some_and(|(ours, theirs)| ours >= theirs))
+        };
+        let reading = if self.part(ir, operand).is_some_and(covers) { Reading::Never } else { Reading::ThroughAliases };
+        Access::destination(operand.user().results(ir)[0], reading)
+    }
+
+    fn part(&self, ir: &Ir, operand: Use) -> Option<Slice> {
+        let write = TransferWrite::cast(ir, operand.user()).filter(|write| write.mask(ir).is_none())?;
+        let TypeKind::Vector { shape, scalable, element } = write.value(ir).ty(ir).kind(ir) else { return None };
+        let is_plain = !scalable.contains(&true) && write.base(ir).ty(ir).element(ir) == Some(*element);
+        let dims = write.permutation_map(ir).as_projected_permutation(ir).filter(|_| is_plain)?;
+        let mut sizes = vec![Mixed::Static(1); write.indices(ir).len()];
+        for (dim, size) in dims.into_iter().zip(shape) {
+            sizes[dim] = Mixed::Static(size.fixed()?);
+        }
+        Some(Slice::contiguous(write.indices(ir).iter().map(|&index| index.into()).collect(), sizes))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
+        let (buffer, mut state) = (op.operands(ir)[1], OpState::of(ir, op));
+        Builder::before(ir, op).create(state.clear_results());
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}

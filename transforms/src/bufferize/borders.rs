@@ -1,0 +1,41 @@
+//! The ops between what is bufferized and what stays on tensors.
+
+use hashbrown::HashMap;
+use tessir_dialects::bufferization::{ToBuffer, ToTensor};
+use tessir_ir_core::{Attr, Builder, InsertPoint, Ir, Op, Result, Use, Value};
+
+use super::body::Body;
+use super::types::Types;
+
+/// Gives each op that is bufferized a buffer for every tensor that is not, and the reverse. Returns the new ops.
+///
+/// A `to_tensor` starts with a tensor operand, which is replaced with its buffer like any other use.
+pub(super) fn add_borders(ir: &mut Ir, body: &Body, types: &Types) -> Result<Vec<Op>> {
+    let mut borders = Vec::new();
+    for &tensor in &body.kept_tensors {
+        let uses: Vec<Use> = tensor.uses(ir).filter(|it| types.analysis.model(ir, it.user()).is_some()).collect();
+        if !uses.is_empty() {
+            let ty = types.of(ir, tensor)?;
+            let border = ToBuffer::build(&mut after_definition(ir, tensor), tensor, ty);
+            ir.set_attr(border, "read_only", Attr::UNIT);
+            uses.into_iter().for_each(|operand| ir.set_operand(operand, border.result(ir)));
+            borders.push(*border);
+        }
+    }
+    let mut stand_ins = HashMap::new();
+    for &operand in &body.kept_uses {
+        let (tensor, ty) = (operand.value(ir), operand.value(ir).ty(ir));
+        if types.analysis.becomes_buffer(ir, tensor) {
+            let border = stand_ins
+                .entry(tensor)
+                .or_insert_with(|| ToTensor::build(&mut after_definition(ir, tensor), tensor, ty));
+            ir.set_operand(operand, border.result(ir));
+        }
+    }
+    Ok(borders)
+}
+
+fn after_definition(ir: &mut Ir, value: Value) -> Builder<'_> {
+    let (point, location) = (InsertPoint::after_definition(ir, value), value.location(ir));
+    Builder::new(ir, point, location)
+}

@@ -1,0 +1,80 @@
+//! The globals that hold constant tensors.
+
+use hashbrown::HashMap;
+use tessir_dialects::memref::{GetGlobal, Global};
+use tessir_ir_core::{Attr, Builder, Ident, InsertPoint, Ir, Op, Result, Symbols, Type, Value};
+
+/// A constant within one symbol table.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Constant {
+    table: Op,
+    elements: Attr,
+    ty: Type,
+}
+
+/// The globals are made last, as a constant that is only refilled elsewhere needs none.
+#[derive(Default)]
+pub(super) struct Globals {
+    requests: Vec<(Constant, GetGlobal)>,
+}
+
+impl Globals {
+    /// The buffer of a global that holds `elements`.
+    pub(super) fn get(&mut self, builder: &mut Builder, elements: Attr, ty: Type) -> Result<Value> {
+        let name = builder.ident("");
+        let get = GetGlobal::build(builder, name, ty);
+        let table = get.symbol_table(builder).ok_or_else(|| get.error(builder, "needs a module around it"))?;
+        self.requests.push((Constant { table, elements, ty }, get));
+        Ok(get.result(builder))
+    }
+
+    /// Makes one global for each constant that is used, at the start of its module.
+    pub(super) fn define(self, ir: &mut Ir, root: Op, alignment: Option<Attr>) {
+        let mut namer = Namer { symbols: Symbols::new(ir, root), counts: HashMap::new() };
+        let (mut names, mut points) = (HashMap::new(), HashMap::new());
+        for (constant, get) in self.requests {
+            if !get.is_used(ir) {
+                ir.erase(get);
+                continue;
+            }
+            let name = *names.entry(constant).or_insert_with(|| {
+                let Constant { table, elements, ty } = constant;
+                let block = table.regions(ir)[0].entry(ir).expect("the table holds the constant");
+                let point = *points.entry(table).or_insert_with(|| InsertPoint::start_of(ir, block));
+                let (name, location) = (namer.unused_name(ir, constant), get.location(ir));
+                let text = name.as_str(ir).to_owned();
+                let global = Global::build(&mut Builder::new(ir, point, location), &text, ty);
+                ir.set_attr(global, "sym_visibility", ir.string_attr("private"));
+                ir.set_attr(global, "constant", Attr::UNIT);
+                ir.set_attr(global, "initial_value", elements);
+                ir.set_attr(global, "alignment", alignment);
+                name
+            });
+            ir.set_attr(get, "name", ir.symbol_ref_attr(name));
+        }
+    }
+}
+
+struct Namer {
+    symbols: Symbols,
+    /// How many names with each stem have been tried.
+    counts: HashMap<(Op, String), usize>,
+}
+
+impl Namer {
+    /// `__constant_4x2xf32`, then `__constant_4x2xf32_0` and so on.
+    fn unused_name(&mut self, ir: &Ir, Constant { table, ty, .. }: Constant) -> Ident {
+        let sizes: Vec<String> = ty.shape(ir).unwrap_or_default().iter().map(ToString::to_string).collect();
+        let element = ty.element_or_self(ir).to_text(ir).replace(|it: char| !it.is_ascii_alphanumeric(), "");
+        let stem = format!("__constant_{}x{element}", sizes.join("x"));
+        let count = self.counts.entry((table, stem.clone())).or_default();
+        loop {
+            let name =
+                ir.ident(&count.checked_sub(1).map_or_else(|| stem.clone(), |suffix| format!("{stem}_{suffix}")));
+            *count += 1;
+            if self.symbols.get(ir, table, name).is_none() {
+                return name;
+            }
+        }
+    }
+}

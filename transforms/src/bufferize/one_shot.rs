@@ -1,0 +1,145 @@
+//! `--one-shot-bufferize`.
+
+use tessir_analysis::bufferization::{Contents, InPlaceAnalysis, InPlaceOptions};
+use tessir_dialects::interfaces::{Bufferizable, Call, Function};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Diagnostic, Ir, Op, Result, Trait, Type, pass};
+
+use super::rewriter::Rewriter;
+use super::{Heuristic, Layouts, annotate, report};
+
+pass! {
+    /// Replaces tensors with buffers, and updates each in place unless its old contents are still needed.
+    pub struct OneShotBufferize("one-shot-bufferize", Module) {
+        /// Whether functions take and return buffers.
+        bufferize_function_boundaries: bool = false,
+        /// The layouts of the buffers that functions take and return.
+        function_boundary_type_conversion: Layouts = Layouts::InferLayoutMap,
+        /// The layout of the buffer of a tensor that is not bufferized where it is defined.
+        unknown_type_conversion: Layouts = Layouts::FullyDynamicLayoutMap,
+        /// Whether an op that cannot be bufferized stays on tensors, rather than being an error.
+        allow_unknown_ops: bool = false,
+        /// Whether a loop may carry a tensor in another buffer in each iteration.
+        allow_return_allocs_from_loops: bool = true,
+        /// Whether every write gets a copy.
+        copy_before_write: bool = false,
+        /// If given, the only dialects whose ops are bufferized.
+        dialect_filter: Vec<String> = Vec::new(),
+        /// The functions in which every write gets a copy.
+        no_analysis_func_filter: Vec<String> = Vec::new(),
+        /// The alignment of new buffers and of constants, in bytes; 0 for none.
+        buffer_alignment: u64 = 64,
+        /// Whether it is an error if nothing tells a buffer's memory space.
+        must_infer_memory_space: bool = false,
+        /// Whether a tensor's encoding is its buffer's memory space.
+        use_encoding_for_memory_space: bool = false,
+        /// The order in which operands are decided.
+        analysis_heuristic: Heuristic = Heuristic::BottomUp,
+        /// The seed of the heuristic `fuzzer`.
+        analysis_fuzzer_seed: u64 = 0,
+        /// Whether to record the decisions in attributes, and leave the tensors.
+        test_analysis_only: bool = false,
+        /// With `test-analysis-only`, whether to mark the definition, the write and the read of each conflict.
+        print_conflicts: bool = false,
+        /// With `test-analysis-only`, whether to list each tensor's alias set.
+        dump_alias_sets: bool = false,
+    }
+}
+
+impl Pass for OneShotBufferize {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        if let Some(complaint) = self.contradiction() {
+            return Err(Diagnostic::error(root.location(ir), format!("invalid option: {complaint}")));
+        }
+        let analysis = InPlaceAnalysis::new(ir, root, &self.analysis_options())?;
+        tell(ir, root, &analysis, log);
+        if self.test_analysis_only {
+            annotate::annotate(ir, root, &analysis, self);
+            return Ok(());
+        }
+        root.walk(ir).try_for_each(|op| self.require_support(ir, op))?;
+        Rewriter::run(ir, root, &analysis, self)
+    }
+}
+
+impl OneShotBufferize {
+    fn contradiction(&self) -> Option<&'static str> {
+        let complaints = [
+            (self.print_conflicts && !self.test_analysis_only, "'print-conflicts' requires 'test-analysis-only'"),
+            (self.dump_alias_sets && !self.test_analysis_only, "'dump-alias-sets' requires 'test-analysis-only'"),
+            (
+                self.must_infer_memory_space && self.use_encoding_for_memory_space,
+                "'must-infer-memory-space' and 'use-encoding-for-memory-space' exclude each other",
+            ),
+            (
+                self.unknown_type_conversion == Layouts::InferLayoutMap,
+                "'unknown-type-conversion' cannot be 'infer-layout-map', as there is nothing to infer it from",
+            ),
+            (
+                self.buffer_alignment != 0
+                    && !(self.buffer_alignment.is_power_of_two() && self.buffer_alignment <= 1 << 32),
+                "'buffer-alignment' must be 0 or a power of two up to 2^32",
+            ),
+            (
+                self.analysis_fuzzer_seed != 0 && self.analysis_heuristic != Heuristic::Fuzzer,
+                "'analysis-fuzzer-seed' requires 'analysis-heuristic=fuzzer'",
+            ),
+        ];
+        complaints.into_iter().find_map(|(applies, complaint)| applies.then_some(complaint))
+    }
+
+    fn analysis_options(&self) -> InPlaceOptions {
+        let mut options = InPlaceOptions::default();
+        options.function_boundaries = self.bufferize_function_boundaries;
+        options.dialects.clone_from(&self.dialect_filter);
+        options.copy_before_write = self.copy_before_write;
+        options.unanalysed_functions.clone_from(&self.no_analysis_func_filter);
+        options.require_fixed_carries = !self.allow_return_allocs_from_loops;
+        options.heuristic = self.analysis_heuristic;
+        options.seed = self.analysis_fuzzer_seed;
+        options
+    }
+
+    /// Refuses an op that would be left on tensors though the options do not ask for that.
+    fn require_support(&self, ir: &Ir, op: Op) -> Result {
+        let is_listed = || {
+            let dialect = op.name(ir).split('.').next();
+            self.dialect_filter.is_empty() || self.dialect_filter.iter().any(|name| Some(name.as_str()) == dialect)
+        };
+        let has_tensors = |types: &[Type]| types.iter().any(|ty| ty.is_tensor(ir));
+        let names_function = op.has(ir, Trait::ConstantLike)
+            && op.results(ir)[0].ty(ir).signature(ir).is_some_and(|(ins, outs)| has_tensors(ins) || has_tensors(outs));
+        if names_function && self.bufferize_function_boundaries && is_listed() {
+            return Err(op.error(
+                ir,
+                "takes the address of a function on tensors, which 'bufferize-function-boundaries' cannot follow",
+            ));
+        }
+        let is_on_tensors = op.operands(ir).iter().chain(op.results(ir)).any(|value| value.ty(ir).is_tensor(ir));
+        if self.allow_unknown_ops || !is_on_tensors || op.interface::<dyn Bufferizable>(ir).is_some() {
+            return Ok(());
+        }
+        let is_boundary = op.interface::<dyn Call>(ir).is_some() || op.interface::<dyn Function>(ir).is_some();
+        let may_stay = !is_listed() || (is_boundary && !self.bufferize_function_boundaries);
+        op.require(
+            ir,
+            may_stay,
+            "was not bufferized: it has no form on buffers; 'allow-unknown-ops' would leave it on tensors",
+        )
+    }
+}
+
+fn tell(ir: &Ir, root: Op, analysis: &InPlaceAnalysis, log: &mut Log) {
+    let mut copied = 0;
+    for copy in analysis.copies() {
+        if copy.contents() == Contents::Copied {
+            copied += 1;
+            log.missed(|| copy.remark(ir));
+        } else {
+            log.passed(|| copy.remark(ir));
+        }
+    }
+    log.count("out-of-place-operands", analysis.copies().len());
+    log.count("copied-operands", copied);
+    report::add_sections(ir, root, analysis, log);
+}

@@ -1,0 +1,239 @@
+//! Carries out the decisions of the analysis, one function at a time and callees first.
+
+use hashbrown::{HashMap, HashSet};
+use tessir_analysis::Component;
+use tessir_analysis::bufferization::{Contents, InPlaceAnalysis, OperandCopy};
+use tessir_dialects::interfaces::{BufferFacts, BufferRewriter, BufferTypes, Filler, Function, returns, view_source};
+use tessir_dialects::{arith, linalg, memref};
+use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Op, Result, Type, Use, Value};
+
+use super::OneShotBufferize;
+use super::body::{Body, Step, tensor_operands, tensors};
+use super::borders::add_borders;
+use super::globals::Globals;
+use super::signatures::remove_tensor_attributes;
+use super::types::{Types, USED_BEFORE_DEFINED};
+use crate::buffers::clone_buffer;
+
+pub(super) struct Rewriter<'a> {
+    analysis: &'a InPlaceAnalysis,
+    types: Types<'a>,
+    alignment: Option<Attr>,
+    globals: Globals,
+    /// The tensors that are filled again somewhere.
+    refilled: HashSet<Value>,
+    /// What those are filled with, once their ops have been reached.
+    fillers: HashMap<Value, Filler>,
+    /// The allocations and borders of the current function, which may end up unused.
+    made: Vec<Op>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub(super) fn run(ir: &mut Ir, root: Op, analysis: &'a InPlaceAnalysis, options: &'a OneShotBufferize) -> Result {
+        let origin =
+            |copy: &OperandCopy| if let Contents::Refilled(origin) = copy.contents() { Some(origin) } else { None };
+        let mut this = Self {
+            analysis,
+            types: Types::new(analysis, options),
+            alignment: (options.buffer_alignment != 0).then(|| ir.int_attr(options.buffer_alignment as i64, Type::I64)),
+            globals: Globals::default(),
+            refilled: analysis.copies().iter().filter_map(origin).collect(),
+            fillers: HashMap::new(),
+            made: Vec::new(),
+        };
+        analysis.call_graph().components().iter().try_for_each(|component| this.rewrite_component(ir, component))?;
+        for &unit in analysis.other_units() {
+            let body = Body::of(ir, unit, analysis);
+            this.types.solve(ir, &body)?;
+            this.rewrite_body(ir, &body)?;
+        }
+        this.globals.define(ir, root, this.alignment);
+        Ok(())
+    }
+
+    fn rewrite_component(&mut self, ir: &mut Ir, component: &Component) -> Result {
+        let analysis = self.analysis;
+        let converted = |ir: &Ir, op: Op| op.interface::<dyn Function>(ir).filter(|_| analysis.summary(op).is_some());
+        for &op in component.functions() {
+            converted(ir, op).map_or(Ok(()), |function| self.types.declare(ir, op, function))?;
+        }
+        for &op in component.functions() {
+            let _span = tracing::debug_span!("rewrite", function = op.symbol_name(ir)).entered();
+            let (body, function) = (Body::of(ir, op, analysis), converted(ir, op));
+            self.types.solve(ir, &body)?;
+            // The calls within a cycle need the result types before the bodies can tell them.
+            if let Some(function) = function.filter(|_| !component.is_recursive()) {
+                self.types.infer_results(ir, op, function)?;
+            }
+            self.rewrite_body(ir, &body)?;
+            function.map_or(Ok(()), |function| self.rewrite_boundary(ir, op, function))?;
+        }
+        Ok(())
+    }
+
+    fn rewrite_boundary(&mut self, ir: &mut Ir, op: Op, function: &dyn Function) -> Result {
+        let signature = self.types.signatures[&op];
+        let results = signature.signature(ir).unwrap_or_default().1.to_vec();
+        let exits: Vec<Op> = function.body(ir, op).into_iter().flat_map(|body| returns(ir, body)).collect();
+        for exit in exits {
+            for (operand, &ty) in exit.operand_uses(ir).zip(&results) {
+                let buffer = operand.value(ir);
+                let converted = self.convert(&mut Builder::before(ir, exit), buffer, ty)?;
+                ir.set_operand(operand, converted);
+            }
+        }
+        function.set_function_type(ir, op, signature);
+        remove_tensor_attributes(ir, op);
+        Ok(())
+    }
+
+    fn rewrite_body(&mut self, ir: &mut Ir, body: &Body) -> Result {
+        self.made = add_borders(ir, body, &self.types)?;
+        for &argument in &body.arguments {
+            ir.set_type(argument, self.types.of(ir, argument)?);
+        }
+        body.steps.iter().try_for_each(|&step| self.rewrite_step(ir, step))?;
+        self.erase_unused(ir);
+        Ok(())
+    }
+
+    fn rewrite_step(&mut self, ir: &mut Ir, Step { op, model }: Step) -> Result {
+        if let Some(operand) = tensor_operands(ir, op).next() {
+            return Err(Diagnostic::error(operand.value(ir).location(ir), USED_BEFORE_DEFINED));
+        }
+        for result in tensors(ir, op.results(ir)).filter(|result| self.refilled.contains(result)) {
+            self.fillers.extend(model.filler(ir, result).map(|filler| (result, filler)));
+        }
+        let (analysis, mut view_copy) = (self.analysis, None);
+        for copy in op.operand_uses(ir).filter_map(|operand| analysis.copy(operand)) {
+            if let Some(view) = self.types.copied_view(ir, copy.operand()) {
+                view_copy = Some((copy, Vec::from_iter(view.uses(ir)), InsertPoint::after(ir, op), op.location(ir)));
+            } else {
+                let buffer = copy.operand().value(ir);
+                let own = self.renew(&mut Builder::before(ir, op), buffer, copy.contents())?;
+                ir.set_operand(copy.operand(), own);
+            }
+        }
+        model.rewrite(ir, op, self)?;
+        if let Some((copy, uses, point, location)) = view_copy
+            && let Some(view) = uses.first().map(|first| first.value(ir))
+        {
+            let own = self.renew(&mut Builder::new(ir, point, location), view, copy.contents())?;
+            uses.into_iter().for_each(|operand| ir.set_operand(operand, own));
+        }
+        Ok(())
+    }
+
+    /// A new buffer with the sizes of `buffer`.
+    fn renew(&mut self, builder: &mut Builder, buffer: Value, contents: Contents) -> Result<Value> {
+        let ty = memref::with_identity_layout(builder, buffer.ty(builder));
+        if ty.rank(builder).is_none() {
+            return self.clone_irregular(builder, buffer, ty);
+        }
+        let own = self.allocate_like(builder, buffer, ty);
+        let filler = if let Contents::Refilled(origin) = contents { self.fillers.get(&origin) } else { None };
+        match filler {
+            Some(&Filler::Value(element)) => _ = linalg::fill(builder, element, own),
+            Some(&Filler::Constant(element)) => {
+                let element = arith::constant(builder, element);
+                linalg::fill(builder, element, own);
+            }
+            _ if contents == Contents::Unneeded => {}
+            _ => _ = memref::Copy::build(builder, buffer, own),
+        }
+        Ok(own)
+    }
+
+    fn allocate_like(&mut self, builder: &mut Builder, buffer: Value, ty: Type) -> Value {
+        self.allocate_with(builder, ty, &mut |builder, dim| memref::dim(builder, buffer, dim))
+    }
+
+    /// A copy of `buffer` that is unranked or not contiguous.
+    fn clone_irregular(&mut self, builder: &mut Builder, buffer: Value, ty: Type) -> Result<Value> {
+        let copy = clone_buffer(builder, buffer, ty)?;
+        let views = std::iter::successors(Some(copy), |&view| view_source(builder, view));
+        if let Some(alloc) = views.last().and_then(|storage| memref::Alloc::defining(builder, storage)) {
+            builder.set_attr(alloc, "alignment", self.alignment);
+        }
+        Ok(copy)
+    }
+
+    /// Erases the buffers that at most are filled, as they are when all their users have got buffers of their own.
+    fn erase_unused(&mut self, ir: &mut Ir) {
+        while let Some(op) = self.made.pop() {
+            let buffer = op.results(ir)[0];
+            let is_fill = |user: Op| linalg::Fill::cast(ir, user).is_some();
+            if buffer.users(ir).all(is_fill) {
+                Vec::from_iter(buffer.users(ir)).into_iter().chain([op]).for_each(|op| ir.erase(op));
+            }
+        }
+    }
+}
+
+impl BufferTypes for Rewriter<'_> {
+    fn facts(&self) -> &dyn BufferFacts {
+        self.analysis
+    }
+
+    fn operand_type(&self, ir: &Ir, operand: Use) -> Result<Type> {
+        self.types.operand_type(ir, operand)
+    }
+
+    fn callee_type(&self, ir: &Ir, call: Op) -> Result<Type> {
+        self.types.callee_type(ir, call)
+    }
+}
+
+impl BufferRewriter for Rewriter<'_> {
+    fn buffer_type(&self, ir: &Ir, value: Value) -> Result<Type> {
+        self.types.of(ir, value)
+    }
+
+    fn is_idle_write(&self, written: Use) -> bool {
+        self.analysis.is_idle_write(written)
+    }
+
+    fn allocate(&mut self, builder: &mut Builder, ty: Type, dynamic_sizes: &[Value]) -> Value {
+        let alloc = memref::Alloc::create(builder, ty, dynamic_sizes);
+        builder.set_attr(alloc, "alignment", self.alignment);
+        self.made.push(*alloc);
+        alloc.result(builder)
+    }
+
+    fn duplicate(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value> {
+        self.renew(builder, buffer, Contents::Copied)
+    }
+
+    fn convert(&mut self, builder: &mut Builder, buffer: Value, ty: Type) -> Result<Value> {
+        if memref::cast_always_succeeds(builder, buffer.ty(builder), ty) {
+            return Ok(memref::cast(builder, buffer, ty));
+        }
+        let contiguous = memref::with_identity_layout(builder, ty);
+        if ty.rank(builder).is_none() || !memref::cast_always_succeeds(builder, contiguous, ty) {
+            return self.clone_irregular(builder, buffer, ty);
+        }
+        let own = self.allocate_like(builder, buffer, contiguous);
+        memref::Copy::build(builder, buffer, own);
+        Ok(memref::cast(builder, own, ty))
+    }
+
+    fn constant(&mut self, builder: &mut Builder, elements: Attr, ty: Type) -> Result<Value> {
+        self.globals.get(builder, elements, ty)
+    }
+
+    fn retype(&mut self, ir: &mut Ir, op: Op) -> Result {
+        let Some(model) = self.analysis.model(ir, op) else { return Ok(()) };
+        for operand in op.operand_uses(ir) {
+            let buffer = operand.value(ir);
+            let access = buffer.ty(ir).is_memref(ir).then(|| model.access(ir, operand, self.analysis));
+            if let Some(ty) = access.and_then(|access| self.types.of(ir, *access.aliases().first()?).ok()) {
+                let cast = memref::cast(&mut Builder::before(ir, op), buffer, ty);
+                ir.set_operand(operand, cast);
+            }
+        }
+        for result in Vec::from_iter(tensors(ir, op.results(ir))) {
+            ir.set_type(result, self.types.of(ir, result)?);
+        }
+        Ok(())
+    }
+}
