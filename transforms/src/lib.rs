@@ -6,6 +6,7 @@ pub mod cleanup;
 pub mod deallocate;
 pub mod fusion;
 pub mod linalg;
+pub mod llvm;
 pub mod lower;
 
 use tessir_ir_core::Registry;
@@ -13,7 +14,9 @@ use tessir_ir_core::pass::{Declared, PassDef};
 
 /// A registry with all dialects, and the models that the analyses and the passes attach to their ops.
 pub fn registry() -> Registry {
-    tessir_analysis::registry()
+    let mut registry = tessir_analysis::registry();
+    llvm::attach(&mut registry);
+    registry
 }
 
 /// Every pass and pipeline, in the order of their flags.

@@ -3,11 +3,14 @@
 use clap::ValueEnum;
 use tessir_analysis::{CallGraph, cfg_to_dot};
 use tessir_ir_core::{Ir, Op, PrintOptions, Result};
+use tessir_transforms::llvm::to_llvm_ir;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum Format {
     /// MLIR text
     Mlir,
+    /// LLVM IR text, for clang
+    LlvmIr,
     /// The blocks and branches of each function, for Graphviz
     CfgDot,
     /// The calls between functions, for Graphviz
@@ -19,6 +22,7 @@ impl Format {
         match self {
             // `mlir-opt` ends with an empty line.
             Self::Mlir => Ok(ir.print(module, options) + "\n"),
+            Self::LlvmIr => to_llvm_ir(ir, module),
             Self::CfgDot => Ok(cfg_to_dot(ir, module)),
             Self::CallGraphDot => Ok(CallGraph::new(ir, module).to_dot(ir)),
         }

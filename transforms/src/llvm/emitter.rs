@@ -1,0 +1,244 @@
+//! The state of one function's text: its registers, its blocks and the values that they stand for.
+
+use std::fmt::{self, Display, Write};
+
+use hashbrown::HashMap;
+use tessir_dialects::interfaces::Branch;
+use tessir_ir_core::{Block, Diagnostic, Ir, Op, Region, Result, Type, Value};
+
+use super::module::Module;
+use super::types::{LlvmType, Operand, PTR, commas};
+use super::{BUFFERIZE_FIRST, EmitLlvm, left_over};
+
+/// Writes the instructions of one function.
+pub struct Emitter<'a> {
+    pub(super) ir: &'a Ir,
+    pub(super) module: &'a mut Module,
+    /// The op at which errors are located.
+    op: Op,
+    /// A memref has a part for each field of its descriptor; any other value has one part.
+    parts: HashMap<Value, Vec<Operand>>,
+    blocks: HashMap<Block, BlockStart>,
+    /// The stack slots, which lead the function.
+    slots: String,
+    /// The text so far, cut where the phis of a block are to go: those are known only at the end.
+    sections: Vec<(String, Block)>,
+    text: String,
+    /// Blocks that only carry a branch's arguments, to be written after it.
+    detours: Vec<(Label, Label)>,
+    label: Label,
+    next_number: usize,
+}
+
+/// The name of an LLVM block, which displays with its `%`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Label(usize);
+
+impl Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%b{}", self.0)
+    }
+}
+
+struct BlockStart {
+    label: Label,
+    phis: Vec<Operand>,
+    /// For each edge, where it comes from and its value for each phi.
+    incoming: Vec<(Label, Vec<Operand>)>,
+}
+
+impl fmt::Debug for Emitter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Emitter").field("op", &self.op).finish_non_exhaustive()
+    }
+}
+
+impl<'a> Emitter<'a> {
+    pub(super) fn new(ir: &'a Ir, module: &'a mut Module, function: Op) -> Self {
+        Self {
+            ir,
+            module,
+            op: function,
+            parts: HashMap::new(),
+            blocks: HashMap::new(),
+            slots: String::new(),
+            sections: Vec::new(),
+            text: String::new(),
+            detours: Vec::new(),
+            label: Label(0),
+            next_number: 1,
+        }
+    }
+
+    /// The IR that is being written.
+    pub fn ir(&self) -> &'a Ir {
+        self.ir
+    }
+
+    /// The error that the current op cannot be written, for this `reason`.
+    pub fn refuse(&self, reason: impl Display) -> Diagnostic {
+        self.op.error(self.ir, format_args!("cannot be written as LLVM IR: {reason}"))
+    }
+
+    /// What `ty` becomes. A vector of any rank becomes a flat one, and a memref the struct of its descriptor.
+    ///
+    /// # Errors
+    /// If LLVM has no such type.
+    pub fn lower_type(&self, ty: Type) -> Result<LlvmType> {
+        LlvmType::of(self.ir, ty).ok_or_else(|| match ty.is_tensor(self.ir) {
+            true => self.refuse(BUFFERIZE_FIRST),
+            false => self.refuse(format_args!("the type '{}' has no equivalent", ty.to_text(self.ir))),
+        })
+    }
+
+    /// What an operand of the current op has become.
+    ///
+    /// # Errors
+    /// If it is a memref, which is no single value: see [`Emitter::element_address`].
+    pub fn value(&self, value: Value) -> Result<Operand> {
+        match self.parts(value)? {
+            [only] => Ok(only.clone()),
+            _ => Err(self.refuse("it is not supported on memrefs")),
+        }
+    }
+
+    pub(super) fn values(&self, values: &[Value]) -> Result<Vec<Operand>> {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    pub(super) fn parts(&self, value: Value) -> Result<&[Operand]> {
+        self.parts.get(&value).map(Vec::as_slice).ok_or_else(|| self.refuse("nothing was written for an operand"))
+    }
+
+    pub(super) fn all_parts(&self, values: &[Value]) -> Result<Vec<Operand>> {
+        Ok(values.iter().map(|&value| self.parts(value)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Says that `value` has become `operand`, which has its [lowered type](Emitter::lower_type).
+    pub fn define(&mut self, value: Value, operand: Operand) {
+        let parts = self.unpack(&operand);
+        self.define_parts(value, parts);
+    }
+
+    pub(super) fn define_parts(&mut self, value: Value, parts: Vec<Operand>) {
+        self.parts.insert(value, parts);
+    }
+
+    /// Registers for the parts of a value of type `ty`, which nothing sets yet.
+    pub(super) fn new_parts(&mut self, ty: Type) -> Result<Vec<Operand>> {
+        Ok(self.lower_type(ty)?.fields().into_iter().map(|(_, ty)| self.new_register(ty)).collect())
+    }
+
+    pub(super) fn new_register(&mut self, ty: LlvmType) -> Operand {
+        Operand::new(ty, format_args!("%v{}", self.new_label().0))
+    }
+
+    /// Writes an instruction that gives a value of type `ty`, and returns that value.
+    pub fn instruction(&mut self, ty: LlvmType, text: impl Display) -> Operand {
+        let result = self.new_register(ty);
+        self.statement(format_args!("{} = {text}", result.text));
+        result
+    }
+
+    /// Writes an instruction that gives no value.
+    pub fn statement(&mut self, text: impl Display) {
+        // A `String` takes any text.
+        _ = writeln!(self.text, "  {text}");
+    }
+
+    /// Stack space, described as `alloca` wants it, that the function reserves once however often it is asked for it.
+    pub(super) fn stack_slot(&mut self, description: impl Display) -> Operand {
+        let slot = self.new_register(PTR);
+        self.slots += &format!("  {} = alloca {description}\n", slot.text);
+        slot
+    }
+
+    pub(super) fn new_label(&mut self) -> Label {
+        self.next_number += 1;
+        Label(self.next_number - 1)
+    }
+
+    pub(super) fn current_label(&self) -> Label {
+        self.label
+    }
+
+    /// Starts an LLVM block. The one before must have its terminator.
+    pub(super) fn start(&mut self, label: Label) {
+        self.text += &format!("b{}:\n", label.0);
+        self.label = label;
+    }
+
+    /// The label at which the current op, which has a [`Branch`] model, reaches the successor at `position`.
+    ///
+    /// # Errors
+    /// If the op has no such model.
+    pub fn successor(&mut self, position: usize) -> Result<impl Display + use<>> {
+        let (ir, op) = (self.ir, self.op);
+        let branch = op.interface::<dyn Branch>(ir).ok_or_else(|| self.refuse("it does not say what it forwards"))?;
+        let values = self.all_parts(branch.forwarded(ir, op, position))?;
+        let (target, mut from) = (op.successors(ir)[position], self.label);
+        let mut label = self.blocks[&target].label;
+        // A phi tells edges apart only by the block that they leave.
+        if !values.is_empty() && op.successors(ir).len() > 1 {
+            from = self.new_label();
+            self.detours.push((from, std::mem::replace(&mut label, from)));
+        }
+        self.blocks.entry(target).and_modify(|start| start.incoming.push((from, values)));
+        Ok(label)
+    }
+
+    /// Writes the blocks that the entry reaches, in an order in which each value is defined before it is used.
+    pub(super) fn write_body(&mut self, body: Region) -> Result {
+        let order = body.reverse_post_order(self.ir);
+        for &block in &order[1..] {
+            let mut phis = Vec::new();
+            for &argument in block.arguments(self.ir) {
+                let parts = self.new_parts(argument.ty(self.ir))?;
+                phis.extend_from_slice(&parts);
+                self.define_parts(argument, parts);
+            }
+            let label = self.new_label();
+            self.blocks.insert(block, BlockStart { label, phis, incoming: Vec::new() });
+        }
+        for block in order {
+            if let Some(label) = self.blocks.get(&block).map(|start| start.label) {
+                self.start(label);
+                self.sections.push((std::mem::take(&mut self.text), block));
+            }
+            block.ops(self.ir).try_for_each(|op| self.write_op(op))?;
+            for (detour, target) in std::mem::take(&mut self.detours) {
+                self.start(detour);
+                self.statement(format_args!("br label {target}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the ops of a nested block in line, and returns the operands of its terminator.
+    pub(super) fn write_nested(&mut self, block: Block) -> Result<&'a [Value]> {
+        block.ops_before_terminator(self.ir).try_for_each(|op| self.write_op(op))?;
+        Ok(block.terminator(self.ir).map_or(&[], |terminator| terminator.operands(self.ir)))
+    }
+
+    fn write_op(&mut self, op: Op) -> Result {
+        let model = op.interface::<dyn EmitLlvm>(self.ir).ok_or_else(|| left_over(self.ir, op))?;
+        let outer = std::mem::replace(&mut self.op, op);
+        model.emit(self, op)?;
+        self.op = outer;
+        Ok(())
+    }
+
+    /// Adds the function to the module. `header` is all that comes between `define` and the body.
+    pub(super) fn finish(self, header: impl Display) {
+        let mut text = format!("define {header} {{\nb0:\n{}", self.slots);
+        for (section, block) in &self.sections {
+            text += section;
+            let BlockStart { phis, incoming, .. } = &self.blocks[block];
+            for (position, phi) in phis.iter().enumerate() {
+                let edges = incoming.iter().map(|(from, values)| format!("[ {}, {from} ]", values[position].text));
+                text += &format!("  {} = phi {} {}\n", phi.text, phi.ty, commas(edges));
+            }
+        }
+        self.module.add(&(text + &self.text + "}\n"));
+    }
+}
