@@ -1,13 +1,17 @@
 //! The owner of everything that is interned.
 
-use std::sync::Arc;
+use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use hashbrown::HashMap;
 
 use crate::affine::ExprNode;
 use crate::attributes::ResourceData;
 use crate::id::{Id, define_id};
 use crate::interner::Interner;
-use crate::{AttrKind, Registry, TypeKind};
+use crate::workers::Workers;
+use crate::{Attr, AttrKind, Registry, TypeKind};
 
 /// Interns types, attributes and names, and holds the [`Registry`].
 ///
@@ -26,11 +30,25 @@ pub(crate) struct Shared {
     pub(crate) exprs: Interner<ExprNode>,
     pub(crate) resources: boxcar::Vec<ResourceData>,
     pub(crate) next_distinct: AtomicU64,
+    derived_attrs: RwLock<HashMap<Derivation, Attr>>,
+    pub(crate) workers: Workers,
 }
 
+/// A recipe, and the attributes that it is applied to.
+type Derivation = (&'static str, [Option<Attr>; 2]);
+
 impl Context {
-    /// A context that knows the dialects of `registry`.
+    /// A context that knows the dialects of `registry`, and works on large modules with a thread per core.
     pub fn new(registry: Registry) -> Self {
+        Self::with_workers(registry, Workers::new(None))
+    }
+
+    /// Like [`Context::new`], with this many threads. No result depends on their number.
+    pub fn with_threads(registry: Registry, threads: NonZeroUsize) -> Self {
+        Self::with_workers(registry, Workers::new(Some(threads)))
+    }
+
+    fn with_workers(registry: Registry, workers: Workers) -> Self {
         let context = Self {
             shared: Arc::new(Shared {
                 registry,
@@ -40,6 +58,8 @@ impl Context {
                 exprs: Interner::default(),
                 resources: boxcar::Vec::new(),
                 next_distinct: AtomicU64::new(0),
+                derived_attrs: RwLock::default(),
+                workers,
             }),
         };
         context.intern_constant_types();
@@ -51,6 +71,19 @@ impl Context {
     #[inline]
     pub fn registry(&self) -> &Registry {
         &self.shared.registry
+    }
+
+    /// Remembers what `derive` gives, which must follow from `recipe` and `inputs` alone.
+    ///
+    /// It serves attributes that an op implies but does not store, such as the indexing maps of a convolution.
+    pub fn derived_attr(&self, recipe: &'static str, inputs: [Option<Attr>; 2], derive: impl FnOnce() -> Attr) -> Attr {
+        let known =
+            self.shared.derived_attrs.read().unwrap_or_else(PoisonError::into_inner).get(&(recipe, inputs)).copied();
+        known.unwrap_or_else(|| {
+            let attr = derive();
+            self.shared.derived_attrs.write().unwrap_or_else(PoisonError::into_inner).insert((recipe, inputs), attr);
+            attr
+        })
     }
 
     /// Interns a name.

@@ -23,6 +23,7 @@ mod rewrite;
 mod symbols;
 mod types;
 mod verify;
+mod workers;
 
 pub use attributes::{Attr, AttrKind, Blob, NamedAttr, Resource};
 pub use cfg::{Edge, Predecessors};

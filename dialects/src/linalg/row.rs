@@ -39,8 +39,13 @@ impl Indexing {
         match self {
             Self::Pointwise => pointwise_maps(ir, operands),
             Self::Letters(letters) => {
-                let steps = |name| attr(name).and_then(|steps| WindowSteps::decode(ir, steps)).unwrap_or_default();
-                maps_of_letters(ir, letters, &steps("strides"), &steps("dilations"))
+                let window = [attr("strides"), attr("dilations")];
+                let maps = ir.derived_attr(letters, window, || {
+                    let [strides, dilations] =
+                        window.map(|steps| steps.and_then(|steps| WindowSteps::decode(ir, steps)).unwrap_or_default());
+                    ir.array_attr(maps_of_letters(ir, letters, &strides, &dilations).into_iter().map(Attr::from))
+                });
+                IndexingMaps::decode(ir, maps).unwrap_or_default()
             }
             Self::Stated => Vec::new(),
         }
@@ -49,8 +54,9 @@ impl Indexing {
 
 pub(super) fn pointwise_maps(ir: &Ir, operands: &[Value]) -> Vec<AffineMap> {
     let rank = operands.last().map_or(0, |&output| shape_of(ir, output).len());
-    let indexed = |operand| if shape_of(ir, operand).is_empty() { 0 } else { rank };
-    operands.iter().map(|&operand| ir.minor_identity_map(rank, indexed(operand))).collect()
+    let identity = ir.identity_map(rank);
+    let is_scalar = |operand| shape_of(ir, operand).is_empty();
+    operands.iter().map(|&operand| if is_scalar(operand) { ir.minor_identity_map(rank, 0) } else { identity }).collect()
 }
 
 fn maps_of_letters(cx: &Context, letters: &str, strides: &[i64], dilations: &[i64]) -> Vec<AffineMap> {

@@ -1,7 +1,6 @@
 //! The command line of an opt tool.
 
 use std::fmt::Write;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
@@ -35,9 +34,9 @@ pub(super) struct Flags {
     /// Treat the parts between marker lines as separate programs
     #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = SPLIT_MARKER)]
     pub(super) split_input_file: Option<String>,
-    /// Run function passes on one thread
+    /// Use just one thread
     #[arg(long)]
-    mlir_disable_threading: bool,
+    pub(super) mlir_disable_threading: bool,
     /// List the known dialects
     #[arg(long)]
     pub(super) show_dialects: bool,
@@ -139,29 +138,24 @@ pub(super) struct AccountFlags {
     pub(super) graphs: Option<PathBuf>,
 }
 
-impl Flags {
-    /// The passes in the order of their flags.
-    pub(super) fn pipeline(&self, matches: &ArgMatches, known: &[&'static PassDef]) -> Result<Pipeline, Error> {
-        let occurrences =
-            |id| matches.indices_of(id).into_iter().flatten().zip(matches.get_many::<String>(id).into_iter().flatten());
-        let mut requests: Vec<_> = occurrences(PASS_PIPELINE).map(|(position, text)| (position, None, text)).collect();
-        for &pass in known {
-            requests.extend(occurrences(pass.flag()).map(|(position, options)| (position, Some(pass), options)));
-        }
-        requests.sort_by_key(|&(position, ..)| position);
-
-        let mut pipeline = Pipeline::new();
-        for (_, pass, text) in requests {
-            match pass {
-                Some(pass) => pipeline.add_with_options(pass, text)?,
-                None => pipeline.add_text(text, known)?,
-            };
-        }
-        if self.mlir_disable_threading {
-            pipeline.limit_threads(NonZeroUsize::MIN);
-        }
-        Ok(pipeline)
+/// The passes in the order of their flags.
+pub(super) fn pipeline(matches: &ArgMatches, known: &[&'static PassDef]) -> Result<Pipeline, Error> {
+    let occurrences =
+        |id| matches.indices_of(id).into_iter().flatten().zip(matches.get_many::<String>(id).into_iter().flatten());
+    let mut requests: Vec<_> = occurrences(PASS_PIPELINE).map(|(position, text)| (position, None, text)).collect();
+    for &pass in known {
+        requests.extend(occurrences(pass.flag()).map(|(position, options)| (position, Some(pass), options)));
     }
+    requests.sort_by_key(|&(position, ..)| position);
+
+    let mut pipeline = Pipeline::new();
+    for (_, pass, text) in requests {
+        match pass {
+            Some(pass) => pipeline.add_with_options(pass, text)?,
+            None => pipeline.add_text(text, known)?,
+        };
+    }
+    Ok(pipeline)
 }
 
 impl PrintFlags {

@@ -8,6 +8,7 @@ mod flags;
 mod observers;
 
 use std::io::IsTerminal;
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::{Command, FromArgMatches};
@@ -58,7 +59,7 @@ impl OptTool {
         for flag in flags.dumps.before.iter().chain(&flags.dumps.after) {
             PassDef::find(flag, &self.passes)?;
         }
-        let pipeline = flags.pipeline(&matches, &self.passes)?;
+        let pipeline = flags::pipeline(&matches, &self.passes)?;
 
         let log_filter = trace::log_filter()?;
         // The progress line would be torn by anything else that is written meanwhile.
@@ -69,7 +70,12 @@ impl OptTool {
 
         let bytes = input::read(&flags.input)?;
         let source = Source::decode(&flags.input, &bytes)?;
-        let (cx, log) = (Context::new(self.registry), Log::new(flags.accounts.topics()));
+        let cx = if flags.mlir_disable_threading {
+            Context::with_threads(self.registry, NonZeroUsize::MIN)
+        } else {
+            Context::new(self.registry)
+        };
+        let log = Log::new(flags.accounts.topics());
         Invocation { flags, pipeline, cx, source, log, clock, shows_progress }.run()
     }
 }

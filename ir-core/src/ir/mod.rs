@@ -218,6 +218,11 @@ impl Ir {
         &self.cx
     }
 
+    /// How many ops have been made, erased ones included.
+    pub(crate) fn op_count(&self) -> usize {
+        self.ops.len()
+    }
+
     #[inline]
     fn touch(&mut self, op: Op) {
         if let Some(journal) = &mut self.journal {

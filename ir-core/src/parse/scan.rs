@@ -155,7 +155,8 @@ impl<'a> Parser<'a> {
     /// Whether the next token is this keyword or punctuation.
     #[inline]
     pub fn is_at(&self, token: &str) -> bool {
-        self.rest().starts_with(token.as_bytes())
+        // Tokens are short and mostly differ at once, so a loop beats a call to `memcmp`.
+        token.bytes().enumerate().all(|(ahead, byte)| self.byte(ahead) == byte)
             && match token.as_bytes() {
                 [b'-'] => self.byte(1) != b'>',
                 [b'{'] => !self.rest().starts_with(b"{-#"),

@@ -3,14 +3,11 @@
 //! A copy orders ids and uses differently from its original, which a pass might notice. So whether and how a module
 //! is cut into batches depends on the module alone, and never on the number of threads.
 
-use std::num::NonZeroUsize;
-
 use hashbrown::HashSet;
-use rayon::prelude::*;
 
+use super::Log;
 use super::run::Job;
-use super::{Log, STACK_SIZE};
-use crate::{Diagnostic, InsertPoint, Ir, Op, OpState, Result, Symbols, Trait};
+use crate::{InsertPoint, Ir, Op, OpState, Result, Symbols, Trait};
 
 /// A batch takes functions until it has this many ops: enough to outweigh its set-up, and few enough for the cache.
 const BATCH_OPS: usize = 4096;
@@ -48,22 +45,14 @@ impl<'a> Batches<'a> {
     }
 
     /// Runs the jobs on each batch, and puts the results in the place of the originals.
-    pub(super) fn run(&self, jobs: &[Job], threads: Option<NonZeroUsize>, ir: &mut Ir, log: &mut Log) -> Result {
-        let threads = threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).num_threads(threads.min(self.batches.len()));
-        let no_threads = |cause| Diagnostic::error(self.module.location(ir), format!("cannot start threads: {cause}"));
-        let pool = pool.build().map_err(no_threads)?;
-
-        let (symbols, span) = (Symbols::new(ir, self.module), tracing::Span::current());
-        let work = |batch: &&[Op]| {
-            let _in_caller = span.enter();
+    pub(super) fn run(&self, jobs: &[Job], ir: &mut Ir, log: &mut Log) -> Result {
+        let symbols = Symbols::new(ir, self.module);
+        let finished = ir.shared.workers.map(&self.batches, |batch| {
             let mut log = log.fork();
             let mut workspace = Workspace::new(ir, self.module, batch, &symbols);
             let outcome = jobs.iter().try_for_each(|job| job.run(&mut workspace.ir, &workspace.functions, &mut log));
             (outcome.map(|()| workspace), log)
-        };
-        let finished: Vec<_> = pool.install(|| self.batches.par_iter().with_max_len(1).map(work).collect());
-
+        });
         for (batch, (outcome, fork)) in self.batches.iter().zip(finished) {
             log.join(fork);
             outcome?.replace_originals(ir, batch);

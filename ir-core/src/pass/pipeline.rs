@@ -1,7 +1,5 @@
 //! Sequences of passes.
 
-use std::num::NonZeroUsize;
-
 use super::{Declared, Pass, PassDef};
 
 /// A named sequence of passes, declared by [`pass!`](macro@crate::pass) with the scope `Pipeline`.
@@ -14,7 +12,6 @@ pub trait Composition {
 #[derive(Default)]
 pub struct Pipeline {
     pub(super) steps: Vec<Step>,
-    pub(super) threads: Option<NonZeroUsize>,
 }
 
 pub(super) struct Step {
@@ -43,12 +40,6 @@ impl Pipeline {
             step.anchors.insert(0, anchor.into());
             self.steps.push(step);
         }
-        self
-    }
-
-    /// Runs function passes on at most `threads` threads, rather than on one per core. The result is the same.
-    pub fn limit_threads(&mut self, threads: NonZeroUsize) -> &mut Self {
-        self.threads = Some(threads);
         self
     }
 

@@ -9,7 +9,7 @@ use crate::{Diagnostic, Ir, Op, Result, Trait};
 
 /// The stack, in bytes, on which IR that is nested to [`MAX_NESTING`](crate::MAX_NESTING) is safe to work on.
 ///
-/// A pipeline's own threads have it. Only the part that is used takes memory.
+/// A context's own threads have it. Only the part that is used takes memory.
 pub const STACK_SIZE: usize = 256 << 20;
 
 /// Sees the whole IR around each pass. An error ends the pipeline.
@@ -73,7 +73,7 @@ impl Pipeline {
         jobs[0].pass = informed.as_deref().unwrap_or(jobs[0].pass);
         let functions: Vec<_> = targets.into_iter().flat_map(|target| functions_of(ir, target)).collect();
         match Batches::of(ir, root, &functions) {
-            Some(batches) => batches.run(&jobs, self.threads, ir, log),
+            Some(batches) => batches.run(&jobs, ir, log),
             None => jobs.iter().try_for_each(|job| job.run(ir, &functions, log)),
         }
     }

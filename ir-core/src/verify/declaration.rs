@@ -14,7 +14,8 @@ pub(super) fn verify(ir: &Ir, op: Op) -> Result {
     verify_count(ir, op, "region", op.regions(ir).len(), def.regions.iter().map(|region| region.arity))?;
     verify_count(ir, op, "successor", op.successors(ir).len(), def.successors.iter().map(|&(_, arity)| arity))?;
     verify_attributes(ir, op)?;
-    Group::all(def).try_for_each(|group| verify_types(ir, op, group))?;
+    (0..def.operands.len()).try_for_each(|group| verify_types(ir, op, Group::Operand(group)))?;
+    (0..def.results.len()).try_for_each(|group| verify_types(ir, op, Group::Result(group)))?;
     def.compiled().rules.iter().try_for_each(|rule| verify_rule(ir, op, rule))?;
     verify_block_counts(ir, op)
 }

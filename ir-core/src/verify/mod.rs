@@ -1,7 +1,10 @@
 //! Checks that IR is well formed.
 
+mod ahead;
 mod declaration;
 mod traits;
+
+use std::iter::Peekable;
 
 use crate::{
     AttrSite, Block, Definition, Diagnostic, DominatorTree, Ir, NamedAttr, Op, Region, Result, SideTable, Symbols,
@@ -15,23 +18,14 @@ impl Ir {
     /// The first fault, at the op that has it.
     pub fn verify(&self, root: impl Into<Op>) -> Result {
         let root = root.into();
-        // With the declarations checked first, any op's verifier may use any other op's accessors.
-        root.walk(self).try_for_each(|op| declaration::verify(self, op))?;
-        let mut verifier = Verifier {
-            ir: self,
-            root,
-            frames: Vec::new(),
-            frame_of: SideTable::default(),
-            isolated_from: 0,
-            misplaced_use: None,
-            symbol_users: Vec::new(),
-        };
-        verifier.op(root)?;
-        if !verifier.symbol_users.is_empty() {
+        let mut verifier = Verifier::new(self, root);
+        verifier.verified_ahead = ahead::verify_functions(self, root).into_iter().peekable();
+        verifier.tree(root)?;
+        if !verifier.held.symbol_users.is_empty() {
             let symbols = Symbols::new(self, root);
-            verifier.symbol_users.iter().try_for_each(|&(op, verify)| verify(self, op, &symbols))?;
+            verifier.held.symbol_users.iter().try_for_each(|&(op, verify)| verify(self, op, &symbols))?;
         }
-        verifier.misplaced_use.map_or(Ok(()), Err)
+        verifier.held.misplaced_use.map_or(Ok(()), Err)
     }
 
     /// Lets the dialect that prefixes each attribute's name check it. [`Ir::verify`] does so for [`AttrSite::Op`].
@@ -54,7 +48,15 @@ struct Verifier<'a> {
     frame_of: SideTable<Region, Option<u32>>,
     /// The outermost frame whose values are in reach.
     isolated_from: usize,
-    /// Held back, as a fault of any other kind says more.
+    held: HeldBack,
+    /// What other threads found in some of the root's ops, in their order.
+    verified_ahead: Peekable<std::vec::IntoIter<(Op, Result<HeldBack>)>>,
+}
+
+/// What is reported or checked only once all else is in order.
+#[derive(Default)]
+struct HeldBack {
+    /// A fault of any other kind says more.
     misplaced_use: Option<Diagnostic>,
     symbol_users: Vec<(Op, VerifySymbols)>,
 }
@@ -67,16 +69,44 @@ struct Frame {
     dominators: Option<DominatorTree>,
 }
 
-impl Verifier<'_> {
+impl<'a> Verifier<'a> {
+    fn new(ir: &'a Ir, root: Op) -> Self {
+        Self {
+            ir,
+            root,
+            frames: Vec::new(),
+            frame_of: SideTable::default(),
+            isolated_from: 0,
+            held: HeldBack::default(),
+            verified_ahead: Vec::new().into_iter().peekable(),
+        }
+    }
+
+    /// Checks the root or an isolated op, with all within it.
+    ///
+    /// The declarations come first, so that an op's verifier may use the accessors of any op of its function.
+    fn tree(&mut self, top: Op) -> Result {
+        let ir = self.ir;
+        if let Some((_, found)) = self.verified_ahead.next_if(|&(op, _)| op == top) {
+            let HeldBack { misplaced_use, symbol_users } = found?;
+            self.held.misplaced_use = self.held.misplaced_use.take().or(misplaced_use);
+            self.held.symbol_users.extend(symbol_users);
+            return Ok(());
+        }
+        top.walk_where(ir, |op| !op.has(ir, Trait::IsolatedFromAbove))
+            .try_for_each(|op| declaration::verify(ir, op))?;
+        self.op(top)
+    }
+
     fn op(&mut self, op: Op) -> Result {
         let (ir, hooks) = (self.ir, &op.def(self.ir).hooks);
         ir.verify_dialect_attrs(op, AttrSite::Op, op.discardable_attrs(ir))?;
         traits::verify(ir, op)?;
         hooks.verify.map_or(Ok(()), |verify| verify(ir, op))?;
-        if self.misplaced_use.is_none() {
-            self.misplaced_use = op.operand_uses(ir).find_map(|operand| self.operand(operand).err());
+        if self.held.misplaced_use.is_none() {
+            self.held.misplaced_use = op.operand_uses(ir).find_map(|operand| self.operand(operand).err());
         }
-        self.symbol_users.extend(hooks.verify_symbols.map(|verify| (op, verify)));
+        self.held.symbol_users.extend(hooks.verify_symbols.map(|verify| (op, verify)));
         if !op.regions(ir).is_empty() {
             let outer_isolation = self.isolated_from;
             if op.has(ir, Trait::IsolatedFromAbove) {
@@ -113,7 +143,7 @@ impl Verifier<'_> {
                 op.require(ir, stays, "branching to block of a different region")?;
             }
             self.frames[depth].current = op;
-            self.op(op)?;
+            if op.has(ir, Trait::IsolatedFromAbove) { self.tree(op) } else { self.op(op) }?;
         }
         let may_be_open = parent.has(ir, Trait::NoTerminator) || !parent.is_registered(ir);
         match block.last_op(ir) {

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Serialize};
 use tessir_ir_core::pass::{Composition, Declared, Log, Observer, Pass, PassDef, Pipeline, Record, Topic};
-use tessir_ir_core::{Diagnostic, Ir, Op, Result, Symbols, pass};
+use tessir_ir_core::{Context, Diagnostic, Ir, Op, ParseOptions, Result, Symbols, pass};
 use xtask::filetest;
 
 use crate::toy;
@@ -104,8 +104,8 @@ fn pipeline(text: &str) -> Result<Pipeline, String> {
 }
 
 /// The printed result, and the messages of the log.
-fn run(pipeline: &Pipeline, text: &str) -> Result<(String, Vec<String>), String> {
-    let (mut ir, module) = filetest::parse(&toy::context(), text);
+fn run(cx: &Context, pipeline: &Pipeline, text: &str) -> Result<(String, Vec<String>), String> {
+    let (mut ir, module) = filetest::parse(cx, text);
     let mut log = Log::default();
     pipeline.run(&mut ir, module, &mut log).and_then(|()| ir.verify(module)).map_err(|error| error.to_string())?;
     let message =
@@ -114,7 +114,7 @@ fn run(pipeline: &Pipeline, text: &str) -> Result<(String, Vec<String>), String>
 }
 
 fn told(pipeline_text: &str, text: &str) -> Result<String, String> {
-    Ok(run(&pipeline(pipeline_text)?, text)?.1.join(" "))
+    Ok(run(&toy::context(), &pipeline(pipeline_text)?, text)?.1.join(" "))
 }
 
 /// Functions that each fold to a little, and call one that is far away.
@@ -190,7 +190,7 @@ fn a_module_with_loose_code_is_its_own_root() {
 
 #[test]
 fn a_survey_sees_the_module_as_the_passes_before_it_left_it() {
-    let (_, messages) = run(&pipeline("both").unwrap(), &large_module(|at| format!("f{at}"))).unwrap();
+    let (_, messages) = run(&toy::context(), &pipeline("both").unwrap(), &large_module(|at| format!("f{at}"))).unwrap();
     assert_eq!(messages[150..], vec![(1 + 150 * 4).to_string(); 150]);
 }
 
@@ -203,9 +203,8 @@ fn the_result_does_not_depend_on_threads_or_on_copying() {
     }
     let in_place = (filetest::print(&ir, module), (0..150).map(|at| format!("f{at}")).collect());
     for threads in [1, 3] {
-        let mut pipeline = pipeline("fold").unwrap();
-        pipeline.limit_threads(NonZeroUsize::new(threads).unwrap());
-        assert_eq!(run(&pipeline, &text).as_ref(), Ok(&in_place));
+        let cx = Context::with_threads(toy::registry(), NonZeroUsize::new(threads).unwrap());
+        assert_eq!(run(&cx, &pipeline("fold").unwrap(), &text).as_ref(), Ok(&in_place));
     }
 }
 
@@ -213,6 +212,17 @@ fn the_result_does_not_depend_on_threads_or_on_copying() {
 fn the_first_failing_function_gives_the_error() {
     let text = large_module(|at| format!("{}{at}", if at >= 70 { "bad" } else { "f" }));
     assert_eq!(told("fold", &text).unwrap_err(), "'toy.function' op bad70");
+}
+
+#[test]
+fn the_verifier_finds_the_first_fault_of_a_large_module() {
+    let fault = |text: &str| Ir::new(&toy::context()).parse(text, &ParseOptions::default()).unwrap_err().to_string();
+    let text = large_module(|at| format!("f{at}")).replace("call @f3(", "call @absent(");
+    assert_eq!(fault(&text), "'toy.call' op has no callee");
+    let text = text.replace("constant 140 ", "constant 140 \"toy.end\"() : () -> ()");
+    assert_eq!(fault(&text), "'toy.end' op must be the last operation in the parent block");
+    let text = text.replace("@f90 {", "@f90 { ^empty: ^entry:");
+    assert_eq!(fault(&text), "empty block: expect at least a terminator");
 }
 
 #[test]

@@ -109,9 +109,13 @@ op! {
 }
 
 pub fn context() -> Context {
+    Context::new(registry())
+}
+
+pub fn registry() -> Registry {
     let mut registry = Registry::new();
     registry.add(Dialect::new("toy").with_ops(OPS).with_enums(&[Overflow::DEF]).with_constants(materialize));
-    Context::new(registry)
+    registry
 }
 
 fn materialize(builder: &mut Builder, value: Attr, _: Type) -> Option<Value> {

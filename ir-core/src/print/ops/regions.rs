@@ -55,7 +55,7 @@ impl Printer<'_> {
 
     fn blocks(&mut self, region: Region, labelled_entry: Option<Block>, terminator: Terminator) -> &mut Self {
         let ir = self.ir;
-        let parent = region.parent(ir).map(|parent| parent.def(ir).hooks);
+        let parent = region.parent(ir).map(|parent| &parent.def(ir).hooks);
         let outer_dialect =
             std::mem::replace(&mut self.default_dialect, parent.and_then(|hooks| hooks.default_dialect));
         let implied = parent.and_then(|hooks| hooks.terminator).filter(|_| terminator == Terminator::Implicit);
