@@ -5,10 +5,13 @@ pub mod buffers;
 pub mod cleanup;
 pub mod deallocate;
 pub mod fusion;
+mod interchange;
 pub mod linalg;
 pub mod llvm;
 pub mod lower;
+pub mod pipeline;
 
+pub use interchange::AffineLoopInterchange;
 use tessir_ir_core::Registry;
 use tessir_ir_core::pass::{Declared, PassDef};
 
@@ -35,7 +38,11 @@ pub fn passes() -> Vec<&'static PassDef> {
         cleanup::SymbolDce::DEF,
         linalg::LinalgFoldConstantTransposes::DEF,
         linalg::LinalgFuseElementwiseOps::DEF,
+        linalg::LinalgPackConstants::DEF,
         linalg::LinalgSeparateInits::DEF,
+        linalg::LinalgTileRegisters::DEF,
+        AffineLoopInterchange::DEF,
+        pipeline::TensorToCfgPipeline::DEF,
         lower::ConvertLinalgToAffineLoops::DEF,
         lower::ConvertLinalgToLoops::DEF,
         fusion::AffineLoopFusion::DEF,

@@ -5,12 +5,15 @@ mod draft;
 mod fuse;
 mod inits;
 mod prune;
+mod tile;
 
 pub use constants::LinalgFoldConstantTransposes;
 pub use fuse::LinalgFuseElementwiseOps;
 pub use inits::LinalgSeparateInits;
 use tessir_dialects::linalg::Structured;
 use tessir_ir_core::{Ir, Op};
+pub(crate) use tile::{ACCUMULATORS, VECTOR_BITS};
+pub use tile::{LinalgPackConstants, LinalgTileRegisters};
 
 /// The structured ops on tensors within `root`, each after those that it uses.
 fn tensor_ops(ir: &Ir, root: Op) -> Vec<Structured> {

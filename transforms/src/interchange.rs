@@ -1,0 +1,132 @@
+//! Loop interchange.
+
+use tessir_analysis::statistics::{NestStatistics, perfect_band};
+use tessir_analysis::storage::{Callers, Storage};
+use tessir_dialects::affine::{For, LoopRange};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Builder, Diagnostic, InsertPoint, Ir, Op, Result, pass};
+
+pass! {
+    /// Moves the loop that walks memory most evenly to the inside of each innermost perfect nest, if every
+    /// dependence keeps its direction. Sums therefore keep their order.
+    pub struct AffineLoopInterchange("affine-loop-interchange", SurveyedFunction) {
+        /// The size of the first-level cache, in KiB. Long strides cost more in a nest that exceeds it.
+        cache_size: u64 = 32,
+    }
+}
+
+/// Each loop of a nest may need a test of all dependences.
+const DEEPEST_NEST: usize = 10;
+
+/// The costs of one access in the innermost loop, beside one that steps through memory element by element.
+const CONTIGUOUS: f64 = 1.0;
+const STRIDED: f64 = 4.0;
+const STRIDED_BEYOND_CACHE: f64 = 12.0;
+/// A write to one element makes each iteration wait for the last.
+const ACCUMULATING: f64 = 6.0;
+/// What entering the loop costs, spread over its iterations.
+const START: f64 = 16.0;
+/// The model is rough, so it must promise this share of the cost or less.
+const WORTHWHILE: f64 = 0.8;
+
+impl Pass for AffineLoopInterchange {
+    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
+        Some(Box::new(Interchange {
+            cache_bytes: self.cache_size.saturating_mul(1024),
+            callers: Callers::survey(ir, module),
+        }))
+    }
+
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let module = root.ancestors(ir).last().unwrap_or(root);
+        self.survey(ir, module).map_or(Ok(()), |surveyed| surveyed.run(ir, root, log))
+    }
+}
+
+/// The pass, once it knows which arguments the callers of each function may overlap.
+struct Interchange {
+    cache_bytes: u64,
+    callers: Callers,
+}
+
+impl Pass for Interchange {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let bands = innermost_bands(ir, root);
+        if bands.is_empty() {
+            return Ok(());
+        }
+        let storage = Storage::new(ir, root, &self.callers);
+        for band in bands {
+            let statistics = NestStatistics::of(ir, &storage, *band[0]);
+            let better = self.better_innermost(ir, &band, &statistics);
+            let remark = |level: usize, text| Diagnostic::remark(band[level].location(ir), text);
+            let order = |level| -> Vec<_> { (0..band.len()).filter(|&other| other != level).chain([level]).collect() };
+            if let Some(&level) = better.iter().find(|&&level| statistics.accesses().can_permute(&order(level))) {
+                log.passed(|| remark(level, "made innermost"));
+                log.count("interchanged-nests", 1);
+                permute(ir, &band, &order(level));
+            } else if let Some(&level) = better.first() {
+                log.missed(|| remark(level, "not made innermost: a dependence might be reversed"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Interchange {
+    /// The levels of the loops that would be clearly better as the innermost one, best first.
+    fn better_innermost(&self, ir: &Ir, band: &[For], statistics: &NestStatistics) -> Vec<usize> {
+        let fits_cache = statistics.footprint_bytes(ir).is_some_and(|bytes| bytes <= self.cache_bytes);
+        let cost = |level: usize| {
+            let accesses = statistics.accesses().iter().map(|access| {
+                match access.stride(ir, level).and_then(|stride| stride.checked_mul(band[level].range(ir).step)) {
+                    Some(0) if access.writes() => ACCUMULATING,
+                    Some(0) => 0.0,
+                    Some(-1 | 1) => CONTIGUOUS,
+                    _ if fits_cache => STRIDED,
+                    _ => STRIDED_BEYOND_CACHE,
+                }
+            });
+            accesses.sum::<f64>() + statistics.trip_count(*band[level]).map_or(0.0, |trips| START / trips.max(1) as f64)
+        };
+        let costs: Vec<_> = (0..band.len()).map(cost).collect();
+        let mut better: Vec<_> =
+            (0..band.len()).filter(|&level| costs[level] < WORTHWHILE * costs[band.len() - 1]).collect();
+        better.sort_by(|&a, &b| costs[a].total_cmp(&costs[b]));
+        better
+    }
+}
+
+/// The perfect nests that hold no further loop, each from the outermost level on which no bound within depends.
+fn innermost_bands(ir: &Ir, root: Op) -> Vec<Vec<For>> {
+    let loops = || root.walk(ir).filter_map(|op| For::cast(ir, op));
+    let is_innermost = |outer: &For| outer.body(ir).walk(ir).all(|op| For::cast(ir, op).is_none());
+    let band_around = |innermost: For| {
+        let mut band = vec![innermost];
+        while let Some(outer) = band[0].parent(ir).and_then(|parent| For::cast(ir, parent))
+            && band.len() < DEEPEST_NEST
+            && perfect_band(ir, *outer).nth(1).is_some()
+            && band.iter().all(|inner| !inner.operands(ir).contains(&outer.induction_var(ir)))
+        {
+            band.insert(0, outer);
+        }
+        band
+    };
+    loops().filter(is_innermost).map(band_around).filter(|band| band.len() > 1).collect()
+}
+
+/// Rebuilds the band with its loop `order[level]` at each level.
+fn permute(ir: &mut Ir, band: &[For], order: &[usize]) {
+    let ranges: Vec<LoopRange> = band.iter().map(|old| old.range(ir)).collect();
+    let body: Vec<_> = band[band.len() - 1].body(ir).ops_before_terminator(ir).collect();
+    let mut point = InsertPoint::Before(*band[0]);
+    for &level in order {
+        let (old, location) = (band[level], band[level].location(ir));
+        let new = For::create(&mut Builder::new(ir, point, location), &ranges[level], &[]);
+        ir.copy_discardable_attrs(old, new);
+        ir.replace_uses(old.induction_var(ir), new.induction_var(ir));
+        point = InsertPoint::before_terminator(ir, new.body(ir));
+    }
+    body.into_iter().for_each(|op| ir.move_op(op, point));
+    ir.erase(band[0]);
+}

@@ -1,0 +1,173 @@
+//! Register tiling of matrix products, convolutions, poolings and other reductions.
+//!
+//! A reduction is a chain of dependent steps, and floating-point steps may not be regrouped. But the chains of
+//! different output elements are independent, so a tile of them advances together, in vectors that stay in
+//! registers. Each element still sees the same operations in the same order.
+
+mod kernel;
+mod nest;
+mod plan;
+
+use kernel::Kernel;
+use nest::{Layout, Nest, Refusal, Walk};
+use plan::{Plan, Planner};
+use tessir_analysis::storage::{Callers, Storage};
+use tessir_dialects::arith;
+use tessir_dialects::linalg::{Fill, Structured};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Builder, Diagnostic, EffectKind, InsertPoint, Ir, Op, Result, Value, pass};
+
+use super::constants::Transposer;
+use super::draft::{Draft, indexed_operands};
+use super::tensor_ops;
+use crate::lower::{affine_bound, loop_sizes};
+
+pub(crate) const VECTOR_BITS: u16 = 512;
+pub(crate) const ACCUMULATORS: u8 = 12;
+
+pass! {
+    /// Lowers reductions on buffers to affine loops that keep a tile of outputs in vector registers.
+    pub struct LinalgTileRegisters("linalg-tile-registers", SurveyedFunction) {
+        /// The width of a vector; 0 for scalars only.
+        vector_bits: u16 = VECTOR_BITS,
+        /// The most vectors that a tile accumulates in.
+        accumulators: u8 = ACCUMULATORS,
+    }
+}
+
+pass! {
+    /// Transposes constant tensors, such as convolution filters, so that register tiles can load vectors from them.
+    pub struct LinalgPackConstants("linalg-pack-constants", Function) {
+        /// As for `linalg-tile-registers`.
+        vector_bits: u16 = VECTOR_BITS,
+        /// As for `linalg-tile-registers`.
+        accumulators: u8 = ACCUMULATORS,
+    }
+}
+
+impl Pass for LinalgPackConstants {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let (mut planner, mut transposer) = (Planner::new(self.vector_bits, self.accumulators), Transposer::default());
+        for op in tensor_ops(ir, root) {
+            if let Ok(nest) = Nest::of(ir, op) {
+                let plan = planner.plan(ir, &nest);
+                log.count("packed-constants", pack(&mut Builder::before(ir, op), op, &nest, plan, &mut transposer));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Makes the dimension that the columns walk the last of each constant input. Returns how many have changed.
+fn pack(builder: &mut Builder, op: Structured, nest: &Nest, plan: Plan, transposer: &mut Transposer) -> usize {
+    let (mut operands, mut packed) = (indexed_operands(builder, op), 0);
+    for ((value, map), input) in operands.iter_mut().zip(&nest.inputs).filter(|(_, input)| input.layout == Layout::Free)
+    {
+        let rank = map.results(builder).len();
+        let Walk::Contiguous(walked) = input.walk(builder, plan.columns.counter) else { continue };
+        let order: Vec<_> = (0..rank).filter(|&dim| dim != walked).chain([walked]).collect();
+        let constant = value.constant(builder).filter(|_| plan.lanes > 1 && walked + 1 < rank);
+        if let Some(transposed) = constant.and_then(|constant| transposer.transposed(builder, constant, order.clone()))
+        {
+            *map = builder.projection_map(rank, order).compose(builder, *map);
+            *value = arith::constant(builder, transposed);
+            packed += 1;
+        }
+    }
+    if packed > 0 {
+        let mut draft = Draft::default();
+        draft.inits = operands.split_off(nest.inputs.len());
+        let mut positions: Vec<_> = operands.into_iter().map(|input| draft.add_input(input)).collect();
+        positions.extend((draft.input_count()..).take(draft.inits.len()));
+        let generic = draft.build(builder, op);
+        let (from, to) = (op.body(builder), generic.body(builder));
+        let arguments: Vec<_> = positions.into_iter().map(|position| to.arguments(builder)[position]).collect();
+        builder.inline_block(from, InsertPoint::End(to), &arguments);
+        builder.replace_with_op(op, generic);
+    }
+    packed
+}
+
+impl Pass for LinalgTileRegisters {
+    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
+        Some(Box::new(Tiler { options: self.clone(), callers: Callers::survey(ir, module) }))
+    }
+
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let module = root.ancestors(ir).last().unwrap_or(root);
+        Tiler { options: self.clone(), callers: Callers::survey(ir, module) }.run(ir, root, log)
+    }
+}
+
+/// The pass, once it knows which arguments the callers of each function may overlap.
+struct Tiler {
+    options: LinalgTileRegisters,
+    callers: Callers,
+}
+
+impl Pass for Tiler {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let ops = root.walk(ir).filter_map(|op| Structured::cast(ir, op));
+        let ops: Vec<_> = ops.filter(|op| op.is_on_buffers(ir) && !op.is_parallel(ir)).collect();
+        if ops.is_empty() {
+            return Ok(());
+        }
+        let storage = Storage::new(ir, root, &self.callers);
+        let mut planner = Planner::new(self.options.vector_bits, self.options.accumulators);
+        for op in ops {
+            let location = op.location(ir);
+            match tile(&mut Builder::before(ir, op), op, &storage, &mut planner) {
+                Ok(plan) => log.passed(|| Diagnostic::remark(location, format!("tiled: {plan}"))),
+                Err(refusal) => log.missed(|| Diagnostic::remark(location, format!("not tiled: {refusal}"))),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn tile(builder: &mut Builder, op: Structured, storage: &Storage, planner: &mut Planner) -> Result<Plan, Refusal> {
+    let nest = Nest::of(builder, op)?;
+    if outputs_may_overlap(builder, op, storage) {
+        return Err(Refusal::Overlap);
+    }
+    let bounds = loop_sizes(builder, op).into_iter().map(|size| affine_bound(builder, size)).collect::<Option<_>>();
+    let (bounds, plan) = (bounds.ok_or(Refusal::VaryingSize)?, planner.plan(builder, &nest));
+    let starts = absorb_fills(builder, op, &nest);
+    Kernel { op, nest: &nest, plan, bounds, starts }.build(builder);
+    builder.erase(op);
+    Ok(plan)
+}
+
+fn outputs_may_overlap(ir: &Ir, op: Structured, storage: &Storage) -> bool {
+    let operands = op.operands(ir);
+    (op.inputs(ir).len()..operands.len()).any(|init| {
+        let overlaps = |&other: &Value| other.ty(ir).is_memref(ir) && storage.may_alias(other, operands[init]);
+        operands[..init].iter().any(overlaps)
+    })
+}
+
+/// Erases the fills of inits that come right before `op`, and returns the value of each.
+fn absorb_fills(ir: &mut Ir, op: Structured, nest: &Nest) -> Vec<Option<Value>> {
+    /// How far back to look, past constants, views and allocations.
+    const REACH: usize = 16;
+    let mut starts = vec![None; nest.inits.len()];
+    let earlier: Vec<_> = std::iter::successors(op.previous(ir), |op| op.previous(ir)).take(REACH).collect();
+    let only_allocates = |ir: &Ir, op: Op| {
+        op.regions(ir).is_empty()
+            && op.effects(ir).is_some_and(|mut all| all.all(|(kind, _)| kind == EffectKind::Allocates))
+    };
+    for candidate in earlier {
+        if only_allocates(ir, candidate) {
+            continue;
+        }
+        let Some(fill) = Fill::cast(ir, candidate) else { break };
+        let filled = fill.outputs(ir)[0];
+        let Some(init) = op.inits(ir).iter().position(|&init| init == filled) else { break };
+        let mut dims = nest.inits[init].map.results(ir).iter().zip(filled.ty(ir).shape(ir).unwrap_or_default());
+        if dims.all(|(index, size)| index.as_dim(ir).is_some() || size.fixed() == Some(1)) {
+            starts[init].get_or_insert(fill.inputs(ir)[0]);
+            ir.erase(fill);
+        }
+    }
+    starts
+}
