@@ -103,3 +103,46 @@ fn changed(ir: &Ir, pass: &PassDef, function: Location, behavior: &Behavior, dif
     let error = error.with_note(fault.location(), "it fails here");
     fault.notes().iter().fold(error, |error, note| error.with_note(note.location(), note.message()))
 }
+
+#[cfg(test)]
+mod tests {
+    use tessir_dialects::arith::SubI;
+    use tessir_ir_core::Context;
+    use tessir_ir_core::pass::{Pass, Pipeline};
+    use xtask::filetest;
+
+    use super::*;
+
+    tessir_ir_core::pass! {
+        /// Takes subtraction to be commutative.
+        pub struct Swap("swap", Function);
+    }
+
+    impl Pass for Swap {
+        fn run(&self, ir: &mut Ir, root: Op, _: &mut Log) -> Result {
+            for difference in root.walk(ir).filter_map(|op| SubI::cast(ir, op)).collect::<Vec<_>>() {
+                ir.set_operands(difference, &[difference.rhs(ir), difference.lhs(ir)]);
+            }
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn the_first_wrong_pass_is_named_with_the_function_the_input_and_both_values() {
+        let text = "func.func @f(%x: i32) -> i32 {
+            %c100 = arith.constant 100 : i32
+            %0 = arith.subi %x, %c100 : i32
+            return %0 : i32 }";
+        let (mut ir, module) = filetest::parse(&Context::new(crate::registry()), text);
+        let mut pipeline = Pipeline::new();
+        // The second swap hides the first from a check that looked only at the end.
+        pipeline.add_text("cse", &tessir_transforms::passes()).unwrap().add(Swap::default()).add(Swap::default());
+        let observer: Box<dyn Observer> = Box::new(VerifySemantics::new(Limits::default()));
+        let error = pipeline.run_observed(&mut ir, module, &mut Log::default(), &mut [observer]).unwrap_err();
+        expect_test::expect![[r#"
+            1:1: error: the pass 'swap' changed what @f computes: result 0 was -100, and is now 100
+              1:1: note: with argument 0 = 0 : i32
+        "#]]
+        .assert_eq(&filetest::render(&ir, &error));
+    }
+}

@@ -53,7 +53,12 @@ impl Behavior {
             inputs.of_type(ty).ok_or_else(refusal)
         };
         let arguments: Vec<_> = interpreter.signature(function)?.0.iter().map(argument).collect::<Outcome<_>>()?;
-        Ok(Self { run: interpreter.run(function, &arguments)?, function: function.into(), arguments })
+        Self::record_on(interpreter, function, &arguments)
+    }
+
+    /// Runs `@function` on these arguments.
+    pub fn record_on(interpreter: &Interpreter, function: &str, arguments: &[Attr]) -> Outcome<Self> {
+        Ok(Self { run: interpreter.run(function, arguments)?, function: function.into(), arguments: arguments.into() })
     }
 
     /// The function's name.

@@ -120,7 +120,8 @@ impl<'ir> Interpreter<'ir> {
 impl Machine<'_> {
     fn enter(mut self, function: Op, inputs: &[Type], arguments: &[Attr]) -> Outcome<Run> {
         if inputs.len() != arguments.len() {
-            return Err(self.fault(format_args!("takes {} arguments, but is given {}", inputs.len(), arguments.len())));
+            let (wanted, plural) = (inputs.len(), if inputs.len() == 1 { "" } else { "s" });
+            return Err(self.fault(format_args!("takes {wanted} argument{plural}, but is given {}", arguments.len())));
         }
         let given: Vec<_> =
             inputs.iter().zip(arguments).map(|(&ty, &attr)| self.argument(ty, attr)).collect::<Outcome<_>>()?;

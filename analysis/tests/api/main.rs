@@ -1,3 +1,5 @@
 //! Tests of the crate's public API.
 
+mod files;
+mod interpret;
 mod presburger;

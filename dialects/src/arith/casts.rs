@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Ir, Op, Result, Type};
+use tessir_ir_core::{Ir, Op, Result, Type, TypeKind};
 
 use super::types::{BitCastable, FixedIntegerLike, FloatLike, IndexCastable};
 use super::{FastMath, Overflow, RoundingMode, canonicalize, fold};
@@ -134,7 +134,9 @@ fn keeps_shape(ir: &Ir, cast: Op) -> Result {
         true => to.is_memref(ir) && from.has_compatible_shape(ir, to),
         false => !to.is_memref(ir) && from.shape(ir) == to.shape(ir),
     };
-    require_castable(ir, cast, agrees, "the shape must stay the same")
+    require_castable(ir, cast, agrees, "the shape must stay the same")?;
+    let encoding = |ty: Type| if let TypeKind::Tensor { encoding, .. } = *ty.kind(ir) { encoding } else { None };
+    require_castable(ir, cast, encoding(from) == encoding(to), "the encoding must stay the same")
 }
 
 fn changes_width(ir: &Ir, cast: Op, change: Ordering, rule: &str) -> Result {

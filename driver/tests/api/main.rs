@@ -7,4 +7,5 @@ mod input;
 mod limits;
 mod output;
 mod reference;
+mod run;
 mod verify_diagnostics;

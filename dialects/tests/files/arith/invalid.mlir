@@ -22,3 +22,6 @@
 %c = ub.poison : tensor<?xi1>
 %a = ub.poison : tensor<4xf32>
 %0 = arith.select %c, %a, %a : tensor<?xi1>, tensor<4xf32>
+// -----
+%a = ub.poison : tensor<8xi32, 1>
+%0 = arith.extsi %a : tensor<8xi32, 1> to tensor<8xi64>

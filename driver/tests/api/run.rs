@@ -1,0 +1,120 @@
+//! `tessir-run`, and `tessir-opt --verify-semantics`.
+
+use std::process::{Command, Stdio};
+
+use expect_test::expect;
+
+use crate::command::{Outcome, SUMS, finish, opt};
+
+fn run(flags: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tessir-run"));
+    command.args(flags).env_remove("CLICOLOR_FORCE");
+    finish(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()), input)
+}
+
+const LEAKY: &str = "\
+func.func @main() {
+  %x = arith.constant 0.25 : f32
+  vector.print %x : f32
+  %kept = memref.alloc() : memref<4xf32>
+  %freed = bufferization.clone %kept : memref<4xf32> to memref<4xf32>
+  memref.dealloc %freed : memref<4xf32>
+  return
+}
+";
+
+#[test]
+fn main_runs_and_a_leak_is_an_error_only_on_request() {
+    assert_eq!(run(&[], LEAKY).output(), "0.25\n");
+    expect![[r#"
+        steps: 18
+        allocations: 2
+        bytes allocated: 32
+        bytes copied: 16
+        peak heap: 32
+        <stdin>:4:11: error: 'memref.alloc' op leaks a buffer of 16 bytes
+          %kept = memref.alloc() : memref<4xf32>
+                  ^
+    "#]]
+    .assert_eq(&run(&["--check-leaks", "--stats", "-"], LEAKY).complaint());
+}
+
+#[test]
+fn a_file_from_another_editor_runs_alike() {
+    let text = format!("\u{feff}// café\r\n{}", LEAKY.replace("  ", "\t").replace('\n', "\r\n"));
+    assert_eq!(run(&[], text).output(), "0.25\n");
+}
+
+#[test]
+fn what_was_printed_before_a_fault_is_shown() {
+    let outcome = run(&[], LEAKY.replace("  return", "  memref.dealloc %freed : memref<4xf32>\n  return"));
+    assert_eq!(outcome.stdout, "0.25\n");
+    expect![[r#"
+        <stdin>:7:3: error: 'memref.dealloc' op frees a buffer twice
+          memref.dealloc %freed : memref<4xf32>
+          ^
+        <stdin>:5:12: note: the buffer was allocated here
+          %freed = bufferization.clone %kept : memref<4xf32> to memref<4xf32>
+                   ^
+        <stdin>:6:3: note: and freed here
+          memref.dealloc %freed : memref<4xf32>
+          ^
+    "#]]
+    .assert_eq(&outcome.complaint());
+}
+
+#[test]
+fn arguments_are_attributes_and_results_are_printed() {
+    assert_eq!(run(&["--entry", "sums", "--arg", "-7"], SUMS).output(), "-7\n-7\n");
+    let twice = "func.func @main(%t: tensor<?xi32>) -> tensor<?xi32> {
+        %sum = arith.addi %t, %t : tensor<?xi32>
+        return %sum : tensor<?xi32> }";
+    assert_eq!(run(&["--arg", "dense<[1, 2]> : tensor<2xi32>"], twice).output(), "( 2, 4 )\n");
+}
+
+#[test]
+fn a_bad_entry_or_argument_is_refused() {
+    for (flags, cause) in [
+        (&[][..], "no function named @main"),
+        (&["--entry=sums"], "takes 1 argument, but is given 0"),
+        (&["--entry=sums", "--arg=1 : i8"], "cannot take '1 : i8' for an argument of type 'i32'"),
+        (&["--entry=sums", "--arg=[1"], "invalid --arg '[1'"),
+    ] {
+        let complaint = run(flags, SUMS).complaint();
+        assert!(complaint.contains(cause), "{complaint}");
+    }
+}
+
+#[test]
+fn limits_can_be_moved() {
+    let countdown = "func.func @main(%n: index) {
+        affine.if affine_set<()[n] : (n - 1 >= 0)>()[%n] {
+            %less = affine.apply affine_map<()[n] -> (n - 1)>()[%n]
+            func.call @main(%less) : (index) -> ()
+        }
+        return }";
+    assert!(run(&["--arg=20000"], countdown).complaint().contains("limit of 10000 nested calls"));
+    assert_eq!(run(&["--arg=20000", "--max-call-depth=20001"], countdown).output(), "");
+    assert!(run(&["--arg=9", "--max-steps=10"], countdown).complaint().contains("limit of 10 steps"));
+    assert!(run(&["--max-elements=3"], LEAKY).complaint().contains("limit of 3 elements"));
+}
+
+#[test]
+fn sound_passes_pass_the_check_of_semantics() {
+    let passes = ["--cse", "--canonicalize"];
+    assert_eq!(opt(&[&passes[..], &["--verify-semantics"]].concat(), SUMS).output(), opt(&passes, SUMS).output());
+}
+
+#[test]
+fn the_check_of_semantics_says_what_it_could_not_run() {
+    let text = "func.func private @elsewhere()\nfunc.func @f() {\n  call @elsewhere() : () -> ()\n  return\n}";
+    expect![[r#"
+        <stdin>:2:1: warning: @f is not checked: it could not be run
+        func.func @f() {
+        ^
+        <stdin>:3:3: note: 'func.call' op cannot be run: the function has no body
+          call @elsewhere() : () -> ()
+          ^
+    "#]]
+    .assert_eq(&opt(&["--verify-semantics", "--cse"], text).messages());
+}
