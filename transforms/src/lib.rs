@@ -8,6 +8,7 @@ pub mod fusion;
 mod interchange;
 pub mod linalg;
 pub mod llvm;
+pub mod loops;
 pub mod lower;
 pub mod pipeline;
 
@@ -47,6 +48,12 @@ pub fn passes() -> Vec<&'static PassDef> {
         lower::ConvertLinalgToLoops::DEF,
         fusion::AffineLoopFusion::DEF,
         fusion::TestMemrefDependenceCheck::DEF,
+        loops::AffineLoopInvariantCodeMotion::DEF,
+        loops::AffineLoopNormalize::DEF,
+        loops::AffineScalarReplacement::DEF,
+        loops::AffineSimplifyStructures::DEF,
+        loops::FoldMemRefAliasOps::DEF,
+        loops::LoopInvariantCodeMotion::DEF,
         lower::ConvertScfToCf::DEF,
         lower::LowerAffine::DEF,
     ];

@@ -137,7 +137,7 @@ impl Yield {
 
 fn parse(p: &mut Parser<'_>, state: &mut OpState) -> Result {
     let cx = p.context();
-    let mut arguments = vec![Argument::new(p.value_name()?, Type::INDEX)];
+    let mut arguments = vec![parse_induction_var(p)?];
     p.expect("=")?;
     let (lower_map, lower_operands) = parse_bound(p, Extremum::Greatest)?;
     p.expect("to")?;
@@ -159,6 +159,11 @@ fn parse(p: &mut Parser<'_>, state: &mut OpState) -> Result {
     state.set_attr(cx, "lowerBoundMap", lower_map.into()).set_attr(cx, "upperBoundMap", upper_map.into());
     state.set_attr(cx, "step", cx.index_attr(step)).add_region(p.region(&arguments)?);
     p.attr_dict(state)
+}
+
+pub(super) fn parse_induction_var(p: &mut Parser<'_>) -> Result<Argument> {
+    let name = p.value_name()?;
+    p.with_location(Argument::new(name, Type::INDEX))
 }
 
 pub(super) fn parse_step(p: &mut Parser<'_>) -> Result<i64> {
@@ -188,7 +193,7 @@ fn parse_bound(p: &mut Parser<'_>, extremum: Extremum) -> Result<(AffineMap, Vec
 }
 
 fn print(p: &mut Printer<'_>, ir: &Ir, for_op: For) {
-    p.text(" ").value(for_op.induction_var(ir)).text(" = ");
+    p.text(" ").value(for_op.induction_var(ir)).location_of_argument(for_op.induction_var(ir)).text(" = ");
     print_bound(p, ir, for_op.lower_map(ir), for_op.lower_operands(ir), Extremum::Greatest);
     print_bound(p.text(" to "), ir, for_op.upper_map(ir), for_op.upper_operands(ir), Extremum::Least);
     if for_op.step(ir) != 1 {

@@ -2,11 +2,11 @@
 
 use tessir_ir_core::define::*;
 use tessir_ir_core::{
-    Argument, Attr, Brackets, Builder, Changed, Context, EntryArguments, Extent, Ir, OpState, Parser, Printer, Result,
+    Attr, Brackets, Builder, Changed, Context, EntryArguments, Extent, Ir, OpState, Parser, Printer, Result,
     Terminator, Type, Value,
 };
 
-use super::for_loop::parse_step;
+use super::for_loop::{parse_induction_var, parse_step};
 use super::role::verify_operands;
 use super::scalar::Extremum;
 use super::syntax::print_loop_results;
@@ -145,7 +145,7 @@ fn encode_ranges(cx: &Context, ranges: &[LoopRange]) -> (Vec<Value>, [(&'static 
 
 fn parse(p: &mut Parser<'_>, state: &mut OpState) -> Result {
     let cx = p.context();
-    let arguments: Vec<_> = p.list(Brackets::Round, |p| Ok(Argument::new(p.value_name()?, Type::INDEX)))?;
+    let arguments: Vec<_> = p.list(Brackets::Round, parse_induction_var)?;
     p.expect("=")?;
     let lower: Vec<_> = p.list(Brackets::Round, |p| parse_bound(p, Extremum::Greatest))?;
     p.expect("to")?;

@@ -50,11 +50,10 @@ fn lower(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> {
     } else {
         return lower_index_computation(ex, op);
     };
-    // The maps of a transfer are its only discardable attributes.
-    if ![affine::DmaStart::DEF, affine::DmaWait::DEF].contains(&op.def(ex)) {
+    if !op.regions(ex).is_empty() {
         ex.copy_discardable_attrs(op, replacement);
     }
-    Ok(replacement.results(ex)[..op.results(ex).len()].to_vec())
+    Ok(replacement.results(ex).to_vec())
 }
 
 fn lower_index_computation(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> {

@@ -1,0 +1,15 @@
+//! Passes that tidy loops and the accesses in them.
+
+mod fold_views;
+mod footprint;
+mod hoist;
+mod normalize;
+mod scalars;
+mod simplify;
+mod views;
+
+pub use fold_views::FoldMemRefAliasOps;
+pub use hoist::{AffineLoopInvariantCodeMotion, LoopInvariantCodeMotion};
+pub use normalize::AffineLoopNormalize;
+pub use scalars::AffineScalarReplacement;
+pub use simplify::AffineSimplifyStructures;

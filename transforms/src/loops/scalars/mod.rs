@@ -1,0 +1,159 @@
+//! Replaces loads with values that are at hand, and removes stores that nothing reads.
+//!
+//! One walk in program order keeps what is known of memory. Before it enters a loop, it forgets what the loop writes.
+
+mod contents;
+mod element;
+
+use tessir_analysis::storage::Storage;
+use tessir_dialects::affine::{Access, AccessKind, is_valid_dim, is_valid_symbol};
+use tessir_dialects::interfaces::{Recurrence, RegionFlow, allocation_kind, view_source};
+use tessir_dialects::memref;
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Block, EffectKind, Ir, Op, Result, Value, pass};
+
+use super::footprint::WithStorage;
+use contents::Contents;
+
+pass! {
+    /// Forwards affine stores and loads to later loads, and removes stores and buffers that are never read.
+    pub struct AffineScalarReplacement("affine-scalrep", SurveyedFunction) {}
+}
+
+impl Pass for AffineScalarReplacement {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        WithStorage::new(ir, root, replace_scalars).run(ir, root, log)
+    }
+
+    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
+        Some(Box::new(WithStorage::new(ir, module, replace_scalars)))
+    }
+}
+
+fn replace_scalars(ir: &mut Ir, root: Op, storage: &Storage, log: &mut Log) {
+    let mut forwarder = Forwarder { contents: Contents::new(storage), erased_loads: 0, erased_stores: 0 };
+    forwarder.visit_regions(ir, root);
+    log.count("erased-loads", forwarder.erased_loads);
+    log.count("erased-stores", forwarder.erased_stores);
+
+    let results = root.walk(ir).flat_map(|op| op.results(ir)).copied();
+    let buffers: Vec<_> = results.filter(|&value| allocation_kind(ir, value).is_some()).collect();
+    for buffer in buffers.into_iter().rev() {
+        if let Some(ops) = ops_of_unread_buffer(ir, buffer) {
+            ops.into_iter().rev().for_each(|op| ir.erase(op));
+            log.count("erased-buffers", 1);
+        }
+    }
+}
+
+struct Forwarder<'a> {
+    contents: Contents<'a>,
+    erased_loads: usize,
+    erased_stores: usize,
+}
+
+impl Forwarder<'_> {
+    fn visit_regions(&mut self, ir: &mut Ir, op: Op) {
+        for block in op.regions(ir).iter().flat_map(|region| region.blocks(ir)).collect::<Vec<_>>() {
+            self.visit_block(ir, block);
+        }
+    }
+
+    fn visit_block(&mut self, ir: &mut Ir, block: Block) {
+        self.contents.enter(block);
+        let mut next = block.first_op(ir);
+        while let Some(op) = next {
+            next = op.next(ir);
+            match Access::cast(ir, op) {
+                Some(load) if load.kind() == AccessKind::Load => self.visit_load(ir, load, block),
+                Some(store) => self.visit_store(ir, store, block),
+                None => self.visit_other(ir, op),
+            }
+        }
+        self.contents.leave(block);
+    }
+
+    fn visit_load(&mut self, ir: &mut Ir, load: Access, block: Block) {
+        let element = self.contents.element(ir, load);
+        // A loaded index may serve as a symbol of an `affine.apply`, and a loop's variable may not.
+        let fits_all_uses = |&value: &Value| !is_valid_dim(ir, value) || is_valid_symbol(ir, value);
+        match self.contents.value_of(&element).filter(fits_all_uses) {
+            Some(value) => {
+                ir.replace(load.op(), &[value]);
+                self.erased_loads += 1;
+            }
+            None => self.contents.load(element, load.value(ir), block),
+        }
+    }
+
+    fn visit_store(&mut self, ir: &mut Ir, store: Access, block: Block) {
+        let (element, value) = (self.contents.element(ir, store), store.value(ir));
+        let needless = if self.contents.value_of(&element) == Some(value) {
+            Some(store.op())
+        } else {
+            self.contents.store(element, value, store.op(), block)
+        };
+        if let Some(needless) = needless {
+            ir.erase(needless);
+            self.erased_stores += 1;
+        }
+    }
+
+    fn visit_other(&mut self, ir: &mut Ir, op: Op) {
+        self.apply_effects(ir, op);
+        if op.regions(ir).is_empty() {
+            return;
+        }
+        let recurrence = op.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, op));
+        let has_branches = op.regions(ir).iter().any(|region| region.entry(ir) != region.last_block(ir));
+        if recurrence != Some(Recurrence::AtMostOne) || has_branches {
+            op.walk(ir).skip(1).for_each(|inner| self.forget_writes(ir, inner));
+        }
+        // Nothing says when the regions of any other op run, or what they may see of the values outside.
+        let horizon = recurrence.is_none().then(|| self.contents.hide_all());
+        self.visit_regions(ir, op);
+        horizon.into_iter().for_each(|horizon| self.contents.reveal(horizon));
+    }
+
+    fn forget_writes(&mut self, ir: &Ir, op: Op) {
+        match Access::cast(ir, op) {
+            Some(store) if store.kind() == AccessKind::Store => {
+                let element = self.contents.element(ir, store);
+                self.contents.forget(&element);
+            }
+            Some(_) => {}
+            None => self.apply_effects(ir, op),
+        }
+    }
+
+    fn apply_effects(&mut self, ir: &Ir, op: Op) {
+        let Some(effects) = op.effects(ir) else { return self.contents.touch_exposed() };
+        for (kind, memref) in effects {
+            if kind == EffectKind::Reads { self.contents.read_any(memref) } else { self.contents.write_any(memref) }
+        }
+    }
+}
+
+/// The allocation of `buffer` and all that uses it, definitions first, if that is only views, stores and frees.
+fn ops_of_unread_buffer(ir: &Ir, buffer: Value) -> Option<Vec<Op>> {
+    let is_only_result =
+        |value: Value| value.defining_op(ir).filter(|op| op.results(ir) == [value] && !op.is_erased(ir));
+    let only_allocates =
+        |op: &Op| op.effects(ir).is_some_and(|mut effects| effects.all(|(kind, _)| kind == EffectKind::Allocates));
+    let mut ops = vec![is_only_result(buffer).filter(only_allocates)?];
+    let mut memrefs = vec![buffer];
+    while let Some(memref) = memrefs.pop() {
+        for operand in memref.uses(ir) {
+            let user = operand.user();
+            let is_store =
+                Access::cast(ir, user).is_some_and(|it| it.kind() == AccessKind::Store && it.memref_use() == operand);
+            match *user.results(ir) {
+                [] if is_store || user.def(ir) == memref::Dealloc::DEF => {}
+                [view] if view_source(ir, view) == Some(memref) && user.is_effect_free(ir) => memrefs.push(view),
+                _ => return None,
+            }
+            ops.push(user);
+        }
+    }
+    Some(ops)
+}
