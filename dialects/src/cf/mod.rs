@@ -1,12 +1,15 @@
 //! Branches between the blocks of a region.
 
 mod bufferize;
+mod canonicalize;
 mod models;
 mod ops;
+mod splice;
 mod syntax;
 mod verify;
 
 pub use ops::{Assert, Br, CondBr, Switch};
+pub use splice::replace_with_region;
 use tessir_ir_core::{Dialect, Registry};
 
 pub(crate) fn register(registry: &mut Registry) {

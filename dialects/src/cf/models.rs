@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tessir_ir_core::{Ir, Op, Registry, Type, Value};
+use tessir_ir_core::{Attr, Ir, Op, Registry, Type, Value};
 
 use super::{Br, CondBr, Switch};
 use crate::interfaces::Branch;
@@ -35,6 +35,10 @@ impl Branch for CondBrModel {
     fn set_forwarded(&self, ir: &mut Ir, op: Op, successor: usize, values: &[Value]) {
         ir.set_operand_group(op, ["true_arguments", "false_arguments"][successor], values);
     }
+
+    fn implied_constant(&self, ir: &Ir, op: Op, successor: usize) -> Option<(Value, Attr)> {
+        Some((op.operands(ir)[0], Attr::from_bool(successor == 0)))
+    }
 }
 
 struct SwitchModel;
@@ -63,5 +67,10 @@ impl Branch for SwitchModel {
         sizes[case] = values.len() as i64;
         ir.set_operand_group(op, "case_arguments", &arguments);
         ir.set_attr(op, "case_operand_segments", ir.dense_array_attr(Type::I32, &sizes));
+    }
+
+    fn implied_constant(&self, ir: &Ir, op: Op, successor: usize) -> Option<(Value, Attr)> {
+        let switch = Switch::cast(ir, op)?;
+        Some((switch.flag(ir), switch.case_values(ir)?.as_elements(ir)?.attr_at(successor.checked_sub(1)?)?))
     }
 }

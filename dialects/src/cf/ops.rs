@@ -3,7 +3,7 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{ApInt, Block, Builder, Extent, Ir, OpState, Scalar, Value};
 
-use super::{syntax, verify};
+use super::{canonicalize, syntax, verify};
 
 op! {
     list OPS;
@@ -14,6 +14,7 @@ op! {
         attributes { message as "msg": StringAttr }
         traits [Observable]
         syntax "$condition `,` $msg attr-dict";
+        canonicalize canonicalize::assert;
     }
 
     /// Goes to a block.
@@ -35,6 +36,7 @@ op! {
                 $on_true (`(` $true_arguments^ `:` type($true_arguments) `)`)? `,`
                 $on_false (`(` $false_arguments^ `:` type($false_arguments) `)`)? attr-dict";
         verify verify::cond_br;
+        canonicalize canonicalize::cond_br;
     }
 
     /// Goes to the block of the first case that equals an integer, or else to the default block.
@@ -47,6 +49,7 @@ op! {
         parse syntax::parse_switch;
         print syntax::print_switch;
         verify verify::switch;
+        canonicalize canonicalize::switch;
     }
 }
 

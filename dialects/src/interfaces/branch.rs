@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tessir_ir_core::{Ir, Op, Value};
+use tessir_ir_core::{Attr, Ir, Op, Value};
 
 /// A terminator that hands some of its operands to the arguments of the successor that it goes to.
 pub trait Branch: Sync {
@@ -11,6 +11,11 @@ pub trait Branch: Sync {
 
     /// Makes the op hand `values`, which may be more or fewer than before, to the successor at position `successor`.
     fn set_forwarded(&self, ir: &mut Ir, op: Op, successor: usize, values: &[Value]);
+
+    /// An operand, and the constant that it equals whenever the successor at position `successor` is taken.
+    fn implied_constant(&self, _ir: &Ir, _op: Op, _successor: usize) -> Option<(Value, Attr)> {
+        None
+    }
 
     /// The operands that go to the successor at position `successor`.
     fn forwarded<'a>(&self, ir: &'a Ir, op: Op, successor: usize) -> &'a [Value] {

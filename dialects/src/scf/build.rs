@@ -1,8 +1,8 @@
 //! Builders that also make an op's blocks.
 
-use tessir_ir_core::{Builder, InsertPoint, Region, Type, Value};
+use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Region, Type, Value};
 
-use super::{For, If, Parallel, Yield};
+use super::{For, If, Parallel, Reduce, Yield};
 
 /// Gives `region` a block with arguments of these types, which ends by yielding what `fill` returns.
 fn fill_region(
@@ -75,5 +75,18 @@ impl Parallel {
         let body = builder.append_block(region, &vec![Type::INDEX; steps.len()], location);
         builder.ensure_terminator(body);
         op
+    }
+}
+
+impl Reduce {
+    /// Replaces the op with its regions' ops at `point`, and returns each of `accumulated` combined with its operand.
+    pub fn inline(self, ir: &mut Ir, point: InsertPoint, accumulated: &[Value]) -> Vec<Value> {
+        let blocks: Vec<Block> = self.reductions(ir).iter().filter_map(|region| region.entry(ir)).collect();
+        let operands = accumulated.iter().zip(self.values(ir).to_vec());
+        let combined =
+            blocks.into_iter().zip(operands).flat_map(|(block, (&lhs, rhs))| ir.inline_body(block, point, &[lhs, rhs]));
+        let combined = combined.collect();
+        ir.erase(self);
+        combined
     }
 }

@@ -2,6 +2,7 @@
 
 mod bufferize;
 mod build;
+mod canonicalize;
 mod models;
 mod ops;
 mod syntax;

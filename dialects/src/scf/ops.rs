@@ -3,7 +3,7 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{ApInt, Block, Ir, Op, Value};
 
-use super::{syntax, verify};
+use super::{canonicalize, syntax, verify};
 use crate::shaped::Mixed;
 
 op! {
@@ -20,6 +20,7 @@ op! {
         print syntax::print_for;
         verify verify::for_header;
         verify_regions verify::yields_results;
+        canonicalize canonicalize::for_loop;
         speculatable |ir, op: For| op.step(ir).constant_int(ir) == Some(1);
         terminator Yield::DEF;
     }
@@ -34,6 +35,7 @@ op! {
         print syntax::print_if;
         verify verify::if_header;
         verify_regions verify::yields_results;
+        canonicalize canonicalize::conditional;
         speculatable |_, _: If| true;
         terminator Yield::DEF;
     }
@@ -47,6 +49,7 @@ op! {
         parse syntax::parse_while;
         print syntax::print_while;
         verify_regions verify::while_loop;
+        canonicalize canonicalize::while_loop;
     }
 
     /// Hands values to the second block of an `scf.while` if a condition holds, and else to its results.
@@ -67,6 +70,7 @@ op! {
         print syntax::print_execute_region;
         verify verify::execute_region;
         verify_regions verify::yields_results;
+        canonicalize canonicalize::execute_region;
     }
 
     /// Runs the region of the case that equals an index, or else the default block.
@@ -80,6 +84,7 @@ op! {
         print syntax::print_index_switch;
         verify verify::index_switch;
         verify_regions verify::yields_results;
+        canonicalize canonicalize::index_switch;
         terminator Yield::DEF;
     }
 
@@ -101,6 +106,7 @@ op! {
         print syntax::print_parallel;
         verify verify::parallel_header;
         verify_regions verify::parallel_reductions;
+        canonicalize canonicalize::parallel;
         terminator Reduce::DEF;
     }
 
@@ -142,6 +148,7 @@ op! {
         parse syntax::parse_forall;
         print syntax::print_forall;
         verify verify::forall;
+        canonicalize canonicalize::forall;
         terminator InParallel::DEF;
     }
 

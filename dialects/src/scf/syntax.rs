@@ -6,6 +6,7 @@ use tessir_ir_core::{
 };
 
 use super::{ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, While};
+use crate::shaped::Mixed;
 
 /// Values that a loop carries: `(%name = %init, ...) -> (types)`.
 #[derive(Default)]
@@ -209,7 +210,7 @@ pub(super) fn print_parallel(p: &mut Printer, ir: &Ir, op: Parallel) {
     print_tail(p.optional_arrow_types(op.outputs(ir)), ir, *op, Terminator::Shown, &[]);
 }
 
-const STATIC_BOUNDS: [&str; 3] = ["staticLowerBound", "staticUpperBound", "staticStep"];
+pub(super) const STATIC_BOUNDS: [&str; 3] = ["staticLowerBound", "staticUpperBound", "staticStep"];
 
 pub(super) fn parse_forall(p: &mut Parser, state: &mut OpState) -> Result {
     let (cx, counters) = (p.context(), parse_induction_variables(p)?);
@@ -231,14 +232,15 @@ pub(super) fn parse_forall(p: &mut Parser, state: &mut OpState) -> Result {
 }
 
 pub(super) fn print_forall(p: &mut Printer, ir: &Ir, op: Forall) {
-    let (lower, steps) = (op.static_lower(ir), op.static_steps(ir));
+    let [lower, _, steps] = op.bounds(ir);
+    let are_all = |list: &[Mixed], value| list.iter().all(|entry| entry.constant(ir) == Some(value));
     p.text(" (").values(op.induction_variables(ir)).text(")");
-    if lower.iter().all(|&bound| bound == 0) && steps.iter().all(|&step| step == 1) {
+    if are_all(&lower, 0) && are_all(&steps, 1) {
         p.text(" in ").mixed_list(Brackets::Round, op.dynamic_upper(ir), op.static_upper(ir));
     } else {
-        p.text(" = ").mixed_list(Brackets::Round, op.dynamic_lower(ir), lower);
+        p.text(" = ").mixed_list(Brackets::Round, op.dynamic_lower(ir), op.static_lower(ir));
         p.text(" to ").mixed_list(Brackets::Round, op.dynamic_upper(ir), op.static_upper(ir));
-        p.text(" step ").mixed_list(Brackets::Round, op.dynamic_steps(ir), steps);
+        p.text(" step ").mixed_list(Brackets::Round, op.dynamic_steps(ir), op.static_steps(ir));
     }
     print_carried(p, " shared_outs", op.shared_outputs(ir), op.inits(ir));
     let terminator = if op.outputs(ir).is_empty() { Terminator::Implicit } else { Terminator::Shown };

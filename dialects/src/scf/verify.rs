@@ -72,6 +72,8 @@ pub(super) fn execute_region(ir: &Ir, op: ExecuteRegion) -> Result {
 pub(super) fn index_switch(ir: &Ir, op: IndexSwitch) -> Result {
     let (regions, values) = (op.case_regions(ir).len(), op.cases(ir).len());
     op.require(ir, regions == values, format_args!("has {regions} case regions but {values} case values"))?;
+    let mut ends = op.regions(ir).iter().filter_map(|region| region.entry(ir)?.last_op(ir));
+    op.require(ir, ends.all(|end| Yield::cast(ir, end).is_some()), "expected each region to end with 'scf.yield'")?;
     let mut seen = HashSet::new();
     match op.cases(ir).iter().find(|&&value| !seen.insert(value)) {
         Some(value) => Err(op.error(ir, format_args!("has duplicate case value: {value}"))),

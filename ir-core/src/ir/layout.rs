@@ -95,6 +95,16 @@ impl Ir {
         self.detach_block(block);
     }
 
+    /// Like [`Ir::inline_block`], but erases the terminator and returns its operands.
+    pub fn inline_body(&mut self, block: Block, point: InsertPoint, arguments: &[Value]) -> Vec<Value> {
+        let terminator = block.terminator(self);
+        self.inline_block(block, point, arguments);
+        let Some(terminator) = terminator else { return Vec::new() };
+        let values = terminator.operands(self).to_vec();
+        self.erase(terminator);
+        values
+    }
+
     fn move_ops_from(&mut self, mut next: Option<Op>, point: InsertPoint) {
         while let Some(op) = next {
             next = op.next(self);

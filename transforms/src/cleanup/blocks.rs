@@ -4,11 +4,14 @@ use hashbrown::HashSet;
 use tessir_dialects::interfaces::Branch;
 use tessir_ir_core::{Block, Definition, Ir, Op, Predecessors, Region, Value};
 
-/// Simplifies each region within `root` that has several blocks, and returns the number of things erased.
+use super::branches::{absorb_single_edges, skip_empty_blocks};
+
+/// Simplifies each region within `root` that has several blocks, and returns the number of changes.
 pub(super) fn simplify(ir: &mut Ir, root: Op) -> usize {
     let regions = root.walk_post_order(ir).flat_map(|op| op.regions(ir).iter().copied());
     let branching: Vec<Region> = regions.filter(|region| region.entry(ir) != region.last_block(ir)).collect();
-    branching.into_iter().map(|region| erase_unreachable_blocks(ir, region) + erase_unneeded_values(ir, region)).sum()
+    let steps = [skip_empty_blocks, erase_unreachable_blocks, absorb_single_edges, erase_unneeded_values];
+    branching.into_iter().map(|region| steps.iter().map(|step| step(ir, region)).sum::<usize>()).sum()
 }
 
 fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> usize {

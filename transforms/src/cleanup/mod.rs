@@ -1,6 +1,7 @@
 //! Passes that simplify a program without changing its level.
 
 mod blocks;
+mod branches;
 mod canonicalize;
 mod cse;
 mod inline;

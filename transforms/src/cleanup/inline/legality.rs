@@ -1,5 +1,6 @@
 //! Whether a body means the same, and is valid, in the place of a call.
 
+use tessir_dialects::affine::is_valid_symbol;
 use tessir_dialects::interfaces::{AllocationKind, Function, allocation_kind, returns};
 use tessir_ir_core::{Diagnostic, Ir, MAX_NESTING, Op, Region, Trait, Type, Value};
 
@@ -108,10 +109,7 @@ impl SymbolNeeds {
     }
 
     fn are_met_at(&self, ir: &Ir, call: Op, arguments: &[Value]) -> bool {
-        let is_scope = |op: Option<Op>| op.is_some_and(|op| op.has(ir, Trait::AffineScope));
-        let is_symbol =
-            |value: Value| value.constant(ir).is_some() || is_scope(value.block(ir).and_then(|it| it.parent(ir)));
-        is_scope(call.parent(ir))
-            || (!self.has_others && self.arguments.iter().all(|&position| is_symbol(arguments[position])))
+        call.parent(ir).is_some_and(|parent| parent.has(ir, Trait::AffineScope))
+            || (!self.has_others && self.arguments.iter().all(|&position| is_valid_symbol(ir, arguments[position])))
     }
 }

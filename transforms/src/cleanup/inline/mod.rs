@@ -5,13 +5,13 @@
 //! of a chain of calls thus moves once.
 
 mod legality;
-mod splice;
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
+use tessir_dialects::cf::replace_with_region;
 use tessir_dialects::interfaces::{Call, Function};
 use tessir_ir_core::pass::{Log, Pass, Pipeline};
-use tessir_ir_core::{Diagnostic, Ir, Mapping, Op, Region, Result, pass};
+use tessir_ir_core::{Diagnostic, Ir, Location, LocationKind, Mapping, Op, Region, Result, Value, pass};
 
 use self::legality::{Profile, Refusal};
 use super::symbol_dce::erase_unreachable_symbols;
@@ -130,14 +130,34 @@ impl<'a> Round<'a> {
         let profile = self.profiles.entry(callee).or_insert_with(|| Profile::new(self.ir, callee, body));
         profile.fits_at(self.ir, call, &arguments)?;
         if moves {
-            splice::replace_call(self.ir, call, &arguments, body);
+            replace_call(self.ir, call, &arguments, body);
             self.ir.erase(callee);
         } else {
             *self.budget = self.budget.checked_sub(profile.growth()).ok_or(Refusal::TooMuchGrowth)?;
             let copy = self.ir.new_region();
             self.ir.clone_region(body, copy, &mut Mapping::default());
-            splice::replace_call(self.ir, call, &arguments, copy);
+            replace_call(self.ir, call, &arguments, copy);
         }
         Ok(())
+    }
+}
+
+/// Replaces `call` with the blocks of `body`, which is left empty.
+fn replace_call(ir: &mut Ir, call: Op, arguments: &[Value], body: Region) {
+    mark_as_inlined(ir, body, call.location(ir));
+    replace_with_region(ir, call, body, arguments);
+}
+
+/// Locates each op at its own place within the outermost call. The calls between them are left out, so that
+/// locations do not nest as deeply as a chain of calls is long.
+fn mark_as_inlined(ir: &mut Ir, body: Region, call: Location) {
+    let ends = |ir: &Ir, location: Location| match location.kind(ir) {
+        LocationKind::CallSite { callee, caller } => (callee, caller),
+        _ => (location, location),
+    };
+    let (_, caller) = ends(ir, call);
+    for op in body.walk(ir).collect::<Vec<_>>() {
+        let (callee, _) = ends(ir, op.location(ir));
+        ir.set_location(op, Location::new(ir, LocationKind::CallSite { callee, caller }));
     }
 }

@@ -3,7 +3,7 @@
 //! A region is rebuilt from front to back and no block is split, so each op moves at most once.
 
 use smallvec::SmallVec;
-use tessir_dialects::arith::{AddI, CmpI, IndexCast, IntPredicate, SubI};
+use tessir_dialects::arith::{AddI, CmpI, IndexCast, IntPredicate, SubI, int_constant};
 use tessir_dialects::cf::{Br, CondBr, Switch};
 use tessir_dialects::scf::{ExecuteRegion, For, If, IndexSwitch, While, Yield};
 use tessir_ir_core::{ApInt, Block, Builder, InsertPoint, Ir, Op, Region, Type, Value};
@@ -180,8 +180,13 @@ impl Layout<'_> {
         let exit = self.block_like(|ir| op.outputs(ir));
         let builder = &mut Builder::before(self.ir, op);
         // Any narrower type would let a large selector match a small case.
-        let flag = IndexCast::build(builder, selector, Type::I64).result(builder);
-        let jumps = cases.iter().map(|&(value, block)| (ApInt::from_i64(64, value), (block, Vec::new())));
+        let mut flag = IndexCast::build(builder, selector, Type::I64).result(builder);
+        let origin = case_origin(op.cases(builder));
+        if origin != 0 {
+            let origin = int_constant(builder, origin, Type::I64);
+            flag = SubI::build(builder, flag, origin).result(builder);
+        }
+        let jumps = cases.iter().map(|&(value, block)| (ApInt::from_i64(64, value - origin), (block, Vec::new())));
         Switch::with_cases(builder, flag, (default, Vec::new()), jumps.collect());
         self.join(*op, cases.into_iter().map(|(_, block)| block).chain([default]), exit);
     }
@@ -204,6 +209,12 @@ impl Layout<'_> {
         }
         self.leave_through(op, exit);
     }
+}
+
+/// What to count the cases from so that none is negative: `mlir-opt` cannot read its own print of such a case.
+fn case_origin(cases: &[i64]) -> i64 {
+    let least = cases.iter().copied().fold(0, i64::min);
+    if cases.iter().all(|case| case.checked_sub(least).is_some()) { least } else { 0 }
 }
 
 /// The counter and the carried values of the first iteration.

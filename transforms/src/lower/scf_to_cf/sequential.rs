@@ -2,7 +2,7 @@
 
 use tessir_dialects::scf::{For, Forall, Parallel, Yield};
 use tessir_dialects::shaped::Mixed;
-use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Value};
+use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Value};
 
 /// Does nothing unless `op` is an `scf.parallel` or an `scf.forall`.
 pub(super) fn replace_parallel_loop(ir: &mut Ir, op: Op) {
@@ -18,33 +18,18 @@ fn replace_parallel(builder: &mut Builder, op: Parallel) {
     let (inits, reduce, body) = (op.inits(builder).to_vec(), op.reduce(builder), op.body(builder));
     let nest = Nest::build(builder, *op, &bounds, inits);
     builder.inline_block(body, nest.inside, &nest.counters);
-    let combine = |(position, &accumulated): (usize, &Value)| {
-        let (value, region) = (reduce.values(builder)[position], reduce.reductions(builder)[position]);
-        let block = region.entry(builder).expect("a verified reduction has its block");
-        splice(builder, block, nest.inside, &[accumulated, value])[0]
-    };
-    let combined: Vec<Value> = nest.carried.iter().enumerate().map(combine).collect();
+    let combined = reduce.inline(builder, nest.inside, &nest.carried);
     if let InsertPoint::Before(innermost_yield) = nest.inside {
         builder.set_operands(innermost_yield, &combined);
     }
-    builder.erase(reduce);
     builder.replace(op, &nest.results);
 }
 
 fn replace_forall(builder: &mut Builder, op: Forall) {
     let bounds = op.bounds(builder).map(|list| list.into_iter().map(|it| Mixed::to_value(it, builder)).collect());
     let (nest, body) = (Nest::build(builder, *op, &bounds, Vec::new()), op.body(builder));
-    splice(builder, body, nest.inside, &nest.counters);
+    builder.inline_body(body, nest.inside, &nest.counters);
     builder.erase(op);
-}
-
-/// Moves the ops of `block` to `point`, without its terminator, whose operands it returns.
-fn splice(ir: &mut Ir, block: Block, point: InsertPoint, arguments: &[Value]) -> Vec<Value> {
-    let terminator = block.last_op(ir).expect("a verified block has its terminator");
-    ir.inline_block(block, point, arguments);
-    let values = terminator.operands(ir).to_vec();
-    ir.erase(terminator);
-    values
 }
 
 /// Loops within each other, of which each hands its carried values to the next.

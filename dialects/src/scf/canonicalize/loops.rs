@@ -1,0 +1,157 @@
+//! The patterns of `scf.for` and `scf.while`.
+
+use hashbrown::HashMap;
+use tessir_ir_core::{Attr, Builder, Changed, InsertPoint, Ir, Op, Use, Value};
+
+use super::{MAX_USES, forward, replace_with_block, retain_operands, some_dropped};
+use crate::arith::{CmpI, bool_constant};
+use crate::interfaces::retain_results;
+use crate::scf::ops::end_of;
+use crate::scf::{For, While};
+use crate::tensor;
+
+pub(in crate::scf) fn for_loop(builder: &mut Builder, op: For) -> Option<Changed> {
+    let (body, inits) = (op.body(builder), op.inits(builder).to_vec());
+    let entering = [&[op.lower(builder)], &inits[..]].concat();
+    match op.trip_count(builder) {
+        Some(0) => {
+            builder.replace(op, &inits);
+            Some(Changed)
+        }
+        Some(1) => replace_with_block(builder, *op, body, &entering),
+        _ => bypass_carried_values(builder, op)
+            .or_else(|| drop_unused_carried_values(builder, op))
+            .or_else(|| carry_uncast_tensor(builder, op)),
+    }
+}
+
+/// Bypasses a carried value that never changes or that repeats another, and a result that is sure to be an outer value.
+fn bypass_carried_values(ir: &mut Ir, op: For) -> Option<Changed> {
+    let (mut first_with, mut equals) = (HashMap::new(), Vec::new());
+    for (position, (&init, &next)) in op.inits(ir).iter().zip(op.yielded(ir)).enumerate() {
+        let (argument, result) = (op.iter_args(ir)[position], op.outputs(ir)[position]);
+        if next == argument || next == init {
+            equals.extend([(argument, init), (result, init)]);
+            continue;
+        }
+        let (first_argument, first_result) = *first_with.entry((init, next)).or_insert((argument, result));
+        let ends_as_next = op.trip_count(ir).is_some() && !next.is_defined_within(ir, *op);
+        equals.extend([(argument, first_argument), (result, if ends_as_next { next } else { first_result })]);
+    }
+    forward(ir, equals)
+}
+
+/// Whether anything uses `argument`, other than `end` to hand it back to the same position.
+fn is_read(ir: &Ir, argument: Value, end: Op, position: usize) -> bool {
+    argument.uses(ir).any(|operand| operand != Use::new(end, position))
+}
+
+fn drop_unused_carried_values(ir: &mut Ir, op: For) -> Option<Changed> {
+    let (body, end) = (op.body(ir), end_of(ir, op.body(ir)));
+    let is_kept = some_dropped(op.inits(ir).len(), |position| {
+        op.outputs(ir)[position].is_used(ir) || is_read(ir, op.iter_args(ir)[position], end, position)
+    })?;
+    retain_operands(ir, end, 0, &is_kept);
+    retain_operands(ir, *op, 3, &is_kept);
+    ir.retain_arguments(body, |position| position == 0 || is_kept[position - 1]);
+    retain_results(ir, *op, |position| is_kept[position]);
+    Some(Changed)
+}
+
+/// Carries a tensor with the static sizes that casts take from it before the loop and before each yield.
+fn carry_uncast_tensor(builder: &mut Builder, op: For) -> Option<Changed> {
+    let uncast = |value: Value| tensor::Cast::defining(builder, value).map(|cast| cast.operands(builder)[0]);
+    let (position, init, next) = (0..op.inits(builder).len()).find_map(|position| {
+        let (init, next) = (uncast(op.inits(builder)[position])?, uncast(op.yielded(builder)[position])?);
+        let (precise, vague) = (init.ty(builder), op.inits(builder)[position].ty(builder));
+        (next.ty(builder) == precise && precise.has_static_shape(builder) && precise != vague)
+            .then_some((position, init, next))
+    })?;
+    let (end, precise) = (end_of(builder, op.body(builder)), init.ty(builder));
+    builder.set_operand(Use::new(*op, 3 + position), init);
+    builder.set_operand(Use::new(end, position), next);
+    for value in [op.iter_args(builder)[position], op.outputs(builder)[position]] {
+        let (vague, point) = (value.ty(builder), InsertPoint::after_definition(builder, value));
+        builder.set_type(value, precise);
+        let cast = tensor::cast(&mut builder.at(point), value, vague);
+        builder.replace_uses_where(value, cast, |ir, operand| Some(operand.user()) != cast.defining_op(ir));
+    }
+    Some(Changed)
+}
+
+pub(in crate::scf) fn while_loop(builder: &mut Builder, op: While) -> Option<Changed> {
+    if op.condition(builder).condition(builder).constant(builder) == Some(Attr::FALSE) {
+        let (before, inits, point) = (op.before(builder), op.inits(builder).to_vec(), builder.point());
+        let tested = builder.inline_body(before, point, &inits);
+        builder.replace(op, &tested[1..]);
+        return Some(Changed);
+    }
+    bypass_invariant_arguments(builder, op)
+        .or_else(|| bypass_forwarded_values(builder, op))
+        .or_else(|| assume_condition(builder, op))
+        .or_else(|| drop_unused_arguments(builder, op))
+        .or_else(|| drop_unused_forwarded_values(builder, op))
+}
+
+/// Bypasses an argument of the first block that comes back as it was.
+fn bypass_invariant_arguments(ir: &mut Ir, op: While) -> Option<Changed> {
+    let origin = |value: Value| match value.block(ir) == Some(op.after(ir)) && value.defining_op(ir).is_none() {
+        true => op.condition(ir).values(ir)[value.position(ir)],
+        false => value,
+    };
+    let carried = op.before(ir).arguments(ir).iter().zip(op.inits(ir)).zip(op.yielded(ir));
+    let invariant = carried.filter(|&((argument, init), &next)| [*argument, *init].contains(&origin(next)));
+    let equals: Vec<_> = invariant.map(|((&argument, &init), _)| (argument, init)).collect();
+    forward(ir, equals)
+}
+
+/// Bypasses what the condition forwards from outside the loop, or for a second time.
+fn bypass_forwarded_values(ir: &mut Ir, op: While) -> Option<Changed> {
+    let (mut first_with, mut equals) = (HashMap::new(), Vec::new());
+    for (position, &value) in op.condition(ir).values(ir).iter().enumerate() {
+        let receivers = [op.after(ir).arguments(ir)[position], op.outputs(ir)[position]];
+        let same =
+            if value.is_defined_within(ir, *op) { *first_with.entry(value).or_insert(receivers) } else { [value; 2] };
+        equals.extend(receivers.into_iter().zip(same));
+    }
+    forward(ir, equals)
+}
+
+/// In the second block the condition holds, be it forwarded or compared again.
+fn assume_condition(builder: &mut Builder, op: While) -> Option<Changed> {
+    let (test, mut known) = (op.condition(builder).condition(builder), Vec::new());
+    for (&value, &argument) in op.condition(builder).values(builder).iter().zip(op.after(builder).arguments(builder)) {
+        known.extend((value == test && argument.is_used(builder)).then_some((argument, true)));
+        let Some(first) = CmpI::defining(builder, test) else { continue };
+        let renamed = [first.lhs(builder), first.rhs(builder)].map(|side| if side == value { argument } else { side });
+        let repeats = argument.users(builder).take(MAX_USES).filter_map(|user| CmpI::cast(builder, user));
+        for again in repeats.filter(|again| again.operands(builder) == renamed && again.is_used(builder)) {
+            let (ours, theirs) = (again.predicate(builder), first.predicate(builder));
+            known.extend(
+                (ours == theirs || ours == theirs.negated()).then_some((again.result(builder), ours == theirs)),
+            );
+        }
+    }
+    let equals: Vec<_> = known.into_iter().map(|(value, truth)| (value, bool_constant(builder, truth))).collect();
+    forward(builder, equals)
+}
+
+fn drop_unused_arguments(ir: &mut Ir, op: While) -> Option<Changed> {
+    let before = op.before(ir);
+    let is_kept = some_dropped(op.inits(ir).len(), |position| before.arguments(ir)[position].is_used(ir))?;
+    retain_operands(ir, *op, 0, &is_kept);
+    retain_operands(ir, end_of(ir, op.after(ir)), 0, &is_kept);
+    ir.retain_arguments(before, |position| is_kept[position]);
+    Some(Changed)
+}
+
+fn drop_unused_forwarded_values(ir: &mut Ir, op: While) -> Option<Changed> {
+    let after = op.after(ir);
+    let is_kept = some_dropped(op.outputs(ir).len(), |position| {
+        op.outputs(ir)[position].is_used(ir) || after.arguments(ir)[position].is_used(ir)
+    })?;
+    retain_operands(ir, *op.condition(ir), 1, &is_kept);
+    ir.retain_arguments(after, |position| is_kept[position]);
+    retain_results(ir, *op, |position| is_kept[position]);
+    Some(Changed)
+}

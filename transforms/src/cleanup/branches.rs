@@ -1,0 +1,73 @@
+//! Shortens the paths through a region's blocks. Each step is one sweep, as it must know the predecessors.
+
+use tessir_dialects::arith;
+use tessir_dialects::cf::Br;
+use tessir_dialects::interfaces::Branch;
+use tessir_ir_core::{Block, Builder, Edge, InsertPoint, Ir, Predecessors, Region, Use, Value};
+
+/// Makes branches skip the blocks that only branch on, and returns the number of edges changed.
+pub(super) fn skip_empty_blocks(ir: &mut Ir, region: Region) -> usize {
+    let mut changes = 0;
+    // With successors first, each edge leads to a block whose own branch has been shortened.
+    for block in region.reverse_post_order(ir).into_iter().rev() {
+        let Some(op) = block.last_op(ir) else { continue };
+        let Some(branch) = op.interface::<dyn Branch>(ir) else { continue };
+        for position in 0..op.successors(ir).len() {
+            let skipped = op.successors(ir)[position];
+            let Some(onward) = sole_branch(ir, skipped) else { continue };
+            let passed = branch.forwarded(ir, op, position);
+            let resolve =
+                |&value: &Value| if value.block(ir) == Some(skipped) { passed[value.position(ir)] } else { value };
+            let values: Vec<Value> = onward.arguments(ir).iter().map(resolve).collect();
+            if values != passed {
+                branch.set_forwarded(ir, op, position, &values);
+            }
+            ir.set_successor(op, position, onward.destination(ir));
+            changes += 1;
+        }
+    }
+    changes
+}
+
+/// The branch to another block that is all there is to `block`, and all that uses its arguments.
+fn sole_branch(ir: &Ir, block: Block) -> Option<Br> {
+    let branch = Br::cast(ir, block.first_op(ir)?).filter(|branch| branch.discardable_attrs(ir).is_empty())?;
+    let is_local = |argument: &Value| argument.users(ir).all(|user| user == *branch);
+    (branch.destination(ir) != block && block.arguments(ir).iter().all(is_local)).then_some(branch)
+}
+
+/// Uses what is known in each block with one predecessor, and appends it to that one if it is the only successor.
+/// Returns the number of changes. All blocks must be reachable.
+pub(super) fn absorb_single_edges(ir: &mut Ir, region: Region) -> usize {
+    let (predecessors, mut changes) = (Predecessors::new(ir, region), 0);
+    for block in region.reverse_post_order(ir) {
+        let &[edge] = predecessors.of(block) else { continue };
+        if let Some(jump) = Br::cast(ir, edge.branch()) {
+            let arguments = jump.arguments(ir).to_vec();
+            ir.inline_block(block, InsertPoint::Before(*jump), &arguments);
+            ir.erase(jump);
+            changes += 1;
+        } else if let Some(branch) = edge.branch().interface::<dyn Branch>(ir) {
+            changes += use_known_values(ir, block, edge, branch);
+        }
+    }
+    changes
+}
+
+/// Replaces the arguments of `block`, and the uses in it of what the branch has tested.
+fn use_known_values(ir: &mut Ir, block: Block, edge: Edge, branch: &dyn Branch) -> usize {
+    let passed = branch.forwarded(ir, edge.branch(), edge.position()).to_vec();
+    let used: Vec<_> =
+        block.arguments(ir).iter().copied().zip(passed).filter(|(argument, _)| argument.is_used(ir)).collect();
+    used.iter().for_each(|&(argument, value)| ir.replace_uses(argument, value));
+    let implied = branch.implied_constant(ir, edge.branch(), edge.position());
+    let Some((tested, constant)) = implied.filter(|(tested, _)| tested.constant(ir).is_none()) else {
+        return used.len();
+    };
+    let uses: Vec<Use> = block.ops(ir).flat_map(|op| op.operand_uses(ir)).filter(|it| it.value(ir) == tested).collect();
+    if let Some(first) = uses.first() {
+        let constant = arith::constant(&mut Builder::before(ir, first.user()), constant);
+        uses.iter().for_each(|&operand| ir.set_operand(operand, constant));
+    }
+    used.len() + uses.len()
+}
