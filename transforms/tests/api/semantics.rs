@@ -1,0 +1,135 @@
+//! Random programs print the same before and after each pass, at each level on their way to a CFG.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use tessir_analysis::interpret::Interpreter;
+use tessir_ir_core::Context;
+use tessir_ir_core::pass::Log;
+use xtask::filetest::{parse, print, render};
+use xtask::programs::{Family, seeds};
+
+const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries}";
+const DEALLOCATE: &str = "buffer-deallocation-pipeline";
+
+/// Each takes a program to the next level.
+const DESCENT: [&str; 4] = [BUFFERIZE, "convert-linalg-to-affine-loops", DEALLOCATE, "lower-affine,convert-scf-to-cf"];
+
+/// Tried beside every pass with its default options.
+const VARIANTS: &[&str] = &[
+    BUFFERIZE,
+    "one-shot-bufferize{bufferize-function-boundaries copy-before-write}",
+    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}",
+    "one-shot-bufferize{bufferize-function-boundaries analysis-heuristic=top-down}",
+    "buffer-deallocation-pipeline{private-function-dynamic-ownership}",
+    "affine-loop-fusion{maximal}",
+    "affine-loop-fusion{mode=producer}",
+    "affine-loop-fusion{mode=sibling}",
+];
+
+/// A program, with what it does when it runs.
+#[derive(Clone)]
+struct Program {
+    text: String,
+    printed: String,
+    leaks: bool,
+    /// How to make it again.
+    history: String,
+}
+
+impl Program {
+    fn generated(cx: &Context, family: Family, seed: u64) -> Self {
+        let (ir, module) = parse(cx, &family.program(seed));
+        Self::run(cx, print(&ir, module), format!("{family:?} program {seed}"))
+    }
+
+    fn run(cx: &Context, text: String, history: String) -> Self {
+        let (ir, module) = parse(cx, &text);
+        let run = Interpreter::new(&ir, module).run("main", &[]);
+        let run = run.unwrap_or_else(|stop| panic!("{history}: {}in\n{text}", render(cx, stop.diagnostic())));
+        Self { printed: run.printed, leaks: !run.leaks.is_empty(), text, history }
+    }
+
+    /// The program after `passes`, which must not have changed what it does; or why they refuse it.
+    fn after(&self, cx: &Context, passes: &str) -> Result<Self, String> {
+        let history = format!("{}, {passes}", self.history);
+        let (mut ir, module) = parse(cx, &self.text);
+        let outcome = crate::transform(&mut ir, module, passes, &mut Log::default());
+        outcome.map_err(|error| format!("{history}: {}", render(cx, &error)))?;
+        if let Err(error) = ir.verify(module) {
+            panic!("{history}: {}from\n{}", render(cx, &error), self.text);
+        }
+        let text = print(&ir, module);
+        if text == self.text {
+            return Ok(self.clone());
+        }
+        let after = Self::run(cx, text, history);
+        assert!(after.printed == self.printed, "{}: the output changes from\n{}to\n{}", after.history, self.text, after.text);
+        let may_leak = passes.contains("bufferize") || (self.leaks && !passes.starts_with(DEALLOCATE));
+        assert!(may_leak || !after.leaks, "{}: a buffer leaks in\n{}", after.history, after.text);
+        Ok(after)
+    }
+
+    /// The program at each of its levels.
+    fn levels(self, cx: &Context) -> Vec<Self> {
+        let mut levels = vec![self];
+        for passes in DESCENT {
+            levels.push(levels[levels.len() - 1].after(cx, passes).unwrap_or_else(|refusal| panic!("{refusal}")));
+        }
+        levels.dedup_by(|lower, higher| lower.text == higher.text);
+        levels
+    }
+}
+
+fn every_pass() -> Vec<&'static str> {
+    tessir_transforms::passes().iter().map(|pass| pass.flag()).chain(VARIANTS.iter().copied()).collect()
+}
+
+/// Tries each pass on each level of each program, and asserts that each was accepted somewhere.
+fn each_pass_alone(family: Family, count: u64) {
+    let cx = crate::context();
+    let mut always_refused: BTreeSet<_> = every_pass().into_iter().collect();
+    for program in seeds(count).flat_map(|seed| Program::generated(&cx, family, seed).levels(&cx)) {
+        for pass in every_pass().into_iter().filter(|pass| program.after(&cx, pass).is_ok()) {
+            always_refused.remove(pass);
+        }
+    }
+    assert_eq!(always_refused, BTreeSet::new());
+}
+
+#[test]
+fn each_pass_keeps_what_control_flow_computes() {
+    each_pass_alone(Family::Control, 6);
+}
+
+#[test]
+fn each_pass_keeps_what_tensors_compute() {
+    each_pass_alone(Family::Tensor, 4);
+}
+
+#[test]
+fn each_pass_keeps_what_loop_nests_compute() {
+    each_pass_alone(Family::Affine, 8);
+}
+
+#[test]
+fn passes_in_any_order_keep_what_programs_compute() {
+    let (cx, passes) = (crate::context(), every_pass());
+    for (family, seed) in Family::ALL.into_iter().flat_map(|family| seeds(10).map(move |seed| (family, seed))) {
+        let (mut rng, mut program) = (Rng::with_seed(seed), Program::generated(&cx, family, seed));
+        for _ in 0..12 {
+            program = program.after(&cx, passes[rng.usize(..passes.len())]).unwrap_or(program);
+        }
+    }
+}
+
+#[test]
+fn the_pipeline_compiles_every_program_and_frees_all_buffers() {
+    let cx = crate::context();
+    for (family, seed) in Family::ALL.into_iter().flat_map(|family| seeds(20).map(move |seed| (family, seed))) {
+        let compiled = Program::generated(&cx, family, seed).after(&cx, "tensor-to-cfg-pipeline");
+        let compiled = compiled.unwrap_or_else(|refusal| panic!("{refusal}"));
+        let left = ["scf.", "affine.", "linalg.", "tensor."].into_iter().find(|prefix| compiled.text.contains(prefix));
+        assert_eq!(left, None, "{}", compiled.history);
+    }
+}
