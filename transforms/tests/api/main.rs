@@ -4,6 +4,7 @@ mod buffer_programs;
 mod buffers;
 mod files;
 mod loops;
+mod semantics;
 
 use tessir_ir_core::pass::{Log, Pipeline};
 use tessir_ir_core::{Context, Ir, Op, Result};
