@@ -1,6 +1,6 @@
 //! `--verify-semantics`: runs each public function before the pipeline and after each pass.
 
-use tessir_analysis::interpret::{Behavior, Difference, Interpreter, Limits, Stop};
+use tessir_analysis::interpret::{Behavior, Cause, Difference, Interpreter, Limits, Stop};
 use tessir_dialects::func::Func;
 use tessir_ir_core::pass::{Log, Observer, PassDef};
 use tessir_ir_core::{Diagnostic, Ir, Location, Op, Result, Severity, Trait, Visibility};
@@ -72,14 +72,22 @@ fn record(interpreter: &Interpreter, ir: &Ir, root: Op, function: Op, log: &mut 
         return None;
     }
     let has_arguments = interpreter.signature(name).is_ok_and(|(inputs, _)| !inputs.is_empty());
-    let runs: Vec<_> =
-        (0..if has_arguments { INPUTS } else { 1 }).map(|seed| Behavior::record(interpreter, name, seed)).collect();
-    if let Err(stop) = &runs[0]
-        && runs.iter().all(Result::is_err)
-    {
-        log.emit(unchecked(location, format!("@{name} is not checked"), stop));
+    let (mut behaviors, mut first_stop) = (Vec::new(), None);
+    for seed in 0..if has_arguments { INPUTS } else { 1 } {
+        match Behavior::record(interpreter, name, seed) {
+            Ok(behavior) => behaviors.push(behavior),
+            // Another input may avoid a fault, but is unlikely to help with anything else.
+            Err(stop) if stop.cause() == Cause::Fault => _ = first_stop.get_or_insert(stop),
+            Err(stop) => {
+                first_stop.get_or_insert(stop);
+                break;
+            }
+        }
     }
-    Some(Record { location, behaviors: runs.into_iter().flatten().collect() })
+    if let Some(stop) = first_stop.filter(|_| behaviors.is_empty()) {
+        log.emit(unchecked(location, format!("@{name} is not checked"), &stop));
+    }
+    Some(Record { location, behaviors })
 }
 
 fn unchecked(function: Location, warning: String, stop: &Stop) -> Diagnostic {

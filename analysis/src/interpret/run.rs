@@ -21,7 +21,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 2_000_000_000, call_depth: 10_000, elements: 1 << 26 }
+        Self { steps: 1_000_000_000, call_depth: 10_000, elements: 1 << 26 }
     }
 }
 

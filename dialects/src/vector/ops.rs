@@ -5,6 +5,7 @@ use tessir_ir_core::{EnumStorage, Ir};
 
 use super::{fold, verify};
 use crate::arith::{AtomicRmwKind, FastMath};
+use crate::memref::fold_operand_casts;
 
 enum_attr! {
     /// How a reduction combines two elements.
@@ -86,6 +87,7 @@ op! {
         effects [Reads(base)]
         syntax "$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)";
         verify verify::load;
+        canonicalize fold_operand_casts;
     }
 
     /// Writes a vector to a memref, starting at the indices.
@@ -95,6 +97,7 @@ op! {
         effects [Writes(base)]
         syntax "$value `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($value)";
         verify verify::store;
+        canonicalize fold_operand_casts;
     }
 
     /// Repeats a number or a vector along new leading dimensions and along those of size one.

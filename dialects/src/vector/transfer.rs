@@ -3,10 +3,11 @@
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::define::*;
 use tessir_ir_core::{
-    Attr, Brackets, Context, Extent, Ir, Op, OpState, Operand, Parser, Printer, Result, Type, TypeKind, Value,
+    Attr, Brackets, Builder, Changed, Context, Extent, Ir, Op, OpState, Operand, Parser, Printer, Result, Type, TypeKind, Value,
 };
 
 use super::verify::dimensions;
+use crate::memref::fold_operand_casts;
 
 type_constraints! {
     Mask "vector of 1-bit signless integer values"
@@ -26,6 +27,7 @@ op! {
         parse parse_read;
         print print_read;
         verify verify_read;
+        canonicalize canonicalize;
     }
 
     /// Writes a vector to a memref or tensor, but for the elements that are masked or out of bounds.
@@ -37,6 +39,7 @@ op! {
         parse parse_write;
         print print_write;
         verify verify_write;
+        canonicalize canonicalize;
     }
 }
 
@@ -166,6 +169,14 @@ impl Transfer<'_> {
         p.attr_dict(self.op, &elided).text(" : ");
     }
 
+    /// Whether the vector's dimension at `position` is certain to stay within the base.
+    fn stays_in_bounds(&self, ir: &Ir, position: usize) -> Option<bool> {
+        let Some(dim) = self.map.results(ir)[position].as_dim(ir) else { return Some(true) };
+        let (length, is_scalable) = dimensions(ir, self.vector.ty(ir))[position];
+        let end = self.indices[dim].constant_int(ir)?.checked_add(length.raw())?;
+        Some(!is_scalable && end <= self.base.ty(ir).shape(ir)?[dim].fixed()?)
+    }
+
     fn verify(&self, ir: &Ir) -> Result {
         let (op, base, vector, results) = (self.op, self.base.ty(ir), self.vector.ty(ir), self.map.results(ir));
         let element = base.element_or_self(ir);
@@ -213,6 +224,20 @@ fn print_read(p: &mut Printer, ir: &Ir, read: TransferRead) {
 fn print_write(p: &mut Printer, ir: &Ir, write: TransferWrite) {
     write.parts(ir).print_access(p.text(" ").value(write.value(ir)).text(", "), ir, None);
     p.types_of(&[write.value(ir), write.base(ir)]);
+}
+
+/// Marks the dimensions that are certain to be in bounds, and looks through casts of the base.
+fn canonicalize(builder: &mut Builder, op: Op) -> Option<Changed> {
+    let read = TransferRead::cast(builder, op).map(|read| read.parts(builder));
+    let transfer = read.or_else(|| Some(TransferWrite::cast(builder, op)?.parts(builder)))?;
+    let mark = |(position, &old)| if transfer.stays_in_bounds(builder, position) == Some(true) { Attr::TRUE } else { old };
+    let in_bounds: Vec<_> = transfer.in_bounds.iter().enumerate().map(mark).collect();
+    if in_bounds == transfer.in_bounds {
+        return fold_operand_casts(builder, op);
+    }
+    let in_bounds = builder.array_attr(in_bounds);
+    builder.set_attr(op, "in_bounds", in_bounds);
+    Some(Changed)
 }
 
 fn verify_read(ir: &Ir, read: TransferRead) -> Result {

@@ -20,7 +20,8 @@ pub(super) enum Format {
 impl Format {
     pub(super) fn write(self, ir: &Ir, module: Op, options: &PrintOptions) -> Result<String> {
         match self {
-            // `mlir-opt` ends with an empty line.
+            Self::Mlir if options.local_scope => Ok(ir.print(module, options)),
+            // `mlir-opt` ends a whole file with an empty line.
             Self::Mlir => Ok(ir.print(module, options) + "\n"),
             Self::LlvmIr => to_llvm_ir(ir, module),
             Self::CfgDot => Ok(cfg_to_dot(ir, module)),

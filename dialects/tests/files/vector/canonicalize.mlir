@@ -8,3 +8,10 @@
 %2 = vector.broadcast %x : i32 to vector<2xi32>
 %3 = vector.broadcast %2 : vector<2xi32> to vector<2x2xi32>
 "use"(%row, %1, %3) : (vector<2xi32>, i32, vector<2x2xi32>) -> ()
+// -----
+// Only the rows are certain to be in bounds, which shows once the cast is gone.
+%m, %pad = "source"() : () -> (memref<4x8xf32>, f32)
+%c2 = arith.constant 2 : index
+%cast = memref.cast %m : memref<4x8xf32> to memref<?x?xf32>
+%0 = vector.transfer_read %cast[%c2, %c2], %pad : memref<?x?xf32>, vector<2x7xf32>
+"use"(%0) : (vector<2x7xf32>) -> ()
