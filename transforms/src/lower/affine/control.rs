@@ -63,7 +63,8 @@ pub(super) fn lower_parallel(ex: &mut Expander<'_>, parallel: affine::Parallel) 
     }
     let [lower, upper, steps] = [0, 1, 2].map(|part| ranges.iter().map(|range| range[part]).collect::<Vec<_>>());
     let types = ex.types_of(parallel.reduced(ex));
-    let inits = kinds.iter().zip(&types).map(|(&kind, &ty)| initial_value(ex, kind, ty)).collect::<Vec<_>>();
+    let inits: Option<Vec<_>> = kinds.iter().zip(&types).map(|(&kind, &ty)| initial_value(ex, kind, ty)).collect();
+    let inits = inits.ok_or_else(|| parallel.error(ex, "cannot be lowered: 'arith' reduces only signless integers"))?;
     let lowered = *scf::Parallel::build(ex, &lower, &upper, &steps, &inits, &types);
     replace_terminator(ex, body, |builder, yielded| build_reduce(builder, &kinds, yielded));
     let region = lowered.regions(ex)[0];
@@ -71,14 +72,13 @@ pub(super) fn lower_parallel(ex: &mut Expander<'_>, parallel: affine::Parallel) 
     Ok(lowered)
 }
 
-/// The identity of a reduction. Only `assign` takes values that are not numbers, and no iteration reads its start.
-fn initial_value(builder: &mut Builder<'_>, kind: AtomicRmwKind, ty: Type) -> Value {
+/// The identity of a reduction, if `arith` can compute it. No iteration reads the start of an `assign`.
+fn initial_value(builder: &mut Builder<'_>, kind: AtomicRmwKind, ty: Type) -> Option<Value> {
     if ty == Type::INDEX || ty.is_signless_int(builder) || ty.is_float(builder) {
         let identity = kind.identity(builder, ty);
-        arith::constant(builder, identity)
-    } else {
-        ub::Poison::build(builder, ty).result(builder)
+        return Some(arith::constant(builder, identity));
     }
+    (kind == AtomicRmwKind::Assign).then(|| ub::Poison::build(builder, ty).result(builder))
 }
 
 fn build_reduce(builder: &mut Builder<'_>, kinds: &[AtomicRmwKind], yielded: &[Value]) {
