@@ -1,9 +1,10 @@
 //! Ops that say where tensors are to live.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Result, Type, Value};
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, TypeKind, Result, Type, Value};
 
-use crate::memref;
+use crate::{memref, tensor};
+use crate::shaped::Mixed;
 
 op! {
     list OPS;
@@ -16,6 +17,7 @@ op! {
         effects [Allocates(result)]
         syntax "`(` $dynamic_sizes `)` (`copy` `(` $copy^ `)`)? (`size_hint` `` `=` `` $size_hint^)? attr-dict `:` type($result)";
         verify verify_alloc_tensor;
+        canonicalize make_sizes_static;
     }
 
     /// Frees the buffer of a tensor.
@@ -53,7 +55,7 @@ op! {
         traits [Pure]
         syntax "$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($result)";
         verify verify_conversion;
-        canonicalize reuse_buffer;
+        canonicalize |builder: &mut Builder, op| reuse_buffer(builder, op).or_else(|| cast_buffer_instead(builder, op));
     }
 }
 
@@ -76,6 +78,20 @@ fn verify_alloc_tensor(ir: &Ir, alloc: AllocTensor) -> Result {
         Some(_) => alloc.require(ir, found == 0, "dynamic sizes not needed when copying a tensor"),
         None => alloc.require(ir, found == wanted, format_args!("expected {wanted} dynamic sizes")),
     }
+}
+
+fn make_sizes_static(builder: &mut Builder, alloc: AllocTensor) -> Option<Changed> {
+    let ty = alloc.result(builder).ty(builder);
+    let sizes = Mixed::sharper_sizes(builder, ty, alloc.dynamic_sizes(builder))?;
+    let &TypeKind::Tensor { element, encoding, .. } = ty.kind(builder) else { return None };
+    let sharper = builder.intern_type(TypeKind::Tensor { shape: Mixed::shape(&sizes).into(), element, encoding });
+    let mut state = OpState::of(builder, alloc);
+    let new = builder.create(state.clear_results().add_results(&[sharper]));
+    builder.set_operand_group(new, "dynamic_sizes", &Mixed::operands(&sizes));
+    let sharper = new.results(builder)[0];
+    let cast = tensor::cast(builder, sharper, ty);
+    builder.replace(alloc, &[cast]);
+    Some(Changed)
 }
 
 fn verify_materialize(ir: &Ir, op: MaterializeInDestination) -> Result {
@@ -114,4 +130,18 @@ fn reuse_buffer(builder: &mut Builder, to_buffer: ToBuffer) -> Option<Changed> {
         builder.replace(to_buffer, &[buffer]);
         Changed
     })
+}
+
+/// Asks for the buffer of a ranked tensor before its cast, and casts that.
+fn cast_buffer_instead(builder: &mut Builder, to_buffer: ToBuffer) -> Option<Changed> {
+    let source = tensor::Cast::defining(builder, to_buffer.tensor(builder))?.source(builder);
+    let ty = to_buffer.result(builder).ty(builder);
+    let element = ty.element_or_self(builder);
+    let uncast = builder.memref_type(source.ty(builder).shape(builder)?, element, ty.layout(builder), ty.memory_space(builder));
+    let mut state = OpState::of(builder, to_buffer);
+    state.operands_mut()[0] = source;
+    let buffer = builder.create(state.clear_results().add_results(&[uncast])).results(builder)[0];
+    let cast = memref::cast(builder, buffer, ty);
+    builder.replace(to_buffer, &[cast]);
+    Some(Changed)
 }

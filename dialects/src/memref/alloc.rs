@@ -148,9 +148,8 @@ fn erase_unread(ir: &mut Ir, op: Op) -> Option<Changed> {
 }
 
 fn make_sizes_static(builder: &mut Builder, op: Op) -> Option<Changed> {
-    let (ty, dynamic_sizes) = (op.results(builder)[0].ty(builder), op.operand_group(builder, 0));
-    dynamic_sizes.iter().find(|&&size| Mixed::from(size).folded_size(builder).as_static().is_some())?;
-    let sizes: Vec<_> = Mixed::sizes(builder, ty, dynamic_sizes).iter().map(|size| size.folded_size(builder)).collect();
+    let ty = op.results(builder)[0].ty(builder);
+    let sizes = Mixed::sharper_sizes(builder, ty, op.operand_group(builder, 0))?;
     let element = ty.element_or_self(builder);
     let sharper = builder.memref_type(&Mixed::shape(&sizes), element, ty.layout(builder), ty.memory_space(builder));
     let mut state = OpState::of(builder, op);

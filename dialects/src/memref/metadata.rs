@@ -5,8 +5,9 @@ use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Op, OpState, Parser, 
 
 use super::casts::sharper_source;
 use super::types::contiguous_like;
-use super::{Alloc, Alloca, Realloc, ReinterpretCast, View, fold_operand_casts};
-use crate::arith;
+use super::{Alloc, Alloca, Load, Reshape, Realloc, ReinterpretCast, View, fold_operand_casts};
+use crate::{arith, tensor};
+use crate::bufferization::ToBuffer;
 use crate::interfaces::{IndexMap, view_index_map, view_source};
 use crate::shaped::{Mixed, Slice};
 
@@ -26,7 +27,7 @@ op! {
         traits [NoMemoryEffect]
         syntax "attr-dict $source `,` $index `:` type($source)";
         fold fold_dim;
-        canonicalize ask_source;
+        canonicalize |builder: &mut Builder, dim| ask_source(builder, dim).or_else(|| ask_size_holder(builder, dim));
         speculatable |ir, dim: Dim| dim.dimension(ir).is_some();
         names &["dim"];
     }
@@ -144,6 +145,25 @@ fn ask_source(builder: &mut Builder, dim: Dim) -> Option<Changed> {
         builder.set_operand(Use::new(*dim, 1), index);
     }
     builder.set_operand(Use::new(*dim, 0), source);
+    Some(Changed)
+}
+
+/// Asks the tensor that a buffer is made for, or the buffer of sizes that a reshape has read.
+fn ask_size_holder(builder: &mut Builder, dim: Dim) -> Option<Changed> {
+    let (source, index) = (dim.source(builder), dim.index(builder));
+    let size = if let Some(to_buffer) = ToBuffer::defining(builder, source) {
+        let tensor = to_buffer.tensor(builder);
+        tensor::Dim::build(builder, tensor, index).result(builder)
+    } else {
+        // The sizes may be overwritten later, so they are read where the reshape is.
+        let reshape = Reshape::defining(builder, source).filter(|reshape| reshape.block(builder) == dim.block(builder))?;
+        let is_late = |op: Op| op.block(builder) == dim.block(builder) && !op.is_before(builder, *reshape);
+        (!index.defining_op(builder).is_some_and(is_late)).then_some(())?;
+        let (sizes, early) = (reshape.shape(builder), &mut Builder::after(builder, reshape));
+        let size = Load::build(early, sizes, &[index]).result(early);
+        if size.ty(early) == Type::INDEX { size } else { arith::IndexCast::build(early, size, Type::INDEX).result(early) }
+    };
+    builder.replace(dim, &[size]);
     Some(Changed)
 }
 

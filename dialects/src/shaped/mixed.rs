@@ -119,6 +119,12 @@ impl Mixed {
         Self::fill(ty.shape(cx).unwrap_or_default().iter().copied(), dynamic_sizes)
     }
 
+    /// As [`Mixed::sizes`], with the results of constant ops made static; `None` if there is none.
+    pub(crate) fn sharper_sizes(ir: &Ir, ty: Type, dynamic_sizes: &[Value]) -> Option<Vec<Self>> {
+        dynamic_sizes.iter().find_map(|&size| Self::from(size).folded_size(ir).as_static())?;
+        Some(Self::sizes(ir, ty, dynamic_sizes).into_iter().map(|size| size.folded_size(ir)).collect())
+    }
+
     /// The shape that has `sizes`.
     pub fn shape(sizes: &[Self]) -> Vec<Extent> {
         sizes.iter().map(|size| size.extent()).collect()

@@ -1,0 +1,49 @@
+// RUN: remarks buffer-deallocation-pipeline
+func.func @opted_out() {
+  %a = memref.alloc() {bufferization.manual_deallocation} : memref<f32>
+  return
+}
+// -----
+func.func private @keep(%a: memref<f32>, %slot: memref<memref<f32>>) {
+  memref.store %a, %slot[] : memref<memref<f32>>
+  return
+}
+func.func @stored_by_callee(%slot: memref<memref<f32>>) {
+  %a = memref.alloc() : memref<f32>
+  call @keep(%a, %slot) : (memref<f32>, memref<memref<f32>>) -> ()
+  return
+}
+// -----
+func.func @release(%a: memref<f32>) {
+  memref.dealloc %a : memref<f32>
+  return
+}
+func.func @freed_by_callee() {
+  %a = memref.alloc() : memref<f32>
+  call @release(%a) : (memref<f32>) -> ()
+  return
+}
+// -----
+func.func @unknown_ops() {
+  %a = "other.make"() : () -> memref<f32>
+  memref.dealloc %a : memref<f32>
+  %b = memref.alloc() : memref<f32>
+  "other.later"() ({
+    %c = memref.alloc() : memref<f32>
+    memref.copy %b, %c : memref<f32> to memref<f32>
+    "other.end"() : () -> ()
+  }) : () -> ()
+  "other.wait"() : () -> ()
+  return
+}
+// -----
+func.func @unknown_branch() {
+  %a = memref.alloc() : memref<f32>
+  %b = memref.alloc() : memref<f32>
+  "other.branch"(%a)[^use, ^end] : (memref<f32>) -> ()
+^use(%c: memref<f32>):
+  memref.copy %b, %c : memref<f32> to memref<f32>
+  cf.br ^end
+^end:
+  return
+}
