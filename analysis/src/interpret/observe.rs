@@ -158,7 +158,12 @@ struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     fn new(cx: &'a Context, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
-        Self { cx, dynamic_size: random.i64(4..8), smallest_integer: if seed % 2 == 0 { 0 } else { -8 }, random }
+        Self {
+            cx,
+            dynamic_size: random.i64(4..8),
+            smallest_integer: if seed.is_multiple_of(2) { 0 } else { -8 },
+            random,
+        }
     }
 
     fn of_type(&mut self, ty: Type) -> Option<Attr> {

@@ -7,6 +7,9 @@ use tessir_ir_core::{Attr, Diagnostic, Ir, Op, Symbols, Type};
 use super::memory::Home;
 use super::{Cause, Datum, Machine, Outcome, Statistics, Stop};
 
+/// The types of a function's arguments and results.
+type Signature<'ir> = (&'ir [Type], &'ir [Type]);
+
 /// How far a run may go before it is stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -86,7 +89,7 @@ impl<'ir> Interpreter<'ir> {
         self.function(name).map(|(_, signature)| signature)
     }
 
-    fn function(&self, name: &str) -> Outcome<(Op, (&'ir [Type], &'ir [Type]))> {
+    fn function(&self, name: &str) -> Outcome<(Op, Signature<'ir>)> {
         let ir = self.ir;
         let symbol = self.symbols.get(ir, self.module, ir.ident(name));
         let function = symbol.and_then(|op| Some((op, op.attr(ir, "function_type")?.as_type(ir)?.signature(ir)?)));

@@ -27,7 +27,7 @@ struct Side {
 type Visitor<'a, N> = dyn FnMut(System<N>) -> ControlFlow<()> + 'a;
 
 impl<N: Number> System<N> {
-    pub fn is_empty(self, budget: &mut Budget) -> Result<bool, Unknown> {
+    pub fn has_no_point(self, budget: &mut Budget) -> Result<bool, Unknown> {
         Ok(self.project(0, budget, &mut |_| ControlFlow::Break(()))?.is_continue())
     }
 

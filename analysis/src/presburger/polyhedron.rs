@@ -104,7 +104,7 @@ impl Polyhedron {
 
     /// Whether there is no point.
     pub fn is_empty(&self, budget: &mut Budget) -> Result<bool, Unknown> {
-        with_wide_enough_numbers!(self, |system| system.is_empty(budget))
+        with_wide_enough_numbers!(self, |system| system.has_no_point(budget))
     }
 
     /// Whether there is a point at which `expr >= 0`.

@@ -1,10 +1,10 @@
 //! Ops that say where tensors are to live.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, TypeKind, Result, Type, Value};
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Type, TypeKind, Value};
 
-use crate::{memref, tensor};
 use crate::shaped::Mixed;
+use crate::{memref, tensor};
 
 op! {
     list OPS;
@@ -137,7 +137,8 @@ fn cast_buffer_instead(builder: &mut Builder, to_buffer: ToBuffer) -> Option<Cha
     let source = tensor::Cast::defining(builder, to_buffer.tensor(builder))?.source(builder);
     let ty = to_buffer.result(builder).ty(builder);
     let element = ty.element_or_self(builder);
-    let uncast = builder.memref_type(source.ty(builder).shape(builder)?, element, ty.layout(builder), ty.memory_space(builder));
+    let uncast =
+        builder.memref_type(source.ty(builder).shape(builder)?, element, ty.layout(builder), ty.memory_space(builder));
     let mut state = OpState::of(builder, to_buffer);
     state.operands_mut()[0] = source;
     let buffer = builder.create(state.clear_results().add_results(&[uncast])).results(builder)[0];

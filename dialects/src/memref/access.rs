@@ -63,7 +63,8 @@ pub(super) fn verify_indices(ir: &Ir, op: Op, memref: Value, indices: &[Value]) 
 
 /// A buffer that is never written holds just the elements of the tensor that it is made for.
 fn read_tensor(builder: &mut Builder, load: Load) -> Option<Changed> {
-    let to_buffer = ToBuffer::defining(builder, load.memref(builder)).filter(|to_buffer| to_buffer.is_read_only(builder))?;
+    let to_buffer =
+        ToBuffer::defining(builder, load.memref(builder)).filter(|to_buffer| to_buffer.is_read_only(builder))?;
     let (tensor, indices) = (to_buffer.tensor(builder), load.indices(builder).to_vec());
     let extract = tensor::Extract::build(builder, tensor, &indices);
     builder.replace_with_op(load, extract);

@@ -5,11 +5,11 @@ use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Op, OpState, Parser, 
 
 use super::casts::sharper_source;
 use super::types::contiguous_like;
-use super::{Alloc, Alloca, Load, Reshape, Realloc, ReinterpretCast, View, fold_operand_casts};
-use crate::{arith, tensor};
+use super::{Alloc, Alloca, Load, Realloc, ReinterpretCast, Reshape, View, fold_operand_casts};
 use crate::bufferization::ToBuffer;
 use crate::interfaces::{IndexMap, view_index_map, view_source};
 use crate::shaped::{Mixed, Slice};
+use crate::{arith, tensor};
 
 type_constraints! {
     WithDimensions "unranked.memref of any type values or non-0-ranked.memref of any type values" where |cx, ty| {
@@ -156,12 +156,17 @@ fn ask_size_holder(builder: &mut Builder, dim: Dim) -> Option<Changed> {
         tensor::Dim::build(builder, tensor, index).result(builder)
     } else {
         // The sizes may be overwritten later, so they are read where the reshape is.
-        let reshape = Reshape::defining(builder, source).filter(|reshape| reshape.block(builder) == dim.block(builder))?;
+        let reshape =
+            Reshape::defining(builder, source).filter(|reshape| reshape.block(builder) == dim.block(builder))?;
         let is_late = |op: Op| op.block(builder) == dim.block(builder) && !op.is_before(builder, *reshape);
         (!index.defining_op(builder).is_some_and(is_late)).then_some(())?;
         let (sizes, early) = (reshape.shape(builder), &mut Builder::after(builder, reshape));
         let size = Load::build(early, sizes, &[index]).result(early);
-        if size.ty(early) == Type::INDEX { size } else { arith::IndexCast::build(early, size, Type::INDEX).result(early) }
+        if size.ty(early) == Type::INDEX {
+            size
+        } else {
+            arith::IndexCast::build(early, size, Type::INDEX).result(early)
+        }
     };
     builder.replace(dim, &[size]);
     Some(Changed)

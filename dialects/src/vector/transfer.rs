@@ -3,7 +3,8 @@
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::define::*;
 use tessir_ir_core::{
-    Attr, Brackets, Builder, Changed, Context, Extent, Ir, Op, OpState, Operand, Parser, Printer, Result, Type, TypeKind, Value,
+    Attr, Brackets, Builder, Changed, Context, Extent, Ir, Op, OpState, Operand, Parser, Printer, Result, Type,
+    TypeKind, Value,
 };
 
 use super::verify::dimensions;
@@ -230,7 +231,8 @@ fn print_write(p: &mut Printer, ir: &Ir, write: TransferWrite) {
 fn canonicalize(builder: &mut Builder, op: Op) -> Option<Changed> {
     let read = TransferRead::cast(builder, op).map(|read| read.parts(builder));
     let transfer = read.or_else(|| Some(TransferWrite::cast(builder, op)?.parts(builder)))?;
-    let mark = |(position, &old)| if transfer.stays_in_bounds(builder, position) == Some(true) { Attr::TRUE } else { old };
+    let mark =
+        |(position, &old)| if transfer.stays_in_bounds(builder, position) == Some(true) { Attr::TRUE } else { old };
     let in_bounds: Vec<_> = transfer.in_bounds.iter().enumerate().map(mark).collect();
     if in_bounds == transfer.in_bounds {
         return fold_operand_casts(builder, op);

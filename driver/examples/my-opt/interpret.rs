@@ -18,7 +18,9 @@ impl Interpret for Tally {
         let (ir, operands) = (compiler.ir(), compiler.operands());
         if let Some(bucket) = Bucket::cast(ir, op) {
             let (key, count) = (operands[0], bucket.count(ir));
-            return Ok(Step::computing(compiler.result(), move |m| Ok(Datum::index(position_of(m.index(key)?, count)))));
+            return Ok(Step::computing(compiler.result(), move |m| {
+                Ok(Datum::index(position_of(m.index(key)?, count)))
+            }));
         }
         let (counters, position) = (operands[0], operands[1]);
         Ok(match Bump::cast(ir, op) {

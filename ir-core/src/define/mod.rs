@@ -77,6 +77,9 @@ pub struct OpDef {
     compiled: OnceLock<Compiled>,
 }
 
+type Canonicalize = fn(&mut Builder<'_>, Op) -> Option<Changed>;
+type ArgumentName = fn(&Ir, Op, Value) -> Option<&'static str>;
+
 /// The optional parts of a definition, each described at [`op!`](crate::op).
 #[doc(hidden)]
 #[derive(Clone, Copy)]
@@ -89,11 +92,11 @@ pub struct Hooks {
     pub verify_regions: Option<fn(&Ir, Op) -> Result>,
     pub verify_symbols: Option<fn(&Ir, Op, &Symbols) -> Result>,
     pub fold: Option<fn(&Ir, Op) -> Option<Folded>>,
-    pub canonicalize: Option<fn(&mut Builder<'_>, Op) -> Option<Changed>>,
+    pub canonicalize: Option<Canonicalize>,
     pub speculatable: Option<fn(&Ir, Op) -> bool>,
     pub names: Option<&'static [&'static str]>,
     pub name_with: Option<fn(&Ir, Op, &mut String)>,
-    pub argument_name: Option<fn(&Ir, Op, Value) -> Option<&'static str>>,
+    pub argument_name: Option<ArgumentName>,
     pub parent: Option<&'static [&'static str]>,
     pub terminator: Option<&'static OpDef>,
     pub default_dialect: Option<&'static str>,

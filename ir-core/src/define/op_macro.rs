@@ -118,6 +118,7 @@ macro_rules! __op_handle {
         impl $handle {
             /// `op`, if it is of this kind.
             #[inline]
+            #[allow(clippy::self_named_constructors, reason = "an op may be called `Cast`")]
             pub fn cast(ir: &$crate::Ir, op: $crate::Op) -> Option<Self> {
                 if ::std::ptr::eq(op.def(ir), Self::DEF) { Some(Self(op)) } else { None }
             }

@@ -28,7 +28,6 @@ impl Pipeline {
     }
 
     /// Appends a pass, or the passes of a [`Composition`].
-    #[expect(clippy::should_implement_trait, reason = "appending a pass is no sum")]
     pub fn add(&mut self, pass: impl Declared) -> &mut Self {
         pass.append_to(self);
         self

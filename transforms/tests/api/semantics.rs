@@ -64,8 +64,16 @@ impl Program {
             return Ok(self.clone());
         }
         let after = Self::run(cx, text, history);
-        assert!(after.printed == self.printed, "{}: the output changes from\n{}to\n{}", after.history, self.text, after.text);
-        let may_leak = passes.contains("bufferize") || (self.leaks && !passes.starts_with(DEALLOCATE));
+        assert!(
+            after.printed == self.printed,
+            "{}: the output changes from\n{}to\n{}",
+            after.history,
+            self.text,
+            after.text
+        );
+        // These make buffers, and so come before deallocation.
+        let allocates = passes.contains("bufferize") || passes.contains("out-params");
+        let may_leak = allocates || (self.leaks && !passes.starts_with(DEALLOCATE));
         assert!(may_leak || !after.leaks, "{}: a buffer leaks in\n{}", after.history, after.text);
         Ok(after)
     }

@@ -140,7 +140,7 @@ fn access(w: &mut Writer, reach: Reach) -> String {
         4..9 if reach == Reach::Interior => {
             format!("{grid}[%i + {}, %j + {}] : {GRID}", w.rng.i32(-1..=1), w.rng.i32(-1..=1))
         }
-        ..4 => {
+        1..4 => {
             format!("{grid}[{}] : {GRID}", w.choose(&["%j, %i", "%i, 0", "2, %j", "%i, 5 - %j", "%i floordiv 2, %j"]))
         }
         _ => format!("{grid}[%i, %j] : {GRID}"),

@@ -59,7 +59,10 @@ impl Printer<'_> {
         let outer_dialect =
             std::mem::replace(&mut self.default_dialect, parent.and_then(|hooks| hooks.default_dialect));
         let implied = parent.and_then(|hooks| hooks.terminator).filter(|_| terminator == Terminator::Implicit);
-        let predecessors = region.single_block(ir).is_none().then(|| Predecessors::new(ir, region)).unwrap_or_default();
+        let predecessors = match region.single_block(ir) {
+            Some(_) => Predecessors::default(),
+            None => Predecessors::new(ir, region),
+        };
         self.text("{");
         for block in region.blocks(ir) {
             if !block.is_entry(ir) || labelled_entry.is_some() {
