@@ -87,7 +87,7 @@ impl Contraction {
         &self.windows
     }
 
-    /// For each access, its subscript in each window.
+    /// For each access, its subscript in each window. That of a ring is still to be taken modulo the size.
     pub fn subscripts(&self) -> &[Vec<Index>] {
         &self.subscripts
     }
@@ -95,9 +95,8 @@ impl Contraction {
 
 fn contracted_subscripts(access: &Access, windows: &[Window]) -> Option<Vec<Index>> {
     let contract = |(subscript, window): (&Index, &Window)| match window {
-        Window::Whole => Some(subscript.clone()),
+        Window::Whole | Window::Ring(_) => Some(subscript.clone()),
         Window::Moving { start, .. } => subscript.clone().minus(start),
-        Window::Ring(size) => subscript.modulo(*size, &[]),
     };
     access.subscripts().iter().flatten().zip(windows).map(contract).collect()
 }

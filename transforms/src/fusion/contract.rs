@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::access::{Access, Accesses};
-use tessir_analysis::fusion::Contraction;
+use tessir_analysis::fusion::{Contraction, Window};
 use tessir_analysis::statistics::element_bytes;
 use tessir_analysis::storage::{Storage, StorageId};
 use tessir_dialects::interfaces::view_source;
@@ -12,6 +12,9 @@ use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Builder, Diagnostic, Ir, Op, OpState, Type, Value};
 
 use super::indices::applied;
+
+/// The size of a dimension that a shrunk buffer does without.
+const UNIT: Mixed = Mixed::Static(1);
 
 /// Where small shrunk buffers go.
 #[derive(Clone, Copy)]
@@ -88,9 +91,7 @@ impl Buffer {
         let old = self.memref.ty(ir);
         let sizes = Mixed::sizes(ir, old, self.handlers[0].operands(ir)).into_iter().zip(contraction.windows());
         let sizes: Vec<Mixed> = sizes.map(|(whole, window)| window.size().map_or(whole, Mixed::from)).collect();
-        let is_kept = |dimension: usize| sizes[dimension] != Mixed::Static(1);
-        let kept: Vec<Mixed> =
-            (0..sizes.len()).filter(|&dimension| is_kept(dimension)).map(|dimension| sizes[dimension]).collect();
+        let kept: Vec<Mixed> = sizes.iter().copied().filter(|&size| size != UNIT).collect();
 
         let outcome = if kept.is_empty() && is_one_value_at_a_time(ir, accesses) {
             forward_stores(ir, accesses);
@@ -104,8 +105,8 @@ impl Buffer {
                 .filter(|_| is_affine)?;
             let buffer = self.allocate(ir, &kept, fast_memory);
             for ((access, subscripts), loops) in accesses.iter().zip(contraction.subscripts()).zip(loops) {
-                let subscripts = subscripts.iter().enumerate().filter(|&(dimension, _)| is_kept(dimension));
-                let subscripts = applied(ir, subscripts.map(|(_, subscript)| subscript), &loops);
+                let all = applied(ir, subscripts, &loops);
+                let subscripts = kept_subscripts(ir, &all, &sizes, contraction.windows());
                 redirect(ir, access, buffer, &subscripts);
             }
             format!("shrank the buffer to {}", buffer.ty(ir).to_text(ir))
@@ -143,6 +144,16 @@ impl Buffer {
         }
         buffer
     }
+}
+
+/// The subscripts of the dimensions that stay, wrapped around in rings.
+fn kept_subscripts(ir: &Ir, all: &affine::AppliedMap, sizes: &[Mixed], windows: &[Window]) -> affine::AppliedMap {
+    let kept = all.results(ir).iter().zip(windows).zip(sizes).filter(|&(_, &size)| size != UNIT);
+    let wrapped = kept.map(|((&subscript, window), _)| match *window {
+        Window::Ring(size) => subscript.modulo(ir, size),
+        _ => subscript,
+    });
+    all.with_results(ir, wrapped).composed(ir)
 }
 
 fn is_load_or_store(ir: &Ir, op: Op) -> bool {

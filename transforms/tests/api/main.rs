@@ -5,6 +5,8 @@ mod buffers;
 mod files;
 mod loops;
 mod semantics;
+mod fusion;
+mod fusion_programs;
 
 use tessir_ir_core::pass::{Log, Pipeline};
 use tessir_ir_core::{Context, Ir, Op, Result};

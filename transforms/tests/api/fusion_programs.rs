@@ -1,0 +1,324 @@
+//! Random kernels that pass data through buffers of several shapes, with the cases that make fusion hard.
+
+use fastrand::Rng;
+
+const SHAPES: [&[i64]; 5] = [&[24], &[4, 6], &[6, 4], &[2, 3, 4], &[2, 12]];
+const FLAT: &str = "memref<24xi32>";
+
+const SUPPORT: &str = "
+func.func private @bump(%m: memref<24xi32>, %at: index) {
+  %x = memref.load %m[%at] : memref<24xi32>
+  %y = arith.addi %x, %x : i32
+  memref.store %y, %m[%at] : memref<24xi32>
+  return
+}
+func.func private @filled(%m: memref<24xi32>, %seed: i32) {
+  affine.for %i = 0 to 24 {
+    %n = arith.index_cast %i : index to i32
+    %x = arith.muli %n, %seed : i32
+    %y = arith.xori %x, %seed : i32
+    affine.store %y, %m[%i] : memref<24xi32>
+  }
+  return
+}
+func.func private @show(%m: memref<24xi32>) {
+  %v = affine.vector_load %m[0] : memref<24xi32>, vector<24xi32>
+  vector.print %v : vector<24xi32>
+  return
+}";
+
+#[derive(Clone)]
+struct Buffer {
+    name: String,
+    ty: String,
+    shape: Vec<i64>,
+    /// The flat buffer that it views.
+    root: String,
+}
+
+/// An affine expression with its least and greatest value.
+#[derive(Clone)]
+struct Term(String, i64, i64);
+
+struct Kernel {
+    rng: Rng,
+    text: String,
+    names: usize,
+    /// One choice in this many is not the plain one.
+    rarity: u32,
+    shape: &'static [i64],
+    buffers: Vec<Buffer>,
+    scalars: Vec<String>,
+    loops: Vec<Term>,
+}
+
+pub fn program(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let (rarity, shape) = ([3, 6, 15][rng.usize(..3)], SHAPES[rng.usize(..5)]);
+    let buffers = ["%a", "%b", "%c"].map(flat).to_vec();
+    let mut kernel = Kernel {
+        rng,
+        text: String::new(),
+        names: 0,
+        rarity,
+        shape,
+        buffers,
+        scalars: vec!["%k".into()],
+        loops: vec![],
+    };
+    if kernel.odd() {
+        kernel.open("0 to 2", 0, 1);
+    }
+    let outer = std::mem::take(&mut kernel.loops);
+    (0..kernel.rng.u32(1..6)).for_each(|_| kernel.step());
+    kernel.update(Some("%c"));
+    kernel.text += &"}\n".repeat(outer.len());
+
+    let (third, n) = (if kernel.odd() { "%a" } else { "%c" }, kernel.rng.u32(..=2));
+    let each = |line: &dyn Fn(&str, usize) -> String| {
+        ["%a", "%b", "%c"].iter().zip(3..).map(|(m, i)| line(m, i)).collect::<Vec<_>>().concat()
+    };
+    let before = each(&|m, i| {
+        format!(
+            "{m} = memref.alloca() : {FLAT}\n%s{i} = arith.constant {i}7 : i32\ncall @filled({m}, %s{i}) : ({FLAT}, i32) -> ()\n"
+        )
+    });
+    let after = each(&|m, _| format!("call @show({m}) : ({FLAT}) -> ()\n"));
+    format!(
+        "{SUPPORT}\nfunc.func @kernel(%a: {FLAT}, %b: {FLAT}, %c: {FLAT}, %n: index, %k: i32) {{\n{}return\n}}
+func.func @main() {{\n{before}%n = arith.constant {n} : index
+call @kernel(%a, %b, {third}, %n, %s3) : ({FLAT}, {FLAT}, {FLAT}, index, i32) -> ()\n{after}return\n}}\n",
+        kernel.text
+    )
+}
+
+fn flat(name: &str) -> Buffer {
+    Buffer { name: name.into(), ty: FLAT.into(), shape: vec![24], root: name.into() }
+}
+
+fn joined<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+impl Kernel {
+    fn odd(&mut self) -> bool {
+        self.rng.u32(..self.rarity) == 0
+    }
+
+    fn line(&mut self, line: &str) {
+        self.text += line;
+        self.text.push('\n');
+    }
+
+    fn fresh(&mut self) -> String {
+        self.names += 1;
+        format!("%v{}", self.names)
+    }
+
+    fn define(&mut self, op: &str) -> String {
+        let name = self.fresh();
+        self.line(&format!("{name} = {op}"));
+        name
+    }
+
+    fn step(&mut self) {
+        match self.rng.u32(..12) {
+            0..5 => self.produce(),
+            5 | 6 => self.reduce(),
+            7 if self.odd() => self.copy_vectors(),
+            8 if self.odd() => self.intrude(),
+            _ => self.update(None),
+        }
+    }
+
+    /// Mostly the latest buffer.
+    fn root(&mut self) -> String {
+        let at = if self.rng.bool() { self.buffers.len() - 1 } else { self.rng.usize(..self.buffers.len()) };
+        self.buffers[at].root.clone()
+    }
+
+    /// `root` in some shape. With `may_be_partial`, now and then only some of it.
+    fn view(&mut self, root: &str, may_be_partial: bool) -> Buffer {
+        if may_be_partial && self.odd() && self.odd() {
+            let ty = "memref<8xi32, strided<[2], offset: 3>>".to_owned();
+            let name = self.define(&format!("memref.subview {root}[3] [8] [2] : {FLAT} to {ty}"));
+            return Buffer { name, ty, shape: vec![8], root: root.into() };
+        }
+        let shape = if self.odd() { SHAPES[self.rng.usize(..5)] } else { self.shape };
+        if shape.len() == 1 {
+            return flat(root);
+        }
+        let (ty, group) = (format!("memref<{}xi32>", joined(shape, "x")), joined(0..shape.len(), ", "));
+        let name =
+            self.define(&format!("memref.expand_shape {root} [[{group}]] output_shape {shape:?} : {FLAT} into {ty}"));
+        Buffer { name, ty, shape: shape.into(), root: root.into() }
+    }
+
+    fn sources(&mut self) -> Vec<Buffer> {
+        let roots: Vec<_> = (0..self.rng.u32(1..=2)).map(|_| self.root()).collect();
+        // A buffer with just one reader may be recomputed or shrunk.
+        if self.buffers.len() > 3
+            && self.buffers.last().is_some_and(|last| roots.contains(&last.root))
+            && self.rng.bool()
+        {
+            self.buffers.pop();
+        }
+        roots.iter().map(|root| self.view(root, true)).collect()
+    }
+
+    fn open(&mut self, bounds: &str, low: i64, high: i64) {
+        let variable = self.fresh();
+        self.line(&format!("affine.for {variable} = {bounds} {{"));
+        self.loops.push(Term(variable, low, high));
+    }
+
+    fn close_all(&mut self) {
+        let count = self.loops.drain(..).count();
+        self.text += &"}\n".repeat(count);
+    }
+
+    /// Bounds within `0 to size`.
+    fn bounds(&mut self, size: i64) -> (String, i64, i64) {
+        let outer = self.loops.last().map_or("%n".into(), |outer| outer.0.clone());
+        match if self.odd() { self.rng.u32(..7) } else { 7 } {
+            0 => (format!("1 to {size}"), 1, size - 1),
+            1 => (format!("0 to {}", size - 1), 0, size - 2),
+            2 => (format!("{} to {size} step 2", self.rng.u32(..2)), 0, size - 1),
+            3 => (format!("%n to {size}"), 0, size - 1),
+            4 => (format!("0 to affine_map<()[n] -> (n + {})>()[%n]", size - 2), 0, size - 1),
+            5 => (format!("0 to min affine_map<(i) -> (i + 1, {size})>({outer})"), 0, size - 1),
+            6 => (format!("max affine_map<(i) -> (i - 1, 0)>({outer}) to {size}"), 0, size - 1),
+            _ => (format!("0 to {size}"), 0, size - 1),
+        }
+    }
+
+    /// Opens a loop for each dimension, and returns their variables in the order of the dimensions.
+    fn open_nest(&mut self, shape: &[i64], is_whole: bool) -> Vec<Term> {
+        let mut order: Vec<usize> = (0..shape.len()).collect();
+        if self.odd() {
+            self.rng.shuffle(&mut order);
+        }
+        for &dimension in &order {
+            let size = shape[dimension];
+            let (bounds, low, high) = if is_whole { (format!("0 to {size}"), 0, size - 1) } else { self.bounds(size) };
+            self.open(&bounds, low, high);
+        }
+        (0..shape.len())
+            .map(|dimension| self.loops[order.iter().position(|&d| d == dimension).unwrap()].clone())
+            .collect()
+    }
+
+    fn subscript(&mut self, Term(text, low, high): Term, size: i64) -> String {
+        let Term(other, other_low, other_high) = self.loops[self.rng.usize(..self.loops.len())].clone();
+        let Term(text, low, high) = match if self.odd() { self.rng.u32(..7) } else { 7 } {
+            0 => Term(format!("{text} + 1"), low + 1, high + 1),
+            1 => Term(format!("{text} - 1"), low - 1, high - 1),
+            2 => Term(format!("{} - {text}", size - 1), size - 1 - high, size - 1 - low),
+            3 => Term(format!("{text} floordiv 2"), low / 2, high / 2),
+            4 => Term(format!("{text} + {other}"), low + other_low, high + other_high),
+            5 => Term(format!("{text} + symbol(%n)"), low, high + 2),
+            6 => Term("1".into(), 1, 1),
+            _ => Term(text, low, high),
+        };
+        if low >= 0 && high < size { text } else { format!("({text}) mod {size}") }
+    }
+
+    fn address(&mut self, buffer: &Buffer, variables: &[Term]) -> String {
+        let mut subscripts = Vec::new();
+        for (dimension, &size) in buffer.shape.iter().enumerate() {
+            let at = if self.odd() { self.rng.usize(..variables.len()) } else { dimension % variables.len() };
+            subscripts.push(self.subscript(variables[at].clone(), size));
+        }
+        format!("{}[{}] : {}", buffer.name, subscripts.join(", "), buffer.ty)
+    }
+
+    /// Mixes loads of `sources` into `start`, so that each value and their order show.
+    fn compute(&mut self, start: String, sources: &[Buffer], variables: &[Term]) -> String {
+        let twice = if self.odd() { &sources[..1] } else { &[] };
+        sources.iter().chain(twice).fold(start, |value, source| {
+            let address = self.address(source, variables);
+            let loaded = self.define(&format!("affine.load {address}"));
+            let scaled = self.define(&format!("arith.muli {value}, %k : i32"));
+            self.define(&format!("arith.addi {scaled}, {loaded} : i32"))
+        })
+    }
+
+    fn scalar(&mut self) -> String {
+        self.scalars[self.rng.usize(..self.scalars.len())].clone()
+    }
+
+    /// Allocates a buffer and writes all of it, perhaps as a sum over a further loop.
+    fn produce(&mut self) {
+        let (sources, start) = (self.sources(), self.scalar());
+        let root = self.define(&format!("memref.alloc() : {FLAT}"));
+        let target = self.view(&root, false);
+        let variables = self.open_nest(&target.shape, true);
+        let address =
+            format!("{}[{}] : {}", target.name, joined(variables.iter().map(|term| &term.0), ", "), target.ty);
+        let mut value = self.compute(start, &sources, &variables);
+        if self.odd() {
+            self.line(&format!("affine.store {value}, {address}"));
+            self.open("0 to 3", 0, 2);
+            let sum = self.define(&format!("affine.load {address}"));
+            value = self.compute(sum, &sources, &self.loops.clone()[1..]);
+        }
+        self.line(&format!("affine.store {value}, {address}"));
+        self.close_all();
+        self.buffers.push(flat(&root));
+    }
+
+    fn update(&mut self, root: Option<&str>) {
+        let (sources, start) = (self.sources(), self.scalar());
+        let root = root.map_or_else(|| self.root(), String::from);
+        let target = self.view(&root, true);
+        let variables = self.open_nest(&target.shape, false);
+        if self.odd() {
+            self.open("0 to 2", 0, 1);
+        }
+        let (value, address) = (self.compute(start, &sources, &variables), self.address(&target, &variables));
+        let (store, outer) = (format!("affine.store {value}, {address}"), &self.loops[0].0.clone());
+        match if self.odd() { self.rng.u32(..8) } else { 8 } {
+            0 => self.line(&format!("affine.if affine_set<(i) : (i - 1 >= 0)>({outer}) {{\n{store}\n}}")),
+            1 => self.line(&format!("affine.if affine_set<(i) : (i mod 2 == 0)>({outer}) {{\n}} else {{\n{store}\n}}")),
+            2 => self.line(&format!("vector.print {value} : i32\n{store}")),
+            3 => self.line(&format!("{store}\nfunc.call @bump({root}, {outer}) : ({FLAT}, index) -> ()")),
+            _ => self.line(&store),
+        }
+        self.close_all();
+    }
+
+    /// A loop whose result later nests may use.
+    fn reduce(&mut self) {
+        let (sources, start, (bounds, low, high)) = (self.sources(), self.scalar(), self.bounds(self.shape[0]));
+        let (variable, sum) = (self.fresh(), self.fresh());
+        let total = self.define(&format!("affine.for {variable} = {bounds} iter_args({sum} = {start}) -> i32 {{"));
+        self.loops.push(Term(variable, low, high));
+        let value = self.compute(sum, &sources, &self.loops.clone());
+        self.line(&format!("affine.yield {value} : i32"));
+        self.close_all();
+        self.line(&format!("vector.print {total} : i32"));
+        if self.odd() {
+            self.scalars.push(total);
+        }
+    }
+
+    fn copy_vectors(&mut self) {
+        let (source, target, shift) = (self.root(), self.root(), self.rng.u32(..3));
+        self.open("0 to 20 step 4", 0, 16);
+        let at = self.loops[0].0.clone();
+        let vector = self.define(&format!("affine.vector_load {source}[{at} + {shift}] : {FLAT}, vector<4xi32>"));
+        self.line(&format!("affine.vector_store {vector}, {target}[{at}] : {FLAT}, vector<4xi32>"));
+        self.close_all();
+    }
+
+    /// An op between nests that touches a buffer without subscripts, or gives it a second name.
+    fn intrude(&mut self) {
+        let (one, other) = (self.root(), self.root());
+        if self.rng.bool() {
+            return self.line(&format!("func.call @bump({one}, %n) : ({FLAT}, index) -> ()"));
+        }
+        let is_odd = self.define("arith.index_cast %n : index to i1");
+        let either = self.define(&format!("arith.select {is_odd}, {one}, {other} : {FLAT}"));
+        self.buffers.push(flat(&either));
+    }
+}
