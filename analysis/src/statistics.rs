@@ -8,7 +8,7 @@ use tessir_ir_core::{Ir, Op, Trait, Type, Value};
 
 use crate::access::{Access, Accesses, Index, IndexRange};
 use crate::presburger::Bounds;
-use crate::storage::Storage;
+use crate::storage::StorageMap;
 
 /// How the iterations of a loop depend on each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,7 +32,7 @@ pub struct NestStatistics {
 
 impl NestStatistics {
     /// The figures of `root`, which lies within the op that `storage` was made for.
-    pub fn of(ir: &Ir, storage: &Storage, root: Op) -> Self {
+    pub fn of(ir: &Ir, storage: &StorageMap, root: Op) -> Self {
         Self { root, accesses: Accesses::of(ir, storage, root) }
     }
 

@@ -1,7 +1,7 @@
 //! Loop interchange.
 
 use tessir_analysis::statistics::{NestStatistics, perfect_band};
-use tessir_analysis::storage::{Callers, Storage};
+use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine::{For, LoopRange};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Diagnostic, InsertPoint, Ir, Op, Result, pass};
@@ -55,7 +55,7 @@ impl Pass for Interchange {
         if bands.is_empty() {
             return Ok(());
         }
-        let storage = Storage::new(ir, root, &self.callers);
+        let storage = StorageMap::new(ir, root, &self.callers);
         for band in bands {
             let statistics = NestStatistics::of(ir, &storage, *band[0]);
             let better = self.better_innermost(ir, &band, &statistics);

@@ -9,13 +9,13 @@ use tessir_ir_core::affine::Constraint;
 use tessir_ir_core::{Block, EffectKind, Ir, Op, Trait, Type, TypeKind, Value};
 
 use super::domain::Level;
-use super::values::Values;
+use super::values::{KnownValues, Values};
 use super::{Access, AccessKind, Accesses, Condition, Domain, Index, IndexRange, Subscripts};
-use crate::storage::Storage;
+use crate::storage::StorageMap;
 
-pub(super) fn collect(ir: &Ir, storage: &Storage, root: Op) -> Accesses {
-    let mut collector =
-        Collector { ir, storage, values: Values::new(ir), found: Accesses::default(), domain: Arc::default() };
+pub(super) fn collect(ir: &Ir, storage: &StorageMap, root: Op, known: &mut KnownValues) -> Accesses {
+    let values = Values::new(ir, known);
+    let mut collector = Collector { ir, storage, values, found: Accesses::default(), domain: Arc::default() };
     if root.interface::<dyn Function>(ir).is_some() {
         collector.visit_regions(root);
     } else {
@@ -26,7 +26,7 @@ pub(super) fn collect(ir: &Ir, storage: &Storage, root: Op) -> Accesses {
 
 struct Collector<'a> {
     ir: &'a Ir,
-    storage: &'a Storage,
+    storage: &'a StorageMap,
     values: Values<'a>,
     found: Accesses,
     /// That of the op being visited.
@@ -36,7 +36,12 @@ struct Collector<'a> {
 impl Collector<'_> {
     fn visit(&mut self, op: Op) {
         let ir = self.ir;
-        if op.regions(ir).is_empty() {
+        if let Some(access) = affine::AccessOp::cast(ir, op) {
+            self.visit_affine_access(access);
+        } else if op.regions(ir).is_empty() {
+            if self.found.fallible.is_none() && !op.has(ir, Trait::Terminator) && may_fail(ir, op) {
+                self.found.fallible = Some(op);
+            }
             if !op.has(ir, Trait::Pure) {
                 self.visit_effects(op);
             }
@@ -50,11 +55,8 @@ impl Collector<'_> {
             self.visit_conditional(conditional);
         } else {
             self.visit_effects(op);
-            let runs_once =
-                op.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne)
-                    && op.regions(ir).iter().all(|region| region.entry(ir) == region.last_block(ir));
             self.scoped(|collector| {
-                if !runs_once {
+                if !runs_at_most_once(ir, op) {
                     collector.enter_loop(op, None, None);
                 }
                 collector.visit_regions(op);
@@ -118,6 +120,7 @@ impl Collector<'_> {
         };
         let taken: Option<SmallVec<_>> =
             indices.map(|indices| indices.into_iter().zip(set.constraints(ir)).map(condition).collect());
+        // Only a single inequality has a conjunction as its opposite.
         let skipped = match taken.as_deref() {
             Some([Condition::NonNegative(index)]) => Index::from(-1).minus(index).map(Condition::NonNegative),
             _ => None,
@@ -130,9 +133,6 @@ impl Collector<'_> {
 
     fn visit_effects(&mut self, op: Op) {
         let ir = self.ir;
-        if let Some(access) = affine::Access::cast(ir, op) {
-            return self.visit_affine_access(access);
-        }
         if op.has(ir, Trait::Observable) {
             self.found.observable.get_or_insert(op);
         }
@@ -155,13 +155,14 @@ impl Collector<'_> {
         }
     }
 
-    fn visit_affine_access(&mut self, access: affine::Access) {
+    fn visit_affine_access(&mut self, access: affine::AccessOp) {
         let ir = self.ir;
         let kind = if access.kind() == affine::AccessKind::Load { AccessKind::Read } else { AccessKind::Write };
         let mut subscripts: Vec<Option<Index>> = self.values.results(access.map(ir), access.indices(ir));
         let Some(vector) = access.vector_type(ir) else {
             return self.record(access.op(), kind, access.memref(ir), Some(subscripts));
         };
+        // Each dimension of the vector is one more loop, which adds to one of the last subscripts.
         let lanes = vector.shape(ir).filter(|lanes| lanes.len() <= subscripts.len() && !is_scalable(ir, vector));
         self.scoped(|collector| {
             for (subscript, count) in subscripts.iter_mut().rev().zip(lanes.unwrap_or_default().iter().rev()) {
@@ -184,6 +185,21 @@ impl Collector<'_> {
         let (subscripts, domain) = (Subscripts::from(subscripts), self.domain.clone());
         self.found.list.push(Access { op, position, kind, storage, base, subscripts, domain });
     }
+}
+
+/// Whether `op` may be undefined for some operands. Running out of memory does not count.
+pub(crate) fn may_fail(ir: &Ir, op: Op) -> bool {
+    let only_allocates = || {
+        let mut kinds = op.effects(ir).into_iter().flatten().map(|(kind, _)| kind).peekable();
+        op.regions(ir).is_empty() && kinds.peek().is_some() && kinds.all(|kind| kind == EffectKind::Allocates)
+    };
+    !op.is_speculatable(ir) && !only_allocates()
+}
+
+/// Whether no op within `op` runs twice in one run of it, other than in a loop of its own.
+fn runs_at_most_once(ir: &Ir, op: Op) -> bool {
+    op.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne)
+        && op.regions(ir).iter().all(|region| region.entry(ir) == region.last_block(ir))
 }
 
 fn is_scalable(ir: &Ir, vector: Type) -> bool {

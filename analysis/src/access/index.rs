@@ -7,6 +7,7 @@ use tessir_dialects::affine;
 use tessir_ir_core::affine::AffineExpr;
 use tessir_ir_core::{Block, Context, Definition, Ir, Trait, Value};
 
+use super::values::{KnownValues, Values};
 use crate::presburger::Bounds;
 
 /// The most terms that an [`Index`] holds, with those inside quotients. Each nested `mod` doubles them.
@@ -97,6 +98,11 @@ impl Index {
         Variable::Loop(level as u32).into()
     }
 
+    /// `value` in terms of what it is computed from, with no regard to the loops around it: their variables are symbols.
+    pub fn of_value(ir: &Ir, value: Value) -> Option<Self> {
+        Values::new(ir, &mut KnownValues::default()).index(value)
+    }
+
     /// The value, if there is no variable.
     pub fn as_constant(&self) -> Option<i64> {
         self.terms.is_empty().then_some(self.constant)
@@ -135,6 +141,8 @@ impl Index {
         self.for_each_variable(&mut |variable| {
             is_affine &= match variable {
                 Variable::Loop(_) => true,
+                // Fusing a nest replaces its results, which the summaries of other nests go on naming.
+                Variable::Symbol(value) if value.defining_op(ir).is_some_and(|op| op.is_erased(ir)) => false,
                 Variable::Symbol(value) => affine::is_valid_dim(ir, value),
                 Variable::Size(memref, _) => {
                     matches!(memref.definition(ir), Definition::Argument(block, _) if is_scope(block))
@@ -212,6 +220,15 @@ impl Index {
     /// The product, if one factor is constant.
     pub(crate) fn times(&self, other: &Self) -> Option<Self> {
         other.as_constant().map_or_else(|| other.scaled(self.as_constant()?), |factor| self.scaled(factor))
+    }
+
+    /// The quotient, if the division plainly leaves no remainder.
+    pub(crate) fn exact_quotient(&self, divisor: &Self) -> Option<Self> {
+        let quotient = match divisor.terms.first() {
+            None => self.floor_div(divisor.constant, &[])?,
+            Some((_, unit)) => self.terms.first()?.1.checked_div(*unit)?.into(),
+        };
+        (quotient.times(divisor)? == *self).then_some(quotient)
     }
 
     /// The quotient by a positive number, rounded down, and simplified for loop variables within `loops`.

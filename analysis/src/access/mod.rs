@@ -3,10 +3,12 @@
 //! Subscripts are given in the dimensions of the buffer behind any casts, subviews and reshapes, so accesses through
 //! different views compare. They are assumed to be in bounds, and their arithmetic not to overflow.
 
+mod arithmetic;
 mod collect;
 mod domain;
 mod encode;
 mod index;
+mod sizes;
 mod values;
 mod views;
 
@@ -16,16 +18,19 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tessir_ir_core::{Ir, Op, Value};
 
+pub(crate) use collect::may_fail;
 pub(crate) use domain::Domain;
 pub use domain::{Condition, IndexRange};
 pub(crate) use encode::{Encoding, Image, Instance};
 pub use index::{Index, Variable};
+pub(crate) use values::KnownValues;
 
 use crate::presburger::Bounds;
-use crate::storage::{Storage, StorageId};
+use crate::storage::{StorageMap, StorageId};
 
 /// What an [`Access`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum AccessKind {
     /// It reads.
     Read,
@@ -153,12 +158,18 @@ pub struct Accesses {
     loops: HashMap<Op, Option<IndexRange>>,
     unknown: Option<Op>,
     observable: Option<Op>,
+    fallible: Option<Op>,
 }
 
 impl Accesses {
     /// The effects of `root`: a function, a loop or any other op within the one that `storage` was made for.
-    pub fn of(ir: &Ir, storage: &Storage, root: Op) -> Self {
-        collect::collect(ir, storage, root)
+    pub fn of(ir: &Ir, storage: &StorageMap, root: Op) -> Self {
+        Self::sharing(ir, storage, root, &mut KnownValues::default())
+    }
+
+    /// As [`of`](Self::of), with what is `known` from other ops of the same block.
+    pub(crate) fn sharing(ir: &Ir, storage: &StorageMap, root: Op, known: &mut KnownValues) -> Self {
+        collect::collect(ir, storage, root, known)
     }
 
     /// The accesses, in the order of their ops.
@@ -166,7 +177,7 @@ impl Accesses {
         self.list.iter()
     }
 
-    /// An op that may do anything to [exposed](Storage::is_exposed) storage, if there is one.
+    /// An op that may do anything to [exposed](StorageMap::is_exposed) storage, if there is one.
     pub fn unknown_op(&self) -> Option<Op> {
         self.unknown
     }
@@ -174,6 +185,10 @@ impl Accesses {
     /// An op that prints, may stop the program or the like, if there is one.
     pub fn observable_op(&self) -> Option<Op> {
         self.observable
+    }
+
+    pub(crate) fn fallible_op(&self) -> Option<Op> {
+        self.fallible
     }
 
     /// The range of an `affine.for`, unless its bounds are not affine.

@@ -22,6 +22,7 @@ impl<'a> Conflict<'a> {
             let mut moving = own.terms().iter().filter(|(atom, _)| atom.uses_loop(&|_| true));
             match (moving.next(), moving.next()) {
                 (None, _) if offset != 0 => return None,
+                // `slope * i + c` meets `slope * j` just where `j - i` is `c / slope`.
                 (Some((atom, slope)), None) => {
                     let Some(level) = atom.as_loop().filter(|&level| level < depth) else { continue };
                     if offset.checked_rem(*slope).is_some_and(|remainder| remainder != 0) {
@@ -33,6 +34,11 @@ impl<'a> Conflict<'a> {
             }
         }
         Some(Self { source, target, distances })
+    }
+
+    /// The target's variable of the loop at `level` less the source's, if the subscripts plainly fix that.
+    pub fn uniform_distance(&self, level: usize) -> Option<i64> {
+        self.distances[level]
     }
 
     /// All pairs of executions that touch one element.

@@ -5,6 +5,7 @@
 
 mod conflict;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub(crate) use conflict::Conflict;
@@ -36,7 +37,7 @@ impl Dependence {
     /// The dependence from `source` to `target` that the common loop at `level` carries, where 0 is the outermost.
     /// At the level [`common_depth`] it is the one within an iteration of them all.
     ///
-    /// Both accesses come from one [`Accesses`].
+    /// Both accesses come from one [`Accesses`]. Two reads have no dependence.
     pub fn between(source: &Access, target: &Access, level: usize) -> Option<Self> {
         let depth = common_depth(source, target);
         if source.storage() != target.storage() || !(source.writes() || target.writes()) || level > depth {
@@ -88,25 +89,19 @@ pub(crate) fn conflicting_pairs<'a>(
 ) -> impl Iterator<Item = (&'a Access, &'a Access)> {
     let mut sorted: Vec<_> = accesses.into_iter().collect();
     sorted.sort_by_key(|access| (access.storage(), !access.writes()));
-    let (mut first, mut second) = (0, 0);
-    std::iter::from_fn(move || {
-        loop {
-            let write = *sorted.get(first)?;
-            if let Some(&other) =
-                sorted.get(second).filter(|other| write.writes() && other.storage() == write.storage())
-            {
-                second += 1;
-                return Some((write, other));
-            }
-            (first, second) = (first + 1, first + 1);
-        }
+    // The writes of a storage come first, and each is paired with itself and all after it.
+    let sorted: Rc<[&Access]> = sorted.into();
+    let writes = (0..sorted.len()).map(move |at| (sorted.clone(), at)).filter(|(sorted, at)| sorted[*at].writes());
+    writes.flat_map(|(sorted, at)| {
+        let pairs = (at..sorted.len()).map(move |other| (sorted[at], sorted[other]));
+        pairs.take_while(|(write, other)| write.storage() == other.storage())
     })
 }
 
 impl Accesses {
     /// The pairs of accesses between which `for_loop` may carry a dependence, or `None` if that cannot be told: ops
     /// within the root have effects other than accesses, or there are too many.
-    pub fn carried_by(&self, for_loop: Op) -> Option<Vec<(&Access, &Access)>> {
+    pub(crate) fn carried_by(&self, for_loop: Op) -> Option<Vec<(&Access, &Access)>> {
         let level_in = |access: &Access| {
             access.domain.chain().find(|domain| domain.is_body_of(for_loop)).map(|body| body.depth - 1)
         };

@@ -26,6 +26,7 @@ fn iterations<'a>(loops: impl IntoIterator<Item = &'a IndexRange>) -> f64 {
     loops.into_iter().map(IndexRange::estimated_trips).product()
 }
 
+/// The fused loops with a test for each guard, and the work of each nest as often as it runs there.
 pub(super) fn of_fusion(Roles { host, guest, .. }: Roles, slice: &Slice) -> f64 {
     let hosting = || host.ranges().take(slice.depth());
     let of_host = host.cost() - of_control(hosting());

@@ -4,26 +4,29 @@ use hashbrown::{HashMap, HashSet};
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
+use serde::Serialize;
 use smallvec::SmallVec;
 use tessir_dialects::affine;
-use tessir_ir_core::{Block, EffectKind, Ir, Op};
+use tessir_ir_core::{Block, Ir, Op};
 
+use super::frontier::{Frontier, Mode};
 use super::nest::OtherEffects;
 use super::{Fusion, Nest};
-use crate::access::{AccessKind, Accesses};
-use crate::storage::{Storage, StorageId};
-
-/// How many of the latest nests that touch a storage are offered as partners to the next.
-const PARTNERS_PER_STORAGE: usize = 4;
+use crate::access::{AccessKind, Accesses, KnownValues};
+use crate::storage::{StorageId, StorageMap};
 
 /// An op of the block. After a fusion, the ids of both nests stand for the fused one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(pub(super) NodeIndex);
 
 /// Why one op must precede another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Edge {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Edge {
+    /// The later uses a result of the earlier.
     Value,
+    /// They touch one storage, and at least one writes or frees it.
     Memory,
     /// The earlier may print or stop the program, or one of the two has unknown effects.
     Effect,
@@ -32,6 +35,7 @@ pub(super) enum Edge {
 #[derive(Debug)]
 pub(super) struct Node {
     pub op: Op,
+    /// The number of edges, with those of the nodes that were fused into this one.
     pub degree: usize,
     nest: Option<Box<Nest>>,
     partners: SmallVec<[NodeId; 4]>,
@@ -50,115 +54,59 @@ pub struct DependenceGraph {
     local_users: HashMap<StorageId, usize>,
 }
 
-/// The latest nodes that touched something.
-#[derive(Default)]
-struct History {
-    writer: Option<NodeId>,
-    readers: Vec<NodeId>,
-    nests: Vec<NodeId>,
-}
-
-/// What the next op of the block may depend on.
-#[derive(Default)]
-struct Frontier {
-    storages: HashMap<StorageId, History>,
-    /// All exposed storage as one: ops of unknown effects write it, and accesses of any part read it.
-    exposed: History,
-    observable: Option<NodeId>,
-}
-
-impl History {
-    fn record(&mut self, node: NodeId, writes: bool, mut depend_on: impl FnMut(NodeId)) {
-        self.writer.into_iter().for_each(&mut depend_on);
-        if writes {
-            self.readers.drain(..).for_each(depend_on);
-            self.writer = Some(node);
-        } else {
-            self.readers.push(node);
-        }
-    }
-}
-
 impl DependenceGraph {
     /// The graph of `block`, which lies within the op that `storage` was made for and is in no graph region.
-    pub fn new(ir: &Ir, storage: &Storage, block: Block) -> Self {
+    pub fn new(ir: &Ir, storage: &StorageMap, block: Block) -> Self {
         let mut graph = Self { graph: DiGraph::new(), nodes: HashMap::new(), local_users: HashMap::new() };
-        let mut frontier = Frontier::default();
+        let (mut frontier, mut known) = (Frontier::default(), KnownValues::default());
         let is_only_block = block.region(ir).is_some_and(|region| region.single_block(ir).is_some());
         for op in block.ops(ir) {
             let allocated = op.results(ir).iter().filter_map(|&result| storage.private_storage(ir, result));
             graph.local_users.extend(allocated.filter(|_| is_only_block).map(|id| (id, 0)));
-            graph.append(ir, storage, op, &mut frontier);
+            let accesses = Accesses::sharing(ir, storage, op, &mut known);
+            graph.append(ir, op, OtherEffects::of(storage, &accesses), accesses, &mut frontier);
         }
         graph
     }
 
-    fn append(&mut self, ir: &Ir, storage: &Storage, op: Op, frontier: &mut Frontier) {
-        let accesses = Accesses::of(ir, storage, op);
-        let effects = OtherEffects {
-            unknown: accesses.unknown_op(),
-            observable: accesses.observable_op().or(accesses.unknown_op()),
-            exposed: accesses.iter().find(|access| storage.is_exposed(access.storage())).map(|access| access.op()),
-        };
-        let node = NodeId(self.graph.add_node(Node {
-            op,
-            degree: 0,
-            nest: None,
-            partners: SmallVec::new(),
-            fused_into: None,
-        }));
+    fn append(&mut self, ir: &Ir, op: Op, effects: OtherEffects, accesses: Accesses, frontier: &mut Frontier) {
+        let node = Node { op, degree: 0, nest: None, partners: SmallVec::new(), fused_into: None };
+        let node = NodeId(self.graph.add_node(node));
         let is_nest = affine::For::cast(ir, op).is_some()
             && accesses.range_of(op).is_some()
             && !op.results(ir).iter().any(|result| result.ty(ir).is_memref(ir));
 
-        let definers = op.walk(ir).flat_map(|inner| inner.operands(ir)).filter_map(|value| value.defining_op(ir));
-        let definers = definers.filter(|definer| definer.block(ir) == op.block(ir));
-        let mut edges: Vec<_> =
-            definers.filter_map(|definer| Some((*self.nodes.get(&definer)?, Edge::Value))).collect();
-        self.record_accesses(node, is_nest, &accesses, frontier, &mut edges);
-        if effects.unknown.is_some() || effects.exposed.is_some() {
-            frontier.exposed.record(node, effects.unknown.is_some(), |earlier| edges.push((earlier, Edge::Effect)));
+        let mut edges: Vec<_> = self.definers(ir, op).map(|definer| (definer, Edge::Value)).collect();
+        let mut partners = SmallVec::<[NodeId; 4]>::new();
+        let mut touched: SmallVec<[_; 8]> = accesses.iter().map(|access| (access.storage(), access.kind())).collect();
+        touched.sort_unstable();
+        for uses in touched.chunk_by(|a, b| a.0 == b.0) {
+            let (storage, is_only) = (uses[0].0, |wanted| uses.iter().all(|&(_, kind)| kind == wanted));
+            if is_nest {
+                partners.extend(frontier.meet_partners(node, storage).filter(|&other| self.nest(other).is_some()));
+            }
+            frontier.touch(node, storage, if is_only(AccessKind::Read) { Mode::Shared } else { Mode::Exclusive }, &mut edges);
+            if is_nest || !is_only(AccessKind::Free) {
+                self.local_users.entry(storage).and_modify(|users| *users += 1);
+            }
         }
-        // An assertion may be what keeps a later op defined.
-        if frontier.observable.is_some() && !op.is_speculatable(ir) && !only_allocates(ir, op) {
-            edges.extend(frontier.observable.map(|earlier| (earlier, Edge::Effect)));
-        }
-        frontier.observable = effects.observable.map(|_| node).or(frontier.observable);
+        frontier.affect(ir, (node, op), effects, &mut edges);
 
+        // One edge from each op is enough, but a use of its value must show: no fusion can keep that.
         edges.sort_unstable();
         edges.dedup_by_key(|&mut (earlier, _)| earlier);
         edges.into_iter().for_each(|(earlier, edge)| self.connect(earlier, node, edge));
+        partners.sort_unstable_by(|a, b| b.cmp(a));
+        partners.dedup();
         self.nodes.insert(op, node);
+        self.graph[node.0].partners = partners;
         self.graph[node.0].nest = is_nest.then(|| Box::new(Nest::new(ir, op, accesses, effects)));
     }
 
-    fn record_accesses(
-        &mut self,
-        node: NodeId,
-        is_nest: bool,
-        accesses: &Accesses,
-        frontier: &mut Frontier,
-        edges: &mut Vec<(NodeId, Edge)>,
-    ) {
-        let mut touched: SmallVec<[_; 8]> = accesses.iter().map(|access| (access.storage(), access.kind())).collect();
-        touched.sort_unstable();
-        let mut partners = SmallVec::<[NodeId; 4]>::new();
-        for kinds in touched.chunk_by(|a, b| a.0 == b.0) {
-            let history = frontier.storages.entry(kinds[0].0).or_default();
-            if is_nest {
-                partners.extend(history.nests.iter().rev().take(PARTNERS_PER_STORAGE).copied().chain(history.writer));
-                history.nests.push(node);
-            }
-            let writes = kinds.iter().any(|&(_, kind)| kind != AccessKind::Read);
-            history.record(node, writes, |earlier| edges.push((earlier, Edge::Memory)));
-            if is_nest || kinds.iter().any(|&(_, kind)| kind != AccessKind::Free) {
-                self.local_users.entry(kinds[0].0).and_modify(|users| *users += 1);
-            }
-        }
-        partners.retain(|partner| self.graph[partner.0].nest.is_some());
-        partners.sort_unstable_by(|a, b| b.cmp(a));
-        partners.dedup();
-        self.graph[node.0].partners = partners;
+    /// The nodes whose results `op` or an op within it uses.
+    fn definers(&self, ir: &Ir, op: Op) -> impl Iterator<Item = NodeId> {
+        let definers = op.walk(ir).flat_map(|inner| inner.operands(ir)).filter_map(|value| value.defining_op(ir));
+        definers.filter(move |definer| definer.block(ir) == op.block(ir)).filter_map(|definer| self.node(definer))
     }
 
     fn connect(&mut self, earlier: NodeId, later: NodeId, edge: Edge) {
@@ -170,6 +118,19 @@ impl DependenceGraph {
     /// The node of an op that was in the block when the graph was made.
     pub fn node(&self, op: Op) -> Option<NodeId> {
         self.nodes.get(&op).copied()
+    }
+
+    /// The [current](Self::current) nodes, in the order that their ops had when the graph was made.
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.graph.node_indices().map(NodeId).filter(|&node| self.current(node) == node)
+    }
+
+    /// The nodes that have an edge to `node`, in order.
+    pub fn predecessors(&self, node: NodeId) -> Vec<(NodeId, Edge)> {
+        let mut edges: Vec<_> = self.neighbors(self.current(node), Direction::Incoming).flatten().collect();
+        edges.sort_unstable();
+        edges.dedup_by_key(|&mut (earlier, _)| earlier);
+        edges
     }
 
     /// The one id that stands for `node` and all that has been fused with it.
@@ -216,6 +177,9 @@ impl DependenceGraph {
     }
 
     /// Records that `fusion` has been carried out, and that `root` is the fused loop.
+    ///
+    /// # Panics
+    /// If one of the two nests has been fused since `fusion` was found.
     pub fn merge(&mut self, ir: &Ir, fusion: Fusion, root: Op) {
         let Fusion { first, second, slice, placed, .. } = fusion;
         let (guest, host) = slice.guest_side().pick(first, second);
@@ -226,6 +190,7 @@ impl DependenceGraph {
         }
         host.absorb(ir, &guest, &slice, placed, root);
 
+        // The node with fewer edges hands them over, so that each edge moves only a logarithmic number of times.
         let is_busier = self.graph[first.0].degree >= self.graph[second.0].degree;
         let (kept, gone) = if is_busier { (first, second) } else { (second, first) };
         self.graph[gone.0].fused_into = Some(kept);
@@ -242,9 +207,4 @@ impl DependenceGraph {
         let node = &mut self.graph[kept.0];
         (node.op, node.nest, node.degree) = (root, Some(host), node.degree + absorbed);
     }
-}
-
-fn only_allocates(ir: &Ir, op: Op) -> bool {
-    let mut effects = op.effects(ir).into_iter().flatten().peekable();
-    op.regions(ir).is_empty() && effects.peek().is_some() && effects.all(|(kind, _)| kind == EffectKind::Allocates)
 }

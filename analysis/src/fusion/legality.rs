@@ -50,8 +50,14 @@ fn reversal(earlier: Op, later: Op) -> Refusal {
 /// Effects that have no subscripts keep their order with each other, and with all that they may touch.
 fn check_other_effects(roles: Roles, slice: &Slice) -> Result<(), Refusal> {
     let (first, second): (OtherEffects, _) = roles.guest_side.pick(roles.guest.effects, roles.host.effects);
-    let clash = first.observable.zip(second.observable);
-    if let Some((source, target)) = clash.or(first.unknown.zip(second.exposed)).or(first.exposed.zip(second.unknown)) {
+    let clashes = [
+        (first.observable, second.observable),
+        // An assertion in a late iteration may be what keeps an early one of the second nest defined.
+        (first.observable, second.fallible),
+        (first.unknown, second.exposed),
+        (first.exposed, second.unknown),
+    ];
+    if let Some((source, target)) = clashes.into_iter().find_map(|(earlier, later)| earlier.zip(later)) {
         return Err(reversal(source, target));
     }
     match roles.guest.effects.observable {
@@ -91,6 +97,9 @@ fn check_order_between(placed: &[Access], host: &Nest, slice: &Slice, budget: &m
 fn least_delay(conflict: &Conflict, depth: usize, budget: &mut Budget) -> Option<Delay> {
     for level in 0..depth {
         let Some(mut pairs) = conflict.carried_by(level, Instance::Source) else { continue };
+        if let Some(distance) = conflict.uniform_distance(level) {
+            return Some(Delay { level, iterations: distance.checked_neg()? });
+        }
         let distance = pairs.distance(level);
         if let Some(bounds) = pairs.polyhedron.bounds(&distance, budget).ok()? {
             return Some(Delay { level, iterations: bounds.min?.checked_neg()? });
@@ -106,12 +115,15 @@ fn check_recomputation(roles: Roles, slice: &Slice, budget: &mut Budget) -> Resu
     }
     let replaced = || slice.values().iter().enumerate().filter_map(|(level, value)| Some((level, value.as_ref()?)));
     for (storage, own) in &roles.guest.uses {
+        // An update in place must not run twice.
         if slice.coverage() == Coverage::Repeated && !own.reads.is_empty() && !own.writes.is_empty() {
             return Err(Refusal::Slice);
         }
+        // No iteration of the replaced loops depends on another.
         let variables: Vec<_> = replaced().map(|(level, _)| (Index::of_loop(level), Index::of_loop(level))).collect();
         require_agreement(own.conflicts_with(own), &variables, budget)?;
 
+        // The host leaves the guest's inputs and outputs alone, and reads only what has just been computed.
         let Some(hosted) = roles.host.uses.get(storage) else { continue };
         if let (Some(source), Some(target)) = (own.all().next(), hosted.writes.first()) {
             return Err(reversal(source.op(), target.op()));

@@ -5,23 +5,28 @@
 //! guest run in each iteration of those loops. Interchange, shifting, reshaping and recomputation are all slices, so
 //! heuristics only propose them and one check decides whether they are legal.
 
+mod contraction;
 mod cost;
 mod dot;
+mod frontier;
 mod graph;
 mod legality;
 mod nest;
 mod placement;
-mod private;
+mod policy;
 mod propose;
+mod queries;
 mod refusal;
 mod search;
 mod slice;
 mod vectorization;
+mod widen;
 
-pub use graph::{DependenceGraph, NodeId};
+pub use contraction::{Contraction, Window};
+pub use graph::{DependenceGraph, Edge, NodeId};
 pub use nest::Nest;
 pub use placement::Placement;
-pub use private::{Contraction, Window};
+pub use policy::{Policy, Strategy};
 pub use refusal::{Precondition, Refusal};
-pub use search::{Fusion, Policy, Strategy};
+pub use queries::Fusion;
 pub use slice::{Coverage, Side, Slice};

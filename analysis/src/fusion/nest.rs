@@ -8,7 +8,7 @@ use super::vectorization::Body;
 use super::{Slice, cost};
 use crate::access::{Access, AccessKind, Accesses, IndexRange};
 use crate::statistics::perfect_band;
-use crate::storage::StorageId;
+use crate::storage::{StorageId, StorageMap};
 
 /// How many loops of a nest take part in one fusion. Deeper ones fuse afterwards, in the fused body.
 const MAX_BAND: usize = 12;
@@ -55,6 +55,28 @@ pub(super) struct OtherEffects {
     pub observable: Option<Op>,
     /// An op that touches storage that ops of unknown effects can reach.
     pub exposed: Option<Op>,
+    /// An op other than an affine access that is undefined for some operands, such as a division.
+    pub fallible: Option<Op>,
+}
+
+impl OtherEffects {
+    pub fn of(storage: &StorageMap, accesses: &Accesses) -> Self {
+        Self {
+            unknown: accesses.unknown_op(),
+            observable: accesses.observable_op().or(accesses.unknown_op()),
+            exposed: accesses.iter().find(|access| storage.is_exposed(access.storage())).map(Access::op),
+            fallible: accesses.fallible_op(),
+        }
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self {
+            unknown: self.unknown.or(other.unknown),
+            observable: self.observable.or(other.observable),
+            exposed: self.exposed.or(other.exposed),
+            fallible: self.fallible.or(other.fallible),
+        }
+    }
 }
 
 impl Uses {
@@ -157,12 +179,7 @@ impl Nest {
         for access in placed {
             self.uses.entry(access.storage()).or_default().add(access);
         }
-        let (own, theirs) = (self.effects, guest.effects);
-        self.effects = OtherEffects {
-            unknown: own.unknown.or(theirs.unknown),
-            observable: own.observable.or(theirs.observable),
-            exposed: own.exposed.or(theirs.exposed),
-        };
+        self.effects = self.effects.or(guest.effects);
         self.root = root;
         self.has_results |= guest.has_results;
         self.size += guest.size;

@@ -4,8 +4,7 @@ use hashbrown::HashSet;
 use petgraph::Direction;
 use tessir_ir_core::{Ir, Op};
 
-use super::graph::Edge;
-use super::{DependenceGraph, NodeId, Refusal};
+use super::{DependenceGraph, Edge, NodeId, Refusal};
 use crate::presburger::Budget;
 
 /// How many edges a search for a placement may follow, beside a few for each op of the smaller nest.

@@ -37,6 +37,9 @@ pub enum Refusal {
     /// A loop that can be vectorised no longer could be.
     #[error("fusion would hinder vectorisation")]
     Vectorization,
+    /// A nest beyond the [limit](super::Policy::max_rewritten_size) would have to be rewritten.
+    #[error("a nest is too large to be rewritten for so small a partner")]
+    Size,
 }
 
 /// What a pair of ops lacks to be considered for fusion.

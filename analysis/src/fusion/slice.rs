@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::widen::widened;
 use super::{Nest, Refusal, cost};
 use crate::access::{Access, Condition, Domain, Encoding, Image, Index, IndexRange, Instance};
 use crate::presburger::{Bounds, Budget, Unknown};
@@ -27,6 +28,7 @@ impl Side {
 
 /// How often each iteration of the guest runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Coverage {
     /// Once.
     Exact,
@@ -91,6 +93,11 @@ impl Slice {
         &self.host_guard
     }
 
+    /// Whether either nest runs in only some iterations of the fused loops.
+    pub fn is_guarded(&self) -> bool {
+        !self.guest_guard.is_empty() || !self.host_guard.is_empty()
+    }
+
     /// Whether the host's loops cannot serve as the fused ones, since those are wider or carry the guest's results.
     pub fn rebuilds_host(&self) -> bool {
         self.rebuilds_host
@@ -109,31 +116,30 @@ impl Slice {
     /// Works out the bounds, guards and coverage that follow from `values`. It says nothing of dependences.
     pub(super) fn new(roles: Roles, depth: usize, values: Values, budget: &mut Budget) -> Result<Self, Refusal> {
         let Roles { host, guest, guest_side } = roles;
-        let mut loops: Vec<_> = host.ranges().take(depth).cloned().collect();
-        let is_plainly_exact = widen(&mut loops, guest, &values);
-        if !is_plainly_exact {
-            loops = host.ranges().take(depth).cloned().collect();
-        }
-        let rebuilds_host = guest.has_results || !loops.iter().eq(host.ranges().take(depth));
-        let (guest_guard, host_guard, coverage) = (Vec::new(), Vec::new(), Coverage::Exact);
-        let mut slice = Self { guest_side, loops, values, guest_guard, host_guard, rebuilds_host, coverage, cost: 0.0 };
+        let hosting: Vec<_> = host.ranges().take(depth).cloned().collect();
+        let wide = widened(&hosting, guest, &values);
+        let is_plainly_exact = wide.is_some();
+        let loops = wide.unwrap_or_else(|| hosting.clone());
+        let rebuilds_host = guest.has_results || loops != hosting;
 
-        let fused = conditions_of(slice.loops.iter().enumerate())?;
-        let bounds = IndexRange::nested_bounds(&slice.loops);
-        if rebuilds_host {
-            slice.host_guard =
-                not_implied(conditions_of(host.ranges().take(depth).enumerate())?, &fused, &bounds, budget)?;
-        }
-        let own = conditions_of(guest.ranges().enumerate().filter(|&(level, _)| slice.values[level].is_some()))?;
-        let placed = own.iter().map(|condition| condition.substitute(&|level| slice.values[level].clone(), &bounds));
-        slice.guest_guard = not_implied(placed.collect::<Option<_>>().ok_or(Refusal::Slice)?, &fused, &bounds, budget)?;
+        let fused = FusedLoops::new(&loops)?;
+        let hosted = if rebuilds_host { conditions_of(hosting.iter().enumerate())? } else { Vec::new() };
+        let host_guard = fused.guard_for(hosted, budget)?;
+        let own = conditions_of(guest.ranges().enumerate().filter(|&(level, _)| values[level].is_some()))?;
+        let placed = own.iter().map(|condition| condition.substitute(&|level| values[level].clone(), &fused.bounds));
+        let guest_guard = fused.guard_for(placed.collect::<Option<_>>().ok_or(Refusal::Slice)?, budget)?;
+
+        let coverage = Coverage::Exact;
+        let mut slice = Self { guest_side, loops, values, guest_guard, host_guard, rebuilds_host, coverage, cost: 0.0 };
         if !is_plainly_exact {
-            slice.coverage = slice.solve_coverage(&own, &fused, budget)?;
+            slice.coverage = slice.solve_coverage(&own, &fused.conditions, budget)?;
         }
         slice.cost = cost::of_fusion(roles, &slice);
         Ok(slice)
     }
 
+    /// Asks whether two iterations of the `fused` loops run the same one of the guest, and then whether any that meets
+    /// the guest's `own` conditions is left out.
     fn solve_coverage(&self, own: &[Condition], fused: &[Condition], budget: &mut Budget) -> Result<Coverage, Unknown> {
         let mut twins = Encoding::new();
         for instance in [Instance::Source, Instance::Target] {
@@ -159,11 +165,11 @@ impl Slice {
 
     /// The variable of the guest's loop at `level`, where the loops that stay follow the fused ones.
     pub(super) fn variable(&self, level: usize) -> Index {
-        self.values
-            .get(level)
-            .cloned()
-            .flatten()
-            .unwrap_or_else(|| Index::of_loop(self.depth() + level - self.values.iter().take(level).flatten().count()))
+        if let Some(Some(value)) = self.values.get(level) {
+            return value.clone();
+        }
+        let removed_outside = self.values.iter().take(level).flatten().count();
+        Index::of_loop(self.depth() + level - removed_outside)
     }
 
     /// Whether the guest's iterations plainly run once each, in their old order.
@@ -200,72 +206,46 @@ fn conditions_of<'a>(loops: impl Iterator<Item = (usize, &'a IndexRange)>) -> Re
     Ok(conditions)
 }
 
-/// Those of `conditions` that need a test at run time where `known` holds.
-fn not_implied(
+/// What holds in every iteration of the fused loops.
+struct FusedLoops {
     conditions: Vec<Condition>,
-    known: &[Condition],
-    bounds: &[Bounds],
-    budget: &mut Budget,
-) -> Result<Vec<Condition>, Unknown> {
-    let mut needed = Vec::new();
-    for condition in conditions {
-        if known.contains(&condition) || needed.contains(&condition) || condition.holds_throughout(bounds) {
-            continue;
+    bounds: SmallVec<[Bounds; 4]>,
+    /// Whether every point within the bounds is an iteration.
+    is_box: bool,
+}
+
+impl FusedLoops {
+    fn new(loops: &[IndexRange]) -> Result<Self, Unknown> {
+        let conditions = conditions_of(loops.iter().enumerate())?;
+        let is_constant = |bound: &Index| bound.as_constant().is_some();
+        let is_box = loops.iter().all(|range| range.step == 1 && range.lower.iter().chain(&range.upper).all(is_constant));
+        Ok(Self { conditions, bounds: IndexRange::nested_bounds(loops), is_box })
+    }
+
+    /// Those of `conditions` that need a test at run time.
+    fn guard_for(&self, conditions: Vec<Condition>, budget: &mut Budget) -> Result<Vec<Condition>, Unknown> {
+        let mut guard = Vec::new();
+        for condition in conditions {
+            if !guard.contains(&condition) && self.may_break(&condition, budget)? {
+                guard.push(condition);
+            }
+        }
+        Ok(guard)
+    }
+
+    fn may_break(&self, condition: &Condition, budget: &mut Budget) -> Result<bool, Unknown> {
+        if self.conditions.contains(condition) || condition.holds_throughout(&self.bounds) {
+            return Ok(false);
+        }
+        // A linear expression takes its extremes at the corners of a box, which the bounds have just tested.
+        if self.is_box && !condition.index().divides_loops() {
+            return Ok(true);
         }
         let mut points = Encoding::new();
-        points.require(Instance::Source, known);
+        points.require(Instance::Source, &self.conditions);
         let value = points.linear(Instance::Source, condition.index());
-        let may_exceed =
-            matches!(condition, Condition::Zero(_)) && points.polyhedron.admits(value.clone() + -1, budget)?;
-        if may_exceed || points.polyhedron.admits(-value + -1, budget)? {
-            needed.push(condition);
-        }
+        let must_be_zero = matches!(condition, Condition::Zero(_));
+        Ok(must_be_zero && points.polyhedron.admits(value.clone() + -1, budget)?
+            || points.polyhedron.admits(-value + -1, budget)?)
     }
-    Ok(needed)
-}
-
-/// If `values` only permutes, reverses and shifts loops, widens `loops` to hold all of the guest's iterations.
-/// Returns whether that succeeded.
-fn widen(loops: &mut [IndexRange], guest: &Nest, values: &Values) -> bool {
-    let mut unmatched: SmallVec<[bool; 8]> = SmallVec::from_elem(true, loops.len());
-    let mut matched = values.iter().zip(guest.ranges()).filter_map(|(value, range)| Some((value.as_ref()?, range)));
-    let all_fit = matched.all(|(value, range)| {
-        let hull = range_of_fused_loop(value, range, values).and_then(|(level, needed)| {
-            std::mem::take(&mut unmatched[level]).then_some((level, hull(&loops[level], &needed)?))
-        });
-        hull.map(|(level, hull)| loops[level] = hull).is_some()
-    });
-    all_fit && !unmatched.contains(&true)
-}
-
-/// For `value = ±t + offset`, the level of `t` and a range that it must cover for the value to cover `range`.
-fn range_of_fused_loop(value: &Index, range: &IndexRange, values: &Values) -> Option<(usize, IndexRange)> {
-    let (moving, offset) = value.split(|atom, _| atom.uses_loop(&|_| true));
-    let &[(ref atom, sign @ (1 | -1))] = moving.terms() else { return None };
-    let shifted = |bounds: &[Index]| -> Option<SmallVec<[Index; 1]>> {
-        let shift = |bound: &Index| bound.substitute(&|level| values[level].clone(), &[])?.minus(&offset);
-        bounds.iter().map(|bound| if sign > 0 { shift(bound) } else { shift(bound)?.scaled(-1)?.plus(1) }).collect()
-    };
-    let (lower, upper) = (shifted(&range.lower)?, shifted(&range.upper)?);
-    let needed = if sign > 0 {
-        IndexRange { lower, upper, step: range.step }
-    } else {
-        IndexRange { lower: upper, upper: lower, step: 1 }
-    };
-    Some((atom.as_loop()?, needed))
-}
-
-/// A range that holds both, from the bounds that differ by constants.
-fn hull(a: &IndexRange, b: &IndexRange) -> Option<IndexRange> {
-    let looser = |own: &[Index], theirs: &[Index], outwards: i64| {
-        let pick = |own: &Index| {
-            theirs.iter().find_map(|theirs| {
-                Some(if theirs.offset_from(own)?.signum() == outwards { theirs } else { own }.clone())
-            })
-        };
-        Some(own.iter().filter_map(pick).collect::<SmallVec<[Index; 1]>>()).filter(|bounds| !bounds.is_empty())
-    };
-    let is_aligned = a.step == b.step && a.lower[0].offset_from(&b.lower[0]).is_some_and(|offset| offset % a.step == 0);
-    let step = if is_aligned { a.step } else { 1 };
-    Some(IndexRange { lower: looser(&a.lower, &b.lower, -1)?, upper: looser(&a.upper, &b.upper, 1)?, step })
 }

@@ -3,6 +3,7 @@
 use tessir_ir_core::Ir;
 
 use super::nest::BandLoop;
+use super::propose::Proposal;
 use super::slice::Roles;
 use super::{Nest, Slice};
 use crate::access::{Access, Accesses, Index};
@@ -47,23 +48,25 @@ fn absorbed_bodies(host: &Nest, guest: &Nest, slice: &Slice) -> (Body, Body) {
 fn is_lockstep(slice: &Slice) -> bool {
     let innermost = slice.depth() - 1;
     let mut values = slice.values().iter().flatten().rev();
-    let mut guards = slice.guest_guard().iter().chain(slice.host_guard());
     values.next() == Some(&Index::of_loop(innermost))
         && values.all(|value| value.slope(innermost) == Some(0))
-        && guards.all(|guard| guard.index().slope(innermost) == Some(0))
+        && !slice.is_guarded()
 }
 
-pub(super) fn is_hindered(Roles { host, guest, .. }: Roles, slice: &Slice) -> bool {
-    let replaced = slice.removed_loops();
-    if slice.values()[..replaced].contains(&None) {
-        return true;
-    }
+/// Whether a proposal is harmful on its face: it reorders the guest's loops, or shares a loop that carries a sum.
+pub(super) fn rules_out(Roles { host, guest, .. }: Roles, Proposal { depth, values }: &Proposal) -> bool {
+    let replaced = values.iter().flatten().count();
     // A reduction loop around other loops is the one across which those keep their sums in registers.
     let splits_reduction = |nest: &Nest, fused: usize| {
         let outer = if nest.body == Body::Loops { fused } else { fused.min(nest.band.len() - 1) };
-        nest.band[..outer].iter().any(|outer| outer.accumulates)
+        nest.has_results || nest.band[..outer].iter().any(|outer| outer.accumulates)
     };
-    if splits_reduction(host, slice.depth()) || splits_reduction(guest, replaced) {
+    values[..replaced].contains(&None) || splits_reduction(host, *depth) || splits_reduction(guest, replaced)
+}
+
+/// Whether the slice needs a guard, or mixes code that vectorises with more than a little that does not.
+pub(super) fn is_hindered(Roles { host, guest, .. }: Roles, slice: &Slice) -> bool {
+    if slice.is_guarded() {
         return true;
     }
     match absorbed_bodies(host, guest, slice) {

@@ -30,9 +30,9 @@ pub struct Callers {
 type CallSite = (Op, Op);
 
 impl Callers {
-    /// Follows the arguments of every call in `module` down the call graph.
-    pub fn survey(ir: &Ir, module: Op) -> Self {
-        let mut callers = Self::default();
+    /// Follows the arguments of every call down the call graph of the outermost module that is or holds `op`.
+    pub fn survey(ir: &Ir, op: Op) -> Self {
+        let (mut callers, module) = (Self::default(), op.ancestors(ir).last().unwrap_or(op));
         let (mut pending, sites) = callers.find_calls(ir, module);
         // A global that no called function names cannot meet an argument.
         let callees: HashSet<Op> = sites.values().flatten().map(|&(_, callee)| callee).collect();
@@ -65,14 +65,12 @@ impl Callers {
             if let Some(callee) = op.interface::<dyn Call>(ir).and_then(|call| call.resolve(ir, op, &symbols)) {
                 let caller =
                     op.ancestors(ir).find(|outer| outer.interface::<dyn Function>(ir).is_some()).unwrap_or(module);
-                sites
-                    .entry(caller)
-                    .or_insert_with(|| {
-                        order.push_back(caller);
-                        Vec::new()
-                    })
-                    .push((op, callee));
+                if !sites.contains_key(&caller) {
+                    order.push_back(caller);
+                }
+                sites.entry(caller).or_default().push((op, callee));
             } else if let Some((inputs, _)) = op.results(ir).first().and_then(|result| result.ty(ir).signature(ir)) {
+                // A function that is a value may be called with anything.
                 for function in op.properties(ir).iter().flatten().filter_map(|&name| symbols.resolve(ir, op, name)) {
                     self.add(ir, function, (0..inputs.len()).map(|position| (position, Origin::Foreign)).collect());
                 }

@@ -7,7 +7,7 @@ use tessir_dialects::{arith, memref};
 use tessir_ir_core::{Ident, Ir, Op, Trait, Use, Value};
 
 use super::callers::{Callers, Origin};
-use super::{Reach, Storage, StorageId};
+use super::{Reach, StorageMap, StorageId};
 
 /// An element of the union-find.
 pub(super) type Place = u32;
@@ -186,7 +186,7 @@ impl<'a> Classes<'a> {
         self.globals.iter().map(|(&name, &place)| (name, self.sets.find(place)))
     }
 
-    pub fn into_storage(mut self) -> Storage {
+    pub fn into_map(mut self) -> StorageMap {
         for &(place, _) in self.marks.iter().filter(|&&(_, reach)| self.has_foreign && reach == Reach::Exposed) {
             self.sets.union(place, FOREIGN);
         }
@@ -197,6 +197,6 @@ impl<'a> Classes<'a> {
             *known = reach.max(*known);
         }
         let ids = self.places.into_iter().map(|(value, place)| (value, StorageId(classes[place as usize]))).collect();
-        Storage { ids, reaches }
+        StorageMap { ids, reaches }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Memrefs fall into classes, and two in different classes never overlap. A class joins views with their sources,
 //! selected and carried values with their candidates, and all uses of a global. A memref of unknown origin, such as
-//! the result of a call, joins everything that is [exposed](Storage::is_exposed). Arguments are taken to be distinct
+//! the result of a call, joins everything that is [exposed](StorageMap::is_exposed). Arguments are taken to be distinct
 //! from each other and from globals, as in MLIR, unless a [visible call](Callers) shows otherwise.
 
 mod callers;
@@ -32,15 +32,15 @@ enum Reach {
 
 /// The storage of each memref within an op.
 #[derive(Debug)]
-pub struct Storage {
+pub struct StorageMap {
     ids: HashMap<Value, StorageId>,
     reaches: Vec<Reach>,
 }
 
-impl Storage {
+impl StorageMap {
     /// Classifies the memrefs within `root`, a function or a module.
     pub fn new(ir: &Ir, root: Op, callers: &Callers) -> Self {
-        Classes::new(ir, root, callers).into_storage()
+        Classes::new(ir, root, callers).into_map()
     }
 
     /// The storage of `memref`.

@@ -110,7 +110,7 @@ pub enum AccessKind {
     Store,
 }
 
-/// An op whose only effect is to load or store at affine subscripts. Ask it through [`Access`].
+/// An op whose only effect is to load or store at affine subscripts. Ask it through [`AccessOp`].
 ///
 /// Its operands are the stored value if there is one, the memref, and the operands of its `map` attribute. A value that
 /// is not of the memref's element type is a vector, which covers a block of the last dimensions.
@@ -126,12 +126,12 @@ pub trait AffineAccess: Sync {
 
 /// Any [`AffineAccess`].
 #[derive(Clone, Copy)]
-pub struct Access {
+pub struct AccessOp {
     op: Op,
     model: &'static dyn AffineAccess,
 }
 
-impl Access {
+impl AccessOp {
     /// `op`, if it is an affine load or store.
     pub fn cast(ir: &Ir, op: Op) -> Option<Self> {
         Some(Self { op, model: op.interface::<dyn AffineAccess>(ir)? })
@@ -188,9 +188,9 @@ impl Access {
     }
 }
 
-impl std::fmt::Debug for Access {
+impl std::fmt::Debug for AccessOp {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Access").field(&self.op).finish()
+        f.debug_tuple("AccessOp").field(&self.op).finish()
     }
 }
 
@@ -201,8 +201,8 @@ fn retarget(ir: &mut Ir, memref_use: Use, memref: Value, subscripts: &AppliedMap
     ir.set_attr(op, "map", Some(subscripts.map().into()));
 }
 
-fn access_of(ir: &Ir, op: Op) -> Access {
-    Access::cast(ir, op).expect("the dialect attaches a model to each of its accesses")
+fn access_of(ir: &Ir, op: Op) -> AccessOp {
+    AccessOp::cast(ir, op).expect("the dialect attaches a model to each of its accesses")
 }
 
 /// Reads `%memref[%i + 1]`, and gives `state` the map.

@@ -1,10 +1,10 @@
 //! Shrinks the buffers that only one fused nest uses, to the part that is live at a time or to no memory at all.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_analysis::access::{Access, Accesses};
+use tessir_analysis::access::{Access, Accesses, Index};
 use tessir_analysis::fusion::{Contraction, Window};
 use tessir_analysis::statistics::element_bytes;
-use tessir_analysis::storage::{Storage, StorageId};
+use tessir_analysis::storage::{StorageMap, StorageId};
 use tessir_dialects::interfaces::view_source;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{affine, memref};
@@ -12,6 +12,7 @@ use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Builder, Diagnostic, Ir, Op, OpState, Type, Value};
 
 use super::indices::applied;
+use crate::loops::can_replace_load;
 
 /// The size of a dimension that a shrunk buffer does without.
 const UNIT: Mixed = Mixed::Static(1);
@@ -23,7 +24,7 @@ pub(super) struct FastMemory {
     pub max_bytes: u64,
 }
 
-/// An allocation that is only loaded from, stored to, viewed and freed.
+/// An allocation that is only loaded from, stored to, viewed, measured and freed.
 struct Buffer {
     memref: Value,
     storage: StorageId,
@@ -31,12 +32,14 @@ struct Buffer {
     nest: Op,
     /// The allocation, views and frees, each before its users.
     handlers: Vec<Op>,
+    /// The ops that ask for a size of the buffer or of a view.
+    measures: Vec<memref::Dim>,
 }
 
 /// Shrinks the allocations within `root` whose storage is among `wanted`.
 pub(super) fn shrink_buffers(
     ir: &mut Ir,
-    storage: &Storage,
+    storage: &StorageMap,
     root: Op,
     wanted: &HashSet<StorageId>,
     fast_memory: Option<FastMemory>,
@@ -46,6 +49,7 @@ pub(super) fn shrink_buffers(
     let private = allocations
         .filter_map(|op| Some((op, storage.private_storage(ir, op.results(ir)[0]).filter(|id| wanted.contains(id))?)));
     let mut buffers: Vec<_> = private.filter_map(|(op, storage)| Buffer::of(ir, op, storage)).collect();
+    // Groups the buffers by nest, in an order that does not depend on ids.
     let mut first_seen = HashMap::new();
     for (position, buffer) in buffers.iter().enumerate() {
         first_seen.entry(buffer.nest).or_insert(position);
@@ -68,47 +72,35 @@ pub(super) fn shrink_buffers(
 impl Buffer {
     fn of(ir: &Ir, allocation: Op, storage: StorageId) -> Option<Self> {
         let (memref, block) = (allocation.results(ir)[0], allocation.block(ir)?);
-        let (mut handlers, mut nest, mut visited) = (vec![allocation], None, 0);
+        let (mut handlers, mut measures, mut nest, mut visited) = (vec![allocation], Vec::new(), None, 0);
         while let Some(&handler) = handlers.get(visited) {
             visited += 1;
             for user in handler.results(ir).iter().flat_map(|view| view.users(ir)) {
-                if matches!(user.results(ir), &[view] if view_source(ir, view).is_some())
-                    || user.def(ir) == memref::Dealloc::DEF
-                {
+                if is_view_or_free(ir, user) {
                     handlers.push(user);
-                } else if !is_load_or_store(ir, user)
-                    || *nest.get_or_insert(user.ancestor_in(ir, block)?) != user.ancestor_in(ir, block)?
-                {
-                    return None;
+                } else if let Some(dim) = memref::Dim::cast(ir, user) {
+                    measures.push(dim);
+                } else {
+                    let holder = user.ancestor_in(ir, block).filter(|_| is_load_or_store(ir, user))?;
+                    (*nest.get_or_insert(holder) == holder).then_some(())?;
                 }
             }
         }
-        memref.ty(ir).layout(ir).is_none().then_some(Self { memref, storage, nest: nest?, handlers })
+        memref.ty(ir).layout(ir).is_none().then_some(Self { memref, storage, nest: nest?, handlers, measures })
     }
 
     fn shrink(&self, ir: &mut Ir, accesses: &[&Access], fast_memory: Option<FastMemory>, log: &mut Log) -> Option<()> {
         let contraction = Contraction::find(ir, accesses).filter(|_| accesses[0].base() == self.memref)?;
-        let old = self.memref.ty(ir);
-        let sizes = Mixed::sizes(ir, old, self.handlers[0].operands(ir)).into_iter().zip(contraction.windows());
-        let sizes: Vec<Mixed> = sizes.map(|(whole, window)| window.size().map_or(whole, Mixed::from)).collect();
-        let kept: Vec<Mixed> = sizes.iter().copied().filter(|&size| size != UNIT).collect();
+        self.measures.iter().try_for_each(|&dim| resolve_size(ir, dim))?;
+        let whole = Mixed::sizes(ir, self.memref.ty(ir), self.handlers[0].operands(ir));
+        let size = |(whole, window): (Mixed, &Window)| window.size().map_or(whole, Mixed::from);
+        let sizes: Vec<Mixed> = whole.into_iter().zip(contraction.windows()).map(size).collect();
 
-        let outcome = if kept.is_empty() && is_one_value_at_a_time(ir, accesses) {
+        let outcome = if sizes.iter().all(|&size| size == UNIT) && can_forward_stores(ir, accesses) {
             forward_stores(ir, accesses);
             "replaced the buffer by the value that it holds".to_owned()
         } else {
-            let is_affine = contraction.subscripts().iter().flatten().all(|subscript| subscript.is_affine(ir));
-            let loops = accesses
-                .iter()
-                .map(|access| induction_variables(ir, access))
-                .collect::<Option<Vec<_>>>()
-                .filter(|_| is_affine)?;
-            let buffer = self.allocate(ir, &kept, fast_memory);
-            for ((access, subscripts), loops) in accesses.iter().zip(contraction.subscripts()).zip(loops) {
-                let all = applied(ir, subscripts, &loops);
-                let subscripts = kept_subscripts(ir, &all, &sizes, contraction.windows());
-                redirect(ir, access, buffer, &subscripts);
-            }
+            let buffer = self.replace(ir, accesses, &contraction, &sizes, fast_memory)?;
             format!("shrank the buffer to {}", buffer.ty(ir).to_text(ir))
         };
         log.count("shrunk-buffers", 1);
@@ -118,6 +110,34 @@ impl Buffer {
         });
         self.handlers.iter().rev().for_each(|&handler| ir.erase(handler));
         Some(())
+    }
+
+    /// Moves `accesses` to a new buffer of `sizes`, unless affine ops cannot express their subscripts there.
+    fn replace(
+        &self,
+        ir: &mut Ir,
+        accesses: &[&Access],
+        contraction: &Contraction,
+        sizes: &[Mixed],
+        fast_memory: Option<FastMemory>,
+    ) -> Option<Value> {
+        let loops: Vec<_> = accesses.iter().map(|access| induction_variables(ir, access)).collect::<Option<_>>()?;
+        if !contraction.subscripts().iter().flatten().all(|subscript| subscript.is_affine(ir)) {
+            return None;
+        }
+        let kept: Vec<usize> = (0..sizes.len()).filter(|&dimension| sizes[dimension] != UNIT).collect();
+        let buffer = self.allocate(ir, &kept.iter().map(|&dimension| sizes[dimension]).collect::<Vec<_>>(), fast_memory);
+        for ((access, subscripts), loops) in accesses.iter().zip(contraction.subscripts()).zip(loops) {
+            let subscripts = applied(ir, kept.iter().map(|&dimension| &subscripts[dimension]), &loops);
+            let windows = kept.iter().map(|&dimension| &contraction.windows()[dimension]);
+            let wrapped = subscripts.results(ir).iter().zip(windows).map(|(&subscript, window)| match *window {
+                Window::Ring(size) => subscript.modulo(ir, size),
+                _ => subscript,
+            });
+            let wrapped = subscripts.with_results(ir, wrapped);
+            redirect(ir, access, buffer, &wrapped);
+        }
+        Some(buffer)
     }
 
     /// Makes a buffer like this one but of other sizes, which lives just as long as the nest runs.
@@ -130,12 +150,9 @@ impl Buffer {
         let ty = fast.map_or(ty, |fast| in_space(Some(ir.int_attr(fast.space.into(), Type::I64))));
 
         let mut state = OpState::of(ir, allocation);
-        state
-            .clear_operands()
-            .add_operands(&Mixed::operands(sizes))
-            .add_operands(&[])
-            .clear_results()
-            .add_results(&[ty]);
+        // The second group of operands is the symbols of a layout.
+        state.clear_operands().add_operands(&Mixed::operands(sizes)).add_operands(&[]);
+        state.clear_results().add_results(&[ty]);
         let mut builder = Builder::before(ir, self.nest);
         builder.use_location(allocation.location(&builder));
         let buffer = builder.create(&state).results(&builder)[0];
@@ -146,30 +163,40 @@ impl Buffer {
     }
 }
 
-/// The subscripts of the dimensions that stay, wrapped around in rings.
-fn kept_subscripts(ir: &Ir, all: &affine::AppliedMap, sizes: &[Mixed], windows: &[Window]) -> affine::AppliedMap {
-    let kept = all.results(ir).iter().zip(windows).zip(sizes).filter(|&(_, &size)| size != UNIT);
-    let wrapped = kept.map(|((&subscript, window), _)| match *window {
-        Window::Ring(size) => subscript.modulo(ir, size),
-        _ => subscript,
-    });
-    all.with_results(ir, wrapped).composed(ir)
+/// Replaces a question for a size with the answer, if that can be had without the buffer.
+fn resolve_size(ir: &mut Ir, dim: memref::Dim) -> Option<()> {
+    if dim.is_used(ir) {
+        let size = Index::of_value(ir, dim.result(ir)).filter(|size| size.is_affine(ir))?;
+        let size = applied(ir, [&size], &[]).build_result(&mut Builder::before(ir, dim), 0);
+        // A size that is not understood stands for itself.
+        (size != dim.result(ir)).then(|| ir.replace_uses(dim.result(ir), size))?;
+    }
+    ir.erase(dim);
+    Some(())
+}
+
+fn is_view_or_free(ir: &Ir, op: Op) -> bool {
+    matches!(op.results(ir), &[view] if view_source(ir, view).is_some()) || op.def(ir) == memref::Dealloc::DEF
 }
 
 fn is_load_or_store(ir: &Ir, op: Op) -> bool {
-    affine::Access::cast(ir, op).is_some() || [memref::Load::DEF, memref::Store::DEF].contains(&op.def(ir))
+    affine::AccessOp::cast(ir, op).is_some() || [memref::Load::DEF, memref::Store::DEF].contains(&op.def(ir))
 }
 
 fn induction_variables(ir: &Ir, access: &Access) -> Option<Vec<Value>> {
     access.loops().into_iter().map(|op| Some(affine::For::cast(ir, op)?.induction_var(ir))).collect()
 }
 
-/// Whether each load of a single cell sees the store that stands last before it.
-fn is_one_value_at_a_time(ir: &Ir, accesses: &[&Access]) -> bool {
+/// Whether each load of a single cell sees the store that stands last before it, and may be replaced by its value.
+fn can_forward_stores(ir: &Ir, accesses: &[&Access]) -> bool {
     let Some(block) = accesses[0].op().block(ir).filter(|_| accesses[0].writes()) else { return false };
-    accesses
-        .iter()
-        .all(|access| access.op().ancestor_in(ir, block).is_some_and(|outer| outer == access.op() || !access.writes()))
+    accesses.iter().map(|access| (access.op(), access.writes())).all(|(op, writes)| {
+        if writes {
+            op.block(ir) == Some(block) && can_replace_load(ir, op.operands(ir)[0])
+        } else {
+            op.ancestor_in(ir, block).is_some()
+        }
+    })
 }
 
 fn forward_stores(ir: &mut Ir, accesses: &[&Access]) {

@@ -12,6 +12,9 @@ use super::indices::{applied, replace_variable};
 ///
 /// Loops that the slice leaves with one iteration are replaced by their bodies. Results of either nest become results
 /// of the fused loop.
+///
+/// # Panics
+/// If either nest has changed since `fusion` was found.
 pub fn fuse_loops(ir: &mut Ir, graph: &mut DependenceGraph, fusion: Fusion) -> Op {
     let band_of = |node| -> Vec<For> {
         graph.nest(node).into_iter().flat_map(|nest| nest.band()).filter_map(|op| For::cast(ir, op)).collect()

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use tessir_analysis::fusion::{DependenceGraph, NodeId, Policy, Refusal, Strategy};
-use tessir_analysis::storage::{Storage, StorageId};
+use tessir_analysis::storage::{StorageMap, StorageId};
 use tessir_dialects::affine;
 use tessir_ir_core::pass::{Log, Topic};
 use tessir_ir_core::{Block, Ir, Op};
@@ -17,7 +17,7 @@ const SMALL_NEST: usize = 512;
 const MAX_ROUNDS: usize = 3;
 
 pub(super) struct Fuser<'a> {
-    storage: &'a Storage,
+    storage: &'a StorageMap,
     strategies: &'a [Strategy],
     policy: Policy,
     log: &'a mut Log,
@@ -34,7 +34,7 @@ struct Refused {
 }
 
 impl<'a> Fuser<'a> {
-    pub fn new(storage: &'a Storage, strategies: &'a [Strategy], policy: Policy, log: &'a mut Log) -> Self {
+    pub fn new(storage: &'a StorageMap, strategies: &'a [Strategy], policy: Policy, log: &'a mut Log) -> Self {
         Self { storage, strategies, policy, log, shared: HashSet::new() }
     }
 
@@ -57,14 +57,17 @@ impl<'a> Fuser<'a> {
     fn fuse_block(&mut self, ir: &mut Ir, block: Block) {
         let mut graph = DependenceGraph::new(ir, self.storage, block);
         self.log.graph("dependences", || graph.to_dot(ir));
+        self.log.report("dependence-graph", || report::graph(ir, &graph));
         let pairs: Vec<_> = graph.candidate_pairs().collect();
         let mut refused = Refused::default();
         for _ in 0..MAX_ROUNDS {
-            let attempts = self.strategies.iter().flat_map(|&strategy| pairs.iter().map(move |&pair| (pair, strategy)));
-            let fusions = attempts
-                .filter(|&(pair, strategy)| self.try_fuse(ir, &mut graph, pair, strategy, &mut refused))
-                .count();
-            if fusions == 0 {
+            let mut has_fused = false;
+            for &strategy in self.strategies {
+                for &pair in &pairs {
+                    has_fused |= self.try_fuse(ir, &mut graph, pair, strategy, &mut refused);
+                }
+            }
+            if !has_fused {
                 break;
             }
         }
@@ -100,6 +103,7 @@ impl<'a> Fuser<'a> {
             // The pair is for another strategy.
             Err(Refusal::Precondition(_)) => false,
             Err(refusal) => {
+                tracing::debug!(%refusal, "left two nests apart");
                 refused.attempts.insert(attempt);
                 refused.reasons.extend(self.log.wants(Topic::Remarks).then_some((nests, refusal)));
                 false

@@ -34,7 +34,7 @@ pub(super) fn replace_variable(ir: &mut Ir, variable: Value, value: Value) {
         return;
     }
     for user in users {
-        if let Some(access) = affine::Access::cast(ir, user) {
+        if let Some(access) = affine::AccessOp::cast(ir, user) {
             let subscripts = access.subscripts(ir).composed(ir);
             access.retarget(ir, access.memref(ir), &subscripts);
         } else if let Some(for_loop) = affine::For::cast(ir, user) {

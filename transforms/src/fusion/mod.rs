@@ -9,7 +9,7 @@ mod report;
 
 use serde::{Deserialize, Serialize};
 use tessir_analysis::fusion::{Policy, Strategy};
-use tessir_analysis::storage::{Callers, Storage};
+use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
@@ -51,8 +51,7 @@ pass! {
 
 impl Pass for AffineLoopFusion {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let module = root.ancestors(ir).last().unwrap_or(root);
-        Surveyed { options: self.clone(), callers: Callers::survey(ir, module) }.run(ir, root, log)
+        Surveyed { options: self.clone(), callers: Callers::survey(ir, root) }.run(ir, root, log)
     }
 
     fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
@@ -84,10 +83,10 @@ impl Pass for Surveyed {
         let fast_memory = options.fast_mem_space.map(|space| FastMemory { space, max_bytes });
 
         promote_single_iteration_loops(ir, root);
-        let storage = Storage::new(ir, root, &self.callers);
+        let storage = StorageMap::new(ir, root, &self.callers);
         let shared = Fuser::new(&storage, strategies, policy, log).fuse_within(ir, root);
         contract::shrink_buffers(ir, &storage, root, &shared, fast_memory, log);
-        log.report("loop-nests", || report::nests(ir, &Storage::new(ir, root, &self.callers), root));
+        log.report("loop-nests", || report::nests(ir, &StorageMap::new(ir, root, &self.callers), root));
         Ok(())
     }
 }

@@ -1,29 +1,36 @@
 //! What fusion tells of its decisions, and of the nests that it leaves.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
-use tessir_analysis::fusion::{Coverage, DependenceGraph, Nest, NodeId, Refusal, Slice};
+use tessir_analysis::fusion::{Coverage, DependenceGraph, Edge, Nest, NodeId, Refusal, Slice};
 use tessir_analysis::statistics::{LoopKind, NestStatistics};
-use tessir_analysis::storage::Storage;
+use tessir_analysis::storage::StorageMap;
 use tessir_dialects::affine;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Diagnostic, Ir, Op};
 
 pub(super) fn fusion(ir: &Ir, first: &Nest, second: &Nest, slice: &Slice, log: &mut Log) {
-    let (depth, removed) = (slice.depth(), slice.values().iter().flatten().count());
-    tracing::debug!(depth, removed, "fused two nests");
+    tracing::debug!(depth = slice.depth(), "fused two nests");
     log.count("fused-nests", 1);
     log.passed(|| {
-        let manner = match slice.coverage() {
-            Coverage::Exact if slice.guest_guard().is_empty() && slice.host_guard().is_empty() => "",
-            Coverage::Exact => " under a guard",
-            Coverage::Partial => ", without the iterations that nothing reads",
-            Coverage::Repeated => ", recomputing the producer",
-        };
-        let (loops, before, after) = (if removed == 1 { "loop" } else { "loops" }, first.cost() + second.cost(), slice.cost());
-        let message = format!("fused at depth {depth}{manner}: {removed} {loops} fewer, and about {after:.0} ops run in place of {before:.0}");
+        let message = format!("fused at depth {}{}: {}", slice.depth(), manner(slice), savings(first, second, slice));
         Diagnostic::remark(second.root().location(ir), message).with_note(first.root().location(ir), "with this nest")
     });
+}
+
+fn manner(slice: &Slice) -> &'static str {
+    match slice.coverage() {
+        Coverage::Partial => ", without the iterations that nothing reads",
+        Coverage::Repeated => ", recomputing the producer",
+        _ if slice.is_guarded() => " under a guard",
+        _ => "",
+    }
+}
+
+fn savings(first: &Nest, second: &Nest, slice: &Slice) -> String {
+    let removed = slice.values().iter().flatten().count();
+    let (loops, before) = (if removed == 1 { "loop" } else { "loops" }, first.cost() + second.cost());
+    format!("{removed} {loops} fewer, and about {:.0} ops run in place of {before:.0}", slice.cost())
 }
 
 /// Gives the last reason for each pair of nests that is still apart.
@@ -48,6 +55,36 @@ pub(super) fn refusals(ir: &Ir, graph: &DependenceGraph, reasons: Vec<((NodeId, 
     }
 }
 
+/// An op of a dependence graph in the JSON report.
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) struct NodeReport {
+    op: String,
+    line: Option<u32>,
+    predecessors: Vec<EdgeReport>,
+}
+
+#[derive(Serialize)]
+struct EdgeReport {
+    /// A position in the list of nodes.
+    node: usize,
+    kind: Edge,
+}
+
+pub(super) fn graph(ir: &Ir, graph: &DependenceGraph) -> Vec<NodeReport> {
+    let positions: HashMap<NodeId, usize> = graph.nodes().zip(0..).collect();
+    let report = |node| {
+        let edges = graph.predecessors(node).into_iter().map(|(node, kind)| EdgeReport { node: positions[&node], kind });
+        let op = graph.op(node);
+        NodeReport { op: op.name(ir).into(), line: line_of(ir, op), predecessors: edges.collect() }
+    };
+    graph.nodes().map(report).collect()
+}
+
+fn line_of(ir: &Ir, op: Op) -> Option<u32> {
+    op.location(ir).position(ir).map(|position| position.line())
+}
+
 /// An outermost `affine.for` in the JSON report. What is not constant is `null`.
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -67,12 +104,12 @@ struct LoopReport {
     kind: LoopKind,
 }
 
-pub(super) fn nests(ir: &Ir, storage: &Storage, root: Op) -> Vec<NestReport> {
+pub(super) fn nests(ir: &Ir, storage: &StorageMap, root: Op) -> Vec<NestReport> {
     let is_nest = |op| affine::For::cast(ir, op).is_some();
     let report = |nest: Op| {
         let statistics = NestStatistics::of(ir, storage, nest);
         let loops = statistics.loops(ir).map(|op| LoopReport {
-            line: op.location(ir).position(ir).map(|position| position.line()),
+            line: line_of(ir, op),
             depth: op.ancestors(ir).filter(|&outer| statistics.accesses().is_loop(outer)).count(),
             trip_count: statistics.trip_count(op),
             ops: statistics.op_count(ir, op),

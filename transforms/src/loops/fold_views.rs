@@ -1,7 +1,7 @@
 //! Makes loads and stores bypass the views between them and their buffers.
 
 use hashbrown::HashMap;
-use tessir_dialects::affine::{Access, AppliedMap, is_valid_dim, is_valid_symbol};
+use tessir_dialects::affine::{AccessOp, AppliedMap, is_valid_dim, is_valid_symbol};
 use tessir_dialects::interfaces::{IndexMap, view_index_map, view_source};
 use tessir_dialects::{memref, vector};
 use tessir_ir_core::pass::{Log, Pass};
@@ -42,7 +42,7 @@ struct Site {
 
 impl Site {
     fn of(ir: &Ir, op: Op) -> Option<Self> {
-        if let Some(access) = Access::cast(ir, op) {
+        if let Some(access) = AccessOp::cast(ir, op) {
             let span = access.vector_type(ir).and_then(|vector| vector.rank(ir)).unwrap_or(0);
             return Some(Self { memref: access.memref_use(), subscripts: access.subscripts(ir), span });
         }
@@ -59,7 +59,7 @@ impl Site {
     /// Whether the op may have these subscripts.
     fn admits(&self, ir: &Ir, subscripts: &AppliedMap) -> bool {
         let (dims, symbols) = subscripts.dims_and_symbols(ir);
-        if Access::cast(ir, self.memref.user()).is_some() {
+        if AccessOp::cast(ir, self.memref.user()).is_some() {
             dims.iter().all(|&dim| is_valid_dim(ir, dim)) && symbols.iter().all(|&symbol| is_valid_symbol(ir, symbol))
         } else {
             symbols.iter().all(|&symbol| is_valid_symbol(ir, symbol) || !is_valid_dim(ir, symbol))
@@ -68,7 +68,7 @@ impl Site {
 
     fn retarget(&self, ir: &mut Ir, memref: Value) {
         let op = self.memref.user();
-        if let Some(access) = Access::cast(ir, op) {
+        if let Some(access) = AccessOp::cast(ir, op) {
             return access.retarget(ir, memref, &self.subscripts);
         }
         let indices = self.subscripts.build_results(&mut Builder::before(ir, op));

@@ -1,26 +1,26 @@
 //! Which storage an op reads and writes.
 
 use hashbrown::HashMap;
-use tessir_analysis::storage::{Callers, Storage, StorageId};
+use tessir_analysis::storage::{Callers, StorageMap, StorageId};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{EffectKind, Ir, Op, Result, Trait};
 
 /// A pass over the storage of a function, with what the module's calls show of its arguments.
 pub(super) struct WithStorage {
     callers: Callers,
-    run: fn(&mut Ir, Op, &Storage, &mut Log),
+    run: fn(&mut Ir, Op, &StorageMap, &mut Log),
 }
 
 impl WithStorage {
     /// Surveys the calls of the module that is or holds `root`.
-    pub(super) fn new(ir: &Ir, root: Op, run: fn(&mut Ir, Op, &Storage, &mut Log)) -> Self {
-        Self { callers: Callers::survey(ir, root.ancestors(ir).last().unwrap_or(root)), run }
+    pub(super) fn new(ir: &Ir, root: Op, run: fn(&mut Ir, Op, &StorageMap, &mut Log)) -> Self {
+        Self { callers: Callers::survey(ir, root), run }
     }
 }
 
 impl Pass for WithStorage {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let storage = Storage::new(ir, root, &self.callers);
+        let storage = StorageMap::new(ir, root, &self.callers);
         (self.run)(ir, root, &storage, log);
         Ok(())
     }
@@ -38,34 +38,39 @@ struct Counts {
 pub(super) struct Footprint {
     counts: HashMap<StorageId, Counts>,
     has_unknown_effects: bool,
-    /// Whether it allocates, frees or prints, so that running it twice is not like running it once.
-    accumulates: bool,
+    is_observable: bool,
+    allocates_or_frees: bool,
 }
 
 impl Footprint {
-    pub(super) fn of(ir: &Ir, op: Op, storage: &Storage) -> Self {
+    pub(super) fn of(ir: &Ir, op: Op, storage: &StorageMap) -> Self {
         let mut footprint = Self::default();
         for inner in op.walk(ir) {
             let effects = inner.effects(ir);
             footprint.has_unknown_effects |= effects.is_none();
-            footprint.accumulates |= inner.has(ir, Trait::Observable);
+            footprint.is_observable |= inner.has(ir, Trait::Observable);
             for (kind, memref) in effects.into_iter().flatten() {
                 let counts = footprint.counts.entry(storage.of(memref)).or_default();
                 *if kind == EffectKind::Reads { &mut counts.reads } else { &mut counts.writes } += 1;
-                footprint.accumulates |= matches!(kind, EffectKind::Allocates | EffectKind::Frees);
+                footprint.allocates_or_frees |= matches!(kind, EffectKind::Allocates | EffectKind::Frees);
             }
         }
         footprint
     }
 
+    /// Whether it may print, or stop the program before a later op goes wrong.
+    pub(super) fn may_stop(&self) -> bool {
+        self.has_unknown_effects || self.is_observable
+    }
+
     /// Whether this part of the loop `whole` does the same in each iteration, unseen by the rest of the loop.
-    pub(super) fn is_invariant_in(&self, whole: &Self, storage: &Storage) -> bool {
+    pub(super) fn is_invariant_in(&self, whole: &Self, storage: &StorageMap) -> bool {
         let is_undisturbed = |(&id, own): (&StorageId, &Counts)| {
             let all = whole.counts[&id];
             let is_only_read = all.writes == 0;
             let is_only_written_here = all.reads == 0 && all.writes == own.writes;
             (is_only_read || is_only_written_here) && !(whole.has_unknown_effects && storage.is_exposed(id))
         };
-        !self.has_unknown_effects && !self.accumulates && self.counts.iter().all(is_undisturbed)
+        !self.may_stop() && !self.allocates_or_frees && self.counts.iter().all(is_undisturbed)
     }
 }

@@ -1,6 +1,6 @@
 //! Moves what does not change from one iteration to the next in front of the loop.
 
-use tessir_analysis::storage::Storage;
+use tessir_analysis::storage::StorageMap;
 use tessir_dialects::affine;
 use tessir_dialects::interfaces::Loop;
 use tessir_ir_core::pass::{Log, Pass};
@@ -39,16 +39,18 @@ impl Pass for AffineLoopInvariantCodeMotion {
     }
 }
 
-fn hoist_from_affine_loops(ir: &mut Ir, root: Op, storage: &Storage, log: &mut Log) {
+fn hoist_from_affine_loops(ir: &mut Ir, root: Op, storage: &StorageMap, log: &mut Log) {
     let loops: Vec<_> = root.walk_post_order(ir).filter_map(|op| Some((op, always_runs(ir, op)?))).collect();
     for (loop_op, always_runs) in loops {
-        let mut whole = None;
+        let whole = always_runs.then(|| Footprint::of(ir, loop_op, storage));
+        // An op that can fail moves only if the first iteration is sure to reach it.
+        let barrier = whole.as_ref().filter(|whole| whole.may_stop()).and_then(|_| {
+            loop_op.regions(ir)[0].ops(ir).find(|&op| Footprint::of(ir, op, storage).may_stop())
+        });
         hoist_from(ir, loop_op, log, |ir, op| {
-            op.is_speculatable(ir)
-                || always_runs && {
-                    let whole = whole.get_or_insert_with(|| Footprint::of(ir, loop_op, storage));
-                    Footprint::of(ir, op, storage).is_invariant_in(whole, storage)
-                }
+            let is_reached = barrier.is_none_or(|barrier| op.is_before(ir, barrier));
+            let is_invariant = |whole| is_reached && Footprint::of(ir, op, storage).is_invariant_in(whole, storage);
+            op.is_speculatable(ir) || whole.as_ref().is_some_and(is_invariant)
         });
     }
 }

@@ -12,4 +12,5 @@ pub use fold_views::FoldMemRefAliasOps;
 pub use hoist::{AffineLoopInvariantCodeMotion, LoopInvariantCodeMotion};
 pub use normalize::AffineLoopNormalize;
 pub use scalars::AffineScalarReplacement;
+pub(crate) use scalars::can_replace_load;
 pub use simplify::AffineSimplifyStructures;

@@ -11,7 +11,7 @@ mod plan;
 use kernel::Kernel;
 use nest::{Layout, Nest, Refusal, Walk};
 use plan::{Plan, Planner};
-use tessir_analysis::storage::{Callers, Storage};
+use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::arith;
 use tessir_dialects::linalg::{Fill, Structured};
 use tessir_ir_core::pass::{Log, Pass};
@@ -112,7 +112,7 @@ impl Pass for Tiler {
         if ops.is_empty() {
             return Ok(());
         }
-        let storage = Storage::new(ir, root, &self.callers);
+        let storage = StorageMap::new(ir, root, &self.callers);
         let mut planner = Planner::new(self.options.vector_bits, self.options.accumulators);
         for op in ops {
             let location = op.location(ir);
@@ -125,7 +125,7 @@ impl Pass for Tiler {
     }
 }
 
-fn tile(builder: &mut Builder, op: Structured, storage: &Storage, planner: &mut Planner) -> Result<Plan, Refusal> {
+fn tile(builder: &mut Builder, op: Structured, storage: &StorageMap, planner: &mut Planner) -> Result<Plan, Refusal> {
     let nest = Nest::of(builder, op)?;
     if outputs_may_overlap(builder, op, storage) {
         return Err(Refusal::Overlap);
@@ -138,7 +138,7 @@ fn tile(builder: &mut Builder, op: Structured, storage: &Storage, planner: &mut 
     Ok(plan)
 }
 
-fn outputs_may_overlap(ir: &Ir, op: Structured, storage: &Storage) -> bool {
+fn outputs_may_overlap(ir: &Ir, op: Structured, storage: &StorageMap) -> bool {
     let operands = op.operands(ir);
     (op.inputs(ir).len()..operands.len()).any(|init| {
         let overlaps = |&other: &Value| other.ty(ir).is_memref(ir) && storage.may_alias(other, operands[init]);

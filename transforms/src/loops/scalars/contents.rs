@@ -4,8 +4,8 @@
 //! so that forgetting all about a storage takes constant time.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_analysis::storage::{Storage, StorageId};
-use tessir_dialects::affine::Access;
+use tessir_analysis::storage::{StorageMap, StorageId};
+use tessir_dialects::affine::AccessOp;
 use tessir_ir_core::{Block, Ir, Op, Value};
 
 use super::element::{Family, Offsets, locate};
@@ -64,7 +64,7 @@ struct Clocks {
 }
 
 pub(super) struct Contents<'a> {
-    storage: &'a Storage,
+    storage: &'a StorageMap,
     families: HashMap<Family, FamilyId>,
     facts: HashMap<Element, Fact>,
     clocks: HashMap<StorageId, Clocks>,
@@ -76,7 +76,7 @@ pub(super) struct Contents<'a> {
 }
 
 impl<'a> Contents<'a> {
-    pub(super) fn new(storage: &'a Storage) -> Self {
+    pub(super) fn new(storage: &'a StorageMap) -> Self {
         Self {
             storage,
             families: HashMap::new(),
@@ -106,7 +106,7 @@ impl<'a> Contents<'a> {
         self.horizon = horizon;
     }
 
-    pub(super) fn element(&mut self, ir: &Ir, access: Access) -> Element {
+    pub(super) fn element(&mut self, ir: &Ir, access: AccessOp) -> Element {
         let (family, offsets) = locate(ir, access);
         let next = FamilyId(self.families.len());
         Element {

@@ -1,7 +1,7 @@
 //! Names the element that an access touches, so that equal names are the same element.
 
 use smallvec::SmallVec;
-use tessir_dialects::affine::{Access, AppliedMap};
+use tessir_dialects::affine::{AccessOp, AppliedMap};
 use tessir_dialects::interfaces::{view_index_map, view_source};
 use tessir_ir_core::affine::BinaryOp;
 use tessir_ir_core::{Ir, Type, Value};
@@ -23,7 +23,7 @@ pub(super) struct Family {
 pub(super) type Offsets = SmallVec<[i64; 4]>;
 
 /// The family of `access`, in the furthest memref into which it can be followed, and its place in the family.
-pub(super) fn locate(ir: &Ir, access: Access) -> (Family, Offsets) {
+pub(super) fn locate(ir: &Ir, access: AccessOp) -> (Family, Offsets) {
     let (mut memref, mut subscripts) = (access.memref(ir), access.subscripts(ir).composed(ir));
     let vector = access.vector_type(ir);
     for _ in 0..if vector.is_some() { 0 } else { MAX_VIEWS } {

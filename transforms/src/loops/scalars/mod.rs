@@ -5,8 +5,8 @@
 mod contents;
 mod element;
 
-use tessir_analysis::storage::Storage;
-use tessir_dialects::affine::{Access, AccessKind, is_valid_dim, is_valid_symbol};
+use tessir_analysis::storage::StorageMap;
+use tessir_dialects::affine::{AccessOp, AccessKind, is_valid_dim, is_valid_symbol};
 use tessir_dialects::interfaces::{Recurrence, RegionFlow, allocation_kind, view_source};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::{Log, Pass};
@@ -30,7 +30,7 @@ impl Pass for AffineScalarReplacement {
     }
 }
 
-fn replace_scalars(ir: &mut Ir, root: Op, storage: &Storage, log: &mut Log) {
+fn replace_scalars(ir: &mut Ir, root: Op, storage: &StorageMap, log: &mut Log) {
     let mut forwarder = Forwarder { contents: Contents::new(storage), erased_loads: 0, erased_stores: 0 };
     forwarder.visit_regions(ir, root);
     log.count("erased-loads", forwarder.erased_loads);
@@ -64,7 +64,7 @@ impl Forwarder<'_> {
         let mut next = block.first_op(ir);
         while let Some(op) = next {
             next = op.next(ir);
-            match Access::cast(ir, op) {
+            match AccessOp::cast(ir, op) {
                 Some(load) if load.kind() == AccessKind::Load => self.visit_load(ir, load, block),
                 Some(store) => self.visit_store(ir, store, block),
                 None => self.visit_other(ir, op),
@@ -73,11 +73,9 @@ impl Forwarder<'_> {
         self.contents.leave(block);
     }
 
-    fn visit_load(&mut self, ir: &mut Ir, load: Access, block: Block) {
+    fn visit_load(&mut self, ir: &mut Ir, load: AccessOp, block: Block) {
         let element = self.contents.element(ir, load);
-        // A loaded index may serve as a symbol of an `affine.apply`, and a loop's variable may not.
-        let fits_all_uses = |&value: &Value| !is_valid_dim(ir, value) || is_valid_symbol(ir, value);
-        match self.contents.value_of(&element).filter(fits_all_uses) {
+        match self.contents.value_of(&element).filter(|&value| can_replace_load(ir, value)) {
             Some(value) => {
                 ir.replace(load.op(), &[value]);
                 self.erased_loads += 1;
@@ -86,7 +84,7 @@ impl Forwarder<'_> {
         }
     }
 
-    fn visit_store(&mut self, ir: &mut Ir, store: Access, block: Block) {
+    fn visit_store(&mut self, ir: &mut Ir, store: AccessOp, block: Block) {
         let (element, value) = (self.contents.element(ir, store), store.value(ir));
         let needless = if self.contents.value_of(&element) == Some(value) {
             Some(store.op())
@@ -116,7 +114,7 @@ impl Forwarder<'_> {
     }
 
     fn forget_writes(&mut self, ir: &Ir, op: Op) {
-        match Access::cast(ir, op) {
+        match AccessOp::cast(ir, op) {
             Some(store) if store.kind() == AccessKind::Store => {
                 let element = self.contents.element(ir, store);
                 self.contents.forget(&element);
@@ -134,6 +132,11 @@ impl Forwarder<'_> {
     }
 }
 
+/// A loaded index may serve as a symbol of an `affine.apply`, and a loop's variable may not.
+pub(crate) fn can_replace_load(ir: &Ir, value: Value) -> bool {
+    !is_valid_dim(ir, value) || is_valid_symbol(ir, value)
+}
+
 /// The allocation of `buffer` and all that uses it, definitions first, if that is only views, stores and frees.
 fn ops_of_unread_buffer(ir: &Ir, buffer: Value) -> Option<Vec<Op>> {
     let is_only_result =
@@ -146,7 +149,7 @@ fn ops_of_unread_buffer(ir: &Ir, buffer: Value) -> Option<Vec<Op>> {
         for operand in memref.uses(ir) {
             let user = operand.user();
             let is_store =
-                Access::cast(ir, user).is_some_and(|it| it.kind() == AccessKind::Store && it.memref_use() == operand);
+                AccessOp::cast(ir, user).is_some_and(|it| it.kind() == AccessKind::Store && it.memref_use() == operand);
             match *user.results(ir) {
                 [] if is_store || user.def(ir) == memref::Dealloc::DEF => {}
                 [view] if view_source(ir, view) == Some(memref) && user.is_effect_free(ir) => memrefs.push(view),

@@ -3,7 +3,7 @@
 mod control;
 mod expand;
 
-use tessir_dialects::affine::{self, Access, AccessKind, AppliedMap};
+use tessir_dialects::affine::{self, AccessOp, AccessKind, AppliedMap};
 use tessir_dialects::{memref, vector};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Result, Value, pass};
@@ -33,7 +33,7 @@ impl Pass for LowerAffine {
 
 /// Builds what replaces `op`, and gives the values that replace its results.
 fn lower(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> {
-    let replacement = if let Some(access) = Access::cast(ex, op) {
+    let replacement = if let Some(access) = AccessOp::cast(ex, op) {
         lower_access(ex, access)?
     } else if let Some(for_op) = affine::For::cast(ex, op) {
         control::lower_for(ex, for_op)?
@@ -71,7 +71,7 @@ fn lower_index_computation(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> 
     ex.results(&applied)
 }
 
-fn lower_access(ex: &mut Expander<'_>, access: Access) -> Result<Op> {
+fn lower_access(ex: &mut Expander<'_>, access: AccessOp) -> Result<Op> {
     let (buffer, value) = (access.memref(ex), access.value(ex));
     let indices = ex.results(&access.subscripts(ex))?;
     Ok(match (access.kind(), access.vector_type(ex)) {

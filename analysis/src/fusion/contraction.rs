@@ -61,18 +61,8 @@ impl Contraction {
         let shared_depth = common.levels().into_iter().take_while(|level| level.op.is_some_and(is_sequential)).count();
         let depth = private_depth(accesses, shared_depth);
 
-        let window = |(dimension, size): (usize, &Extent)| {
-            let is_smaller = |&(_, span): &(Index, i64)| size.fixed().is_none_or(|size| span < size);
-            let fixed = footprint(accesses, dimension, depth).filter(is_smaller);
-            let sliding =
-                || footprint(accesses, dimension, depth + 1).filter(|_| depth < shared_depth).filter(is_smaller);
-            let ring = || sliding().filter(|(start, _)| start.slope(depth).is_some_and(|slope| slope != 0));
-            match (fixed, ring()) {
-                (fixed, Some((_, size))) if fixed.as_ref().is_none_or(|&(_, span)| size < span) => Window::Ring(size),
-                (Some((start, size)), _) => Window::Moving { start, size },
-                (None, _) => Window::Whole,
-            }
-        };
+        let sliding_level = (depth < shared_depth).then_some(depth);
+        let window = |(dimension, &size)| window(accesses, dimension, size, depth, sliding_level);
         let windows: Vec<_> = shape.iter().enumerate().map(window).collect();
         if !shape.is_empty() && windows.iter().all(|window| *window == Window::Whole) {
             return None;
@@ -93,6 +83,23 @@ impl Contraction {
     }
 }
 
+/// The least of a dimension that will do, if no value outlives an iteration of the outer `depth` loops.
+///
+/// Where the next loop, at `sliding_level`, moves all accesses steadily one way, an element that it has left behind is
+/// dead, and its place can serve another.
+fn window(accesses: &[&Access], dimension: usize, whole: Extent, depth: usize, sliding_level: Option<usize>) -> Window {
+    let touched = |depth| footprint(accesses, dimension, depth).filter(|&(_, span)| whole.fixed().is_none_or(|size| span < size));
+    let ring = sliding_level.and_then(|level| {
+        let (start, size) = touched(level + 1)?;
+        (start.slope(level)? != 0).then_some(size)
+    });
+    match (touched(depth), ring) {
+        (Some((start, size)), ring) if ring.is_none_or(|ring| size <= ring) => Window::Moving { start, size },
+        (_, Some(size)) => Window::Ring(size),
+        _ => Window::Whole,
+    }
+}
+
 fn contracted_subscripts(access: &Access, windows: &[Window]) -> Option<Vec<Index>> {
     let contract = |(subscript, window): (&Index, &Window)| match window {
         Window::Whole | Window::Ring(_) => Some(subscript.clone()),
@@ -104,6 +111,7 @@ fn contracted_subscripts(access: &Access, windows: &[Window]) -> Option<Vec<Inde
 /// The number of outer loops, up to `most`, that pass no value through the buffer to a later iteration.
 fn private_depth(accesses: &[&Access], most: usize) -> usize {
     let rank = accesses[0].subscripts().len();
+    // A loop whose iterations touch disjoint elements plainly passes none on.
     let separates = |level: usize| {
         (0..rank)
             .filter_map(|dimension| footprint(accesses, dimension, level + 1))
@@ -111,6 +119,7 @@ fn private_depth(accesses: &[&Access], most: usize) -> usize {
     };
     let separated = (0..most).find(|&level| !separates(level)).unwrap_or(most);
 
+    // Any other passes none if each iteration writes all that it reads.
     let (mut depth, mut writes, mut budget) = (most, Vec::new(), Budget::default());
     for &access in accesses {
         if access.writes() {
