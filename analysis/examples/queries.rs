@@ -3,7 +3,7 @@
 use tessir_analysis::bufferization::{InPlaceAnalysis, InPlaceOptions};
 use tessir_analysis::dependence::Dependence;
 use tessir_analysis::statistics::NestStatistics;
-use tessir_analysis::storage::{Callers, Storage};
+use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine;
 use tessir_ir_core::{Context, Ir, ParseOptions, Result};
 
@@ -48,7 +48,7 @@ fn describe_aliases(ir: &mut Ir) -> Result {
 fn describe_loops(ir: &mut Ir) -> Result {
     let module = ir.parse(LOOPS, &ParseOptions::default())?;
     let nest = module.walk(ir).find_map(|op| affine::For::cast(ir, op)).expect("the program has a loop");
-    let storage = Storage::new(ir, module, &Callers::survey(ir, module));
+    let storage = StorageMap::new(ir, module, &Callers::survey(ir, module));
     let statistics = NestStatistics::of(ir, &storage, *nest);
     for for_loop in statistics.loops(ir) {
         println!("a {:?} loop of {:?} trips", statistics.kind(ir, for_loop), statistics.trip_count(for_loop));

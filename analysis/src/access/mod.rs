@@ -26,7 +26,7 @@ pub use index::{Index, Variable};
 pub(crate) use values::KnownValues;
 
 use crate::presburger::Bounds;
-use crate::storage::{StorageMap, StorageId};
+use crate::storage::{StorageId, StorageMap};
 
 /// What an [`Access`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

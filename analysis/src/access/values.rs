@@ -107,6 +107,8 @@ impl<'a> Values<'a> {
             self.evaluate(map.results(ir)[0], map.dim_count(ir), op.operands(ir))
         } else if let Some(dim) = memref::Dim::cast(ir, op) {
             self.size(dim.source(ir), dim.dimension(ir)?)
+        } else if let Some(digits) = digit_map(ir, op) {
+            self.evaluate(digits.results(ir)[value.position(ir)], digits.map().dim_count(ir), digits.operands())
         } else {
             self.arithmetic(op)
         }
@@ -132,4 +134,10 @@ impl<'a> Values<'a> {
         };
         expr.try_fold(ir, &mut |kind| combine(kind).ok_or(())).ok()
     }
+}
+
+/// The map to the results of an op that splits an index into digits, or joins them.
+fn digit_map(ir: &Ir, op: Op) -> Option<affine::AppliedMap> {
+    let split = affine::DelinearizeIndex::cast(ir, op).map(|split| split.applied(ir));
+    split.or_else(|| Some(affine::LinearizeIndex::cast(ir, op)?.applied(ir)))
 }

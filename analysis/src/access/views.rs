@@ -90,7 +90,7 @@ impl Values<'_> {
         let mut digits = vec![None; shape.len()];
         for (dimension, size) in shape.iter().enumerate().rev() {
             if shape[..dimension].iter().all(|outer| outer.fixed() == Some(1)) {
-                digits[dimension] = std::mem::replace(&mut rest, Some(0.into()));
+                digits[dimension] = rest.replace(0.into());
             } else if let Some((whole, size)) = rest.take().zip(size.fixed()) {
                 (digits[dimension], rest) = (whole.modulo(size, &self.loops), whole.floor_div(size, &self.loops));
             }

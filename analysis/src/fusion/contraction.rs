@@ -88,7 +88,8 @@ impl Contraction {
 /// Where the next loop, at `sliding_level`, moves all accesses steadily one way, an element that it has left behind is
 /// dead, and its place can serve another.
 fn window(accesses: &[&Access], dimension: usize, whole: Extent, depth: usize, sliding_level: Option<usize>) -> Window {
-    let touched = |depth| footprint(accesses, dimension, depth).filter(|&(_, span)| whole.fixed().is_none_or(|size| span < size));
+    let touched =
+        |depth| footprint(accesses, dimension, depth).filter(|&(_, span)| whole.fixed().is_none_or(|size| span < size));
     let ring = sliding_level.and_then(|level| {
         let (start, size) = touched(level + 1)?;
         (start.slope(level)? != 0).then_some(size)

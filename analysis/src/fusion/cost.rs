@@ -22,7 +22,7 @@ pub(super) fn of_control<'a>(loops: impl IntoIterator<Item = &'a IndexRange>) ->
     iterations.sum()
 }
 
-fn iterations<'a>(loops: impl IntoIterator<Item = &'a IndexRange>) -> f64 {
+pub(super) fn iterations<'a>(loops: impl IntoIterator<Item = &'a IndexRange>) -> f64 {
     loops.into_iter().map(IndexRange::estimated_trips).product()
 }
 

@@ -85,7 +85,12 @@ impl DependenceGraph {
             if is_nest {
                 partners.extend(frontier.meet_partners(node, storage).filter(|&other| self.nest(other).is_some()));
             }
-            frontier.touch(node, storage, if is_only(AccessKind::Read) { Mode::Shared } else { Mode::Exclusive }, &mut edges);
+            frontier.touch(
+                node,
+                storage,
+                if is_only(AccessKind::Read) { Mode::Shared } else { Mode::Exclusive },
+                &mut edges,
+            );
             if is_nest || !is_only(AccessKind::Free) {
                 self.local_users.entry(storage).and_modify(|users| *users += 1);
             }

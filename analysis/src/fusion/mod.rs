@@ -27,6 +27,6 @@ pub use graph::{DependenceGraph, Edge, NodeId};
 pub use nest::Nest;
 pub use placement::Placement;
 pub use policy::{Policy, Strategy};
-pub use refusal::{Precondition, Refusal};
 pub use queries::Fusion;
+pub use refusal::{Precondition, Refusal};
 pub use slice::{Coverage, Side, Slice};

@@ -2,6 +2,7 @@
 
 use tessir_ir_core::Ir;
 
+use super::cost;
 use super::slice::{Roles, Values};
 use crate::access::{Access, Index, IndexRange};
 use crate::presburger::Bounds;
@@ -31,12 +32,11 @@ impl Proposal {
             if values.iter().flatten().any(|value| value.uses_loop(|used| used == level)) {
                 continue;
             }
+            // The subscripts say nothing of this loop. It takes a free one, best one as long, start to start.
             let mut free = roles.guest.ranges().enumerate().filter(|&(own, _)| values[own].is_none());
-            let is_as_long = |trips: f64| trips == hosting.estimated_trips();
-            let (own, range) =
-                free.clone().find(|(_, range)| is_as_long(range.estimated_trips())).or_else(|| free.next())?;
-            let offset =
-                range.lower()[0].offset_from(&hosting.lower()[0]).filter(|_| is_as_long(range.estimated_trips()));
+            let is_as_long = |range: &IndexRange| range.estimated_trips() == hosting.estimated_trips();
+            let (own, range) = free.clone().find(|(_, range)| is_as_long(range)).or_else(|| free.next())?;
+            let offset = range.lower()[0].offset_from(&hosting.lower()[0]).filter(|_| is_as_long(range));
             values[own] = Index::of_loop(level).plus(offset.unwrap_or(0));
         }
         Some(Self { depth, values })
@@ -47,6 +47,12 @@ impl Proposal {
         let is_usable = |value: &Index| !value.uses_loop(|level| level >= depth);
         let values: Values = solution.iter().map(|value| value.clone().filter(is_usable)).collect();
         values.iter().any(Option::is_some).then_some(Self { depth, values })
+    }
+
+    /// Whether the fused loops have as many iterations as the loops that they replace, as when they tile those.
+    fn may_be_exact(&self, roles: Roles) -> bool {
+        let replaced = roles.guest.ranges().zip(&self.values).filter(|(_, value)| value.is_some());
+        cost::iterations(replaced.map(|(range, _)| range)) == cost::iterations(roles.host.ranges().take(self.depth))
     }
 }
 
@@ -62,7 +68,8 @@ pub(super) fn proposals(ir: &Ir, roles: Roles, is_recomputable: bool) -> Vec<Pro
         push_new(&mut proposals, (depth <= roles.guest.band.len()).then(|| Proposal::in_order(roles, depth)));
         for solution in &solutions {
             push_new(&mut proposals, Proposal::one_to_one(roles, depth, solution));
-            push_new(&mut proposals, is_recomputable.then(|| Proposal::on_demand(depth, solution)).flatten());
+            let on_demand = Proposal::on_demand(depth, solution);
+            push_new(&mut proposals, on_demand.filter(|proposal| is_recomputable || proposal.may_be_exact(roles)));
         }
     }
     proposals

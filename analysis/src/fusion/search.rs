@@ -81,7 +81,11 @@ impl Search<'_> {
         for roles in roles {
             let mut all = proposals(self.ir, roles, self.is_recomputable && roles.guest_side == Side::First);
             all.retain(|proposal| self.policy.depth.is_none_or(|depth| depth == proposal.depth));
-            candidates.extend(all.into_iter().map(|proposal| Candidate { roles, gain: self.gain(&proposal), proposal }));
+            candidates.extend(all.into_iter().map(|proposal| Candidate {
+                roles,
+                gain: self.gain(&proposal),
+                proposal,
+            }));
         }
         candidates.sort_by_key(|candidate| Reverse(candidate.gain));
         candidates

@@ -218,7 +218,8 @@ impl FusedLoops {
     fn new(loops: &[IndexRange]) -> Result<Self, Unknown> {
         let conditions = conditions_of(loops.iter().enumerate())?;
         let is_constant = |bound: &Index| bound.as_constant().is_some();
-        let is_box = loops.iter().all(|range| range.step == 1 && range.lower.iter().chain(&range.upper).all(is_constant));
+        let is_box =
+            loops.iter().all(|range| range.step == 1 && range.lower.iter().chain(&range.upper).all(is_constant));
         Ok(Self { conditions, bounds: IndexRange::nested_bounds(loops), is_box })
     }
 

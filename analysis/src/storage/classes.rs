@@ -7,7 +7,7 @@ use tessir_dialects::{arith, memref};
 use tessir_ir_core::{Ident, Ir, Op, Trait, Use, Value};
 
 use super::callers::{Callers, Origin};
-use super::{Reach, StorageMap, StorageId};
+use super::{Reach, StorageId, StorageMap};
 
 /// An element of the union-find.
 pub(super) type Place = u32;

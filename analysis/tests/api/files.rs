@@ -9,6 +9,9 @@ fn files() {
         env!("CARGO_MANIFEST_DIR"),
         &Context::new(tessir_analysis::registry()),
         |ir, module, run| match run {
+            "dependences" => Ok(crate::loops::dependences(ir, module)),
+            "statistics" => Ok(crate::loops::statistics(ir, module)),
+            "fusion" => Ok(crate::loops::fusion(ir, module)),
             "interpret" => crate::interpret::transcript(ir, module),
             _ => panic!("unknown RUN line: {run}"),
         },

@@ -1,5 +1,7 @@
 //! Tests of the crate's public API.
 
+mod dependences;
 mod files;
 mod interpret;
+mod loops;
 mod presburger;

@@ -72,12 +72,6 @@ impl AppliedMap {
         Self { map: self.map.with_results(cx, results), operands: self.operands.clone() }
     }
 
-    /// The same map applied to what `replace` gives for each operand.
-    #[must_use]
-    pub fn map_operands(&self, replace: impl FnMut(Value) -> Value) -> Self {
-        Self { map: self.map, operands: self.operands.iter().copied().map(replace).collect() }
-    }
-
     /// The same results in the simplest form: see [`Composer`].
     #[must_use]
     pub fn composed(&self, ir: &Ir) -> Self {

@@ -18,7 +18,7 @@ mod role;
 mod scalar;
 mod syntax;
 
-pub use access::{AccessOp, AccessKind, AffineAccess, Load, Prefetch, Store, VectorLoad, VectorStore};
+pub use access::{AccessKind, AccessOp, AffineAccess, Load, Prefetch, Store, VectorLoad, VectorStore};
 pub use applied::AppliedMap;
 pub use basis::{DelinearizeIndex, LinearizeIndex};
 pub use compose::Composer;

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use tessir_analysis::access::{Access, Accesses, Index};
 use tessir_analysis::fusion::{Contraction, Window};
 use tessir_analysis::statistics::element_bytes;
-use tessir_analysis::storage::{StorageMap, StorageId};
+use tessir_analysis::storage::{StorageId, StorageMap};
 use tessir_dialects::interfaces::view_source;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{affine, memref};
@@ -126,7 +126,8 @@ impl Buffer {
             return None;
         }
         let kept: Vec<usize> = (0..sizes.len()).filter(|&dimension| sizes[dimension] != UNIT).collect();
-        let buffer = self.allocate(ir, &kept.iter().map(|&dimension| sizes[dimension]).collect::<Vec<_>>(), fast_memory);
+        let buffer =
+            self.allocate(ir, &kept.iter().map(|&dimension| sizes[dimension]).collect::<Vec<_>>(), fast_memory);
         for ((access, subscripts), loops) in accesses.iter().zip(contraction.subscripts()).zip(loops) {
             let subscripts = applied(ir, kept.iter().map(|&dimension| &subscripts[dimension]), &loops);
             let windows = kept.iter().map(|&dimension| &contraction.windows()[dimension]);

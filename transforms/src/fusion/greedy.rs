@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use tessir_analysis::fusion::{DependenceGraph, NodeId, Policy, Refusal, Strategy};
-use tessir_analysis::storage::{StorageMap, StorageId};
+use tessir_analysis::storage::{StorageId, StorageMap};
 use tessir_dialects::affine;
 use tessir_ir_core::pass::{Log, Topic};
 use tessir_ir_core::{Block, Ir, Op};

@@ -74,7 +74,8 @@ struct EdgeReport {
 pub(super) fn graph(ir: &Ir, graph: &DependenceGraph) -> Vec<NodeReport> {
     let positions: HashMap<NodeId, usize> = graph.nodes().zip(0..).collect();
     let report = |node| {
-        let edges = graph.predecessors(node).into_iter().map(|(node, kind)| EdgeReport { node: positions[&node], kind });
+        let edges =
+            graph.predecessors(node).into_iter().map(|(node, kind)| EdgeReport { node: positions[&node], kind });
         let op = graph.op(node);
         NodeReport { op: op.name(ir).into(), line: line_of(ir, op), predecessors: edges.collect() }
     };

@@ -1,7 +1,7 @@
 //! Which storage an op reads and writes.
 
 use hashbrown::HashMap;
-use tessir_analysis::storage::{Callers, StorageMap, StorageId};
+use tessir_analysis::storage::{Callers, StorageId, StorageMap};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{EffectKind, Ir, Op, Result, Trait};
 

@@ -44,9 +44,10 @@ fn hoist_from_affine_loops(ir: &mut Ir, root: Op, storage: &StorageMap, log: &mu
     for (loop_op, always_runs) in loops {
         let whole = always_runs.then(|| Footprint::of(ir, loop_op, storage));
         // An op that can fail moves only if the first iteration is sure to reach it.
-        let barrier = whole.as_ref().filter(|whole| whole.may_stop()).and_then(|_| {
-            loop_op.regions(ir)[0].ops(ir).find(|&op| Footprint::of(ir, op, storage).may_stop())
-        });
+        let barrier = whole
+            .as_ref()
+            .filter(|whole| whole.may_stop())
+            .and_then(|_| loop_op.regions(ir)[0].ops(ir).find(|&op| Footprint::of(ir, op, storage).may_stop()));
         hoist_from(ir, loop_op, log, |ir, op| {
             let is_reached = barrier.is_none_or(|barrier| op.is_before(ir, barrier));
             let is_invariant = |whole| is_reached && Footprint::of(ir, op, storage).is_invariant_in(whole, storage);

@@ -1,8 +1,15 @@
-//! Runs random programs before and after fusion, in every mode.
+//! Runs programs before and after fusion, in every mode.
 
-use tessir_analysis::interpret::{Interpreter, Run};
+use std::fs;
+use std::path::Path;
+
+use tessir_analysis::fusion::{DependenceGraph, Strategy};
+use tessir_analysis::interpret::{Behavior, Interpreter, Run};
+use tessir_analysis::storage::{Callers, StorageMap};
+use tessir_dialects::func;
 use tessir_ir_core::pass::{Log, Record, Topic};
-use xtask::filetest::{parse, print};
+use tessir_transforms::fusion::fuse_loops;
+use xtask::filetest::{cases, files_under, parse, print, run_line};
 use xtask::programs::{Family, seeds};
 
 const MODES: [&str; 6] =
@@ -47,5 +54,58 @@ fn chains_of_reshaped_buffers_compute_the_same() {
     let remarks = check_modes(40, crate::fusion_programs::program);
     for feature in ["depth 3", "under a guard", "recomputing", "shrank the buffer", "replaced the buffer"] {
         assert!(remarks.contains(feature), "no program led to '{feature}'");
+    }
+}
+
+/// Fuses whatever is legal, at a depth that the seed picks, with no pass and no cost model in between.
+#[test]
+fn every_fusion_that_the_queries_allow_computes_the_same() {
+    let mut fusions = 0;
+    for seed in seeds(40) {
+        let text = crate::fusion_programs::program(seed);
+        let (mut ir, module) = parse(&crate::context(), &text);
+        let kernel = module.walk(&ir).find(|op| op.symbol_name(&ir) == Some("kernel")).unwrap();
+        let storage = StorageMap::new(&ir, kernel, &Callers::survey(&ir, module));
+        let mut graph = DependenceGraph::new(&ir, &storage, kernel.regions(&ir)[0].entry(&ir).unwrap());
+        for pair in graph.candidate_pairs().collect::<Vec<_>>() {
+            let Ok(deepest) = graph.deepest_legal_depth(&ir, pair) else { continue };
+            assert!(graph.can_fuse(&ir, pair, Strategy::Generic, deepest + 1).is_err(), "seed {seed}");
+            let Ok(fusion) = graph.can_fuse(&ir, pair, Strategy::Generic, 1 + seed as usize % deepest) else {
+                continue;
+            };
+            let fused = fuse_loops(&mut ir, &mut graph, fusion);
+            assert_eq!((graph.op(pair.0), graph.op(pair.1)), (fused, fused));
+            fusions += 1;
+        }
+        let (before, after) = (run_after(&text, "", seed).0, run_after(&print(&ir, module), "", seed).0);
+        assert!(before.printed == after.printed, "seed {seed} prints other values\n{text}");
+    }
+    assert!(fusions > 0);
+}
+
+/// The file tests show what the passes write; this shows that it is right.
+#[test]
+fn the_file_tests_compute_the_same() {
+    let (cx, folder) = (crate::context(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files"));
+    for file in ["fusion", "loops"].into_iter().flat_map(|area| files_under(&folder.join(area))) {
+        let text = fs::read_to_string(&file).unwrap();
+        for (line, case) in cases(&text) {
+            let (ir, module) = parse(&cx, case);
+            let interpreter = Interpreter::new(&ir, module);
+            let names =
+                module.walk(&ir).filter(|op| op.def(&ir) == func::Func::DEF).filter_map(|op| op.symbol_name(&ir));
+            let runs = names.flat_map(|name| (0..4).map(move |seed| (name, seed)));
+            let behaviors: Vec<_> =
+                runs.filter_map(|(name, seed)| Behavior::record(&interpreter, name, seed).ok()).collect();
+            assert!(!behaviors.is_empty(), "{}:{line} runs on no input", file.display());
+
+            for passes in [run_line(&text).trim_start_matches("remarks "), "affine-loop-fusion{maximal}"] {
+                let (mut ir, module) = parse(&cx, case);
+                crate::transform(&mut ir, module, passes, &mut Log::default()).unwrap();
+                let interpreter = Interpreter::new(&ir, module);
+                let difference = behaviors.iter().find_map(|before| before.compare(&interpreter).unwrap());
+                assert!(difference.is_none(), "{}:{line}, {passes}: {difference:?}", file.display());
+            }
+        }
     }
 }

@@ -3,10 +3,10 @@
 mod buffer_programs;
 mod buffers;
 mod files;
-mod loops;
-mod semantics;
 mod fusion;
 mod fusion_programs;
+mod loops;
+mod semantics;
 
 use tessir_ir_core::pass::{Log, Pipeline};
 use tessir_ir_core::{Context, Ir, Op, Result};

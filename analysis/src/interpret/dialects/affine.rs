@@ -161,7 +161,7 @@ fn conditional<'ir>(c: &mut Compiler<'ir>, op: If) -> Compiled<'ir> {
 
 fn access<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
     let ir = c.ir();
-    let access = Access::cast(ir, op).ok_or_else(|| c.unsupported("it is no affine access"))?;
+    let access = AccessOp::cast(ir, op).ok_or_else(|| c.unsupported("it is no affine access"))?;
     let (memref, value, subscripts) =
         (c.slot(access.memref(ir)), c.slot(access.value(ir)), Formulas::new(c, &access.subscripts(ir)));
     let vector = access.vector_type(ir).map(|ty| vector::Access::plain(c, access.memref(ir), ty));

@@ -4,7 +4,7 @@
 //! so that forgetting all about a storage takes constant time.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_analysis::storage::{StorageMap, StorageId};
+use tessir_analysis::storage::{StorageId, StorageMap};
 use tessir_dialects::affine::AccessOp;
 use tessir_ir_core::{Block, Ir, Op, Value};
 

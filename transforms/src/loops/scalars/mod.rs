@@ -6,7 +6,7 @@ mod contents;
 mod element;
 
 use tessir_analysis::storage::StorageMap;
-use tessir_dialects::affine::{AccessOp, AccessKind, is_valid_dim, is_valid_symbol};
+use tessir_dialects::affine::{AccessKind, AccessOp, is_valid_dim, is_valid_symbol};
 use tessir_dialects::interfaces::{Recurrence, RegionFlow, allocation_kind, view_source};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::{Log, Pass};

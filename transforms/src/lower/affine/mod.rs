@@ -3,7 +3,7 @@
 mod control;
 mod expand;
 
-use tessir_dialects::affine::{self, AccessOp, AccessKind, AppliedMap};
+use tessir_dialects::affine::{self, AccessKind, AccessOp, AppliedMap};
 use tessir_dialects::{memref, vector};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Result, Value, pass};
