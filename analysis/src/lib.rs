@@ -1,4 +1,4 @@
-//! Analyses of tessir's IR. Nothing here changes the IR.
+#![doc = include_str!("../README.md")]
 
 pub mod access;
 mod buffer_origins;

@@ -1,4 +1,4 @@
-//! MLIR's dialects for tessir, and the interfaces through which passes see their ops.
+#![doc = include_str!("../README.md")]
 
 pub mod affine;
 pub mod arith;

@@ -1,12 +1,4 @@
-//! The `tessir-opt` and `tessir-run` commands, and the means to make one's own.
-//!
-//! ```no_run
-//! fn main() -> std::process::ExitCode {
-//!     let registry = tessir_driver::registry(); // and a dialect of one's own
-//!     let passes = tessir_transforms::passes(); // and passes of one's own
-//!     tessir_driver::OptTool::new("my-opt", "1.0.0", registry, passes).main()
-//! }
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod diagnostics;
 mod error;

@@ -1,4 +1,4 @@
-//! The IR of tessir: storage, types, attributes, op definitions and MLIR's text form.
+#![doc = include_str!("../README.md")]
 
 pub mod affine;
 mod attributes;

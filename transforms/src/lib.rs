@@ -1,4 +1,4 @@
-//! The passes and pipelines of tessir.
+#![doc = include_str!("../README.md")]
 
 pub mod bufferize;
 pub mod buffers;

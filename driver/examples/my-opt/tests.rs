@@ -36,3 +36,18 @@ fn lowers() {
     let lowered = transformed("one-shot-bufferize{bufferize-function-boundaries},lower-tally");
     assert!(!lowered.contains("tally."), "{lowered}");
 }
+
+#[test]
+fn the_tutorial_quotes_this_code() {
+    let code = [
+        include_str!("main.rs"),
+        include_str!("ops.rs"),
+        include_str!("bufferize.rs"),
+        include_str!("interpret.rs"),
+        include_str!("lower.rs"),
+    ];
+    let tutorial = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/tutorial.md")).unwrap();
+    for (quotation, _) in tutorial.split("```rust\n").skip(1).filter_map(|rest| rest.split_once("```")) {
+        assert!(code.iter().any(|file| file.contains(quotation)), "the example does not have\n{quotation}");
+    }
+}

@@ -100,7 +100,7 @@ fn simplifying_merges_like_terms() {
         d1 + d0 + 2 + d1 - d0  =>  d1 * 2 + 2
         (d0 floordiv 4) * 4 + d0 mod 4  =>  d0
         (d0 * 2 + 4) ceildiv 6  =>  (d0 + 2) ceildiv 3
-        (d0 + d1 + 1) mod 3  =>  d0 + d1 - ((d0 + d1 + 1) floordiv 3) * 3 + 1
+        (d0 + d1 + 1) mod 3  =>  (d0 + d1 + 1) mod 3
         (d0 * s0 + s0 * 2) floordiv s0  =>  d0 + 2
         d0 mod s0 + d1 - d0 mod s0  =>  d1
         (d0 * 4611686018427387904 + d1) * 4  =>  (d0 * 4611686018427387904 + d1) * 4
