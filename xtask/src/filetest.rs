@@ -106,3 +106,15 @@ pub fn render(cx: &Context, diagnostic: &Diagnostic) -> String {
     }
     text
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{cases, run_line};
+
+    #[test]
+    fn cases_know_their_first_lines() {
+        let text = "// RUN: cse\nfirst\n// -----\nsecond\n\n// -----\nthird\n";
+        assert_eq!(run_line(text), "cse");
+        assert_eq!(cases(text).collect::<Vec<_>>(), [(1, "// RUN: cse\nfirst\n"), (4, "second\n\n"), (7, "third\n")]);
+    }
+}

@@ -43,3 +43,16 @@ pub fn seeds(count: u64) -> Range<u64> {
     let bounds = range.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
     bounds.expect("SEEDS is a range such as 100..5000")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Family;
+
+    #[test]
+    fn a_program_depends_on_its_seed_alone() {
+        for family in Family::ALL {
+            assert_eq!(family.program(7), family.program(7));
+            assert_ne!(family.program(7), family.program(8));
+        }
+    }
+}
