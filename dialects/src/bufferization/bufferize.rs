@@ -74,7 +74,7 @@ impl Bufferizable for MaterializeModel {
     }
 
     fn stored_operand(&self, _: &Ir, written: Use) -> Option<Use> {
-        Some(Use::new(written.user(), 0))
+        (written.position() == 1).then(|| Use::new(written.user(), 0))
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {

@@ -3,6 +3,8 @@
 mod annotate;
 mod body;
 mod borders;
+mod empty_tensors;
+mod equivalent_results;
 mod globals;
 mod layouts;
 mod one_shot;
@@ -11,6 +13,8 @@ mod rewriter;
 mod signatures;
 mod types;
 
+pub use empty_tensors::{EliminateEmptyTensors, EmptyTensorToAllocTensor};
+pub use equivalent_results::DropEquivalentBufferResults;
 pub use layouts::Layouts;
 pub use one_shot::OneShotBufferize;
 pub use tessir_analysis::bufferization::Heuristic;

@@ -4,7 +4,9 @@
 //! tensors at the same place are one view or in different buffers, and two at disjoint places never overlap. That is
 //! why places can justify a decision before the decisions that lead up to it are made.
 
-use hashbrown::HashMap;
+mod joins;
+
+use hashbrown::{HashMap, HashSet};
 use tessir_dialects::interfaces::{Relation, Storage};
 use tessir_ir_core::Type;
 
@@ -77,6 +79,8 @@ pub(super) struct Places<'a> {
     /// The buffers of the operands that are copied.
     of_copies: HashMap<OperandId, PlaceId>,
     of_parts: Vec<Option<PlaceId>>,
+    /// The mixed roots that share nothing with the other mixed roots that are defined at the same time.
+    apart: HashSet<PlaceId>,
 }
 
 impl<'a> Places<'a> {
@@ -94,6 +98,7 @@ impl<'a> Places<'a> {
             let count = staying.len();
             staying.extract_if(.., |id| !places.stays(*id)).for_each(|id| moves[id] = true);
             if staying.len() == count {
+                places.find_apart_roots();
                 return places;
             } else if round == MAX_ROUNDS {
                 staying.drain(..).for_each(|id| moves[id] = true);
@@ -104,8 +109,8 @@ impl<'a> Places<'a> {
 
     fn without_tensors(graph: &'a Graph<'a>, reshapes: Reshapes, is_copied: impl Fn(OperandId) -> bool) -> Self {
         let (of_tensors, of_parts) = (vec![None; graph.tensors.len()], vec![None; graph.operands.len()]);
-        let (places, twins, of_copies) = Default::default();
-        let mut this = Self { graph, reshapes, places, twins, of_tensors, of_copies, of_parts };
+        let (places, twins, of_copies, apart) = Default::default();
+        let mut this = Self { graph, reshapes, places, twins, of_tensors, of_copies, of_parts, apart };
         for copied in graph.operand_ids().filter(|&operand| is_copied(operand)) {
             let place = this.add_root(RootKind::Fresh, graph.operands[copied].span.start);
             this.of_copies.insert(copied, place);
@@ -157,7 +162,9 @@ impl<'a> Places<'a> {
         if root_a != root_b {
             let is_newer = |new: Root, old: Root| new.kind == RootKind::Fresh && new.defined_at > old.defined_at;
             let are_known = root_a.kind != RootKind::Mixed && root_b.kind != RootKind::Mixed;
-            return are_known || is_newer(root_a, root_b) || is_newer(root_b, root_a);
+            let are_joined = root_a.defined_at == root_b.defined_at && root_a.kind == root_b.kind;
+            let are_apart = are_joined && (self.apart.contains(&root_a.place) || self.apart.contains(&root_b.place));
+            return are_known || are_apart || is_newer(root_a, root_b) || is_newer(root_b, root_a);
         }
         let windows = |place| {
             self.enclosing(place).take(DISJOINTNESS_DEPTH).filter_map(|it| Some((it.frame, it.window.as_ref()?)))
