@@ -72,7 +72,7 @@ fn keeps_contents(operand: &Operand) -> bool {
 fn initialized_tensors(graph: &Graph) -> Vec<bool> {
     let mut receivers: Vec<(TensorId, TensorId)> = Vec::new();
     let mut pending = Vec::new();
-    for (id, tensor) in graph.tensors.iter().enumerate().map(|(index, tensor)| (TensorId::new(index), tensor)) {
+    for (id, tensor) in graph.tensor_ids().zip(&graph.tensors) {
         let mut sources = tensor.sources.iter().map(|&source| &graph.operands[source]);
         if tensor.storage == Storage::Owned && !tensor.sources.is_empty() && sources.clone().all(keeps_contents) {
             receivers.extend(sources.by_ref().map(|source| (source.tensor, id)));
@@ -92,7 +92,7 @@ fn initialized_tensors(graph: &Graph) -> Vec<bool> {
 }
 
 fn origins(graph: &Graph) -> Vec<TensorId> {
-    let mut origins: Vec<TensorId> = (0..graph.tensors.len()).map(TensorId::new).collect();
+    let mut origins: Vec<TensorId> = graph.tensor_ids().collect();
     for &id in &graph.order {
         let tensor = &graph.tensors[id];
         if let [source] = tensor.sources[..]

@@ -45,8 +45,14 @@ pub enum Reason {
     Race {
         /// The operand that is written.
         write: Use,
-        /// A use, within the loop, of a tensor from outside it.
+        /// A use, within the loop, of the tensor that the iterations share.
         shared: Use,
+    },
+    /// A write falls within the lives of so many tensors that the analysis stopped showing, one by one, that it
+    /// spares them.
+    Undecided {
+        /// The operand that is written.
+        write: Use,
     },
     /// The options ask for a copy before every write.
     Requested,
@@ -117,13 +123,14 @@ impl Reason {
             Conflict::Claimed { write, claim: Claim::Read(read, _) } => {
                 Self::LaterRead { write: at(write), read: at(read) }
             }
-            Conflict::Claimed { write, claim: Claim::Shared(shared) } => {
+            Conflict::Claimed { write, claim: Claim::Shared(shared) | Claim::Gathered(shared) } => {
                 Self::Race { write: at(write), shared: at(shared) }
             }
             Conflict::WrittenTwice { write, other } => Self::WrittenTwice { write: at(write), other: at(other) },
             Conflict::ReadOnly { write, tensor } => {
                 Self::ReadOnly { write: at(write), tensor: graph.tensors[tensor].value }
             }
+            Conflict::Undecided { write } => Self::Undecided { write: at(write) },
             Conflict::Requested => Self::Requested,
         }
     }
@@ -134,7 +141,8 @@ impl Reason {
             Self::LaterRead { write, .. }
             | Self::WrittenTwice { write, .. }
             | Self::ReadOnly { write, .. }
-            | Self::Race { write, .. } => Some(write),
+            | Self::Race { write, .. }
+            | Self::Undecided { write } => Some(write),
             Self::Requested => None,
         }
     }
@@ -145,6 +153,7 @@ impl Reason {
             Self::WrittenTwice { .. } => "one op would write the buffer through two operands",
             Self::ReadOnly { .. } => "a write would reach a buffer that is read-only",
             Self::Race { .. } => "the iterations of a parallel loop would write the same buffer",
+            Self::Undecided { .. } => "too many parts of the buffer are alive to show that a write spares them all",
             Self::Requested => "the options ask for a copy before each write",
         }
     }
@@ -167,7 +176,7 @@ impl Reason {
             Self::Race { shared, .. } => {
                 diagnostic.with_note(shared.value(ir).location(ir), "the tensor that the iterations share")
             }
-            Self::Requested => diagnostic,
+            Self::Undecided { .. } | Self::Requested => diagnostic,
         }
     }
 }

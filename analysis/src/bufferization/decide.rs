@@ -1,6 +1,6 @@
 //! Decides, for each operand of one function, whether it is used in place.
 
-use tessir_dialects::interfaces::Storage;
+use tessir_dialects::interfaces::{Priority, Relation};
 use tessir_ir_core::{Diagnostic, Result};
 
 use super::contents::ContentFacts;
@@ -19,51 +19,61 @@ pub(super) enum Writes {
 }
 
 pub(super) struct Decisions<'a> {
+    /// For each operand, why it is copied.
+    pub(super) conflicts: Vec<Option<Conflict>>,
+    /// For each tensor, the one that names its alias set.
+    pub(super) leaders: Vec<TensorId>,
+    /// Where the tensors are certain to lie, with these copies.
+    pub(super) places: Places<'a>,
+}
+
+/// Decides the operands by their priorities, and those of one priority as `order` lists them.
+pub(super) fn decide<'a>(
+    graph: &'a Graph<'a>,
+    contents: &'a ContentFacts,
+    mut order: Vec<OperandId>,
+    writes: Writes,
+) -> Result<Decisions<'a>> {
+    let places = Places::new(graph, Reshapes::AreViews, |_| false);
+    let sets = Sets::new(Judge { graph, contents, places });
+    let mut decider = Decider { graph, sets, conflicts: vec![None; graph.operands.len()] };
+    decider.copy_unavoidable(&order, writes);
+    decider.unite_receivers();
+    order.sort_by_key(|&id| graph.operands[id].priority);
+    order.into_iter().try_for_each(|id| decider.decide(id))?;
+    Ok(decider.finish())
+}
+
+struct Decider<'a> {
     graph: &'a Graph<'a>,
     sets: Sets<'a>,
-    /// For each operand, why it is copied.
     conflicts: Vec<Option<Conflict>>,
 }
 
-impl<'a> Decisions<'a> {
-    /// Decides the operands of `order`: first those that leave no choice, then the others in that order.
-    pub(super) fn new(
-        graph: &'a Graph<'a>,
-        contents: &'a ContentFacts,
-        order: &[OperandId],
-        writes: Writes,
-    ) -> Result<Self> {
-        let places = Places::new(graph, Reshapes::AreViews, |_| false);
-        let sets = Sets::new(Judge { graph, contents, places });
-        let mut this = Self { graph, sets, conflicts: vec![None; graph.operands.len()] };
-        this.copy_unavoidable(order, writes);
-        this.unite_receivers();
-        let (mut pinned, free): (Vec<OperandId>, Vec<OperandId>) =
-            order.iter().partition(|&&id| graph.operands[id].is_pinned);
-        // No conflict is possible before the first write.
-        pinned.sort_by_key(|&id| graph.operands[id].is_write);
-        for id in pinned {
-            this.sets.try_in_place(id).map_err(|conflict| this.unavoidable_conflict(id, conflict))?;
-        }
-        for id in free {
-            this.conflicts[id] = this.conflicts[id].or_else(|| this.sets.try_in_place(id).err());
-        }
-        Ok(this)
-    }
-
+impl<'a> Decider<'a> {
     /// Copies for the writes that conflict with the very tensor that they write. What follows such a write is then
     /// known to lie in a new buffer, even if a branch or a loop later puts it in one set with the old.
     fn copy_unavoidable(&mut self, order: &[OperandId], writes: Writes) {
         let graph = self.graph;
-        for &id in order.iter().filter(|&&id| graph.operands[id].is_write && !graph.operands[id].is_pinned) {
-            self.conflicts[id] = match writes {
-                Writes::Analysed => self.sets.test_write(id, graph.operands[id].tensor).err(),
-                Writes::Copied => Some(Conflict::Requested),
-            };
+        for &write in order.iter().filter(|&&id| graph.operands[id].is_write) {
+            let Some(copied) = self.copy_site(write) else { continue };
+            self.conflicts[copied] = self.conflicts[copied].or_else(|| match writes {
+                Writes::Copied if copied == write => Some(Conflict::Requested),
+                _ => self.sets.test_write(write, graph.operands[copied].tensor).err(),
+            });
         }
         if self.conflicts.iter().any(Option::is_some) {
-            self.sets.judge.places = self.places(Reshapes::AreViews);
+            self.sets.judge.places = Places::new(graph, Reshapes::AreViews, |id| self.conflicts[id].is_some());
         }
+    }
+
+    /// The operand whose copy a write would go to: the write's own, or else the one from which it has its buffer.
+    fn copy_site(&self, write: OperandId) -> Option<OperandId> {
+        let source = match self.graph.tensors[self.graph.operands[write].tensor].sources[..] {
+            [only] => Some(only),
+            _ => None,
+        };
+        [write].into_iter().chain(source).find(|&id| self.graph.operands[id].priority != Priority::Required)
     }
 
     /// Tensors that get one buffer, be it an operand's or a copy.
@@ -74,8 +84,16 @@ impl<'a> Decisions<'a> {
         }
     }
 
+    fn decide(&mut self, id: OperandId) -> Result {
+        self.conflicts[id] = self.conflicts[id].or_else(|| self.sets.try_in_place(id).err());
+        match self.conflicts[id] {
+            Some(conflict) if self.graph.operands[id].priority == Priority::Required => Err(self.refusal(id, conflict)),
+            _ => Ok(()),
+        }
+    }
+
     #[cold]
-    fn unavoidable_conflict(&self, id: OperandId, conflict: Conflict) -> Diagnostic {
+    fn refusal(&self, id: OperandId, conflict: Conflict) -> Diagnostic {
         let (ir, at) = (self.graph.ir, self.graph.operands[id].at);
         let cause = match conflict {
             Conflict::ReadOnly { .. } => "would write to read-only buffer",
@@ -85,44 +103,14 @@ impl<'a> Decisions<'a> {
         Reason::of(self.graph, conflict).explain(ir, error)
     }
 
-    pub(super) fn conflict(&self, operand: OperandId) -> Option<Conflict> {
-        self.conflicts[operand]
-    }
-
-    /// The places as the copies that have been decided leave them.
-    pub(super) fn places(&self, reshapes: Reshapes) -> Places<'a> {
-        Places::new(self.graph, reshapes, |operand| self.conflicts[operand].is_some())
-    }
-
-    /// The leader of the tensor's alias set.
-    pub(super) fn leader(&mut self, tensor: TensorId) -> TensorId {
-        self.sets.leader(tensor)
-    }
-
-    /// For each tensor, whether its buffer may be written in place, through it or through what it is handed to.
-    pub(super) fn written_tensors(&self) -> Vec<bool> {
-        let graph = self.graph;
-        let is_in_place = |&id: &OperandId| self.conflicts[id].is_none();
-        let mut is_written = vec![false; graph.tensors.len()];
-        let mut pending: Vec<_> = graph.operand_ids().filter(|&id| graph.operands[id].is_write).collect();
-        while let Some(id) = pending.pop() {
-            let tensor = graph.operands[id].tensor;
-            if is_in_place(&id) && !std::mem::replace(&mut is_written[tensor], true) {
-                pending.extend(&graph.tensors[tensor].sources);
-            }
-        }
-        is_written
-    }
-
-    /// For each leader, whether its set has a buffer that is neither new nor one of `arguments` that may be written.
-    pub(super) fn foreign_sets(&mut self, is_argument: impl Fn(TensorId) -> bool) -> Vec<bool> {
-        let mut is_foreign = vec![false; self.graph.tensors.len()];
-        for &id in &self.graph.order {
-            let storage = self.graph.tensors[id].storage;
-            if storage == Storage::ReadOnly || (storage == Storage::Borrowed && !is_argument(id)) {
-                is_foreign[self.sets.leader(id)] = true;
-            }
-        }
-        is_foreign
+    fn finish(self) -> Decisions<'a> {
+        let Self { graph, mut sets, conflicts } = self;
+        let leaders = graph.tensor_ids().map(|id| sets.leader(id)).collect();
+        let has_reshapes = graph.operands.iter().any(|operand| operand.relation == Relation::Reshaped);
+        let is_current = |places: &Places| !has_reshapes && places.copy_count() == conflicts.iter().flatten().count();
+        let places = Some(sets.into_places())
+            .filter(is_current)
+            .unwrap_or_else(|| Places::new(graph, Reshapes::MayCopy, |id| conflicts[id].is_some()));
+        Decisions { conflicts, leaders, places }
     }
 }

@@ -1,13 +1,17 @@
 //! The tensors of one function, their uses, and how buffers would flow between them if all were used in place.
 
+use std::cell::OnceCell;
+
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use tessir_dialects::interfaces::{Access, BufferFacts, Bufferizable, Execution, Reading, Relation, Storage};
+use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Execution, Priority, Reading, Relation, Storage};
 use tessir_ir_core::{Block, Ir, Op, Region, Trait, Use, Value};
 
 use super::ids::{OperandId, ScopeId, TensorId};
-use super::models::Models;
-use super::timeline::{Interval, ScopeKind, Time, Timeline, schedule};
+use super::models::{Models, Unknown};
+use super::schedule::schedule;
+use super::timeline::{Interval, ScopeKind, Time, Timeline};
+use super::window::Window;
 
 pub(super) struct Tensor {
     pub(super) value: Value,
@@ -26,11 +30,14 @@ pub(super) struct Operand {
     pub(super) reading: Reading,
     pub(super) relation: Relation,
     pub(super) is_write: bool,
-    pub(super) is_pinned: bool,
+    pub(super) priority: Priority,
     pub(super) aliases: SmallVec<[TensorId; 2]>,
     /// From the start of the op to its end. A write happens at the start.
     pub(super) span: Interval,
     pub(super) scope: Option<ScopeId>,
+    /// The tensor whose elements are all that is written.
+    pub(super) stored: Option<TensorId>,
+    window: OnceCell<Option<Window>>,
 }
 
 impl Operand {
@@ -67,6 +74,10 @@ impl<'a> Graph<'a> {
         self.ids.get(&value).copied()
     }
 
+    pub(super) fn tensor_ids(&self) -> impl Iterator<Item = TensorId> + use<> {
+        (0..self.tensors.len()).map(TensorId::new)
+    }
+
     pub(super) fn operand_ids(&self) -> impl DoubleEndedIterator<Item = OperandId> + use<> {
         (0..self.operands.len()).map(OperandId::new)
     }
@@ -76,37 +87,27 @@ impl<'a> Graph<'a> {
         self.operands[source].span.start >= self.tensors[tensor].defined_at
     }
 
-    /// The tensor whose elements are all that `write` writes.
-    pub(super) fn stored_tensor(&self, write: OperandId) -> Option<TensorId> {
-        let Operand { model, at, .. } = self.operands[write];
-        self.id(model.stored_operand(self.ir, at)?.value(self.ir))
-    }
-}
-
-/// The model of an op that stays on tensors: it may read its operands and hand them on, and nothing that it gives may
-/// be written.
-struct Unknown;
-
-impl Bufferizable for Unknown {
-    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
-        let op = operand.user();
-        let is_last = op.next(ir).is_none() && (op.has(ir, Trait::Terminator) || !op.is_registered(ir));
-        let parent = op.parent(ir).filter(|parent| is_last && !parent.has(ir, Trait::IsolatedFromAbove));
-        let given = [op]
-            .into_iter()
-            .chain(parent)
-            .flat_map(|op| op.regions(ir).iter().flat_map(|region| region.arguments(ir)).chain(op.results(ir)));
-        let receivers = given.chain(op.successors(ir).iter().flat_map(|block| block.arguments(ir))).copied();
-        Access::read().aliased_by(receivers.filter(|value| value.ty(ir).is_tensor(ir)), Relation::Unknown).pinned()
+    /// The span of the parallel loop whose result `write` makes a part of, if it is such an insertion.
+    pub(super) fn gathering_loop(&self, write: OperandId) -> Option<Interval> {
+        let operand = Some(&self.operands[write]).filter(|operand| operand.is_write)?;
+        let span = self.timeline.parallel_loop(operand.scope)?;
+        (self.tensors[*operand.aliases.first()?].defined_at > span.end).then_some(span)
     }
 
-    fn storage(&self, _: &Ir, _: Value, _: &dyn BufferFacts) -> Storage {
-        Storage::ReadOnly
+    /// The writes that together make the result of which `insertion` makes a part.
+    pub(super) fn fellow_insertions(&self, insertion: OperandId) -> impl Iterator<Item = OperandId> {
+        let result = &self.tensors[self.operands[insertion].aliases[0]];
+        result.sources.iter().copied().filter(|&source| self.operands[source].is_write)
     }
 
-    fn execution(&self, ir: &Ir, op: Op) -> Execution {
-        let filtered_out = op.interface::<dyn Bufferizable>(ir);
-        filtered_out.map_or(Execution::Repeated, |model| model.execution(ir, op))
+    /// The window to which the op confines its access to the operand, unless that is all of it.
+    pub(super) fn window(&self, id: OperandId) -> Option<&Window> {
+        let (ir, Operand { model, at, window, .. }) = (self.ir, &self.operands[id]);
+        let find = || {
+            let (window, shape) = (Window::new(ir, &model.part(ir, *at)?), at.value(ir).ty(ir).shape(ir)?);
+            (window.rank() == shape.len() && !window.is_whole(shape)).then_some(window)
+        };
+        window.get_or_init(find).as_ref()
     }
 }
 
@@ -181,6 +182,8 @@ impl GraphBuilder<'_, '_> {
         let (access, id) = (model.access(self.ir, at, self.facts), OperandId::new(self.graph.operands.len()));
         let aliases: SmallVec<[TensorId; 2]> = access.aliases().iter().map(|&alias| self.id(alias)).collect();
         aliases.iter().for_each(|&alias| self.graph.tensors[alias].sources.push(id));
+        let stored =
+            model.stored_operand(self.ir, at).filter(|_| access.is_write()).map(|stored| stored.value(self.ir));
         let operand = Operand {
             at,
             model,
@@ -188,10 +191,12 @@ impl GraphBuilder<'_, '_> {
             reading: access.reading(),
             relation: access.relation(),
             is_write: access.is_write(),
-            is_pinned: access.is_pinned(),
+            priority: access.priority(),
             aliases,
             span: Interval::at(start),
             scope: self.graph.timeline.current_scope(),
+            stored: stored.filter(|stored| stored.ty(self.ir).is_tensor(self.ir)).map(|stored| self.id(stored)),
+            window: OnceCell::new(),
         };
         self.graph.operands.push(operand);
     }

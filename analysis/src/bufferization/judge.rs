@@ -9,6 +9,9 @@ use super::ids::{OperandId, PlaceId};
 use super::places::Places;
 use super::timeline::{Repetition, ScopeKind};
 
+/// How many insertions into one result of a parallel loop are searched for one that covers a write.
+const MAX_INSERTIONS: usize = 16;
+
 /// Why a buffer must not change for some time.
 #[derive(Clone, Copy)]
 pub(super) enum Claim {
@@ -16,6 +19,8 @@ pub(super) enum Claim {
     Read(OperandId, Repetition),
     /// An operand is the same buffer in all iterations of a parallel loop.
     Shared(OperandId),
+    /// The iterations of a parallel loop insert their parts of a result into this operand.
+    Gathered(OperandId),
 }
 
 pub(super) struct Judge<'a> {
@@ -39,6 +44,7 @@ impl Judge<'_> {
                 let (written, shared) = (self.places.of_part(write), self.place_of_tensor(operand));
                 self.places.are_disjoint(written, shared)
             }
+            Claim::Gathered(insertion) => self.stays_in_own_part(write, insertion),
         }
     }
 
@@ -52,8 +58,7 @@ impl Judge<'_> {
     fn is_same_step(&mut self, write: OperandId, read: OperandId) -> bool {
         let (writer, reader) = (&self.graph.operands[write], &self.graph.operands[read]);
         if writer.at.user() != reader.at.user() {
-            // These are the insertions that end a parallel loop, which together make its result.
-            return writer.is_pinned && reader.is_pinned && reader.is_write && writer.tensor == reader.tensor;
+            return false;
         }
         let (written, read) = (self.place_of_tensor(write), self.place_of_tensor(read));
         self.places.coincide(written, read) && writer.model.is_elementwise(self.graph.ir, reader.at, writer.at)
@@ -77,7 +82,7 @@ impl Judge<'_> {
 
     fn puts_back(&mut self, write: OperandId, written: PlaceId, read: OperandId) -> bool {
         let origin = self.contents.origin(self.graph.operands[read].tensor);
-        let stored = self.graph.stored_tensor(write).filter(|&stored| self.contents.origin(stored) == origin);
+        let stored = self.graph.operands[write].stored.filter(|&stored| self.contents.origin(stored) == origin);
         let source = stored.map(|stored| self.places.of(stored));
         source.is_some_and(|source| self.places.coincide(source, written))
     }
@@ -106,6 +111,20 @@ impl Judge<'_> {
             && reader.span.end < writer.span.start
             && self.places.contains(chunk, written)
             && self.places.window(chunk).is_some_and(|window| window.moves_clear(counter, step, is_fixed))
+    }
+
+    /// Whether the write changes nothing of a parallel loop's result but what its own iteration then inserts.
+    fn stays_in_own_part(&mut self, write: OperandId, insertion: OperandId) -> bool {
+        let (graph, written, whole) = (self.graph, self.places.of_part(write), self.place_of_tensor(insertion));
+        if self.places.are_disjoint(written, whole) {
+            return true;
+        } else if graph.gathering_loop(write) == graph.gathering_loop(insertion) {
+            return graph.operands[write].tensor == graph.operands[insertion].tensor;
+        }
+        graph.fellow_insertions(insertion).take(MAX_INSERTIONS).any(|insertion| {
+            let part = self.places.of_part(insertion);
+            self.places.contains(part, written)
+        })
     }
 
     fn place_of_tensor(&mut self, operand: OperandId) -> PlaceId {

@@ -1,8 +1,10 @@
 //! Which ops are bufferized, and which stay on tensors.
 
 use hashbrown::HashSet;
-use tessir_dialects::interfaces::{Bufferizable, Call, Function};
-use tessir_ir_core::{Definition, Ir, Op, Region, Trait, Value};
+use tessir_dialects::interfaces::{
+    Access, BufferFacts, Bufferizable, Call, Execution, Function, Priority, Relation, Storage,
+};
+use tessir_ir_core::{Definition, Ir, Op, Region, Trait, Use, Value};
 
 use super::InPlaceOptions;
 
@@ -54,6 +56,35 @@ impl Models {
     fn allowed(&self, ir: &Ir, op: Op) -> Option<&'static dyn Bufferizable> {
         let is_boundary = || op.interface::<dyn Function>(ir).is_some() || op.interface::<dyn Call>(ir).is_some();
         let is_listed = self.dialects.is_empty() || self.dialects.iter().any(|name| name == op.def(ir).dialect());
-        op.interface(ir).filter(|_| is_listed && (self.function_boundaries || !is_boundary()))
+        let model = op.interface::<dyn Bufferizable>(ir).filter(|model| model.can_rewrite(ir, op));
+        model.filter(|_| is_listed && (self.function_boundaries || !is_boundary()))
+    }
+}
+
+/// The model of an op that stays on tensors: it may read its operands and hand them on, and nothing that it gives may
+/// be written.
+pub(super) struct Unknown;
+
+impl Bufferizable for Unknown {
+    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
+        let op = operand.user();
+        let is_last = op.next(ir).is_none() && (op.has(ir, Trait::Terminator) || !op.is_registered(ir));
+        let parent = op.parent(ir).filter(|parent| is_last && !parent.has(ir, Trait::IsolatedFromAbove));
+        let given = [op]
+            .into_iter()
+            .chain(parent)
+            .flat_map(|op| op.regions(ir).iter().flat_map(|region| region.arguments(ir)).chain(op.results(ir)));
+        let receivers = given.chain(op.successors(ir).iter().flat_map(|block| block.arguments(ir))).copied();
+        let tensors = receivers.filter(|value| value.ty(ir).is_tensor(ir));
+        Access::read().aliased_by(tensors, Relation::Unknown).with_priority(Priority::Early)
+    }
+
+    fn storage(&self, _: &Ir, _: Value, _: &dyn BufferFacts) -> Storage {
+        Storage::ReadOnly
+    }
+
+    fn execution(&self, ir: &Ir, op: Op) -> Execution {
+        let filtered_out = op.interface::<dyn Bufferizable>(ir);
+        filtered_out.map_or(Execution::Repeated, |model| model.execution(ir, op))
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
+use tessir_dialects::interfaces::Reading;
 use tessir_ir_core::Trait;
 
 use super::graph::Graph;
@@ -39,13 +40,15 @@ pub(super) fn decision_order(graph: &Graph, heuristic: Heuristic, seed: u64) -> 
     order
 }
 
-/// An operand that goes to the next iteration waits for the whole body of its loop: it is cheaper to copy once at the
-/// end of the body than at each write that the buffer of another iteration would get in the way of.
+/// Two kinds of operand wait, as they are cheap to refuse. A write that needs no old contents gets a new buffer with
+/// nothing copied, so it comes last. An operand that goes to the next iteration waits for the whole body of its loop:
+/// one copy at the end of the body stands for one at each write that its buffer would get in the way of.
 fn sort_bottom_up(graph: &Graph, order: &mut [OperandId]) {
     order.sort_by_cached_key(|&id| {
         let operand = &graph.operands[id];
+        let overwrites = operand.is_write && operand.reading == Reading::Never;
         let definitions = operand.aliases.iter().map(|&alias| graph.tensors[alias].defined_at);
-        Reverse(definitions.fold(operand.span.start, Ord::min))
+        (overwrites, Reverse(definitions.fold(operand.span.start, Ord::min)))
     });
 }
 

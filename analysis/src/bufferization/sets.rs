@@ -11,7 +11,7 @@ use super::graph::Graph;
 use super::ids::{OperandId, TensorId};
 use super::intervals::{Forest, Tree};
 use super::judge::{Claim, Judge};
-use super::places::RootKind;
+use super::places::{Places, RootKind};
 use super::timeline::{Interval, Time};
 
 /// How many harmless pairs of a write and a claim each search may pass over.
@@ -20,7 +20,7 @@ const FREE_PAIRS: usize = 16;
 /// a conflict, which costs a copy and keeps the analysis near-linear.
 const PAIRS_PER_OPERAND: usize = 32;
 /// As `PAIRS_PER_OPERAND`, once, so that small functions are never cut short.
-const PAIRS_PER_FUNCTION: usize = 4096;
+const PAIRS_PER_FUNCTION: usize = 1 << 16;
 
 /// Why an operand cannot be used in place.
 #[derive(Clone, Copy)]
@@ -28,6 +28,7 @@ pub(super) enum Conflict {
     Claimed { write: OperandId, claim: Claim },
     WrittenTwice { write: OperandId, other: OperandId },
     ReadOnly { write: OperandId, tensor: TensorId },
+    Undecided { write: OperandId },
     Requested,
 }
 
@@ -57,15 +58,15 @@ impl<'a> Sets<'a> {
     /// One set for each tensor, with the claims of its uses and no write.
     pub(super) fn new(judge: Judge<'a>) -> Self {
         let graph = judge.graph;
-        let singleton = |index: usize| Set {
-            read_only: (graph.tensors[index].storage == Storage::ReadOnly).then(|| TensorId::new(index)),
+        let singleton = |id: TensorId| Set {
+            read_only: (graph.tensors[id].storage == Storage::ReadOnly).then_some(id),
             ..Set::default()
         };
         let mut sets = Self {
             judge,
             graph,
             leaders: UnionFind::new(graph.tensors.len()),
-            sets: (0..graph.tensors.len()).map(singleton).collect(),
+            sets: graph.tensor_ids().map(singleton).collect(),
             claims: Forest::new(),
             writes: Forest::new(),
             known_conflicts: HashMap::new(),
@@ -78,24 +79,32 @@ impl<'a> Sets<'a> {
     fn add_claims(&mut self, id: OperandId) {
         let (graph, operand) = (self.graph, &self.graph.operands[id]);
         let (defined, set) = (graph.tensors[operand.tensor].defined_at, &mut self.sets[operand.tensor]);
-        if self.judge.contents.is_read(id) || operand.reading == Reading::Forever {
+        let mut add = |interval, claim| set.claims = self.claims.insert(set.claims, interval, claim);
+        if let Some(span) = graph.gathering_loop(id) {
+            if graph.fellow_insertions(id).next() == Some(id) {
+                add(span, Claim::Gathered(id));
+            }
+        } else if self.judge.contents.is_read(id) || operand.reading == Reading::Forever {
             let end = match operand.reading {
                 Reading::ThroughAliases | Reading::Through(_) => operand.span.start,
                 Reading::Forever => Time::MAX,
                 _ => operand.span.end,
             };
             let (pieces, repetition) = graph.timeline.lifetime(defined, end, operand.scope);
-            for piece in pieces {
-                set.claims = self.claims.insert(set.claims, piece, Claim::Read(id, repetition));
-            }
+            pieces.into_iter().for_each(|piece| add(piece, Claim::Read(id, repetition)));
         }
-        if let Some(span) = graph.timeline.sharing_loop(operand.scope, defined).filter(|_| operand.needs_decision()) {
-            set.claims = self.claims.insert(set.claims, span, Claim::Shared(id));
+        let sharing_loop = graph.timeline.parallel_loop(operand.scope).filter(|span| span.start > defined);
+        if let Some(span) = sharing_loop.filter(|_| operand.needs_decision()) {
+            add(span, Claim::Shared(id));
         }
     }
 
     pub(super) fn leader(&mut self, tensor: TensorId) -> TensorId {
         TensorId::new(self.leaders.find_mut(tensor.index()))
+    }
+
+    pub(super) fn into_places(self) -> Places<'a> {
+        self.judge.places
     }
 
     /// Joins two sets with no test.
@@ -202,15 +211,20 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn test_claim(&mut self, write: OperandId, claim: Claim) -> Option<Conflict> {
-        (!(self.pay() && self.judge.is_harmless(write, claim))).then_some(Conflict::Claimed { write, claim })
+        self.pay(write)
+            .or_else(|| (!self.judge.is_harmless(write, claim)).then_some(Conflict::Claimed { write, claim }))
     }
 
     fn test_writes(&mut self, write: OperandId, other: OperandId) -> Option<Conflict> {
-        (!(self.pay() && self.judge.are_apart(write, other))).then_some(Conflict::WrittenTwice { write, other })
+        self.pay(write)
+            .or_else(|| (!self.judge.are_apart(write, other)).then_some(Conflict::WrittenTwice { write, other }))
     }
 
-    fn pay(&mut self) -> bool {
+    /// Pays for one more pair, or gives up.
+    fn pay(&mut self, write: OperandId) -> Option<Conflict> {
         let account = if self.free_pairs > 0 { &mut self.free_pairs } else { &mut *self.spare_pairs };
-        account.checked_sub(1).map(|rest| *account = rest).is_some()
+        let is_broke = *account == 0;
+        *account = account.saturating_sub(1);
+        is_broke.then_some(Conflict::Undecided { write })
     }
 }

@@ -3,9 +3,8 @@
 //! The start and the end of each op and the start of each block have a time. A definition comes before all that it
 //! dominates, so control moves backwards only within a loop scope.
 
-use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
-use tessir_ir_core::{Block, Ir, Op, Region};
+use tessir_ir_core::Op;
 
 use super::ids::ScopeId;
 
@@ -90,9 +89,9 @@ impl Timeline {
         }
     }
 
-    /// The span of the innermost parallel loop around `scope`, if its iterations share what is defined at `defined`.
-    pub(super) fn sharing_loop(&self, scope: Option<ScopeId>, defined: Time) -> Option<Interval> {
-        Some(self.scopes[self.scopes[scope?].parallel?].span).filter(|span| span.start > defined)
+    /// The span of the innermost parallel loop around `scope`.
+    pub(super) fn parallel_loop(&self, scope: Option<ScopeId>) -> Option<Interval> {
+        Some(self.scopes[self.scopes[scope?].parallel?].span)
     }
 
     /// When contents that are made at `defined` must be intact for a read in `scope` that lasts until `end`.
@@ -119,73 +118,4 @@ impl Timeline {
         pieces.push(Interval { start: defined.min(end), end });
         (pieces, repetition)
     }
-}
-
-/// A block's turn on the timeline.
-pub(super) struct Turn {
-    pub(super) block: Block,
-    /// Whether a cycle starts with the block.
-    pub(super) opens_cycle: bool,
-    /// How many cycles end with the block.
-    pub(super) closed_cycles: usize,
-}
-
-/// The blocks of `region` in an order that respects dominance, with properly nested cycles over all backward edges.
-pub(super) fn schedule(ir: &Ir, region: Region) -> SmallVec<[Turn; 1]> {
-    let turn = |block| Turn { block, opens_cycle: false, closed_cycles: 0 };
-    if let Some(block) = region.single_block(ir).filter(|block| block.successors(ir).is_empty()) {
-        return [turn(block)].into();
-    }
-    let order = block_order(ir, region);
-    let ranks: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
-    let mut latches = vec![None; order.len()];
-    for (rank, block) in order.iter().enumerate() {
-        for header in block.successors(ir).iter().map(|successor| ranks[successor]).filter(|&header| header <= rank) {
-            latches[header] = Some(rank);
-        }
-    }
-    let mut turns: SmallVec<[Turn; 1]> = order.into_iter().map(turn).collect();
-    let mut later_cycles: Vec<(usize, usize)> = Vec::new();
-    for (header, latch) in latches.into_iter().enumerate().rev() {
-        let Some(mut last) = latch else { continue };
-        while let Some((_, inner_last)) = later_cycles.pop_if(|&mut (inner_header, _)| inner_header <= last) {
-            last = last.max(inner_last);
-        }
-        later_cycles.push((header, last));
-        turns[header].opens_cycle = true;
-        turns[last].closed_cycles += 1;
-    }
-    turns
-}
-
-/// The order in which the blocks of `region` are analysed: reverse post-order, with unreachable blocks last.
-///
-/// It follows the text where it can, as a loop's body is usually
-/// written before its exit, and an exit that came first would seem to be part of the loop.
-pub fn block_order(ir: &Ir, region: Region) -> Vec<Block> {
-    if let Some(block) = region.single_block(ir) {
-        return vec![block];
-    }
-    let ranks: HashMap<Block, usize> = region.blocks(ir).zip(0..).collect();
-    let in_text_order = |block: Block| {
-        let mut successors = SmallVec::<[Block; 2]>::from_slice(block.successors(ir));
-        successors.sort_unstable_by_key(|successor| ranks[successor]);
-        (block, successors)
-    };
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
-    for start in region.blocks(ir) {
-        let earlier = order.len();
-        let mut path = Vec::from_iter(seen.insert(start).then(|| in_text_order(start)));
-        while let Some((block, successors)) = path.last_mut() {
-            match successors.pop() {
-                Some(next) => path.extend(seen.insert(next).then(|| in_text_order(next))),
-                None => {
-                    order.push(*block);
-                    path.pop();
-                }
-            }
-        }
-        order[earlier..].reverse();
-    }
-    order
 }

@@ -8,13 +8,13 @@ use super::InPlaceOptions;
 use super::alias_sets::Membership;
 use super::contents::ContentFacts;
 use super::copies::{OperandCopy, Reason};
-use super::decide::{Decisions, Writes};
+use super::decide::{Decisions, Writes, decide};
 use super::graph::Graph;
 use super::ids::{OperandId, TensorId};
 use super::models::Models;
 use super::order::decision_order;
 use super::places::{Places, Reshapes};
-use super::summaries::Summarizer;
+use super::summarize::summarize;
 
 /// All that is found for one unit.
 #[derive(Default)]
@@ -38,29 +38,31 @@ pub(super) fn analyse(
     if graph.tensors.is_empty() {
         return Ok(Outcome::default());
     }
-    let contents = &ContentFacts::new(graph);
-    let is_listed = |name: &str| options.unanalysed_functions.iter().any(|listed| listed == name);
-    let is_skipped = options.copy_before_write || unit.symbol_name(ir).is_some_and(is_listed);
-    let order = decision_order(graph, options.heuristic, options.seed);
-    let decisions =
-        &mut Decisions::new(graph, contents, &order, if is_skipped { Writes::Copied } else { Writes::Analysed })?;
-    if options.require_fixed_carries && !is_skipped {
-        require_fixed_carries(graph, decisions.places(Reshapes::AreViews))?;
+    let (contents, writes) = (&ContentFacts::new(graph), writes_of(ir, unit, options));
+    let decisions = &mut decide(graph, contents, decision_order(graph, options.heuristic, options.seed), writes)?;
+    if options.require_fixed_carries && writes == Writes::Analysed {
+        require_fixed_carries(graph, decisions)?;
     }
-    let places = &mut decisions.places(Reshapes::MayCopy);
     let function = unit.interface::<dyn Function>(ir).filter(|_| models.of(ir, unit).is_some());
     Ok(Outcome {
         copies: copies(graph, contents, decisions, models),
-        idle_writes: idle_writes(graph, contents, decisions, places),
-        memberships: memberships(graph, decisions, places),
-        summary: function.and_then(|function| {
-            let (_, results) = function.function_type(ir, unit).signature(ir)?;
-            Some(Summarizer { graph, contents, decisions, places }.summarize(function.body(ir, unit)?, results.len()))
-        }),
+        idle_writes: idle_writes(graph, contents, decisions),
+        memberships: memberships(graph, decisions),
+        summary: function.and_then(|function| summarize(graph, contents, decisions, unit, function)),
     })
 }
 
-fn require_fixed_carries(graph: &Graph, mut places: Places) -> Result {
+fn writes_of(ir: &Ir, unit: Op, options: &InPlaceOptions) -> Writes {
+    let is_listed = |name: &str| options.unanalysed_functions.iter().any(|listed| listed == name);
+    if options.copy_before_write || unit.symbol_name(ir).is_some_and(is_listed) {
+        Writes::Copied
+    } else {
+        Writes::Analysed
+    }
+}
+
+fn require_fixed_carries(graph: &Graph, decisions: &Decisions) -> Result {
+    let mut places = Places::new(graph, Reshapes::AreViews, |id| decisions.conflicts[id].is_some());
     let located: HashMap<Value, _> = graph.order.iter().map(|&id| (graph.tensors[id].value, places.of(id))).collect();
     let are_equivalent = |a, b| located.get(&a).zip(located.get(&b)).is_some_and(|(&a, &b)| places.coincide(a, b));
     let mut users = graph.operands.chunk_by(|a, b| a.at.user() == b.at.user()).map(|operands| &operands[0]);
@@ -71,31 +73,28 @@ fn copies(graph: &Graph, contents: &ContentFacts, decisions: &Decisions, models:
     let ir = graph.ir;
     let is_filled =
         |tensor: Value| tensor.defining_op(ir).and_then(|op| models.of(ir, op)?.filler(ir, tensor)).is_some();
-    let copy = |id| Some(OperandCopy::new(graph, contents, id, Reason::of(graph, decisions.conflict(id)?), is_filled));
+    let copy = |id| Some(OperandCopy::new(graph, contents, id, Reason::of(graph, decisions.conflicts[id]?), is_filled));
     graph.operand_ids().filter_map(copy).inspect(|copy| tracing::debug!(?copy, "out of place")).collect()
 }
 
 /// The writes that would store a tensor where it already is, or one with no contents.
-fn idle_writes(graph: &Graph, contents: &ContentFacts, decisions: &Decisions, places: &mut Places) -> Vec<Use> {
-    let mut is_idle = |id: OperandId| {
-        graph.stored_tensor(id).is_some_and(|stored| {
+fn idle_writes(graph: &Graph, contents: &ContentFacts, decisions: &mut Decisions) -> Vec<Use> {
+    let Decisions { conflicts, places, .. } = decisions;
+    let is_idle = |&id: &OperandId| {
+        graph.operands[id].stored.is_some_and(|stored| {
             let (source, target) = (places.of(stored), places.of_part(id));
-            !contents.is_initialized(stored) || (decisions.conflict(id).is_none() && places.coincide(source, target))
+            !contents.is_initialized(stored) || (conflicts[id].is_none() && places.coincide(source, target))
         })
     };
-    graph
-        .operand_ids()
-        .filter(|&id| graph.operands[id].is_write && is_idle(id))
-        .map(|id| graph.operands[id].at)
-        .collect()
+    graph.operand_ids().filter(is_idle).map(|id| graph.operands[id].at).collect()
 }
 
-fn memberships(graph: &Graph, decisions: &mut Decisions, places: &mut Places) -> Vec<Membership> {
+fn memberships(graph: &Graph, decisions: &mut Decisions) -> Vec<Membership> {
     let (mut of_sets, mut of_places) = (vec![None; graph.tensors.len()], HashMap::new());
     let membership = |&id: &TensorId| {
         let tensor = graph.tensors[id].value;
-        let aliasing = *of_sets[decisions.leader(id)].get_or_insert(tensor);
-        Membership { tensor, aliasing, equivalent: *of_places.entry(places.identity(id)).or_insert(tensor) }
+        let aliasing = *of_sets[decisions.leaders[id]].get_or_insert(tensor);
+        Membership { tensor, aliasing, equivalent: *of_places.entry(decisions.places.identity(id)).or_insert(tensor) }
     };
     graph.order.iter().map(membership).collect()
 }

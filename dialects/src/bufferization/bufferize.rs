@@ -3,7 +3,7 @@
 use tessir_ir_core::{Attr, Builder, Ir, Op, Registry, Result, Type, Use, Value};
 
 use super::{AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor};
-use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Reading, Storage};
+use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Priority, Reading, Storage};
 use crate::memref;
 
 /// The argument attribute that, if `false`, forbids a function to write the argument's buffer.
@@ -70,7 +70,9 @@ struct MaterializeModel;
 impl Bufferizable for MaterializeModel {
     fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
         let result = operand.user().results(ir).first().filter(|_| operand.position() == 1);
-        result.map_or_else(Access::read, |&result| Access::destination(result, Reading::Never).pinned())
+        result.map_or_else(Access::read, |&result| {
+            Access::destination(result, Reading::Never).with_priority(Priority::Required)
+        })
     }
 
     fn stored_operand(&self, _: &Ir, written: Use) -> Option<Use> {

@@ -15,7 +15,7 @@ pub use branch::Branch;
 pub(crate) use bufferizable::ParallelLoop;
 pub use bufferizable::{
     Access, ArgumentSummary, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Execution, Filler, Forwarding,
-    FunctionSummary, Reading, Relation, ResultSummary, Storage,
+    FunctionSummary, Priority, Reading, Relation, ResultSummary, Storage,
 };
 pub use call::{Call, Callee, Function};
 pub(crate) use destination::InitGroup;

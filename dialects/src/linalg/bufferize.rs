@@ -76,6 +76,10 @@ pub(crate) fn attach_elementwise(registry: &mut Registry, dialect: &str) {
 pub(crate) struct ElementwiseModel;
 
 impl Bufferizable for ElementwiseModel {
+    fn can_rewrite(&self, ir: &Ir, op: Op) -> bool {
+        op.results(ir).iter().all(|result| !result.ty(ir).is_tensor(ir) || result.ty(ir).rank(ir).is_some())
+    }
+
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let inputs = op.operands(ir).to_vec();
         let ranked = inputs.iter().copied().find(|input| input.ty(ir).is_memref(ir) && input.ty(ir).rank(ir).is_some());

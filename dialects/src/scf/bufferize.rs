@@ -74,17 +74,25 @@ impl Bufferizable for TerminatorModel {
 /// The iterations update the buffers of the inits, which stand for the shared outputs and the results.
 struct ForallModel;
 
+/// Whether the terminator of its loop inserts anything into a shared output.
+fn is_inserted_into(ir: &Ir, shared: Value) -> bool {
+    let end = shared.block(ir).and_then(|body| body.last_op(ir));
+    shared.uses(ir).any(|it| it.position() == 1 && it.user().parent(ir) == end)
+}
+
+/// The insertions into a shared output guard it against other writes. One with none is read until the loop ends, and
+/// must not be written, as no part of it belongs to one iteration.
 impl Bufferizable for ForallModel {
     fn access(&self, ir: &Ir, init: Use, _: &dyn BufferFacts) -> Access {
         let (op, from_end) = (init.user(), init.user().operands(ir).len() - init.position());
-        Access::forward([op.regions(ir)[0].arguments(ir), op.results(ir)].map(|values| values[values.len() - from_end]))
+        let [shared, result] =
+            [op.regions(ir)[0].arguments(ir), op.results(ir)].map(|values| values[values.len() - from_end]);
+        let access = Access::forward([shared, result]);
+        if is_inserted_into(ir, shared) { access } else { access.with_reading(Reading::Always) }
     }
 
-    /// An insertion guards the rest of its shared output against writes. An output with none needs guarding whole.
     fn storage(&self, ir: &Ir, value: Value, _: &dyn BufferFacts) -> Storage {
-        let end = value.block(ir).and_then(|body| body.last_op(ir));
-        let is_inserted_into = || value.uses(ir).any(|it| it.position() == 1 && it.user().parent(ir) == end);
-        if value.defining_op(ir).is_some() || is_inserted_into() { Storage::Owned } else { Storage::ReadOnly }
+        if value.defining_op(ir).is_some() || is_inserted_into(ir, value) { Storage::Owned } else { Storage::ReadOnly }
     }
 
     fn execution(&self, _: &Ir, _: Op) -> Execution {

@@ -1,8 +1,8 @@
 //! The ops between what is bufferized and what stays on tensors.
 
 use hashbrown::HashMap;
-use tessir_dialects::bufferization::{ToBuffer, ToTensor};
-use tessir_ir_core::{Attr, Builder, InsertPoint, Ir, Op, Result, Use, Value};
+use tessir_dialects::bufferization::{AllocTensor, ToBuffer, ToTensor};
+use tessir_ir_core::{Attr, Builder, InsertPoint, Ir, Op, Result, Trait, Use, Value};
 
 use super::body::Body;
 use super::types::Types;
@@ -31,8 +31,19 @@ pub(super) fn add_borders(ir: &mut Ir, body: &Body, types: &Types) -> Result<Vec
                 .or_insert_with(|| ToTensor::build(&mut after_definition(ir, tensor), tensor, ty));
             ir.set_operand(operand, border.result(ir));
         }
+        if types.analysis.copy(operand).is_some() {
+            copy_as_tensor(ir, operand);
+        }
     }
     Ok(borders)
+}
+
+/// An op that stays on tensors gets its copy as a tensor. One within a terminator has room for that only before it.
+fn copy_as_tensor(ir: &mut Ir, operand: Use) {
+    let (tensor, user) = (operand.value(ir), operand.user());
+    let anchor = user.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(user);
+    let copy = AllocTensor::create_copy(&mut Builder::before(ir, anchor), tensor);
+    ir.set_operand(operand, copy.result(ir));
 }
 
 fn after_definition(ir: &mut Ir, value: Value) -> Builder<'_> {

@@ -6,7 +6,9 @@ use tessir_dialects::interfaces::{Bufferizable, Recurrence, RegionFlow, flow_sou
 use tessir_dialects::shaped::Slice;
 use tessir_dialects::tensor;
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Attr, Builder, Diagnostic, Ir, Op, Result, Trait, Use, Value, pass};
+use tessir_ir_core::{Attr, Builder, Diagnostic, EffectKind, Ir, Op, Result, SideTable, Trait, Use, Value, pass};
+
+use super::body::tensors;
 
 pass! {
     /// Computes a tensor that is inserted into another in that part of it, rather than in a `tensor.empty`.
@@ -32,24 +34,31 @@ impl Pass for EmptyTensorToAllocTensor {
 impl Pass for EliminateEmptyTensors {
     /// Later insertions go first, so that an earlier one finds the final form of its destination.
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let mut visited = HashSet::new();
+        let (accesses, mut visited) = (MemoryAccesses::count(ir, root), HashSet::new());
         for op in Vec::from_iter(root.walk(ir)).into_iter().rev() {
             let Some(insertion) = (!op.is_erased(ir)).then(|| Insertion::of(ir, op)).flatten() else { continue };
-            for start in empty_starts(ir, insertion.source, &mut visited) {
+            for start in insertion.empty_starts(ir, &mut visited) {
                 let empty = start.value(ir);
-                if insertion.take_over(ir, start).is_some() {
-                    log.count("eliminated-empty-tensors", 1);
-                    log.passed(|| {
-                        Diagnostic::remark(start.user().location(ir), "computes its result where that is to go")
-                            .with_note(op.location(ir), "this puts it there")
-                    });
-                    empty.defining_op(ir).filter(|_| !empty.is_used(ir)).into_iter().for_each(|it| ir.erase(it));
+                let Some(place) = insertion.place_before(ir, start.user(), &accesses) else { continue };
+                let ty = empty.ty(ir);
+                let place = tensor::cast(&mut Builder::before(ir, start.user()), place, ty);
+                ir.set_operand(start, place);
+                if let Some(unused) = empty.defining_op(ir).filter(|_| !empty.is_used(ir)) {
+                    ir.erase(unused);
                 }
+                log.count("eliminated-empty-tensors", 1);
+                log.passed(|| {
+                    Diagnostic::remark(start.user().location(ir), "computes its result where that is to go")
+                        .with_note(op.location(ir), "this puts it there")
+                });
             }
         }
         Ok(())
     }
 }
+
+/// How many updates of a destination are looked through for a version that is defined early enough.
+const MAX_UPDATES: usize = 32;
 
 /// An op that stores one operand into another, or into a part of it.
 struct Insertion {
@@ -65,60 +74,90 @@ impl Insertion {
         Some(Self { source, dest, part: model.part(ir, dest) })
     }
 
-    /// Makes `start` use the place to which the source goes, if that is known by then.
-    fn take_over(&self, ir: &mut Ir, start: Use) -> Option<()> {
+    /// The uses of a `tensor.empty` of which the source is an updated version, with the same sizes.
+    fn empty_starts(&self, ir: &Ir, visited: &mut HashSet<Value>) -> Vec<Use> {
+        // No analysis guards a memref, so no version that lies in one may have a use that outlasts the insertion.
+        let is_guarded = self.dest.value(ir).ty(ir).is_tensor(ir);
+        let is_sole_use = |op: Op, tensor: Value| {
+            tensor.single_use(ir).is_some() && tensors(ir, op.results(ir)).all(|result| result == tensor)
+        };
+        let (mut starts, mut pending) = (Vec::new(), vec![self.source]);
+        while let Some(operand) = pending.pop() {
+            let tensor = operand.value(ir);
+            let Some(op) = tensor.defining_op(ir) else { continue };
+            if tensor::Empty::cast(ir, op).is_some() {
+                starts.push(operand);
+            } else if (is_guarded || is_sole_use(op, tensor)) && visited.insert(tensor) {
+                pending.extend(earlier_versions(ir, op, tensor));
+            }
+        }
+        starts
+    }
+
+    /// A tensor for the place to which the source goes, made before `user`, if that place is known by then.
+    fn place_before(&self, ir: &mut Ir, user: Op, accesses: &MemoryAccesses) -> Option<Value> {
         let op = self.dest.user();
         let block = op.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(op).block(ir)?;
         // A slice that is taken in another block might be out of bounds on a path that inserts nothing.
-        let anchor = start.user().ancestor_in(ir, block).filter(|&anchor| anchor != op)?;
-        let is_known = |value: Value| value.defining_op(ir).is_none_or(|it| it.block(ir) != Some(block) || it.is_before(ir, anchor));
-        let mut others = op.operand_uses(ir).filter(|&operand| operand != self.source);
-        others.all(|operand| is_known(operand.value(ir))).then_some(())?;
-        let (wanted, builder) = (start.value(ir).ty(ir), &mut Builder::before(ir, anchor));
-        let place = self.place(builder)?;
-        let place = tensor::cast(builder, place, wanted);
-        ir.set_operand(start, place);
-        Some(())
-    }
-
-    /// A tensor for the place to which the source goes.
-    fn place(&self, builder: &mut Builder) -> Option<Value> {
-        let (op, dest, ty) = (self.dest.user(), self.dest.value(builder), self.source.value(builder).ty(builder));
-        if let Some(part) = &self.part {
-            return Some(tensor::ExtractSlice::create_typed(builder, dest, part, ty).result(builder));
-        } else if dest.ty(builder).is_tensor(builder) {
-            return Some(dest);
+        let anchor = user.ancestor_in(ir, block).filter(|&anchor| user != op && anchor != op)?;
+        let is_known = |value: &Value| {
+            value.defining_op(ir).is_none_or(|it| it.block(ir) != Some(block) || it.is_before(ir, anchor))
+        };
+        let bounds = op.operand_uses(ir).filter(|&operand| operand != self.source && operand != self.dest);
+        bounds.map(|bound| bound.value(ir)).all(|bound| is_known(&bound)).then_some(())?;
+        let versions = std::iter::successors(Some(self.dest.value(ir)), |&it| Some(tied_init(ir, it)?.value(ir)));
+        let dest = versions.take(MAX_UPDATES).find(is_known)?;
+        let (ty, builder) = (self.source.value(ir).ty(ir), &mut Builder::before(ir, anchor));
+        match &self.part {
+            Some(part) => Some(tensor::ExtractSlice::create_typed(builder, dest, part, ty).result(builder)),
+            None if dest.ty(builder).is_tensor(builder) => Some(dest),
+            None if accesses.any_between(anchor, op) => None,
+            None => borrow_memref(builder, MaterializeInDestination::cast(builder, op)?),
         }
-        // Only one tensor may have the promise that it alone reaches the buffer.
-        MaterializeInDestination::cast(builder, op).filter(|op| op.is_restrict(builder))?;
-        builder.set_attr(op, "restrict", None);
-        let tensor = ToTensor::build(builder, dest, ty);
-        ["restrict", "writable"].into_iter().for_each(|flag| builder.set_attr(tensor, flag, Attr::UNIT));
-        Some(tensor.result(builder))
     }
 }
 
-/// The uses of a `tensor.empty` of which `source` is an updated version, with the same sizes.
-fn empty_starts(ir: &Ir, source: Use, visited: &mut HashSet<Value>) -> Vec<Use> {
-    let (mut starts, mut pending) = (Vec::new(), vec![source]);
-    while let Some(operand) = pending.pop() {
-        let tensor = operand.value(ir);
-        let Some(op) = tensor.defining_op(ir) else { continue };
-        if tensor::Empty::cast(ir, op).is_some() {
-            starts.push(operand);
-        } else if visited.insert(tensor) {
-            pending.extend(earlier_versions(ir, op, tensor));
-        }
-    }
-    starts
+/// The memref that `op` writes, as a tensor. That takes over the promise that it alone reaches the buffer.
+fn borrow_memref(builder: &mut Builder, op: MaterializeInDestination) -> Option<Value> {
+    op.is_restrict(builder).then_some(())?;
+    builder.set_attr(op, "restrict", None);
+    let (buffer, ty) = (op.dest(builder), op.source(builder).ty(builder));
+    let ty =
+        buffer.ty(builder).shape(builder).map_or(ty, |shape| builder.tensor_type(shape, ty.element_or_self(builder)));
+    let tensor = ToTensor::build(builder, buffer, ty);
+    ["restrict", "writable"].into_iter().for_each(|flag| builder.set_attr(tensor, flag, Attr::UNIT));
+    Some(tensor.result(builder))
 }
 
 fn earlier_versions(ir: &Ir, op: Op, result: Value) -> Vec<Use> {
     match op.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, op)) {
         Some(Recurrence::AtMostOne) => flow_sources(ir, result),
         // A loop may change dynamic sizes from one iteration to the next.
-        Some(_) if result.ty(ir).has_static_shape(ir) => flow_sources(ir, result).into_iter().filter(|it| it.user() == op).collect(),
+        Some(_) if result.ty(ir).has_static_shape(ir) => {
+            flow_sources(ir, result).into_iter().filter(|it| it.user() == op).collect()
+        }
         _ if tensor::Cast::cast(ir, op).is_some() => vec![Use::new(op, 0)],
         _ => Vec::from_iter(tied_init(ir, result)),
+    }
+}
+
+/// For each op, how many before it in the text may see that a memref has been written early.
+struct MemoryAccesses(SideTable<Op, u32>);
+
+impl MemoryAccesses {
+    fn count(ir: &Ir, root: Op) -> Self {
+        let (mut earlier, mut count) = (SideTable::default(), 0);
+        for op in root.walk(ir) {
+            earlier[op] = count;
+            let has_own_buffer = ToTensor::cast(ir, op).is_some_and(|op| op.is_restrict(ir))
+                || MaterializeInDestination::cast(ir, op).is_some_and(|op| op.is_restrict(ir));
+            let is_access = |(kind, _)| kind != EffectKind::Allocates;
+            count += u32::from(!has_own_buffer && op.effects(ir).is_none_or(|mut effects| effects.any(is_access)));
+        }
+        Self(earlier)
+    }
+
+    fn any_between(&self, first: Op, last: Op) -> bool {
+        self.0[first] != self.0[last]
     }
 }

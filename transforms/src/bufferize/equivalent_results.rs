@@ -84,7 +84,8 @@ fn drop_from_call(ir: &mut Ir, call: Op, arguments: &[Option<usize>]) {
             let mut buffer = passed[argument];
             if ty != buffer.ty(builder) && !memref::can_cast(builder, buffer.ty(builder), ty) {
                 // A chain of casts may join two types that no single one does.
-                let unranked = TypeKind::UnrankedMemRef { element: ty.element_or_self(builder), space: ty.memory_space(builder) };
+                let unranked =
+                    TypeKind::UnrankedMemRef { element: ty.element_or_self(builder), space: ty.memory_space(builder) };
                 let unranked = builder.intern_type(unranked);
                 buffer = memref::cast(builder, buffer, unranked);
             }

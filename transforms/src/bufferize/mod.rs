@@ -11,6 +11,7 @@ mod one_shot;
 mod report;
 mod rewriter;
 mod signatures;
+mod support;
 mod types;
 
 pub use empty_tensors::{EliminateEmptyTensors, EmptyTensorToAllocTensor};

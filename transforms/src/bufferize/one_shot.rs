@@ -1,11 +1,11 @@
 //! `--one-shot-bufferize`.
 
 use tessir_analysis::bufferization::{Contents, InPlaceAnalysis, InPlaceOptions};
-use tessir_dialects::interfaces::{Bufferizable, Call, Function};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Diagnostic, Ir, Op, Result, Trait, Type, pass};
+use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
 use super::rewriter::Rewriter;
+use super::support::require_support;
 use super::{Heuristic, Layouts, annotate, report};
 
 pass! {
@@ -57,8 +57,8 @@ impl Pass for OneShotBufferize {
             annotate::annotate(ir, root, &analysis, self);
             return Ok(());
         }
-        root.walk(ir).try_for_each(|op| self.require_support(ir, op))?;
-        Rewriter::run(ir, root, &analysis, self)
+        root.walk(ir).try_for_each(|op| require_support(ir, op, self))?;
+        Rewriter::run(ir, root, &analysis, self, log)
     }
 }
 
@@ -98,34 +98,6 @@ impl OneShotBufferize {
         options.heuristic = self.analysis_heuristic;
         options.seed = self.analysis_fuzzer_seed;
         options
-    }
-
-    /// Refuses an op that would be left on tensors though the options do not ask for that.
-    fn require_support(&self, ir: &Ir, op: Op) -> Result {
-        let is_listed = || {
-            let dialect = op.name(ir).split('.').next();
-            self.dialect_filter.is_empty() || self.dialect_filter.iter().any(|name| Some(name.as_str()) == dialect)
-        };
-        let has_tensors = |types: &[Type]| types.iter().any(|ty| ty.is_tensor(ir));
-        let names_function = op.has(ir, Trait::ConstantLike)
-            && op.results(ir)[0].ty(ir).signature(ir).is_some_and(|(ins, outs)| has_tensors(ins) || has_tensors(outs));
-        if names_function && self.bufferize_function_boundaries && is_listed() {
-            return Err(op.error(
-                ir,
-                "takes the address of a function on tensors, which 'bufferize-function-boundaries' cannot follow",
-            ));
-        }
-        let is_on_tensors = op.operands(ir).iter().chain(op.results(ir)).any(|value| value.ty(ir).is_tensor(ir));
-        if self.allow_unknown_ops || !is_on_tensors || op.interface::<dyn Bufferizable>(ir).is_some() {
-            return Ok(());
-        }
-        let is_boundary = op.interface::<dyn Call>(ir).is_some() || op.interface::<dyn Function>(ir).is_some();
-        let may_stay = !is_listed() || (is_boundary && !self.bufferize_function_boundaries);
-        op.require(
-            ir,
-            may_stay,
-            "was not bufferized: it has no form on buffers; 'allow-unknown-ops' would leave it on tensors",
-        )
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) fn add_sections(ir: &Ir, root: Op, analysis: &InPlaceAnalysis, log: &
     log.report("summaries", || {
         Vec::from_iter(functions.filter_map(|&op| Some(Summary::new(ir, op, analysis.summary(op)?))))
     });
-    log.report("copies", || Vec::from_iter(analysis.copies().iter().map(|copy| Copy::new(ir, copy, name))));
+    log.report("copies", || Vec::from_iter(analysis.copies().iter().map(|copy| CopyEntry::new(ir, copy, name))));
 }
 
 fn function_name(ir: &Ir, op: Op) -> Option<&str> {
@@ -81,7 +81,7 @@ impl<'a> Summary<'a> {
 }
 
 #[derive(Serialize)]
-struct Copy<'a> {
+struct CopyEntry<'a> {
     function: Option<&'a str>,
     at: Operand<'a>,
     contents: &'static str,
@@ -99,7 +99,7 @@ struct Operand<'a> {
     column: Option<u32>,
 }
 
-impl<'a> Copy<'a> {
+impl<'a> CopyEntry<'a> {
     fn new(ir: &'a Ir, copy: &OperandCopy, name: &mut dyn FnMut(Value) -> String) -> Self {
         let mut describe = |at: Use| {
             let position = at.user().location(ir).position(ir);
@@ -111,6 +111,7 @@ impl<'a> Copy<'a> {
             Reason::WrittenTwice { .. } => ("written-twice", None),
             Reason::ReadOnly { .. } => ("read-only", None),
             Reason::Race { .. } => ("race", None),
+            Reason::Undecided { .. } => ("undecided", None),
             _ => ("requested", None),
         };
         Self {

@@ -5,7 +5,8 @@ use tessir_analysis::Component;
 use tessir_analysis::bufferization::{Contents, InPlaceAnalysis, OperandCopy};
 use tessir_dialects::interfaces::{BufferFacts, BufferRewriter, BufferTypes, Filler, Function, returns, view_source};
 use tessir_dialects::{arith, linalg, memref};
-use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Op, Result, Type, Use, Value};
+use tessir_ir_core::pass::Log;
+use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Location, Op, Result, Type, Use, Value};
 
 use super::OneShotBufferize;
 use super::body::{Body, Step, tensor_operands, tensors};
@@ -17,6 +18,7 @@ use crate::buffers::clone_buffer;
 
 pub(super) struct Rewriter<'a> {
     analysis: &'a InPlaceAnalysis,
+    log: &'a mut Log,
     types: Types<'a>,
     alignment: Option<Attr>,
     globals: Globals,
@@ -28,12 +30,27 @@ pub(super) struct Rewriter<'a> {
     made: Vec<Op>,
 }
 
+/// The copy of a view, which has to wait until the op that makes the view has been replaced.
+struct ViewCopy {
+    contents: Contents,
+    uses: Vec<Use>,
+    point: InsertPoint,
+    location: Location,
+}
+
 impl<'a> Rewriter<'a> {
-    pub(super) fn run(ir: &mut Ir, root: Op, analysis: &'a InPlaceAnalysis, options: &'a OneShotBufferize) -> Result {
+    pub(super) fn run(
+        ir: &mut Ir,
+        root: Op,
+        analysis: &'a InPlaceAnalysis,
+        options: &'a OneShotBufferize,
+        log: &'a mut Log,
+    ) -> Result {
         let origin =
             |copy: &OperandCopy| if let Contents::Refilled(origin) = copy.contents() { Some(origin) } else { None };
         let mut this = Self {
             analysis,
+            log,
             types: Types::new(analysis, options),
             alignment: (options.buffer_alignment != 0).then(|| ir.int_attr(options.buffer_alignment as i64, Type::I64)),
             globals: Globals::default(),
@@ -104,23 +121,31 @@ impl<'a> Rewriter<'a> {
         for result in tensors(ir, op.results(ir)).filter(|result| self.refilled.contains(result)) {
             self.fillers.extend(model.filler(ir, result).map(|filler| (result, filler)));
         }
+        let view_copy = self.copy_operands(ir, op)?;
+        model.rewrite(ir, op, self)?;
+        view_copy.map_or(Ok(()), |view_copy| self.copy_view(ir, view_copy))
+    }
+
+    /// Gives `op` new buffers for the operands that are not used in place, but for one whose view is copied instead.
+    fn copy_operands(&mut self, ir: &mut Ir, op: Op) -> Result<Option<ViewCopy>> {
         let (analysis, mut view_copy) = (self.analysis, None);
         for copy in op.operand_uses(ir).filter_map(|operand| analysis.copy(operand)) {
+            let (buffer, contents) = (copy.operand().value(ir), copy.contents());
             if let Some(view) = self.types.copied_view(ir, copy.operand()) {
-                view_copy = Some((copy, Vec::from_iter(view.uses(ir)), InsertPoint::after(ir, op), op.location(ir)));
+                let (point, location) = (InsertPoint::after(ir, op), op.location(ir));
+                view_copy = Some(ViewCopy { contents, uses: view.uses(ir).collect(), point, location });
             } else {
-                let buffer = copy.operand().value(ir);
-                let own = self.renew(&mut Builder::before(ir, op), buffer, copy.contents())?;
+                let own = self.renew(&mut Builder::before(ir, op), buffer, contents)?;
                 ir.set_operand(copy.operand(), own);
             }
         }
-        model.rewrite(ir, op, self)?;
-        if let Some((copy, uses, point, location)) = view_copy
-            && let Some(view) = uses.first().map(|first| first.value(ir))
-        {
-            let own = self.renew(&mut Builder::new(ir, point, location), view, copy.contents())?;
-            uses.into_iter().for_each(|operand| ir.set_operand(operand, own));
-        }
+        Ok(view_copy)
+    }
+
+    fn copy_view(&mut self, ir: &mut Ir, ViewCopy { contents, uses, point, location }: ViewCopy) -> Result {
+        let Some(view) = uses.first().map(|first| first.value(ir)) else { return Ok(()) };
+        let own = self.renew(&mut Builder::new(ir, point, location), view, contents)?;
+        uses.into_iter().for_each(|operand| ir.set_operand(operand, own));
         Ok(())
     }
 
@@ -201,6 +226,8 @@ impl BufferRewriter for Rewriter<'_> {
     }
 
     fn duplicate(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value> {
+        let message = "the buffer is copied, as nothing promises that it stays as it is while the tensor is in use";
+        self.log.missed(|| Diagnostic::remark(builder.location(), message));
         self.renew(builder, buffer, Contents::Copied)
     }
 
@@ -208,6 +235,10 @@ impl BufferRewriter for Rewriter<'_> {
         if memref::cast_always_succeeds(builder, buffer.ty(builder), ty) {
             return Ok(memref::cast(builder, buffer, ty));
         }
+        self.log.missed(|| {
+            let (from, to) = (buffer.ty(builder).to_text(builder), ty.to_text(builder));
+            Diagnostic::remark(builder.location(), format!("a '{from}' is copied, as it may not fit a '{to}'"))
+        });
         let contiguous = memref::with_identity_layout(builder, ty);
         if ty.rank(builder).is_none() || !memref::cast_always_succeeds(builder, contiguous, ty) {
             return self.clone_irregular(builder, buffer, ty);

@@ -1,10 +1,10 @@
 //! Lets callers give the buffers that functions would return.
 
 use tessir_analysis::CallGraph;
-use tessir_dialects::interfaces::returns;
+use tessir_dialects::interfaces::{retain_results, returns};
 use tessir_dialects::{func, memref};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Attr, Builder, Ir, Op, OpState, Result, Type, Value, Visibility, pass};
+use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Type, Value, Visibility, pass};
 
 pass! {
     /// Turns the memref results of private functions into further arguments, which their callers allocate.
@@ -155,10 +155,5 @@ fn pass_buffers(ir: &mut Ir, call: Op, params: &[OutParam]) {
         buffers.push(buffer);
     }
     builder.append_operands(call, &buffers);
-    let kept = remaining(call.results(builder), params);
-    let mut state = OpState::of(builder, call);
-    state.clear_results().add_results(&builder.types_of(&kept));
-    let new = builder.create(&state);
-    kept.into_iter().zip(new.results(builder).to_vec()).for_each(|(old, new)| builder.replace_uses(old, new));
-    builder.erase(call);
+    retain_results(builder, call, |position| params.iter().all(|param| param.position != position));
 }

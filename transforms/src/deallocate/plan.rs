@@ -29,6 +29,14 @@ pub(super) struct Holder {
     pub(super) fate: Fate,
 }
 
+impl Holder {
+    /// A holder that is not used yet.
+    pub(super) fn new(value: Value, block: Block, birth: Birth, born: usize) -> Self {
+        let ([sources, lenders, inflow], fate) = (Default::default(), Fate::Forgotten);
+        Self { value, block, birth, born, last_use: born, movable_at: None, sources, lenders, inflow, fate }
+    }
+}
+
 /// What decides whether a holder owns its buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Birth {

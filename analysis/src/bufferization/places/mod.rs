@@ -118,6 +118,11 @@ impl<'a> Places<'a> {
         this
     }
 
+    /// How many operands are taken to be copied.
+    pub(super) fn copy_count(&self) -> usize {
+        self.of_copies.len()
+    }
+
     /// The place of a tensor. One that is used before it is defined may lie anywhere.
     pub(super) fn of(&mut self, tensor: TensorId) -> PlaceId {
         self.of_tensors[tensor].unwrap_or_else(|| self.add_root(RootKind::Mixed, Time::MAX))
@@ -127,7 +132,7 @@ impl<'a> Places<'a> {
     pub(super) fn of_part(&mut self, operand: OperandId) -> PlaceId {
         let place = self.of_parts[operand].unwrap_or_else(|| {
             let whole = self.of(self.graph.operands[operand].tensor);
-            self.part_within(whole, operand).0
+            self.part_within(whole, operand)
         });
         *self.of_parts[operand].insert(place)
     }
@@ -217,8 +222,9 @@ impl<'a> Places<'a> {
         match operand.relation {
             Relation::Equivalent => Some(whole),
             Relation::Part => {
-                let (part, rank) = self.part_within(whole, source);
-                Some(if rank == ty.rank(ir) { part } else { self.reshaped(part, ty) })
+                let part = self.part_within(whole, source);
+                let keeps_rank = operand.at.value(ir).ty(ir).rank(ir) == ty.rank(ir);
+                Some(if keeps_rank { part } else { self.reshaped(part, ty) })
             }
             Relation::Reshaped if self.reshapes == Reshapes::AreViews => Some(self.reshaped(whole, ty)),
             _ => None,
@@ -243,20 +249,16 @@ impl<'a> Places<'a> {
         id
     }
 
-    /// The operand's part, if the operand lies at `whole`, and the rank of that part.
-    fn part_within(&mut self, whole: PlaceId, operand: OperandId) -> (PlaceId, Option<usize>) {
-        let (ir, operand) = (self.graph.ir, &self.graph.operands[operand]);
-        let shape = operand.at.value(ir).ty(ir).shape(ir);
-        let window = operand.model.part(ir, operand.at).map(|slice| Window::new(ir, &slice));
-        let part = window.zip(shape).filter(|(window, shape)| window.rank() == shape.len() && !window.is_whole(shape));
-        (part.map_or(whole, |(window, _)| self.sliced(whole, window)), shape.map(<[_]>::len))
+    /// The operand's part, if the operand lies at `whole`.
+    fn part_within(&mut self, whole: PlaceId, operand: OperandId) -> PlaceId {
+        self.graph.window(operand).map_or(whole, |window| self.sliced(whole, window))
     }
 
-    fn sliced(&mut self, whole: PlaceId, window: Window) -> PlaceId {
+    fn sliced(&mut self, whole: PlaceId, window: &Window) -> PlaceId {
         let (id, outer) = (PlaceId::new(self.places.len()), &self.places[whole]);
-        let (frame, window) = match outer.window.as_ref().map(|outer| outer.compose(&window)) {
-            Some(Some(composed)) => (outer.frame, composed),
-            _ => (outer.twin, window),
+        let (frame, window) = match outer.window.as_ref().and_then(|outer| outer.compose(window)) {
+            Some(composed) => (outer.frame, composed),
+            None => (outer.twin, window.clone()),
         };
         let twin = *self.twins.entry(Key::Window(frame, window.clone())).or_insert(id);
         let place = Place { root: outer.root, parent: Some(whole), frame, window: Some(window), twin, elements: twin };

@@ -33,12 +33,24 @@ pub enum Relation {
     Unknown,
 }
 
+/// When an operand is decided. Of two that cannot both be used in place, the one that is decided first is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Priority {
+    /// Before all others. The op must not be given a copy, so a conflict is an error.
+    Required,
+    /// Before the ordinary ones, as a copy is cheaper anywhere else.
+    Early,
+    /// When the heuristic says.
+    Ordinary,
+}
+
 /// What an op does with the buffer of one operand, if it uses it in place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Access {
     reading: Reading,
     is_write: bool,
-    is_pinned: bool,
+    priority: Priority,
     relation: Relation,
     aliases: SmallVec<[Value; 2]>,
 }
@@ -46,7 +58,8 @@ pub struct Access {
 impl Access {
     /// An access with no write and no alias.
     pub fn new(reading: Reading) -> Self {
-        Self { reading, is_write: false, is_pinned: false, relation: Relation::Unknown, aliases: SmallVec::new() }
+        let (priority, relation) = (Priority::Ordinary, Relation::Unknown);
+        Self { reading, is_write: false, priority, relation, aliases: SmallVec::new() }
     }
 
     /// The op only reads the operand.
@@ -91,10 +104,10 @@ impl Access {
         self
     }
 
-    /// Says that the op must not be given a copy.
+    /// Sets when the operand is decided.
     #[must_use]
-    pub fn pinned(mut self) -> Self {
-        self.is_pinned = true;
+    pub fn with_priority(mut self, priority: Priority) -> Self {
+        self.priority = priority;
         self
     }
 
@@ -108,9 +121,9 @@ impl Access {
         self.is_write
     }
 
-    /// Whether the op must not be given a copy.
-    pub fn is_pinned(&self) -> bool {
-        self.is_pinned
+    /// When the operand is decided.
+    pub fn priority(&self) -> Priority {
+        self.priority
     }
 
     /// The tensors that receive the operand's buffer.

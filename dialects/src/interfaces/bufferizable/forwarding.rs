@@ -1,8 +1,8 @@
 //! The models of ops that only hand buffers on.
 
-use tessir_ir_core::{Diagnostic, Ir, Op, Result, Trait, Type, Use, Value};
+use tessir_ir_core::{Ir, Op, Trait, Use};
 
-use super::{Access, BufferFacts, BufferTypes, Bufferizable, Execution};
+use super::{Access, BufferFacts, Bufferizable, Execution, Priority};
 use crate::interfaces::{Branch, Recurrence, RegionFlow, flow_receivers};
 
 /// Bufferizes a [`Branch`], an op with [`RegionFlow`], or a terminator of one, from what those interfaces tell.
@@ -22,7 +22,7 @@ impl Bufferizable for Forwarding {
         match op.parent(ir).filter(|_| op.has(ir, Trait::ReturnLike)) {
             // Copying here would copy in each branch what a single copy after the op can do.
             Some(parent) if self.execution(ir, parent) == Execution::OneRegion => {
-                Access::forward(parent.results(ir).get(position).copied()).pinned()
+                Access::forward(parent.results(ir).get(position).copied()).with_priority(Priority::Early)
             }
             _ => match flow_receivers(ir, operand) {
                 receivers if receivers.is_empty() => Access::read(),
@@ -47,7 +47,7 @@ impl Bufferizable for ParallelLoop {
         Execution::Parallel
     }
 
-    fn buffer_type(&self, ir: &Ir, value: Value, _: &dyn BufferTypes) -> Result<Option<Type>> {
-        Err(Diagnostic::error(value.location(ir), "a parallel loop that reduces tensors cannot be bufferized"))
+    fn can_rewrite(&self, ir: &Ir, op: Op) -> bool {
+        !op.results(ir).iter().any(|result| result.ty(ir).is_tensor(ir))
     }
 }

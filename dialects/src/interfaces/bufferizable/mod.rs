@@ -5,7 +5,7 @@ mod forwarding;
 mod rewriter;
 mod summary;
 
-pub use access::{Access, Reading, Relation};
+pub use access::{Access, Priority, Reading, Relation};
 pub use forwarding::Forwarding;
 pub(crate) use forwarding::ParallelLoop;
 pub use rewriter::{BufferRewriter, BufferTypes};
@@ -20,6 +20,13 @@ use crate::shaped::Slice;
 /// needed, the analysis gives the op a copy of the operand, so a model never resolves a conflict itself. An op that
 /// only passes buffers on, as a loop or a branch does, needs nothing beyond [`access`](Self::access).
 pub trait Bufferizable: Sync {
+    /// Whether this op has a form on buffers. One that has none counts as an op with no model.
+    ///
+    /// The answer must not change when its tensor operands are replaced with buffers.
+    fn can_rewrite(&self, _ir: &Ir, _op: Op) -> bool {
+        true
+    }
+
     /// What the op does with the buffer of a tensor operand.
     fn access(&self, _ir: &Ir, _operand: Use, _facts: &dyn BufferFacts) -> Access {
         Access::read()

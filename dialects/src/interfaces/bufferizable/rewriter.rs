@@ -41,7 +41,7 @@ pub trait BufferRewriter: BufferTypes {
         self.allocate(builder, ty, &sizes)
     }
 
-    /// A new buffer with the identity layout, and the sizes and contents of `buffer`.
+    /// A new buffer with the identity layout, and the sizes and contents of `buffer`, which others may change.
     fn duplicate(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value>;
 
     /// `buffer` as a value of type `ty`: a cast of it if its layout is sure to fit, or else a copy.

@@ -3,7 +3,7 @@
 use tessir_ir_core::{Builder, Ir, Op, Result, Trait, Use, Value};
 
 use super::views::require_strided;
-use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Reading};
+use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Priority, Reading};
 use crate::memref;
 use crate::shaped::{Mixed, Slice};
 
@@ -92,7 +92,7 @@ impl Bufferizable for InsertSliceModel {
             None => loop_result(ir, dest)
                 .map_or_else(Access::read, |it| Access::destination(it, reading))
                 .writing()
-                .pinned(),
+                .with_priority(Priority::Required),
         }
     }
 

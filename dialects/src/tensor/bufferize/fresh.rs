@@ -1,6 +1,6 @@
 //! Ops that fill a new buffer.
 
-use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Value};
+use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Type, Value};
 
 use crate::interfaces::{BufferFacts, BufferRewriter, Bufferizable, Filler, Storage};
 use crate::shaped::{Mixed, Slice};
@@ -139,6 +139,30 @@ impl Bufferizable for ConcatModel {
             offsets[axis] = start;
             copy_to(builder, input, buffer, offsets);
         }
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+pub(super) struct BitcastModel;
+
+impl Bufferizable for BitcastModel {
+    /// `arith.bitcast` converts the elements.
+    fn can_rewrite(&self, ir: &Ir, op: Op) -> bool {
+        let is_plain = |ty: Type| ty.is_float(ir) || ty.is_signless_int(ir);
+        let mut types = op.operands(ir).iter().chain(op.results(ir)).map(|value| value.ty(ir));
+        types.all(|ty| ty.rank(ir).is_some() && is_plain(ty.element_or_self(ir)))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let (source, ty) = (op.operands(ir)[0], rewriter.buffer_type(ir, op.results(ir)[0])?);
+        let builder = &mut Builder::before(ir, op);
+        let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| memref::dim(builder, source, dim));
+        let body = linalg::pointwise(builder, &[source], &[buffer]).body(builder);
+        let (old, element) = (body.arguments(builder)[0], ty.element_or_self(builder));
+        let inside = &mut builder.inside(body);
+        let new = arith::Bitcast::build(inside, old, element).result(inside);
+        linalg::Yield::build(inside, &[new]);
         ir.replace(op, &[buffer]);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod elements;
 mod fresh;
+mod indexed;
 mod views;
 
 use tessir_ir_core::{OpDef, Registry};
@@ -23,6 +24,9 @@ pub(super) fn attach(registry: &mut Registry) {
         (Generate::DEF, &fresh::GenerateModel),
         (Pad::DEF, &fresh::PadModel),
         (Concat::DEF, &fresh::ConcatModel),
+        (Bitcast::DEF, &fresh::BitcastModel),
+        (Gather::DEF, &indexed::GatherModel),
+        (Scatter::DEF, &indexed::ScatterModel),
         (Cast::DEF, &views::CastModel),
         (ExtractSlice::DEF, &views::ExtractSliceModel),
         (ExpandShape::DEF, &views::ExpandModel),

@@ -1,16 +1,18 @@
 //! Reads a function into a plan. The regions of an op are settled before the block that holds it, for which the op
 //! then is just results with sources.
 
+mod handovers;
+
 use hashbrown::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 use tessir_analysis::{BufferOrigins, Liveness, Origin};
-use tessir_dialects::interfaces::{AllocationKind, Branch, Call, Recurrence, RegionFlow, Target, Transfer, returns};
-use tessir_ir_core::{Block, Ir, Op, Predecessors, Trait, Value};
+use tessir_dialects::interfaces::{AllocationKind, Call, Recurrence, RegionFlow, Target, Transfer, returns};
+use tessir_ir_core::{Block, Ir, Op, Predecessors, Value};
 
 use super::convention::{Gives, Signatures};
 use super::decide::Lives;
 use super::manual::{Manual, is_sealed, memrefs};
-use super::plan::{Birth, Fate, Handover, Holder, HolderId, Output, Passing, Plan, Route, Site};
+use super::plan::{Birth, Holder, HolderId, Output, Passing, Plan, Route, Site};
 use crate::buffers::may_keep_address;
 
 /// Each region frees each buffer that is moved into its op, so one of the two numbers must be at most this.
@@ -90,6 +92,7 @@ struct Scan<'a> {
 type Transfers = HashMap<Op, SmallVec<[Transfer; 2]>>;
 
 impl Scan<'_> {
+    /// Each memref result has a holder outside the function, to which all returns hand over.
     fn function(&mut self, function: Op) {
         let (ir, origins, body) = (self.ir, self.buffers.origins, function.regions(self.ir)[0]);
         let argument_of = |base: Value| (origins.origin(ir, base) == Origin::Argument).then(|| base.position(ir));
@@ -110,20 +113,7 @@ impl Scan<'_> {
     }
 
     fn add_holder(&mut self, block: Block, value: Value, birth: Birth, born: usize) -> HolderId {
-        let [sources, lenders, inflow] = Default::default();
-        let (last_use, movable_at, fate) = (born, None, Fate::Forgotten);
-        self.plan.holders.push(Holder {
-            value,
-            block,
-            birth,
-            born,
-            last_use,
-            movable_at,
-            sources,
-            lenders,
-            inflow,
-            fate,
-        });
+        self.plan.holders.push(Holder::new(value, block, birth, born));
         HolderId(self.plan.holders.len() - 1)
     }
 
@@ -216,6 +206,7 @@ impl Scan<'_> {
         holders.iter().for_each(|&id| self.plan[id].movable_at = None);
     }
 
+    /// Notes the uses of an op that is no terminator, and gives its results their holders.
     fn op(&mut self, here: Here) {
         let (ir, op) = (self.ir, here.op);
         let captured = if op.regions(ir).is_empty() { Vec::new() } else { self.liveness.captured(ir, op) };
@@ -258,6 +249,7 @@ impl Scan<'_> {
         self.plan[id].sources = sources;
     }
 
+    /// A result of a call may borrow the buffer of another.
     fn link_call_results(&mut self, here: Here) {
         let (ir, results) = (self.ir, here.op.results(self.ir));
         if results.len() < 2 || here.op.interface::<dyn Call>(ir).is_none() {
@@ -280,6 +272,7 @@ impl Scan<'_> {
         self.add_handover(here, Site::Choice(here.op), passes);
     }
 
+    /// Hands buffers into the regions of an op, settles those, and finds the sources of its joined `results`.
     fn regions(&mut self, here: Here, captured: &[Value], results: &[HolderId]) {
         let (ir, op, flow) = (self.ir, here.op, here.op.interface::<dyn RegionFlow>(self.ir));
         let mut transfers = Transfers::new();
@@ -309,73 +302,6 @@ impl Scan<'_> {
         }
         for (&result, sources) in results.iter().zip(self.plan.take_outside_sources(results)) {
             self.plan[result].sources = self.holders_of(here.block, &sources);
-        }
-    }
-
-    /// The passes of the transfers of one sender.
-    fn transferred(&mut self, block: Block, transfers: &[Transfer]) -> Vec<Passing> {
-        let Some(first) = transfers.iter().find(|transfer| !transfer.operands().is_empty()) else { return Vec::new() };
-        let ir = self.ir;
-        let pass = |(position, &value): (usize, &Value)| {
-            let taking = transfers.iter().filter_map(|transfer| transfer.receivers(ir).get(position));
-            let receivers: SmallVec<_> = taking.filter_map(|&receiver| self.receiver(receiver)).collect();
-            (!receivers.is_empty()).then(|| Passing::new(value, self.holder(block, value), receivers, Route::Operand))
-        };
-        first.sender().operands(ir)[first.operands()].iter().enumerate().filter_map(pass).collect()
-    }
-
-    fn exits(&mut self, here: Here, transfers: &Transfers, predecessors: Option<&Predecessors>) {
-        let (ir, Here { op, block, .. }) = (self.ir, here);
-        for (position, &successor) in op.successors(ir).iter().enumerate() {
-            let is_only_edge = predecessors.is_some_and(|predecessors| predecessors.of(successor).len() == 1);
-            let start = successor.first_op(ir).filter(|_| is_only_edge);
-            let passes = self.branched(here, position);
-            self.add_handover(here, start.map_or(Site::Edge(op, position), Site::OnlyEdge), passes);
-        }
-        if op.has(ir, Trait::ReturnLike) && block.parent(ir) == Some(self.plan.function) {
-            let outputs: Vec<_> =
-                self.plan.outputs.iter().map(|output| (op.operands(ir)[output.position], output.holder)).collect();
-            let pass =
-                |(value, output)| Passing::new(value, self.holder(block, value), smallvec![output], Route::Operand);
-            let passes = outputs.into_iter().map(pass).collect();
-            self.add_handover(here, Site::Return(op), passes);
-        } else if op.successors(ir).is_empty() {
-            let passes = self.transferred(block, transfers.get(&op).map_or(&[], SmallVec::as_slice));
-            self.add_handover(here, Site::Yield(op), passes);
-        }
-    }
-
-    fn branched(&mut self, here: Here, position: usize) -> Vec<Passing> {
-        let (ir, successor) = (self.ir, here.op.successors(self.ir)[position]);
-        let forwarded =
-            here.op.interface::<dyn Branch>(ir).map_or(&[][..], |branch| branch.forwarded(ir, here.op, position));
-        let mut passes = Vec::new();
-        for &value in self.liveness.live_in(successor) {
-            let receivers = smallvec![self.holders[&(successor, value)]];
-            passes.push(Passing::new(value, self.holder(here.block, value), receivers, Route::InScope));
-        }
-        for (&value, &argument) in forwarded.iter().zip(successor.arguments(ir)) {
-            if let Some(receiver) = self.receiver(argument) {
-                passes.push(Passing::new(value, self.holder(here.block, value), smallvec![receiver], Route::Operand));
-            }
-        }
-        passes
-    }
-
-    fn add_handover(&mut self, here: Here, site: Site, passes: Vec<Passing>) {
-        let lives = self.lives.get_mut(&here.block).expect("the block is open");
-        let is_exit = here.time == lives.ops.len();
-        for (from, receivers) in passes.iter().filter_map(|pass| Some((pass.from?, &pass.receivers))) {
-            if is_exit {
-                self.plan[from].last_use = here.time;
-            }
-            if !matches!(site, Site::Choice(_)) {
-                receivers.iter().for_each(|&receiver| self.plan[receiver].inflow.push(from));
-            }
-        }
-        if !passes.is_empty() || is_exit && !lives.holders.is_empty() {
-            lives.handovers.push(self.plan.handovers.len());
-            self.plan.handovers.push(Handover { site, time: here.time, passes, dropped: Vec::new() });
         }
     }
 }

@@ -1,0 +1,120 @@
+//! Reads the summary of a function off the decisions for its body.
+
+use hashbrown::HashMap;
+use tessir_dialects::interfaces::{Function, FunctionSummary, Storage, returns};
+use tessir_ir_core::{Op, Value};
+
+use super::contents::ContentFacts;
+use super::decide::Decisions;
+use super::graph::Graph;
+use super::ids::{PlaceId, TensorId};
+use super::places::{Root, RootKind};
+use super::summaries::join_results;
+
+/// A tensor that a function takes or returns, and where it lies.
+#[derive(Clone, Copy)]
+struct Passed {
+    position: usize,
+    tensor: TensorId,
+    /// The leader of its alias set.
+    set: TensorId,
+    root: Root,
+    place: PlaceId,
+}
+
+impl Passed {
+    /// The tensors among `values`, sorted by their sets.
+    fn all(graph: &Graph, decisions: &mut Decisions, values: &[Value]) -> Vec<Self> {
+        let Decisions { leaders, places, .. } = decisions;
+        let locate = |(position, &value): (usize, &Value)| {
+            let tensor = graph.id(value)?;
+            let (root, place) = (places.root_of(tensor), places.identity(tensor));
+            Some(Self { position, tensor, set: leaders[tensor], root, place })
+        };
+        let mut all: Vec<Self> = values.iter().enumerate().filter_map(locate).collect();
+        all.sort_by_key(|passed| passed.set);
+        all
+    }
+
+    /// Whether two tensors of one set may share a buffer.
+    fn may_overlap(&self, other: &Self) -> bool {
+        self.root == other.root || self.root.kind == RootKind::Mixed || other.root.kind == RootKind::Mixed
+    }
+}
+
+/// The summary of the function `op`, if that has a body.
+pub(super) fn summarize(
+    graph: &Graph,
+    contents: &ContentFacts,
+    decisions: &mut Decisions,
+    op: Op,
+    function: &dyn Function,
+) -> Option<FunctionSummary> {
+    let ir = graph.ir;
+    let (body, (inputs, results)) = (function.body(ir, op)?, function.function_type(ir, op).signature(ir)?);
+    let mut summary = FunctionSummary::new(inputs.len(), results.len());
+    let arguments = Passed::all(graph, decisions, body.arguments(ir));
+    let is_written = written_tensors(graph, decisions);
+    for &Passed { position, tensor, .. } in &arguments {
+        let argument = &mut summary.arguments[position];
+        (argument.is_read, argument.is_written) = (contents.is_needed(tensor), is_written[tensor]);
+    }
+    let is_foreign = foreign_sets(graph, decisions, &arguments);
+    let positions: HashMap<PlaceId, usize> = arguments.iter().map(|it| (it.place, it.position)).collect();
+    for (count, exit) in returns(ir, body).enumerate() {
+        let returned = Passed::all(graph, decisions, exit.operands(ir));
+        for &Passed { position, set, root, place, .. } in &returned {
+            let (result, argument) = (&mut summary.results[position], positions.get(&place).copied());
+            result.is_read_only |= root.kind != RootKind::Fresh && is_foreign[set];
+            result.equivalent_argument = argument.filter(|_| count == 0 || result.equivalent_argument == argument);
+        }
+        add_aliases(&mut summary, &arguments, &returned);
+    }
+    for argument in &mut summary.arguments {
+        argument.aliasing_results.sort_unstable();
+        argument.aliasing_results.dedup();
+    }
+    Some(summary)
+}
+
+/// For each tensor, whether its buffer may be written in place, through it or through what it is handed to.
+fn written_tensors(graph: &Graph, decisions: &Decisions) -> Vec<bool> {
+    let mut is_written = vec![false; graph.tensors.len()];
+    let mut pending: Vec<_> = graph.operand_ids().filter(|&id| graph.operands[id].is_write).collect();
+    while let Some(id) = pending.pop() {
+        let tensor = graph.operands[id].tensor;
+        if decisions.conflicts[id].is_none() && !std::mem::replace(&mut is_written[tensor], true) {
+            pending.extend(&graph.tensors[tensor].sources);
+        }
+    }
+    is_written
+}
+
+/// For each leader, whether its set has a buffer that is neither new nor that of a writable argument.
+fn foreign_sets(graph: &Graph, decisions: &Decisions, arguments: &[Passed]) -> Vec<bool> {
+    let mut is_foreign = vec![false; graph.tensors.len()];
+    // The arguments are defined first.
+    for (count, &id) in graph.order.iter().enumerate() {
+        let storage = graph.tensors[id].storage;
+        if storage == Storage::ReadOnly || (storage == Storage::Borrowed && count >= arguments.len()) {
+            is_foreign[decisions.leaders[id]] = true;
+        }
+    }
+    is_foreign
+}
+
+/// Notes, for the tensors of one return, which arguments and which of each other they may overlap.
+fn add_aliases(summary: &mut FunctionSummary, arguments: &[Passed], returned: &[Passed]) {
+    for results in returned.chunk_by(|a, b| a.set == b.set) {
+        let set = results[0].set;
+        let in_set = arguments.partition_point(|it| it.set < set)..arguments.partition_point(|it| it.set <= set);
+        for (count, result) in results.iter().enumerate() {
+            for argument in arguments[in_set.clone()].iter().filter(|argument| argument.may_overlap(result)) {
+                summary.arguments[argument.position].aliasing_results.push(result.position);
+            }
+            for earlier in results[..count].iter().filter(|earlier| earlier.may_overlap(result)) {
+                join_results(summary, earlier.position, result.position);
+            }
+        }
+    }
+}

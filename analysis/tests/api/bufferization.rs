@@ -1,0 +1,112 @@
+//! The in-place analysis: what it finds for the file tests, and what holds of its findings on random programs.
+
+use std::fmt::Write;
+
+use tessir_analysis::bufferization::{Heuristic, InPlaceAnalysis, InPlaceOptions, Reason};
+use tessir_dialects::interfaces::{FunctionSummary, returns};
+use tessir_ir_core::{Context, Ir, Op, Result, Value};
+use xtask::filetest::{parse, render};
+use xtask::programs::{Family, seeds};
+
+fn analyse(ir: &Ir, module: Op, heuristic: Heuristic) -> Result<InPlaceAnalysis> {
+    let mut options = InPlaceOptions::default();
+    (options.function_boundaries, options.heuristic) = (true, heuristic);
+    InPlaceAnalysis::new(ir, module, &options)
+}
+
+/// The summary and the classes of each function, and then each copy.
+pub fn findings(ir: &Ir, module: Op) -> Result<String> {
+    let analysis = analyse(ir, module, Heuristic::default())?;
+    let (mut text, mut name, sets) = (String::new(), ir.value_namer(module), analysis.alias_sets());
+    for &function in analysis.call_graph().functions() {
+        writeln!(text, "@{}", function.symbol_name(ir).unwrap()).unwrap();
+        text += &describe(analysis.summary(function).unwrap());
+        for (title, classes) in [("aliasing", sets.aliasing_classes()), ("equivalent", sets.equivalence_classes())] {
+            for class in classes.iter().filter(|class| class.len() > 1 && class[0].is_defined_within(ir, function)) {
+                let names: Vec<String> = class.iter().map(|&member| name(member)).collect();
+                writeln!(text, "  {title}: {}", names.join(" ")).unwrap();
+            }
+        }
+    }
+    Ok(text + &analysis.copies().iter().map(|copy| render(ir, &copy.remark(ir))).collect::<String>())
+}
+
+fn describe(summary: &FunctionSummary) -> String {
+    let mut text = String::new();
+    for (position, argument) in summary.arguments.iter().enumerate().filter(|(_, it)| **it != Default::default()) {
+        writeln!(text, "  argument {position}: {}, in results {:?}", argument.text(), argument.aliasing_results).unwrap();
+    }
+    for (position, result) in summary.results.iter().enumerate().filter(|(_, it)| **it != Default::default()) {
+        let facts = [
+            result.equivalent_argument.map(|argument| format!("is argument {argument}")),
+            result.aliasing_result.map(|earlier| format!("may be result {earlier}")),
+            result.is_read_only.then(|| "read-only".into()),
+        ];
+        writeln!(text, "  result {position}: {}", Vec::from_iter(facts.into_iter().flatten()).join(", ")).unwrap();
+    }
+    text
+}
+
+fn for_random_programs(check: impl Fn(&Ir, Op, &InPlaceAnalysis, &str)) {
+    let cx = Context::new(tessir_analysis::registry());
+    for seed in seeds(20) {
+        let (ir, module) = parse(&cx, &Family::Tensor.program(seed));
+        for heuristic in [Heuristic::BottomUp, Heuristic::TopDown, Heuristic::Fuzzer] {
+            check(&ir, module, &analyse(&ir, module, heuristic).unwrap(), &format!("seed {seed}, {heuristic:?}"));
+        }
+    }
+}
+
+#[test]
+fn equivalent_tensors_alias() {
+    for_random_programs(|_, _, analysis, case| {
+        let sets = analysis.alias_sets();
+        for class in sets.equivalence_classes() {
+            assert!(class.iter().all(|&it| sets.are_equivalent(class[0], it) && sets.may_alias(class[0], it)), "{case}");
+        }
+    });
+}
+
+#[test]
+fn an_operand_in_place_shares_its_buffer_with_its_aliases() {
+    for_random_programs(|ir, module, analysis, case| {
+        for operand in module.walk(ir).flat_map(|op| op.operand_uses(ir)) {
+            let tensor = operand.value(ir);
+            if tensor.ty(ir).is_tensor(ir) && analysis.copy(operand).is_none() {
+                let access = analysis.model(ir, operand.user()).unwrap().access(ir, operand, analysis);
+                assert!(access.aliases().iter().all(|&it| analysis.alias_sets().may_alias(tensor, it)), "{case}");
+            }
+        }
+    });
+}
+
+#[test]
+fn each_copy_is_blamed_on_a_write() {
+    for_random_programs(|ir, _, analysis, case| {
+        for copy in analysis.copies() {
+            assert_eq!(analysis.copy(copy.operand()), Some(copy), "{case}");
+            assert!(!matches!(copy.reason(), Reason::Undecided { .. }), "{case}");
+            let write = copy.reason().write().unwrap();
+            assert!(analysis.model(ir, write.user()).unwrap().access(ir, write, analysis).is_write(), "{case}");
+        }
+    });
+}
+
+#[test]
+fn summaries_agree_with_the_sets_of_their_bodies() {
+    for_random_programs(|ir, _, analysis, case| {
+        for &function in analysis.call_graph().functions() {
+            let (summary, body, sets) = (analysis.summary(function).unwrap(), function.regions(ir)[0], analysis.alias_sets());
+            let exits: Vec<&[Value]> = returns(ir, body).map(|exit| exit.operands(ir)).collect();
+            for (position, &argument) in body.arguments(ir).iter().enumerate() {
+                for (result, facts) in summary.results.iter().enumerate() {
+                    let is_listed = summary.arguments[position].aliasing_results.contains(&result);
+                    let is_same = exits.iter().all(|exit| sets.are_equivalent(argument, exit[result]));
+                    assert_eq!(facts.equivalent_argument == Some(position), is_same, "{case}");
+                    assert!(is_listed || !is_same, "{case}");
+                    assert!(!is_listed || exits.iter().any(|exit| sets.may_alias(argument, exit[result])), "{case}");
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,124 @@
+//! Ops that read or write at coordinates that a tensor lists.
+
+use tessir_ir_core::{Builder, Ir, Op, Result, Type, Use, Value};
+
+use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Reading};
+use crate::tensor::{Gather, Scatter};
+use crate::{arith, linalg, memref, scf};
+
+/// How the elements of a tensor of slices lie in the whole.
+struct Listing {
+    /// The buffer of coordinates.
+    indices: Value,
+    /// How many leading dimensions of the slices select a row of `indices`.
+    batch_rank: usize,
+    /// For each dimension of the whole, what gives the index in it.
+    dims: Vec<Subscript>,
+}
+
+#[derive(Clone, Copy)]
+enum Subscript {
+    /// This column of the coordinates.
+    Listed(usize),
+    /// This dimension of the slices.
+    Free(usize),
+}
+
+impl Listing {
+    fn new(ir: &Ir, whole: Value, slices: Value, indices: Value, listed: &[i64]) -> Self {
+        let [whole_rank, slices_rank, indices_rank] =
+            [whole, slices, indices].map(|it| it.ty(ir).rank(ir).unwrap_or(0));
+        let batch_rank = indices_rank.saturating_sub(1);
+        let keeps_unit_dims = slices_rank == batch_rank + whole_rank;
+        let subscript = |dim: usize| match listed.binary_search(&(dim as i64)) {
+            Ok(column) => Subscript::Listed(column),
+            Err(_) if keeps_unit_dims => Subscript::Free(batch_rank + dim),
+            Err(dropped) => Subscript::Free(batch_rank + dim - dropped),
+        };
+        Self { indices, batch_rank, dims: (0..whole_rank).map(subscript).collect() }
+    }
+
+    /// Where the element at `position` in the slices lies in the whole.
+    fn locate(&self, builder: &mut Builder, position: &[Value]) -> Vec<Value> {
+        let index = |subscript: &Subscript| match *subscript {
+            Subscript::Free(dim) => position[dim],
+            Subscript::Listed(column) => {
+                let entry = [&position[..self.batch_rank], &[arith::index_constant(builder, column as i64)]].concat();
+                match memref::Load::build(builder, self.indices, &entry).result(builder) {
+                    index if index.ty(builder) == Type::INDEX => index,
+                    integer => arith::IndexCast::build(builder, integer, Type::INDEX).result(builder),
+                }
+            }
+        };
+        self.dims.iter().map(index).collect()
+    }
+}
+
+pub(super) struct GatherModel;
+
+impl Bufferizable for GatherModel {
+    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
+        let Some(gather) = Gather::cast(ir, op) else { return Ok(()) };
+        let (source, result) = (gather.source(ir), gather.result(ir));
+        let listing = Listing::new(ir, source, result, gather.indices(ir), gather.gather_dims(ir));
+        let (ty, builder) = (rewriter.buffer_type(ir, result)?, &mut Builder::before(ir, op));
+        let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| match listing
+            .dims
+            .iter()
+            .position(|it| matches!(*it, Subscript::Free(free) if free == dim))
+        {
+            Some(source_dim) => memref::dim(builder, source, source_dim),
+            None => memref::dim(builder, listing.indices, dim),
+        });
+        let body = linalg::pointwise(builder, &[], &[buffer]).body(builder);
+        let (rank, inside) = (ty.rank(builder).unwrap_or(0) as i64, &mut builder.inside(body));
+        let position: Vec<Value> = (0..rank).map(|dim| linalg::Index::build(inside, dim).result(inside)).collect();
+        let place = listing.locate(inside, &position);
+        let element = memref::Load::build(inside, source, &place).result(inside);
+        linalg::Yield::build(inside, &[element]);
+        ir.replace(op, &[buffer]);
+        Ok(())
+    }
+}
+
+pub(super) struct ScatterModel;
+
+impl Bufferizable for ScatterModel {
+    fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
+        match operand.position() {
+            1 => Access::destination(operand.user().results(ir)[0], Reading::ThroughAliases),
+            _ => Access::read(),
+        }
+    }
+
+    /// A result whose type is not that of the destination would need more than a store for each element.
+    fn can_rewrite(&self, ir: &Ir, op: Op) -> bool {
+        Scatter::cast(ir, op).is_some_and(|op| op.dest(ir).ty(ir).shape(ir) == op.result(ir).ty(ir).shape(ir))
+    }
+
+    fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
+        let Some(scatter) = Scatter::cast(ir, op) else { return Ok(()) };
+        let (source, dest) = (scatter.source(ir), scatter.dest(ir));
+        let listing = Listing::new(ir, dest, source, scatter.indices(ir), scatter.scatter_dims(ir));
+        for_each_element(&mut Builder::before(ir, op), source, &[], &|builder, position| {
+            let element = memref::Load::build(builder, source, position).result(builder);
+            let place = listing.locate(builder, position);
+            memref::Store::build(builder, element, dest, &place);
+        });
+        ir.replace(op, &[dest]);
+        Ok(())
+    }
+}
+
+/// Makes a loop for each dimension of `buffer` that comes after the `outer` indices.
+fn for_each_element(builder: &mut Builder, buffer: Value, outer: &[Value], body: &dyn Fn(&mut Builder, &[Value])) {
+    if buffer.ty(builder).rank(builder) <= Some(outer.len()) {
+        return body(builder, outer);
+    }
+    let [zero, one] = [0, 1].map(|number| arith::index_constant(builder, number));
+    let size = memref::dim(builder, buffer, outer.len()).to_value(builder);
+    scf::For::with_body(builder, [zero, size, one], &[], |builder, index, _| {
+        for_each_element(builder, buffer, &[outer, &[index]].concat(), body);
+        Vec::new()
+    });
+}

@@ -1,0 +1,31 @@
+// RUN: one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops=false}
+func.func @unknown_op(%t: tensor<4xi32>) {
+  "other.use"(%t) : (tensor<4xi32>) -> ()
+  return
+}
+// -----
+func.func @unranked(%t: tensor<*xi32>) -> tensor<*xi32> {
+  %sum = arith.addi %t, %t : tensor<*xi32>
+  return %sum : tensor<*xi32>
+}
+// -----
+func.func private @callee(tensor<4xi32>)
+func.func @address() {
+  %f = func.constant @callee : (tensor<4xi32>) -> ()
+  return
+}
+// -----
+func.func @new_carry(%t: tensor<4xi32>, %x: i32, %n: index) -> tensor<4xi32> {
+  %r = scf.for %i = %n to %n step %n iter_args(%carried = %t) -> tensor<4xi32> {
+    %new = tensor.splat %x : tensor<4xi32>
+    scf.yield %new : tensor<4xi32>
+  }
+  return %r : tensor<4xi32>
+}
+// -----
+func.func @memory_spaces(%c: i1) -> tensor<4xi32> {
+  %a = bufferization.alloc_tensor() {memory_space = 1} : tensor<4xi32>
+  %b = bufferization.alloc_tensor() {memory_space = 2} : tensor<4xi32>
+  %r = arith.select %c, %a, %b : tensor<4xi32>
+  return %r : tensor<4xi32>
+}
