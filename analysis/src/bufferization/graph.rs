@@ -21,6 +21,7 @@ pub(super) struct Tensor {
     pub(super) sources: SmallVec<[OperandId; 2]>,
     /// Whether it may share a buffer with another result of its op.
     pub(super) has_sibling: bool,
+    last_use: Option<OperandId>,
 }
 
 pub(super) struct Operand {
@@ -100,6 +101,15 @@ impl<'a> Graph<'a> {
         result.sources.iter().copied().filter(|&source| self.operands[source].is_write)
     }
 
+    /// The write that replaces a part of the result of `write` and hands on the rest, if nothing else uses that result.
+    pub(super) fn next_update(&self, write: OperandId) -> Option<OperandId> {
+        let &[result] = &self.operands[write].aliases[..] else { return None };
+        let id = self.tensors[result].value.single_use(self.ir).and(self.tensors[result].last_use)?;
+        let next = &self.operands[id];
+        let is_update = next.is_write && next.reading == Reading::ThroughAliases && self.window(id).is_some();
+        (is_update && next.scope == self.operands[write].scope).then_some(id)
+    }
+
     /// The window to which the op confines its access to the operand, unless that is all of it.
     pub(super) fn window(&self, id: OperandId) -> Option<&Window> {
         let (ir, Operand { model, at, window, .. }) = (self.ir, &self.operands[id]);
@@ -120,12 +130,21 @@ struct GraphBuilder<'a, 'b> {
 
 impl GraphBuilder<'_, '_> {
     fn add_region(&mut self, region: Region, owner: &dyn Bufferizable) {
+        let mut ends: SmallVec<[(Time, Option<ScopeId>); 1]> = SmallVec::new();
         for turn in schedule(self.ir, region) {
+            let timeline = &mut self.graph.timeline;
+            // A jump out of a cycle may come after any of its blocks, so only one within a scope passes over any.
+            let jump = turn.only_source.map(|rank| ends[rank]).filter(|&(_, scope)| scope == timeline.current_scope());
             if turn.opens_cycle {
-                self.graph.timeline.enter(ScopeKind::Cycle);
+                timeline.enter(ScopeKind::Cycle);
+            }
+            let scope = timeline.current_scope();
+            if let Some((from, _)) = jump {
+                timeline.enter(ScopeKind::Alternative { from });
             }
             self.add_block(turn.block, owner);
-            (0..turn.closed_cycles).for_each(|_| self.graph.timeline.leave());
+            ends.push((self.graph.timeline.tick(), scope));
+            (0..usize::from(jump.is_some()) + turn.closed_cycles).for_each(|_| self.graph.timeline.leave());
         }
     }
 
@@ -172,7 +191,7 @@ impl GraphBuilder<'_, '_> {
         };
         let regions = op.regions(self.ir);
         for together in regions.chunks(if repeats.is_some() { regions.len() } else { 1 }) {
-            self.graph.timeline.enter(repeats.unwrap_or(ScopeKind::Alternative { op_start }));
+            self.graph.timeline.enter(repeats.unwrap_or(ScopeKind::Alternative { from: op_start }));
             together.iter().for_each(|&region| self.add_region(region, model));
             self.graph.timeline.leave();
         }
@@ -198,6 +217,7 @@ impl GraphBuilder<'_, '_> {
             stored: stored.filter(|stored| stored.ty(self.ir).is_tensor(self.ir)).map(|stored| self.id(stored)),
             window: OnceCell::new(),
         };
+        self.graph.tensors[operand.tensor].last_use = Some(id);
         self.graph.operands.push(operand);
     }
 
@@ -228,7 +248,7 @@ impl GraphBuilder<'_, '_> {
         let tensors = &mut self.graph.tensors;
         *self.graph.ids.entry(value).or_insert_with(|| {
             let sources = SmallVec::new();
-            tensors.push(Tensor { value, defined_at: 0, storage: Storage::ReadOnly, sources, has_sibling: false });
+            tensors.push(Tensor { value, defined_at: 0, storage: Storage::ReadOnly, sources, has_sibling: false, last_use: None });
             TensorId::new(tensors.len() - 1)
         })
     }

@@ -9,8 +9,8 @@ use super::ids::{OperandId, PlaceId};
 use super::places::Places;
 use super::timeline::{Repetition, ScopeKind};
 
-/// How many insertions into one result of a parallel loop are searched for one that covers a write.
-const MAX_INSERTIONS: usize = 16;
+/// How many insertions into one tensor are searched for one that covers a write.
+const MAX_INSERTIONS: usize = 32;
 
 /// Why a buffer must not change for some time.
 #[derive(Clone, Copy)]
@@ -21,6 +21,13 @@ pub(super) enum Claim {
     Shared(OperandId),
     /// The iterations of a parallel loop insert their parts of a result into this operand.
     Gathered(OperandId),
+}
+
+/// Whether a read touches the same elements each time that it runs for one definition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Fixed,
+    Moving,
 }
 
 pub(super) struct Judge<'a> {
@@ -34,11 +41,14 @@ impl Judge<'_> {
     pub(super) fn is_harmless(&mut self, write: OperandId, claim: Claim) -> bool {
         match claim {
             Claim::Read(read, Repetition::None) => {
-                read == write || self.is_same_step(write, read) || self.spares(write, read, true)
+                read == write
+                    || self.is_same_step(write, read)
+                    || self.spares(write, read, Part::Fixed)
+                    || self.is_replaced_unread(write, read)
             }
             Claim::Read(read, repetition) => {
-                let is_fixed = self.has_fixed_part(read, repetition);
-                self.spares(write, read, is_fixed) || self.stays_in_own_chunk(write, read, repetition)
+                let part = if self.has_fixed_part(read, repetition) { Part::Fixed } else { Part::Moving };
+                self.spares(write, read, part) || self.stays_in_own_chunk(write, read, repetition)
             }
             Claim::Shared(operand) => {
                 let (written, shared) = (self.places.of_part(write), self.place_of_tensor(operand));
@@ -65,9 +75,9 @@ impl Judge<'_> {
     }
 
     /// Whether the write misses the elements that are read, or stores what they already are.
-    fn spares(&mut self, write: OperandId, read: OperandId, is_part_reliable: bool) -> bool {
+    fn spares(&mut self, write: OperandId, read: OperandId, part: Part) -> bool {
         let (written, whole) = (self.places.of_part(write), self.place_of_tensor(read));
-        let part = is_part_reliable.then(|| self.places.of_part(read));
+        let part = (part == Part::Fixed).then(|| self.places.of_part(read));
         let reader = &self.graph.operands[read];
         // A write that hands on the rest of its operand reads everything but its part.
         let misses = match part {
@@ -78,6 +88,20 @@ impl Judge<'_> {
             _ => self.places.are_disjoint(written, whole),
         };
         misses || self.puts_back(write, written, read)
+    }
+
+    /// Whether the read only hands the written elements on, to an insertion that replaces them.
+    fn is_replaced_unread(&mut self, write: OperandId, read: OperandId) -> bool {
+        let (graph, reader, written) = (self.graph, &self.graph.operands[read], self.places.of_part(write));
+        let later = std::iter::successors(graph.next_update(read), |&update| graph.next_update(update));
+        reader.is_write && reader.reading == Reading::ThroughAliases && self.is_covered(written, later)
+    }
+
+    fn is_covered(&mut self, written: PlaceId, insertions: impl Iterator<Item = OperandId>) -> bool {
+        insertions.take(MAX_INSERTIONS).any(|insertion| {
+            let part = self.places.of_part(insertion);
+            self.places.contains(part, written)
+        })
     }
 
     fn puts_back(&mut self, write: OperandId, written: PlaceId, read: OperandId) -> bool {
@@ -121,10 +145,7 @@ impl Judge<'_> {
         } else if graph.gathering_loop(write) == graph.gathering_loop(insertion) {
             return graph.operands[write].tensor == graph.operands[insertion].tensor;
         }
-        graph.fellow_insertions(insertion).take(MAX_INSERTIONS).any(|insertion| {
-            let part = self.places.of_part(insertion);
-            self.places.contains(part, written)
-        })
+        self.is_covered(written, graph.fellow_insertions(insertion))
     }
 
     fn place_of_tensor(&mut self, operand: OperandId) -> PlaceId {

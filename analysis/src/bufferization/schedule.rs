@@ -7,6 +7,8 @@ use tessir_ir_core::{Block, Ir, Region};
 /// A block's turn on the timeline.
 pub(super) struct Turn {
     pub(super) block: Block,
+    /// The rank of an earlier turn, if control comes from that alone.
+    pub(super) only_source: Option<usize>,
     /// Whether a cycle starts with the block.
     pub(super) opens_cycle: bool,
     /// How many cycles end with the block.
@@ -15,21 +17,31 @@ pub(super) struct Turn {
 
 /// The blocks of `region` in an order that respects dominance, with properly nested cycles over all backward edges.
 pub(super) fn schedule(ir: &Ir, region: Region) -> SmallVec<[Turn; 1]> {
-    let turn = |block| Turn { block, opens_cycle: false, closed_cycles: 0 };
+    let turn = |block| Turn { block, only_source: None, opens_cycle: false, closed_cycles: 0 };
     if let Some(block) = region.single_block(ir).filter(|block| block.successors(ir).is_empty()) {
         return [turn(block)].into();
     }
     let order = block_order(ir, region);
     let ranks: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
-    let mut latches = vec![None; order.len()];
+    let mut turns: SmallVec<[Turn; 1]> = order.iter().copied().map(turn).collect();
+    let (mut latches, mut edge_counts) = (vec![None; order.len()], vec![0; order.len()]);
     for (rank, block) in order.iter().enumerate() {
-        for header in block.successors(ir).iter().map(|successor| ranks[successor]).filter(|&header| header <= rank) {
-            latches[header] = Some(rank);
+        for target in block.successors(ir).iter().map(|successor| ranks[successor]) {
+            edge_counts[target] += 1;
+            turns[target].only_source = (edge_counts[target] == 1 && rank < target).then_some(rank);
+            if target <= rank {
+                latches[target] = Some(rank);
+            }
         }
     }
-    let mut turns: SmallVec<[Turn; 1]> = order.into_iter().map(turn).collect();
+    mark_cycles(&mut turns, &latches);
+    turns
+}
+
+/// `latches` has, for each turn, the last that branches back to it. A cycle grows to hold those that start within it.
+fn mark_cycles(turns: &mut [Turn], latches: &[Option<usize>]) {
     let mut later_cycles: Vec<(usize, usize)> = Vec::new();
-    for (header, latch) in latches.into_iter().enumerate().rev() {
+    for (header, latch) in latches.iter().copied().enumerate().rev() {
         let Some(mut last) = latch else { continue };
         while let Some((_, inner_last)) = later_cycles.pop_if(|&mut (inner_header, _)| inner_header <= last) {
             last = last.max(inner_last);
@@ -38,7 +50,6 @@ pub(super) fn schedule(ir: &Ir, region: Region) -> SmallVec<[Turn; 1]> {
         turns[header].opens_cycle = true;
         turns[last].closed_cycles += 1;
     }
-    turns
 }
 
 /// The order in which the blocks of `region` are analysed: reverse post-order, with unreachable blocks last.

@@ -33,8 +33,8 @@ pub(super) enum ScopeKind {
     Parallel(Op),
     /// Blocks that branch back to the first of them.
     Cycle,
-    /// A region to which control jumps from the start of its op, passing over the regions before it.
-    Alternative { op_start: Time },
+    /// A region or a block to which control jumps from one time alone, passing over what lies between.
+    Alternative { from: Time },
 }
 
 pub(super) struct Scope {
@@ -105,9 +105,9 @@ impl Timeline {
         let around = std::iter::successors(scope, |&id| self.scopes[id].parent);
         for id in around.take_while(|&id| self.scopes[id].span.start > defined) {
             let Scope { kind, span, .. } = self.scopes[id];
-            if let ScopeKind::Alternative { op_start } = kind {
+            if let ScopeKind::Alternative { from } = kind {
                 pieces.push(Interval { start: span.start, end });
-                end = op_start;
+                end = from;
             } else {
                 pieces.retain(|piece: &mut Interval| piece.end > span.end);
                 end = end.max(span.end);

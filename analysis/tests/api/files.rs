@@ -12,6 +12,7 @@ fn files() {
             "dependences" => Ok(crate::loops::dependences(ir, module)),
             "statistics" => Ok(crate::loops::statistics(ir, module)),
             "fusion" => Ok(crate::loops::fusion(ir, module)),
+            "in-place" => crate::bufferization::findings(ir, module),
             "interpret" => crate::interpret::transcript(ir, module),
             _ => panic!("unknown RUN line: {run}"),
         },

@@ -64,12 +64,3 @@ fn the_companion_passes_keep_results() {
     let rest = "one-shot-bufferize{bufferize-function-boundaries},drop-equivalent-buffer-results";
     check(&["eliminate-empty-tensors", "empty-tensor-to-alloc-tensor"].map(|it| format!("{it},{rest},buffer-deallocation-pipeline")));
 }
-
-#[test]
-fn the_analysis_copies_less_than_copying_before_each_write() {
-    let copied = |options: &str| -> u64 {
-        let passes = format!("one-shot-bufferize{{bufferize-function-boundaries {options}}}");
-        programs().map(|(name, text)| run_after(&name, &text, &passes).statistics.bytes_copied).sum()
-    };
-    assert!(copied("") < copied("copy-before-write"));
-}

@@ -1,6 +1,7 @@
 //! Tests of the passes through their public API.
 
 mod buffer_programs;
+mod bufferize;
 mod buffers;
 mod files;
 mod fusion;

@@ -36,6 +36,18 @@ func.func @other_branch(%t: tensor<8xi32>, %x: i32, %i: index, %c: i1) -> tensor
   return %r : tensor<8xi32>
 }
 // -----
+// The same, in blocks.
+func.func @other_block(%t: tensor<8xi32>, %x: i32, %i: index, %c: i1) -> tensor<8xi32> {
+  cf.cond_br %c, ^write, ^keep
+^write:
+  %new = tensor.insert %x into %t[%i] : tensor<8xi32>
+  cf.br ^done(%new : tensor<8xi32>)
+^keep:
+  cf.br ^done(%t : tensor<8xi32>)
+^done(%r: tensor<8xi32>):
+  return %r : tensor<8xi32>
+}
+// -----
 // The next iteration reads what this one would overwrite.
 func.func @next_iteration(%t: tensor<8xi32>, %x: i32, %n: index) {
   affine.for %i = 0 to %n {
