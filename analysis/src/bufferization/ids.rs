@@ -1,18 +1,20 @@
 //! Dense ids, each of which indexes vectors that belong to the analysis of one function.
 
+use std::num::NonZeroU32;
+
 macro_rules! dense_ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub(super) struct $name(u32);
+        pub(super) struct $name(NonZeroU32);
 
         impl $name {
             pub(super) fn new(index: usize) -> Self {
-                Self(index as u32)
+                Self(NonZeroU32::MIN.saturating_add(index as u32))
             }
 
             pub(super) fn index(self) -> usize {
-                self.0 as usize
+                self.0.get() as usize - 1
             }
         }
 

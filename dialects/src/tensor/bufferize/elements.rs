@@ -85,7 +85,9 @@ impl Bufferizable for InsertSliceModel {
         if operand.position() != DEST {
             return Access::read();
         }
-        let is_all = Slice::of(ir, op).is_whole(ir, dest.ty(ir).shape(ir).unwrap_or_default());
+        let (part, whole) = (op.operands(ir)[0].ty(ir), dest.ty(ir));
+        let may_be_all = part.element_count(ir).is_none_or(|count| Some(count) == whole.element_count(ir));
+        let is_all = may_be_all && Slice::of(ir, op).is_whole(ir, whole.shape(ir).unwrap_or_default());
         let reading = if is_all { Reading::Never } else { Reading::ThroughAliases };
         match op.results(ir).first() {
             Some(&result) => Access::destination(result, reading),
