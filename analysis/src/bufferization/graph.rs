@@ -248,7 +248,14 @@ impl GraphBuilder<'_, '_> {
         let tensors = &mut self.graph.tensors;
         *self.graph.ids.entry(value).or_insert_with(|| {
             let sources = SmallVec::new();
-            tensors.push(Tensor { value, defined_at: 0, storage: Storage::ReadOnly, sources, has_sibling: false, last_use: None });
+            tensors.push(Tensor {
+                value,
+                defined_at: 0,
+                storage: Storage::ReadOnly,
+                sources,
+                has_sibling: false,
+                last_use: None,
+            });
             TensorId::new(tensors.len() - 1)
         })
     }

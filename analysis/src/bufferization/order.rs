@@ -40,15 +40,18 @@ pub(super) fn decision_order(graph: &Graph, heuristic: Heuristic, seed: u64) -> 
     order
 }
 
-/// Two kinds of operand wait, as they are cheap to refuse. A write that needs no old contents gets a new buffer with
-/// nothing copied, so it comes last. An operand that goes to the next iteration waits for the whole body of its loop:
-/// one copy at the end of the body stands for one at each write that its buffer would get in the way of.
+/// Two kinds of operand wait for the rest of their loop, or function, as they are cheap to refuse. One copy of what
+/// goes to the next iteration stands for one at each write that its buffer would get in the way of. A write that needs
+/// no old contents gets a new buffer with nothing copied; it waits no longer, or it would allocate in every iteration
+/// to save one allocation before the loop.
 fn sort_bottom_up(graph: &Graph, order: &mut [OperandId]) {
     order.sort_by_cached_key(|&id| {
         let operand = &graph.operands[id];
         let overwrites = operand.is_write && operand.reading == Reading::Never;
         let definitions = operand.aliases.iter().map(|&alias| graph.tensors[alias].defined_at);
-        (overwrites, Reverse(definitions.fold(operand.span.start, Ord::min)))
+        let time = definitions.fold(operand.span.start, Ord::min);
+        let turn = if overwrites { graph.timeline.loop_start(operand.scope) } else { time };
+        (Reverse(turn), overwrites, Reverse(time))
     });
 }
 

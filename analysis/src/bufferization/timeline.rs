@@ -89,6 +89,16 @@ impl Timeline {
         }
     }
 
+    /// When the innermost loop around `scope` starts, or else the function.
+    pub(super) fn loop_start(&self, scope: Option<ScopeId>) -> Time {
+        let mut around = self.around(scope).map(|id| &self.scopes[id]);
+        around.find(|it| !matches!(it.kind, ScopeKind::Alternative { .. })).map_or(0, |it| it.span.start)
+    }
+
+    fn around(&self, scope: Option<ScopeId>) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(scope, |&id| self.scopes[id].parent)
+    }
+
     /// The span of the innermost parallel loop around `scope`.
     pub(super) fn parallel_loop(&self, scope: Option<ScopeId>) -> Option<Interval> {
         Some(self.scopes[self.scopes[scope?].parallel?].span)
@@ -102,8 +112,7 @@ impl Timeline {
         scope: Option<ScopeId>,
     ) -> (SmallVec<[Interval; 2]>, Repetition) {
         let (mut pieces, mut repetition) = (SmallVec::new(), Repetition::None);
-        let around = std::iter::successors(scope, |&id| self.scopes[id].parent);
-        for id in around.take_while(|&id| self.scopes[id].span.start > defined) {
+        for id in self.around(scope).take_while(|&id| self.scopes[id].span.start > defined) {
             let Scope { kind, span, .. } = self.scopes[id];
             if let ScopeKind::Alternative { from } = kind {
                 pieces.push(Interval { start: span.start, end });

@@ -34,7 +34,8 @@ pub fn findings(ir: &Ir, module: Op) -> Result<String> {
 fn describe(summary: &FunctionSummary) -> String {
     let mut text = String::new();
     for (position, argument) in summary.arguments.iter().enumerate().filter(|(_, it)| **it != Default::default()) {
-        writeln!(text, "  argument {position}: {}, in results {:?}", argument.text(), argument.aliasing_results).unwrap();
+        writeln!(text, "  argument {position}: {}, in results {:?}", argument.text(), argument.aliasing_results)
+            .unwrap();
     }
     for (position, result) in summary.results.iter().enumerate().filter(|(_, it)| **it != Default::default()) {
         let facts = [
@@ -62,7 +63,10 @@ fn equivalent_tensors_alias() {
     for_random_programs(|_, _, analysis, case| {
         let sets = analysis.alias_sets();
         for class in sets.equivalence_classes() {
-            assert!(class.iter().all(|&it| sets.are_equivalent(class[0], it) && sets.may_alias(class[0], it)), "{case}");
+            assert!(
+                class.iter().all(|&it| sets.are_equivalent(class[0], it) && sets.may_alias(class[0], it)),
+                "{case}"
+            );
         }
     });
 }
@@ -96,7 +100,8 @@ fn each_copy_is_blamed_on_a_write() {
 fn summaries_agree_with_the_sets_of_their_bodies() {
     for_random_programs(|ir, _, analysis, case| {
         for &function in analysis.call_graph().functions() {
-            let (summary, body, sets) = (analysis.summary(function).unwrap(), function.regions(ir)[0], analysis.alias_sets());
+            let (summary, body, sets) =
+                (analysis.summary(function).unwrap(), function.regions(ir)[0], analysis.alias_sets());
             let exits: Vec<&[Value]> = returns(ir, body).map(|exit| exit.operands(ir)).collect();
             for (position, &argument) in body.arguments(ir).iter().enumerate() {
                 for (result, facts) in summary.results.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! Tests of the crate's public API.
 
-mod dependences;
 mod bufferization;
+mod dependences;
 mod files;
 mod interpret;
 mod loops;

@@ -51,7 +51,10 @@ fn check(pipelines: &[String]) {
 
 #[test]
 fn every_option_keeps_results_and_leaks_nothing() {
-    check(&OPTIONS.map(|it| format!("one-shot-bufferize{{bufferize-function-boundaries {it}}},buffer-deallocation-pipeline")));
+    check(
+        &OPTIONS
+            .map(|it| format!("one-shot-bufferize{{bufferize-function-boundaries {it}}},buffer-deallocation-pipeline")),
+    );
 }
 
 #[test]
@@ -62,5 +65,8 @@ fn partial_bufferization_keeps_results() {
 #[test]
 fn the_companion_passes_keep_results() {
     let rest = "one-shot-bufferize{bufferize-function-boundaries},drop-equivalent-buffer-results";
-    check(&["eliminate-empty-tensors", "empty-tensor-to-alloc-tensor"].map(|it| format!("{it},{rest},buffer-deallocation-pipeline")));
+    check(
+        &["eliminate-empty-tensors", "empty-tensor-to-alloc-tensor"]
+            .map(|it| format!("{it},{rest},buffer-deallocation-pipeline")),
+    );
 }

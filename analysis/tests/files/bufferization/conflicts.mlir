@@ -95,6 +95,22 @@ func.func @double_buffering(%a: tensor<8xi32>, %b: tensor<8xi32>, %n: index) -> 
   return %r#0 : tensor<8xi32>
 }
 // -----
+// The fill gives way to the insertion, as its new buffer needs no copy.
+func.func @cheaper_side(%t: tensor<8xi32>, %x: i32, %i: index) -> (tensor<8xi32>, tensor<8xi32>) {
+  %new = tensor.insert %x into %t[%i] : tensor<8xi32>
+  %filled = linalg.fill ins(%x : i32) outs(%t : tensor<8xi32>) -> tensor<8xi32>
+  return %new, %filled : tensor<8xi32>, tensor<8xi32>
+}
+// -----
+// In a loop it does not give way to the init, which is copied just once.
+func.func @fill_in_loop(%t: tensor<8xi32>, %x: i32, %n: index) -> (tensor<8xi32>, tensor<8xi32>) {
+  %r = affine.for %i = 0 to %n iter_args(%carried = %t) -> tensor<8xi32> {
+    %filled = linalg.fill ins(%x : i32) outs(%carried : tensor<8xi32>) -> tensor<8xi32>
+    affine.yield %filled : tensor<8xi32>
+  }
+  return %r, %t : tensor<8xi32>, tensor<8xi32>
+}
+// -----
 func.func @required_write(%t: tensor<8xi32>, %source: tensor<8xi32>) -> (tensor<8xi32>, tensor<8xi32>) {
   %r = bufferization.materialize_in_destination %source in %t : (tensor<8xi32>, tensor<8xi32>) -> tensor<8xi32>
   return %r, %t : tensor<8xi32>, tensor<8xi32>
