@@ -14,6 +14,9 @@ use tessir_ir_core::Op;
 use crate::access::{Access, Accesses, Encoding, Index, Instance};
 use crate::presburger::{Bounds, Budget, Unknown};
 
+/// Within more loops than this, everything is dependent: merely stating each question would take too long.
+const MAX_DEPTH: usize = 32;
+
 /// Executions of two accesses that touch one element, with the source's first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dependence {
@@ -42,6 +45,10 @@ impl Dependence {
         let depth = common_depth(source, target);
         if source.storage() != target.storage() || !(source.writes() || target.writes()) || level > depth {
             return None;
+        }
+        if depth > MAX_DEPTH {
+            return (level < depth || source.precedes(target))
+                .then(|| Self { distances: vec![Bounds::default(); depth] });
         }
         let conflict = Conflict::new(source, target, depth)?;
         let mut pairs = if level < depth {
@@ -108,7 +115,7 @@ impl Accesses {
         let (budget, mut carried) = (&mut Budget::default(), Vec::new());
         for (a, b) in conflicting_pairs(self.iter().filter(|access| level_in(access).is_some())) {
             budget.spend(1).ok()?;
-            let level = level_in(a)?;
+            let level = level_in(a).filter(|_| a.domain.depth.max(b.domain.depth) <= MAX_DEPTH)?;
             if Conflict::new(a, b, level + 1).is_some_and(|conflict| conflict.may_be_carried_by(level, budget)) {
                 carried.push((a, b));
             }

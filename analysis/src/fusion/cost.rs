@@ -44,6 +44,11 @@ pub(super) fn of_fusion(Roles { host, guest, .. }: Roles, slice: &Slice) -> f64 
     of_control(slice.loops()) + iterations(slice.loops()) * guards as f64 + of_host + of_guest
 }
 
+/// The fraction by which the fused nest costs more than the two.
+pub(super) fn extra_work(Roles { host, guest, .. }: Roles, slice: &Slice) -> f64 {
+    slice.cost() / (host.cost() + guest.cost()) - 1.0
+}
+
 /// Whether no fused loop is more than half as long again as the longer of the loops that it replaces.
 pub(super) fn overlaps_enough(Roles { host, guest, .. }: Roles, slice: &Slice) -> bool {
     slice.loops().iter().zip(host.ranges()).enumerate().all(|(level, (fused, hosting))| {

@@ -9,6 +9,10 @@ use crate::access::{Access, Index, Instance};
 use crate::dependence::{Conflict, first_reversed};
 use crate::presburger::Budget;
 
+/// What each pair of accesses costs before the solver sees it. A nest that has taken in thousands of different accesses
+/// of one buffer thus stops growing, rather than make each further fusion slower.
+const STEPS_PER_PAIR: usize = 16;
+
 /// A refusal, and the shift that may lift it.
 pub(super) struct Obstacle {
     pub refusal: Refusal,
@@ -80,7 +84,7 @@ fn check_order_between(placed: &[Access], host: &Nest, slice: &Slice, budget: &m
     for own in placed {
         let reads = if own.writes() { host.loads(own.storage()) } else { &[] };
         for theirs in host.stores(own.storage()).iter().chain(reads) {
-            budget.spend(1)?;
+            budget.spend(STEPS_PER_PAIR)?;
             let (source, target) = slice.guest_side().pick(own, theirs);
             if let Some(conflict) = Conflict::new(source, target, slice.depth())
                 && conflict.is_reversed(None, budget)?

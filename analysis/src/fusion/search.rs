@@ -29,7 +29,7 @@ pub(super) fn best_slice(
     });
     // Among equals the first wins, and it is cheaper to move the smaller nest.
     roles.sort_by_key(|roles| roles.guest.size());
-    let mut search = Search { ir, policy, is_recomputable: false, cost_to_beat: None, budget: Budget::default() };
+    let mut search = Search { ir, policy, is_recomputable: false, to_beat: None, budget: Budget::default() };
     if let Some(slice) = search.lockstep(roles[0]) {
         return Ok(slice);
     }
@@ -39,7 +39,7 @@ pub(super) fn best_slice(
 
     let mut refusal = Refusal::from(Precondition::Depth);
     for equals in candidates.chunk_by(|a, b| a.gain == b.gain) {
-        match search.cheapest(equals) {
+        match search.best_of(equals) {
             Ok(slice) => return Ok(slice),
             // What stops the most modest proposal explains best why nothing works.
             Err(reason) => refusal = reason,
@@ -53,8 +53,8 @@ struct Search<'a> {
     policy: &'a Policy,
     /// Whether iterations of the first nest may be dropped or repeated, as far as other ops are concerned.
     is_recomputable: bool,
-    /// That of the best slice so far. One that costs as much is not worth a legality check.
-    cost_to_beat: Option<f64>,
+    /// Those of the best slice so far. One that is no better is not worth a legality check.
+    to_beat: Option<Drawbacks>,
     budget: Budget,
 }
 
@@ -70,8 +70,26 @@ struct Gain {
     /// 0 unless the policy is maximal.
     depth: usize,
     removed_loops: usize,
-    /// Whether the guest's innermost loop stays innermost.
-    keeps_innermost: bool,
+}
+
+/// What speaks against a slice among those of equal [`Gain`], in the order of importance.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Drawbacks {
+    adds_work: bool,
+    /// Whether the guest's innermost loop is no longer innermost, which mostly means longer strides.
+    moves_innermost: bool,
+    cost: f64,
+}
+
+impl Drawbacks {
+    fn of(roles: Roles, slice: &Slice) -> Self {
+        let is_innermost = |value: &Index| value.slope(slice.depth() - 1) != Some(0) && !slice.values().contains(&None);
+        Self {
+            adds_work: cost::extra_work(roles, slice) > 0.0,
+            moves_innermost: matches!(slice.values().last(), Some(Some(value)) if !is_innermost(value)),
+            cost: slice.cost(),
+        }
+    }
 }
 
 impl Search<'_> {
@@ -91,12 +109,12 @@ impl Search<'_> {
         candidates
     }
 
-    /// The cheapest legal slice that one of `candidates` leads to, or else why the first leads to none.
-    fn cheapest(&mut self, candidates: &[Candidate]) -> Result<Slice, Refusal> {
+    /// The best legal slice that one of `candidates` leads to, or else why the first leads to none.
+    fn best_of(&mut self, candidates: &[Candidate]) -> Result<Slice, Refusal> {
         let (mut best, mut refusal) = (None, None);
         for candidate in candidates {
             match self.evaluate(candidate.roles, candidate.proposal.clone()) {
-                Ok(slice) => (self.cost_to_beat, best) = (Some(slice.cost()), Some(slice)),
+                Ok(slice) => (self.to_beat, best) = (Some(Drawbacks::of(candidate.roles, &slice)), Some(slice)),
                 Err(reason) => refusal = refusal.or(Some(reason)),
             }
         }
@@ -113,12 +131,7 @@ impl Search<'_> {
     }
 
     fn gain(&self, Proposal { depth, values }: &Proposal) -> Gain {
-        let moves_innermost = |value: &Index| value.slope(depth - 1) != Some(0) && !values.contains(&None);
-        Gain {
-            depth: if self.policy.maximal { *depth } else { 0 },
-            removed_loops: values.iter().flatten().count(),
-            keeps_innermost: values.last().and_then(Option::as_ref).is_none_or(moves_innermost),
-        }
+        Gain { depth: if self.policy.maximal { *depth } else { 0 }, removed_loops: values.iter().flatten().count() }
     }
 
     /// Tries `proposal`, and shifts it past the dependences that it reverses.
@@ -145,7 +158,7 @@ impl Search<'_> {
         }
         let slice = Slice::new(roles, proposal.depth, proposal.values.clone(), &mut self.budget)?;
         let is_allowed = slice.coverage() == Coverage::Exact || self.is_recomputable;
-        let is_beaten = self.cost_to_beat.is_some_and(|best| best <= slice.cost());
+        let is_beaten = self.to_beat.is_some_and(|best| best <= Drawbacks::of(roles, &slice));
         if !is_allowed || is_beaten || !self.can_be_written(&slice) {
             return Err(Refusal::Slice.into());
         }
@@ -164,7 +177,7 @@ impl Search<'_> {
         if self.policy.maximal {
             return Ok(());
         }
-        let extra_work = slice.cost() / (roles.host.cost() + roles.guest.cost()) - 1.0;
+        let extra_work = cost::extra_work(roles, slice);
         if extra_work > self.policy.compute_tolerance {
             return Err(Refusal::Cost(extra_work));
         }

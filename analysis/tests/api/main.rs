@@ -3,6 +3,7 @@
 mod bufferization;
 mod dependences;
 mod files;
+mod indices;
 mod interpret;
 mod loops;
 mod presburger;

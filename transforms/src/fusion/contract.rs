@@ -9,7 +9,7 @@ use tessir_dialects::interfaces::view_source;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{affine, memref};
 use tessir_ir_core::pass::Log;
-use tessir_ir_core::{Builder, Diagnostic, Ir, Op, OpState, Type, Value};
+use tessir_ir_core::{Builder, Diagnostic, Ir, Op, OpState, Type, Use, Value};
 
 use super::indices::applied;
 use crate::loops::can_replace_load;
@@ -75,14 +75,17 @@ impl Buffer {
         let (mut handlers, mut measures, mut nest, mut visited) = (vec![allocation], Vec::new(), None, 0);
         while let Some(&handler) = handlers.get(visited) {
             visited += 1;
-            for user in handler.results(ir).iter().flat_map(|view| view.users(ir)) {
-                if is_view_or_free(ir, user) {
+            for operand in handler.results(ir).iter().flat_map(|view| view.uses(ir)) {
+                let user = operand.user();
+                if views_or_frees(ir, operand) {
                     handlers.push(user);
                 } else if let Some(dim) = memref::Dim::cast(ir, user) {
                     measures.push(dim);
                 } else {
                     let holder = user.ancestor_in(ir, block).filter(|_| is_load_or_store(ir, user))?;
-                    (*nest.get_or_insert(holder) == holder).then_some(())?;
+                    if *nest.get_or_insert(holder) != holder {
+                        return None;
+                    }
                 }
             }
         }
@@ -176,8 +179,11 @@ fn resolve_size(ir: &mut Ir, dim: memref::Dim) -> Option<()> {
     Some(())
 }
 
-fn is_view_or_free(ir: &Ir, op: Op) -> bool {
-    matches!(op.results(ir), &[view] if view_source(ir, view).is_some()) || op.def(ir) == memref::Dealloc::DEF
+fn views_or_frees(ir: &Ir, operand: Use) -> bool {
+    match *operand.user().results(ir) {
+        [view] => view_source(ir, view) == Some(operand.value(ir)),
+        _ => operand.user().def(ir) == memref::Dealloc::DEF,
+    }
 }
 
 fn is_load_or_store(ir: &Ir, op: Op) -> bool {

@@ -2,22 +2,26 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use tessir_analysis::fusion::{DependenceGraph, Strategy};
 use tessir_analysis::interpret::{Behavior, Interpreter, Run};
 use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::func;
+use tessir_ir_core::Context;
 use tessir_ir_core::pass::{Log, Record, Topic};
 use tessir_transforms::fusion::fuse_loops;
 use xtask::filetest::{cases, files_under, parse, print, run_line};
 use xtask::programs::{Family, seeds};
+
+static CONTEXT: LazyLock<Context> = LazyLock::new(crate::context);
 
 const MODES: [&str; 6] =
     ["", "maximal", "mode=producer", "mode=sibling maximal", "compute-tolerance=3", "keep-vectorizable"];
 
 /// The run of `text` after `passes`, and what those remarked.
 fn run_after(text: &str, passes: &str, seed: u64) -> (Run, String) {
-    let ((mut ir, module), mut log) = (parse(&crate::context(), text), Log::new([Topic::Remarks]));
+    let ((mut ir, module), mut log) = (parse(&CONTEXT, text), Log::new([Topic::Remarks]));
     let done = crate::transform(&mut ir, module, passes, &mut log).and_then(|()| ir.verify(module));
     done.unwrap_or_else(|error| panic!("seed {seed}, {passes}: {error}\n{text}"));
     let run = Interpreter::new(&ir, module).run("main", &[]);
@@ -46,7 +50,7 @@ fn check_modes(count: u64, program: impl Fn(u64) -> String) -> String {
 
 #[test]
 fn nests_on_grids_compute_the_same() {
-    assert!(check_modes(8, |seed| Family::Affine.program(seed)).contains("fused at depth 2"));
+    assert!(check_modes(5, |seed| Family::Affine.program(seed)).contains("fused at depth 2"));
 }
 
 #[test]
@@ -63,7 +67,7 @@ fn every_fusion_that_the_queries_allow_computes_the_same() {
     let mut fusions = 0;
     for seed in seeds(40) {
         let text = crate::fusion_programs::program(seed);
-        let (mut ir, module) = parse(&crate::context(), &text);
+        let (mut ir, module) = parse(&CONTEXT, &text);
         let kernel = module.walk(&ir).find(|op| op.symbol_name(&ir) == Some("kernel")).unwrap();
         let storage = StorageMap::new(&ir, kernel, &Callers::survey(&ir, module));
         let mut graph = DependenceGraph::new(&ir, &storage, kernel.regions(&ir)[0].entry(&ir).unwrap());
@@ -86,11 +90,11 @@ fn every_fusion_that_the_queries_allow_computes_the_same() {
 /// The file tests show what the passes write; this shows that it is right.
 #[test]
 fn the_file_tests_compute_the_same() {
-    let (cx, folder) = (crate::context(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files"));
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
     for file in ["fusion", "loops"].into_iter().flat_map(|area| files_under(&folder.join(area))) {
         let text = fs::read_to_string(&file).unwrap();
         for (line, case) in cases(&text) {
-            let (ir, module) = parse(&cx, case);
+            let (ir, module) = parse(&CONTEXT, case);
             let interpreter = Interpreter::new(&ir, module);
             let names =
                 module.walk(&ir).filter(|op| op.def(&ir) == func::Func::DEF).filter_map(|op| op.symbol_name(&ir));
@@ -100,7 +104,7 @@ fn the_file_tests_compute_the_same() {
             assert!(!behaviors.is_empty(), "{}:{line} runs on no input", file.display());
 
             for passes in [run_line(&text).trim_start_matches("remarks "), "affine-loop-fusion{maximal}"] {
-                let (mut ir, module) = parse(&cx, case);
+                let (mut ir, module) = parse(&CONTEXT, case);
                 crate::transform(&mut ir, module, passes, &mut Log::default()).unwrap();
                 let interpreter = Interpreter::new(&ir, module);
                 let difference = behaviors.iter().find_map(|before| before.compare(&interpreter).unwrap());

@@ -46,6 +46,7 @@ func.func @select(%a: memref<8xi32>, %b: memref<8xi32>, %which: i1) {
 
 // -----
 
+// The stores start where the loads end, whatever `%n` is.
 func.func @symbol(%a: memref<?xi32>, %n: index) {
   affine.for %i = 0 to %n {
     %x = affine.load %a[%i] : memref<?xi32>

@@ -1,6 +1,6 @@
 // RUN: fusion
 
-// Each element of a row needs the row's first and last, so only the outer loops fuse.
+// Each row is read backwards, so the inner loops fuse only at the cost of a shift across the whole row.
 func.func @rows(%a: memref<4x4xi32>, %b: memref<4x4xi32>, %c: memref<4x4xi32>) {
   affine.for %i = 0 to 4 {
     affine.for %j = 0 to 4 {
@@ -19,7 +19,7 @@ func.func @rows(%a: memref<4x4xi32>, %b: memref<4x4xi32>, %c: memref<4x4xi32>) {
 
 // -----
 
-// The constant moves above both nests.
+// The first nest moves down past the constant.
 func.func @siblings(%a: memref<8xi32>, %b: memref<8xi32>, %c: memref<8xi32>) {
   affine.for %i = 0 to 8 {
     %x = affine.load %a[%i] : memref<8xi32>

@@ -17,7 +17,7 @@ pass! {
 
 impl Pass for LowerAffine {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let is_lowered = |op: &Op| op.def(ir).name().starts_with("affine.") && op.def(ir) != affine::Yield::DEF;
+        let is_lowered = |op: &Op| op.def(ir).dialect() == "affine" && op.def(ir) != affine::Yield::DEF;
         let ops: Vec<Op> = root.walk(ir).filter(is_lowered).collect();
         let mut constants = Constants::default();
         // Users go first, so that the loops and applies that bound their operands are still there to be asked.
