@@ -32,7 +32,7 @@ use hashbrown::{HashMap, HashSet};
 pub use order::Heuristic;
 pub use schedule::block_order;
 use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Function, FunctionSummary};
-use tessir_ir_core::{Ir, Op, Result, Trait, Use, Value};
+use tessir_ir_core::{Ir, Op, Result, Use, Value};
 
 use self::models::Models;
 use self::summaries::{declared_summary, widen};
@@ -64,7 +64,6 @@ pub struct InPlaceOptions {
 pub struct InPlaceAnalysis {
     models: Models,
     calls: CallGraph,
-    other_units: Vec<Op>,
     summaries: HashMap<Op, FunctionSummary>,
     copies: Vec<OperandCopy>,
     copy_positions: HashMap<Use, usize>,
@@ -79,45 +78,51 @@ impl InPlaceAnalysis {
     /// If an operand that must be used in place cannot be, or if the options refuse a loop.
     pub fn new(ir: &Ir, root: Op, options: &InPlaceOptions) -> Result<Self> {
         let (models, calls) = (Models::new(ir, root, options), CallGraph::new(ir, root));
-        let is_other_unit = |op: &Op| {
-            (*op == root || op.has(ir, Trait::IsolatedFromAbove)) && op.interface::<dyn Function>(ir).is_none()
-        };
-        let other_units = root.walk(ir).filter(is_other_unit).collect();
         let (summaries, copies, copy_positions, idle_writes, alias_sets) = Default::default();
-        let mut this = Self { models, calls, other_units, summaries, copies, copy_positions, idle_writes, alias_sets };
+        let mut this = Self { models, calls, summaries, copies, copy_positions, idle_writes, alias_sets };
         for component in this.calls.components().to_vec() {
-            this.analyse_component(ir, component.functions(), component.is_recursive(), options)?;
+            component.functions().iter().for_each(|&function| this.declare(ir, function));
+            match component.functions() {
+                &[function] if !component.is_recursive() => this.analyse_alone(ir, function, options)?,
+                functions => this.analyse_cycle(ir, functions, options)?,
+            }
         }
-        for other in this.other_units.clone() {
-            let outcome = unit::analyse(ir, other, options, &this.models, &this)?;
-            this.record(outcome);
+        for other in this.other_units().to_vec() {
+            this.analyse_alone(ir, other, options)?;
         }
         Ok(this)
     }
 
-    /// Functions that call each other start from summaries that allow nothing, which grow until they hold.
-    fn analyse_component(&mut self, ir: &Ir, functions: &[Op], is_recursive: bool, options: &InPlaceOptions) -> Result {
-        for &op in functions {
-            if let Some(function) = op.interface::<dyn Function>(ir).filter(|_| self.models.of(ir, op).is_some()) {
-                self.summaries.insert(op, declared_summary(ir, op, function));
-            }
+    fn declare(&mut self, ir: &Ir, op: Op) {
+        if let Some(function) = op.interface::<dyn Function>(ir).filter(|_| self.models.of(ir, op).is_some()) {
+            self.summaries.insert(op, declared_summary(ir, op, function));
         }
+    }
+
+    /// Analyses a unit whose callees are all done.
+    fn analyse_alone(&mut self, ir: &Ir, unit: Op, options: &InPlaceOptions) -> Result {
+        let mut outcome = unit::analyse(ir, unit, options, &self.models, self)?;
+        if let Some((known, mut found)) = self.summaries.get_mut(&unit).zip(outcome.summary.take()) {
+            widen(&mut found, known);
+            *known = found;
+        }
+        self.record(outcome);
+        Ok(())
+    }
+
+    /// Functions that call each other start from summaries that allow nothing, which grow until they hold.
+    fn analyse_cycle(&mut self, ir: &Ir, functions: &[Op], options: &InPlaceOptions) -> Result {
         let positions: HashMap<Op, usize> = functions.iter().copied().zip(0..).collect();
         let mut outcomes: Vec<Outcome> = functions.iter().map(|_| Outcome::default()).collect();
         let mut stale: BTreeSet<usize> = (0..functions.len()).collect();
         while let Some(position) = stale.pop_first() {
             let function = functions[position];
             outcomes[position] = unit::analyse(ir, function, options, &self.models, self)?;
-            let Some((known, found)) = self.summaries.get_mut(&function).zip(outcomes[position].summary.as_ref())
-            else {
-                continue;
-            };
-            if widen(known, found) && is_recursive {
-                let callers = self.calls.calls_to(function).iter().flat_map(|call| call.ancestors(ir));
-                stale.extend(callers.filter_map(|caller| positions.get(&caller)));
-            }
-            for (known, found) in known.results.iter_mut().zip(&found.results).filter(|_| !is_recursive) {
-                known.equivalent_argument = found.equivalent_argument;
+            if let Some((known, found)) = self.summaries.get_mut(&function).zip(outcomes[position].summary.as_ref()) {
+                let before = known.clone();
+                widen(known, found);
+                let calls = if *known == before { &[] } else { self.calls.calls_to(function) };
+                stale.extend(calls.iter().flat_map(|call| call.ancestors(ir)).filter_map(|it| positions.get(&it)));
             }
         }
         outcomes.into_iter().for_each(|outcome| self.record(outcome));
@@ -169,7 +174,7 @@ impl InPlaceAnalysis {
 
     /// The root and the isolated ops, other than functions, whose regions have been analysed each on its own.
     pub fn other_units(&self) -> &[Op] {
-        &self.other_units
+        self.models.other_units()
     }
 
     /// The calls on which the analysis rests.

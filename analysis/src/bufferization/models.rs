@@ -14,6 +14,7 @@ pub(super) struct Models {
     dialects: Vec<String>,
     /// Regions with a branch that stays on tensors. All their branches then do, as they may share successors.
     opaque_regions: HashSet<Region>,
+    other_units: Vec<Op>,
 }
 
 impl Models {
@@ -22,10 +23,22 @@ impl Models {
             function_boundaries: options.function_boundaries,
             dialects: options.dialects.clone(),
             opaque_regions: HashSet::new(),
+            other_units: Vec::new(),
         };
-        let is_opaque_branch = |op: &Op| !op.successors(ir).is_empty() && models.allowed(ir, *op).is_none();
-        models.opaque_regions = root.walk(ir).filter(is_opaque_branch).filter_map(|op| op.parent_region(ir)).collect();
+        for op in root.walk(ir) {
+            if !op.successors(ir).is_empty() && models.allowed(ir, op).is_none() {
+                models.opaque_regions.extend(op.parent_region(ir));
+            }
+            if (op == root || op.has(ir, Trait::IsolatedFromAbove)) && op.interface::<dyn Function>(ir).is_none() {
+                models.other_units.push(op);
+            }
+        }
         models
+    }
+
+    /// The root and the isolated ops, other than functions.
+    pub(super) fn other_units(&self) -> &[Op] {
+        &self.other_units
     }
 
     /// The model of `op`, if it is bufferized. Ops that give their parent its results go with that parent.

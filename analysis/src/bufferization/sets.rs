@@ -72,7 +72,8 @@ impl<'a> Sets<'a> {
             known_conflicts: HashMap::new(),
             spare_pairs: PAIRS_PER_FUNCTION + PAIRS_PER_OPERAND * graph.operands.len(),
         };
-        graph.operand_ids().for_each(|operand| sets.add_claims(operand));
+        let is_exposed = exposed_tensors(graph);
+        graph.operand_ids().filter(|&id| is_exposed[graph.operands[id].tensor]).for_each(|id| sets.add_claims(id));
         sets
     }
 
@@ -196,6 +197,15 @@ impl<'a> Sets<'a> {
         let root = self.judge.places.root_of(self.graph.operands[write].tensor);
         matches!(root.kind, RootKind::Mixed | RootKind::ReadOnly)
     }
+}
+
+/// For each tensor, whether it may be written or share a buffer. The others, such as weights, need no claims.
+fn exposed_tensors(graph: &Graph) -> Vec<bool> {
+    let mut is_exposed: Vec<bool> = graph.tensors.iter().map(|it| it.has_sibling || !it.sources.is_empty()).collect();
+    for operand in graph.operands.iter().filter(|operand| operand.needs_decision()) {
+        is_exposed[operand.tensor] = true;
+    }
+    is_exposed
 }
 
 /// One search of an interval tree, which gives up if it meets too many harmless pairs.

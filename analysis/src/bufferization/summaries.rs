@@ -26,9 +26,8 @@ pub(super) fn declared_summary(ir: &Ir, op: Op, function: &dyn Function) -> Func
     summary
 }
 
-/// Adds to `summary` all that `other` allows, and returns whether that is anything. No equivalence is added.
-pub(super) fn widen(summary: &mut FunctionSummary, other: &FunctionSummary) -> bool {
-    let before = summary.clone();
+/// Adds to `summary` all that `other` allows. No equivalence is added.
+pub(super) fn widen(summary: &mut FunctionSummary, other: &FunctionSummary) {
     for (argument, other) in summary.arguments.iter_mut().zip(&other.arguments) {
         argument.is_read |= other.is_read;
         argument.is_written |= other.is_written;
@@ -42,7 +41,6 @@ pub(super) fn widen(summary: &mut FunctionSummary, other: &FunctionSummary) -> b
             join_results(summary, earlier, position);
         }
     }
-    *summary != before
 }
 
 /// Puts two results in one class. Each member names the first of its class.

@@ -30,6 +30,9 @@ impl Globals {
 
     /// Makes one global for each constant that is used, at the start of its module.
     pub(super) fn define(self, ir: &mut Ir, root: Op, alignment: Option<Attr>) {
+        if self.requests.is_empty() {
+            return;
+        }
         let mut namer = Namer { symbols: Symbols::new(ir, root), counts: HashMap::new() };
         let (mut names, mut points) = (HashMap::new(), HashMap::new());
         for (constant, get) in self.requests {
