@@ -2,7 +2,7 @@
 //!
 //! At any time one memref *owns* a buffer, and all others that lie in it borrow. An owner that is handed on at its
 //! last use gives its ownership away; any other lives as long as its borrowers, and is then freed. `scan` turns a
-//! function into a [`Plan`](plan::Plan) of such handovers, `decide` settles what each block moves and frees,
+//! function into a `Plan` of such handovers, `decide` settles what each block moves and frees,
 //! `ownership` finds where the path that is taken matters, and `emit` writes the result. See `docs/deallocation.md`.
 
 mod convention;
