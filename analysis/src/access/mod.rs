@@ -116,9 +116,9 @@ impl Access {
         self.position < other.position
     }
 
-    /// Whether it touches one element, whose subscripts are all affine.
-    pub(crate) fn is_scalar_and_affine(&self) -> bool {
-        !self.subscripts.contains(&None) && self.domain.level.is_none_or(|level| level.op.is_some())
+    /// Whether it is of a vector.
+    pub(crate) fn has_lanes(&self) -> bool {
+        self.domain.level.is_some_and(|level| level.op.is_none())
     }
 
     pub(crate) fn loop_bounds(&self) -> SmallVec<[Bounds; 8]> {

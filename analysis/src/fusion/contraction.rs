@@ -52,7 +52,7 @@ impl Contraction {
     pub fn find(ir: &Ir, accesses: &[&Access]) -> Option<Self> {
         let first = accesses.first()?;
         let shape = first.base().ty(ir).shape(ir)?;
-        if !accesses.iter().all(|access| access.base() == first.base() && access.is_scalar_and_affine()) {
+        if !accesses.iter().all(|access| access.base() == first.base() && is_plain(ir, access)) {
             return None;
         }
         let common =
@@ -61,7 +61,9 @@ impl Contraction {
         let shared_depth = common.levels().into_iter().take_while(|level| level.op.is_some_and(is_sequential)).count();
         let depth = private_depth(accesses, shared_depth);
 
-        let sliding_level = (depth < shared_depth).then_some(depth);
+        // A vector cannot wrap around the end of a ring.
+        let sliding_level =
+            (depth < shared_depth && !accesses.iter().any(|access| access.has_lanes())).then_some(depth);
         let window = |(dimension, &size)| window(accesses, dimension, size, depth, sliding_level);
         let windows: Vec<_> = shape.iter().enumerate().map(window).collect();
         if !shape.is_empty() && windows.iter().all(|window| *window == Window::Whole) {
@@ -78,6 +80,7 @@ impl Contraction {
     }
 
     /// For each access, its subscript in each window. That of a ring is still to be taken modulo the size.
+    /// That of a vector is where it starts.
     pub fn subscripts(&self) -> &[Vec<Index>] {
         &self.subscripts
     }
@@ -101,10 +104,21 @@ fn window(accesses: &[&Access], dimension: usize, whole: Extent, depth: usize, s
     }
 }
 
+/// Whether the access is to an element or to a block of the buffer's last dimensions, at affine subscripts.
+fn is_plain(ir: &Ir, access: &Access) -> bool {
+    let is_direct = || affine::AccessOp::cast(ir, access.op()).is_some_and(|op| op.memref(ir) == access.base());
+    !access.subscripts().contains(&None) && (!access.has_lanes() || is_direct())
+}
+
 fn contracted_subscripts(access: &Access, windows: &[Window]) -> Option<Vec<Index>> {
-    let contract = |(subscript, window): (&Index, &Window)| match window {
-        Window::Whole | Window::Ring(_) => Some(subscript.clone()),
-        Window::Moving { start, .. } => subscript.clone().minus(start),
+    let loops = access.loops().len();
+    let in_first_lane = |level| Some(if level < loops { Index::of_loop(level) } else { 0.into() });
+    let contract = |(subscript, window): (&Index, &Window)| {
+        let subscript = if access.has_lanes() { subscript.substitute(&in_first_lane, &[])? } else { subscript.clone() };
+        match window {
+            Window::Whole | Window::Ring(_) => Some(subscript),
+            Window::Moving { start, .. } => subscript.minus(start),
+        }
     };
     access.subscripts().iter().flatten().zip(windows).map(contract).collect()
 }

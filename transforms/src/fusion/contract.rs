@@ -14,9 +14,6 @@ use tessir_ir_core::{Builder, Diagnostic, Ir, Op, OpState, Type, Use, Value};
 use super::indices::applied;
 use crate::loops::can_replace_load;
 
-/// The size of a dimension that a shrunk buffer does without.
-const UNIT: Mixed = Mixed::Static(1);
-
 /// Where small shrunk buffers go.
 #[derive(Clone, Copy)]
 pub(super) struct FastMemory {
@@ -99,7 +96,7 @@ impl Buffer {
         let size = |(whole, window): (Mixed, &Window)| window.size().map_or(whole, Mixed::from);
         let sizes: Vec<Mixed> = whole.into_iter().zip(contraction.windows()).map(size).collect();
 
-        let outcome = if sizes.iter().all(|&size| size == UNIT) && can_forward_stores(ir, accesses) {
+        let outcome = if kept_dimensions(ir, accesses, &sizes).is_empty() && can_forward_stores(ir, accesses) {
             forward_stores(ir, accesses);
             "replaced the buffer by the value that it holds".to_owned()
         } else {
@@ -128,7 +125,7 @@ impl Buffer {
         if !contraction.subscripts().iter().flatten().all(|subscript| subscript.is_affine(ir)) {
             return None;
         }
-        let kept: Vec<usize> = (0..sizes.len()).filter(|&dimension| sizes[dimension] != UNIT).collect();
+        let kept = kept_dimensions(ir, accesses, sizes);
         let buffer =
             self.allocate(ir, &kept.iter().map(|&dimension| sizes[dimension]).collect::<Vec<_>>(), fast_memory);
         for ((access, subscripts), loops) in accesses.iter().zip(contraction.subscripts()).zip(loops) {
@@ -165,6 +162,13 @@ impl Buffer {
         }
         buffer
     }
+}
+
+/// The dimensions that have more than one element, or that a vector spans.
+fn kept_dimensions(ir: &Ir, accesses: &[&Access], sizes: &[Mixed]) -> Vec<usize> {
+    let vectors = accesses.iter().filter_map(|access| affine::AccessOp::cast(ir, access.op())?.vector_type(ir));
+    let spanned = vectors.filter_map(|vector| vector.rank(ir)).max().unwrap_or(0);
+    (0..sizes.len()).filter(|&at| sizes[at] != Mixed::Static(1) || at + spanned >= sizes.len()).collect()
 }
 
 /// Replaces a question for a size with the answer, if that can be had without the buffer.
@@ -219,6 +223,9 @@ fn forward_stores(ir: &mut Ir, accesses: &[&Access]) {
 }
 
 fn redirect(ir: &mut Ir, access: &Access, buffer: Value, subscripts: &affine::AppliedMap) {
+    if let Some(op) = affine::AccessOp::cast(ir, access.op()) {
+        return op.retarget(ir, buffer, subscripts);
+    }
     let builder = &mut Builder::before(ir, access.op());
     let new = if access.writes() {
         *affine::Store::create(builder, access.op().operands(builder)[0], buffer, subscripts)

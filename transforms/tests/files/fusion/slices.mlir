@@ -168,6 +168,26 @@ func.func @vectors(%a: memref<16xi32>, %b: memref<16xi32>, %c: memref<16xi32>) {
 
 // -----
 
+// The buffer shrinks to one vector.
+func.func @private_vectors(%a: memref<2x16xi32>, %b: memref<2x16xi32>) {
+  %t = memref.alloca() : memref<2x16xi32>
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to 16 step 4 {
+      %v = affine.vector_load %a[%i, %j] : memref<2x16xi32>, vector<4xi32>
+      affine.vector_store %v, %t[%i, %j] : memref<2x16xi32>, vector<4xi32>
+    }
+  }
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to 16 step 4 {
+      %x = affine.load %t[%i, %j + 3] : memref<2x16xi32>
+      affine.store %x, %b[%i, %j] : memref<2x16xi32>
+    }
+  }
+  return
+}
+
+// -----
+
 func.func @conditions_in_a_nested_block(%a: memref<8xi32>, %b: memref<8xi32>, %c: memref<8xi32>, %go: i1) {
   scf.if %go {
     affine.for %i = 0 to 8 {
