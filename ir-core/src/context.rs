@@ -31,6 +31,7 @@ pub(crate) struct Shared {
     pub(crate) resources: boxcar::Vec<ResourceData>,
     pub(crate) next_distinct: AtomicU64,
     derived_attrs: RwLock<HashMap<Derivation, Attr>>,
+    pub(crate) threads: NonZeroUsize,
     pub(crate) workers: Workers,
 }
 
@@ -40,15 +41,11 @@ type Derivation = (&'static str, [Option<Attr>; 2]);
 impl Context {
     /// A context that knows the dialects of `registry`, and works on large modules with a thread per core.
     pub fn new(registry: Registry) -> Self {
-        Self::with_workers(registry, Workers::new(None))
+        Self::with_threads(registry, std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN))
     }
 
     /// Like [`Context::new`], with this many threads. No result depends on their number.
     pub fn with_threads(registry: Registry, threads: NonZeroUsize) -> Self {
-        Self::with_workers(registry, Workers::new(Some(threads)))
-    }
-
-    fn with_workers(registry: Registry, workers: Workers) -> Self {
         let context = Self {
             shared: Arc::new(Shared {
                 registry,
@@ -59,7 +56,8 @@ impl Context {
                 resources: boxcar::Vec::new(),
                 next_distinct: AtomicU64::new(0),
                 derived_attrs: RwLock::default(),
-                workers,
+                threads,
+                workers: Workers::new(Some(threads)),
             }),
         };
         context.intern_constant_types();

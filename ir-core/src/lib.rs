@@ -40,7 +40,7 @@ pub use number::{ApFloat, ApInt, Elements, FloatFormat, Rounding, Scalar};
 pub use parse::{Argument, Brackets, Mark, Operand, ParseOptions, Parser};
 pub use print::{EntryArguments, PrintOptions, Printer, Terminator};
 pub use registry::{AttrSite, Dialect, Registry};
-pub use rewrite::{Changed, Folded};
+pub use rewrite::{Changed, Folded, VisitOrder};
 pub use symbols::{Symbols, Visibility};
 pub use types::{Extent, Signedness, Type, TypeKind};
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::{Attr, Block, Builder, InsertPoint, Ir, Op, OpDef, Trait, Type, Use, Value};
+use crate::{Attr, Block, Builder, Id, InsertPoint, Ir, Op, OpDef, Trait, Type, Use, Value};
 
 /// What an op's only result is known to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,16 @@ impl Op {
     }
 }
 
+/// The order in which ops are first offered to a rewrite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VisitOrder {
+    /// As they are written.
+    TopDown,
+    /// The reverse: users before what they use.
+    BottomUp,
+}
+
 /// Rewrites that undo each other would run for ever, so there is a limit for each op that there is to begin with.
 const REWRITES_PER_OP: usize = 64;
 
@@ -58,11 +68,24 @@ impl Ir {
     pub fn rewrite_greedily(
         &mut self,
         root: Op,
+        rewrite: impl FnMut(&mut Builder<'_>, Op) -> Option<Changed>,
+    ) -> usize {
+        self.rewrite_greedily_in(VisitOrder::TopDown, root, rewrite)
+    }
+
+    /// As [`rewrite_greedily`](Self::rewrite_greedily), with the first visits in this order.
+    pub fn rewrite_greedily_in(
+        &mut self,
+        order: VisitOrder,
+        root: Op,
         mut rewrite: impl FnMut(&mut Builder<'_>, Op) -> Option<Changed>,
     ) -> usize {
         let mut driver =
             Driver { root, worklist: Worklist::default(), constants: HashMap::new(), gathered: HashSet::new() };
-        driver.worklist.extend(root.walk(self).skip(1));
+        driver.worklist.extend(root.walk(self).skip(1), |_| true);
+        if order == VisitOrder::BottomUp {
+            driver.worklist.queue.make_contiguous().reverse();
+        }
         let limit = REWRITES_PER_OP * (driver.worklist.queue.len() + 1);
         let mut outer_journal = self.set_journal(Some(Vec::new()));
         let mut changes = 0;
@@ -71,15 +94,15 @@ impl Ir {
                 continue;
             }
             let changed = driver.simplify(self, op).or_else(|| rewrite(&mut Builder::before(self, op), op));
-            let mut touched = self.set_journal(None).unwrap_or_default();
             if changed.is_some() {
+                let mut touched = self.set_journal(None).unwrap_or_default();
                 changes += 1;
                 touched.push(op);
                 driver.revisit(self, op, &touched);
                 outer_journal.iter_mut().for_each(|journal| journal.extend(&touched));
+                touched.clear();
+                self.set_journal(Some(touched));
             }
-            touched.clear();
-            self.set_journal(Some(touched));
         }
         self.set_journal(outer_journal);
         changes
@@ -90,16 +113,32 @@ impl Ir {
 #[derive(Default)]
 struct Worklist {
     queue: VecDeque<Op>,
-    queued: HashSet<Op>,
+    /// A bit for each op, in words of 64. A function's ids lie close together, but may start anywhere.
+    queued: HashMap<usize, u64>,
 }
 
 impl Worklist {
-    fn extend(&mut self, ops: impl IntoIterator<Item = Op>) {
-        self.queue.extend(ops.into_iter().filter(|&op| self.queued.insert(op)));
+    /// Appends those of `ops` that `is_wanted` accepts. Most are queued already, and are not asked about.
+    fn extend(&mut self, ops: impl IntoIterator<Item = Op>, is_wanted: impl Fn(Op) -> bool) {
+        for op in ops {
+            let (word, bit) = self.bit_of(op);
+            if *word & bit == 0 && is_wanted(op) {
+                *word |= bit;
+                self.queue.push_back(op);
+            }
+        }
     }
 
     fn pop(&mut self) -> Option<Op> {
-        self.queue.pop_front().inspect(|op| _ = self.queued.remove(op))
+        let op = self.queue.pop_front()?;
+        let (word, bit) = self.bit_of(op);
+        *word &= !bit;
+        Some(op)
+    }
+
+    #[inline]
+    fn bit_of(&mut self, op: Op) -> (&mut u64, u64) {
+        (self.queued.entry(op.index() / 64).or_default(), 1 << (op.index() % 64))
     }
 }
 
@@ -115,13 +154,13 @@ impl Driver {
     /// Queues what a change to `rewritten` may have made simpler.
     fn revisit(&mut self, ir: &Ir, rewritten: Op, touched: &[Op]) {
         let root = self.root;
-        let is_inside = |op: &Op| *op != root && !op.is_erased(ir) && root.contains(ir, *op);
-        self.worklist.extend(touched.iter().copied().filter(is_inside));
+        let is_inside = |op: Op| op != root && root.contains(ir, op);
+        self.worklist.extend(touched.iter().copied().filter(|op| !op.is_erased(ir)), is_inside);
         // A terminator's operands are its parent's business, and a changed op's users may now see through it.
         let ended = touched.iter().filter(|op| op.has(ir, Trait::Terminator)).filter_map(|op| op.parent(ir));
-        self.worklist.extend(ended.filter(is_inside));
+        self.worklist.extend(ended.filter(|op| !op.is_erased(ir)), is_inside);
         if !rewritten.has(ir, Trait::ConstantLike) {
-            self.worklist.extend(rewritten.results(ir).iter().flat_map(|result| result.users(ir)).filter(is_inside));
+            self.worklist.extend(rewritten.results(ir).iter().flat_map(|result| result.users(ir)), is_inside);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The parts of a definition that refer to others by name, resolved once, on first use.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::syntax::Syntax;
@@ -61,7 +62,8 @@ pub(crate) struct Compiled {
     pub(crate) serial: usize,
     pub(crate) rules: Vec<Inference>,
     pub(crate) effects: Vec<(EffectKind, Group)>,
-    pub(crate) syntax: Option<Syntax>,
+    /// Compiled apart from the rest: a registry touches every definition at start-up, and a file uses few.
+    pub(super) syntax: OnceLock<Option<Syntax>>,
 }
 
 impl Compiled {
@@ -78,7 +80,10 @@ impl Compiled {
         }
         let effects =
             def.effects.iter().map(|&(kind, name)| Ok((kind, group(name)?))).collect::<Result<_, String>>()?;
-        let syntax = def.hooks.syntax.map(|text| Syntax::compile(def, text, &rules)).transpose()?;
-        Ok(Self { serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed), rules, effects, syntax })
+        Ok(Self { serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed), rules, effects, syntax: OnceLock::new() })
+    }
+
+    pub(super) fn compile_syntax(&self, def: &OpDef) -> Result<Option<Syntax>, String> {
+        def.hooks.syntax.map(|text| Syntax::compile(def, text, &self.rules)).transpose()
     }
 }

@@ -135,12 +135,20 @@ impl OpDef {
     /// # Errors
     /// What is wrong with the declaration.
     pub fn check(&self) -> Result<(), String> {
-        Compiled::new(self).map(drop)
+        Compiled::new(self)?.compile_syntax(self).map(drop)
     }
 
     #[inline]
     pub(crate) fn compiled(&self) -> &Compiled {
         self.compiled.get_or_init(|| Compiled::new(self).unwrap_or_else(|fault| panic!("{}: {fault}", self.name)))
+    }
+
+    /// The custom form that a syntax string declares.
+    #[inline]
+    pub(crate) fn syntax(&self) -> Option<&syntax::Syntax> {
+        let compiled = self.compiled();
+        let compile = || compiled.compile_syntax(self).unwrap_or_else(|fault| panic!("{}: {fault}", self.name));
+        compiled.syntax.get_or_init(compile).as_ref()
     }
 
     /// How many sizes of operand groups each op stores.

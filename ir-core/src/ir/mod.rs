@@ -2,6 +2,7 @@
 //!
 //! Questions are methods of the ids (`op.operands(ir)`); changes are methods of [`Ir`] (`ir.erase(op)`).
 
+mod append;
 mod block;
 mod builder;
 mod clone;

@@ -61,7 +61,8 @@ impl OpState {
     /// Appends the next group of operands. Call it once for each group that the definition declares, even if empty.
     #[inline]
     pub fn add_operands(&mut self, group: &[Value]) -> &mut Self {
-        self.operands.extend(group.iter().copied());
+        // For so few items, pushing is quicker than `extend`.
+        group.iter().for_each(|&operand| self.operands.push(operand));
         self.group_ends.push(self.operands.len() as u32);
         self
     }
@@ -99,7 +100,7 @@ impl OpState {
     /// Appends results.
     #[inline]
     pub fn add_results(&mut self, types: &[Type]) -> &mut Self {
-        self.result_types.extend(types.iter().copied());
+        types.iter().for_each(|&ty| self.result_types.push(ty));
         self
     }
 
@@ -223,6 +224,7 @@ impl Ir {
         self.ops.alloc(data)
     }
 
+    #[inline]
     fn adopt_regions(&mut self, op: Op, state: &OpState) -> Span {
         let declared = state.def.regions.iter().filter(|region| region.arity == Arity::One).count();
         let span = Span { start: self.region_pool.len() as u32, len: declared.max(state.regions.len()) as u32 };

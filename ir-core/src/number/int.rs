@@ -44,17 +44,6 @@ impl ApInt {
         Self { width, bits: Bits::Word(value & u64::MAX.unbounded_shr(64 - width)) }
     }
 
-    /// The number that `digits` spell, with no sign or prefix, if it fits in `width` bits when read as unsigned.
-    pub fn from_digits(width: u32, digits: &str, radix: u32) -> Option<Self> {
-        if let Ok(word) = u64::from_str_radix(digits, radix) {
-            return (word.unbounded_shr(width) == 0).then(|| Self::from_u64(width, word));
-        }
-        // A digit is worth at least a bit, so an absurdly long literal is refused before it is converted.
-        let is_short = digits.trim_start_matches('0').len() <= width as usize;
-        let value = is_short.then(|| UBig::from_str_radix(digits, radix).ok())??;
-        (value.bit_len() <= width as usize).then(|| Self::from_big(width, &value.into()))
-    }
-
     /// The low `width` bits of a little-endian number.
     pub fn from_le_bytes(width: u32, bytes: &[u8]) -> Self {
         if bytes.len() > 8 {
@@ -331,7 +320,6 @@ mod tests {
                 assert_eq!((x.shift_left(5), x.shift_right_signed(5)), (of(a << 5), of(a >> 5)));
                 assert_eq!((x.leading_zeros(), x.trailing_zeros()), (a.leading_zeros(), a.trailing_zeros()));
                 assert_eq!(x.resize_signed(200).to_signed_string(), a.to_string());
-                assert_eq!(ApInt::from_digits(<$signed>::BITS, &ua.to_string(), 10).as_ref(), Some(x));
             }
         };
     }
@@ -341,11 +329,5 @@ mod tests {
         agrees_with!(i8, u8);
         agrees_with!(i64, u64);
         agrees_with!(i128, u128);
-    }
-
-    #[test]
-    fn a_literal_that_does_not_fit_is_refused() {
-        assert_eq!(ApInt::from_digits(8, "256", 10), None);
-        assert_eq!(ApInt::from_digits(64, "10000000000000000", 16), None);
     }
 }

@@ -14,12 +14,10 @@ const MAX_EXPANSION: usize = 1 << 28;
 const LONGEST_REMEMBERED_TEXT: usize = 256;
 
 /// What earlier texts stand for. An alias's text includes its sigil.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Aliases<'a> {
     attrs: HashMap<&'a str, Measured<Attr>>,
     types: HashMap<&'a str, Measured<Type>>,
-    /// The distinct attributes, by the numbers that this file gives them.
-    pub(super) distinct: HashMap<i64, Attr>,
     /// The greatest depth, and the bytes that aliases added, since the innermost measurement began.
     deepest: usize,
     expansion: usize,
@@ -103,7 +101,7 @@ impl Parser<'_> {
         let start = self.mark();
         let text = &self.text[start.0..][..length];
         if let Some(&measured) = T::table(&mut self.aliases).get(text) {
-            self.take(length);
+            self.skip(length);
             return self.reuse(measured, start);
         }
         let measured = self.measure(read)?;
@@ -147,12 +145,8 @@ impl Parser<'_> {
 fn angled_length(text: &[u8]) -> Option<usize> {
     let text = &text[..text.len().min(LONGEST_REMEMBERED_TEXT)];
     let mut open = 0_usize;
-    for (at, &byte) in text.iter().enumerate() {
-        // Of all bytes, only `<` and `>` pass this test.
-        if byte | 2 != b'>' {
-            continue;
-        }
-        if byte == b'<' {
+    for at in memchr::memchr2_iter(b'<', b'>', text) {
+        if text[at] == b'<' {
             open += 1;
         } else if !text[..at].ends_with(b"-") && text.get(at + 1) != Some(&b'=') {
             open = open.checked_sub(1)?;

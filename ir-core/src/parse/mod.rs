@@ -3,6 +3,7 @@
 mod affine;
 mod aliases;
 mod attributes;
+mod line;
 mod location;
 mod ops;
 mod resources;
@@ -11,11 +12,12 @@ mod types;
 
 use std::cell::Cell;
 
+use hashbrown::HashMap;
 pub use ops::{Argument, Operand};
 pub use scan::{Brackets, Mark};
 pub(crate) use scan::{continues_keyword, starts_keyword};
 
-use crate::{Attr, Context, Ident, Ir, Result, Type};
+use crate::{Attr, Context, Ident, Ir, Resource, Result, Type};
 
 /// Where a text comes from, and what it may hold.
 #[derive(Clone, Debug)]
@@ -43,13 +45,27 @@ pub struct Parser<'a> {
     /// The end of the last token taken.
     token_end: usize,
     file: Ident,
-    lines: Cell<scan::LineCursor>,
+    /// The line of the last location.
+    line: Cell<line::Line>,
     depth: usize,
     allow_unregistered: bool,
     aliases: aliases::Aliases<'a>,
-    resources: resources::Resources,
+    identities: Identities,
     ir: Ir,
     scopes: ops::Scopes<'a>,
+}
+
+/// What the file names without defining it first. The first mention makes it, and the others mean the same.
+#[derive(Default)]
+struct Identities {
+    resources: HashMap<Ident, Resource>,
+    distinct_attrs: HashMap<i64, Attr>,
+}
+
+impl Identities {
+    fn is_empty(&self) -> bool {
+        self.resources.is_empty() && self.distinct_attrs.is_empty()
+    }
 }
 
 impl<'a> Parser<'a> {
@@ -60,11 +76,11 @@ impl<'a> Parser<'a> {
             cursor: 0,
             token_end: 0,
             file: cx.ident(&options.file_name),
-            lines: Cell::new(scan::LineCursor { offset: 0, line: options.first_line, line_start: 0 }),
+            line: Cell::new(line::Line::first(text.as_bytes(), options.first_line)),
             depth: 0,
             allow_unregistered: options.allow_unregistered,
             aliases: aliases::Aliases::default(),
-            resources: resources::Resources::default(),
+            identities: Identities::default(),
             ir: Ir::new(cx),
             scopes: ops::Scopes::default(),
         };

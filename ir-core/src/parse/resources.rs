@@ -1,15 +1,7 @@
 //! Reads the `{-# ... #-}` section that holds a file's resources.
 
-use hashbrown::HashMap;
-
 use super::{Brackets, Mark, Parser};
 use crate::{Ident, Resource, Result};
-
-/// The resources named so far.
-#[derive(Default)]
-pub(super) struct Resources {
-    by_key: HashMap<Ident, Resource>,
-}
 
 impl Parser<'_> {
     /// Reads the section, given that `{-#` comes next.
@@ -24,7 +16,7 @@ impl Parser<'_> {
     /// Takes a key, and gives the resource that it names in this file.
     pub(super) fn resource_handle(&mut self) -> Result<Resource> {
         let key = self.resource_key()?;
-        Ok(*self.resources.by_key.entry(key).or_insert_with(|| self.cx.new_resource(key.as_str(self.cx))))
+        Ok(*self.identities.resources.entry(key).or_insert_with(|| self.cx.new_resource(key.as_str(self.cx))))
     }
 
     fn resource_key(&mut self) -> Result<Ident> {

@@ -33,14 +33,6 @@ impl Brackets {
     }
 }
 
-/// The last position asked for. Questions come almost in order, so answering all of them is linear.
-#[derive(Clone, Copy)]
-pub(super) struct LineCursor {
-    pub(super) offset: usize,
-    pub(super) line: u32,
-    pub(super) line_start: usize,
-}
-
 #[inline]
 pub(crate) const fn starts_keyword(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || byte == b'_'
@@ -48,16 +40,28 @@ pub(crate) const fn starts_keyword(byte: u8) -> bool {
 
 #[inline]
 pub(crate) const fn continues_keyword(byte: u8) -> bool {
-    const TABLE: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0;
-        while byte < 128 {
-            table[byte] = (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'$' | b'.');
-            byte += 1;
-        }
-        table
-    };
+    const TABLE: [bool; 256] = alphanumerics_and(b"_$.");
     TABLE[byte as usize]
+}
+
+#[inline]
+const fn continues_name(byte: u8) -> bool {
+    const TABLE: [bool; 256] = alphanumerics_and(b"_$.-");
+    TABLE[byte as usize]
+}
+
+/// For each byte, whether it is a letter, a digit or one of `others`.
+const fn alphanumerics_and(mut others: &[u8]) -> [bool; 256] {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric();
+        byte += 1;
+    }
+    while let [other, rest @ ..] = others {
+        table[*other as usize] = true;
+        others = rest;
+    }
+    table
 }
 
 impl<'a> Parser<'a> {
@@ -84,17 +88,25 @@ impl<'a> Parser<'a> {
         rest[first..].iter().position(|&byte| !accepts(byte)).map_or(rest.len(), |length| first + length)
     }
 
-    /// Takes `length` bytes as a token, and skips the space and comments after it.
+    /// Takes `length` bytes as a token.
     #[inline]
     pub(super) fn take(&mut self, length: usize) -> &'a str {
         let token = &self.text[self.cursor..self.cursor + length];
-        self.cursor += length;
-        self.token_end = self.cursor;
-        self.skip_trivia();
+        self.skip(length);
         token
     }
 
+    /// Moves past a token of `length` bytes, and the space and comments after it.
     #[inline]
+    pub(super) fn skip(&mut self, length: usize) {
+        self.token_end = self.cursor + length;
+        // Within a line, tokens have one space between them or none.
+        self.cursor = self.token_end + usize::from(self.byte(length) == b' ');
+        if self.byte(0) <= b' ' || self.byte(0) == b'/' {
+            self.skip_trivia();
+        }
+    }
+
     pub(super) fn skip_trivia(&mut self) {
         let bytes = self.text.as_bytes();
         let mut at = self.cursor;
@@ -117,20 +129,11 @@ impl<'a> Parser<'a> {
     }
 
     /// The location of `mark`.
+    #[inline]
     pub fn location_of(&self, mark: Mark) -> Location {
-        let bytes = self.text.as_bytes();
-        let mut cursor = self.lines.get();
-        if mark.0 >= cursor.offset {
-            for newline in memchr::memchr_iter(b'\n', &bytes[cursor.offset..mark.0]) {
-                cursor.line += 1;
-                cursor.line_start = cursor.offset + newline + 1;
-            }
-        } else if mark.0 < cursor.line_start {
-            cursor.line -= memchr::memchr_iter(b'\n', &bytes[mark.0..cursor.offset]).count() as u32;
-            cursor.line_start = memchr::memrchr(b'\n', &bytes[..mark.0]).map_or(0, |newline| newline + 1);
-        }
-        self.lines.set(LineCursor { offset: mark.0, ..cursor });
-        Position::new(self.file, cursor.line, (mark.0 - cursor.line_start + 1) as u32).into()
+        let line = self.line.get().moved_to(self.text.as_bytes(), mark.0);
+        self.line.set(line);
+        Position::new(self.file, line.number(), line.column(mark.0)).into()
     }
 
     /// An error at `mark`.
@@ -170,7 +173,7 @@ impl<'a> Parser<'a> {
     pub fn eat(&mut self, token: &str) -> bool {
         let is_next = self.is_at(token);
         if is_next {
-            self.take(token.len());
+            self.skip(token.len());
         }
         is_next
     }
@@ -194,13 +197,14 @@ impl<'a> Parser<'a> {
     /// The bare identifier that comes next, without taking it.
     #[inline]
     pub fn peek_keyword(&self) -> Option<&'a str> {
-        starts_keyword(self.byte(0)).then(|| &self.text[self.cursor..][..self.run_length(1, continues_keyword)])
+        starts_keyword(self.byte(0))
+            .then(|| &self.text[self.cursor..self.cursor + self.run_length(1, continues_keyword)])
     }
 
     /// Takes a bare identifier if one comes next.
     #[inline]
     pub fn optional_keyword(&mut self) -> Option<&'a str> {
-        self.peek_keyword().map(|keyword| self.take(keyword.len()))
+        self.peek_keyword().inspect(|keyword| self.skip(keyword.len()))
     }
 
     /// Takes a bare identifier.
@@ -214,7 +218,7 @@ impl<'a> Parser<'a> {
         let length = if self.byte(1).is_ascii_digit() {
             self.run_length(1, |byte| byte.is_ascii_digit())
         } else {
-            self.run_length(1, |byte| continues_keyword(byte) || byte == b'-')
+            self.run_length(1, continues_name)
         };
         if length == 1 {
             return Err(self.error_here(format!("expected a name after '{}'", char::from(self.byte(0)))));
@@ -255,7 +259,7 @@ impl<'a> Parser<'a> {
             let end = memchr::memchr3(b'"', b'\\', b'\n', &rest[at..]).map_or(rest.len(), |length| at + length);
             match rest.get(end) {
                 Some(b'"') => {
-                    self.take(end + 1);
+                    self.skip(end + 1);
                     if at == 1 {
                         return Ok(Cow::Borrowed(&rest[1..end]));
                     }

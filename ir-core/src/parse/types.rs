@@ -99,7 +99,7 @@ impl Parser<'_> {
             _ if self.byte(0) == b'!' => return self.dialect_type(),
             _ => self.cx.intern_type(self.scalar_kind(keyword)?),
         };
-        self.take(keyword.len());
+        self.skip(keyword.len());
         Ok(ty)
     }
 
@@ -231,7 +231,7 @@ impl Parser<'_> {
         if self.byte(0) != b'x' {
             return Err(self.expected("'x' in dimension list"));
         }
-        self.take(1);
+        self.skip(1);
         Ok(())
     }
 }

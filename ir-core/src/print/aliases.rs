@@ -3,6 +3,7 @@
 //! An alias's number depends on the whole file. So that the IR is walked only once, each use leaves a hole in the
 //! text, and the holes are filled at the end.
 
+use std::borrow::Cow;
 use std::mem::{replace, take};
 use std::ops::Range;
 
@@ -122,6 +123,55 @@ impl Aliases {
         }
         names
     }
+
+    fn number_distinct(&mut self, identity: u64) -> usize {
+        let next = self.distinct_numbers.len();
+        *self.distinct_numbers.entry(identity).or_insert(next)
+    }
+
+    /// The text of the ops with its holes filled, between the definitions.
+    fn complete(&mut self, ops: String) -> String {
+        let schedule = self.schedule();
+        let (names, holes) = (self.names(&schedule), take(&mut self.holes));
+        let placed = |place| schedule.iter().filter(move |&&(_, is_late)| is_late == place).map(|&(alias, _)| alias);
+        let early: String = placed(false).map(|alias| self.definition_line(alias, &names)).collect();
+        let mut file = self.fill(&early, ops, holes, &names);
+        file.extend(placed(true).map(|alias| self.definition_line(alias, &names)));
+        file
+    }
+
+    fn definition_line(&mut self, alias: usize, names: &[String]) -> String {
+        let definition = &mut self.definitions[alias];
+        let (text, holes) = (take(&mut definition.text), take(&mut definition.holes));
+        self.fill(&format!("{} = ", names[alias]), text, holes, names) + "\n"
+    }
+
+    /// `prefix`, and then `text` with its holes filled.
+    fn fill(&mut self, prefix: &str, text: String, mut holes: Vec<Hole>, names: &[String]) -> String {
+        holes.sort_by_key(|hole| hole.offset);
+        let mut insertions = vec![(0, Cow::Borrowed(prefix))];
+        for Hole { offset, filling, .. } in holes {
+            insertions.extend(offset.map(|offset| match filling {
+                Filling::Alias(alias) => (offset, Cow::Borrowed(&*names[alias])),
+                Filling::DistinctNumber(identity) => (offset, self.number_distinct(identity).to_string().into()),
+            }));
+        }
+        insert_all(text, &insertions)
+    }
+}
+
+/// Inserts texts at rising offsets. It works in place and from the end, as a second copy of a large file is costly.
+fn insert_all(text: String, insertions: &[(usize, Cow<str>)]) -> String {
+    let mut bytes = text.into_bytes();
+    let (mut end, mut distance): (usize, usize) =
+        (bytes.len(), insertions.iter().map(|(_, inserted)| inserted.len()).sum());
+    bytes.resize(end + distance, 0);
+    for (offset, inserted) in insertions.iter().rev() {
+        bytes.copy_within(*offset..replace(&mut end, *offset), offset + distance);
+        distance -= inserted.len();
+        bytes[offset + distance..][..inserted.len()].copy_from_slice(inserted.as_bytes());
+    }
+    String::from_utf8(bytes).expect("holes lie between tokens")
 }
 
 impl Printer<'_> {
@@ -172,16 +222,11 @@ impl Printer<'_> {
     /// Writes the number of a distinct attribute. Numbers rise through the file, definitions included.
     pub(super) fn distinct_number(&mut self, identity: u64) -> &mut Self {
         if self.options.local_scope {
-            return self.next_distinct_number(identity);
+            let number = self.aliases.number_distinct(identity);
+            return self.display(number);
         }
         self.leave_hole(Filling::DistinctNumber(identity));
         self
-    }
-
-    fn next_distinct_number(&mut self, identity: u64) -> &mut Self {
-        let next = self.aliases.distinct_numbers.len();
-        let number = *self.aliases.distinct_numbers.entry(identity).or_insert(next);
-        self.display(number)
     }
 
     /// Numbers the aliases that `write` uses, and drops its text.
@@ -218,35 +263,9 @@ impl Printer<'_> {
             return self.out;
         }
         if !self.aliases.holes.is_empty() {
-            let schedule = self.aliases.schedule();
-            let names = self.aliases.names(&schedule);
-            let (ops, holes) = (take(&mut self.out), take(&mut self.aliases.holes));
-            self.out.reserve(ops.len() + 8 * holes.len());
-            schedule.iter().filter(|(_, is_late)| !is_late).for_each(|&(alias, _)| self.define(alias, &names));
-            self.fill(&ops, holes, &names);
-            schedule.iter().filter(|(_, is_late)| *is_late).for_each(|&(alias, _)| self.define(alias, &names));
+            self.out = self.aliases.complete(take(&mut self.out));
         }
         self.resource_section();
         self.out
-    }
-
-    fn define(&mut self, alias: usize, names: &[String]) {
-        let definition = &mut self.aliases.definitions[alias];
-        let (text, holes) = (take(&mut definition.text), take(&mut definition.holes));
-        self.text(&names[alias]).text(" = ").fill(&text, holes, names).text("\n");
-    }
-
-    fn fill(&mut self, text: &str, mut holes: Vec<Hole>, names: &[String]) -> &mut Self {
-        holes.sort_by_key(|hole| hole.offset);
-        let mut written = 0;
-        for hole in holes {
-            let Some(offset) = hole.offset else { continue };
-            self.text(&text[replace(&mut written, offset)..offset]);
-            match hole.filling {
-                Filling::Alias(alias) => self.text(&names[alias]),
-                Filling::DistinctNumber(identity) => self.next_distinct_number(identity),
-            };
-        }
-        self.text(&text[written..])
     }
 }

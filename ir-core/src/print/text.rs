@@ -9,7 +9,11 @@ impl Printer<'_> {
     /// Writes `text` as it is.
     #[inline]
     pub fn text(&mut self, text: &str) -> &mut Self {
-        self.out.push_str(text);
+        match *text.as_bytes() {
+            // Most tokens are one byte, which is not worth a call to `memcpy`.
+            [byte @ ..0x80] => self.out.push(char::from(byte)),
+            _ => self.out.push_str(text),
+        }
         self
     }
 

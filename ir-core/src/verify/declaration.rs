@@ -1,9 +1,57 @@
 //! Checks that an op has the parts, and these the types, that its definition declares.
 
-use crate::define::{Arity, BlockCount, Group, Grouping, Inference, Presence, TypeSource};
-use crate::{Ir, Op, Result, Value};
+use std::hash::BuildHasher;
 
-pub(super) fn verify(ir: &Ir, op: Op) -> Result {
+use hashbrown::DefaultHashBuilder;
+
+use super::traits::verify_elementwise;
+use crate::define::{Arity, BlockCount, Group, Grouping, Inference, Presence, TypeSource};
+use crate::{Ir, Op, Result, Trait, Value};
+
+/// Checks ops against their declarations.
+///
+/// Programs repeat themselves, and comparing an op with one that has passed is much quicker than checking it.
+pub(super) struct Declarations {
+    /// The latest op that has passed, for each value of a hash of its signature.
+    passed: [Option<Op>; 256],
+    hasher: DefaultHashBuilder,
+}
+
+impl Declarations {
+    pub(super) fn new() -> Self {
+        Self { passed: [None; _], hasher: DefaultHashBuilder::default() }
+    }
+
+    #[inline]
+    pub(super) fn verify(&mut self, ir: &Ir, op: Op) -> Result {
+        let some_type = op.operands(ir).first().or(op.results(ir).first()).map(|value| value.ty(ir));
+        let hash = self.hasher.hash_one((op.def(ir), some_type, op.properties(ir).first()));
+        let passed = &mut self.passed[usize::from(hash as u8)];
+        if !passed.is_some_and(|other| have_one_signature(ir, op, other)) {
+            verify_signature(ir, op)?;
+            *passed = Some(op);
+        }
+        verify_block_counts(ir, op)
+    }
+}
+
+/// Whether the ops agree in all that [`verify_signature`] looks at.
+#[inline]
+fn have_one_signature(ir: &Ir, op: Op, other: Op) -> bool {
+    let have_same_types = |ours: &[Value], theirs: &[Value]| {
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(our, their)| our.ty(ir) == their.ty(ir))
+    };
+    // The lists are short or empty, for which `==` and its call to `memcmp` are slow.
+    op.def(ir) == other.def(ir)
+        && op.properties(ir).iter().eq(other.properties(ir))
+        && op.group_ends(ir).iter().eq(other.group_ends(ir))
+        && have_same_types(op.operands(ir), other.operands(ir))
+        && have_same_types(op.results(ir), other.results(ir))
+        && op.regions(ir).len() == other.regions(ir).len()
+        && op.successors(ir).len() == other.successors(ir).len()
+}
+
+fn verify_signature(ir: &Ir, op: Op) -> Result {
     let def = op.def(ir);
     if def.operand_grouping == Grouping::Stored {
         verify_stored_groups(ir, op)?;
@@ -17,7 +65,7 @@ pub(super) fn verify(ir: &Ir, op: Op) -> Result {
     (0..def.operands.len()).try_for_each(|group| verify_types(ir, op, Group::Operand(group)))?;
     (0..def.results.len()).try_for_each(|group| verify_types(ir, op, Group::Result(group)))?;
     def.compiled().rules.iter().try_for_each(|rule| verify_rule(ir, op, rule))?;
-    verify_block_counts(ir, op)
+    if def.has(Trait::Elementwise) { verify_elementwise(ir, op) } else { Ok(()) }
 }
 
 /// Checks that `found` things can be shared among groups whose flexible ones have one size.
@@ -105,6 +153,7 @@ fn verify_rule(ir: &Ir, op: Op, rule: &Inference) -> Result {
     }
 }
 
+#[inline]
 fn verify_block_counts(ir: &Ir, op: Op) -> Result {
     op.regions(ir).iter().enumerate().try_for_each(|(position, region)| {
         let (fits, expected) = match op.def(ir).block_count(position) {

@@ -6,9 +6,10 @@ mod traits;
 
 use std::iter::Peekable;
 
+use self::declaration::Declarations;
 use crate::{
     AttrSite, Block, Definition, Diagnostic, DominatorTree, Ir, NamedAttr, Op, Region, Result, SideTable, Symbols,
-    Trait, Use,
+    Trait, Use, Value,
 };
 
 impl Ir {
@@ -29,6 +30,7 @@ impl Ir {
     }
 
     /// Lets the dialect that prefixes each attribute's name check it. [`Ir::verify`] does so for [`AttrSite::Op`].
+    #[inline]
     pub fn verify_dialect_attrs(&self, op: Op, site: AttrSite, attrs: &[NamedAttr]) -> Result {
         attrs.iter().try_for_each(|&(name, attr)| {
             let name = name.as_str(self);
@@ -43,6 +45,7 @@ type VerifySymbols = fn(&Ir, Op, &Symbols) -> Result;
 struct Verifier<'a> {
     ir: &'a Ir,
     root: Op,
+    declarations: Declarations,
     /// One for each region around the op that is being checked.
     frames: Vec<Frame>,
     frame_of: SideTable<Region, Option<u32>>,
@@ -74,6 +77,7 @@ impl<'a> Verifier<'a> {
         Self {
             ir,
             root,
+            declarations: Declarations::new(),
             frames: Vec::new(),
             frame_of: SideTable::default(),
             isolated_from: 0,
@@ -94,7 +98,7 @@ impl<'a> Verifier<'a> {
             return Ok(());
         }
         top.walk_where(ir, |op| !op.has(ir, Trait::IsolatedFromAbove))
-            .try_for_each(|op| declaration::verify(ir, op))?;
+            .try_for_each(|op| self.declarations.verify(ir, op))?;
         self.op(top)
     }
 
@@ -104,9 +108,13 @@ impl<'a> Verifier<'a> {
         traits::verify(ir, op)?;
         hooks.verify.map_or(Ok(()), |verify| verify(ir, op))?;
         if self.held.misplaced_use.is_none() {
-            self.held.misplaced_use = op.operand_uses(ir).find_map(|operand| self.operand(operand).err());
+            let distant = op.operands(ir).iter().enumerate().filter(|&(_, &value)| !is_just_above(ir, value, op));
+            let mut uses = distant.map(|(position, _)| Use::new(op, position));
+            self.held.misplaced_use = uses.find_map(|operand| self.operand(operand).err());
         }
-        self.held.symbol_users.extend(hooks.verify_symbols.map(|verify| (op, verify)));
+        if let Some(verify) = hooks.verify_symbols {
+            self.held.symbol_users.push((op, verify));
+        }
         if !op.regions(ir).is_empty() {
             let outer_isolation = self.isolated_from;
             if op.has(ir, Trait::IsolatedFromAbove) {
@@ -182,4 +190,10 @@ impl<'a> Verifier<'a> {
         };
         if dominates { Ok(()) } else { Err(undominated()) }
     }
+}
+
+/// Whether an earlier op of the user's own block defines `value`, which settles most uses.
+#[inline]
+fn is_just_above(ir: &Ir, value: Value, user: Op) -> bool {
+    value.defining_op(ir).is_some_and(|op| op.block(ir) == user.block(ir) && op.is_before(ir, user))
 }

@@ -17,9 +17,6 @@ pub(super) fn verify(ir: &Ir, op: Op) -> Result {
     if def.has(Trait::Terminator) {
         op.require(ir, op.next(ir).is_none(), "must be the last operation in the parent block")?;
     }
-    if def.has(Trait::Elementwise) {
-        verify_elementwise(ir, op)?;
-    }
     if def.has(Trait::Symbol) && op.symbol_name(ir).is_some() {
         verify_symbol(ir, op)?;
     }
@@ -38,7 +35,7 @@ pub(super) fn verify_regions(ir: &Ir, op: Op) -> Result {
     if op.has(ir, Trait::SymbolTable) { verify_unique_symbols(ir, op) } else { Ok(()) }
 }
 
-fn verify_elementwise(ir: &Ir, op: Op) -> Result {
+pub(super) fn verify_elementwise(ir: &Ir, op: Op) -> Result {
     let is_mapped = |ty: &Type| ty.is_tensor(ir) || ty.is_vector(ir);
     let (operands, results) = (op.operands(ir), op.results(ir));
     let ty = |value: &Value| value.ty(ir);

@@ -4,6 +4,7 @@ mod constants;
 mod dominance;
 mod editing;
 mod files;
+mod large_files;
 mod passes;
 mod spelling;
 mod toy;

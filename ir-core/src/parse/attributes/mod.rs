@@ -180,7 +180,7 @@ impl<'a> Parser<'a> {
         let referenced = if self.is_at(">") { Attr::UNIT } else { self.inside(|p| p.any_attr(ty))? };
         self.punctuation(">", "to close distinct attribute")?;
 
-        let attr = *self.aliases.distinct.entry(number).or_insert_with(|| self.cx.distinct_attr(referenced));
+        let attr = *self.identities.distinct_attrs.entry(number).or_insert_with(|| self.cx.distinct_attr(referenced));
         match *attr.kind(self.cx) {
             AttrKind::Distinct { referenced: earlier, .. } if earlier != referenced => {
                 let earlier = earlier.to_text(self.cx);

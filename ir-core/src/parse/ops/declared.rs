@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Operand;
 use crate::define::syntax::{Element, Selection, Syntax};
@@ -11,32 +11,44 @@ use crate::parse::{Brackets, Parser};
 use crate::{Attr, Context, OpDef, OpState, Result, Type, Value};
 
 /// The operands and types that have been read, which may come in any order.
-struct Gathered {
-    def: &'static OpDef,
-    operands: SmallVec<[Operand; 8]>,
+#[derive(Default)]
+pub(super) struct Gathered {
+    operands: Vec<Operand>,
     /// For each operand group, its part of `operands`.
-    operand_spans: SmallVec<[Range<usize>; 6]>,
-    types: SmallVec<[Type; 8]>,
+    operand_spans: Vec<Range<usize>>,
+    types: Vec<Type>,
     /// For each operand group and then each result group, its part of `types`.
-    type_spans: SmallVec<[Range<usize>; 8]>,
+    type_spans: Vec<Range<usize>>,
+    /// The group of operands that is being resolved.
+    values: Vec<Value>,
 }
 
 impl Gathered {
     #[inline]
+    fn reset(&mut self, def: &OpDef) {
+        self.operands.clear();
+        self.types.clear();
+        self.operand_spans.clear();
+        self.operand_spans.resize(def.operands.len(), 0..0);
+        self.type_spans.clear();
+        self.type_spans.resize(def.operands.len() + def.results.len(), 0..0);
+    }
+
+    #[inline]
     fn type_span(&mut self, group: Group) -> &mut Range<usize> {
         match group {
             Group::Operand(group) => &mut self.type_spans[group],
-            Group::Result(group) => &mut self.type_spans[self.def.operands.len() + group],
+            Group::Result(group) => &mut self.type_spans[self.operand_spans.len() + group],
         }
     }
 
     /// Shares the types from `start` on among the selected groups. The last takes what is left over.
     fn assign_types(&mut self, selection: Selection, mut start: usize) {
-        let (def, end) = (self.def, self.types.len());
+        let (operand_groups, end) = (self.operand_spans.len(), self.types.len());
         let (count, group): (usize, fn(usize) -> Group) = match selection {
             Selection::Group(group) => return *self.type_span(group) = start..end,
-            Selection::Operands => (def.operands.len(), Group::Operand),
-            Selection::Results => (def.results.len(), Group::Result),
+            Selection::Operands => (operand_groups, Group::Operand),
+            Selection::Results => (self.type_spans.len() - operand_groups, Group::Result),
         };
         for position in 0..count {
             let size = if let Selection::Operands = selection { self.operand_spans[position].len() } else { 1 };
@@ -51,7 +63,7 @@ impl Gathered {
         let start = self.types.len();
         let count = if let Group::Operand(group) = inference.target { self.operand_spans[group].len() } else { 1 };
         let single = match inference.source {
-            TypeSource::Group(source) if source.def(self.def).arity == Arity::Variadic => {
+            TypeSource::Group(source) if source.def(state.def).arity == Arity::Variadic => {
                 for position in self.type_span(source).clone() {
                     self.types.push(self.types[position]);
                 }
@@ -61,7 +73,9 @@ impl Gathered {
             TypeSource::Attribute(slot) => state.properties[slot].and_then(|attr| attr.ty(cx)),
             TypeSource::Fixed(ty) => Some(ty),
         };
-        self.types.extend(single.into_iter().flat_map(|ty| std::iter::repeat_n(ty, count)));
+        if let Some(ty) = single {
+            self.types.resize(start + count, ty);
+        }
         for ty in &mut self.types[start..] {
             *ty = (inference.derive)(cx, *ty).ok_or(*ty)?;
         }
@@ -72,14 +86,8 @@ impl Gathered {
 
 impl Parser<'_> {
     pub(super) fn declared_op(&mut self, syntax: &Syntax, state: &mut OpState) -> Result {
-        let def = state.def;
-        let mut gathered = Gathered {
-            def,
-            operands: SmallVec::new(),
-            operand_spans: smallvec![0..0; def.operands.len()],
-            types: SmallVec::new(),
-            type_spans: smallvec![0..0; def.operands.len() + def.results.len()],
-        };
+        let (def, mut gathered) = (state.def, self.scopes.spare_gathered.take().unwrap_or_default());
+        gathered.reset(def);
         self.elements(&syntax.elements, state, &mut gathered)?;
         for inference in &syntax.inferences {
             gathered
@@ -88,16 +96,17 @@ impl Parser<'_> {
         }
         let (operand_types, result_types) = gathered.type_spans.split_at(def.operands.len());
         for (operands, types) in gathered.operand_spans.iter().zip(operand_types) {
-            self.require_type_count(operands.len(), types.len())?;
-            let mut values = SmallVec::<[Value; 8]>::new();
+            self.require_type_count(&gathered.operands[operands.clone()], types.len())?;
+            gathered.values.clear();
             for (&operand, &ty) in gathered.operands[operands.clone()].iter().zip(&gathered.types[types.clone()]) {
-                values.push(self.resolve(operand, ty)?);
+                gathered.values.push(self.resolve(operand, ty)?);
             }
-            state.add_operands(&values);
+            state.add_operands(&gathered.values);
         }
         for types in result_types {
             state.add_results(&gathered.types[types.clone()]);
         }
+        self.scopes.spare_gathered = Some(gathered);
         Ok(())
     }
 
@@ -157,7 +166,7 @@ impl Parser<'_> {
     fn repeated(
         &mut self,
         arity: Arity,
-        is_next: fn(&Self) -> bool,
+        is_next: impl FnOnce(&Self) -> bool,
         mut item: impl FnMut(&mut Self) -> Result,
     ) -> Result {
         if arity == Arity::One || is_next(self) {

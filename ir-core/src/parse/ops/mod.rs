@@ -1,5 +1,6 @@
 //! Reads files and ops.
 
+mod ahead;
 mod declared;
 mod names;
 mod operands;
@@ -22,10 +23,14 @@ pub(super) struct Scopes<'a> {
     values: names::Names<'a>,
     blocks: Vec<regions::Labels<'a>>,
     /// The innermost op whose custom form is being read, and where its name is.
-    current: Option<(&'static OpDef, Mark)>,
+    current: Option<(&'static OpDef, Location)>,
+    /// Kept for the next op, as allocating would take longer than reading it.
+    spare_gathered: Option<Box<declared::Gathered>>,
     /// Those that [`Argument`]s refer to.
     argument_locations: Vec<TrailingLocation<'a>>,
     deferred_locations: Vec<(Located, &'a str, Mark)>,
+    /// Threads are tried once, at the first function.
+    has_read_ahead: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +70,8 @@ impl<'a> Parser<'a> {
             }
             Ok(())
         })?;
-        self.resolve_forward_references()?;
+        self.require_all_defined()?;
+        self.replace_stand_ins();
         for (located, alias, mark) in std::mem::take(&mut self.scopes.deferred_locations) {
             self.locate(located, TrailingLocation::Known(self.deferred_location(alias, mark)?));
         }
@@ -74,12 +80,15 @@ impl<'a> Parser<'a> {
         Ok(written.inspect(|&module| self.ir.detach(module)).unwrap_or(*implied))
     }
 
-    /// Reads an op, with its result names and location, and appends it to `block`.
+    /// Reads an op, with its result names and location, and appends it to `block`. A function may bring the next ones.
     fn op(&mut self, block: Block) -> Result {
+        if self.read_ahead(block)? {
+            return Ok(());
+        }
         let start = self.mark();
         let mut names = SmallVec::<[(Operand, u32); 2]>::new();
         if self.is_at_operand() {
-            names = self.separated(Self::result_name)?;
+            self.separated::<(), ()>(|p| p.result_name().map(|name| names.push(name)))?;
             self.punctuation("=", "after SSA name")?;
         }
         let location = self.location_of(self.mark());
@@ -106,8 +115,8 @@ impl<'a> Parser<'a> {
         let name = self.optional_keyword().ok_or_else(|| self.expected("operation name in quotes"))?;
         let def = self.cx.registry().op(name).map_or_else(|| self.op_of_default_dialect(name, mark), Ok)?;
         let mut state = OpState::new(def);
-        let outer = self.scopes.current.replace((def, mark));
-        match (def.hooks.parse, &def.compiled().syntax) {
+        let outer = self.scopes.current.replace((def, location));
+        match (def.hooks.parse, def.syntax()) {
             (Some(parse), _) => parse(self, &mut state)?,
             (None, Some(syntax)) => self.declared_op(syntax, &mut state)?,
             (None, None) => return Err(self.op_error("has no custom assembly form")),
@@ -118,7 +127,7 @@ impl<'a> Parser<'a> {
 
     fn op_of_default_dialect(&self, name: &str, mark: Mark) -> Result<&'static OpDef> {
         let dialect = self.scopes.current.map_or(Some("builtin"), |(def, _)| def.hooks.default_dialect);
-        let def = dialect.and_then(|dialect| self.cx.registry().op(&format!("{dialect}.{name}")));
+        let def = dialect.and_then(|dialect| self.cx.registry().op(&[dialect, name].join(".")));
         def.ok_or_else(|| {
             let advice = "ops that are not built in can be given in generic form, with --allow-unregistered-dialect";
             let error = self.error_at(mark, format!("custom op '{name}' is unknown"));
@@ -203,7 +212,7 @@ impl<'a> Parser<'a> {
     #[cold]
     pub fn op_error(&self, message: impl std::fmt::Display) -> Diagnostic {
         match self.scopes.current {
-            Some((def, mark)) => self.error_at(mark, format!("custom op '{}' {message}", def.name())),
+            Some((def, location)) => Diagnostic::error(location, format!("custom op '{}' {message}", def.name())),
             None => self.error_here(message.to_string()),
         }
     }

@@ -45,6 +45,8 @@ impl std::hash::Hash for Operand {
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
+    /// Most names fit a word, which is quicker to hash and to compare than text.
+    by_word: HashMap<u64, u32>,
     by_text: HashMap<&'a str, u32>,
     by_number: Vec<Option<u32>>,
     entries: Vec<Entry<'a>>,
@@ -79,8 +81,17 @@ impl<'a> Names<'a> {
                 }
                 *self.by_number[number].get_or_insert_with(add)
             }
+            None if text[1..].len() <= size_of::<u64>() => {
+                let word = text[1..].bytes().fold(0, |word, byte| word << 8 | u64::from(byte));
+                *self.by_word.entry(word).or_insert_with(add)
+            }
             None => *self.by_text.entry(text).or_insert_with(add),
         }
+    }
+
+    /// Whether no name is in scope, and none is awaited.
+    pub(super) fn are_closed(&self) -> bool {
+        self.in_scope.is_empty() && self.forward.is_empty()
     }
 
     pub(super) fn open_scope(&self) -> usize {
@@ -218,15 +229,18 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn resolve_forward_references(&mut self) -> Result {
+    pub(super) fn require_all_defined(&self) -> Result {
         let names = &self.scopes.values;
         if let Some((&(name, _), &(_, mark))) = names.forward.iter().min_by_key(|(_, (_, mark))| *mark) {
             let text = names.entries[name as usize].text;
             return Err(self.error_at(mark, format!("use of undeclared SSA value name '{text}'")));
         }
-        for &(stand_in, value) in &names.resolved {
+        Ok(())
+    }
+
+    pub(super) fn replace_stand_ins(&mut self) {
+        for (stand_in, value) in self.scopes.values.resolved.drain(..) {
             self.ir.replace_uses(stand_in, value);
         }
-        Ok(())
     }
 }

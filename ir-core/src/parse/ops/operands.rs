@@ -1,5 +1,7 @@
 //! The lists of operands and types that custom forms have in common.
 
+use smallvec::SmallVec;
+
 use super::Operand;
 use crate::parse::{Brackets, Parser};
 use crate::{Extent, Result, Type, Value};
@@ -17,32 +19,44 @@ impl Parser<'_> {
 
     /// The values that `operands` name, which are all of type `ty`.
     pub fn resolve_all(&mut self, operands: &[Operand], ty: Type) -> Result<Vec<Value>> {
-        operands.iter().map(|&operand| self.resolve(operand, ty)).collect()
+        self.resolve_pairs(operands.iter().map(|&operand| (operand, ty)))
     }
 
     /// The values that `operands` name, each of the type at its position.
     pub fn resolve_each(&mut self, operands: &[Operand], types: &[Type]) -> Result<Vec<Value>> {
-        self.require_type_count(operands.len(), types.len())?;
-        operands.iter().zip(types).map(|(&operand, &ty)| self.resolve(operand, ty)).collect()
+        self.require_type_count(operands, types.len())?;
+        self.resolve_pairs(operands.iter().copied().zip(types.iter().copied()))
+    }
+
+    fn resolve_pairs(&mut self, pairs: impl ExactSizeIterator<Item = (Operand, Type)>) -> Result<Vec<Value>> {
+        let mut values = Vec::with_capacity(pairs.len());
+        for (operand, ty) in pairs {
+            values.push(self.resolve(operand, ty)?);
+        }
+        Ok(values)
     }
 
     #[inline]
-    pub(super) fn require_type_count(&self, operands: usize, types: usize) -> Result {
-        if operands == types {
-            Ok(())
-        } else {
-            Err(self.op_error(format_args!("has {operands} operands but {types} types")))
+    pub(super) fn require_type_count(&self, operands: &[Operand], types: usize) -> Result {
+        if operands.len() == types {
+            return Ok(());
         }
+        let error = self.op_error(format_args!("has {} operands but {types} types", operands.len()));
+        Err(match operands.first() {
+            Some(first) => self.error_at(first.mark(), error.message()),
+            None => error,
+        })
     }
 
     /// Reads `%a, %b : i32, f32`, or nothing.
     pub fn typed_operands(&mut self) -> Result<Vec<Value>> {
-        let operands = self.operands()?;
-        if operands.is_empty() {
+        if !self.is_at_operand() {
             return Ok(Vec::new());
         }
+        let (mut operands, mut types) = (SmallVec::<[Operand; 4]>::new(), SmallVec::<[Type; 4]>::new());
+        self.separated::<(), ()>(|p| p.operand().map(|operand| operands.push(operand)))?;
         self.expect(":")?;
-        let types = self.types()?;
+        self.separated::<(), ()>(|p| p.ty().map(|ty| types.push(ty)))?;
         self.resolve_each(&operands, &types)
     }
 

@@ -49,10 +49,9 @@ impl<'a> Parser<'a> {
     /// Reads a region whose entry block has `arguments`, and adds the op's terminator if that is left out.
     pub fn region(&mut self, arguments: &[Argument]) -> Result<Region> {
         let region = self.region_as_written(arguments)?;
-        if let Some((def, mark)) = self.scopes.current
+        if let Some((def, location)) = self.scopes.current
             && let Some(terminator) = def.hooks.terminator
         {
-            let location = self.location_of(mark);
             let block = region.last_block(&self.ir).unwrap_or_else(|| self.ir.append_block(region, &[], location));
             self.ir.terminate_with(block, terminator, location);
         }

@@ -20,7 +20,15 @@ impl Printer<'_> {
         self.remaining_attrs(" attributes {", op.into(), elided)
     }
 
+    #[inline]
     fn remaining_attrs(&mut self, open: &str, op: Op, elided: &[&str]) -> &mut Self {
+        let mut declared = op.def(self.ir).attributes.iter().zip(op.properties(self.ir));
+        let may_have_any = declared.any(|(attribute, stored)| stored.is_some() && !elided.contains(&attribute.name))
+            || !op.discardable_attrs(self.ir).is_empty();
+        if may_have_any { self.sorted_attrs(open, op, elided) } else { self }
+    }
+
+    fn sorted_attrs(&mut self, open: &str, op: Op, elided: &[&str]) -> &mut Self {
         let ir = self.ir;
         let mut entries = Entries::new();
         for (attribute, &stored) in op.def(ir).attributes.iter().zip(op.properties(ir)) {

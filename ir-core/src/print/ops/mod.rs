@@ -36,7 +36,7 @@ impl Printer<'_> {
         let (ir, def) = (self.ir, op.def(self.ir));
         self.announce_location(op.location(ir));
         self.result_names(op);
-        match (def.hooks.print, &def.compiled().syntax) {
+        match (def.hooks.print, def.syntax()) {
             _ if self.options.generic => self.generic_op(op),
             (Some(print), _) => print(self.op_name(def.name()), ir, op),
             (None, Some(syntax)) => _ = self.op_name(def.name()).elements(op, syntax, &syntax.elements),

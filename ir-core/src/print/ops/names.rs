@@ -79,12 +79,12 @@ impl Names {
         namer.name_results(top);
         let mut pending: Vec<_> =
             top.regions(ir).iter().map(|&region| (region, namer.next, namer.in_scope.len())).collect();
+        let mut nested = Vec::new();
         // Later regions come first, which shows in generic form.
         while let Some((region, counters, scope)) = pending.pop() {
             namer.return_to(counters, scope);
-            namer.name_region(region);
-            let nested = region.ops(ir).flat_map(|op| op.regions(ir));
-            pending.extend(nested.map(|&region| (region, namer.next, namer.in_scope.len())));
+            namer.name_region(region, &mut nested);
+            pending.extend(nested.drain(..).map(|region| (region, namer.next, namer.in_scope.len())));
         }
         namer.names
     }
@@ -101,7 +101,8 @@ impl Namer<'_> {
         }
     }
 
-    fn name_region(&mut self, region: Region) {
+    /// Names what `region` itself defines, and appends the regions of its ops to `nested`.
+    fn name_region(&mut self, region: Region, nested: &mut Vec<Region>) {
         let ir = self.ir;
         let parent = region.parent(ir).filter(|_| !self.is_generic);
         let suggest = |argument| parent.and_then(|parent| parent.def(ir).hooks.argument_name?(ir, parent, argument));
@@ -118,6 +119,7 @@ impl Namer<'_> {
             }
             for op in block.ops(ir) {
                 self.name_results(op);
+                nested.extend(op.regions(ir));
             }
         }
     }

@@ -1,0 +1,75 @@
+//! A file that several threads read gives what one thread gives.
+
+use std::num::NonZeroUsize;
+
+use tessir_ir_core::{Context, Ir, ParseOptions, PrintOptions};
+use xtask::filetest;
+
+const COUNT: usize = 60;
+
+/// Long enough to be cut in three. `special` adds to the function at each position.
+fn functions(special: impl Fn(usize) -> String) -> String {
+    let function = |at| {
+        let (padding, special) = (" ".repeat(8 << 10), special(at));
+        format!(
+            "toy.function @f{at} {{ // {padding}
+               toy.jump ^define
+             ^use(%argument: i8 loc(#late)):
+               %sum = toy.add %later, %later : i64 loc(#late)
+               \"other.end\"(%argument) {{map = #map}} : (i8) -> ()
+             ^define:
+               %later = toy.constant {at}
+               {special}
+               toy.jump ^use\n}}\n"
+        )
+    };
+    (0..COUNT).map(function).collect()
+}
+
+fn read(body: &str, threads: usize) -> Result<String, String> {
+    let text = format!("#map = affine_map<(i) -> (i)>\n{body}\n#late = loc(\"late\")");
+    let mut ir = Ir::new(&Context::with_threads(crate::toy::registry(), NonZeroUsize::new(threads).unwrap()));
+    let (mut reading, mut printing) = (ParseOptions::default(), PrintOptions::default());
+    (reading.allow_unregistered, printing.debug_info) = (true, true);
+    let module = ir.parse(&text, &reading).map_err(|error| filetest::render(&ir, &error))?;
+    let uses: Vec<_> = module.walk(&ir).flat_map(|op| op.results(&ir)).map(|value| value.uses(&ir).count()).collect();
+    Ok(format!("{}{uses:?}", ir.print(module, &printing)))
+}
+
+#[track_caller]
+fn read_alike(body: &str) -> Result<String, String> {
+    let alone = read(body, 1);
+    assert!(alone == read(body, 3));
+    alone
+}
+
+#[test]
+fn ops_keep_their_order_locations_and_uses() {
+    let plain = functions(|_| String::new());
+    for body in [format!("module {{\n{plain}}}"), plain] {
+        assert_eq!(read_alike(&body).unwrap().matches("toy.function").count(), COUNT);
+    }
+}
+
+#[test]
+fn a_distinct_attribute_or_a_resource_is_one_throughout() {
+    for (attr, second) in [("distinct[7]<>", "distinct[1]"), ("dense_resource<blob> : tensor<1xi8>", "blob_1")] {
+        let printed = read_alike(&functions(|_| format!("\"other.op\"() {{a = {attr}}} : () -> ()"))).unwrap();
+        assert!(!printed.contains(second));
+    }
+}
+
+#[test]
+fn a_cut_inside_another_op_is_dropped() {
+    let nested = format!("toy.function @first {{}}\nmodule {{\n{}}}", functions(|_| String::new()));
+    assert!(read_alike(&nested).unwrap().contains("\n    toy.function @f59"));
+}
+
+#[test]
+fn the_first_error_is_told() {
+    let broken = functions(|at| if at > 30 { format!("wrong{at}") } else { String::new() });
+    assert!(read_alike(&broken).unwrap_err().contains("'wrong31' is unknown"));
+    let shadowed = functions(|_| String::new()).replace("toy.function @f10 ", "%x = toy.constant 1 toy.function @f10 ");
+    let error = read_alike(&shadowed.replace("toy.constant 50", "toy.constant 50 %x = toy.constant 2")).unwrap_err();
+    assert!(error.contains("redefinition of SSA value '%x'"), "{error}");
+}
