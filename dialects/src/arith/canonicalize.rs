@@ -3,7 +3,7 @@
 use tessir_ir_core::{ApInt, Builder, Changed, Ir, Op, OpDef, OpState, Type, Use, Value};
 
 use super::casts::cast_types;
-use super::fold::{is_int, uniform_int};
+use super::fold::{before_exact_widening, is_int, uniform_int};
 use super::*;
 use crate::interfaces::{Evaluate, constant_result};
 
@@ -52,7 +52,7 @@ impl Shifted {
 }
 
 pub(super) fn sum(builder: &mut Builder, op: Op) -> Option<Changed> {
-    merge_offsets(builder, op).or_else(|| add_negation(builder, op))
+    merge_offsets(builder, op).or_else(|| add_negation(builder, op)).or_else(|| cancel_minuend(builder, op))
 }
 
 /// `(x + 1) + 2` becomes `x + 3`, and likewise with any mix of sums and differences.
@@ -75,6 +75,15 @@ fn add_negation(builder: &mut Builder, op: Op) -> Option<Changed> {
     let orders = [(sum.lhs(builder), sum.rhs(builder)), (sum.rhs(builder), sum.lhs(builder))];
     let operands = orders.into_iter().find_map(|(kept, other)| Some([kept, negated(other)?.lhs(builder)]))?;
     replace_with(builder, op, SubI::DEF, &operands)
+}
+
+/// `(x - y) - x` becomes `0 - y`.
+fn cancel_minuend(builder: &mut Builder, op: Op) -> Option<Changed> {
+    let outer = SubI::cast(builder, op)?;
+    let inner = SubI::defining(builder, outer.lhs(builder)).filter(|it| it.lhs(builder) == outer.rhs(builder))?;
+    let subtrahend = inner.rhs(builder);
+    let zero = constant_for(builder, op, ApInt::from_i64(bit_width(builder, subtrahend.ty(builder))?, 0))?;
+    replace_with(builder, op, SubI::DEF, &[zero, subtrahend])
 }
 
 /// `(x op 2) op 3` becomes `x op (2 op 3)`, for an op that is associative.
@@ -237,4 +246,13 @@ pub(super) fn bitcasts(builder: &mut Builder, outer: Bitcast) -> Option<Changed>
     let source = Bitcast::defining(builder, outer.input(builder)).filter(|&inner| inner != outer)?.input(builder);
     builder.set_operands(outer, &[source]);
     Some(Changed)
+}
+
+/// A float that is widened and then made narrower than it was is rounded from the original.
+pub(super) fn float_casts(builder: &mut Builder, narrowing: TruncF) -> Option<Changed> {
+    let source = before_exact_widening(builder, narrowing.input(builder))?;
+    (bit_width(builder, source.ty(builder)) > bit_width(builder, narrowing.result(builder).ty(builder))).then(|| {
+        builder.set_operands(narrowing, &[source]);
+        Changed
+    })
 }

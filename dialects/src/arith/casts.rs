@@ -90,6 +90,7 @@ op! {
         syntax "$input ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($input) `to` type($result)";
         verify narrows;
         fold fold::narrow_float;
+        canonicalize canonicalize::float_casts;
     }
 
     /// Widens a float and multiplies it by a power of two.

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 
 use tessir_ir_core::{ApFloat, ApInt, Folded, Ir, Op, OpDef, Scalar, Trait, Type, Value};
 
-use super::{AddI, Bitcast, CmpF, CmpI, ExtF, ExtSI, ExtUI, IntPredicate, NegF, Select, SubI, TruncF};
+use super::{AddI, Bitcast, CmpF, CmpI, ExtF, ExtSI, ExtUI, FloatPredicate, IntPredicate, NegF, Select, SubI, TruncF};
 use crate::interfaces::fold_constants;
 
 /// The integer that `value` is, or that all its elements are.
@@ -153,10 +153,14 @@ pub(super) fn negate(ir: &Ir, negation: NegF) -> Option<Folded> {
 }
 
 pub(super) fn narrow_float(ir: &Ir, narrowing: TruncF) -> Option<Folded> {
-    let original = || ExtF::defining(ir, narrowing.input(ir)).map(|widening| widening.input(ir));
+    fold_constants(ir, *narrowing).or_else(|| before_exact_widening(ir, narrowing.input(ir)).map(Folded::from))
+}
+
+/// The float that `value` is widened from, if that loses nothing.
+pub(super) fn before_exact_widening(ir: &Ir, value: Value) -> Option<Value> {
     // More bits need not mean more range: only the usual formats are sure to hold each narrower one.
-    let is_lossless = matches!(narrowing.input(ir).ty(ir).element_or_self(ir), Type::F32 | Type::F64);
-    fold_constants(ir, *narrowing).or_else(|| when(is_lossless, original()?))
+    let is_lossless = matches!(value.ty(ir).element_or_self(ir), Type::F32 | Type::F64);
+    ExtF::defining(ir, value).filter(|_| is_lossless).map(|widening| widening.input(ir))
 }
 
 pub(super) fn bitcast(ir: &Ir, cast: Bitcast) -> Option<Folded> {
@@ -183,7 +187,11 @@ pub(super) fn compare_ints(ir: &Ir, comparison: CmpI) -> Option<Folded> {
 pub(super) fn compare_floats(ir: &Ir, comparison: CmpF) -> Option<Folded> {
     let nan = || comparison.operands(ir).iter().filter_map(|&it| uniform_float(ir, it)).find(|it| it.is_nan());
     let with_nan = |nan| int_result(ir, *comparison, comparison.predicate(ir).holds(nan, nan).into());
-    fold_constants(ir, *comparison).or_else(|| with_nan(nan()?))
+    match comparison.predicate(ir) {
+        FloatPredicate::False => int_result(ir, *comparison, 0),
+        FloatPredicate::True => int_result(ir, *comparison, 1),
+        _ => fold_constants(ir, *comparison).or_else(|| with_nan(nan()?)),
+    }
 }
 
 pub(super) fn select(ir: &Ir, select: Select) -> Option<Folded> {

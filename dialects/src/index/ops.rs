@@ -1,7 +1,7 @@
 //! The ops, which borrow their folders from `arith`.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{EnumStorage, Folded, Ir};
+use tessir_ir_core::{Builder, Changed, EnumStorage, Folded, Ir};
 
 use crate::arith::canonicalize::merge_constants;
 use crate::arith::{IntPredicate, fold, has_nonzero_divisor, has_one_index, has_safe_signed_divisor};
@@ -116,6 +116,7 @@ op! {
         traits [Pure]
         syntax "$pred `(` $lhs `,` $rhs `)` attr-dict";
         fold fold_comparison;
+        canonicalize compare_without_difference;
     }
 
     /// The width of an index, in bits.
@@ -146,6 +147,20 @@ op! {
 
 fn fold_comparison(ir: &Ir, comparison: Cmp) -> Option<Folded> {
     fold::compare(ir, *comparison, comparison.predicate(ir).for_integers()?)
+}
+
+/// `x - y == 0` becomes `x == y`. For an order this would be wrong where the difference wraps.
+fn compare_without_difference(builder: &mut Builder, comparison: Cmp) -> Option<Changed> {
+    let (lhs, rhs) = (comparison.lhs(builder), comparison.rhs(builder));
+    let is_equality = matches!(comparison.predicate(builder), Predicate::Eq | Predicate::Ne);
+    let (tested, _) =
+        [(lhs, rhs), (rhs, lhs)].into_iter().find(|&(_, other)| is_equality && fold::is_int(builder, other, 0))?;
+    let operands = Sub::defining(builder, tested)?.operands(builder).to_vec();
+    let is_new = operands != [lhs, rhs];
+    is_new.then(|| {
+        builder.set_operands(comparison, &operands);
+        Changed
+    })
 }
 
 fn name_index(ir: &Ir, constant: Constant, name: &mut String) {

@@ -1,9 +1,9 @@
 //! Damages the file tests at random. The result must be refused, or else survive being printed and read again.
 //!
-//! `MUTANTS=1000000` turns this test into a fuzzer.
+//! `MUTANTS=1000000` turns this test into a fuzzer, and `SAMPLES=FOLDER` adds the files there.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 use tessir_ir_core::{Context, Ir, ParseOptions, PrintOptions};
@@ -12,6 +12,8 @@ use xtask::filetest;
 const QUICK_COUNT: u64 = 3_000;
 const EDGE_NUMBERS: &[&str] =
     &["0", "1", "2", "-1", "64", "4294967296", "9223372036854775807", "-9223372036854775808", "?"];
+const ODD_TOKENS: &[&str] =
+    &["é", "\0", "\r", "\"", "\\", "//", "{-#", "0x", "1.e", "-", "#", "!", "@", "%", "^", "*", "::"];
 
 #[test]
 fn a_damaged_file_is_refused_or_round_trips() {
@@ -43,7 +45,9 @@ fn options() -> ParseOptions {
 /// Each top-level op of each valid case, in custom and in generic form, and each invalid case as it is.
 fn samples(cx: &Context) -> Vec<String> {
     let mut samples = Vec::new();
-    for file in filetest::files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files")) {
+    let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
+    let folders = [own].into_iter().chain(std::env::var_os("SAMPLES").map(PathBuf::from));
+    for file in folders.flat_map(|folder| filetest::files_under(&folder)) {
         for (_, case) in filetest::cases(&std::fs::read_to_string(file).unwrap()) {
             let mut ir = Ir::new(cx);
             let Ok(module) = ir.parse(case, &options()) else {
@@ -92,12 +96,14 @@ fn mutant(rng: &mut Rng, samples: &[Vec<&str>]) -> String {
         let first_like = |tokens: &[&str], start, wanted| {
             (start..tokens.len()).find(|&at| class(tokens[at].as_bytes()[0]) == wanted).unwrap_or(start)
         };
-        match rng.u8(..8) {
+        match rng.u8(..10) {
             0 => mutant.iter_mut().skip(at).take(rng.usize(1..12)).for_each(|token| *token = ""),
             1 => mutant.iter_mut().skip(at).zip(&donor[from..]).take(rng.usize(1..8)).for_each(|(old, new)| *old = new),
             2 | 3 => mutant[first_like(sample, at, Class::Digit)] = EDGE_NUMBERS[rng.usize(..EDGE_NUMBERS.len())],
             4 => mutant[first_like(sample, at, Class::Digit)] = donor[first_like(donor, from, Class::Digit)],
             5 | 6 => mutant[first_like(sample, at, Class::Letter)] = donor[first_like(donor, from, Class::Letter)],
+            7 => mutant[at] = ODD_TOKENS[rng.usize(..ODD_TOKENS.len())],
+            8 if rng.u8(..4) == 0 => mutant[at..].fill(""),
             _ => empty_one_item(sample, &mut mutant, at),
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Ir, Op, Result, pass};
+use tessir_ir_core::{Ir, Op, Result, VisitOrder, pass};
 
 use super::blocks;
 
@@ -11,6 +11,8 @@ pass! {
     pub struct Canonicalize("canonicalize", Function) {
         /// Whether unreachable blocks and dead block arguments are removed: `normal` or `disabled`.
         region_simplify: RegionSimplification = RegionSimplification::Normal,
+        /// Whether a sweep starts at the first op rather than at the last.
+        top_down: bool = true,
         /// The most sweeps over a function.
         max_iterations: usize = 10,
         /// Makes it an error if the last sweep still changes something.
@@ -31,12 +33,13 @@ pub enum RegionSimplification {
 
 impl Pass for Canonicalize {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let order = if self.top_down { VisitOrder::TopDown } else { VisitOrder::BottomUp };
         for _ in 0..self.max_iterations {
             let mut changes = 0;
             if self.region_simplify == RegionSimplification::Normal {
                 changes += blocks::simplify(ir, root);
             }
-            changes += ir.rewrite_greedily(root, |builder, op| op.canonicalize(builder));
+            changes += ir.rewrite_greedily_in(order, root, |builder, op| op.canonicalize(builder));
             log.count("rewrites", changes);
             if changes == 0 {
                 return Ok(());

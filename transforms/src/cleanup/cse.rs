@@ -50,6 +50,14 @@ impl Conduct {
             })
         })
     }
+
+    /// The worst conduct of `op` and the ops in it, if they are few and do not branch.
+    fn of_comparable(ir: &Ir, op: Op) -> Option<Self> {
+        op.walk(ir).enumerate().try_fold(Self::Pure, |worst, (count, inner)| {
+            let is_straight = inner.regions(ir).iter().all(|region| region.entry(ir) == region.last_block(ir));
+            (count < LARGEST_COMPARED_OP && is_straight).then(|| worst.max(Self::of(ir, inner)))
+        })
+    }
 }
 
 /// The ops within `root` in whose regions something may write.
@@ -131,13 +139,9 @@ impl Eliminator {
         if op.results(ir).is_empty() || op.has(ir, Trait::Terminator) {
             return None;
         }
-        let mut conduct = Conduct::Pure;
-        for (count, inner) in op.walk(ir).enumerate() {
-            conduct = conduct.max(Conduct::of(ir, inner));
-            let is_straight = inner.regions(ir).iter().all(|region| region.entry(ir) == region.last_block(ir));
-            if conduct > Conduct::Reads || count == LARGEST_COMPARED_OP || !is_straight {
-                return None;
-            }
+        let conduct = if op.regions(ir).is_empty() { Conduct::of(ir, op) } else { Conduct::of_comparable(ir, op)? };
+        if conduct > Conduct::Reads {
+            return None;
         }
         let epoch = if conduct == Conduct::Reads { self.epoch } else { 0 };
         self.known.find_or_add(op, |words| {

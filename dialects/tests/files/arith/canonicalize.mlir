@@ -51,3 +51,12 @@
 %0 = arith.select %equal, %a, %b : i32
 %sum, %carry = arith.addui_extended %a, %b : i32, i1
 "use"(%not, %0, %sum) : (i1, i32, i32) -> ()
+// -----
+// A minuend cancels, a fixed predicate decides, and a float is rounded once.
+%x, %y, %f = "source"() : () -> (i8, i8, f32)
+%difference = arith.subi %x, %y : i8
+%negated = arith.subi %difference, %x : i8
+%always = arith.cmpf true, %f, %f : f32
+%wide = arith.extf %f : f32 to f64
+%narrow = arith.truncf %wide : f64 to f16
+"use"(%negated, %always, %narrow) : (i8, i1, f16) -> ()

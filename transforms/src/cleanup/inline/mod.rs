@@ -43,12 +43,13 @@ impl Pass for Inline {
             let graph = CallGraph::new(ir, root);
             let Outcome { inlined, refusals } = Round::new(ir, &graph, &mut budget).run(log);
             log.count("inlined-calls", inlined);
-            if inlined == 0 || number + 1 == self.max_iterations {
+            let is_settled = inlined == 0 && number > 0;
+            if is_settled || number + 1 == self.max_iterations {
                 refusals.iter().for_each(|&(call, refusal)| log.missed(|| refusal.remark(ir, call)));
             }
             let erased = erase_unreachable_symbols(ir, root, |ir, symbol| body_of(ir, symbol).is_some());
             log.count("erased-functions", erased);
-            if inlined == 0 && number > 0 {
+            if is_settled {
                 break;
             }
             simplify.run(ir, root, log)?;
