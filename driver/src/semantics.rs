@@ -1,14 +1,22 @@
 //! `--verify-semantics`: runs each public function before the pipeline and after each pass.
 
 use tessir_analysis::interpret::{Behavior, Cause, Difference, Interpreter, Limits, Stop};
-use tessir_dialects::func::Func;
+use tessir_dialects::interfaces::Function;
 use tessir_ir_core::pass::{Log, Observer, PassDef};
 use tessir_ir_core::{Diagnostic, Ir, Location, Op, Result, Severity, Trait, Visibility};
+
+use crate::run::LIMIT_ADVICE;
 
 /// How many inputs a function that has arguments is run on.
 const INPUTS: u64 = 3;
 
-/// An argument that is longer than this, in characters, is cut short in a message.
+/// The default for the steps that a function may take on all its inputs together: a few seconds' worth.
+pub(crate) const DEFAULT_STEPS: &str = "100000000";
+
+/// Lowering turns one step into many, so after a pass a run may take this many times its first steps.
+const STEP_GROWTH: u64 = 32;
+
+/// An argument that is longer than this, in bytes, is cut short in a message.
 const LONGEST_ARGUMENT: usize = 2_000;
 
 pub(crate) struct VerifySemantics {
@@ -32,67 +40,89 @@ impl VerifySemantics {
 impl Observer for VerifySemantics {
     fn before(&mut self, _: &PassDef, ir: &Ir, root: Op, log: &mut Log) -> Result {
         self.records.get_or_insert_with(|| {
-            let interpreter = Interpreter::new(ir, root).with_limits(self.limits);
-            let ops = root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
-            let public = ops.filter(|&op| Func::cast(ir, op).is_some() && op.visibility(ir) == Visibility::Public);
-            public.filter_map(|function| record(&interpreter, ir, root, function, log)).collect()
+            let mut runner = Runner { interpreter: Interpreter::new(ir, root), limits: self.limits, log };
+            let functions = root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
+            let functions = functions.filter(|op| op.interface::<dyn Function>(ir).is_some());
+            let public = functions.filter(|function| function.visibility(ir) == Visibility::Public);
+            public.filter_map(|function| runner.record(ir, root, function)).collect()
         });
         Ok(())
     }
 
     fn after(&mut self, pass: &PassDef, ir: &Ir, root: Op, log: &mut Log) -> Result {
-        let interpreter = Interpreter::new(ir, root).with_limits(self.limits);
-        for record in self.records.iter_mut().flatten() {
-            for behavior in std::mem::take(&mut record.behaviors) {
-                match behavior.compare(&interpreter) {
-                    Ok(None) => record.behaviors.push(behavior),
-                    Ok(Some(difference)) => return Err(changed(ir, pass, record.location, &behavior, &difference)),
-                    Err(stop) => {
-                        let warning = format!("@{} is not checked after '{}'", behavior.function(), pass.flag());
-                        log.emit(unchecked(record.location, warning, &stop));
-                        record.behaviors.clear();
-                        break;
-                    }
+        let mut runner = Runner { interpreter: Interpreter::new(ir, root), limits: self.limits, log };
+        self.records.iter_mut().flatten().try_for_each(|record| runner.compare(ir, pass, record))
+    }
+}
+
+/// Runs the functions of the module as it is at one moment, and warns of those that it cannot run.
+struct Runner<'a> {
+    interpreter: Interpreter<'a>,
+    limits: Limits,
+    log: &'a mut Log,
+}
+
+impl Runner<'_> {
+    /// Keeps the inputs on which `function` runs to its end.
+    fn record(&mut self, ir: &Ir, root: Op, function: Op) -> Option<Record> {
+        let (name, location) = (function.symbol_name(ir)?, function.location(ir));
+        if function.parent(ir) != Some(root) {
+            let warning = format!("@{name} is not checked: it is in a nested module");
+            self.log.emit(Diagnostic::new(Severity::Warning, location, warning));
+            return None;
+        }
+        let has_arguments = self.interpreter.signature(name).is_ok_and(|(inputs, _)| !inputs.is_empty());
+        let (mut behaviors, mut stops) = (Vec::<Behavior>::new(), Vec::new());
+        for seed in 0..if has_arguments { INPUTS } else { 1 } {
+            let spent: u64 = behaviors.iter().map(|behavior| behavior.statistics().steps).sum();
+            self.allow_steps(self.limits.steps.saturating_sub(spent));
+            match Behavior::record(&self.interpreter, name, seed) {
+                Ok(behavior) => behaviors.push(behavior),
+                Err(stop) => stops.push(stop),
+            }
+            // Another input may avoid a fault, but is unlikely to help with anything else.
+            if stops.last().is_some_and(|stop| stop.cause() != Cause::Fault) {
+                break;
+            }
+        }
+        if let Some(stop) = stops.first().filter(|_| behaviors.is_empty()) {
+            self.warn(location, &format!("@{name} is not checked"), stop);
+        }
+        Some(Record { location, behaviors })
+    }
+
+    /// Fails if the function does something else after `pass`. One that can no longer be run is forgotten.
+    fn compare(&mut self, ir: &Ir, pass: &PassDef, record: &mut Record) -> Result {
+        for behavior in &record.behaviors {
+            self.allow_steps(behavior.statistics().steps.saturating_mul(STEP_GROWTH).max(self.limits.steps));
+            match behavior.compare(&self.interpreter) {
+                Ok(None) => {}
+                Ok(Some(difference)) => return Err(changed(ir, pass, record.location, behavior, &difference)),
+                Err(stop) => {
+                    let warning = format!("@{} is not checked after '{}'", behavior.function(), pass.flag());
+                    self.warn(record.location, &warning, &stop);
+                    record.behaviors.clear();
+                    break;
                 }
             }
         }
         Ok(())
     }
-}
 
-/// Keeps the inputs on which `function` runs to its end, and warns if there is none.
-fn record(interpreter: &Interpreter, ir: &Ir, root: Op, function: Op, log: &mut Log) -> Option<Record> {
-    let (name, location) = (function.symbol_name(ir)?, function.location(ir));
-    if function.parent(ir) != Some(root) {
-        log.emit(Diagnostic::new(
-            Severity::Warning,
-            location,
-            format!("@{name} is not checked: it is in a nested module"),
-        ));
-        return None;
+    fn allow_steps(&mut self, steps: u64) {
+        let mut limits = self.limits;
+        limits.steps = steps;
+        self.interpreter.set_limits(limits);
     }
-    let has_arguments = interpreter.signature(name).is_ok_and(|(inputs, _)| !inputs.is_empty());
-    let (mut behaviors, mut first_stop) = (Vec::new(), None);
-    for seed in 0..if has_arguments { INPUTS } else { 1 } {
-        match Behavior::record(interpreter, name, seed) {
-            Ok(behavior) => behaviors.push(behavior),
-            // Another input may avoid a fault, but is unlikely to help with anything else.
-            Err(stop) if stop.cause() == Cause::Fault => _ = first_stop.get_or_insert(stop),
-            Err(stop) => {
-                first_stop.get_or_insert(stop);
-                break;
-            }
-        }
-    }
-    if let Some(stop) = first_stop.filter(|_| behaviors.is_empty()) {
-        log.emit(unchecked(location, format!("@{name} is not checked"), &stop));
-    }
-    Some(Record { location, behaviors })
-}
 
-fn unchecked(function: Location, warning: String, stop: &Stop) -> Diagnostic {
-    let warning = Diagnostic::new(Severity::Warning, function, format!("{warning}: it could not be run"));
-    warning.with_note(stop.diagnostic().location(), stop.to_string())
+    fn warn(&mut self, function: Location, warning: &str, stop: &Stop) {
+        let reason = match stop.cause() {
+            Cause::Limit => format!("it reached a limit; {LIMIT_ADVICE}"),
+            _ => "it could not be run".into(),
+        };
+        let warning = Diagnostic::new(Severity::Warning, function, format!("{warning}: {reason}"));
+        self.log.emit(warning.with_note(stop.diagnostic().location(), stop.to_string()));
+    }
 }
 
 fn changed(ir: &Ir, pass: &PassDef, function: Location, behavior: &Behavior, difference: &Difference) -> Diagnostic {
@@ -102,7 +132,7 @@ fn changed(ir: &Ir, pass: &PassDef, function: Location, behavior: &Behavior, dif
     for (position, argument) in behavior.arguments().iter().enumerate() {
         let mut text = argument.to_text(ir);
         if text.len() > LONGEST_ARGUMENT {
-            text.replace_range(LONGEST_ARGUMENT.., "...");
+            text.replace_range(text.floor_char_boundary(LONGEST_ARGUMENT).., "...");
         }
         error = error.with_note(function, format!("with argument {position} = {text}"));
     }

@@ -3,6 +3,7 @@
 //! Arithmetic wraps, as that of compiled code does; a position is checked against the list when it is used.
 
 use smallvec::SmallVec;
+use tessir_ir_core::Extent;
 
 /// One number per dimension.
 pub(super) type Dims = SmallVec<[i64; 6]>;
@@ -22,6 +23,18 @@ impl Layout {
             strides[dim - 1] = strides[dim].wrapping_mul(sizes[dim]);
         }
         Self { offset: 0, sizes: sizes.into(), strides }
+    }
+
+    /// The layout that keeps the fixed strides and offset and packs the rest, and the position after its last element.
+    pub(super) fn strided(sizes: &[i64], strides: &[Extent], offset: Extent) -> (Self, i64) {
+        let mut layout = Self { offset: offset.fixed().unwrap_or(0), ..Self::row_major(sizes) };
+        let mut length = i64::from(layout.count() > 0);
+        for (dim, stride) in strides.iter().enumerate().rev() {
+            layout.strides[dim] = stride.fixed().unwrap_or(length);
+            length = length.saturating_add((sizes[dim] - 1).max(0).saturating_mul(layout.strides[dim]));
+        }
+        let end = length.saturating_add(layout.offset);
+        (layout, end)
     }
 
     /// The number of elements, or `i64::MAX` if there are more.

@@ -1,5 +1,7 @@
 //! Buffers, and the checks on each access to one.
 
+use std::collections::BTreeMap;
+
 use hashbrown::HashMap;
 use tessir_ir_core::{ApInt, Context, Diagnostic, Op, Scalar, Type};
 
@@ -73,6 +75,23 @@ impl Memory {
         self.live_cells + RECORD_CELLS * self.buffers.len() as u64
     }
 
+    /// For each buffer, whether it is off the heap, or `roots` or such a buffer leads to it.
+    fn reachable_from(&self, roots: &[Datum]) -> Vec<bool> {
+        let mut is_reachable: Vec<_> = self.buffers.iter().map(|buffer| buffer.home != Home::Heap).collect();
+        let lasting = self.buffers.iter().filter(|buffer| buffer.home != Home::Heap);
+        let mut pending: Vec<_> = lasting.map(|buffer| &*buffer.cells).chain([roots]).collect();
+        while let Some(values) = pending.pop() {
+            for value in values {
+                if let Datum::MemRef(memref) = value
+                    && !std::mem::replace(&mut is_reachable[memref.buffer.0], true)
+                {
+                    pending.push(&self.buffers[memref.buffer.0].cells);
+                }
+            }
+        }
+        is_reachable
+    }
+
     fn release(&mut self, id: BufferId, by: Op) {
         let buffer = &mut self.buffers[id.0];
         let cells = std::mem::take(&mut buffer.cells).len() as u64;
@@ -94,16 +113,11 @@ fn element_size(cx: &Context, element: Type) -> u64 {
 impl Machine<'_> {
     /// A new buffer for a memref of type `ty`, made by the running op. It honours the type's static strides.
     pub(super) fn allocate(&mut self, home: Home, ty: Type, sizes: &[i64]) -> Outcome<MemRef> {
-        let mut cells = self.reserve(sizes)?;
-        let mut layout = Layout::row_major(sizes);
+        let (mut layout, mut cells) = (Layout::row_major(sizes), self.reserve(sizes)?);
         if let Some((strides, offset)) = ty.layout(self.ir).and_then(|_| ty.strides_and_offset(self.ir)) {
-            let mut end = i64::from(cells > 0);
-            for (dim, stride) in strides.iter().enumerate().rev() {
-                layout.strides[dim] = stride.fixed().unwrap_or(end);
-                end = end.saturating_add((sizes[dim] - 1).max(0).saturating_mul(layout.strides[dim]));
-            }
-            layout.offset = offset.fixed().unwrap_or(0);
-            cells = self.reserve(&[end.saturating_add(layout.offset)])?;
+            let end;
+            (layout, end) = Layout::strided(sizes, &strides, offset);
+            cells = self.reserve(&[end])?;
         }
         let (buffer, memory) = (BufferId(self.memory.buffers.len()), &mut self.memory);
         let cell_size = element_size(self.ir, ty.element_or_self(self.ir)).min(u32::MAX.into());
@@ -266,23 +280,13 @@ impl Machine<'_> {
 
     /// An error for each op that left buffers on the heap which neither `results` nor lasting memory refer to.
     pub(super) fn leaks(&self, results: &[Datum]) -> Vec<Diagnostic> {
-        let buffers = &self.memory.buffers;
-        let mut is_reachable: Vec<_> = buffers.iter().map(|buffer| buffer.home != Home::Heap).collect();
-        let lasting = buffers.iter().filter(|buffer| buffer.home != Home::Heap);
-        let mut pending: Vec<_> = lasting.map(|buffer| &*buffer.cells).chain([results]).collect();
-        while let Some(values) = pending.pop() {
-            for value in values {
-                if let Datum::MemRef(memref) = value
-                    && !std::mem::replace(&mut is_reachable[memref.buffer.0], true)
-                {
-                    pending.push(&buffers[memref.buffer.0].cells);
-                }
+        let mut totals = BTreeMap::<Op, (u64, u64)>::new();
+        for (buffer, is_reachable) in self.memory.buffers.iter().zip(self.memory.reachable_from(results)) {
+            if !is_reachable && buffer.released_by.is_none() {
+                let (count, bytes) = totals.entry(buffer.origin).or_default();
+                *count += 1;
+                *bytes += buffer.cells.len() as u64 * buffer.cell_size;
             }
-        }
-        let mut totals = std::collections::BTreeMap::<Op, (u64, u64)>::new();
-        for (buffer, _) in buffers.iter().zip(is_reachable).filter(|(it, kept)| !kept && it.released_by.is_none()) {
-            let (count, bytes) = totals.entry(buffer.origin).or_default();
-            (*count, *bytes) = (*count + 1, *bytes + buffer.cells.len() as u64 * buffer.cell_size);
         }
         let leak = |(op, (count, bytes)): (Op, _)| match count {
             1 => op.error(self.ir, format_args!("leaks a buffer of {bytes} bytes")),

@@ -1,13 +1,15 @@
 //! Runs programs at every level, from tensors to a CFG, and checks their use of memory.
 //!
 //! A function is compiled on its first call: each op becomes a [`Step`], a closure that holds the [`Slot`]s of its
-//! operands and results. An op takes part through the [`Interpret`] interface, which [`registry`](crate::registry) attaches to the
-//! standard dialects, or through [`Evaluate`](tessir_dialects::interfaces::Evaluate) if it maps numbers to numbers.
+//! operands and results. An op takes part through the [`Interpret`] interface, which
+//! [`registry`](crate::registry) attaches to the standard dialects, or through
+//! [`Evaluate`](tessir_dialects::interfaces::Evaluate) if it maps numbers to numbers.
 
 mod code;
 mod compiler;
 mod datum;
 mod dialects;
+mod inputs;
 mod layout;
 mod machine;
 mod memory;

@@ -2,12 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use tessir_ir_core::{ApFloat, ApInt, Attr, Context, Extent, Scalar, Type};
+use tessir_ir_core::{Attr, Scalar, Type};
 
-use super::{Cause, Datum, Interpreter, Outcome, Run, Stop};
-
-/// Inputs are not made larger than this, whatever a signature asks for.
-const LARGEST_INPUT: i64 = 1 << 24;
+use super::inputs::Inputs;
+use super::{Cause, Datum, Interpreter, Outcome, Run, Statistics, Stop};
 
 /// What one function did on one input.
 #[derive(Clone, Debug)]
@@ -69,6 +67,11 @@ impl Behavior {
     /// The input.
     pub fn arguments(&self) -> &[Attr] {
         &self.arguments
+    }
+
+    /// What the run cost.
+    pub fn statistics(&self) -> Statistics {
+        self.run.statistics
     }
 
     /// Runs the function again, in a module of the same context. An error means that the two cannot be compared.
@@ -143,44 +146,5 @@ fn summary(value: &Datum) -> String {
         Datum::Undefined(_) => "undefined".into(),
         Datum::Function(_) => "a function".into(),
         Datum::Tensor(_) | Datum::MemRef(_) => format!("of size {:?}", value.sizes().unwrap_or_default()),
-    }
-}
-
-/// Makes inputs that most programs accept: small integers, moderate floats, and one value for all dynamic sizes.
-struct Inputs<'a> {
-    cx: &'a Context,
-    random: fastrand::Rng,
-    dynamic_size: i64,
-    /// Every other seed avoids negative numbers, which a program may use as indices.
-    smallest_integer: i64,
-}
-
-impl<'a> Inputs<'a> {
-    fn new(cx: &'a Context, seed: u64) -> Self {
-        let mut random = fastrand::Rng::with_seed(seed);
-        Self {
-            cx,
-            dynamic_size: random.i64(4..8),
-            smallest_integer: if seed.is_multiple_of(2) { 0 } else { -8 },
-            random,
-        }
-    }
-
-    fn of_type(&mut self, ty: Type) -> Option<Attr> {
-        let cx = self.cx;
-        let Some(element) = ty.element(cx) else { return Some(cx.scalar_attr(self.scalar(ty)?, ty)) };
-        let shape = ty.shape(cx).unwrap_or(&[Extent::DYNAMIC]).iter();
-        let sizes: Vec<_> = shape.map(|size| Extent::new(size.fixed().unwrap_or(self.dynamic_size))).collect();
-        let tensor = cx.tensor_type(&sizes, element);
-        let count = tensor.element_count(cx).filter(|&count| count <= LARGEST_INPUT)?;
-        cx.dense_attr(tensor, (0..count).map_while(|_| self.scalar(element)))
-    }
-
-    fn scalar(&mut self, ty: Type) -> Option<Scalar> {
-        if let Some(format) = ty.float_format(self.cx) {
-            return Some(ApFloat::from_f64(format, self.random.f64() * 4.0 - 2.0).into());
-        }
-        let range = if ty == Type::INDEX { 0..self.dynamic_size } else { self.smallest_integer..9 };
-        Some(ApInt::from_i64(ty.bit_width(self.cx)?, self.random.i64(range)).into())
     }
 }

@@ -84,6 +84,11 @@ impl<'ir> Interpreter<'ir> {
         Self { limits, ..self }
     }
 
+    /// Sets the limits of the runs from now on.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
     /// The argument and result types of the function `@name`.
     pub fn signature(&self, name: &str) -> Outcome<(&'ir [Type], &'ir [Type])> {
         self.function(name).map(|(_, signature)| signature)

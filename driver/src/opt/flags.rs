@@ -13,6 +13,7 @@ use tessir_ir_core::pass::{PassDef, Pipeline, Topic};
 use super::emit::Format;
 use crate::error::Error;
 use crate::run::LimitFlags;
+use crate::semantics::DEFAULT_STEPS;
 
 pub(super) const SPLIT_MARKER: &str = "// -----";
 const PASS_PIPELINE: &str = "pass-pipeline";
@@ -215,6 +216,7 @@ pub(super) fn command(name: &'static str, version: &'static str, passes: &[&'sta
         .about("Reads MLIR text, runs passes on it and prints it")
         .args_override_self(true)
         .mut_args(accept_truth_value)
+        .mut_arg("max_steps", |flag| flag.default_value(DEFAULT_STEPS))
         .disable_help_flag(true)
         .arg(
             Arg::new("help").short('h').long("help").help("Print help").action(ArgAction::HelpShort).help_heading(None),

@@ -5,7 +5,10 @@ mod compile;
 mod emit;
 mod expectations;
 mod flags;
+mod graphs;
 mod observers;
+mod report;
+mod statistics;
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;

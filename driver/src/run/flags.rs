@@ -29,6 +29,8 @@ pub(super) struct Flags {
     pub(super) limits: LimitFlags,
 }
 
+pub(crate) const LIMIT_ADVICE: &str = "--max-steps, --max-call-depth and --max-elements raise the limits";
+
 #[derive(Args)]
 #[command(next_help_heading = "Limits of the interpreter")]
 pub(crate) struct LimitFlags {

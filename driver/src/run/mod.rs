@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
-pub(crate) use flags::LimitFlags;
+pub(crate) use flags::{LIMIT_ADVICE, LimitFlags};
 use tessir_analysis::interpret::{Cause, Interpreter, Run, Statistics, Stop};
 use tessir_ir_core::{Attr, Context, Diagnostic, Ir, ParseOptions, Registry, Type};
 
@@ -93,10 +93,9 @@ impl Invocation<'_> {
     }
 
     fn stopped(&self, stop: Stop) -> Error {
-        let advice = "--max-steps, --max-call-depth and --max-elements raise the limits";
         match stop.cause() {
             Cause::Output(kind) => write_error(kind.into()),
-            Cause::Limit => self.refuse(&[stop.clone().with_note(stop.diagnostic().location(), advice).into()]),
+            Cause::Limit => self.refuse(&[stop.clone().with_note(stop.diagnostic().location(), LIMIT_ADVICE).into()]),
             _ => self.refuse(&[stop.into()]),
         }
     }

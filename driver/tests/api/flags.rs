@@ -60,6 +60,7 @@ fn an_unknown_name_gets_the_nearest_one() {
         ("--pass-pipeline=builtin.module(canonicalise)", "'canonicalize'"),
         ("--pass-pipeline=builtin.module(func.fun(cse))", "'func.func'"),
         ("--mlir-print-ir-after=cs", "'cse'"),
+        ("--affine-loop-fusion=maximl", "'maximal'"),
     ] {
         let complaint = opt(&[flag], SUMS).complaint();
         assert!(complaint.contains(nearest), "{flag}: {complaint}");

@@ -13,7 +13,7 @@ fn nested_ifs(depth: usize) -> String {
 
 #[test]
 fn the_whole_pipeline_works_at_the_deepest_nesting() {
-    let lowered = opt(&["--inline", "--cse", "--symbol-dce", "--convert-scf-to-cf"], nested_ifs(DEEP)).output();
+    let lowered = opt(&["--inline", "--cse", "--symbol-dce", "--tensor-to-cfg-pipeline"], nested_ifs(DEEP)).output();
     assert!(lowered.contains("memref.store") && !lowered.contains("scf."));
 }
 
@@ -30,6 +30,13 @@ fn deeper_nesting_is_refused() {
 fn aliases_that_double_each_other_are_refused() {
     let aliases: String = (0..100).map(|level| format!("#a{} = [#a{level}, #a{level}]\n", level + 1)).collect();
     assert!(opt(&[], format!("#a0 = 1\n{aliases}")).complaint().contains("expands by more than the limit"));
+}
+
+#[test]
+fn a_long_chain_of_blocks_collapses() {
+    let blocks: String = (0..LONG).map(|at| format!("cf.br ^b{at}\n^b{at}:\n")).collect();
+    let result = opt(&["--canonicalize"], format!("func.func @f() {{\n{blocks}return\n}}")).output();
+    assert_eq!(result, "module {\n  func.func @f() {\n    return\n  }\n}\n\n");
 }
 
 #[test]

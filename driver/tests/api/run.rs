@@ -118,3 +118,21 @@ fn the_check_of_semantics_says_what_it_could_not_run() {
     "#]]
     .assert_eq(&opt(&["--verify-semantics", "--cse"], text).messages());
 }
+
+#[test]
+fn the_check_of_semantics_gives_up_on_a_long_run() {
+    let text = "func.func @f(%x: i8) {\n  cf.br ^again\n^again:\n  cf.br ^again\n}";
+    let messages = opt(&["--verify-semantics", "--max-steps=1000", "--cse"], text).messages();
+    assert!(messages.contains("@f is not checked: it reached a limit; --max-steps"), "{messages}");
+    assert!(messages.contains("exceeds the limit of 1000 steps"), "{messages}");
+}
+
+#[test]
+fn a_function_that_fits_the_steps_is_still_checked_once_it_is_lowered() {
+    let text = "func.func @f(%m: memref<100xi8>) {
+      %zero = arith.constant 0 : i8
+      linalg.fill ins(%zero : i8) outs(%m : memref<100xi8>)
+      return }";
+    let flags = ["--verify-semantics", "--max-steps=500", "--convert-linalg-to-loops", "--convert-scf-to-cf"];
+    assert!(opt(&flags, text).output().contains("cf.cond_br"));
+}

@@ -38,6 +38,20 @@ enum Role {
     Init,
 }
 
+impl Operand {
+    /// A dimension that one loop indexes alone has that loop's size. Passes rely on it, and infer one from the other.
+    fn require_fit(&self, m: &Machine, position: usize, loop_sizes: &[i64]) -> Outcome {
+        let sizes = if self.role == Role::Whole { &[] } else { m.sizes(self.slot)? };
+        for (dim, (index, &size)) in self.map.results(m.ir).iter().zip(sizes).enumerate() {
+            if let Some(wanted) = index.as_dim(m.ir).map(|counter| loop_sizes[counter]).filter(|&it| it != size) {
+                let place = format_args!("dimension #{dim} of operand #{position}");
+                return Err(m.fault(format_args!("runs a loop of size {wanted} over {place}, which has size {size}")));
+            }
+        }
+        Ok(())
+    }
+}
+
 pub(super) fn structured<'ir>(c: &mut Compiler<'ir>, op: Structured) -> Compiled<'ir> {
     let ir = c.ir();
     let (input_count, loops) = (op.inputs(ir).len(), op.loop_size_sources(ir));
@@ -54,6 +68,7 @@ pub(super) fn structured<'ir>(c: &mut Compiler<'ir>, op: Structured) -> Compiled
     Ok(Step::new(move |m| {
         let size = |&(operand, dim): &(Use, usize)| Ok(m.sizes(operands[operand.position()].slot)?[dim]);
         let sizes: Dims = loops.iter().map(size).collect::<Outcome<_>>()?;
+        operands.iter().enumerate().try_for_each(|(position, operand)| operand.require_fit(m, position, &sizes))?;
         let mut cursors: Vec<_> = operands.iter().map(|it| Cursor::new(m, it, &sizes)).collect::<Outcome<_>>()?;
         if !sizes.contains(&0) {
             iterate(m, &body, &sizes, &mut cursors, input_count)?;

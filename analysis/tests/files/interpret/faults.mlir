@@ -159,3 +159,13 @@ func.func @main() {
   "some.op"() : () -> ()
   return
 }
+// -----
+// Dynamic sizes must agree as static ones must, even where every access is in bounds.
+func.func @main() {
+  %two = arith.constant 2 : index
+  %three = arith.constant 3 : index
+  %small = tensor.empty(%two) : tensor<?xf32>
+  %large = tensor.empty(%three) : tensor<?xf32>
+  %copy = linalg.copy ins(%small : tensor<?xf32>) outs(%large : tensor<?xf32>) -> tensor<?xf32>
+  return
+}

@@ -1,0 +1,32 @@
+//! `--graphs`: the pictures that passes draw, as files.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use tessir_ir_core::Context;
+use tessir_ir_core::pass::{Log, Record};
+
+use crate::error::Error;
+use crate::output;
+
+/// Writes `FUNCTION.NAME.dot`, with a number before `.dot` from the second such file on.
+pub(super) fn write(folder: &Path, cx: &Context, log: &Log) -> Result<(), Error> {
+    const LONGEST_PART: usize = 100;
+    // A symbol's name may hold anything, such as `../`.
+    let harmless = |part: &str| -> String {
+        part.chars().take(LONGEST_PART).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+    };
+    std::fs::create_dir_all(folder).map_err(|cause| Error::Write { path: folder.into(), cause })?;
+    let mut uses = HashMap::new();
+    for entry in log.entries() {
+        let Record::Graph { name, dot } = entry.record() else { continue };
+        let function = entry.function().map_or("module", |function| function.as_str(cx));
+        let stem = format!("{}.{}", harmless(function), harmless(name));
+        let file = match *uses.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => format!("{stem}.dot"),
+            count => format!("{stem}.{count}.dot"),
+        };
+        output::write(&folder.join(file), &[dot])?;
+    }
+    Ok(())
+}
