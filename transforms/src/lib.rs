@@ -40,6 +40,7 @@ pub fn passes() -> Vec<&'static PassDef> {
         cleanup::Cse::DEF,
         cleanup::Inline::DEF,
         cleanup::SymbolDce::DEF,
+        linalg::LinalgComputeInParts::DEF,
         linalg::LinalgFoldConstantTransposes::DEF,
         linalg::LinalgFuseElementwiseOps::DEF,
         linalg::LinalgPackConstants::DEF,

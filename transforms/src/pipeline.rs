@@ -10,7 +10,7 @@ use crate::cleanup::{Canonicalize, Cse};
 use crate::deallocate::BufferDeallocationPipeline;
 use crate::fusion::AffineLoopFusion;
 use crate::linalg::{
-    ACCUMULATORS, LinalgFoldConstantTransposes, LinalgFuseElementwiseOps, LinalgPackConstants, LinalgSeparateInits,
+    ACCUMULATORS, MOST_PARTS, LinalgComputeInParts, LinalgFoldConstantTransposes, LinalgFuseElementwiseOps, LinalgPackConstants, LinalgSeparateInits,
     LinalgTileRegisters, VECTOR_BITS,
 };
 use crate::lower::{ConvertLinalgToAffineLoops, ConvertScfToCf, LowerAffine};
@@ -22,6 +22,8 @@ pass! {
         vector_bits: u16 = VECTOR_BITS,
         /// The most vectors that a register tile accumulates in.
         accumulators: u8 = ACCUMULATORS,
+        /// The most parts in which a run of ops is computed to lower the peak heap; 1 to split nothing.
+        parts: u8 = MOST_PARTS,
     }
 }
 
@@ -42,8 +44,9 @@ impl TensorToCfgPipeline {
         pipeline.add(LinalgFuseElementwiseOps::default());
         pipeline.add(LinalgPackConstants { vector_bits: self.vector_bits, accumulators: self.accumulators });
         clean_up(pipeline);
-        // Last, as CSE would undo it.
+        // After the last CSE on tensors, which would undo it.
         pipeline.add(LinalgSeparateInits::default());
+        pipeline.add(LinalgComputeInParts { parts: self.parts, ..Default::default() });
     }
 
     fn make_loops(&self, pipeline: &mut Pipeline) {

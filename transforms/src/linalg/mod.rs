@@ -4,12 +4,15 @@ mod constants;
 mod draft;
 mod fuse;
 mod inits;
+mod parts;
 mod prune;
 mod tile;
 
 pub use constants::LinalgFoldConstantTransposes;
 pub use fuse::LinalgFuseElementwiseOps;
 pub use inits::LinalgSeparateInits;
+pub use parts::LinalgComputeInParts;
+pub(crate) use parts::MOST_PARTS;
 use tessir_dialects::linalg::Structured;
 use tessir_ir_core::{Ir, Op};
 pub(crate) use tile::{ACCUMULATORS, VECTOR_BITS};

@@ -4,6 +4,7 @@ use tessir_dialects::shaped::Mixed;
 use tessir_ir_core::{Extent, Result, Type, Value};
 
 use super::Emitter;
+use super::instructions::Overflow;
 use super::types::{I8, I64, LlvmType, Operand, PTR};
 
 /// The fields of a ranked memref. Offset and strides count elements.
@@ -47,18 +48,18 @@ impl Emitter<'_> {
         element: &LlvmType,
         indices: &[Operand],
     ) -> Operand {
-        let position = self.position(" nsw", memref, indices);
+        let position = self.position(Overflow::Impossible, memref, indices);
         if position.as_int() == Some(0) {
             return memref.aligned.clone();
         }
         self.instruction(PTR, format_args!("getelementptr inbounds {element}, {}, {position}", memref.aligned))
     }
 
-    /// How many elements after the aligned pointer the one at `indices` is. `flags` go on each sum and product.
-    pub(super) fn position(&mut self, flags: &str, memref: &Descriptor, indices: &[Operand]) -> Operand {
+    /// How many elements after the aligned pointer the one at `indices` is.
+    pub(super) fn position(&mut self, overflow: Overflow, memref: &Descriptor, indices: &[Operand]) -> Operand {
         indices.iter().zip(&memref.strides).fold(memref.offset.clone(), |position, (index, stride)| {
-            let distance = self.multiply_indices(flags, index, stride);
-            self.add_indices(flags, &position, &distance)
+            let distance = self.multiply_indices(overflow, index, stride);
+            self.add_indices(overflow, &position, &distance)
         })
     }
 
@@ -124,8 +125,8 @@ impl Emitter<'_> {
 
     /// The bytes that a ranked descriptor takes.
     pub(super) fn descriptor_bytes(&mut self, rank: &Operand) -> Operand {
-        let arrays = self.multiply_indices("", rank, &Operand::index(16));
-        self.add_indices("", &arrays, &Operand::index(24))
+        let arrays = self.multiply_indices(Overflow::Wraps, rank, &Operand::index(16));
+        self.add_indices(Overflow::Wraps, &arrays, &Operand::index(24))
     }
 
     /// The address of an entry of the sizes and strides of the descriptor at `address`, which follow each other.
@@ -139,7 +140,7 @@ impl Emitter<'_> {
         let (mut strides, mut span) = (Vec::new(), innermost);
         for size in sizes.iter().rev() {
             strides.push(span.clone());
-            span = self.multiply_indices("", &span, size);
+            span = self.multiply_indices(Overflow::Wraps, &span, size);
         }
         strides.reverse();
         (strides, span)

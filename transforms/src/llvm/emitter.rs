@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display, Write};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use tessir_dialects::interfaces::Branch;
 use tessir_ir_core::{Block, Diagnostic, Ir, Op, Region, Result, Type, Value};
 
+use super::loops::outer_back_edges;
 use super::module::Module;
 use super::types::{LlvmType, Operand, PTR, commas};
 use super::{BUFFERIZE_FIRST, EmitLlvm, left_over};
@@ -26,6 +27,7 @@ pub struct Emitter<'a> {
     text: String,
     /// Blocks that only carry a branch's arguments, to be written after it.
     detours: Vec<(Label, Label)>,
+    outer_back_edges: HashSet<Op>,
     label: Label,
     next_number: usize,
 }
@@ -65,6 +67,7 @@ impl<'a> Emitter<'a> {
             sections: Vec::new(),
             text: String::new(),
             detours: Vec::new(),
+            outer_back_edges: HashSet::new(),
             label: Label(0),
             next_number: 1,
         }
@@ -187,8 +190,14 @@ impl<'a> Emitter<'a> {
         Ok(label)
     }
 
+    /// What follows the current branch if it closes a loop that LLVM is not to vectorise.
+    pub(super) fn loop_hint(&mut self) -> String {
+        if self.outer_back_edges.contains(&self.op) { self.module.unvectorized_loop() } else { String::new() }
+    }
+
     /// Writes the blocks that the entry reaches, in an order in which each value is defined before it is used.
     pub(super) fn write_body(&mut self, body: Region) -> Result {
+        self.outer_back_edges = outer_back_edges(self.ir, body);
         let order = body.reverse_post_order(self.ir);
         for &block in &order[1..] {
             let mut phis = Vec::new();

@@ -1,6 +1,7 @@
 //! The instructions that many ops are made of.
 
 use std::cmp::Ordering;
+use std::fmt;
 
 use tessir_ir_core::{Result, Value};
 
@@ -12,6 +13,22 @@ use super::types::{I1, I32, I64, LlvmType, Operand, PTR, commas};
 pub(super) enum Extension {
     Sign,
     Zero,
+}
+
+/// What is known of a sum or a product of indices. It displays as the flag that follows the opcode.
+#[derive(Clone, Copy)]
+pub(super) enum Overflow {
+    Wraps,
+    Impossible,
+}
+
+impl fmt::Display for Overflow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Wraps => "",
+            Self::Impossible => " nsw",
+        })
+    }
 }
 
 impl Emitter<'_> {
@@ -89,23 +106,23 @@ impl Emitter<'_> {
         self.convert(if lane.lane_bits() > value.ty.lane_bits() { "fpext" } else { "fptrunc" }, value, lane)
     }
 
-    /// The sum of two indices. `flags`, such as ` nsw`, follow the opcode.
-    pub(super) fn add_indices(&mut self, flags: &str, lhs: &Operand, rhs: &Operand) -> Operand {
+    /// The sum of two indices.
+    pub(super) fn add_indices(&mut self, overflow: Overflow, lhs: &Operand, rhs: &Operand) -> Operand {
         match (lhs.as_int(), rhs.as_int()) {
             (Some(lhs), Some(rhs)) => Operand::index(lhs.wrapping_add(rhs)),
             (Some(0), _) => rhs.clone(),
             (_, Some(0)) => lhs.clone(),
-            _ => self.binary(&format!("add{flags}"), lhs, rhs),
+            _ => self.binary(&format!("add{overflow}"), lhs, rhs),
         }
     }
 
-    /// The product of two indices. `flags`, such as ` nsw`, follow the opcode.
-    pub(super) fn multiply_indices(&mut self, flags: &str, lhs: &Operand, rhs: &Operand) -> Operand {
+    /// The product of two indices.
+    pub(super) fn multiply_indices(&mut self, overflow: Overflow, lhs: &Operand, rhs: &Operand) -> Operand {
         match (lhs.as_int(), rhs.as_int()) {
             (Some(lhs), Some(rhs)) => Operand::index(lhs.wrapping_mul(rhs)),
             (Some(1), _) | (_, Some(0)) => rhs.clone(),
             (_, Some(1)) | (Some(0), _) => lhs.clone(),
-            _ => self.binary(&format!("mul{flags}"), lhs, rhs),
+            _ => self.binary(&format!("mul{overflow}"), lhs, rhs),
         }
     }
 
@@ -125,7 +142,7 @@ impl Emitter<'_> {
     /// The bytes that `count` values of type `ty` take. The target decides on padding, so LLVM works this out.
     pub(super) fn byte_count(&mut self, ty: &LlvmType, count: &Operand) -> Operand {
         if let (LlvmType::Int(_) | LlvmType::Float(_), bits @ (8 | 16 | 32 | 64)) = (ty, ty.lane_bits()) {
-            return self.multiply_indices("", count, &Operand::index((bits / 8).into()));
+            return self.multiply_indices(Overflow::Wraps, count, &Operand::index((bits / 8).into()));
         }
         let end = self.offset_pointer(ty, &Operand::new(PTR, "null"), count);
         self.convert("ptrtoint", &end, &I64)

@@ -9,6 +9,7 @@ mod descriptor;
 mod emitter;
 mod functions;
 mod instructions;
+mod loops;
 mod module;
 mod ops;
 mod types;

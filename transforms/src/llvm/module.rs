@@ -17,6 +17,7 @@ pub(super) struct Module {
     /// The names that the module's symbols have in LLVM.
     taken: HashSet<String>,
     strings: HashMap<Vec<u8>, usize>,
+    hinted_loops: usize,
     /// Definitions and declarations, in order.
     text: String,
     /// What the code needs beyond the module's own symbols, by name.
@@ -31,6 +32,7 @@ impl Module {
             renamed: HashMap::new(),
             taken: symbols.clone().map(|(_, name)| name.into()).collect(),
             strings: HashMap::new(),
+            hinted_loops: 0,
             text: String::new(),
             support: BTreeMap::new(),
         };
@@ -86,6 +88,12 @@ impl Module {
         address
     }
 
+    /// The metadata for the back edge of a loop that is not to be vectorised. Each loop needs a node of its own.
+    pub(super) fn unvectorized_loop(&mut self) -> String {
+        self.hinted_loops += 1;
+        format!(", !llvm.loop !{}", self.hinted_loops)
+    }
+
     /// Appends a definition or a declaration, which ends in a line break.
     pub(super) fn add(&mut self, text: &str) {
         self.text.extend([text, "\n"]);
@@ -93,6 +101,10 @@ impl Module {
 
     pub(super) fn finish(mut self) -> String {
         self.text.extend(self.support.values().flat_map(|text| [text, "\n"]));
+        if self.hinted_loops > 0 {
+            self.add("!0 = !{!\"llvm.loop.vectorize.enable\", i1 false}");
+            self.text.extend((1..=self.hinted_loops).map(|node| format!("!{node} = distinct !{{!{node}, !0}}\n")));
+        }
         self.text
     }
 }

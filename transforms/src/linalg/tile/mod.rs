@@ -4,22 +4,21 @@
 //! different output elements are independent, so a tile of them advances together, in vectors that stay in
 //! registers. Each element still sees the same operations in the same order.
 
+mod cells;
 mod kernel;
 mod nest;
+mod pack;
 mod plan;
 
 use kernel::Kernel;
-use nest::{Layout, Nest, Refusal, Walk};
+use nest::{Nest, Refusal};
+pub use pack::LinalgPackConstants;
 use plan::{Plan, Planner};
 use tessir_analysis::storage::{Callers, StorageMap};
-use tessir_dialects::arith;
 use tessir_dialects::linalg::{Fill, Structured};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Builder, Diagnostic, EffectKind, InsertPoint, Ir, Op, Result, Value, pass};
+use tessir_ir_core::{Builder, Diagnostic, EffectKind, Ir, Op, Result, Value, pass};
 
-use super::constants::Transposer;
-use super::draft::{Draft, indexed_operands};
-use super::tensor_ops;
 use crate::lower::{affine_bound, loop_sizes};
 
 pub(crate) const VECTOR_BITS: u16 = 512;
@@ -33,59 +32,6 @@ pass! {
         /// The most vectors that a tile accumulates in.
         accumulators: u8 = ACCUMULATORS,
     }
-}
-
-pass! {
-    /// Transposes constant tensors, such as convolution filters, so that register tiles can load vectors from them.
-    pub struct LinalgPackConstants("linalg-pack-constants", Function) {
-        /// As for `linalg-tile-registers`.
-        vector_bits: u16 = VECTOR_BITS,
-        /// As for `linalg-tile-registers`.
-        accumulators: u8 = ACCUMULATORS,
-    }
-}
-
-impl Pass for LinalgPackConstants {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let (mut planner, mut transposer) = (Planner::new(self.vector_bits, self.accumulators), Transposer::default());
-        for op in tensor_ops(ir, root) {
-            if let Ok(nest) = Nest::of(ir, op) {
-                let plan = planner.plan(ir, &nest);
-                log.count("packed-constants", pack(&mut Builder::before(ir, op), op, &nest, plan, &mut transposer));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Makes the dimension that the columns walk the last of each constant input. Returns how many have changed.
-fn pack(builder: &mut Builder, op: Structured, nest: &Nest, plan: Plan, transposer: &mut Transposer) -> usize {
-    let (mut operands, mut packed) = (indexed_operands(builder, op), 0);
-    for ((value, map), input) in operands.iter_mut().zip(&nest.inputs).filter(|(_, input)| input.layout == Layout::Free)
-    {
-        let rank = map.results(builder).len();
-        let Walk::Contiguous(walked) = input.walk(builder, plan.columns.counter) else { continue };
-        let order: Vec<_> = (0..rank).filter(|&dim| dim != walked).chain([walked]).collect();
-        let constant = value.constant(builder).filter(|_| plan.lanes > 1 && walked + 1 < rank);
-        if let Some(transposed) = constant.and_then(|constant| transposer.transposed(builder, constant, order.clone()))
-        {
-            *map = builder.projection_map(rank, order).compose(builder, *map);
-            *value = arith::constant(builder, transposed);
-            packed += 1;
-        }
-    }
-    if packed > 0 {
-        let mut draft = Draft::default();
-        draft.inits = operands.split_off(nest.inputs.len());
-        let mut positions: Vec<_> = operands.into_iter().map(|input| draft.add_input(input)).collect();
-        positions.extend((draft.input_count()..).take(draft.inits.len()));
-        let generic = draft.build(builder, op);
-        let (from, to) = (op.body(builder), generic.body(builder));
-        let arguments: Vec<_> = positions.into_iter().map(|position| to.arguments(builder)[position]).collect();
-        builder.inline_block(from, InsertPoint::End(to), &arguments);
-        builder.replace_with_op(op, generic);
-    }
-    packed
 }
 
 impl Pass for LinalgTileRegisters {

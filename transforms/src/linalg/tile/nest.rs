@@ -1,5 +1,6 @@
 //! What register tiling needs to know of a structured op, and when it does not apply.
 
+use tessir_dialects::arith;
 use tessir_dialects::linalg::{self, Structured};
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::{Extent, Ir, Op, Trait, Type, Value};
@@ -23,6 +24,8 @@ pub(super) enum Refusal {
 const LARGEST_BODY: usize = 32;
 /// Each pair of parallel loops is tried.
 const MOST_LOOPS: usize = 12;
+/// Beyond this step, loading the elements one by one is as quick as picking them from vectors.
+const LONGEST_STEP: i64 = 4;
 
 /// A structured op whose output elements are accumulated independently of each other.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -36,7 +39,8 @@ pub(super) struct Nest {
     pub(super) inits: Vec<Operand>,
     /// The loops whose counters the body uses.
     pub(super) counted: Vec<usize>,
-    pub(super) op_count: usize,
+    /// About how many instructions the body takes.
+    pub(super) instructions: usize,
     pub(super) widest_bits: u32,
 }
 
@@ -66,6 +70,8 @@ pub(super) enum Walk {
     Uniform,
     /// Side by side along this dimension.
     Contiguous(usize),
+    /// This few elements apart along the last dimension, so that a few vectors hold them all.
+    Stepped(i64),
     /// Anywhere.
     Strided,
 }
@@ -76,8 +82,14 @@ impl Operand {
         let mut varying = (0..indices.len()).filter(|&dim| indices[dim].uses_dim(ir, counter));
         let Some(dim) = varying.next() else { return Walk::Uniform };
         let is_laid_out = self.layout == Layout::Free || (self.layout == Layout::Rows && dim + 1 == indices.len());
-        let steps_by_one = !indices[dim].sub(ir, ir.dim_expr(counter)).simplify(ir).uses_dim(ir, counter);
-        if is_laid_out && steps_by_one && varying.next().is_none() { Walk::Contiguous(dim) } else { Walk::Strided }
+        let steps_by = |&step: &i64| {
+            !indices[dim].sub(ir, ir.dim_expr(counter).mul(ir, step)).simplify(ir).uses_dim(ir, counter)
+        };
+        match (is_laid_out && varying.next().is_none()).then(|| (1..=LONGEST_STEP).find(steps_by)).flatten() {
+            Some(1) => Walk::Contiguous(dim),
+            Some(step) if dim + 1 == indices.len() => Walk::Stepped(step),
+            _ => Walk::Strided,
+        }
     }
 }
 
@@ -108,8 +120,9 @@ impl Nest {
         let mut inputs: Vec<_> = op.operands(ir).iter().zip(maps).enumerate().map(operand).collect();
         let inits = inputs.split_off(first_init);
         let counted = op.index_ops(ir).map(|index| index.dim(ir) as usize).collect();
+        let instructions = body.ops_before_terminator(ir).map(|inner| instruction_count(ir, inner)).sum();
         let widest_bits = values().filter_map(|value| value.ty(ir).bit_width(ir)).fold(8, u32::max);
-        Ok(Self { sizes, parallel, reductions, inputs, inits, counted, op_count, widest_bits })
+        Ok(Self { sizes, parallel, reductions, inputs, inits, counted, instructions, widest_bits })
     }
 }
 
@@ -128,6 +141,11 @@ fn is_number(ir: &Ir, ty: Type) -> bool {
 fn works_on_lanes(ir: &Ir, op: Op) -> bool {
     let is_elementwise = op.has(ir, Trait::Elementwise) && op.is_effect_free(ir) && op.regions(ir).is_empty();
     is_elementwise || op.has(ir, Trait::ConstantLike) || linalg::Index::cast(ir, op).is_some()
+}
+
+fn instruction_count(ir: &Ir, op: Op) -> usize {
+    // These take care of NaNs and signed zeros, which the instructions of most processors do not.
+    if [arith::MaximumF::DEF, arith::MinimumF::DEF].contains(&op.def(ir)) { 8 } else { 1 }
 }
 
 fn layout_of(ir: &Ir, operand: Value) -> Layout {

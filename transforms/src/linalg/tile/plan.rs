@@ -40,9 +40,12 @@ const ASSUMED_SIZE: i64 = 25;
 const ARITHMETIC: f64 = 0.3;
 const ACCESS: f64 = 0.5;
 const LANE_ACCESS: f64 = 1.0;
+const SHUFFLE: f64 = 0.5;
 const LOOP_STEP: f64 = 0.5;
 /// An accumulator cannot be updated more often than this.
 const LATENCY: f64 = 3.0;
+/// Each further kind of tile is more code to compile and to fetch, so it must save this share of the time.
+const FURTHER_KIND: f64 = 0.04;
 
 /// Plans tiles for one kind of processor, and remembers them: a model repeats its layers.
 pub(super) struct Planner {
@@ -131,13 +134,14 @@ impl<'a> Model<'a> {
 
     fn total_cost(&self, plan: Plan) -> f64 {
         let along = |span: Span| segments(self.nest.sizes[span.counter], span.length);
-        let mut total = 0.0;
+        let (mut total, mut kinds) = (0.0, 0.0);
         for (height, down) in plan.rows.map_or([(1, 1), (0, 0)], along) {
             for (width, across) in along(plan.columns) {
                 total += down as f64 * across as f64 * self.tile_cost(height as f64, width as f64, plan.lanes as f64);
+                kinds += f64::from(down > 0 && across > 0);
             }
         }
-        total * self.repeats
+        total * self.repeats * (1.0 + FURTHER_KIND * kinds)
     }
 
     fn tile_cost(&self, height: f64, width: f64, lanes: f64) -> f64 {
@@ -148,11 +152,12 @@ impl<'a> Model<'a> {
             let per_row = match walk {
                 Walk::Uniform => ACCESS,
                 Walk::Strided if lanes > 1.0 => width * LANE_ACCESS,
-                Walk::Contiguous(_) | Walk::Strided => pieces * ACCESS,
+                Walk::Stepped(step) if lanes > 1.0 => pieces * step as f64 * (ACCESS + SHUFFLE),
+                Walk::Contiguous(_) | Walk::Stepped(_) | Walk::Strided => pieces * ACCESS,
             };
             if varies_by_row { per_row * height } else { per_row }
         };
-        let arithmetic = height * vectors * self.nest.op_count as f64 * ARITHMETIC;
+        let arithmetic = height * vectors * self.nest.instructions as f64 * ARITHMETIC;
         let loads: f64 = self.inputs.iter().map(access).sum();
         // Loads and arithmetic overlap, but not perfectly.
         let step = (arithmetic.max(loads) + arithmetic.min(loads) / 4.0).max(LATENCY) + LOOP_STEP;

@@ -1,18 +1,17 @@
 //! The ops of `memref` that read and write elements.
 
-use tessir_dialects::memref::{AtomicRmw, Copy, GenericAtomicRmw, Load, Prefetch, Store};
+use tessir_dialects::memref::{AtomicRmw, GenericAtomicRmw, Load, Prefetch, Store};
 use tessir_ir_core::{Attr, Op, Result, Value};
 
 use super::arith::combine;
 use super::models;
-use crate::llvm::descriptor::Descriptor;
 use crate::llvm::types::{I1, I32};
+use crate::llvm::instructions::Overflow;
 use crate::llvm::{Emitter, LlvmType, Operand};
 
 models! {
     Load => load,
     Store => store,
-    Copy => copy,
     Prefetch => prefetch,
     AtomicRmw => atomic_update,
     GenericAtomicRmw => generic_atomic_update,
@@ -39,74 +38,9 @@ fn store(e: &mut Emitter, op: Store) -> Result {
     Ok(())
 }
 
-fn copy(e: &mut Emitter, op: Copy) -> Result {
-    let (source, target, element) = (op.source(e.ir), op.target(e.ir), e.element_type(op.source(e.ir))?);
-    let Some(rank) = source.ty(e.ir).rank(e.ir).or(target.ty(e.ir).rank(e.ir)) else {
-        return copy_unranked(e, source, target, &element);
-    };
-    let (from, to) = (e.descriptor_of_rank(source, rank)?, e.descriptor_of_rank(target, rank)?);
-    // Either type may know a size that the other does not.
-    let sizes =
-        from.sizes.iter().zip(&to.sizes).map(|(ours, theirs)| if ours.as_int().is_some() { ours } else { theirs });
-    let sizes: Vec<Operand> = sizes.cloned().collect();
-    if is_contiguous(e, source, &from) && is_contiguous(e, target, &to) {
-        let (_, count) = e.row_major_strides(&sizes, Operand::index(1));
-        let [from, to] = [from, to].map(|side| e.offset_pointer(&element, &side.aligned, &side.offset));
-        let bytes = e.byte_count(&element, &count);
-        e.move_bytes(&to, &from, &bytes);
-    } else {
-        copy_elements(e, [&from, &to], &element, &sizes, &mut Vec::new());
-    }
-    Ok(())
-}
-
-fn is_contiguous(e: &Emitter, memref: Value, descriptor: &Descriptor) -> bool {
-    let mut dims = descriptor.sizes.iter().zip(&descriptor.strides).rev().filter(|(size, _)| size.as_int() != Some(1));
-    let follows = |span: Option<i64>, (size, stride): (&Operand, &Operand)| {
-        let span = span.filter(|&span| stride.as_int() == Some(span))?;
-        Some(size.as_int().and_then(|size| size.checked_mul(span)))
-    };
-    let ty = memref.ty(e.ir);
-    (ty.rank(e.ir).is_some() && ty.layout(e.ir).is_none()) || dims.try_fold(Some(1), follows).is_some()
-}
-
-/// Writes a loop for each dimension after those that `indices` fix.
-fn copy_elements(
-    e: &mut Emitter,
-    sides: [&Descriptor; 2],
-    element: &LlvmType,
-    sizes: &[Operand],
-    indices: &mut Vec<Operand>,
-) {
-    let Some(size) = sizes.get(indices.len()) else {
-        let [from, to] = sides.map(|side| e.address_in_bounds(side, element, indices));
-        let value = e.load(element, &from);
-        return e.store(&value, &to);
-    };
-    e.counted_loop(size, |e, index| {
-        indices.push(index);
-        copy_elements(e, sides, element, sizes, indices);
-    });
-}
-
-fn copy_unranked(e: &mut Emitter, source: Value, target: Value, element: &LlvmType) -> Result {
-    let name = e.module.unused_name("tessir.copy_unranked");
-    let routine = e.module.require(&name, |name| include_str!("copy_unranked.ll").replace("@NAME", name));
-    let rank = e.parts(source)?[0].clone();
-    let mut arguments = vec![e.byte_count(element, &Operand::index(1)), rank.clone()];
-    arguments.push(e.extent_address(&e.parts(source)?[1].clone(), &Operand::index(0)));
-    for memref in [source, target] {
-        let start = e.descriptor_of_rank(memref, 0)?;
-        arguments.push(e.offset_pointer(element, &start.aligned, &start.offset));
-        arguments.push(e.extent_address(&e.parts(memref)?[1].clone(), &rank));
-    }
-    e.call(&routine, LlvmType::Void, &arguments);
-    Ok(())
-}
-
 fn prefetch(e: &mut Emitter, op: Prefetch) -> Result {
     let (memref, indices) = (e.descriptor(op.memref(e.ir))?, e.values(op.indices(e.ir))?);
-    let position = e.position("", &memref, &indices);
+    let position = e.position(Overflow::Wraps, &memref, &indices);
     let address = e.offset_pointer(&e.element_type(op.memref(e.ir))?, &memref.aligned, &position);
     let hints = [op.is_write(e.ir).into(), op.locality(e.ir), op.is_data_cache(e.ir).into()];
     let arguments: Vec<_> = [address].into_iter().chain(hints.map(|hint| Operand::new(I32, hint))).collect();

@@ -7,6 +7,7 @@ use tessir_ir_core::{Result, Value};
 use super::models;
 use crate::llvm::descriptor::Descriptor;
 use crate::llvm::types::{I8, PTR};
+use crate::llvm::instructions::Overflow;
 use crate::llvm::{Emitter, LlvmType, Operand};
 
 models! {
@@ -49,9 +50,9 @@ fn plan(e: &mut Emitter, result: Value, dynamic_sizes: &[Value]) -> Result<(Desc
         .collect::<Option<Vec<_>>>()
         .ok_or_else(|| e.refuse("its strides and offset must be constants, and not negative"))?;
     (buffer.strides, buffer.offset) = (fixed[..strides.len()].to_vec(), fixed[strides.len()].clone());
-    let last: Vec<_> = buffer.sizes.iter().map(|size| e.add_indices("", size, &Operand::index(-1))).collect();
-    let end = e.position("", &buffer, &last);
-    let span = e.add_indices("", &end, &Operand::index(1));
+    let last: Vec<_> = buffer.sizes.iter().map(|size| e.add_indices(Overflow::Wraps, size, &Operand::index(-1))).collect();
+    let end = e.position(Overflow::Wraps, &buffer, &last);
+    let span = e.add_indices(Overflow::Wraps, &end, &Operand::index(1));
     // An empty buffer has no last element.
     Ok((buffer, e.intrinsic("smax", &[span, Operand::index(0)])))
 }
@@ -69,7 +70,7 @@ fn allocate_on_heap(
         return Ok(Descriptor { aligned: allocated.clone(), allocated, ..buffer });
     };
     let slack = Operand::index(alignment - 1);
-    let padded = e.add_indices("", &bytes, &slack);
+    let padded = e.add_indices(Overflow::Wraps, &bytes, &slack);
     let allocated = e.malloc(&padded);
     // Unlike a detour through an integer, the mask lets LLVM see both the allocation and the alignment.
     let arguments = [e.offset_pointer(&I8, &allocated, &slack), Operand::index(-alignment)];

@@ -22,8 +22,8 @@ models! {
 }
 
 fn branch(e: &mut Emitter, _: Br) -> Result {
-    let target = e.successor(0)?;
-    e.statement(format_args!("br label {target}"));
+    let (target, hint) = (e.successor(0)?, e.loop_hint());
+    e.statement(format_args!("br label {target}{hint}"));
     Ok(())
 }
 

@@ -4,6 +4,7 @@ mod access;
 mod allocation;
 mod arith;
 mod control;
+mod copy;
 mod math;
 mod print;
 mod transfer;
@@ -42,6 +43,7 @@ pub(crate) fn attach(registry: &mut Registry) {
         allocation::MODELS,
         arith::MODELS,
         control::MODELS,
+        copy::MODELS,
         math::MODELS,
         print::MODELS,
         transfer::MODELS,

@@ -9,6 +9,7 @@ use super::models;
 use super::vector::{lane_indices, sizes_of};
 use crate::llvm::descriptor::Descriptor;
 use crate::llvm::types::{I1, I32};
+use crate::llvm::instructions::Overflow;
 use crate::llvm::{Emitter, LlvmType, Operand};
 
 models! {
@@ -132,7 +133,7 @@ impl<'a> Access<'a> {
         if mask.is_none() && self.is_contiguous(&memref, &element) {
             return Ok((e.address_in_bounds(&memref, &element, &indices), None));
         }
-        let mut position = e.position("", &memref, &indices);
+        let mut position = e.position(Overflow::Wraps, &memref, &indices);
         if !self.is_contiguous(&memref, &element) {
             position = e.splat(&position, ty.lanes().unwrap_or(1));
             for (dim, stride) in self.moving_dims().map(|(dim, along)| (dim, &memref.strides[along])) {

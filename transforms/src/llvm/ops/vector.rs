@@ -6,6 +6,7 @@ use tessir_ir_core::{Ir, Result, Value};
 
 use super::arith::combine;
 use super::models;
+use crate::llvm::instructions::Overflow;
 use crate::llvm::{Emitter, Operand};
 
 models! {
@@ -55,8 +56,8 @@ fn first_lane(e: &mut Emitter, vector: Value, fixed: &[i64], dynamic: &[Value]) 
         if index.as_int().is_some_and(|index| !(0..size).contains(&index)) {
             return Ok(None);
         }
-        lane = e.multiply_indices("", &lane, &Operand::index(size));
-        lane = e.add_indices("", &lane, &index);
+        lane = e.multiply_indices(Overflow::Wraps, &lane, &Operand::index(size));
+        lane = e.add_indices(Overflow::Wraps, &lane, &index);
     }
     Ok(Some(lane))
 }
@@ -69,7 +70,7 @@ fn copy_lanes(
     (target, to): (Operand, &Operand),
 ) -> Operand {
     (0..count as i64).map(Operand::index).fold(target, |target, lane| {
-        let (from, to) = (e.add_indices("", from, &lane), e.add_indices("", to, &lane));
+        let (from, to) = (e.add_indices(Overflow::Wraps, from, &lane), e.add_indices(Overflow::Wraps, to, &lane));
         let value = e.extract_lane(source, &from);
         e.insert_lane(&target, &to, &value)
     })

@@ -6,7 +6,7 @@ use tessir_ir_core::{Op, Result};
 
 use super::models;
 use crate::llvm::descriptor::Descriptor;
-use crate::llvm::instructions::Extension;
+use crate::llvm::instructions::{Extension, Overflow};
 use crate::llvm::types::{I8, I64, PTR};
 use crate::llvm::{Emitter, LlvmType, Operand};
 
@@ -55,10 +55,10 @@ fn assume_alignment(e: &mut Emitter, op: AssumeAlignment) -> Result {
 
 fn subview(e: &mut Emitter, op: SubView) -> Result {
     let (source, slice, dropped) = (e.descriptor(op.source(e.ir))?, op.slice(e.ir), op.dropped_dims(e.ir));
-    let offset = e.position("", &source, &e.mixed_values(&slice.offsets)?);
+    let offset = e.position(Overflow::Wraps, &source, &e.mixed_values(&slice.offsets)?);
     let (sizes, steps) = (e.mixed_values(&Slice::kept(&slice.sizes, &dropped))?, e.mixed_values(&slice.strides)?);
     let kept = source.strides.iter().zip(&steps).zip(&dropped).filter(|(_, is_dropped)| !**is_dropped);
-    let strides = kept.map(|((stride, step), _)| e.multiply_indices("", stride, step)).collect();
+    let strides = kept.map(|((stride, step), _)| e.multiply_indices(Overflow::Wraps, stride, step)).collect();
     e.define_memref(op.result(e.ir), Descriptor { offset, sizes, strides, ..source })
 }
 
@@ -131,11 +131,11 @@ fn reshape(e: &mut Emitter, op: Reshape) -> Result {
     let header = e.pack(&LlvmType::descriptor(0), &[source.allocated, source.aligned, Operand::index(0)]);
     e.store(&header, &slot);
     e.store(&Operand::index(1), &span);
-    let last = e.add_indices("", &rank, &Operand::index(-1));
+    let last = e.add_indices(Overflow::Wraps, &rank, &Operand::index(-1));
     e.counted_loop(&rank, |e, from_end| {
         let dim = e.binary("sub", &last, &from_end);
         let (size, stride) = (size_at(e, dim.clone()), e.load(&I64, &span));
-        for (entry, value) in [(e.add_indices("", &rank, &dim), &stride), (dim, &size)] {
+        for (entry, value) in [(e.add_indices(Overflow::Wraps, &rank, &dim), &stride), (dim, &size)] {
             let address = e.extent_address(&slot, &entry);
             e.store(value, &address);
         }
