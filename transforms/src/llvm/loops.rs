@@ -7,25 +7,34 @@
 use hashbrown::{HashMap, HashSet};
 use tessir_ir_core::{Block, Ir, Op, Region};
 
-/// A loop with a lower bound than this cannot fill a vector, so the one around it is the better choice.
+/// Fewer iterations than this cannot fill a vector, so the loop around them is the better choice.
 const FULL_VECTOR: i64 = 8;
 
-/// The branches that close a loop around another, long one.
+/// A loop that has been passed, and that no loop so far holds.
+struct Nest {
+    /// The position of its header among the blocks.
+    start: usize,
+    /// At most how often its innermost body runs.
+    iterations: i64,
+}
+
+/// The branches that close a loop around enough iterations of other loops to fill a vector.
 ///
 /// It takes a loop's blocks to stand together, as the lowerings leave them. Where they do not, only speed can suffer.
 pub(super) fn outer_back_edges(ir: &Ir, body: Region) -> HashSet<Op> {
-    let (mut positions, mut last_long_header, mut outer) = (HashMap::new(), None, HashSet::new());
+    let (mut positions, mut nests, mut outer) = (HashMap::new(), Vec::<Nest>::new(), HashSet::new());
     for (position, block) in body.blocks(ir).enumerate() {
         positions.insert(block, position);
         let Some(branch) = block.last_op(ir) else { continue };
         let Some((&header, &start)) = branch.successors(ir).iter().find_map(|it| positions.get_key_value(it)) else {
             continue;
         };
-        if last_long_header > Some(start) {
+        let inner = std::iter::from_fn(|| nests.pop_if(|nest| nest.start > start));
+        let within = inner.map(|nest| nest.iterations).fold(1, i64::max);
+        if within >= FULL_VECTOR {
             outer.insert(branch);
-        } else if bound(ir, header).is_none_or(|bound| bound >= FULL_VECTOR) {
-            last_long_header = Some(start);
         }
+        nests.push(Nest { start, iterations: within.saturating_mul(bound(ir, header).unwrap_or(FULL_VECTOR)) });
     }
     outer
 }

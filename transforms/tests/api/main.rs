@@ -6,7 +6,10 @@ mod buffers;
 mod files;
 mod fusion;
 mod fusion_programs;
+mod linalg;
+mod linalg_programs;
 mod loops;
+mod native;
 mod semantics;
 
 use tessir_ir_core::pass::{Log, Pipeline};

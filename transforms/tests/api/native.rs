@@ -1,0 +1,106 @@
+//! Programs that clang compiles from our LLVM IR do what the interpreter does. Without clang, nothing is compared.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use tessir_ir_core::pass::Log;
+use tessir_transforms::llvm::to_llvm_ir;
+use xtask::filetest::{files_under, parse, render};
+use xtask::programs::{Family, seeds};
+
+use crate::linalg::interpret;
+
+fn in_crate(path: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Compiles `program` with the pipeline, links it with the C `sources` and runs it, if there is a clang.
+fn run_natively(program: &str, sources: &[&str]) -> Option<Output> {
+    let Some(clang) = ["clang-22", "clang"].into_iter().find(|it| Command::new(it).arg("--version").output().is_ok())
+    else {
+        eprintln!("skipped: clang is not on the PATH");
+        return None;
+    };
+    let (mut ir, module) = parse(&crate::context(), program);
+    let lowered = crate::transform(&mut ir, module, "tensor-to-cfg-pipeline", &mut Log::default());
+    let text = lowered.and_then(|()| to_llvm_ir(&ir, module)).unwrap_or_else(|error| panic!("{}", render(&ir, &error)));
+    let folder = tempfile::tempdir().unwrap();
+    let [source, binary] = ["program.ll", "program"].map(|name| folder.path().join(name));
+    fs::write(&source, &text).unwrap();
+    let mut command = Command::new(clang);
+    command.args(["-O2", "-w"]).arg(source).args(sources.iter().map(|it| in_crate(it))).args(["-lm", "-o"]).arg(&binary);
+    let compiled = command.output().unwrap();
+    assert!(compiled.status.success(), "{}in\n{text}", String::from_utf8_lossy(&compiled.stderr));
+    Some(Command::new(binary).output().unwrap())
+}
+
+#[track_caller]
+fn assert_prints(program: &str, sources: &[&str], expected: &str, name: &str) {
+    let Some(output) = run_natively(program, sources) else { return };
+    assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stdout)), (Some(0), expected), "{name}");
+}
+
+#[track_caller]
+fn assert_agrees_with_interpreter(program: &str, name: &str) {
+    let (ir, module) = parse(&crate::context(), program);
+    assert_prints(program, &[], &interpret(&ir, module), name);
+}
+
+#[test]
+fn each_kind_of_op_agrees_with_the_interpreter() {
+    let files = files_under(&in_crate("tests/native/programs"));
+    assert!(!files.is_empty());
+    for file in files {
+        assert_agrees_with_interpreter(&fs::read_to_string(&file).unwrap(), &file.to_string_lossy());
+    }
+}
+
+#[test]
+fn random_programs_agree_with_the_interpreter() {
+    for seed in seeds(2) {
+        for family in Family::ALL {
+            assert_agrees_with_interpreter(&family.program(seed), &format!("{family:?} program {seed}"));
+        }
+    }
+}
+
+#[test]
+fn random_models_agree_with_the_interpreter() {
+    for seed in seeds(4) {
+        assert_agrees_with_interpreter(&crate::linalg_programs::program(seed), &format!("model {seed}"));
+    }
+}
+
+#[test]
+fn c_calls_the_example_kernel() {
+    let kernel = fs::read_to_string(in_crate("../examples/call-from-c/kernel.mlir")).unwrap();
+    assert_prints(&kernel, &["../examples/call-from-c/main.c"], "7.5 0\n16.5 0\n0 4\n", "the example");
+}
+
+#[test]
+fn c_and_mlir_call_each_other_in_both_conventions() {
+    let program = fs::read_to_string(in_crate("tests/native/conventions.mlir")).unwrap();
+    assert_prints(&program, &["tests/native/conventions.c"], "sum 21\nrow 3 2 2 30\nrank 2\nechoed 3\n", "conventions");
+}
+
+#[test]
+fn main_gives_the_exit_status() {
+    let program = "func.func @main() -> i32 {\n %status = arith.constant 7 : i32\n return %status : i32\n}";
+    if let Some(output) = run_natively(program, &[]) {
+        assert_eq!(output.status.code(), Some(7));
+    }
+}
+
+#[test]
+fn a_failed_assertion_prints_its_message_as_text_and_aborts() {
+    let program = r#"func.func @main() {
+      %no = arith.constant false
+      cf.assert %no, "100%s \"sûr\"\\n"
+      return
+    }"#;
+    if let Some(output) = run_natively(program, &[]) {
+        assert!(!output.status.success());
+        assert_eq!(String::from_utf8_lossy(&output.stdout), "100%s \"sûr\"\\n\n");
+    }
+}
