@@ -5,14 +5,12 @@ pub mod buffers;
 pub mod cleanup;
 pub mod deallocate;
 pub mod fusion;
-mod interchange;
 pub mod linalg;
 pub mod llvm;
 pub mod loops;
 pub mod lower;
 pub mod pipeline;
 
-pub use interchange::AffineLoopInterchange;
 use tessir_ir_core::Registry;
 use tessir_ir_core::pass::{Declared, PassDef};
 
@@ -46,12 +44,12 @@ pub fn passes() -> Vec<&'static PassDef> {
         linalg::LinalgPackConstants::DEF,
         linalg::LinalgSeparateInits::DEF,
         linalg::LinalgTileRegisters::DEF,
-        AffineLoopInterchange::DEF,
         pipeline::TensorToCfgPipeline::DEF,
         lower::ConvertLinalgToAffineLoops::DEF,
         lower::ConvertLinalgToLoops::DEF,
         fusion::AffineLoopFusion::DEF,
         fusion::TestMemrefDependenceCheck::DEF,
+        loops::AffineLoopInterchange::DEF,
         loops::AffineLoopInvariantCodeMotion::DEF,
         loops::AffineLoopNormalize::DEF,
         loops::AffineScalarReplacement::DEF,

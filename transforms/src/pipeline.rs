@@ -3,16 +3,16 @@
 use tessir_ir_core::pass;
 use tessir_ir_core::pass::{Composition, Pipeline};
 
-use crate::AffineLoopInterchange;
 use crate::bufferize::{Layouts, OneShotBufferize};
 use crate::buffers::{ConvertBufferizationToMemref, ReuseBuffers};
 use crate::cleanup::{Canonicalize, Cse};
 use crate::deallocate::BufferDeallocationPipeline;
 use crate::fusion::AffineLoopFusion;
 use crate::linalg::{
-    ACCUMULATORS, MOST_PARTS, LinalgComputeInParts, LinalgFoldConstantTransposes, LinalgFuseElementwiseOps, LinalgPackConstants, LinalgSeparateInits,
-    LinalgTileRegisters, VECTOR_BITS,
+    ACCUMULATORS, LinalgComputeInParts, LinalgFoldConstantTransposes, LinalgFuseElementwiseOps, LinalgPackConstants,
+    LinalgSeparateInits, LinalgTileRegisters, MOST_PARTS, VECTOR_BITS,
 };
+use crate::loops::AffineLoopInterchange;
 use crate::lower::{ConvertLinalgToAffineLoops, ConvertScfToCf, LowerAffine};
 
 pass! {

@@ -67,17 +67,22 @@ fn stated_size(ir: &Ir, tensor: Value, dimension: usize) -> Option<Mixed> {
         return Some(size.into());
     }
     let op = tensor.defining_op(ir)?;
-    let dynamic_sizes = None
-        .or_else(|| Empty::cast(ir, op).map(|empty| empty.dynamic_sizes(ir)))
+    let sizes = if let Some(expand) = ExpandShape::cast(ir, op) {
+        expand.sizes(ir)
+    } else if let Some(extract) = ExtractSlice::cast(ir, op) {
+        Slice::kept(&extract.slice(ir).sizes, &extract.dropped_dims(ir))
+    } else {
+        Mixed::sizes(ir, ty, dynamic_size_operands(ir, op)?)
+    };
+    Some(sizes[dimension])
+}
+
+/// The operands that give the dynamic sizes of the tensor which `op` makes, if it has such.
+fn dynamic_size_operands(ir: &Ir, op: Op) -> Option<&[Value]> {
+    (Empty::cast(ir, op).map(|empty| empty.dynamic_sizes(ir)))
         .or_else(|| Generate::cast(ir, op).map(|generate| generate.dynamic_sizes(ir)))
         .or_else(|| Splat::cast(ir, op).map(|splat| splat.dynamic_sizes(ir)))
-        .or_else(|| AllocTensor::cast(ir, op).map(|alloc| alloc.dynamic_sizes(ir)).filter(|sizes| !sizes.is_empty()));
-    let sizes = (dynamic_sizes.map(|sizes| Mixed::sizes(ir, ty, sizes)))
-        .or_else(|| ExpandShape::cast(ir, op).map(|expand| expand.sizes(ir)))
-        .or_else(|| {
-            ExtractSlice::cast(ir, op).map(|part| Slice::kept(&part.slice(ir).sizes, &part.dropped_dims(ir)))
-        })?;
-    Some(sizes[dimension])
+        .or_else(|| AllocTensor::cast(ir, op).map(|alloc| alloc.dynamic_sizes(ir)).filter(|sizes| !sizes.is_empty()))
 }
 
 /// Whether `size` is known to be that of the dimension of `tensor`.

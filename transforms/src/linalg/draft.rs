@@ -12,13 +12,16 @@ pub(super) fn indexed_operands(ir: &Ir, op: Structured) -> Vec<Indexed> {
     op.operands(ir).iter().copied().zip(op.indexing_maps(ir)).collect()
 }
 
-#[derive(Default)]
 pub(super) struct Draft {
     inputs: Vec<Indexed>,
-    pub(super) inits: Vec<Indexed>,
+    inits: Vec<Indexed>,
 }
 
 impl Draft {
+    pub(super) fn with_inits(inits: Vec<Indexed>) -> Self {
+        Self { inputs: Vec::new(), inits }
+    }
+
     /// Adds an input unless it is there, and returns its position.
     pub(super) fn add_input(&mut self, input: Indexed) -> usize {
         self.inputs.iter().position(|known| *known == input).unwrap_or_else(|| {

@@ -64,16 +64,17 @@ impl Fusion {
 
     fn new(ir: &Ir, consumer: Structured, operands: &[Indexed], input: usize) -> Option<Self> {
         let (tensor, (inputs, inits)) = (operands[input], operands.split_at(consumer.inputs(ir).len()));
-        let producer = Structured::defining(ir, tensor.0).filter(|&producer| is_pointwise(ir, producer))?;
-        (producer.block(ir) == consumer.block(ir) && producer.is_before(ir, *consumer)).then_some(())?;
+        let precedes = |op: &Structured| op.block(ir) == consumer.block(ir) && op.is_before(ir, *consumer);
+        let producer = Structured::defining(ir, tensor.0).filter(precedes).filter(|&op| is_pointwise(ir, op))?;
         let sources = indexed_operands(ir, producer);
         let to_producer = sources.last()?.1.inverse_permutation(ir)?.compose(ir, tensor.1);
         let counter_of = |index: linalg::Index| to_producer.results(ir)[index.dim(ir) as usize];
         let mut counters = producer.index_ops(ir).map(counter_of);
-        counters.all(|counter| counter.as_dim(ir).is_some() || counter.as_constant(ir).is_some()).then_some(())?;
+        if counters.any(|counter| counter.as_dim(ir).is_none() && counter.as_constant(ir).is_none()) {
+            return None;
+        }
 
-        let mut draft = Draft::default();
-        draft.inits.extend(inits);
+        let mut draft = Draft::with_inits(inits.to_vec());
         let consumer_inputs = inputs.iter().map(|&other| (other != tensor).then(|| draft.add_input(other))).collect();
         let add_source = |(position, (source, map)): (usize, Indexed)| {
             producer.reads(ir, position).then(|| draft.add_input((source, map.compose(ir, to_producer))))
@@ -120,7 +121,9 @@ impl Fusion {
     fn compute_element(&self, builder: &mut Builder, arguments: &[Value]) -> Value {
         let (body, mut mapping) = (self.producer.body(builder), Mapping::default());
         for (&old, position) in body.arguments(builder).iter().zip(&self.producer_inputs) {
-            position.inspect(|&position| mapping.insert(old, arguments[position]));
+            if let &Some(position) = position {
+                mapping.insert(old, arguments[position]);
+            }
         }
         for op in body.ops_before_terminator(builder).collect::<Vec<_>>() {
             let Some(index) = linalg::Index::cast(builder, op) else {

@@ -32,7 +32,9 @@ fn separate(ir: &mut Ir, init: Use) -> Option<()> {
     let empty = tensor::Empty::defining(ir, fill.map_or(shared, |fill| fill.outputs(ir)[0]))?;
     let makers: Vec<Op> = [Some(*empty), fill.map(Op::from)].into_iter().flatten().collect();
     let (mut builder, mut mapping) = (Builder::before(ir, init.user()), Mapping::default());
-    makers.iter().for_each(|&maker| _ = builder.insert_clone(maker, &mut mapping));
+    for &maker in &makers {
+        builder.insert_clone(maker, &mut mapping);
+    }
     ir.set_operand(init, mapping.apply(shared));
     for maker in makers.into_iter().rev() {
         if !maker.is_used(ir) {

@@ -12,8 +12,8 @@ fn needed_values(ir: &Ir, op: Structured) -> HashSet<Value> {
     let operands_within = |op: Op| op.walk(ir).flat_map(|inner| inner.operands(ir)).copied();
     let effects = body.ops_before_terminator(ir).filter(|op| !op.is_effect_free(ir));
     let mut pending: Vec<_> = effects.flat_map(operands_within).collect();
-    pending
-        .extend(op.results(ir).iter().zip(yielded).filter(|(result, _)| result.is_used(ir)).map(|(_, &value)| value));
+    let used = op.results(ir).iter().zip(yielded).filter(|(result, _)| result.is_used(ir));
+    pending.extend(used.map(|(_, &value)| value));
     let mut needed = HashSet::new();
     while let Some(value) = pending.pop() {
         if value.block(ir) != Some(body) || !needed.insert(value) {
@@ -29,22 +29,22 @@ fn needed_values(ir: &Ir, op: Structured) -> HashSet<Value> {
 }
 
 /// Replaces `op`, which is on tensors, with one that has fewer operands, if that can be.
-pub(super) fn prune(ir: &mut Ir, op: Structured) -> Option<Structured> {
+pub(super) fn prune(ir: &mut Ir, op: Structured) {
     let (needed, operands, body) = (needed_values(ir, op), indexed_operands(ir, op), op.body(ir));
     let (arguments, results, first_init) = (body.arguments(ir).to_vec(), op.results(ir).to_vec(), op.inputs(ir).len());
     let is_kept = |init: &usize| results[*init].is_used(ir) || needed.contains(&arguments[first_init + init]);
     let kept: Vec<_> = (0..results.len()).filter(is_kept).collect();
-    let mut draft = Draft::default();
-    draft.inits.extend(kept.iter().map(|init| operands[first_init + init]));
+    let mut draft = Draft::with_inits(kept.iter().map(|init| operands[first_init + init]).collect());
     let inputs = (0..first_init).filter(|&input| needed.contains(&arguments[input]));
+    // For each argument of the body that stays, its old and its new position.
     let mut moves: Vec<_> = inputs.map(|input| (input, draft.add_input(operands[input]))).collect();
     if kept.is_empty() || draft.input_count() + kept.len() == operands.len() || !draft.gives_loop_sizes(ir, op) {
-        return None;
+        return;
     }
     moves.extend(kept.iter().map(|init| first_init + init).zip(draft.input_count()..));
 
-    let (terminator, yielded) = (body.last_op(ir)?, kept.iter().map(|&init| op.yielded(ir)[init]).collect::<Vec<_>>());
-    ir.set_operands(terminator, &yielded);
+    let yielded: Vec<_> = kept.iter().map(|&init| op.yielded(ir)[init]).collect();
+    ir.set_operands(body.last_op(ir).expect("a body ends in its yield"), &yielded);
     for inner in body.ops_reversed(ir).collect::<Vec<_>>() {
         if inner.is_dead(ir) {
             ir.erase(inner);
@@ -58,5 +58,4 @@ pub(super) fn prune(ir: &mut Ir, op: Structured) -> Option<Structured> {
         ir.replace_uses(results[init], pruned.results(ir)[position]);
     }
     ir.erase(op);
-    Some(pruned)
 }

@@ -38,7 +38,9 @@ pub(super) fn write_function(ir: &Ir, module: &mut Module, op: Op, model: &dyn F
     match (model.body(ir, op), wrapper) {
         (Some(body), wrapper) => {
             function.define(emitter, body, model)?;
-            wrapper.inspect(|wrapper| function.export_to_c(Emitter::new(ir, module, op), wrapper));
+            if let Some(wrapper) = wrapper {
+                function.export_to_c(Emitter::new(ir, module, op), &wrapper);
+            }
         }
         (None, Some(wrapper)) => function.import_from_c(emitter, &wrapper),
         (None, None) => {

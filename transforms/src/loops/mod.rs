@@ -3,6 +3,7 @@
 mod fold_views;
 mod footprint;
 mod hoist;
+mod interchange;
 mod normalize;
 mod scalars;
 mod simplify;
@@ -10,6 +11,7 @@ mod views;
 
 pub use fold_views::FoldMemRefAliasOps;
 pub use hoist::{AffineLoopInvariantCodeMotion, LoopInvariantCodeMotion};
+pub use interchange::AffineLoopInterchange;
 pub use normalize::AffineLoopNormalize;
 pub use scalars::AffineScalarReplacement;
 pub(crate) use scalars::can_replace_load;

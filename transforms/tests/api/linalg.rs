@@ -41,7 +41,10 @@ fn check(count: u64, stages: &[&str]) {
 #[test]
 fn rewrites_on_tensors_keep_every_bit() {
     let pack = "linalg-pack-constants{vector-bits=128}";
-    check(25, &["linalg-fold-constant-transposes", "linalg-fuse-elementwise-ops", pack, "cse", "linalg-separate-inits"]);
+    check(
+        25,
+        &["linalg-fold-constant-transposes", "linalg-fuse-elementwise-ops", pack, "cse", "linalg-separate-inits"],
+    );
 }
 
 #[test]

@@ -289,7 +289,10 @@ impl Model {
         let mut shape = x.resized(dim, size / outer);
         shape.insert(dim, Size::Static(outer));
         let (sizes, groups) = (commas(&shape).replace('?', "%n"), groups(x.rank(), dim));
-        Some(self.tensor(&shape, format!("tensor.expand_shape {} {groups} output_shape [{sizes}] : {} into", x.name, x.ty())))
+        Some(self.tensor(
+            &shape,
+            format!("tensor.expand_shape {} {groups} output_shape [{sizes}] : {} into", x.name, x.ty()),
+        ))
     }
 
     fn print_hash(&mut self, x: &Tensor) {

@@ -10,6 +10,7 @@ mod linalg;
 mod linalg_programs;
 mod loops;
 mod native;
+mod scf_to_cf;
 mod semantics;
 
 use tessir_ir_core::pass::{Log, Pipeline};

@@ -29,7 +29,12 @@ fn run_natively(program: &str, sources: &[&str]) -> Option<Output> {
     let [source, binary] = ["program.ll", "program"].map(|name| folder.path().join(name));
     fs::write(&source, &text).unwrap();
     let mut command = Command::new(clang);
-    command.args(["-O2", "-w"]).arg(source).args(sources.iter().map(|it| in_crate(it))).args(["-lm", "-o"]).arg(&binary);
+    command
+        .args(["-O2", "-w"])
+        .arg(source)
+        .args(sources.iter().map(|it| in_crate(it)))
+        .args(["-lm", "-o"])
+        .arg(&binary);
     let compiled = command.output().unwrap();
     assert!(compiled.status.success(), "{}in\n{text}", String::from_utf8_lossy(&compiled.stderr));
     Some(Command::new(binary).output().unwrap())

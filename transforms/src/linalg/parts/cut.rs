@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use tessir_dialects::linalg::Structured;
 use tessir_dialects::tensor::{CollapseShape, Concat, ExpandShape, Pad};
 use tessir_ir_core::affine::AffineMap;
-use tessir_ir_core::{Extent, Ir, Op, Type, Value};
+use tessir_ir_core::{Extent, Ir, Op, Type, TypeKind, Value};
 
 use super::timeline::ASSUMED_SIZE;
 
@@ -60,18 +60,16 @@ pub(super) fn shape_of(ir: &Ir, tensor: Value) -> &[Extent] {
 /// The last dimension is left out, as vectors lie along it.
 pub(super) fn operand_cuts(ir: &Ir, op: Op) -> Vec<Option<Cuts>> {
     let &[result] = op.results(ir) else { return Vec::new() };
-    let is_plain = |ty: Type| {
-        !ty.is_memref(ir)
-            && (!ty.is_tensor(ir) || ty.shape(ir).is_some_and(|it| ty == ir.tensor_type(it, ty.element_or_self(ir))))
-    };
-    if !op.operands(ir).iter().chain([&result]).all(|value| is_plain(value.ty(ir))) {
+    if !op.operands(ir).iter().chain([&result]).all(|value| is_plain(ir, value.ty(ir))) {
         return Vec::new();
     }
     let dims = 0..shape_of(ir, result).len().saturating_sub(1);
     if let Some(op) = Structured::cast(ir, op).filter(|op| op.is_effect_free(ir)) {
         let maps = op.indexing_maps(ir);
         dims.map(|dim| cut_structured(ir, op, &maps, dim)).collect()
-    } else if let Some(pad) = Pad::cast(ir, op).filter(|it| it.uniform_value(ir).is_some() && it.operands(ir).len() == 1) {
+    } else if let Some(pad) =
+        Pad::cast(ir, op).filter(|it| it.uniform_value(ir).is_some() && it.operands(ir).len() == 1)
+    {
         let is_unpadded = |dim: usize| pad.static_low(ir)[dim] == 0 && pad.static_high(ir)[dim] == 0;
         dims.map(|dim| is_unpadded(dim).then(|| smallvec![Some(dim)])).collect()
     } else if let Some(concat) = Concat::cast(ir, op) {
@@ -85,6 +83,14 @@ pub(super) fn operand_cuts(ir: &Ir, op: Op) -> Vec<Option<Cuts>> {
         dims.map(|dim| Some(smallvec![Some(source_dim(dim)?)])).collect()
     } else {
         Vec::new()
+    }
+}
+
+/// Whether `ty` is no memref, and no tensor that lacks a rank or has an encoding.
+fn is_plain(ir: &Ir, ty: Type) -> bool {
+    match ty.kind(ir) {
+        TypeKind::Tensor { encoding, .. } => encoding.is_none(),
+        _ => !ty.is_tensor(ir) && !ty.is_memref(ir),
     }
 }
 

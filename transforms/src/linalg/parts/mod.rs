@@ -8,6 +8,7 @@ mod rewrite;
 mod run;
 mod timeline;
 
+use hashbrown::HashSet;
 use run::{Run, Search};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Block, Diagnostic, Ir, Op, Result, pass};
@@ -29,15 +30,14 @@ pass! {
     }
 }
 
-/// The share of the peak that is not worth any loop, or one more.
+/// No loop is made to save less than one part in this many of the peak.
 const NEGLIGIBLE: Bytes = 16;
 
 impl Pass for LinalgComputeInParts {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let mut blocks: Vec<Block> = tensor_ops(ir, root).into_iter().filter_map(|op| op.block(ir)).collect();
-        blocks.retain(|block| self.parts > 1 && block.region(ir).is_some_and(|region| !region.is_graph(ir)));
-        blocks.sort_unstable();
-        blocks.dedup();
+        let mut seen = HashSet::new();
+        blocks.retain(|&block| seen.insert(block) && block.region(ir).is_some_and(|region| !region.is_graph(ir)));
         for block in blocks {
             let timeline = Timeline::of(ir, block);
             for run in self.choose(ir, &timeline) {
@@ -55,7 +55,8 @@ impl LinalgComputeInParts {
     /// Runs that do not overlap, and bring the block close to the lowest peak that any such runs could.
     fn choose(&self, ir: &Ir, timeline: &Timeline) -> Vec<Run> {
         let peak = timeline.steps().iter().map(|step| step.live_during).max().unwrap_or(0);
-        if peak < NEGLIGIBLE * Bytes::from(self.min_outputs) {
+        // A heap of a few register tiles is too small to matter.
+        if self.parts < 2 || peak < NEGLIGIBLE * Bytes::from(self.min_outputs) {
             return Vec::new();
         }
         let search = Search::new(ir, timeline, self);

@@ -92,7 +92,11 @@ impl Iteration {
     fn sizes(&self, ir: &Ir, whole: Value, dim: usize) -> Vec<Mixed> {
         let shape = shape_of(ir, whole);
         let length = self.parts.length(shape, dim).expect("the search has checked each cut");
-        shape.iter().enumerate().map(|(other, size)| Mixed::Static(if other == dim { length } else { size.raw() })).collect()
+        shape
+            .iter()
+            .enumerate()
+            .map(|(other, size)| Mixed::Static(if other == dim { length } else { size.raw() }))
+            .collect()
     }
 
     fn slice(&self, builder: &mut Builder, whole: Value, dim: usize) -> Slice {

@@ -45,7 +45,10 @@ pub(super) struct Candidate {
 enum Demand {
     Nothing,
     /// So many uses need parts along one dimension.
-    Cut { dim: usize, uses: usize },
+    Cut {
+        dim: usize,
+        uses: usize,
+    },
     Whole,
 }
 

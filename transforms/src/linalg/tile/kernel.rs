@@ -80,7 +80,8 @@ impl Kernel<'_> {
     ) -> Vec<Value> {
         let Some((&counter, inner)) = loops.split_first() else {
             let (mut step, accumulators) = (Cells::new(self.plan, at), before.chunks(self.starts.len()));
-            let steps = cells.iter().zip(accumulators).map(|(&cell, own)| self.build_step(builder, &mut step, cell, own));
+            let steps =
+                cells.iter().zip(accumulators).map(|(&cell, own)| self.build_step(builder, &mut step, cell, own));
             return steps.flatten().collect();
         };
         let range = LoopRange::up_to(builder, self.bounds[counter].clone());

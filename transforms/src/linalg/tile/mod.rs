@@ -21,6 +21,7 @@ use tessir_ir_core::{Builder, Diagnostic, EffectKind, Ir, Op, Result, Value, pas
 
 use crate::lower::{affine_bound, loop_sizes};
 
+/// The defaults of the options, which suit AVX-512.
 pub(crate) const VECTOR_BITS: u16 = 512;
 pub(crate) const ACCUMULATORS: u8 = 12;
 
@@ -36,22 +37,21 @@ pass! {
 
 impl Pass for LinalgTileRegisters {
     fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(Tiler { options: self.clone(), callers: Callers::survey(ir, module) }))
+        Some(Box::new(Surveyed { options: self.clone(), callers: Callers::survey(ir, module) }))
     }
 
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let module = root.ancestors(ir).last().unwrap_or(root);
-        Tiler { options: self.clone(), callers: Callers::survey(ir, module) }.run(ir, root, log)
+        Surveyed { options: self.clone(), callers: Callers::survey(ir, root) }.run(ir, root, log)
     }
 }
 
 /// The pass, once it knows which arguments the callers of each function may overlap.
-struct Tiler {
+struct Surveyed {
     options: LinalgTileRegisters,
     callers: Callers,
 }
 
-impl Pass for Tiler {
+impl Pass for Surveyed {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let ops = root.walk(ir).filter_map(|op| Structured::cast(ir, op));
         let ops: Vec<_> = ops.filter(|op| op.is_on_buffers(ir) && !op.is_parallel(ir)).collect();
@@ -96,24 +96,24 @@ fn outputs_may_overlap(ir: &Ir, op: Structured, storage: &StorageMap) -> bool {
 fn absorb_fills(ir: &mut Ir, op: Structured, nest: &Nest) -> Vec<Option<Value>> {
     /// How far back to look, past constants, views and allocations.
     const REACH: usize = 16;
+    let earlier = std::iter::successors(op.previous(ir), |op| op.previous(ir)).take(REACH);
+    let earlier: Vec<_> = earlier.filter(|&op| !only_allocates(ir, op)).collect();
     let mut starts = vec![None; nest.inits.len()];
-    let earlier: Vec<_> = std::iter::successors(op.previous(ir), |op| op.previous(ir)).take(REACH).collect();
-    let only_allocates = |ir: &Ir, op: Op| {
-        op.regions(ir).is_empty()
-            && op.effects(ir).is_some_and(|mut all| all.all(|(kind, _)| kind == EffectKind::Allocates))
-    };
     for candidate in earlier {
-        if only_allocates(ir, candidate) {
-            continue;
-        }
         let Some(fill) = Fill::cast(ir, candidate) else { break };
         let filled = fill.outputs(ir)[0];
         let Some(init) = op.inits(ir).iter().position(|&init| init == filled) else { break };
         let mut dims = nest.inits[init].map.results(ir).iter().zip(filled.ty(ir).shape(ir).unwrap_or_default());
-        if dims.all(|(index, size)| index.as_dim(ir).is_some() || size.fixed() == Some(1)) {
+        let sets_every_element = dims.all(|(index, size)| index.as_dim(ir).is_some() || size.fixed() == Some(1));
+        if sets_every_element {
             starts[init].get_or_insert(fill.inputs(ir)[0]);
             ir.erase(fill);
         }
     }
     starts
+}
+
+fn only_allocates(ir: &Ir, op: Op) -> bool {
+    op.regions(ir).is_empty()
+        && op.effects(ir).is_some_and(|mut all| all.all(|(kind, _)| kind == EffectKind::Allocates))
 }

@@ -82,9 +82,8 @@ impl Operand {
         let mut varying = (0..indices.len()).filter(|&dim| indices[dim].uses_dim(ir, counter));
         let Some(dim) = varying.next() else { return Walk::Uniform };
         let is_laid_out = self.layout == Layout::Free || (self.layout == Layout::Rows && dim + 1 == indices.len());
-        let steps_by = |&step: &i64| {
-            !indices[dim].sub(ir, ir.dim_expr(counter).mul(ir, step)).simplify(ir).uses_dim(ir, counter)
-        };
+        let steps_by =
+            |&step: &i64| !indices[dim].sub(ir, ir.dim_expr(counter).mul(ir, step)).simplify(ir).uses_dim(ir, counter);
         match (is_laid_out && varying.next().is_none()).then(|| (1..=LONGEST_STEP).find(steps_by)).flatten() {
             Some(1) => Walk::Contiguous(dim),
             Some(step) if dim + 1 == indices.len() => Walk::Stepped(step),

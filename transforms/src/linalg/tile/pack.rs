@@ -57,10 +57,9 @@ fn pack(builder: &mut Builder, op: Structured, nest: &Nest, plan: Plan, transpos
 
 /// Replaces `op` with a generic op that has the same body, on other operands.
 fn replace_operands(builder: &mut Builder, op: Structured, mut operands: Vec<Indexed>) {
-    let mut draft = Draft::default();
-    draft.inits = operands.split_off(op.inputs(builder).len());
+    let mut draft = Draft::with_inits(operands.split_off(op.inputs(builder).len()));
     let mut positions: Vec<_> = operands.into_iter().map(|input| draft.add_input(input)).collect();
-    positions.extend((draft.input_count()..).take(draft.inits.len()));
+    positions.extend((draft.input_count()..).take(op.inits(builder).len()));
     let generic = draft.build(builder, op);
     let (from, to) = (op.body(builder), generic.body(builder));
     let arguments: Vec<_> = positions.into_iter().map(|position| to.arguments(builder)[position]).collect();

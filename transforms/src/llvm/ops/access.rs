@@ -5,8 +5,8 @@ use tessir_ir_core::{Attr, Op, Result, Value};
 
 use super::arith::combine;
 use super::models;
-use crate::llvm::types::{I1, I32};
 use crate::llvm::instructions::Overflow;
+use crate::llvm::types::{I1, I32};
 use crate::llvm::{Emitter, LlvmType, Operand};
 
 models! {

@@ -6,8 +6,8 @@ use tessir_ir_core::{Result, Value};
 
 use super::models;
 use crate::llvm::descriptor::Descriptor;
-use crate::llvm::types::{I8, PTR};
 use crate::llvm::instructions::Overflow;
+use crate::llvm::types::{I8, PTR};
 use crate::llvm::{Emitter, LlvmType, Operand};
 
 models! {
@@ -50,7 +50,8 @@ fn plan(e: &mut Emitter, result: Value, dynamic_sizes: &[Value]) -> Result<(Desc
         .collect::<Option<Vec<_>>>()
         .ok_or_else(|| e.refuse("its strides and offset must be constants, and not negative"))?;
     (buffer.strides, buffer.offset) = (fixed[..strides.len()].to_vec(), fixed[strides.len()].clone());
-    let last: Vec<_> = buffer.sizes.iter().map(|size| e.add_indices(Overflow::Wraps, size, &Operand::index(-1))).collect();
+    let last: Vec<_> =
+        buffer.sizes.iter().map(|size| e.add_indices(Overflow::Wraps, size, &Operand::index(-1))).collect();
     let end = e.position(Overflow::Wraps, &buffer, &last);
     let span = e.add_indices(Overflow::Wraps, &end, &Operand::index(1));
     // An empty buffer has no last element.

@@ -20,7 +20,8 @@ fn copy(e: &mut Emitter, op: Copy) -> Result {
     let (from, to) = (e.descriptor_of_rank(source, rank)?, e.descriptor_of_rank(target, rank)?);
     // Either type may know a size that the other does not.
     let pairs = from.sizes.iter().zip(&to.sizes);
-    let sizes: Vec<_> = pairs.map(|(ours, theirs)| if ours.as_int().is_some() { ours } else { theirs }.clone()).collect();
+    let sizes: Vec<_> =
+        pairs.map(|(ours, theirs)| if ours.as_int().is_some() { ours } else { theirs }.clone()).collect();
     let together = contiguous_dims(e.ir, source, &from).min(contiguous_dims(e.ir, target, &to));
     let (outer, row) = sizes.split_at(rank - together);
     let (_, row_length) = e.row_major_strides(row, Operand::index(1));
@@ -58,7 +59,9 @@ fn contiguous_dims(ir: &Ir, memref: Value, descriptor: &Descriptor) -> usize {
 /// Writes a loop for each of `sizes` around `body`, which gets the `outer` indices and those of the loops.
 fn for_each_index(e: &mut Emitter, sizes: &[Operand], outer: &[Operand], body: &dyn Fn(&mut Emitter, &[Operand])) {
     match sizes.split_first() {
-        Some((size, inner)) => e.counted_loop(size, |e, index| for_each_index(e, inner, &[outer, &[index]].concat(), body)),
+        Some((size, inner)) => {
+            e.counted_loop(size, |e, index| for_each_index(e, inner, &[outer, &[index]].concat(), body))
+        }
         None => body(e, outer),
     }
 }

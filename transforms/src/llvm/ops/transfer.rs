@@ -8,8 +8,8 @@ use super::access::access_suffix;
 use super::models;
 use super::vector::{lane_indices, sizes_of};
 use crate::llvm::descriptor::Descriptor;
-use crate::llvm::types::{I1, I32};
 use crate::llvm::instructions::Overflow;
+use crate::llvm::types::{I1, I32};
 use crate::llvm::{Emitter, LlvmType, Operand};
 
 models! {

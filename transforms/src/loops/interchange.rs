@@ -1,4 +1,4 @@
-//! Loop interchange.
+//! Reorders the loops of a nest so that the innermost one steps through memory element by element.
 
 use tessir_analysis::statistics::{NestStatistics, perfect_band};
 use tessir_analysis::storage::{Callers, StorageMap};
@@ -30,26 +30,22 @@ const START: f64 = 16.0;
 const WORTHWHILE: f64 = 0.8;
 
 impl Pass for AffineLoopInterchange {
-    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(Interchange {
-            cache_bytes: self.cache_size.saturating_mul(1024),
-            callers: Callers::survey(ir, module),
-        }))
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        Surveyed { options: self.clone(), callers: Callers::survey(ir, root) }.run(ir, root, log)
     }
 
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let module = root.ancestors(ir).last().unwrap_or(root);
-        self.survey(ir, module).map_or(Ok(()), |surveyed| surveyed.run(ir, root, log))
+    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
+        Some(Box::new(Surveyed { options: self.clone(), callers: Callers::survey(ir, module) }))
     }
 }
 
 /// The pass, once it knows which arguments the callers of each function may overlap.
-struct Interchange {
-    cache_bytes: u64,
+struct Surveyed {
+    options: AffineLoopInterchange,
     callers: Callers,
 }
 
-impl Pass for Interchange {
+impl Pass for Surveyed {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let bands = innermost_bands(ir, root);
         if bands.is_empty() {
@@ -58,7 +54,7 @@ impl Pass for Interchange {
         let storage = StorageMap::new(ir, root, &self.callers);
         for band in bands {
             let statistics = NestStatistics::of(ir, &storage, *band[0]);
-            let better = self.better_innermost(ir, &band, &statistics);
+            let better = self.options.better_innermost(ir, &band, &statistics);
             let remark = |level: usize, text| Diagnostic::remark(band[level].location(ir), text);
             let order = |level| -> Vec<_> { (0..band.len()).filter(|&other| other != level).chain([level]).collect() };
             if let Some(&level) = better.iter().find(|&&level| statistics.accesses().can_permute(&order(level))) {
@@ -73,10 +69,10 @@ impl Pass for Interchange {
     }
 }
 
-impl Interchange {
+impl AffineLoopInterchange {
     /// The levels of the loops that would be clearly better as the innermost one, best first.
     fn better_innermost(&self, ir: &Ir, band: &[For], statistics: &NestStatistics) -> Vec<usize> {
-        let fits_cache = statistics.footprint_bytes(ir).is_some_and(|bytes| bytes <= self.cache_bytes);
+        let fits_cache = statistics.footprint_bytes(ir).is_some_and(|bytes| bytes.div_ceil(1024) <= self.cache_size);
         let cost = |level: usize| {
             let accesses = statistics.accesses().iter().map(|access| {
                 match access.stride(ir, level).and_then(|stride| stride.checked_mul(band[level].range(ir).step)) {
