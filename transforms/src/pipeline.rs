@@ -71,7 +71,8 @@ fn bufferize(pipeline: &mut Pipeline) {
 
 fn lower(pipeline: &mut Pipeline) {
     pipeline.add(ReuseBuffers::default());
-    pipeline.add(BufferDeallocationPipeline::default());
+    // A private function that returns its argument must not return a copy: the caller may write through it.
+    pipeline.add(BufferDeallocationPipeline { private_function_dynamic_ownership: true });
     pipeline.add(ConvertBufferizationToMemref::default());
     pipeline.add(LowerAffine::default());
     clean_up(pipeline);

@@ -65,7 +65,7 @@ impl ExtractSlice {
     }
 
     /// Makes the op, with a result of type `ty`.
-    pub(super) fn create_typed(builder: &mut Builder<'_>, source: Value, slice: &Slice, ty: Type) -> Self {
+    pub fn create_typed(builder: &mut Builder<'_>, source: Value, slice: &Slice, ty: Type) -> Self {
         let mut state = OpState::new(Self::DEF);
         slice.add_to(builder, state.add_operands(&[source]).add_results(&[ty]));
         Self(builder.create(&state))
