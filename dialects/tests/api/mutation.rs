@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
-use tessir_ir_core::{Context, Ir, ParseOptions, PrintOptions};
+use tessir_ir_core::{Context, Ir, Op, ParseOptions, PrintOptions};
 use xtask::filetest;
 
 const QUICK_COUNT: u64 = 3_000;
@@ -29,11 +29,38 @@ fn a_damaged_file_is_refused_or_round_trips() {
         let text = mutant(&mut Rng::with_seed(seed), &samples);
         let check = || {
             let mut ir = Ir::new(&cx);
-            ir.parse(&text, &options()).map(|module| filetest::assert_round_trips(&ir, module))
+            let module = ir.parse(&text, &options()).ok().filter(|&module| !repeats_a_subscript(&ir, module));
+            module.map(|module| filetest::assert_round_trips(&ir, module))
         };
         catch_unwind(AssertUnwindSafe(check)).inspect_err(|_| eprintln!("// seed {seed}\n{text}")).is_err()
     });
     assert_eq!(failing_seeds.collect::<Vec<_>>(), [0_u64; 0]);
+}
+
+/// As in MLIR, custom form makes one variable of a value that generic form gives twice. The meaning stays.
+#[test]
+fn a_repeated_subscript_is_merged_by_custom_form() {
+    let cx = Context::new(tessir_dialects::registry());
+    let (ir, module) = filetest::parse(
+        &cx,
+        r#"func.func @f(%m: memref<10xf32>, %i: index) {
+          %x = "affine.load"(%m, %i, %i) <{map = affine_map<(d)[s] -> (d - s + 7)>}> : (memref<10xf32>, index, index) -> f32
+          return }"#,
+    );
+    assert!(repeats_a_subscript(&ir, module));
+    let printed = filetest::print(&ir, module);
+    assert!(printed.contains("%arg0[%arg1 - symbol(%arg1) + 7]"), "{printed}");
+    let (ir, module) = filetest::parse(&cx, &printed);
+    assert!(filetest::print(&ir, module).contains("%arg0[7]"));
+}
+
+fn repeats_a_subscript(ir: &Ir, module: Op) -> bool {
+    let accesses = module.walk(ir).filter(|op| op.def(ir).dialect() == "affine" && op.regions(ir).is_empty());
+    let mut operands = accesses.map(|op| op.operands(ir));
+    operands.any(|values| {
+        values.iter().any(|value| value.ty(ir).is_memref(ir))
+            && (1..values.len()).any(|at| values[..at].contains(&values[at]))
+    })
 }
 
 fn options() -> ParseOptions {
