@@ -55,12 +55,8 @@ fn a_repeated_subscript_is_merged_by_custom_form() {
 }
 
 fn repeats_a_subscript(ir: &Ir, module: Op) -> bool {
-    let accesses = module.walk(ir).filter(|op| op.def(ir).dialect() == "affine" && op.regions(ir).is_empty());
-    let mut operands = accesses.map(|op| op.operands(ir));
-    operands.any(|values| {
-        values.iter().any(|value| value.ty(ir).is_memref(ir))
-            && (1..values.len()).any(|at| values[..at].contains(&values[at]))
-    })
+    let mut operands = module.walk(ir).filter(|op| op.def(ir).dialect() == "affine").map(|op| op.operands(ir));
+    operands.any(|values| (1..values.len()).any(|at| values[..at].contains(&values[at])))
 }
 
 fn options() -> ParseOptions {

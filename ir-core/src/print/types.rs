@@ -88,6 +88,7 @@ impl Printer<'_> {
         let is_simple = body.starts_with(|c: char| c.is_ascii_alphabetic())
             && (parameters.is_empty() || (parameters.starts_with('<') && parameters.ends_with('>')));
         self.text(dialect.as_str(self.cx));
-        if is_simple { self.text(".").text(body) } else { self.text("<").text(body).text(">") }
+        // After a final `-`, a closing bracket would read as an arrow.
+        if is_simple || body.ends_with('-') { self.text(".").text(body) } else { self.text("<").text(body).text(">") }
     }
 }

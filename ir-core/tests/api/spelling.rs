@@ -158,3 +158,10 @@ fn a_damaged_attribute_is_refused_or_prints_stably() {
         }
     }
 }
+
+#[test]
+fn a_dialect_name_that_ends_in_a_dash_reads_back() {
+    for text in ["#other.name-", "!other.name-"] {
+        assert_eq!(reprinted(&Context::default(), text).unwrap(), text);
+    }
+}
