@@ -24,7 +24,7 @@ func.func @f(%m: memref<4xf32>) {
 }
 // -----
 func.func @f(%m: memref<4xf32>) {
-  %0 = bufferization.clone %m : memref<4xf32> to memref<8xf32>
+  %0 = bufferization.clone %m : memref<4xf32> to memref<8xf32> // Unlike MLIR, which accepts it.
   return
 }
 // -----

@@ -9,6 +9,8 @@ use xtask::programs::{Family, seeds};
 use crate::tools::{mlir_tool, pipe};
 use crate::{Result, cargo};
 
+/// Marks a case that differs on purpose.
+const DELIBERATE: &str = "// Unlike MLIR";
 const LENIENT: &str = "--allow-unregistered-dialect";
 const TO_LLVM: &[&str] = &[
     "--expand-strided-metadata",
@@ -33,7 +35,7 @@ pub fn run() -> Result {
     for layer in ["dialects", "transforms"] {
         for file in files_under(&cargo::root().join(layer).join("tests/files")) {
             let text = fs::read_to_string(&file)?;
-            for (line, case) in cases(&text) {
+            for (line, case) in cases(&text).filter(|(_, case)| !case.contains(DELIBERATE)) {
                 let outcome = tools.same_text(case).and_then(|()| match layer {
                     "transforms" => tools.valid_output(case, run_line(&text).trim_start_matches("remarks ")),
                     _ => Ok(()),
