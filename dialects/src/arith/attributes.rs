@@ -102,6 +102,7 @@ impl FloatPredicate {
 
 enum_attr! {
     /// How a float is rounded to a narrower format.
+    #[non_exhaustive]
     pub enum RoundingMode: EnumStorage::Integer(Type::I32) => {
         NearestEven "to_nearest_even" = 0,
         Down "downward" = 1,

@@ -11,6 +11,7 @@ use crate::interfaces::{Kernel, NoNumber};
 
 enum_attr! {
     /// How an atomic update or a parallel reduction combines two numbers.
+    #[non_exhaustive]
     pub enum AtomicRmwKind: EnumStorage::Integer(Type::I64) => {
         AddF "addf" = 0, AddI "addi" = 1, AndI "andi" = 2, Assign "assign" = 3,
         MaximumF "maximumf" = 4, MaxNumF "maxnumf" = 5, MaxS "maxs" = 6, MaxU "maxu" = 7,

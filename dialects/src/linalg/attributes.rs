@@ -13,11 +13,13 @@ enum_attr! {
 
 enum_attr! {
     /// How a named op reads integers when it converts its inputs to the type of its output.
+    #[non_exhaustive]
     pub enum TypeFn: EnumStorage::Angled("linalg", "type_fn") => { Signed "cast_signed" = 0, Unsigned "cast_unsigned" = 1 }
 }
 
 enum_attr! {
     /// A function of one, two or three scalars.
+    #[non_exhaustive]
     pub enum ElementwiseKind: EnumStorage::Angled("linalg", "elementwise_kind") => {
         Exp "exp" = 0, Log "log" = 1, Abs "abs" = 2, Ceil "ceil" = 3, Floor "floor" = 4, NegF "negf" = 5,
         Reciprocal "reciprocal" = 6, Round "round" = 7, Sqrt "sqrt" = 8, Rsqrt "rsqrt" = 9, Square "square" = 10,

@@ -9,6 +9,7 @@ use crate::memref::fold_operand_casts;
 
 enum_attr! {
     /// How a reduction combines two elements.
+    #[non_exhaustive]
     pub enum CombiningKind: EnumStorage::Angled("vector", "kind") => {
         Add "add" = 0, Mul "mul" = 1,
         MinUI "minui" = 2, MinSI "minsi" = 3, MinNumF "minnumf" = 4,
@@ -44,6 +45,7 @@ impl Reduction {
 
 enum_attr! {
     /// What `vector.print` writes after its operand.
+    #[non_exhaustive]
     pub enum Punctuation: EnumStorage::Angled("vector", "punctuation") => {
         None "no_punctuation" = 0, NewLine "newline" = 1, Comma "comma" = 2, Open "open" = 3, Close "close" = 4,
     }

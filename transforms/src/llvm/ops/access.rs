@@ -50,7 +50,7 @@ fn prefetch(e: &mut Emitter, op: Prefetch) -> Result {
 
 fn atomic_update(e: &mut Emitter, op: AtomicRmw) -> Result {
     let (kind, value) = (op.kind(e.ir), e.value(op.value(e.ir))?);
-    exchange_until_stable(e, *op, op.memref(e.ir), op.indices(e.ir), |e, old| Ok(combine(e, kind, old, value)))
+    exchange_until_stable(e, *op, op.memref(e.ir), op.indices(e.ir), |e, old| combine(e, kind, old, value))
 }
 
 fn generic_atomic_update(e: &mut Emitter, op: GenericAtomicRmw) -> Result {

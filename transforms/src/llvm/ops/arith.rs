@@ -222,16 +222,16 @@ fn unreachable(e: &mut Emitter, _: Op) -> Result {
 }
 
 /// Combines `value` with the `accumulated` one.
-pub(super) fn combine(e: &mut Emitter, kind: AtomicRmwKind, accumulated: Operand, value: Operand) -> Operand {
+pub(super) fn combine(e: &mut Emitter, kind: AtomicRmwKind, accumulated: Operand, value: Operand) -> Result<Operand> {
     let intrinsic = match kind {
-        AtomicRmwKind::Assign => return value,
-        AtomicRmwKind::AddF => return e.binary("fadd", &accumulated, &value),
-        AtomicRmwKind::MulF => return e.binary("fmul", &accumulated, &value),
-        AtomicRmwKind::AddI => return e.binary("add", &accumulated, &value),
-        AtomicRmwKind::MulI => return e.binary("mul", &accumulated, &value),
-        AtomicRmwKind::AndI => return e.binary("and", &accumulated, &value),
-        AtomicRmwKind::OrI => return e.binary("or", &accumulated, &value),
-        AtomicRmwKind::XOrI => return e.binary("xor", &accumulated, &value),
+        AtomicRmwKind::Assign => return Ok(value),
+        AtomicRmwKind::AddF => return Ok(e.binary("fadd", &accumulated, &value)),
+        AtomicRmwKind::MulF => return Ok(e.binary("fmul", &accumulated, &value)),
+        AtomicRmwKind::AddI => return Ok(e.binary("add", &accumulated, &value)),
+        AtomicRmwKind::MulI => return Ok(e.binary("mul", &accumulated, &value)),
+        AtomicRmwKind::AndI => return Ok(e.binary("and", &accumulated, &value)),
+        AtomicRmwKind::OrI => return Ok(e.binary("or", &accumulated, &value)),
+        AtomicRmwKind::XOrI => return Ok(e.binary("xor", &accumulated, &value)),
         AtomicRmwKind::MaximumF => "maximum",
         AtomicRmwKind::MinimumF => "minimum",
         AtomicRmwKind::MaxNumF => "maxnum",
@@ -240,6 +240,7 @@ pub(super) fn combine(e: &mut Emitter, kind: AtomicRmwKind, accumulated: Operand
         AtomicRmwKind::MinS => "smin",
         AtomicRmwKind::MaxU => "umax",
         AtomicRmwKind::MinU => "umin",
+        _ => return Err(e.refuse(format_args!("no instruction combines by '{}'", kind.keyword()))),
     };
-    e.intrinsic(intrinsic, &[accumulated, value])
+    Ok(e.intrinsic(intrinsic, &[accumulated, value]))
 }

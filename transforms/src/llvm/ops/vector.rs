@@ -108,7 +108,9 @@ fn reduction(e: &mut Emitter, op: Reduction) -> Result {
     let mut numbers = e.values(op.accumulator(e.ir).as_slice())?;
     numbers
         .extend((0..vector.ty.lanes().unwrap_or(1) as i64).map(|lane| e.extract_lane(&vector, &Operand::index(lane))));
-    if let Some(total) = numbers.into_iter().reduce(|total, number| combine(e, kind, total, number)) {
+    let mut numbers = numbers.into_iter();
+    if let Some(first) = numbers.next() {
+        let total = numbers.try_fold(first, |total, number| combine(e, kind, total, number))?;
         e.define(op.result(e.ir), total);
     }
     Ok(())
