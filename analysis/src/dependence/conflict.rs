@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::access::{Access, Encoding, Index, Instance};
-use crate::presburger::{Budget, Unknown};
+use crate::presburger::{Bounds, Budget, Unknown};
 
 /// Two accesses of one storage that may touch the same element.
 pub(crate) struct Conflict<'a> {
@@ -33,7 +33,7 @@ impl<'a> Conflict<'a> {
                 _ => {}
             }
         }
-        Some(Self { source, target, distances })
+        (!lie_apart(source, target)).then_some(Self { source, target, distances })
     }
 
     /// The target's variable of the loop at `level` less the source's, if the subscripts plainly fix that.
@@ -107,4 +107,18 @@ impl<'a> Conflict<'a> {
         }
         Ok(false)
     }
+}
+
+/// Whether the values of one subscript of the two lie in disjoint intervals.
+fn lie_apart(source: &Access, target: &Access) -> bool {
+    let mut differing = source.comparable_subscripts(target).filter(|(own, theirs)| own != theirs).peekable();
+    if differing.peek().is_none() {
+        return false;
+    }
+    let (own_loops, their_loops) = (source.loop_bounds(), target.loop_bounds());
+    let is_below = |low: Bounds, high: Bounds| low.max.zip(high.min).is_some_and(|(end, start)| end < start);
+    differing.any(|(own, theirs)| {
+        let (own, theirs) = (own.range(&own_loops), theirs.range(&their_loops));
+        is_below(own, theirs) || is_below(theirs, own)
+    })
 }
