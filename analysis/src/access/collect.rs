@@ -46,10 +46,10 @@ impl Collector<'_> {
                 self.visit_effects(op);
             }
         } else if let Some(for_loop) = affine::For::cast(ir, op) {
-            let loops = [(for_loop.induction_var(ir), for_loop.range(ir))];
+            let loops = [(for_loop.induction_variable(ir), for_loop.range(ir))];
             self.visit_loops(op, &loops, for_loop.body(ir));
         } else if let Some(parallel) = affine::Parallel::cast(ir, op) {
-            let loops: Vec<_> = parallel.induction_vars(ir).iter().copied().zip(parallel.ranges(ir)).collect();
+            let loops: Vec<_> = parallel.induction_variables(ir).iter().copied().zip(parallel.ranges(ir)).collect();
             self.visit_loops(op, &loops, parallel.body(ir));
         } else if let Some(conditional) = affine::If::cast(ir, op) {
             self.visit_conditional(conditional);

@@ -60,7 +60,7 @@ impl For {
     }
 
     /// The induction variable.
-    pub fn induction_var(self, ir: &Ir) -> Value {
+    pub fn induction_variable(self, ir: &Ir) -> Value {
         self.body(ir).arguments(ir)[0]
     }
 
@@ -101,14 +101,14 @@ impl For {
     /// Replaces a loop that runs exactly once with its body.
     pub fn promote_single_iteration(self, ir: &mut Ir) -> Option<Changed> {
         self.range(ir).trip_count(ir).filter(|&count| count == 1)?;
-        let (lower, induction_var) = (self.lower(ir), self.induction_var(ir));
-        if induction_var.is_used(ir) {
+        let (lower, induction_variable) = (self.lower(ir), self.induction_variable(ir));
+        if induction_variable.is_used(ir) {
             // An `affine.max` of dimensions is no valid dimension, so the subscripts in the body could not use it.
             let lower = Some(Extremum::Greatest.simplify(ir, &lower)).filter(|lower| lower.results(ir).len() == 1)?;
             let first = lower.build_result(&mut Builder::before(ir, self), 0);
-            ir.replace_uses(induction_var, first);
+            ir.replace_uses(induction_variable, first);
         }
-        self.replace_with_iteration(ir, induction_var);
+        self.replace_with_iteration(ir, induction_variable);
         Some(Changed)
     }
 
@@ -137,7 +137,7 @@ impl Yield {
 
 fn parse(p: &mut Parser<'_>, state: &mut OpState) -> Result {
     let cx = p.context();
-    let mut arguments = vec![parse_induction_var(p)?];
+    let mut arguments = vec![parse_induction_variable(p)?];
     p.expect("=")?;
     let (lower_map, lower_operands) = parse_bound(p, Extremum::Greatest)?;
     p.expect("to")?;
@@ -161,7 +161,7 @@ fn parse(p: &mut Parser<'_>, state: &mut OpState) -> Result {
     p.attr_dict(state)
 }
 
-pub(super) fn parse_induction_var(p: &mut Parser<'_>) -> Result<Argument> {
+pub(super) fn parse_induction_variable(p: &mut Parser<'_>) -> Result<Argument> {
     let name = p.value_name()?;
     p.with_location(Argument::new(name, Type::INDEX))
 }
@@ -193,7 +193,7 @@ fn parse_bound(p: &mut Parser<'_>, extremum: Extremum) -> Result<(AffineMap, Vec
 }
 
 fn print(p: &mut Printer<'_>, ir: &Ir, for_op: For) {
-    p.text(" ").value(for_op.induction_var(ir)).location_of_argument(for_op.induction_var(ir)).text(" = ");
+    p.text(" ").value(for_op.induction_variable(ir)).location_of_argument(for_op.induction_variable(ir)).text(" = ");
     print_bound(p, ir, for_op.lower_map(ir), for_op.lower_operands(ir), Extremum::Greatest);
     print_bound(p.text(" to "), ir, for_op.upper_map(ir), for_op.upper_operands(ir), Extremum::Least);
     if for_op.step(ir) != 1 {

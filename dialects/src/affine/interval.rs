@@ -91,14 +91,14 @@ impl Search<'_> {
             Interval::point(constant)
         } else if let Some(apply) = Apply::defining(ir, value) {
             self.results(&apply.applied(ir)).next().unwrap_or_default()
-        } else if let Some(range) = LoopRange::of_induction_var(ir, value) {
-            self.induction_var(&range)
+        } else if let Some(range) = LoopRange::of_induction_variable(ir, value) {
+            self.induction_variable(&range)
         } else {
             Interval { low: dim_op(ir, value).map(|_| 0), high: None }
         }
     }
 
-    fn induction_var(&mut self, range: &LoopRange) -> Interval {
+    fn induction_variable(&mut self, range: &LoopRange) -> Interval {
         let low = self.results(&range.lower).filter_map(Interval::low).max();
         let high = self.results(&range.upper).filter_map(|bound| bound.high?.checked_sub(1)).min();
         match (range.lower.as_constant(self.ir), high) {

@@ -6,7 +6,7 @@ use tessir_ir_core::{
     Terminator, Type, Value,
 };
 
-use super::for_loop::{parse_induction_var, parse_step};
+use super::for_loop::{parse_induction_variable, parse_step};
 use super::role::verify_operands;
 use super::scalar::Extremum;
 use super::syntax::print_loop_results;
@@ -95,7 +95,7 @@ impl Property for StepsAttr {
 
 impl Parallel {
     /// The induction variables.
-    pub fn induction_vars(self, ir: &Ir) -> &[Value] {
+    pub fn induction_variables(self, ir: &Ir) -> &[Value] {
         self.body(ir).arguments(ir)
     }
 
@@ -145,7 +145,7 @@ fn encode_ranges(cx: &Context, ranges: &[LoopRange]) -> (Vec<Value>, [(&'static 
 
 fn parse(p: &mut Parser<'_>, state: &mut OpState) -> Result {
     let cx = p.context();
-    let arguments: Vec<_> = p.list(Brackets::Round, parse_induction_var)?;
+    let arguments: Vec<_> = p.list(Brackets::Round, parse_induction_variable)?;
     p.expect("=")?;
     let lower: Vec<_> = p.list(Brackets::Round, |p| parse_bound(p, Extremum::Greatest))?;
     p.expect("to")?;
@@ -183,7 +183,7 @@ fn parse_reduction(p: &mut Parser<'_>) -> Result<AtomicRmwKind> {
 
 fn print(p: &mut Printer<'_>, ir: &Ir, parallel: Parallel) {
     let ranges = parallel.ranges(ir);
-    p.text(" (").values(parallel.induction_vars(ir)).text(") = (");
+    p.text(" (").values(parallel.induction_variables(ir)).text(") = (");
     p.separated(&ranges, |p, range| print_bound(p, ir, &range.lower, Extremum::Greatest)).text(") to (");
     p.separated(&ranges, |p, range| print_bound(p, ir, &range.upper, Extremum::Least)).text(")");
     if ranges.iter().any(|range| range.step != 1) {
@@ -206,7 +206,7 @@ fn print_bound<'p, 'a>(p: &'p mut Printer<'a>, ir: &Ir, bound: &AppliedMap, extr
 }
 
 fn verify(ir: &Ir, parallel: Parallel) -> Result {
-    let (variables, steps) = (parallel.induction_vars(ir), parallel.steps(ir));
+    let (variables, steps) = (parallel.induction_variables(ir), parallel.steps(ir));
     parallel.require(ir, steps.len() == variables.len(), COUNT_MISMATCH)?;
     parallel.require(ir, steps.iter().all(|&step| step > 0), "expected steps to be positive integers")?;
     let are_indices = variables.iter().all(|variable| variable.ty(ir) == Type::INDEX);

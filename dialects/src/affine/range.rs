@@ -30,7 +30,7 @@ impl LoopRange {
     }
 
     /// The range of `value`, if it is an induction variable of an `affine.for` or `affine.parallel`.
-    pub fn of_induction_var(ir: &Ir, value: Value) -> Option<Self> {
+    pub fn of_induction_variable(ir: &Ir, value: Value) -> Option<Self> {
         let Definition::Argument(body, position) = value.definition(ir) else { return None };
         let owner = body.parent(ir)?;
         match For::cast(ir, owner) {

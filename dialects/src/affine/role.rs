@@ -42,7 +42,7 @@ fn role_within(ir: &Ir, value: Value, budget: &mut usize) -> Option<Role> {
         return Some(Role::Symbol);
     }
     let Some(op) = value.defining_op(ir) else {
-        return Some(if is_induction_var(ir, value) { Role::Dim } else { Role::Neither });
+        return Some(if is_induction_variable(ir, value) { Role::Dim } else { Role::Neither });
     };
     *budget = budget.checked_sub(1)?;
     if let Some((shaped, dimension)) = dim_op(ir, value) {
@@ -66,7 +66,7 @@ fn is_top_level(ir: &Ir, value: Value) -> bool {
     value.block(ir).and_then(|block| block.parent(ir)).is_some_and(|parent| parent.has(ir, Trait::AffineScope))
 }
 
-fn is_induction_var(ir: &Ir, argument: Value) -> bool {
+fn is_induction_variable(ir: &Ir, argument: Value) -> bool {
     let owner = argument.block(ir).and_then(|block| block.parent(ir)).map(|owner| owner.def(ir));
     owner == Some(Parallel::DEF) || (owner == Some(For::DEF) && argument.position(ir) == 0)
 }

@@ -195,7 +195,7 @@ fn is_load_or_store(ir: &Ir, op: Op) -> bool {
 }
 
 fn induction_variables(ir: &Ir, access: &Access) -> Option<Vec<Value>> {
-    access.loops().into_iter().map(|op| Some(affine::For::cast(ir, op)?.induction_var(ir))).collect()
+    access.loops().into_iter().map(|op| Some(affine::For::cast(ir, op)?.induction_variable(ir))).collect()
 }
 
 /// Whether each load of a single cell sees the store that stands last before it, and may be replaced by its value.

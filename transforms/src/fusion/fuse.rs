@@ -43,7 +43,7 @@ pub fn fuse_loops(ir: &mut Ir, graph: &mut DependenceGraph, fusion: Fusion) -> O
 }
 
 fn variables(ir: &Ir, band: &[For]) -> Vec<Value> {
-    band.iter().map(|for_loop| for_loop.induction_var(ir)).collect()
+    band.iter().map(|for_loop| for_loop.induction_variable(ir)).collect()
 }
 
 fn bring_together(ir: &mut Ir, first: Op, second: Op, placement: &Placement) {
@@ -115,10 +115,10 @@ impl Part<'_> {
                 Some(Variable::Loop(level)) => fused[level as usize],
                 _ => applied(ir, [value], fused).build_result(&mut Builder::before(ir, root), 0),
             };
-            replace_variable(ir, for_loop.induction_var(ir), value);
+            replace_variable(ir, for_loop.induction_variable(ir), value);
         }
         // From the outside in, so that the body moves only once.
-        replaced.for_each(|(for_loop, _)| for_loop.replace_with_iteration(ir, for_loop.induction_var(ir)));
+        replaced.for_each(|(for_loop, _)| for_loop.replace_with_iteration(ir, for_loop.induction_variable(ir)));
     }
 
     /// Puts the nest under an `affine.if`, whose other branch leaves the carried values as they are.
@@ -155,8 +155,8 @@ pub fn promote_single_iteration_loops(ir: &mut Ir, root: Op) {
                 .take_while(|&op| range.lower.operands().is_empty() && For::cast(ir, op).is_some());
             let anchor = around.last().unwrap_or(*for_loop);
             let first = range.lower.build_result(&mut Builder::before(ir, anchor), 0);
-            replace_variable(ir, for_loop.induction_var(ir), first);
-            for_loop.replace_with_iteration(ir, for_loop.induction_var(ir));
+            replace_variable(ir, for_loop.induction_variable(ir), first);
+            for_loop.replace_with_iteration(ir, for_loop.induction_variable(ir));
         }
     }
 }

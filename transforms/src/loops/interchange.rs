@@ -102,7 +102,7 @@ fn innermost_bands(ir: &Ir, root: Op) -> Vec<Vec<For>> {
         while let Some(outer) = band[0].parent(ir).and_then(|parent| For::cast(ir, parent))
             && band.len() < DEEPEST_NEST
             && perfect_band(ir, *outer).nth(1).is_some()
-            && band.iter().all(|inner| !inner.operands(ir).contains(&outer.induction_var(ir)))
+            && band.iter().all(|inner| !inner.operands(ir).contains(&outer.induction_variable(ir)))
         {
             band.insert(0, outer);
         }
@@ -120,7 +120,7 @@ fn permute(ir: &mut Ir, band: &[For], order: &[usize]) {
         let (old, location) = (band[level], band[level].location(ir));
         let new = For::create(&mut Builder::new(ir, point, location), &ranges[level], &[]);
         ir.copy_discardable_attrs(old, new);
-        ir.replace_uses(old.induction_var(ir), new.induction_var(ir));
+        ir.replace_uses(old.induction_variable(ir), new.induction_variable(ir));
         point = InsertPoint::before_terminator(ir, new.body(ir));
     }
     body.into_iter().for_each(|op| ir.move_op(op, point));

@@ -18,12 +18,12 @@ impl Pass for AffineLoopNormalize {
             if let Some(for_op) = For::cast(ir, op) {
                 if self.promote_single_iter && for_op.promote_single_iteration(ir).is_some() {
                     log.count("promoted-loops", 1);
-                } else if let Some(range) = normalize(ir, for_op.induction_var(ir), &for_op.range(ir), log) {
+                } else if let Some(range) = normalize(ir, for_op.induction_variable(ir), &for_op.range(ir), log) {
                     for_op.set_range(ir, &range);
                 }
             } else if let Some(parallel) = Parallel::cast(ir, op) {
                 let mut ranges = parallel.ranges(ir);
-                for (variable, range) in parallel.induction_vars(ir).to_vec().into_iter().zip(&mut ranges).rev() {
+                for (variable, range) in parallel.induction_variables(ir).to_vec().into_iter().zip(&mut ranges).rev() {
                     *range = normalize(ir, variable, range, log).unwrap_or_else(|| range.clone());
                 }
                 parallel.set_ranges(ir, &ranges);

@@ -93,7 +93,7 @@ fn enter_affine_loops(builder: &mut Builder, bounds: Vec<AppliedMap>) -> Vec<Val
         let range = LoopRange::up_to(builder, bound);
         let for_loop = affine::For::create(builder, &range, &[]);
         builder.move_to(InsertPoint::before_terminator(builder, for_loop.body(builder)));
-        for_loop.induction_var(builder)
+        for_loop.induction_variable(builder)
     };
     bounds.into_iter().map(enter).collect()
 }

@@ -40,7 +40,7 @@ impl Kernel<'_> {
         let leftover = (length > 1 && rest > 0).then(|| LoopRange::new(whole, end.clone(), rest));
         for range in [Some(tiles), leftover].into_iter().flatten() {
             let for_loop = affine::For::create(builder, &range, &[]);
-            (at.counters[counter], at.lengths[counter]) = (Some(for_loop.induction_var(builder)), range.step);
+            (at.counters[counter], at.lengths[counter]) = (Some(for_loop.induction_variable(builder)), range.step);
             let body = for_loop.body(builder);
             self.build_parallel_loops(&mut builder.inside(body), inner, at);
         }
@@ -86,7 +86,7 @@ impl Kernel<'_> {
         };
         let range = LoopRange::up_to(builder, self.bounds[counter].clone());
         let for_loop = affine::For::create(builder, &range, before);
-        at.counters[counter] = Some(for_loop.induction_var(builder));
+        at.counters[counter] = Some(for_loop.induction_variable(builder));
         let (body, carried, terminator) =
             (for_loop.body(builder), for_loop.iter_args(builder).to_vec(), for_loop.terminator(builder));
         let after = self.build_reductions(&mut builder.inside(body), inner, at, cells, &carried);
