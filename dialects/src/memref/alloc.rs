@@ -3,7 +3,7 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{Attr, Builder, Changed, Context, Ir, Op, OpState, Result, Trait, Type, Value};
 
-use super::types::verify_same_storage;
+use super::types::{has_identity_layout, verify_same_storage};
 use super::{Cast, Store, fold_operand_casts};
 use crate::shaped::Mixed;
 
@@ -117,7 +117,7 @@ fn verify_alloca(ir: &Ir, op: Op) -> Result {
 
 fn verify_realloc(ir: &Ir, realloc: Realloc) -> Result {
     let (source, result) = (realloc.source(ir).ty(ir), realloc.result(ir).ty(ir));
-    let are_contiguous = source.layout(ir).is_none() && result.layout(ir).is_none();
+    let are_contiguous = has_identity_layout(ir, source) && has_identity_layout(ir, result);
     realloc.require(ir, are_contiguous, "unsupported layout: source and result must have the identity layout")?;
     verify_same_storage(ir, *realloc)?;
     match (result.has_static_shape(ir), realloc.dynamic_size(ir)) {

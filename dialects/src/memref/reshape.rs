@@ -4,7 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Context, Extent, Folded, Ir, Op, Result, Type, Value};
 
 use super::casts::sharper_source;
-use super::types::{contiguous_like, strided_like, verify_same_storage, wrong_result_type};
+use super::types::{contiguous_like, has_identity_layout, strided_like, verify_same_storage, wrong_result_type};
 use super::{can_cast, cast};
 use crate::shaped::{Mixed, Reassociation, ReassociationAttr};
 
@@ -65,7 +65,7 @@ impl ExpandShape {
 
     /// The type that `source` expands to, unless it is not strided.
     pub fn infer_type(cx: &Context, source: Type, groups: &Reassociation, shape: &[Extent]) -> Option<Type> {
-        if source.layout(cx).is_none() {
+        if has_identity_layout(cx, source) {
             return Some(contiguous_like(cx, source, shape));
         }
         let (source_strides, offset) = source.strides_and_offset(cx)?;
@@ -95,7 +95,7 @@ impl CollapseShape {
     /// The type that `source` collapses to, unless a group is known not to be contiguous.
     pub fn infer_type(cx: &Context, source: Type, groups: &Reassociation) -> Option<Type> {
         let shape = groups.collapsed_shape(source.shape(cx)?);
-        if source.layout(cx).is_none() {
+        if has_identity_layout(cx, source) {
             return Some(contiguous_like(cx, source, &shape));
         }
         let (strides, offset) = collapsed_layout(cx, source, groups, Extent::is_compatible_with)?;
@@ -105,7 +105,7 @@ impl CollapseShape {
     /// Whether the groups are contiguous in every memref of type `source`.
     pub fn is_always_possible(cx: &Context, source: Type, groups: &Reassociation) -> bool {
         let are_equal = |needed: Extent, found: Extent| !needed.is_dynamic() && needed == found;
-        source.layout(cx).is_none() || collapsed_layout(cx, source, groups, are_equal).is_some()
+        has_identity_layout(cx, source) || collapsed_layout(cx, source, groups, are_equal).is_some()
     }
 }
 
@@ -154,8 +154,8 @@ fn verify_collapse(ir: &Ir, collapse: CollapseShape) -> Result {
 fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
     let (source, result) = (reshape.source(ir).ty(ir), reshape.result(ir).ty(ir));
     verify_same_storage(ir, *reshape)?;
-    reshape.require(ir, source.layout(ir).is_none(), "source memref type should have identity affine map")?;
-    reshape.require(ir, result.layout(ir).is_none(), "result memref type should have identity affine map")?;
+    reshape.require(ir, has_identity_layout(ir, source), "source memref type should have identity affine map")?;
+    reshape.require(ir, has_identity_layout(ir, result), "result memref type should have identity affine map")?;
     let fault = match (result.rank(ir), reshape.shape(ir).ty(ir).element_count(ir)) {
         (Some(_), None) => "cannot use shape operand with dynamic length to reshape to statically-ranked memref type",
         (Some(rank), Some(length)) if rank as i64 != length => {

@@ -12,6 +12,13 @@ pub fn contiguous_like(cx: &Context, like: Type, shape: &[Extent]) -> Type {
     cx.memref_type(shape, like.element_or_self(cx), None, like.memory_space(cx))
 }
 
+/// Whether the layout, as a map, is the identity. MLIR's verifiers count `strided<[1]>` as that too.
+pub(super) fn has_identity_layout(cx: &Context, ty: Type) -> bool {
+    let is_unit = |(strides, offset): (Vec<Extent>, Extent)| strides == [Extent::new(1)] && offset == Extent::new(0);
+    ty.layout(cx)
+        .is_none_or(|layout| layout.as_affine_map(cx).is_none() && ty.strides_and_offset(cx).is_some_and(is_unit))
+}
+
 /// The error that `op` has the types `source` and `result`, which have different `what`, unless they are `alike`.
 pub(super) fn require_alike(ir: &Ir, op: Op, alike: bool, what: &str, (source, result): (Type, Type)) -> Result {
     if alike {

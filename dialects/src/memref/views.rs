@@ -6,7 +6,9 @@ use tessir_ir_core::{
     Builder, Changed, Context, Extent, Folded, Ir, OpState, Parser, Printer, Result, Type, Use, Value,
 };
 
-use super::types::{contiguous_like, strided_like, verify_same_space, verify_same_storage, wrong_result_type};
+use super::types::{
+    contiguous_like, has_identity_layout, strided_like, verify_same_space, verify_same_storage, wrong_result_type,
+};
 use super::{Alloc, Cast, ExtractStridedMetadata, SubView, can_cast, cast};
 use crate::shaped::{Mixed, Slice};
 
@@ -179,7 +181,7 @@ fn merge_transposes(builder: &mut Builder, transpose: Transpose) -> Option<Chang
 
 fn verify_view(ir: &Ir, view: View) -> Result {
     let (source, result) = (view.source(ir).ty(ir), view.result(ir).ty(ir));
-    let are_contiguous = source.layout(ir).is_none() && result.layout(ir).is_none();
+    let are_contiguous = has_identity_layout(ir, source) && has_identity_layout(ir, result);
     view.require(ir, are_contiguous, "unsupported map: source and result must have the identity layout")?;
     verify_same_space(ir, *view)?;
     let (wanted, found) = (result.dynamic_dim_count(ir), view.dynamic_sizes(ir).len());
