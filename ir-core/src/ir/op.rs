@@ -160,14 +160,6 @@ impl Op {
         }
     }
 
-    /// Whether the two have one definition, the same attributes and operand groups of the same sizes.
-    pub fn has_same_attrs(self, ir: &Ir, other: Op) -> bool {
-        self.def(ir) == other.def(ir)
-            && self.properties(ir) == other.properties(ir)
-            && self.group_ends(ir) == other.group_ends(ir)
-            && ir.ops[self].discardable == ir.ops[other].discardable
-    }
-
     /// The block that holds the op.
     #[inline]
     pub fn block(self, ir: &Ir) -> Option<Block> {
