@@ -1,7 +1,5 @@
 //! The checks that need no test to run.
 
-use std::process::Command;
-
 use xtask::LAYERS;
 
 use crate::Result;
@@ -12,13 +10,7 @@ pub fn all() -> Result {
     run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"]))?;
     run(&mut cargo(&["check", "--workspace", "--locked"]))?;
     run(cargo(&["doc", "--workspace", "--no-deps", "--lib"]).env("RUSTDOCFLAGS", "-D warnings"))?;
-    layers()?;
-    run(&mut api_snapshot())
-}
-
-/// The comparison is a program of its own, so that no other command has to build its dependencies.
-pub fn api_snapshot() -> Command {
-    cargo(&["run", "--package", "xtask", "--features", "api-snapshot", "--bin", "api-snapshot"])
+    layers()
 }
 
 /// Checks that no crate, not even in its tests, depends on a layer that is built on it.

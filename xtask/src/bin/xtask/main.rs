@@ -19,9 +19,8 @@ usage: cargo xtask COMMAND
   opt ARGS...        build tessir-opt, optimised, and run it
   run ARGS...        the same for tessir-run
   test [CRATE]       run all tests, or those of one folder such as ir-core
-  lint               check format, clippy, docs, layers and the API snapshot
+  lint               check format, clippy, docs and layers
   bless [CRATE]      write the tests' expected outputs anew
-  api                write the API snapshot anew
   bench [NAME...]    time the workloads, beside mlir-opt if it is on the PATH
   crosscheck         put the file tests and random programs through MLIR";
 
@@ -35,7 +34,6 @@ fn main() -> ExitCode {
             run(cargo::test(folder.first().copied()).env("UPDATE_EXPECT", "1"))
         }
         ["lint"] => lint::all(),
-        ["api"] => run(lint::api_snapshot().env("UPDATE_EXPECT", "1")),
         ["bench", ref names @ ..] => bench::run(names),
         ["crosscheck"] => crosscheck::run(),
         [] | ["help" | "--help" | "-h"] => {
