@@ -4,4 +4,4 @@ pub mod filetest;
 pub mod programs;
 
 /// The folders of the published crates. Each may depend only on those before it.
-pub const LAYERS: [&str; 5] = ["ir-core", "dialects", "analysis", "transforms", "driver"];
+pub const LAYERS: [&str; 6] = ["ir-core", "dialects", "analysis", "transforms", "native", "driver"];

@@ -19,3 +19,11 @@ pub use equivalent_results::DropEquivalentBufferResults;
 pub use layouts::Layouts;
 pub use one_shot::OneShotBufferize;
 pub use tessir_analysis::bufferization::Heuristic;
+use tessir_ir_core::pass::{Declared, PassDef};
+
+pub(crate) const PASSES: &[&PassDef] = &[
+    DropEquivalentBufferResults::DEF,
+    EliminateEmptyTensors::DEF,
+    EmptyTensorToAllocTensor::DEF,
+    OneShotBufferize::DEF,
+];

@@ -11,3 +11,6 @@ pub use canonicalize::{Canonicalize, RegionSimplification};
 pub use cse::Cse;
 pub use inline::Inline;
 pub use symbol_dce::SymbolDce;
+use tessir_ir_core::pass::{Declared, PassDef};
+
+pub(crate) const PASSES: &[&PassDef] = &[Canonicalize::DEF, Cse::DEF, Inline::DEF, SymbolDce::DEF];

@@ -17,6 +17,7 @@ mod summary;
 
 use tessir_analysis::{CallGraph, Component};
 use tessir_dialects::interfaces::Function;
+use tessir_ir_core::pass::{Declared, PassDef};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Result, pass};
 
@@ -77,3 +78,5 @@ impl BufferDeallocationPipeline {
         }
     }
 }
+
+pub(crate) const PASSES: &[&PassDef] = &[BufferDeallocationPipeline::DEF];

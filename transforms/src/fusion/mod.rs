@@ -10,6 +10,7 @@ mod report;
 use serde::{Deserialize, Serialize};
 use tessir_analysis::fusion::{Policy, Strategy};
 use tessir_analysis::storage::{Callers, StorageMap};
+use tessir_ir_core::pass::{Declared, PassDef};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
@@ -90,3 +91,5 @@ impl Pass for Surveyed {
         Ok(())
     }
 }
+
+pub(crate) const PASSES: &[&PassDef] = &[AffineLoopFusion::DEF, TestMemrefDependenceCheck::DEF];

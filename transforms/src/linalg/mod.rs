@@ -14,6 +14,7 @@ pub use inits::LinalgSeparateInits;
 pub use parts::LinalgComputeInParts;
 pub(crate) use parts::MOST_PARTS;
 use tessir_dialects::linalg::Structured;
+use tessir_ir_core::pass::{Declared, PassDef};
 use tessir_ir_core::{Ir, Op};
 pub(crate) use tile::{ACCUMULATORS, VECTOR_BITS};
 pub use tile::{LinalgPackConstants, LinalgTileRegisters};
@@ -22,3 +23,12 @@ pub use tile::{LinalgPackConstants, LinalgTileRegisters};
 fn tensor_ops(ir: &Ir, root: Op) -> Vec<Structured> {
     root.walk_post_order(ir).filter_map(|op| Structured::cast(ir, op)).filter(|op| !op.is_on_buffers(ir)).collect()
 }
+
+pub(crate) const PASSES: &[&PassDef] = &[
+    LinalgComputeInParts::DEF,
+    LinalgFoldConstantTransposes::DEF,
+    LinalgFuseElementwiseOps::DEF,
+    LinalgPackConstants::DEF,
+    LinalgSeparateInits::DEF,
+    LinalgTileRegisters::DEF,
+];

@@ -16,3 +16,14 @@ pub use normalize::AffineLoopNormalize;
 pub use scalars::AffineScalarReplacement;
 pub(crate) use scalars::can_replace_load;
 pub use simplify::AffineSimplifyStructures;
+use tessir_ir_core::pass::{Declared, PassDef};
+
+pub(crate) const PASSES: &[&PassDef] = &[
+    AffineLoopInterchange::DEF,
+    AffineLoopInvariantCodeMotion::DEF,
+    AffineLoopNormalize::DEF,
+    AffineScalarReplacement::DEF,
+    AffineSimplifyStructures::DEF,
+    FoldMemRefAliasOps::DEF,
+    LoopInvariantCodeMotion::DEF,
+];

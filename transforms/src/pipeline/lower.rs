@@ -1,0 +1,14 @@
+//! The stage that lowers structured control flow to branches.
+
+use tessir_ir_core::pass::Pipeline;
+
+use super::{TensorToCfgPipeline, clean_up};
+use crate::lower::{ConvertScfToCf, LowerAffine};
+
+impl TensorToCfgPipeline {
+    pub(super) fn lower(&self, pipeline: &mut Pipeline) {
+        pipeline.add(LowerAffine::default());
+        clean_up(pipeline);
+        pipeline.add(ConvertScfToCf::default());
+    }
+}

@@ -1,0 +1,44 @@
+//! The road from tensors to a control-flow graph, with a module for each stage.
+
+mod bufferize;
+mod kernels;
+mod loops;
+mod lower;
+mod memory;
+mod prepare;
+
+use tessir_ir_core::pass;
+use tessir_ir_core::pass::{Composition, Declared, PassDef, Pipeline};
+
+use crate::cleanup::{Canonicalize, Cse};
+use crate::linalg::{ACCUMULATORS, MOST_PARTS, VECTOR_BITS};
+
+pass! {
+    /// Compiles tensors, linalg, affine and scf to branches, scalars, vectors and buffers that are freed.
+    pub struct TensorToCfgPipeline("tensor-to-cfg-pipeline", Pipeline) {
+        /// The width of the vectors in register tiles; 0 for scalars only.
+        vector_bits: u16 = VECTOR_BITS,
+        /// The most vectors that a register tile accumulates in.
+        accumulators: u8 = ACCUMULATORS,
+        /// The most parts in which a run of ops is computed to lower the peak heap; 1 to split nothing.
+        parts: u8 = MOST_PARTS,
+    }
+}
+
+pub(crate) const PASSES: &[&PassDef] = &[TensorToCfgPipeline::DEF];
+
+impl Composition for TensorToCfgPipeline {
+    fn compose(&self, pipeline: &mut Pipeline) {
+        self.prepare(pipeline);
+        self.plan_kernels(pipeline);
+        self.bufferize(pipeline);
+        self.make_kernels(pipeline);
+        self.optimize_loops(pipeline);
+        self.manage_memory(pipeline);
+        self.lower(pipeline);
+    }
+}
+
+fn clean_up(pipeline: &mut Pipeline) {
+    pipeline.add(Canonicalize::default()).add(Cse::default());
+}
