@@ -10,6 +10,7 @@ pub mod llvm;
 pub mod loops;
 pub mod lower;
 pub mod pipeline;
+pub mod target;
 
 use tessir_ir_core::Registry;
 use tessir_ir_core::pass::PassDef;

@@ -12,10 +12,19 @@ use tessir_ir_core::pass::{Composition, Declared, PassDef, Pipeline};
 
 use crate::cleanup::{Canonicalize, Cse};
 use crate::linalg::{ACCUMULATORS, MOST_PARTS, VECTOR_BITS};
+use crate::target::TargetName;
 
 pass! {
     /// Compiles tensors, linalg, affine and scf to branches, scalars, vectors and buffers that are freed.
     pub struct TensorToCfgPipeline("tensor-to-cfg-pipeline", Pipeline) {
+        /// The processor to tune for: host, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64.
+        target: TargetName = TargetName::default(),
+        /// The number of threads that share the work of a large op.
+        threads: u16 = 1,
+        /// Lets floating-point results differ in their last bits, for speed.
+        fast_math: bool = false,
+        /// Takes the memref arguments of a function not to overlap, without a test.
+        assume_distinct_arguments: bool = false,
         /// The width of the vectors in register tiles; 0 for scalars only.
         vector_bits: u16 = VECTOR_BITS,
         /// The most vectors that a register tile accumulates in.
