@@ -3,6 +3,7 @@
 pub mod bufferize;
 pub mod buffers;
 pub mod cleanup;
+pub mod codegen;
 pub mod deallocate;
 pub mod fusion;
 pub mod linalg;

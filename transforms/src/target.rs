@@ -28,6 +28,9 @@ pub enum TargetName {
     /// 64-bit Arm with NEON.
     #[serde(rename = "aarch64")]
     Aarch64,
+    /// The host, with the 128-bit vectors that the Cranelift back end has.
+    #[serde(rename = "cranelift")]
+    Cranelift,
 }
 
 impl TargetName {
@@ -39,12 +42,13 @@ impl TargetName {
             Self::X86_64V3 => "x86-64-v3",
             Self::X86_64V4 => "x86-64-v4",
             Self::Aarch64 => "aarch64",
+            Self::Cranelift => "cranelift",
         }
     }
 
-    /// The named instruction set: for `Host`, the richest that this processor runs.
+    /// The named instruction set: for the host, the richest that this processor runs.
     pub fn instruction_set(self) -> Self {
-        if self == Self::Host { host::instruction_set() } else { self }
+        if matches!(self, Self::Host | Self::Cranelift) { host::instruction_set() } else { self }
     }
 }
 
@@ -90,6 +94,11 @@ impl Target {
             TargetName::Host => host::with_caches(Self::new(host::instruction_set())),
             TargetName::X86_64V2 => {
                 Self { vector_bits: 128, has_fma: false, has_masked_access: false, l2_bytes: 256 * KIB, ..avx2 }
+            }
+            TargetName::Cranelift => {
+                let host = Self::new(TargetName::Host);
+                let registers = if name.instruction_set() == TargetName::Aarch64 { 32 } else { 16 };
+                Self { vector_bits: 128, registers, has_masked_access: false, ..host }
             }
             TargetName::X86_64V3 => avx2,
             TargetName::X86_64V4 => Self { vector_bits: 512, registers: 32, l2_bytes: 1024 * KIB, ..avx2 },

@@ -17,7 +17,7 @@ use crate::target::TargetName;
 pass! {
     /// Compiles tensors, linalg, affine and scf to branches, scalars, vectors and buffers that are freed.
     pub struct TensorToCfgPipeline("tensor-to-cfg-pipeline", Pipeline) {
-        /// The processor to tune for: host, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64.
+        /// The processor to tune for: host, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or cranelift.
         target: TargetName = TargetName::default(),
         /// The number of threads that share the work of a large op.
         threads: u16 = 1,

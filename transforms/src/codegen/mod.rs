@@ -1,0 +1,3 @@
+//! Code generation for linalg ops.
+
+pub mod widen;
