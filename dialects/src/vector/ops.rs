@@ -1,11 +1,12 @@
-//! The ops other than transfers.
+//! Ops that print, repeat, index and combine vectors.
 
 use tessir_ir_core::define::*;
 use tessir_ir_core::{EnumStorage, Ir};
 
+use super::types::FloatVector;
 use super::{fold, verify};
 use crate::arith::{AtomicRmwKind, FastMath};
-use crate::memref::fold_operand_casts;
+use crate::interfaces::fold_constants;
 
 enum_attr! {
     /// How a reduction combines two elements.
@@ -81,27 +82,6 @@ op! {
         verify verify::print;
     }
 
-    /// Reads a vector from a memref, starting at the indices.
-    Load = "vector.load" {
-        operands { base: RankedMemRef, indices: Variadic<Index> }
-        results { result: AnyVector }
-        optional { nontemporal: BoolAttr = false, alignment: I64Attr }
-        effects [Reads(base)]
-        syntax "$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)";
-        verify verify::load;
-        canonicalize fold_operand_casts;
-    }
-
-    /// Writes a vector to a memref, starting at the indices.
-    Store = "vector.store" {
-        operands { value: AnyVector, base: RankedMemRef, indices: Variadic<Index> }
-        optional { nontemporal: BoolAttr = false, alignment: I64Attr }
-        effects [Writes(base)]
-        syntax "$value `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($value)";
-        verify verify::store;
-        canonicalize fold_operand_casts;
-    }
-
     /// Repeats a number or a vector along new leading dimensions and along those of size one.
     Broadcast = "vector.broadcast" {
         operands { source: Any }
@@ -136,6 +116,15 @@ op! {
         verify verify::insert;
         fold fold::insert;
         canonicalize fold::fix_position;
+    }
+
+    /// `lhs * rhs + accumulator` in each lane, rounded once.
+    Fma = "vector.fma" {
+        operands { lhs: FloatVector, rhs: FloatVector = same(lhs), accumulator: FloatVector = same(lhs) }
+        results { result: FloatVector = same(lhs) }
+        traits [Pure, Elementwise]
+        syntax "$lhs `,` $rhs `,` $accumulator attr-dict `:` type($lhs)";
+        fold fold_constants;
     }
 
     /// Combines the elements of a vector in order, starting with the accumulator if there is one.

@@ -7,21 +7,16 @@ use tessir_ir_core::{
     TypeKind, Value,
 };
 
-use super::verify::dimensions;
+use super::memory::verify_written_tensor;
+use super::types::{MaskVector, Ranked, dimensions, row_bits};
 use crate::memref::fold_operand_casts;
-
-type_constraints! {
-    Mask "vector of 1-bit signless integer values"
-        where |cx, ty| ty.is_vector(cx) && ty.rank(cx) > Some(0) && ty.element(cx) == Some(Type::I1);
-    Ranked "memref or ranked tensor" where |cx, ty| ty.rank(cx).is_some() && !ty.is_vector(cx);
-}
 
 op! {
     list OPS;
 
     /// Reads a vector from a memref or tensor, with `padding` for the elements that are masked or out of bounds.
     TransferRead = "vector.transfer_read" {
-        operands { base: Ranked, indices: Variadic<Index>, padding: Any, mask: Optional<Mask> }
+        operands { base: Ranked, indices: Variadic<Index>, padding: Any, mask: Optional<MaskVector> }
         results { result: AnyVector }
         attributes { permutation_map: AffineMapAttr, in_bounds: ArrayAttr }
         effects [Reads(base)]
@@ -33,7 +28,7 @@ op! {
 
     /// Writes a vector to a memref or tensor, but for the elements that are masked or out of bounds.
     TransferWrite = "vector.transfer_write" {
-        operands { value: AnyVector, base: Ranked, indices: Variadic<Index>, mask: Optional<Mask> }
+        operands { value: AnyVector, base: Ranked, indices: Variadic<Index>, mask: Optional<MaskVector> }
         results { result: Optional<RankedTensor> }
         attributes { permutation_map: AffineMapAttr, in_bounds: ArrayAttr }
         effects [Writes(base)]
@@ -211,12 +206,6 @@ impl Transfer<'_> {
 const ROW_WIDTH_RULE: &str =
     "requires the bitwidth of the minor 1-D vector to be a multiple of that of the source's element";
 
-/// The bits in the last dimension of a vector, or in a number.
-fn row_bits(cx: &Context, ty: Type) -> u128 {
-    let length = dimensions(cx, ty).last().map_or(1, |(size, _)| size.raw() as u128);
-    length * u128::from(ty.element_or_self(cx).bit_width(cx).unwrap_or(1))
-}
-
 fn print_read(p: &mut Printer, ir: &Ir, read: TransferRead) {
     read.parts(ir).print_access(p.text(" "), ir, Some(read.padding(ir)));
     p.types_of(&[read.base(ir), read.result(ir)]);
@@ -249,13 +238,8 @@ fn verify_read(ir: &Ir, read: TransferRead) -> Result {
 }
 
 fn verify_write(ir: &Ir, write: TransferWrite) -> Result {
-    let (base, results) = (write.base(ir).ty(ir), write.permutation_map(ir).results(ir));
+    let results = write.permutation_map(ir).results(ir);
     write.require(ir, results.iter().all(|it| it.as_constant(ir).is_none()), "should not have broadcast dimensions")?;
     write.parts(ir).verify(ir)?;
-    let result = write.result(ir).map(|result| result.ty(ir));
-    write.require(
-        ir,
-        result == base.is_tensor(ir).then_some(base),
-        "requires a result of the type of a tensor destination",
-    )
+    verify_written_tensor(ir, *write, write.base(ir))
 }

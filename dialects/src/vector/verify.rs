@@ -1,46 +1,13 @@
-//! Checks of the ops other than transfers.
+//! Checks of the ops that print, repeat, index and combine vectors.
 
-use tessir_ir_core::{Context, Extent, Ir, Op, Result, Type, TypeKind, Value};
+use tessir_ir_core::{Extent, Ir, Op, Result, Type, Value};
 
-use super::{Broadcast, Extract, Insert, Load, Print, Punctuation, Reduction, Store};
-
-/// The size of each dimension of a vector, and whether it is scalable; nothing for any other type.
-pub(super) fn dimensions(cx: &Context, ty: Type) -> Vec<(Extent, bool)> {
-    let TypeKind::Vector { shape, scalable, .. } = ty.kind(cx) else { return Vec::new() };
-    shape.iter().copied().zip(scalable.iter().copied()).collect()
-}
-
-fn scalar_of(cx: &Context, ty: Type) -> Type {
-    if ty.is_vector(cx) { ty.element_or_self(cx) } else { ty }
-}
+use super::types::{dimensions, scalar_of};
+use super::{Broadcast, Extract, Insert, Print, Punctuation, Reduction};
 
 pub(super) fn print(ir: &Ir, print: Print) -> Result {
     let has_more = print.source(ir).is_some() || print.punctuation(ir) != Punctuation::NewLine;
     print.require(ir, print.string(ir).is_none() || !has_more, "takes no operand or punctuation with a string")
-}
-
-pub(super) fn load(ir: &Ir, load: Load) -> Result {
-    access(ir, *load, load.base(ir), load.indices(ir), load.result(ir).ty(ir))
-}
-
-pub(super) fn store(ir: &Ir, store: Store) -> Result {
-    access(ir, *store, store.base(ir), store.indices(ir), store.value(ir).ty(ir))
-}
-
-fn access(ir: &Ir, op: Op, base: Value, indices: &[Value], vector: Type) -> Result {
-    let (memref, element) = (base.ty(ir), base.ty(ir).element_or_self(ir));
-    let alignment = op.attr(ir, "alignment").and_then(|alignment| alignment.as_int(ir)).unwrap_or(1);
-    op.require(ir, alignment > 0 && alignment.count_ones() == 1, "alignment must be a positive power of two")?;
-    let is_dense = memref.strides_and_offset(ir).is_some_and(|(it, _)| it.last().is_none_or(|it| it.raw() == 1));
-    let is_single = dimensions(ir, vector).iter().all(|&dimension| dimension == (Extent::new(1), false));
-    op.require(ir, is_dense || is_single, "most minor memref dim must have unit stride")?;
-    if element.is_vector(ir) {
-        op.require(ir, element == vector, "base memref and vector types should match")?;
-    } else {
-        op.require(ir, vector.rank(ir) <= memref.rank(ir), "base memref has lower rank than the vector")?;
-        op.require(ir, vector.element(ir) == Some(element), "base and vector element types should match")?;
-    }
-    op.require(ir, memref.rank(ir) == Some(indices.len()), "requires one index per dimension")
 }
 
 pub(super) fn broadcast(ir: &Ir, broadcast: Broadcast) -> Result {

@@ -1,48 +1,16 @@
-//! The `vector` dialect. A scalable dimension has its smallest size.
+//! Accesses to memrefs and tensors.
 
 use tessir_dialects::vector::*;
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::{Attr, Ir, Type, Value};
 
-use super::scalar::combiner;
-use super::shaped::Numbers;
-use super::{Compiled, models};
+use super::Compiled;
 use crate::interpret::datum::static_sizes;
-use crate::interpret::layout::{Dims, Layout, for_each_point};
+use crate::interpret::layout::{Dims, for_each_point};
 use crate::interpret::{Compiler, Datum, Machine, Outcome, Slot, Step, Tensor};
 
-models! {
-    Print => print,
-    Load => load,
-    Store => store,
-    TransferRead => transfer_read,
-    TransferWrite => transfer_write,
-    Broadcast => broadcast,
-    Extract => extract,
-    Insert => insert,
-    Reduction => reduction,
-}
-
-fn print<'ir>(c: &mut Compiler<'ir>, print: Print) -> Compiled<'ir> {
-    let ir = c.ir();
-    let source = print.source(ir).map(|source| (c.slot(source), source.ty(ir)));
-    let ending = print.string(ir).unwrap_or(print.punctuation(ir).text().as_bytes());
-    Ok(Step::new(move |m| {
-        if let Some((slot, ty)) = source {
-            let value = m.get(slot);
-            let parts = value.as_tensor().map_or(std::slice::from_ref(value), Tensor::elements);
-            if let Some(undefined) = parts.iter().find(|part| part.as_scalar().is_none()) {
-                return Err(m.unusable(undefined));
-            }
-            let text = value.display(ir, ty).to_string();
-            m.print(text)?;
-        }
-        m.print(ending)
-    }))
-}
-
 /// How a vector lies over a memref or tensor.
-pub(super) struct Access {
+pub(in crate::interpret::dialects) struct Access {
     base: Slot,
     vector_sizes: Dims,
     /// For each of the vector's leading dimensions, the dimension of the base that it runs along, if any. The
@@ -55,7 +23,7 @@ pub(super) struct Access {
 
 impl Access {
     /// An access along the base's last dimensions.
-    pub(super) fn plain(c: &mut Compiler, base: Value, vector: Type) -> Self {
+    pub(in crate::interpret::dialects) fn plain(c: &mut Compiler, base: Value, vector: Type) -> Self {
         let ir = c.ir();
         let (rank, vector_sizes) = (base.ty(ir).rank(ir).unwrap_or(0), static_sizes(ir, vector).unwrap_or_default());
         let leading = if base.ty(ir).element(ir) == Some(vector) { 0 } else { vector_sizes.len() };
@@ -95,7 +63,12 @@ impl Access {
         &self.vector_sizes[self.along.len()..]
     }
 
-    pub(super) fn read(&self, m: &mut Machine, start: &[i64], padding: Option<Slot>) -> Outcome<Datum> {
+    pub(in crate::interpret::dialects) fn read(
+        &self,
+        m: &mut Machine,
+        start: &[i64],
+        padding: Option<Slot>,
+    ) -> Outcome<Datum> {
         let mut elements = Vec::new();
         for place in self.places(m, start)? {
             let part = match (place, padding) {
@@ -112,7 +85,12 @@ impl Access {
     }
 
     /// Gives the changed tensor, if the base is one.
-    pub(super) fn write(&self, m: &mut Machine, start: &[i64], vector: Slot) -> Outcome<Option<Datum>> {
+    pub(in crate::interpret::dialects) fn write(
+        &self,
+        m: &mut Machine,
+        start: &[i64],
+        vector: Slot,
+    ) -> Outcome<Option<Datum>> {
         let places = self.places(m, start)?;
         let part = |elements: &[Datum]| match Tensor::new(self.part_sizes(), elements.to_vec()) {
             Some(part) if !part.sizes().is_empty() => part.into_datum(),
@@ -130,20 +108,20 @@ impl Access {
     }
 }
 
-fn load<'ir>(c: &mut Compiler<'ir>, load: Load) -> Compiled<'ir> {
+pub(super) fn load<'ir>(c: &mut Compiler<'ir>, load: Load) -> Compiled<'ir> {
     let ir = c.ir();
     let (access, start) = (Access::plain(c, load.base(ir), load.result(ir).ty(ir)), c.slots(load.indices(ir)));
     Ok(Step::computing(c.result(), move |m| access.read(m, &m.indices(&start)?, None)))
 }
 
-fn store<'ir>(c: &mut Compiler<'ir>, store: Store) -> Compiled<'ir> {
+pub(super) fn store<'ir>(c: &mut Compiler<'ir>, store: Store) -> Compiled<'ir> {
     let ir = c.ir();
     let (access, start) = (Access::plain(c, store.base(ir), store.value(ir).ty(ir)), c.slots(store.indices(ir)));
     let vector = c.slot(store.value(ir));
     Ok(Step::new(move |m| access.write(m, &m.indices(&start)?, vector).map(drop)))
 }
 
-fn transfer_read<'ir>(c: &mut Compiler<'ir>, read: TransferRead) -> Compiled<'ir> {
+pub(super) fn transfer_read<'ir>(c: &mut Compiler<'ir>, read: TransferRead) -> Compiled<'ir> {
     let ir = c.ir();
     let (start, padding, mask) =
         (c.slots(read.indices(ir)), c.slot(read.padding(ir)), read.mask(ir).map(|it| c.slot(it)));
@@ -152,7 +130,7 @@ fn transfer_read<'ir>(c: &mut Compiler<'ir>, read: TransferRead) -> Compiled<'ir
     Ok(Step::computing(c.result(), move |m| access.read(m, &m.indices(&start)?, Some(padding))))
 }
 
-fn transfer_write<'ir>(c: &mut Compiler<'ir>, write: TransferWrite) -> Compiled<'ir> {
+pub(super) fn transfer_write<'ir>(c: &mut Compiler<'ir>, write: TransferWrite) -> Compiled<'ir> {
     let ir = c.ir();
     let (start, vector, mask) =
         (c.slots(write.indices(ir)), c.slot(write.value(ir)), write.mask(ir).map(|it| c.slot(it)));
@@ -162,68 +140,5 @@ fn transfer_write<'ir>(c: &mut Compiler<'ir>, write: TransferWrite) -> Compiled<
         let changed = access.write(m, &m.indices(&start)?, vector)?;
         results.iter().zip(changed).for_each(|(&result, tensor)| m.set(result, tensor));
         Ok(())
-    }))
-}
-
-fn broadcast<'ir>(c: &mut Compiler<'ir>, broadcast: Broadcast) -> Compiled<'ir> {
-    let ir = c.ir();
-    let (source, sizes) = (c.operands()[0], static_sizes(ir, broadcast.result(ir).ty(ir)).unwrap_or_default());
-    Ok(Step::computing(c.result(), move |m| {
-        let value = m.take(source);
-        let Some(vector) = value.as_tensor() else { return m.filled(&sizes, value).map(Tensor::into_datum) };
-        m.reserve(&sizes)?;
-        let mut strides = Dims::from_elem(0, sizes.len() - vector.sizes().len());
-        strides.extend(
-            vector.layout.strides.iter().zip(vector.sizes()).map(|(&it, &size)| if size == 1 { 0 } else { it }),
-        );
-        Ok(vector.gather(&Layout { offset: 0, sizes: sizes.clone(), strides }).into_datum())
-    }))
-}
-
-/// The part of `vector` at a position; `None` if the position is out of bounds, which gives poison.
-fn part_at(vector: &Tensor, position: &[i64]) -> Option<Layout> {
-    let (sizes, strides) = (&vector.sizes()[position.len()..], &vector.layout.strides[position.len()..]);
-    Some(Layout { offset: vector.layout.position(position)?, sizes: sizes.into(), strides: strides.into() })
-}
-
-fn extract<'ir>(c: &mut Compiler<'ir>, extract: Extract) -> Compiled<'ir> {
-    let ir = c.ir();
-    let (source, ty) = (c.slot(extract.source(ir)), extract.result(ir).ty(ir));
-    let position = Numbers::new(c, extract.static_position(ir), extract.dynamic_position(ir));
-    Ok(Step::computing(c.result(), move |m| {
-        let vector = m.tensor(source)?;
-        match part_at(vector, &position.get(m)?) {
-            Some(part) if part.sizes.is_empty() => Ok(vector.elements[part.offset as usize].clone()),
-            Some(part) => Ok(vector.gather(&part).into_datum()),
-            None => m.undefined(ty),
-        }
-    }))
-}
-
-fn insert<'ir>(c: &mut Compiler<'ir>, insert: Insert) -> Compiled<'ir> {
-    let ir = c.ir();
-    let (value, dest, ty) = (c.slot(insert.value(ir)), c.slot(insert.dest(ir)), insert.result(ir).ty(ir));
-    let position = Numbers::new(c, insert.static_position(ir), insert.dynamic_position(ir));
-    Ok(Step::computing(c.result(), move |m| {
-        let mut vector = m.take_tensor(dest)?;
-        let Some(part) = part_at(&vector, &position.get(m)?) else { return m.undefined(ty) };
-        let elements =
-            if part.sizes.is_empty() { std::slice::from_ref(m.get(value)) } else { m.tensor(value)?.elements() };
-        vector.scatter(&part, elements);
-        Ok(vector.into_datum())
-    }))
-}
-
-fn reduction<'ir>(c: &mut Compiler<'ir>, reduction: Reduction) -> Compiled<'ir> {
-    let ir = c.ir();
-    let (vector, accumulator) = (c.slot(reduction.vector(ir)), reduction.accumulator(ir).map(|it| c.slot(it)));
-    let (kind, ty) = (reduction.combiner(ir), reduction.result(ir).ty(ir));
-    let (combine, identity) = (combiner(kind), kind.identity(ir, ty));
-    Ok(Step::computing(c.result(), move |m| {
-        let start = match accumulator {
-            Some(accumulator) => m.take(accumulator),
-            None => m.constant(identity)?,
-        };
-        m.tensor(vector)?.elements().iter().try_fold(start, |total, element| combine(m, &total, element))
     }))
 }
