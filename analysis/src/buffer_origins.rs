@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 use tessir_dialects::arith;
 use tessir_dialects::interfaces::{AllocationKind, Branch, Call, Function, RegionFlow, allocation_kind, view_source};
-use tessir_ir_core::{Definition, Ir, Op, Trait, Value};
+use tessir_ir_core::{Definition, Ir, Op, Trait, Use, Value};
 
 /// How a memref that is its own [base](BufferOrigins::base) comes to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,12 +37,18 @@ pub struct BufferOrigins {
 /// One way in which a memref gets its value from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Flow {
+    sender: Use,
     source: Value,
     receiver: Value,
 }
 
 impl Flow {
     /// The operand that is handed on.
+    pub fn sender(self) -> Use {
+        self.sender
+    }
+
+    /// The value of that operand.
     pub fn source(self) -> Value {
         self.source
     }
@@ -55,19 +61,24 @@ impl Flow {
     /// The memrefs that `op` selects from, or hands into, out of and between the blocks of its regions.
     pub fn of(ir: &Ir, op: Op) -> Vec<Self> {
         let mut flows = Vec::new();
-        let mut add =
-            |source: Value, receiver| flows.extend(source.ty(ir).is_memref(ir).then_some(Self { source, receiver }));
+        let mut add = |sender: Use, receiver| {
+            let source = sender.value(ir);
+            flows.extend(source.ty(ir).is_memref(ir).then_some(Self { sender, source, receiver }));
+        };
         if let Some(select) = arith::Select::cast(ir, op) {
-            select.operands(ir)[1..].iter().for_each(|&source| add(source, select.result(ir)));
+            op.operand_uses(ir).skip(1).for_each(|option| add(option, select.result(ir)));
+        }
+        if op.regions(ir).is_empty() {
+            return flows;
         }
         for transfer in op.interface::<dyn RegionFlow>(ir).map(|flow| flow.transfers(ir, op)).unwrap_or_default() {
-            transfer.pairs(ir).for_each(|(operand, receiver)| add(operand.value(ir), receiver));
+            transfer.pairs(ir).for_each(|(operand, receiver)| add(operand, receiver));
         }
         for last in terminators(ir, op) {
             let Some(branch) = last.interface::<dyn Branch>(ir) else { continue };
             for (position, successor) in last.successors(ir).iter().enumerate() {
-                let pairs = branch.forwarded(ir, last, position).iter().zip(successor.arguments(ir));
-                pairs.for_each(|(&source, &receiver)| add(source, receiver));
+                let pairs = branch.forwarded_range(ir, last, position).zip(successor.arguments(ir));
+                pairs.for_each(|(operand, &receiver)| add(Use::new(last, operand), receiver));
             }
         }
         flows
@@ -173,7 +184,7 @@ impl BufferOrigins {
         let mut flows = Flow::of(ir, op);
         flows.retain(|flow| !unknown.contains(&flow.receiver));
         let arrived = self.propagate(&flows);
-        for Flow { source, receiver } in flows {
+        for Flow { source, receiver, .. } in flows {
             // A value of a region is out of reach outside it, and in a later run of it.
             let is_in_reach = |base: Value| {
                 let home = base.block(ir).and_then(|block| block.parent(ir));

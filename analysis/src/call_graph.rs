@@ -10,6 +10,22 @@ use tessir_ir_core::{Ir, Op, Symbols, Visibility};
 use crate::dot::Digraph;
 use crate::referenced_symbols;
 
+/// Whether code outside the module can call `function` by name: it is not private, or its definition has a C wrapper or
+/// a linkage that the linker sees.
+pub fn is_exported(ir: &Ir, function: Op) -> bool {
+    if function.visibility(ir) != Visibility::Private {
+        return true;
+    }
+    let is_defined = function.regions(ir).iter().any(|body| body.entry(ir).is_some());
+    let has_wrapper =
+        ["llvm.emit_c_interface", "tessir.packed_interface"].iter().any(|it| function.attr(ir, it).is_some());
+    let is_linked = function.attr(ir, "llvm.linkage").is_some_and(|linkage| {
+        let linkage = linkage.to_text(ir);
+        !linkage.contains("private") && !linkage.contains("internal")
+    });
+    is_defined && (has_wrapper || is_linked)
+}
+
 /// The functions within an op and the calls between them, as they were when this was made.
 #[derive(Clone, Debug, Default)]
 pub struct CallGraph {
@@ -53,7 +69,7 @@ impl CallGraph {
     pub fn new(ir: &Ir, root: Op) -> Self {
         let (mut this, symbols) = (Self::default(), Symbols::new(ir, root));
         for function in root.walk(ir).filter(|op| op.interface::<dyn Function>(ir).is_some()) {
-            let is_exported = function.visibility(ir) != Visibility::Private;
+            let is_exported = is_exported(ir, function);
             this.nodes.insert(function, this.graph.add_node(Node { is_exported, ..Node::default() }));
             this.functions.push(function);
         }
@@ -127,7 +143,8 @@ impl CallGraph {
         self.node(function).map_or(&[], |node| &node.calls_to)
     }
 
-    /// Whether [`CallGraph::calls_to`] may miss a call: the function is not private, or something else names it.
+    /// Whether [`CallGraph::calls_to`] may miss a call: the function is [exported](is_exported), or something else
+    /// names it.
     pub fn has_unseen_callers(&self, function: Op) -> bool {
         self.node(function).is_none_or(|node| node.is_exported || node.is_address_taken)
     }

@@ -7,6 +7,7 @@ mod call_graph;
 mod cfg_picture;
 pub mod dependence;
 mod dot;
+pub mod escape;
 pub mod fusion;
 pub mod interpret;
 mod liveness;
@@ -16,7 +17,7 @@ pub mod storage;
 mod symbol_uses;
 
 pub use buffer_origins::{BufferOrigins, Flow, Origin};
-pub use call_graph::{CallGraph, Component};
+pub use call_graph::{CallGraph, Component, is_exported};
 pub use cfg_picture::cfg_to_dot;
 pub use liveness::Liveness;
 pub use symbol_uses::referenced_symbols;

@@ -10,6 +10,7 @@ fn files() {
         &Context::new(tessir_analysis::registry()),
         |ir, module, run| match run {
             "dependences" => Ok(crate::loops::dependences(ir, module)),
+            "escapes" => Ok(crate::escapes::fates(ir, module)),
             "statistics" => Ok(crate::loops::statistics(ir, module)),
             "fusion" => Ok(crate::loops::fusion(ir, module)),
             "in-place" => crate::bufferization::findings(ir, module),

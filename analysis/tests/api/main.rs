@@ -2,6 +2,7 @@
 
 mod bufferization;
 mod dependences;
+mod escapes;
 mod files;
 mod indices;
 mod interpret;
