@@ -31,6 +31,7 @@ op! {
         operands { source: AnyTensor, dest: AnyShaped }
         results { result: Optional<AnyTensor> }
         flags { is_restrict as "restrict", is_writable as "writable" }
+        traits [Observable]
         effects [Writes(dest)]
         syntax "$source `in` (`restrict` $restrict^)? (`writable` $writable^)? $dest attr-dict `:` functional-type(operands, results)";
         verify verify_materialize;
@@ -52,7 +53,7 @@ op! {
         operands { tensor: AnyTensor }
         results { result: AnyMemRef }
         flags { is_read_only as "read_only" }
-        traits [Pure]
+        effects [Allocates(result)]
         syntax "$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($result)";
         verify verify_conversion;
         canonicalize |builder: &mut Builder, op| reuse_buffer(builder, op).or_else(|| cast_buffer_instead(builder, op));
@@ -122,8 +123,13 @@ fn fold_to_tensor(ir: &Ir, to_tensor: ToTensor) -> Option<Folded> {
     (to_buffer.next(ir) == Some(*to_tensor)).then(|| to_buffer.tensor(ir).into())
 }
 
+/// A tensor is a value, so its buffer can stand for it only if nothing else changes the one while the other is in use.
 fn reuse_buffer(builder: &mut Builder, to_buffer: ToBuffer) -> Option<Changed> {
-    let buffer = ToTensor::defining(builder, to_buffer.tensor(builder))?.buffer(builder);
+    let tensor = to_buffer.tensor(builder);
+    let to_tensor = ToTensor::defining(builder, tensor).filter(|op| op.is_restrict(builder))?;
+    let is_only_use = tensor.single_use(builder).is_some() && to_tensor.block(builder) == to_buffer.block(builder);
+    let stay_equal = if to_tensor.is_writable(builder) { is_only_use } else { to_buffer.is_read_only(builder) };
+    let buffer = stay_equal.then(|| to_tensor.buffer(builder))?;
     let ty = to_buffer.result(builder).ty(builder);
     memref::cast_always_succeeds(builder, buffer.ty(builder), ty).then(|| {
         let buffer = memref::cast(builder, buffer, ty);

@@ -1,10 +1,23 @@
 // RUN: canonicalize
 func.func @round_trips(%m: memref<4xf32>, %t: tensor<4xf32>) -> (memref<4xf32, strided<[?], offset: ?>>, tensor<4xf32>) {
-  %0 = bufferization.to_tensor %m : memref<4xf32> to tensor<4xf32>
+  %0 = bufferization.to_tensor %m restrict writable : memref<4xf32> to tensor<4xf32>
   %1 = bufferization.to_buffer %0 : tensor<4xf32> to memref<4xf32, strided<[?], offset: ?>>
   %2 = bufferization.to_buffer %t : tensor<4xf32> to memref<4xf32>
   %3 = bufferization.to_tensor %2 : memref<4xf32> to tensor<4xf32>
   return %1, %3 : memref<4xf32, strided<[?], offset: ?>>, tensor<4xf32>
+}
+
+// The tensor keeps the contents that the buffer had.
+func.func @written_between(%m: memref<f32>, %x: f32) -> memref<f32> {
+  %0 = bufferization.to_tensor %m : memref<f32> to tensor<f32>
+  memref.store %x, %m[] : memref<f32>
+  %1 = bufferization.to_buffer %0 read_only : tensor<f32> to memref<f32>
+  return %1 : memref<f32>
+}
+
+func.func @unused_destination(%t: tensor<f32>, %out: tensor<f32>) {
+  %0 = bufferization.materialize_in_destination %t in %out : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return
 }
 
 func.func @sizes(%m: memref<?xf32>, %t: tensor<?xf32>, %n: index) -> (index, index, index, tensor<?xf32>) {
