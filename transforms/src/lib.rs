@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+pub mod boundary;
 pub mod bufferize;
 pub mod buffers;
 pub mod cleanup;

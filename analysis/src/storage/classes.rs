@@ -4,54 +4,95 @@ use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 use tessir_dialects::interfaces::{Branch, Function, RegionFlow, allocation_kind, view_source};
 use tessir_dialects::{arith, memref};
-use tessir_ir_core::{Ident, Ir, Op, Trait, Use, Value};
+use tessir_ir_core::{EffectKind, Ident, Ir, Op, Trait, Type, Use, Value};
 
-use super::callers::{Callers, Origin};
-use super::{Reach, StorageId, StorageMap};
+use super::callers::{Arguments, Callers, Origin};
+use super::doubts::{Doubts, NOALIAS, Source, Suspect, TESTED, TESTED_GLOBALS};
+use super::layout::{Injectivity, keeps_injectivity};
+use super::{Class, Reach, StorageId, StorageMap, has_injective_layout};
 
 /// An element of the union-find.
 pub(super) type Place = u32;
 
 /// The place of all memrefs of unknown origin.
-pub(super) const FOREIGN: Place = 0;
+const FOREIGN: Place = 0;
+
+/// Something that holds for a class once it holds for a member.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Mark {
+    /// It is selected, carried or returned.
+    HandedOn,
+    /// Ops of unknown effects can touch it.
+    Exposed,
+    /// It may be written or freed.
+    Written,
+    Freed,
+    /// Two subscripts of it may be one element.
+    OverlapsItself,
+    /// A view of it may show more of the allocation than its source does.
+    Overreached,
+    /// It is an argument that may come from an unseen caller.
+    Unseen,
+    /// It is a global that an unseen caller may pass.
+    SharedGlobal,
+}
 
 pub(super) struct Classes<'a> {
     ir: &'a Ir,
     sets: UnionFind<Place>,
     places: HashMap<Value, Place>,
     globals: HashMap<Ident, Place>,
-    /// Places that reach further than [`Reach::Private`].
-    marks: Vec<(Place, Reach)>,
+    /// Keyed by any place during the walk, and by class after it.
+    marks: HashSet<(Place, Mark)>,
+    /// The buffers that are marked `Unseen` or `SharedGlobal`.
+    unseen_arguments: Vec<Value>,
+    shared_globals: Vec<(Ident, Type)>,
     has_foreign: bool,
+    has_unknown_effects: bool,
+    has_shown_overlap: bool,
     /// Operands that are only handed on, and the values that take them.
     senders: HashSet<Use>,
     receivers: HashSet<Value>,
 }
 
 impl<'a> Classes<'a> {
-    /// Memrefs of unknown origin are not yet joined with the exposed ones.
+    /// Memrefs of unknown origin are not yet joined with the exposed ones, nor unseen arguments with each other.
     pub fn new(ir: &'a Ir, root: Op, callers: &Callers) -> Self {
         let mut classes = Self {
             ir,
             sets: UnionFind::new(1),
             places: HashMap::new(),
             globals: HashMap::new(),
-            marks: vec![(FOREIGN, Reach::Exposed)],
+            marks: HashSet::from([(FOREIGN, Mark::Exposed), (FOREIGN, Mark::OverlapsItself)]),
+            unseen_arguments: Vec::new(),
+            shared_globals: Vec::new(),
             has_foreign: false,
+            has_unknown_effects: false,
+            has_shown_overlap: false,
             senders: HashSet::new(),
             receivers: HashSet::new(),
         };
         for op in root.walk(ir) {
-            if !op.regions(ir).is_empty() || !op.successors(ir).is_empty() {
-                classes.follow_control(op, callers);
-            }
-            let is_memref = |value: Value| value.ty(ir).is_memref(ir);
-            op.results(ir).iter().filter(|&&result| is_memref(result)).for_each(|&result| classes.define(op, result));
-            op.operand_uses(ir)
-                .filter(|operand| is_memref(operand.value(ir)))
-                .for_each(|operand| classes.note_use(operand));
+            classes.visit(op, callers);
+            classes.has_unknown_effects |= op != root && op.effects(ir).is_none();
         }
+        classes.marks = classes.marks.iter().map(|&(place, mark)| (classes.sets.find_mut(place), mark)).collect();
         classes
+    }
+
+    fn visit(&mut self, op: Op, callers: &Callers) {
+        let ir = self.ir;
+        if !op.regions(ir).is_empty() || !op.successors(ir).is_empty() {
+            self.follow_control(op, callers);
+        }
+        for &result in op.results(ir).iter().filter(|result| result.ty(ir).is_memref(ir)) {
+            self.define(op, result, callers);
+        }
+        let effects = op.effects(ir).into_iter().flatten();
+        let touched: HashSet<Value> = effects.map(|(kind, memref)| self.note_effect(kind, memref)).collect();
+        for operand in op.operand_uses(ir).filter(|operand| operand.value(ir).ty(ir).is_memref(ir)) {
+            self.note_use(operand, &touched);
+        }
     }
 
     fn place(&mut self, value: Value) -> Place {
@@ -62,22 +103,22 @@ impl<'a> Classes<'a> {
         *self.globals.entry(name).or_insert_with(|| self.sets.new_set())
     }
 
-    fn join(&mut self, value: Value, other: Place, reach: Reach) {
+    fn join(&mut self, value: Value, other: Place) {
         let place = self.place(value);
         self.sets.union(place, other);
         self.has_foreign |= other == FOREIGN;
-        self.marks.push((place, reach));
     }
 
-    fn mark(&mut self, value: Value, reach: Reach) {
+    fn mark(&mut self, value: Value, mark: Mark) {
         let place = self.place(value);
-        self.marks.push((place, reach));
+        self.marks.insert((place, mark));
     }
 
     fn hand_on(&mut self, sender: Use, receiver: Value) {
         if receiver.ty(self.ir).is_memref(self.ir) {
             let source = self.place(sender.value(self.ir));
-            self.join(receiver, source, Reach::Local);
+            self.join(receiver, source);
+            self.mark(receiver, Mark::HandedOn);
             self.senders.insert(sender);
             self.receivers.insert(receiver);
         }
@@ -112,69 +153,129 @@ impl<'a> Classes<'a> {
 
     fn define_foreign(&mut self, values: &[Value]) {
         let ir = self.ir;
-        values
-            .iter()
-            .filter(|value| value.ty(ir).is_memref(ir))
-            .for_each(|&value| self.join(value, FOREIGN, Reach::Exposed));
+        values.iter().filter(|value| value.ty(ir).is_memref(ir)).for_each(|&value| self.join(value, FOREIGN));
     }
 
     fn define_arguments(&mut self, function: Op, arguments: &[Value], callers: &Callers) {
         let ir = self.ir;
         let memref_at =
             |position: usize| arguments.get(position).copied().filter(|argument| argument.ty(ir).is_memref(ir));
-        (0..arguments.len()).filter_map(memref_at).for_each(|argument| self.mark(argument, Reach::Exposed));
-        for (argument, origin) in
-            callers.origins(ir, function).filter_map(|(at, origin)| Some((memref_at(at)?, origin)))
-        {
-            let other = match origin {
-                Origin::Argument(position) => self.place(memref_at(position).unwrap_or(argument)),
-                Origin::Global(name) => self.global(name),
-                Origin::Foreign => FOREIGN,
-            };
-            self.join(argument, other, Reach::Exposed);
+        for argument in (0..arguments.len()).filter_map(memref_at) {
+            self.mark(argument, Mark::Exposed);
+            if Injectivity::of(ir, argument.ty(ir)) == Injectivity::Doubtful {
+                self.mark(argument, Mark::OverlapsItself);
+            }
+        }
+        for (position, origin) in callers.origins(ir, function) {
+            let Some(argument) = memref_at(position) else { continue };
+            if has_attribute(ir, argument, NOALIAS) {
+                continue;
+            }
+            self.has_shown_overlap |= origin != Origin::Unseen;
+            match origin {
+                Origin::Argument(other) => {
+                    let other = self.place(memref_at(other).unwrap_or(argument));
+                    self.join(argument, other);
+                }
+                Origin::Global(name) => {
+                    let global = self.global(name);
+                    self.join(argument, global);
+                }
+                Origin::Itself => self.mark(argument, Mark::OverlapsItself),
+                Origin::Foreign => self.join(argument, FOREIGN),
+                Origin::Unseen => {
+                    self.mark(argument, Mark::Unseen);
+                    self.unseen_arguments.push(argument);
+                }
+            }
         }
     }
 
-    fn define(&mut self, op: Op, result: Value) {
+    fn define(&mut self, op: Op, result: Value, callers: &Callers) {
         let ir = self.ir;
         if let Some(source) = view_source(ir, result) {
-            let source = self.place(source);
-            self.join(result, source, Reach::Private);
+            self.define_view(op, result, source);
         } else if allocation_kind(ir, result).is_some() {
-            self.place(result);
+            self.define_buffer(result);
         } else if let Some(get_global) = memref::GetGlobal::cast(ir, op) {
-            let global = self.global(get_global.global(ir));
-            self.join(result, global, Reach::Exposed);
+            let name = get_global.global(ir);
+            let global = self.global(name);
+            self.define_buffer(result);
+            self.join(result, global);
+            self.mark(result, Mark::Exposed);
+            if callers.may_pass_global(name) && self.marks.insert((global, Mark::SharedGlobal)) {
+                self.shared_globals.push((name, result.ty(ir)));
+            }
         } else if arith::Select::cast(ir, op).is_some() {
             op.operand_uses(ir).skip(1).for_each(|candidate| self.hand_on(candidate, result));
         } else if !self.receivers.contains(&result) {
-            self.join(result, FOREIGN, Reach::Exposed);
+            self.join(result, FOREIGN);
         }
     }
 
-    /// Notes how far an op lets its memref operand get.
-    fn note_use(&mut self, operand: Use) {
-        let (ir, op, value) = (self.ir, operand.user(), operand.value(self.ir));
+    fn define_buffer(&mut self, buffer: Value) {
+        self.place(buffer);
+        if !has_injective_layout(self.ir, buffer.ty(self.ir)) {
+            self.mark(buffer, Mark::OverlapsItself);
+        }
+    }
+
+    fn define_view(&mut self, op: Op, view: Value, source: Value) {
+        let ir = self.ir;
+        let source = self.place(source);
+        self.join(view, source);
+        if !keeps_injectivity(ir, view) {
+            self.mark(view, Mark::OverlapsItself);
+        }
+        let is_base = memref::ExtractStridedMetadata::cast(ir, op).is_some() && view.is_used(ir);
+        if is_base || memref::ReinterpretCast::cast(ir, op).is_some() {
+            self.mark(view, Mark::Overreached);
+        }
+    }
+
+    fn note_effect(&mut self, kind: EffectKind, memref: Value) -> Value {
+        if matches!(kind, EffectKind::Writes | EffectKind::Frees) {
+            self.mark(memref, Mark::Written);
+        }
+        if kind == EffectKind::Frees {
+            self.mark(memref, Mark::Freed);
+        }
+        memref
+    }
+
+    /// Notes how far an op lets its memref operand get. The op has effects on the memrefs in `touched`.
+    fn note_use(&mut self, operand: Use, touched: &HashSet<Value>) {
+        let ir = self.ir;
+        let op = operand.user();
+        let value = operand.value(ir);
         let results = op.results(ir);
         // A tensor that is made of a buffer goes on reading it.
-        let only_touches = op.effects(ir).is_some_and(|mut effects| effects.any(|(_, touched)| touched == value))
-            && !results.iter().any(|result| result.ty(ir).is_tensor(ir));
+        let only_touches = touched.contains(&value) && !results.iter().any(|result| result.ty(ir).is_tensor(ir));
         let only_describes = || {
             results.iter().any(|&result| view_source(ir, result) == Some(value))
                 || memref::Dim::cast(ir, op).is_some()
                 || memref::Rank::cast(ir, op).is_some()
         };
-        if only_touches || only_describes() || self.senders.contains(&operand) {
+        let is_returned = || {
+            op.has(ir, Trait::ReturnLike)
+                && op.parent(ir).is_some_and(|parent| parent.interface::<dyn Function>(ir).is_some())
+        };
+        if self.senders.contains(&operand) || only_touches || only_describes() {
             self.place(value);
-            return;
+        } else if is_returned() {
+            self.mark(value, Mark::HandedOn);
+        } else {
+            self.mark(value, Mark::Exposed);
+            self.mark(value, Mark::Written);
         }
-        let is_returned = op.has(ir, Trait::ReturnLike)
-            && op.parent(ir).is_some_and(|parent| parent.interface::<dyn Function>(ir).is_some());
-        self.mark(value, if is_returned { Reach::Local } else { Reach::Exposed });
     }
 
     pub fn class_of(&self, memref: Value) -> Place {
         self.sets.find(self.places[&memref])
+    }
+
+    pub fn has(&self, class: Place, mark: Mark) -> bool {
+        self.marks.contains(&(class, mark))
     }
 
     pub fn is_foreign(&self, class: Place) -> bool {
@@ -186,17 +287,104 @@ impl<'a> Classes<'a> {
         self.globals.iter().map(|(&name, &place)| (name, self.sets.find(place)))
     }
 
-    pub fn into_map(mut self) -> StorageMap {
-        for &(place, _) in self.marks.iter().filter(|&&(_, reach)| self.has_foreign && reach == Reach::Exposed) {
-            self.sets.union(place, FOREIGN);
+    fn class_of_source(&self, source: Source) -> Place {
+        match source {
+            Source::Argument(argument) => self.class_of(argument),
+            Source::Global(name) => self.sets.find(self.globals[&name]),
         }
-        let classes = self.sets.into_labeling();
-        let mut reaches = vec![Reach::Private; classes.len()];
-        for (place, reach) in self.marks {
-            let known = &mut reaches[classes[place as usize] as usize];
-            *known = reach.max(*known);
-        }
-        let ids = self.places.into_iter().map(|(value, place)| (value, StorageId(classes[place as usize]))).collect();
-        StorageMap { ids, reaches }
     }
+
+    /// What unseen callers may make overlap, unless that cannot matter or has been tested.
+    pub fn doubts(&self) -> Option<Doubts> {
+        let ir = self.ir;
+        if self.unseen_arguments.is_empty() || self.is_tested() {
+            return None;
+        }
+        let arguments = self.unseen_arguments.iter().map(|&argument| (Source::Argument(argument), argument.ty(ir)));
+        let globals = self.shared_globals.iter().map(|&(name, ty)| (Source::Global(name), ty));
+        let buffers: Vec<Suspect> = arguments.chain(globals).map(|(source, ty)| self.suspect(source, ty)).collect();
+        let any_has = |mark| buffers.iter().any(|buffer| self.has(self.class_of_source(buffer.source), mark));
+        let may_collide = buffers.len() > 1 && any_has(Mark::Written);
+        if !may_collide && !buffers.iter().any(|buffer| buffer.may_overlap_itself) {
+            return None;
+        }
+        let stays_in_bounds = !any_has(Mark::Overreached);
+        let has_other_ways = self.has_foreign || self.has_unknown_effects || self.has_shown_overlap;
+        let is_closed = !has_other_ways && !any_has(Mark::Freed);
+        Some(Doubts { buffers, stays_in_bounds, is_closed })
+    }
+
+    fn suspect(&self, source: Source, ty: Type) -> Suspect {
+        let class = self.class_of_source(source);
+        // Inlining may bring to light a write through a call's result, or one of a callee to a global.
+        let may_be_written_unseen =
+            self.has_foreign || (self.has_unknown_effects && matches!(source, Source::Global(_)));
+        let is_written = self.has(class, Mark::Written) || may_be_written_unseen;
+        let may_overlap_itself = is_written && Injectivity::of(self.ir, ty) == Injectivity::Open;
+        Suspect { source, ty, is_written, may_overlap_itself }
+    }
+
+    /// Whether an entry test covers all the unseen arguments and shared globals.
+    fn is_tested(&self) -> bool {
+        let ir = self.ir;
+        let is_within_range = |&argument: &Value| !self.has(self.class_of(argument), Mark::Overreached);
+        if !self
+            .unseen_arguments
+            .iter()
+            .all(|argument| has_attribute(ir, *argument, TESTED) && is_within_range(argument))
+        {
+            return false;
+        }
+        let function = self.unseen_arguments.first().and_then(|argument| argument.block(ir)?.parent(ir));
+        let listed = function.and_then(|function| function.attr(ir, TESTED_GLOBALS)?.as_array(ir)).unwrap_or_default();
+        let listed: HashSet<Ident> = listed.iter().filter_map(|name| name.as_flat_symbol(ir)).collect();
+        self.shared_globals.iter().all(|(name, _)| listed.contains(name))
+    }
+
+    fn assume_the_worst(&mut self, doubts: &Doubts) {
+        let first = self.class_of_source(doubts.buffers[0].source);
+        for buffer in &doubts.buffers {
+            let class = self.class_of_source(buffer.source);
+            self.sets.union(first, class);
+            if buffer.may_overlap_itself {
+                self.marks.insert((class, Mark::OverlapsItself));
+            }
+        }
+    }
+
+    pub fn into_map(mut self, arguments: Arguments) -> StorageMap {
+        if arguments == Arguments::AsProved
+            && let Some(doubts) = self.doubts()
+        {
+            self.assume_the_worst(&doubts);
+        }
+        if self.has_foreign {
+            for &(place, _) in self.marks.iter().filter(|&&(_, mark)| mark == Mark::Exposed) {
+                self.sets.union(place, FOREIGN);
+            }
+        }
+        // A class is named after its first place, whatever the order of the unions was.
+        let mut names = HashMap::new();
+        let roots = self.sets.into_labeling();
+        let ids: Vec<Place> = (0..).zip(roots).map(|(place, root)| *names.entry(root).or_insert(place)).collect();
+        let mut classes = vec![Class::PRIVATE; ids.len()];
+        for (place, mark) in self.marks {
+            let class = &mut classes[ids[place as usize] as usize];
+            match mark {
+                Mark::HandedOn => class.reach = class.reach.max(Reach::Local),
+                Mark::Exposed => class.reach = Reach::Exposed,
+                Mark::OverlapsItself => class.is_injective = false,
+                _ => {}
+            }
+        }
+        let ids = self.places.into_iter().map(|(value, place)| (value, StorageId(ids[place as usize]))).collect();
+        StorageMap { ids, classes }
+    }
+}
+
+/// Whether the function's `argument` has the attribute `name`.
+fn has_attribute(ir: &Ir, argument: Value, name: &str) -> bool {
+    let function = argument.block(ir).and_then(|entry| entry.parent(ir));
+    let attribute = |op: Op| op.interface::<dyn Function>(ir)?.argument_attr(ir, op, argument.position(ir), name);
+    function.and_then(attribute).is_some()
 }

@@ -1,19 +1,25 @@
 //! Which memrefs may be the same memory, and who else can reach it.
 //!
-//! Memrefs fall into classes, and two in different classes never overlap. A class joins views with their sources,
-//! selected and carried values with their candidates, and all uses of a global. A memref of unknown origin, such as
-//! the result of a call, joins everything that is [exposed](StorageMap::is_exposed). Arguments are taken to be distinct
-//! from each other and from globals, as in MLIR, unless a [visible call](Callers) shows otherwise.
+//! Memrefs fall into classes, and two in different classes never overlap where either is written. A class joins views
+//! with their sources, selected and carried values with their candidates, and all uses of a global. A memref of unknown
+//! origin, such as the result of a call, joins everything that is [exposed](StorageMap::is_exposed).
+//!
+//! Arguments join what a [visible call](Callers) makes them overlap. What an unseen caller may make overlap are the
+//! function's [`Doubts`]; [`Arguments`] says whether those are joined too, or left to an entry test.
 
 mod callers;
 mod classes;
+mod doubts;
+mod layout;
 
 use hashbrown::HashMap;
 use tessir_dialects::interfaces::allocation_kind;
 use tessir_ir_core::{Ir, Op, Value};
 
-pub use callers::Callers;
+pub use callers::{Arguments, Callers};
 use classes::Classes;
+pub use doubts::{Doubts, NOALIAS, Source, Suspect, TESTED, TESTED_GLOBALS};
+pub use layout::has_injective_layout;
 
 /// A class of memrefs that may overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,17 +36,35 @@ enum Reach {
     Exposed,
 }
 
+/// What holds for all memrefs of a class.
+#[derive(Clone, Copy, Debug)]
+struct Class {
+    reach: Reach,
+    is_injective: bool,
+}
+
+impl Class {
+    const PRIVATE: Self = Self { reach: Reach::Private, is_injective: true };
+}
+
+impl Doubts {
+    /// What the unseen callers of `function` may make overlap; `None` if that cannot change what it computes.
+    pub fn of(ir: &Ir, function: Op, callers: &Callers) -> Option<Self> {
+        Classes::new(ir, function, callers).doubts()
+    }
+}
+
 /// The storage of each memref within an op.
 #[derive(Debug)]
 pub struct StorageMap {
     ids: HashMap<Value, StorageId>,
-    reaches: Vec<Reach>,
+    classes: Vec<Class>,
 }
 
 impl StorageMap {
     /// Classifies the memrefs within `root`, a function or a module.
     pub fn new(ir: &Ir, root: Op, callers: &Callers) -> Self {
-        Classes::new(ir, root, callers).into_map()
+        Classes::new(ir, root, callers).into_map(callers.arguments)
     }
 
     /// The storage of `memref`.
@@ -58,12 +82,31 @@ impl StorageMap {
 
     /// Whether ops of unknown effects can touch `storage`: it comes from outside, or is handed to such an op.
     pub fn is_exposed(&self, storage: StorageId) -> bool {
-        self.reaches[storage.0 as usize] == Reach::Exposed
+        self.class(storage).reach == Reach::Exposed
+    }
+
+    /// Whether different subscripts of `memref` are different elements, as far as that matters to its writes.
+    ///
+    /// Unknown means no. So does a stride of 0, a sliding window, or a step that is known only at run time.
+    pub fn is_injective(&self, ir: &Ir, memref: Value) -> bool {
+        has_injective_layout(ir, memref.ty(ir))
+            || self.ids.get(&memref).is_some_and(|&storage| self.class(storage).is_injective)
     }
 
     /// The storage of `value`, if that is a new buffer that never escapes and is reached only through views.
     pub fn private_storage(&self, ir: &Ir, value: Value) -> Option<StorageId> {
-        let storage = *self.ids.get(&value).filter(|_| allocation_kind(ir, value).is_some())?;
-        (self.reaches[storage.0 as usize] == Reach::Private).then_some(storage)
+        allocation_kind(ir, value)?;
+        let storage = *self.ids.get(&value)?;
+        (self.class(storage).reach == Reach::Private).then_some(storage)
+    }
+
+    /// Gives a class of its own to `memref`, which has just been allocated with the identity layout and never escapes.
+    pub fn add_allocation(&mut self, memref: Value) {
+        self.ids.insert(memref, StorageId(self.classes.len() as u32));
+        self.classes.push(Class::PRIVATE);
+    }
+
+    fn class(&self, storage: StorageId) -> Class {
+        self.classes[storage.0 as usize]
     }
 }

@@ -6,7 +6,7 @@
 use hashbrown::HashSet;
 
 use super::Log;
-use super::run::Job;
+use super::run::{Job, run_jobs};
 use crate::{InsertPoint, Ir, Op, OpState, Result, Symbols, Trait};
 
 /// A batch takes functions until it has this many ops: enough to outweigh its set-up, and few enough for the cache.
@@ -21,7 +21,8 @@ pub(super) struct Batches<'a> {
 /// An IR of its own for one batch: a module with copies of the functions, and the symbols that they name.
 struct Workspace {
     ir: Ir,
-    functions: Vec<Op>,
+    /// The copy of each original.
+    copies: Vec<Op>,
 }
 
 impl<'a> Batches<'a> {
@@ -31,16 +32,21 @@ impl<'a> Batches<'a> {
         if functions.len() < 2 || !module.operands(ir).is_empty() || !functions.iter().all(can_move) {
             return None;
         }
-        let (mut batches, mut start) = (Vec::new(), 0);
-        let (mut size, mut largest, mut total) = (0, 0, 0);
+        let mut batches = Vec::new();
+        let mut sizes = Vec::new();
+        let mut start = 0;
+        let mut size = 0;
         for (end, function) in (1..).zip(functions) {
             size += function.walk(ir).count();
             if size >= BATCH_OPS || end == functions.len() {
                 batches.push(&functions[start..end]);
-                (largest, total) = (largest.max(size), total + size);
-                (start, size) = (end, 0);
+                sizes.push(std::mem::take(&mut size));
+                start = end;
             }
         }
+        // Copying does not pay when one batch is most of the work.
+        let largest = *sizes.iter().max()?;
+        let total: usize = sizes.iter().sum();
         (largest <= total / 2).then_some(Self { module, batches })
     }
 
@@ -50,12 +56,13 @@ impl<'a> Batches<'a> {
         let finished = ir.shared.workers.map(&self.batches, |batch| {
             let mut log = log.fork();
             let mut workspace = Workspace::new(ir, self.module, batch, &symbols);
-            let outcome = jobs.iter().try_for_each(|job| job.run(&mut workspace.ir, &workspace.functions, &mut log));
-            (outcome.map(|()| workspace), log)
+            let outcome = run_jobs(jobs, &mut workspace.ir, workspace.copies.clone(), &mut log);
+            (outcome.map(|functions| (workspace, functions)), log)
         });
         for (batch, (outcome, fork)) in self.batches.iter().zip(finished) {
             log.join(fork);
-            outcome?.replace_originals(ir, batch);
+            let (workspace, functions) = outcome?;
+            workspace.replace_originals(ir, batch, &functions);
         }
         Ok(())
     }
@@ -66,8 +73,8 @@ impl Workspace {
         let mut ir = Ir::new(source.context());
         let shell = copy_without_bodies(&mut ir, source, module);
         let end = InsertPoint::End(ir.append_block(shell.regions(&ir)[0], &[], module.location(source)));
-        let functions: Vec<_> = originals.iter().map(|&original| ir.import(source, original)).collect();
-        functions.iter().for_each(|&function| ir.move_op(function, end));
+        let copies: Vec<_> = originals.iter().map(|&original| ir.import(source, original)).collect();
+        copies.iter().for_each(|&copy| ir.move_op(copy, end));
 
         let mut present: HashSet<Op> = originals.iter().copied().collect();
         for op in originals.iter().flat_map(|function| function.walk(source)) {
@@ -79,13 +86,18 @@ impl Workspace {
                 }
             }
         }
-        Self { ir, functions }
+        Self { ir, copies }
     }
 
-    fn replace_originals(self, ir: &mut Ir, originals: &[Op]) {
-        for (&original, &function) in originals.iter().zip(&self.functions) {
-            let result = ir.import(&self.ir, function);
-            ir.move_op(result, InsertPoint::Before(original));
+    /// `functions` are the copies, each followed by the functions that passes have added after it.
+    fn replace_originals(self, ir: &mut Ir, originals: &[Op], functions: &[Op]) {
+        let copies: HashSet<Op> = self.copies.into_iter().collect();
+        let families = functions.chunk_by(|_, next| !copies.contains(next));
+        for (&original, family) in originals.iter().zip(families) {
+            for &function in family {
+                let result = ir.import(&self.ir, function);
+                ir.move_op(result, InsertPoint::Before(original));
+            }
             ir.erase(original);
         }
     }

@@ -1,5 +1,7 @@
 //! Runs a pipeline: finds the ops that each pass works on, and tells observers.
 
+use std::iter::successors;
+
 use super::batch::Batches;
 use super::log::Source;
 use super::pipeline::Step;
@@ -65,7 +67,7 @@ impl Pipeline {
         let mut jobs: Vec<_> = stage.iter().map(|step| Job { flag: step.def.flag(), pass: &*step.pass }).collect();
         let targets = first.anchors.iter().try_fold(vec![root], |parents, anchor| anchored(ir, &parents, anchor))?;
         if first.def.scope() == Scope::Module {
-            return jobs[0].run(ir, &targets, log);
+            return jobs[0].run_on_modules(ir, &targets, log);
         }
 
         let needs_survey = first.def.scope() == Scope::SurveyedFunction;
@@ -74,7 +76,7 @@ impl Pipeline {
         let functions: Vec<_> = targets.into_iter().flat_map(|target| functions_of(ir, target)).collect();
         match Batches::of(ir, root, &functions) {
             Some(batches) => batches.run(&jobs, ir, log),
-            None => jobs.iter().try_for_each(|job| job.run(ir, &functions, log)),
+            None => run_jobs(&jobs, ir, functions, log).map(drop),
         }
     }
 }
@@ -86,15 +88,33 @@ impl Step {
     }
 }
 
+/// Runs each job on all `functions`. Returns them, with those that the jobs have added after each.
+pub(super) fn run_jobs(jobs: &[Job], ir: &mut Ir, functions: Vec<Op>, log: &mut Log) -> Result<Vec<Op>> {
+    jobs.iter().try_fold(functions, |functions, job| job.run_on_functions(ir, &functions, log))
+}
+
 impl Job<'_> {
-    pub(super) fn run(self, ir: &mut Ir, roots: &[Op], log: &mut Log) -> Result {
+    fn run_on_modules(self, ir: &mut Ir, modules: &[Op], log: &mut Log) -> Result {
         let _pass = self.span().entered();
-        let outcome = roots.iter().try_for_each(|&root| {
-            let name = root.symbol_name(ir).filter(|_| !root.has(ir, Trait::SymbolTable));
-            let _function = name.map(|name| tracing::debug_span!("function", name).entered());
-            log.source = Source { pass: self.flag, function: name.map(|name| ir.ident(name)) };
-            self.pass.run(ir, root, log)
-        });
+        modules.iter().try_for_each(|&module| self.run(ir, module, log))
+    }
+
+    fn run_on_functions(self, ir: &mut Ir, functions: &[Op], log: &mut Log) -> Result<Vec<Op>> {
+        let _pass = self.span().entered();
+        let mut all = Vec::with_capacity(functions.len());
+        for &function in functions {
+            let neighbour = function.next(ir);
+            self.run(ir, function, log)?;
+            all.extend(successors(Some(function), |op| op.next(ir)).take_while(|&op| Some(op) != neighbour));
+        }
+        Ok(all)
+    }
+
+    fn run(self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let name = if root.has(ir, Trait::SymbolTable) { None } else { root.symbol_name(ir) };
+        let _function = name.map(|name| tracing::debug_span!("function", name).entered());
+        log.source = Source { pass: self.flag, function: name.map(|name| ir.ident(name)) };
+        let outcome = self.pass.run(ir, root, log);
         log.source = Source::default();
         outcome
     }

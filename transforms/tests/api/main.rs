@@ -1,5 +1,6 @@
 //! Tests of the passes through their public API.
 
+mod boundary;
 mod buffer_programs;
 mod bufferize;
 mod buffers;

@@ -1,0 +1,59 @@
+//! Names and makes the private functions that take over the work of another.
+
+use hashbrown::HashSet;
+use tessir_dialects::func::{self, Func};
+use tessir_ir_core::{Attr, Builder, Ident, Ir, Op, Trait, Value};
+
+/// The attributes that say how a function is seen from outside the module.
+const EXPORT_ATTRIBUTES: [&str; 4] =
+    ["llvm.emit_c_interface", "llvm.linkage", "tessir.c_name", "tessir.packed_interface"];
+
+/// The names of a module's symbols that a name made by [`Names::derived`] could equal.
+pub(super) struct Names(HashSet<Ident>);
+
+impl Names {
+    /// Collects them from the outermost module that is or holds `op`.
+    pub fn of(ir: &Ir, op: Op) -> Self {
+        let module = op.ancestors(ir).last().unwrap_or(op);
+        let names = module.walk_where(ir, |op| op.has(ir, Trait::SymbolTable)).filter_map(|op| op.symbol_name(ir));
+        Self(names.filter(|name| name.contains('.')).map(|name| ir.ident(name)).collect())
+    }
+
+    /// A free name such as `f.role` for a helper of `function`. Those for different functions or roles differ.
+    pub fn derived(&self, ir: &Ir, function: Func, role: &str) -> Ident {
+        let mut name = format!("{}.{role}", function.sym_name(ir));
+        while self.0.contains(&ir.ident(&name)) {
+            name.push('_');
+        }
+        ir.ident(&name)
+    }
+}
+
+/// Renames `function`, which is a copy of another, and hides it from all but the module.
+pub(super) fn make_private(ir: &mut Ir, function: Func, name: Ident) {
+    ir.set_attr(function, "sym_name", ir.string_attr(name.as_str(ir)));
+    ir.set_attr(function, "sym_visibility", ir.string_attr("private"));
+    for attribute in EXPORT_ATTRIBUTES {
+        ir.set_attr(function, attribute, None);
+    }
+}
+
+/// Gives the unit attribute `name` to the arguments of `function` at `positions`.
+pub(super) fn mark_arguments(ir: &mut Ir, function: Func, positions: impl Iterator<Item = usize>, name: &str) {
+    let unmarked = || vec![ir.dictionary_attr([]); function.argument_types(ir).len()];
+    let mut dictionaries = function.arg_attrs(ir).map_or_else(unmarked, <[Attr]>::to_vec);
+    let mark = (ir.ident(name), Attr::UNIT);
+    for position in positions {
+        let entries = dictionaries[position].as_dictionary(ir).unwrap_or_default();
+        let others = entries.iter().copied().filter(|&(other, _)| other != mark.0);
+        dictionaries[position] = ir.dictionary_attr(others.chain([mark]));
+    }
+    ir.set_attr(function, "arg_attrs", ir.array_attr(dictionaries));
+}
+
+/// Calls `callee`, and gives its results.
+pub(super) fn call(builder: &mut Builder, callee: Func, arguments: &[Value]) -> Vec<Value> {
+    let types = callee.result_types(builder).to_vec();
+    let name = builder.ident(callee.sym_name(builder));
+    func::Call::build(builder, arguments, name, &types).results(builder).to_vec()
+}
