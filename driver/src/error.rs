@@ -15,6 +15,10 @@ pub(crate) enum Error {
     Flags(#[from] clap::Error),
     #[error(transparent)]
     Pipeline(#[from] SpecError),
+    #[error(transparent)]
+    Native(#[from] tessir_native::Error),
+    #[error("{0}")]
+    Usage(&'static str),
     #[error("invalid TESSIR_LOG: {0}")]
     LogFilter(String),
     #[error("invalid --arg '{text}': {cause}")]

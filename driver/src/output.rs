@@ -9,9 +9,12 @@ use crate::input::is_standard_stream;
 
 /// Writes the parts one after another to a file, or to standard output for `-`.
 pub(crate) fn write(path: &Path, parts: &[impl AsRef<str>]) -> Result<(), Error> {
-    let fill = |sink: &mut dyn Write| {
-        parts.iter().try_for_each(|part| sink.write_all(part.as_ref().as_bytes())).and_then(|()| sink.flush())
-    };
+    write_with(path, |sink| parts.iter().try_for_each(|part| sink.write_all(part.as_ref().as_bytes())))
+}
+
+/// As [`write`], for whatever `produce` streams.
+pub(crate) fn write_with(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let fill = |sink: &mut dyn Write| produce(sink).and_then(|()| sink.flush());
     let written = match fs::metadata(path) {
         _ if is_standard_stream(path) => fill(&mut io::stdout().lock()),
         // A device or a pipe cannot be replaced.

@@ -1,9 +1,11 @@
-//! Takes one program from text to text.
+//! Takes one program from text to its product.
 
 use tessir_ir_core::pass::{Log, Observer, Pipeline};
 use tessir_ir_core::{Context, Ir, ParseOptions, Result};
 
+use super::emit::Product;
 use super::flags::Flags;
+use super::machine::{Backend, request_c_wrappers};
 use super::observers::{Dumper, VerifyEach};
 use crate::input::Chunk;
 use crate::semantics::VerifySemantics;
@@ -12,13 +14,17 @@ pub(super) struct Compiler<'a> {
     pub(super) cx: &'a Context,
     pub(super) flags: &'a Flags,
     pub(super) pipeline: &'a Pipeline,
+    pub(super) backend: Option<&'a Backend>,
     pub(super) file: &'a str,
 }
 
 impl Compiler<'_> {
-    pub(super) fn compile(&self, chunk: Chunk, log: &mut Log) -> Result<String> {
+    pub(super) fn compile(&self, chunk: Chunk, log: &mut Log) -> Result<Product> {
         let mut ir = Ir::new(self.cx);
         let module = phase("parse", || ir.parse(chunk.text, &self.parse_options(chunk)))?;
+        if self.flags.emit.is_for_c() {
+            request_c_wrappers(&mut ir, module);
+        }
         if self.pipeline.passes().len() > 0 {
             self.pipeline.run_observed(&mut ir, module, log, &mut self.observers())?;
             phase("verify", || ir.verify(module)).map_err(|fault| {
@@ -26,7 +32,12 @@ impl Compiler<'_> {
                 fault.with_note(module.location(&ir), advice)
             })?;
         }
-        phase("print", || self.flags.emit.write(&ir, module, &self.flags.printing.options()))
+        match self.backend {
+            Some(backend) => backend.compile(&mut ir, module).map(Product::MachineCode),
+            None => {
+                phase("print", || self.flags.emit.text(&ir, module, &self.flags.printing.options())).map(Product::Text)
+            }
+        }
     }
 
     fn parse_options(&self, chunk: Chunk) -> ParseOptions {

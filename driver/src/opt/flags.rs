@@ -11,6 +11,7 @@ use tessir_ir_core::PrintOptions;
 use tessir_ir_core::pass::{PassDef, Pipeline, Topic};
 
 use super::emit::Format;
+use super::machine::{MachineFlags, Targets};
 use crate::error::Error;
 use crate::run::LimitFlags;
 use crate::semantics::DEFAULT_STEPS;
@@ -44,6 +45,8 @@ pub(super) struct Flags {
     /// Write a completion script for a shell
     #[arg(long, value_name = "SHELL")]
     pub(super) completions: Option<Shell>,
+    #[command(flatten)]
+    pub(super) machine: MachineFlags,
     #[command(flatten)]
     pub(super) checks: CheckFlags,
     #[command(flatten)]
@@ -140,7 +143,11 @@ pub(super) struct AccountFlags {
 }
 
 /// The passes in the order of their flags.
-pub(super) fn pipeline(matches: &ArgMatches, known: &[&'static PassDef]) -> Result<Pipeline, Error> {
+pub(super) fn pipeline(
+    matches: &ArgMatches,
+    known: &[&'static PassDef],
+    targets: &mut Targets,
+) -> Result<Pipeline, Error> {
     let occurrences =
         |id| matches.indices_of(id).into_iter().flatten().zip(matches.get_many::<String>(id).into_iter().flatten());
     let mut requests: Vec<_> = occurrences(PASS_PIPELINE).map(|(position, text)| (position, None, text)).collect();
@@ -151,6 +158,7 @@ pub(super) fn pipeline(matches: &ArgMatches, known: &[&'static PassDef]) -> Resu
 
     let mut pipeline = Pipeline::new();
     for (_, pass, text) in requests {
+        let text = &targets.complete(pass, text);
         match pass {
             Some(pass) => pipeline.add_with_options(pass, text)?,
             None => pipeline.add_text(text, known)?,

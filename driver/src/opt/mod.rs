@@ -6,6 +6,7 @@ mod emit;
 mod expectations;
 mod flags;
 mod graphs;
+mod machine;
 mod observers;
 mod report;
 mod statistics;
@@ -20,7 +21,9 @@ use tessir_ir_core::pass::{Log, PassDef, Pipeline, Record};
 use tessir_ir_core::{Context, Diagnostic, Registry, Severity};
 
 use self::compile::Compiler;
+use self::emit::Product;
 use self::flags::{Flags, SPLIT_MARKER};
+use self::machine::{Backend, Targets};
 use crate::diagnostics::Renderer;
 use crate::error::Error;
 use crate::input::{self, Chunk, Source, is_standard_stream};
@@ -62,7 +65,9 @@ impl OptTool {
         for flag in flags.dumps.before.iter().chain(&flags.dumps.after) {
             PassDef::find(flag, &self.passes)?;
         }
-        let pipeline = flags::pipeline(&matches, &self.passes)?;
+        let mut targets = Targets::new(&flags);
+        let pipeline = flags::pipeline(&matches, &self.passes, &mut targets)?;
+        let backend = Backend::new(&flags, &targets)?;
 
         let log_filter = trace::log_filter()?;
         // The progress line would be torn by anything else that is written meanwhile.
@@ -79,7 +84,7 @@ impl OptTool {
             Context::new(self.registry)
         };
         let log = Log::new(flags.accounts.topics());
-        Invocation { flags, pipeline, cx, source, log, clock, shows_progress }.run()
+        Invocation { flags, pipeline, backend, cx, source, log, clock, shows_progress }.run()
     }
 }
 
@@ -93,6 +98,7 @@ fn completions(shell: Shell, command: &mut Command, name: &str) -> String {
 struct Invocation<'a> {
     flags: Flags,
     pipeline: Pipeline,
+    backend: Option<Backend>,
     cx: Context,
     source: Source<'a>,
     log: Log,
@@ -106,8 +112,13 @@ impl Invocation<'_> {
             Some(marker) => self.source.split(marker),
             None => vec![self.source.whole()],
         };
-        let compiler =
-            Compiler { cx: &self.cx, flags: &self.flags, pipeline: &self.pipeline, file: self.source.name() };
+        let compiler = Compiler {
+            cx: &self.cx,
+            flags: &self.flags,
+            pipeline: &self.pipeline,
+            backend: self.backend.as_ref(),
+            file: self.source.name(),
+        };
         let (mut parts, mut has_failed) = (Vec::new(), false);
         for chunk in chunks {
             let told_before = self.log.entries().len();
@@ -115,18 +126,19 @@ impl Invocation<'_> {
             let outcome = if self.shows_progress { trace::with_progress(&self.clock, compile) } else { compile() };
             has_failed |= !self.show_diagnostics(chunk, told_before, outcome.as_ref().err());
             if !parts.is_empty() {
-                parts.push(format!("{SPLIT_MARKER}\n"));
+                parts.push(Product::Text(format!("{SPLIT_MARKER}\n")));
             }
-            parts.push(outcome.unwrap_or_default());
+            parts.push(outcome.unwrap_or(Product::Text(String::new())));
         }
 
         accounts::give(&self.flags.accounts, &self.cx, self.source.name(), &self.log, &self.clock)?;
+        let write = || output::write_with(&self.flags.output, |sink| parts.iter().try_for_each(|it| it.write_to(sink)));
         if !has_failed {
-            return output::write(&self.flags.output, &parts);
+            return write();
         }
         if is_standard_stream(&self.flags.output) {
             // The status tells of the diagnosed failure, even if the parts that succeeded cannot be shown.
-            _ = output::write(&self.flags.output, &parts);
+            _ = write();
         }
         Err(Error::Diagnosed)
     }

@@ -1,15 +1,15 @@
 //! A line on the terminal that says what long work is doing.
 
-use std::io::{Write, stderr};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Clock;
 
 /// Work that is quicker than this shows nothing.
 const PATIENCE: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(100);
-const ERASE_LINE: &str = "\r\x1b[K";
 
 /// Runs `work`, showing the stage that `clock` has reached. The line is gone again on return.
 pub(crate) fn with_progress<T>(clock: &Clock, work: impl FnOnce() -> T) -> T {
@@ -21,14 +21,16 @@ pub(crate) fn with_progress<T>(clock: &Clock, work: impl FnOnce() -> T) -> T {
 }
 
 fn tick(clock: &Clock, until_done: &Receiver<()>) {
-    let mut is_shown = false;
+    let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
+    let line = ProgressBar::new_spinner().with_style(style);
     while until_done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-        if let Some(stage) = clock.latest_stage().filter(|_| clock.elapsed() > PATIENCE) {
-            _ = write!(stderr(), "{ERASE_LINE}[{:.1} s] {stage}", clock.elapsed().as_secs_f64());
-            is_shown = true;
+        let elapsed = clock.elapsed();
+        if elapsed > PATIENCE
+            && let Some(stage) = clock.latest_stage()
+        {
+            line.set_message(format!("[{:.1} s] {stage}", elapsed.as_secs_f64()));
+            line.tick();
         }
     }
-    if is_shown {
-        _ = write!(stderr(), "{ERASE_LINE}");
-    }
+    line.finish_and_clear();
 }

@@ -5,6 +5,7 @@ mod command;
 mod flags;
 mod input;
 mod limits;
+mod machine_code;
 mod output;
 mod reference;
 mod run;
