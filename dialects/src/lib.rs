@@ -4,6 +4,7 @@ pub mod affine;
 pub mod arith;
 pub mod bufferization;
 pub mod cf;
+pub mod core;
 pub mod func;
 pub mod index;
 pub mod interfaces;
@@ -26,6 +27,7 @@ pub fn registry() -> Registry {
     arith::register(&mut registry);
     bufferization::register(&mut registry);
     cf::register(&mut registry);
+    core::register(&mut registry);
     func::register(&mut registry);
     index::register(&mut registry);
     linalg::register(&mut registry);
