@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod access;
+pub mod array;
 mod buffer_origins;
 pub mod bufferization;
 mod call_graph;

@@ -1,6 +1,6 @@
 //! `--verify-semantics`: runs each public function before the pipeline and after each pass.
 
-use tessir_analysis::interpret::{Behavior, Cause, Difference, Interpreter, Limits, Stop};
+use tessir_analysis::interpret::{Behavior, Cause, Difference, Interpreter, Limits, Stop, Tolerance};
 use tessir_dialects::interfaces::Function;
 use tessir_ir_core::pass::{Log, Observer, PassDef};
 use tessir_ir_core::{Diagnostic, Ir, Location, Op, Result, Severity, Trait, Visibility};
@@ -21,6 +21,7 @@ const LONGEST_ARGUMENT: usize = 2_000;
 
 pub(crate) struct VerifySemantics {
     limits: Limits,
+    tolerance: Tolerance,
     /// `None` until the first pass is about to run.
     records: Option<Vec<Record>>,
 }
@@ -33,25 +34,45 @@ struct Record {
 
 impl VerifySemantics {
     pub(crate) fn new(limits: Limits) -> Self {
-        Self { limits, records: None }
+        Self { limits, tolerance: Tolerance::Exact, records: None }
+    }
+
+    fn runner<'a>(&self, ir: &'a Ir, root: Op, log: &'a mut Log) -> Runner<'a> {
+        Runner { interpreter: Interpreter::new(ir, root), limits: self.limits, tolerance: self.tolerance, log }
+    }
+
+    /// A check that compares nothing must not pass.
+    fn require_something_to_compare(&self, ir: &Ir, root: Op, reason: &str) -> Result {
+        if self.records.iter().flatten().all(|record| record.behaviors.is_empty()) {
+            return Err(Diagnostic::error(
+                root.location(ir),
+                format!("--verify-semantics can check nothing: {reason}"),
+            ));
+        }
+        Ok(())
     }
 }
 
 impl Observer for VerifySemantics {
     fn before(&mut self, _: &PassDef, ir: &Ir, root: Op, log: &mut Log) -> Result {
-        self.records.get_or_insert_with(|| {
-            let mut runner = Runner { interpreter: Interpreter::new(ir, root), limits: self.limits, log };
-            let functions = root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
-            let functions = functions.filter(|op| op.interface::<dyn Function>(ir).is_some());
-            let public = functions.filter(|function| function.visibility(ir) == Visibility::Public);
-            public.filter_map(|function| runner.record(ir, root, function)).collect()
-        });
-        Ok(())
+        if self.records.is_some() {
+            return Ok(());
+        }
+        let mut runner = self.runner(ir, root, log);
+        let symbols = root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
+        let functions = symbols.filter(|op| op.interface::<dyn Function>(ir).is_some());
+        let public: Vec<_> = functions.filter(|function| function.visibility(ir) == Visibility::Public).collect();
+        self.records = Some(public.iter().filter_map(|&function| runner.record(ir, root, function)).collect());
+        let reason = if public.is_empty() { "there is no public function" } else { "no public function can be run" };
+        self.require_something_to_compare(ir, root, reason)
     }
 
     fn after(&mut self, pass: &PassDef, ir: &Ir, root: Op, log: &mut Log) -> Result {
-        let mut runner = Runner { interpreter: Interpreter::new(ir, root), limits: self.limits, log };
-        self.records.iter_mut().flatten().try_for_each(|record| runner.compare(ir, pass, record))
+        let mut runner = self.runner(ir, root, log);
+        for record in self.records.iter_mut().flatten() {
+            runner.compare(ir, pass, record)?;
+        }
+        self.require_something_to_compare(ir, root, &format!("no function can be compared after '{}'", pass.flag()))
     }
 }
 
@@ -59,20 +80,23 @@ impl Observer for VerifySemantics {
 struct Runner<'a> {
     interpreter: Interpreter<'a>,
     limits: Limits,
+    tolerance: Tolerance,
     log: &'a mut Log,
 }
 
 impl Runner<'_> {
     /// Keeps the inputs on which `function` runs to its end.
     fn record(&mut self, ir: &Ir, root: Op, function: Op) -> Option<Record> {
-        let (name, location) = (function.symbol_name(ir)?, function.location(ir));
+        let name = function.symbol_name(ir)?;
+        let location = function.location(ir);
         if function.parent(ir) != Some(root) {
             let warning = format!("@{name} is not checked: it is in a nested module");
             self.log.emit(Diagnostic::new(Severity::Warning, location, warning));
             return None;
         }
         let has_arguments = self.interpreter.signature(name).is_ok_and(|(inputs, _)| !inputs.is_empty());
-        let (mut behaviors, mut stops) = (Vec::<Behavior>::new(), Vec::new());
+        let mut behaviors = Vec::<Behavior>::new();
+        let mut stops = Vec::new();
         for seed in 0..if has_arguments { INPUTS } else { 1 } {
             let spent: u64 = behaviors.iter().map(|behavior| behavior.statistics().steps).sum();
             self.allow_steps(self.limits.steps.saturating_sub(spent));
@@ -85,7 +109,9 @@ impl Runner<'_> {
                 break;
             }
         }
-        if let Some(stop) = stops.first().filter(|_| behaviors.is_empty()) {
+        if let Some(stop) = stops.first()
+            && behaviors.is_empty()
+        {
             self.warn(location, &format!("@{name} is not checked"), stop);
         }
         Some(Record { location, behaviors })
@@ -95,7 +121,7 @@ impl Runner<'_> {
     fn compare(&mut self, ir: &Ir, pass: &PassDef, record: &mut Record) -> Result {
         for behavior in &record.behaviors {
             self.allow_steps(behavior.statistics().steps.saturating_mul(STEP_GROWTH).max(self.limits.steps));
-            match behavior.compare(&self.interpreter) {
+            match behavior.compare_within(&self.interpreter, self.tolerance) {
                 Ok(None) => {}
                 Ok(Some(difference)) => return Err(changed(ir, pass, record.location, behavior, &difference)),
                 Err(stop) => {
@@ -121,16 +147,17 @@ impl Runner<'_> {
             _ => "it could not be run".into(),
         };
         let warning = Diagnostic::new(Severity::Warning, function, format!("{warning}: {reason}"));
-        self.log.emit(warning.with_note(stop.diagnostic().location(), stop.to_string()));
+        self.log.emit(warning.with_note(stop.diagnostic().location(), stop.diagnostic().message()));
     }
 }
 
 fn changed(ir: &Ir, pass: &PassDef, function: Location, behavior: &Behavior, difference: &Difference) -> Diagnostic {
-    let (pass, name) = (pass.flag(), behavior.function());
+    let pass = pass.flag();
+    let name = behavior.function();
     let mut error =
         Diagnostic::error(function, format!("the pass '{pass}' changed what @{name} computes: {difference}"));
     for (position, argument) in behavior.arguments().iter().enumerate() {
-        let mut text = argument.to_text(ir);
+        let mut text = argument.to_attr(ir).map_or_else(|| argument.to_string(), |attr| attr.to_text(ir));
         if text.len() > LONGEST_ARGUMENT {
             text.replace_range(text.floor_char_boundary(LONGEST_ARGUMENT).., "...");
         }

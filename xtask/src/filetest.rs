@@ -77,15 +77,23 @@ pub fn print(ir: &Ir, op: Op) -> String {
     ir.print(op, &PrintOptions::default())
 }
 
+fn print_generic(ir: &Ir, op: Op) -> String {
+    let mut options = PrintOptions::default();
+    options.generic = true;
+    ir.print(op, &options)
+}
+
+/// Asserts that `module` passes the verifier.
+pub fn assert_valid(ir: &Ir, module: Op) {
+    if let Err(error) = ir.verify(module) {
+        panic!("{}in\n{}", render(ir, &error), print_generic(ir, module));
+    }
+}
+
 /// Asserts that `module` is valid, and that its custom and its generic form both read back to the same custom form.
 pub fn assert_round_trips(ir: &Ir, module: Op) {
-    let mut generic = PrintOptions::default();
-    generic.generic = true;
-    let generic = ir.print(module, &generic);
-    if let Err(error) = ir.verify(module) {
-        panic!("{}in\n{generic}", render(ir, &error));
-    }
-    let [from_custom, from_generic] = [print(ir, module), generic].map(|text| {
+    assert_valid(ir, module);
+    let [from_custom, from_generic] = [print(ir, module), print_generic(ir, module)].map(|text| {
         let (ir, module) = parse(ir, &text);
         print(&ir, module)
     });

@@ -2,6 +2,7 @@
 
 pub mod filetest;
 pub mod programs;
+pub mod tools;
 
 /// The folders of the published crates. Each may depend only on those before it.
 pub const LAYERS: [&str; 6] = ["ir-core", "dialects", "analysis", "transforms", "native", "driver"];

@@ -63,17 +63,24 @@ pub(super) struct BlockCode<'ir> {
     arguments: Vec<Slot>,
     actions: Vec<(Op, Action<'ir>)>,
     exit: Exit<'ir>,
+    /// The tensors that nothing reads once the exit has taken its operands.
+    dead_at_exit: Vec<Slot>,
 }
 
 impl<'ir> BlockCode<'ir> {
     pub(super) fn new(arguments: Vec<Slot>) -> Self {
-        Self { arguments, actions: Vec::new(), exit: Exit::Yield(Vec::new()) }
+        Self { arguments, actions: Vec::new(), exit: Exit::Yield(Vec::new()), dead_at_exit: Vec::new() }
     }
 
-    pub(super) fn push(&mut self, op: Op, step: Step<'ir>) {
+    /// Appends the step of `op`, after which the `dead` tensors are dropped.
+    pub(super) fn push(&mut self, op: Op, step: Step<'ir>, dead: Vec<Slot>) {
         match step.0 {
-            StepKind::Action(action) => self.actions.push((op, action)),
-            StepKind::Exit(exit) => self.exit = exit,
+            StepKind::Action(action) if dead.is_empty() => self.actions.push((op, action)),
+            StepKind::Action(action) => self.actions.push((op, Box::new(move |m| action(m).map(|()| m.clear(&dead))))),
+            StepKind::Exit(exit) => {
+                self.exit = exit;
+                self.dead_at_exit = dead;
+            }
         }
     }
 }
@@ -98,6 +105,7 @@ impl<'ir> Code<'ir> {
             match &block.exit {
                 Exit::Yield(operands) => {
                     m.take_all(operands, values);
+                    m.clear(&block.dead_at_exit);
                     m.current = owner;
                     return Ok(());
                 }
@@ -105,6 +113,7 @@ impl<'ir> Code<'ir> {
                     m.current = *op;
                     let edge = &edges[choose(m)?];
                     m.take_all(&edge.operands, values);
+                    m.clear(&block.dead_at_exit);
                     block = &self.blocks[edge.target];
                 }
             }

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use tessir_ir_core::{Block, Ident, Ir, Op, Region, Symbols, Value};
 
 use super::code::{BlockCode, Code, Step};
+use super::last_uses::LastUses;
 use super::{Cause, Interpret, Outcome, Stop, dialects};
 
 /// Where a value lives in the frame of its function.
@@ -30,8 +31,7 @@ pub struct Compiler<'ir> {
     current: Op,
     slots: HashMap<Value, u32>,
     block_positions: HashMap<Block, usize>,
-    /// The op that uses each tensor last in the text, unless it does so twice.
-    last_users: HashMap<Value, Option<Op>>,
+    last_uses: LastUses,
 }
 
 /// A compiled function.
@@ -42,16 +42,15 @@ pub(super) struct Function<'ir> {
 
 impl<'ir> Compiler<'ir> {
     pub(super) fn function(ir: &'ir Ir, symbols: &'ir Symbols, function: Op, body: Region) -> Function<'ir> {
-        let mut last_users = HashMap::new();
-        for op in function.walk(ir) {
-            for &tensor in op.operands(ir).iter().filter(|operand| operand.ty(ir).is_tensor(ir)) {
-                if last_users.insert(tensor, Some(op)).is_some_and(|earlier| earlier.is_none_or(|user| user == op)) {
-                    last_users.insert(tensor, None);
-                }
-            }
-        }
-        let (slots, block_positions) = Default::default();
-        let mut compiler = Self { ir, symbols, function, current: function, slots, block_positions, last_users };
+        let mut compiler = Self {
+            ir,
+            symbols,
+            function,
+            current: function,
+            slots: HashMap::new(),
+            block_positions: HashMap::new(),
+            last_uses: LastUses::new(ir, function, body),
+        };
         Function { body: compiler.region(body), frame_size: compiler.slots.len() }
     }
 
@@ -62,10 +61,8 @@ impl<'ir> Compiler<'ir> {
 
     /// The slot of a value.
     pub fn slot(&mut self, value: Value) -> Slot {
-        let (ir, next) = (self.ir, self.slots.len() as u32);
-        // In a lone block, the last use in the text is the last at run time, and runs once per definition.
-        let is_last_use = self.last_users.get(&value) == Some(&Some(self.current))
-            && value.block(ir) == self.current.parent_region(ir).and_then(|region| region.single_block(ir));
+        let next = self.slots.len() as u32;
+        let is_last_use = self.last_uses.may_move(self.current, value);
         Slot { index: *self.slots.entry(value).or_insert(next), is_last_use }
     }
 
@@ -111,7 +108,9 @@ impl<'ir> Compiler<'ir> {
                 Some(model) => model.compile(self, op),
                 None => dialects::compile_by_traits(self, op),
             };
-            code.push(op, step.unwrap_or_else(|stop| Step::new(move |_| Err(stop.clone()))));
+            let step = step.unwrap_or_else(|stop| Step::new(move |_| Err(stop.clone())));
+            let dead = self.last_uses.dead_after(op).to_vec();
+            code.push(op, step, self.slots(&dead));
         }
         code
     }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use tessir_ir_core::{ApInt, Attr, AttrKind, Context, Op, Scalar, Type};
+use tessir_ir_core::{ApFloat, ApInt, Attr, AttrKind, Context, Op, Scalar, Type};
 
 use super::layout::{Dims, Layout, element_count};
 use super::memory::BufferId;
+use crate::array::Array;
 
 /// A value at run time. `==` compares bits.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +14,8 @@ use super::memory::BufferId;
 pub enum Datum {
     /// An integer, index or float.
     Scalar(Scalar),
+    /// The real and the imaginary part of a complex number.
+    Complex(Arc<[ApFloat; 2]>),
     /// Poison, or what memory holds before it is written, with the op that made it. It spreads through arithmetic, and
     /// is an error only once it is printed or decides a branch or an address.
     Undefined(Op),
@@ -38,7 +41,17 @@ impl Datum {
         ApInt::from_i64(64, value).into()
     }
 
-    /// The number, if this is one.
+    /// A complex number.
+    pub fn complex(real: ApFloat, imaginary: ApFloat) -> Self {
+        Self::Complex(Arc::new([real, imaginary]))
+    }
+
+    /// The real and the imaginary part, if this is a complex number.
+    pub fn as_complex(&self) -> Option<[ApFloat; 2]> {
+        if let Self::Complex(parts) = self { Some(**parts) } else { None }
+    }
+
+    /// The real number, if this is one.
     #[inline]
     pub fn as_scalar(&self) -> Option<&Scalar> {
         if let Self::Scalar(scalar) = self { Some(scalar) } else { None }
@@ -66,11 +79,11 @@ impl Datum {
         }
         let ty = attr.ty(cx)?;
         let sizes = static_sizes(cx, ty)?;
-        let elements = match *attr.kind(cx) {
-            AttrKind::Sparse { indices, values, .. } => scattered(cx, ty, indices, values)?,
-            _ => attr.as_elements(cx)?.iter().map(Self::from).collect(),
+        let tensor = match *attr.kind(cx) {
+            AttrKind::Sparse { indices, values, .. } => Tensor::new(&sizes, scattered(cx, ty, indices, values)?)?,
+            _ => Tensor::from_array(&Array::from_attr(cx, attr)?.view()),
         };
-        Tensor::new(&sizes, elements).map(Tensor::into_datum)
+        Some(tensor.into_datum())
     }
 }
 
@@ -109,6 +122,10 @@ impl Tensor {
     /// The size of each dimension.
     pub fn sizes(&self) -> &[i64] {
         &self.layout.sizes
+    }
+
+    pub(super) fn shape(&self) -> Vec<usize> {
+        self.sizes().iter().map(|&size| size as usize).collect()
     }
 
     /// The elements, in row-major order.

@@ -1,6 +1,9 @@
 //! Seeded arguments for a function.
 
-use tessir_ir_core::{ApFloat, ApInt, Attr, Context, Extent, Scalar, Type};
+use tessir_ir_core::{ApFloat, ApInt, Context, Extent, FloatFormat, Type};
+
+use super::layout::element_count;
+use crate::array::{Array, ElementType, Number};
 
 /// Inputs are not made larger than this, whatever a signature asks for.
 const LARGEST_INPUT: i64 = 1 << 24;
@@ -25,21 +28,32 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    pub(super) fn of_type(&mut self, ty: Type) -> Option<Attr> {
-        let cx = self.cx;
-        let Some(element) = ty.element(cx) else { return Some(cx.scalar_attr(self.scalar(ty)?, ty)) };
-        let shape = ty.shape(cx).unwrap_or(&[Extent::DYNAMIC]).iter();
-        let sizes: Vec<_> = shape.map(|size| Extent::new(size.fixed().unwrap_or(self.dynamic_size))).collect();
-        let tensor = cx.tensor_type(&sizes, element);
-        let count = tensor.element_count(cx).filter(|&count| count <= LARGEST_INPUT)?;
-        cx.dense_attr(tensor, (0..count).map_while(|_| self.scalar(element)))
+    pub(super) fn of_type(&mut self, ty: Type) -> Option<Array> {
+        let element = ElementType::of(self.cx, ty)?;
+        let unknown_rank: &[Extent] =
+            if ty.is_tensor(self.cx) || ty.is_memref(self.cx) { &[Extent::DYNAMIC] } else { &[] };
+        let extents = ty.shape(self.cx).unwrap_or(unknown_rank);
+        let sizes: Vec<_> = extents.iter().map(|size| size.fixed().unwrap_or(self.dynamic_size)).collect();
+        if sizes.iter().any(|&size| size > LARGEST_INPUT) || element_count(&sizes) > LARGEST_INPUT {
+            return None;
+        }
+        let shape: Vec<_> = sizes.iter().map(|&size| size as usize).collect();
+        let numbers = (0..element_count(&sizes)).map(|_| Some(self.number(element)));
+        Some(Array::from_numbers(element, &shape, numbers))
     }
 
-    fn scalar(&mut self, ty: Type) -> Option<Scalar> {
-        if let Some(format) = ty.float_format(self.cx) {
-            return Some(ApFloat::from_f64(format, self.random.f64() * 4.0 - 2.0).into());
+    fn number(&mut self, element: ElementType) -> Number {
+        match element {
+            ElementType::Float(format) => Number::Real(self.float(format).into()),
+            ElementType::Complex(format) => Number::Complex([self.float(format), self.float(format)]),
+            ElementType::Index => Number::Real(ApInt::from_i64(64, self.random.i64(0..self.dynamic_size)).into()),
+            ElementType::Integer { width, .. } => {
+                Number::Real(ApInt::from_i64(width, self.random.i64(self.smallest_integer..9)).into())
+            }
         }
-        let range = if ty == Type::INDEX { 0..self.dynamic_size } else { self.smallest_integer..9 };
-        Some(ApInt::from_i64(ty.bit_width(self.cx)?, self.random.i64(range)).into())
+    }
+
+    fn float(&mut self, format: FloatFormat) -> ApFloat {
+        ApFloat::from_f64(format, self.random.f64() * 4.0 - 2.0)
     }
 }

@@ -1,19 +1,18 @@
-//! The state of a running program: frames, calls and limits.
+//! The state of a running program, and the values in its frame.
 
 use std::fmt::Display;
 use std::io::Write;
 use std::mem::replace;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-use tessir_ir_core::{ApInt, Attr, Ir, Op, Scalar, Symbols, Trait, Type};
+use tessir_ir_core::{ApInt, Attr, Ir, Op, Scalar, Trait, Type};
 
-use super::compiler::Function;
+use super::calls::Calls;
 use super::datum::static_sizes;
-use super::layout::{Dims, Layout, element_count};
+use super::layout::{Dims, Layout};
+use super::limits::Reservations;
 use super::memory::Memory;
-use super::{Cause, Compiler, Datum, Interpreter, Limits, MemRef, Outcome, Slot, Stop, Tensor};
+use super::{Cause, Datum, Interpreter, Limits, MemRef, Outcome, Slot, Stop, Tensor};
 
 /// A running program, as a [`Step`](super::Step) sees it.
 pub struct Machine<'ir> {
@@ -25,19 +24,12 @@ pub struct Machine<'ir> {
     /// The iteration of the innermost structured op, which `linalg.index` reads.
     pub(super) iteration: Dims,
     pub(super) steps: u64,
-    frame: Vec<Datum>,
-    call_depth: u32,
-    stack_start: usize,
-    functions: HashMap<Op, Rc<Function<'ir>>>,
-    symbols: &'ir Symbols,
+    pub(super) reservations: Reservations,
+    /// The values of the function that is running.
+    pub(super) frame: Vec<Datum>,
+    pub(super) calls: Calls<'ir>,
+    pub(super) has_read_clock: bool,
     output: &'ir mut dyn Write,
-}
-
-/// An address in the caller's frame on the native stack.
-#[inline(always)]
-fn stack_position() -> usize {
-    let marker = 0_u8;
-    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
 }
 
 impl<'ir> Machine<'ir> {
@@ -50,11 +42,10 @@ impl<'ir> Machine<'ir> {
             memory: Memory::default(),
             iteration: Dims::new(),
             steps: 0,
+            reservations: Reservations::default(),
             frame: Vec::new(),
-            call_depth: 0,
-            stack_start: stack_position(),
-            functions: HashMap::new(),
-            symbols: &interpreter.symbols,
+            calls: Calls::new(&interpreter.symbols),
+            has_read_clock: false,
             output,
         }
     }
@@ -82,6 +73,14 @@ impl<'ir> Machine<'ir> {
     #[inline]
     pub fn take_all(&mut self, slots: &[Slot], values: &mut Vec<Datum>) {
         values.extend(slots.iter().map(|&slot| self.take(slot)));
+    }
+
+    /// Drops the values in these slots.
+    #[inline]
+    pub(super) fn clear(&mut self, slots: &[Slot]) {
+        for &slot in slots {
+            self.set(slot, Datum::Undefined(self.current));
+        }
     }
 
     /// Empties `values` into the slots.
@@ -137,7 +136,7 @@ impl<'ir> Machine<'ir> {
     pub(super) fn take_tensor(&mut self, slot: Slot) -> Outcome<Tensor> {
         match self.take(slot) {
             Datum::Tensor(tensor) => Arc::try_unwrap(tensor).or_else(|shared| {
-                self.spend(shared.elements.len() as u64)?;
+                self.reserve(shared.sizes())?;
                 Ok(Tensor::clone(&shared))
             }),
             other => Err(self.unusable(&other)),
@@ -183,11 +182,6 @@ impl<'ir> Machine<'ir> {
         Stop::new(Cause::Unsupported, self.current.error(self.ir, format_args!("cannot be run: {reason}")))
     }
 
-    #[cold]
-    pub(super) fn over_limit(&self, limit: impl Display, unit: &str) -> Stop {
-        Stop::new(Cause::Limit, self.current.error(self.ir, format_args!("exceeds the limit of {limit} {unit}")))
-    }
-
     /// The error for a value that is not what the running op needs.
     #[cold]
     pub(super) fn unusable(&self, value: &Datum) -> Stop {
@@ -200,25 +194,6 @@ impl<'ir> Machine<'ir> {
             false => ("a poison value", "the poison was made here"),
         };
         self.fault(format_args!("depends on {what}")).with_note(origin.location(self.ir), note)
-    }
-
-    /// Counts work against the limit on steps.
-    #[inline]
-    pub fn spend(&mut self, steps: u64) -> Outcome {
-        self.steps = self.steps.saturating_add(steps);
-        if self.steps > self.limits.steps { Err(self.over_limit(self.limits.steps, "steps")) } else { Ok(()) }
-    }
-
-    /// The number of elements of a new tensor or buffer of these sizes, if they are valid and within the limits.
-    pub(super) fn reserve(&mut self, sizes: &[i64]) -> Outcome<usize> {
-        if sizes.iter().any(|&size| size < 0) {
-            return Err(self.fault(format_args!("is given a negative size: {sizes:?}")));
-        }
-        let count = element_count(sizes) as u64;
-        if count > self.limits.elements.saturating_sub(self.memory.live_cells()) {
-            return Err(self.over_limit(self.limits.elements, "elements in memory"));
-        }
-        self.spend(count).map(|()| count as usize)
     }
 
     /// A tensor whose elements are all `element`.
@@ -249,29 +224,5 @@ impl<'ir> Machine<'ir> {
         self.output.write_all(text.as_ref()).map_err(|error| {
             Stop::new(Cause::Output(error.kind()), self.current.error(self.ir, format_args!("cannot print: {error}")))
         })
-    }
-
-    /// Calls `function` with `values` as its arguments, and leaves its results in their place.
-    pub fn call(&mut self, function: Op, values: &mut Vec<Datum>) -> Outcome {
-        let is_stack_full = self.stack_start.abs_diff(stack_position()) > self.limits.stack_for_calls();
-        if self.call_depth >= self.limits.call_depth || is_stack_full {
-            return Err(self.over_limit(self.limits.call_depth, "nested calls"));
-        }
-        let compiled = self.compiled(function)?;
-        let caller = replace(&mut self.frame, vec![Datum::Undefined(function); compiled.frame_size]);
-        self.call_depth += 1;
-        self.in_allocation_scope(|m| compiled.body.run(m, values))?;
-        self.call_depth -= 1;
-        self.frame = caller;
-        Ok(())
-    }
-
-    fn compiled(&mut self, function: Op) -> Outcome<Rc<Function<'ir>>> {
-        let ir = self.ir;
-        let Some(&body) = function.regions(ir).first().filter(|body| body.entry(ir).is_some()) else {
-            return Err(self.unsupported("the function has no body").with_note(function.location(ir), "declared here"));
-        };
-        let compile = || Rc::new(Compiler::function(ir, self.symbols, function, body));
-        Ok(self.functions.entry(function).or_insert_with(compile).clone())
     }
 }

@@ -254,9 +254,10 @@ impl Machine<'_> {
 
     /// All elements of a memref.
     pub(super) fn read(&mut self, memref: &MemRef) -> Outcome<Tensor> {
-        self.reserve(memref.sizes())?;
-        let elements =
-            memref.layout.positions().map(|position| self.load_at(memref, position)).collect::<Outcome<_>>()?;
+        let mut elements = Vec::with_capacity(self.reserve(memref.sizes())?);
+        for position in memref.layout.positions() {
+            elements.push(self.load_at(memref, position)?);
+        }
         Ok(Tensor { layout: Layout::row_major(memref.sizes()), elements })
     }
 

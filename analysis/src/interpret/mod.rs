@@ -5,27 +5,35 @@
 //! [`registry`](crate::registry) attaches to the standard dialects, or through
 //! [`Evaluate`](tessir_dialects::interfaces::Evaluate) if it maps numbers to numbers.
 
+mod arrays;
+mod calls;
 mod code;
+mod compare;
 mod compiler;
 mod datum;
 mod dialects;
 mod inputs;
+mod last_uses;
 mod layout;
+mod limits;
 mod machine;
 mod memory;
 mod observe;
 mod run;
+mod runner;
 mod stop;
 mod text;
 
 pub use code::{Code, Step};
+pub use compare::{Difference, Tolerance};
 pub use compiler::{Compiler, Slot};
 pub use datum::{Datum, MemRef, Tensor};
 pub(crate) use dialects::register;
+pub use limits::Limits;
 pub use machine::Machine;
 pub use memory::Statistics;
-pub use observe::{Behavior, Difference};
-pub use run::{Interpreter, Limits, Run};
+pub use observe::Behavior;
+pub use run::{Interpreter, Run};
 pub use stop::{Cause, Stop};
 use tessir_ir_core::Op;
 

@@ -2,51 +2,34 @@
 
 use std::io::Write;
 
-use tessir_ir_core::{Attr, Diagnostic, Ir, Op, Symbols, Type};
+use tessir_ir_core::{Attr, Diagnostic, Ir, Location, Op, Symbols, Type};
 
 use super::memory::Home;
-use super::{Cause, Datum, Machine, Outcome, Statistics, Stop};
+use super::{Cause, Datum, Limits, Machine, Outcome, Statistics, Stop, Tensor};
+use crate::array::{Array, ArrayView, ElementType};
 
 /// The types of a function's arguments and results.
 type Signature<'ir> = (&'ir [Type], &'ir [Type]);
 
-/// How far a run may go before it is stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// Ops that run, and elements that they make or copy.
-    pub steps: u64,
-    /// Calls in progress at one time.
-    pub call_depth: u32,
-    /// Elements in all live buffers and any one tensor.
-    pub elements: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { steps: 1_000_000_000, call_depth: 10_000, elements: 1 << 26 }
-    }
-}
-
-/// Native stack for a call from within a few regions, in an unoptimised build.
-const STACK_PER_CALL: usize = 16 << 10;
-
-/// Native stack to compile and run one function whose regions nest as deeply as they may.
-const STACK_PER_FUNCTION: usize = 32 << 20;
-
-impl Limits {
-    pub(super) fn stack_for_calls(&self) -> usize {
-        STACK_PER_FUNCTION + self.call_depth as usize * STACK_PER_CALL
-    }
-
-    pub(super) fn stack_size(&self) -> usize {
-        self.stack_for_calls() + STACK_PER_FUNCTION
-    }
-}
-
 /// Runs functions of a verified module. Every run starts with fresh memory and globals.
 ///
 /// The context needs the models of [`registry`](crate::registry).
+///
+/// ```
+/// use tessir_analysis::array::ArrayView;
+/// use tessir_analysis::interpret::Interpreter;
+/// use tessir_ir_core::{Context, Ir, ParseOptions};
+///
+/// let text = "func.func @square(%x: tensor<?xi32>) -> tensor<?xi32> {
+///     %y = arith.muli %x, %x : tensor<?xi32>
+///     return %y : tensor<?xi32>
+/// }";
+/// let mut ir = Ir::new(&Context::new(tessir_analysis::registry()));
+/// let module = ir.parse(text, &ParseOptions::default())?;
+/// let results = Interpreter::new(&ir, module).call("square", &[ArrayView::new(&[3], &[1, 2, 3])?])?;
+/// assert_eq!(results[0].as_slice::<i32>()?, [1, 4, 9]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Interpreter<'ir> {
     pub(super) ir: &'ir Ir,
@@ -69,6 +52,24 @@ pub struct Run {
     pub leaks: Vec<Diagnostic>,
     /// What it cost.
     pub statistics: Statistics,
+    pub(super) has_read_clock: bool,
+    /// The type of the numbers in each result, if it has numbers.
+    result_elements: Vec<Option<ElementType>>,
+    location: Location,
+}
+
+impl Run {
+    /// The results as arrays. An undefined element becomes 0. It is an error if a result is not made of numbers.
+    pub fn result_arrays(&self) -> Outcome<Vec<Array>> {
+        let array = |position: usize| {
+            let array = self.result_elements[position].and_then(|element| self.results[position].to_array(element));
+            array.ok_or_else(|| {
+                let message = format!("result {position} is not an array of numbers");
+                Stop::new(Cause::Unsupported, Diagnostic::error(self.location, message))
+            })
+        };
+        (0..self.results.len()).map(array).collect()
+    }
 }
 
 impl<'ir> Interpreter<'ir> {
@@ -105,19 +106,39 @@ impl<'ir> Interpreter<'ir> {
         Stop::new(Cause::Unsupported, Diagnostic::error(self.module.location(self.ir), message))
     }
 
-    /// Calls `@name`. A memref argument is given as a dense tensor: its initial contents.
-    pub fn run(&self, name: &str, arguments: &[Attr]) -> Outcome<Run> {
+    /// Calls `@name`, and gives its results. What it prints is dropped.
+    pub fn call(&self, name: &str, arguments: &[ArrayView]) -> Outcome<Vec<Array>> {
+        self.run_with_output(name, arguments, &mut std::io::sink())?.result_arrays()
+    }
+
+    /// Calls `@name`, and reports all that it did. A memref argument gets a copy of its array.
+    pub fn run(&self, name: &str, arguments: &[ArrayView]) -> Outcome<Run> {
         let mut printed = Vec::new();
-        let run = self.run_printing(name, arguments, &mut printed)?;
+        let run = self.run_with_output(name, arguments, &mut printed)?;
         Ok(Run { printed: String::from_utf8_lossy(&printed).into_owned(), ..run })
     }
 
-    /// As [`run`](Self::run), with what the program prints written to `output` as it goes.
+    /// As [`run_with_output`](Self::run_with_output), for arguments that are numbers and dense constants.
     pub fn run_printing(&self, name: &str, arguments: &[Attr], output: &mut (dyn Write + Send)) -> Outcome<Run> {
-        let (function, (inputs, _)) = self.function(name)?;
+        let array = |&attr: &Attr| {
+            let refusal = || self.refusal(format!("'{}' is not an array of numbers", attr.to_text(self.ir)));
+            Array::from_attr(self.ir, attr).ok_or_else(refusal)
+        };
+        let arrays: Vec<_> = arguments.iter().map(array).collect::<Outcome<_>>()?;
+        self.run_with_output(name, &arrays.iter().map(Array::view).collect::<Vec<_>>(), output)
+    }
+
+    /// As [`run`](Self::run), with what the program prints written to `output` as it goes.
+    pub fn run_with_output(
+        &self,
+        name: &str,
+        arguments: &[ArrayView],
+        output: &mut (dyn Write + Send),
+    ) -> Outcome<Run> {
+        let (function, signature) = self.function(name)?;
         // A call in the program is a call here, so the run gets a thread whose stack fits the limit on calls.
         let thread = std::thread::Builder::new().stack_size(self.limits.stack_size());
-        let run = || Machine::new(self, function, output).enter(function, inputs, arguments);
+        let run = || Machine::new(self, function, output).enter(function, signature, arguments);
         std::thread::scope(|scope| match thread.spawn_scoped(scope, run) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             Err(error) => Err(self.refusal(format!("no stack for {} nested calls: {error}", self.limits.call_depth))),
@@ -126,40 +147,60 @@ impl<'ir> Interpreter<'ir> {
 }
 
 impl Machine<'_> {
-    fn enter(mut self, function: Op, inputs: &[Type], arguments: &[Attr]) -> Outcome<Run> {
-        if inputs.len() != arguments.len() {
-            let (wanted, plural) = (inputs.len(), if inputs.len() == 1 { "" } else { "s" });
-            return Err(self.fault(format_args!("takes {wanted} argument{plural}, but is given {}", arguments.len())));
-        }
-        let given: Vec<_> =
-            inputs.iter().zip(arguments).map(|(&ty, &attr)| self.argument(ty, attr)).collect::<Outcome<_>>()?;
+    fn enter(mut self, function: Op, (inputs, outputs): Signature, arguments: &[ArrayView]) -> Outcome<Run> {
+        let given = self.arguments(inputs, arguments)?;
         let mut returned = given.clone();
-        self.call(function, &mut returned)?;
-        let (leaks, statistics) = (self.leaks(&returned), Statistics { steps: self.steps, ..self.memory.statistics });
+        self.call(function, &mut returned).map_err(|stop| self.with_call_stack(stop))?;
+        let leaks = self.leaks(&returned);
+        let statistics = Statistics { steps: self.steps, ..self.memory.statistics };
 
-        let memrefs = given.into_iter().enumerate().filter(|(_, argument)| matches!(argument, Datum::MemRef(_)));
-        let buffers =
-            memrefs.map(|(position, memref)| Ok((position, self.contents(memref)?))).collect::<Outcome<_>>()?;
-        let results = returned.into_iter().map(|result| self.contents(result)).collect::<Outcome<_>>()?;
-        Ok(Run { printed: String::new(), results, buffers, leaks, statistics })
+        let mut buffers = Vec::new();
+        for (position, argument) in given.into_iter().enumerate() {
+            if matches!(argument, Datum::MemRef(_)) {
+                buffers.push((position, self.contents(argument)?));
+            }
+        }
+        Ok(Run {
+            printed: String::new(),
+            results: returned.into_iter().map(|result| self.contents(result)).collect::<Outcome<_>>()?,
+            buffers,
+            leaks,
+            statistics,
+            has_read_clock: self.has_read_clock,
+            result_elements: outputs.iter().map(|&ty| ElementType::of(self.ir, ty)).collect(),
+            location: function.location(self.ir),
+        })
     }
 
-    fn argument(&mut self, ty: Type, attr: Attr) -> Outcome<Datum> {
+    fn arguments(&mut self, types: &[Type], arrays: &[ArrayView]) -> Outcome<Vec<Datum>> {
+        if types.len() != arrays.len() {
+            let plural = if types.len() == 1 { "" } else { "s" };
+            let message = format!("takes {} argument{plural}, but is given {}", types.len(), arrays.len());
+            return Err(self.mismatch(message));
+        }
+        (0..types.len()).map(|position| self.argument(position, types[position], &arrays[position])).collect()
+    }
+
+    fn argument(&mut self, position: usize, ty: Type, array: &ArrayView) -> Outcome<Datum> {
         let ir = self.ir;
-        let fits = |given: Type| match ty.element(ir) {
-            Some(element) => given.element(ir) == Some(element) && given.has_compatible_shape(ir, ty),
-            None => given == ty,
-        };
-        if !attr.ty(ir).is_some_and(fits) {
-            let (given, ty) = (attr.to_text(ir), ty.to_text(ir));
-            return Err(self.fault(format_args!("cannot take '{given}' for an argument of type '{ty}'")));
+        if !array.fits(ir, ty) {
+            let given = array.type_name();
+            let message = format!("cannot take '{given}' for argument {position}, of type '{}'", ty.to_text(ir));
+            return Err(self.mismatch(message));
         }
-        match self.constant(attr)? {
-            Datum::Tensor(contents) if ty.is_memref(ir) => {
-                Ok(self.allocate_from(Home::Static, ty, &contents)?.into_datum())
-            }
-            value => Ok(value),
+        self.reserve(&array.shape().iter().map(|&size| size as i64).collect::<Vec<_>>())?;
+        let mut contents = Tensor::from_array(array);
+        if ty.is_memref(ir) {
+            Ok(self.allocate_from(Home::Static, ty, &contents)?.into_datum())
+        } else if ty.is_tensor(ir) || ty.is_vector(ir) {
+            Ok(contents.into_datum())
+        } else {
+            Ok(contents.elements.remove(0))
         }
+    }
+
+    fn mismatch(&self, message: String) -> Stop {
+        Stop::new(Cause::Arguments, self.current.error(self.ir, message))
     }
 
     fn contents(&mut self, value: Datum) -> Outcome<Datum> {

@@ -8,6 +8,8 @@ use tessir_ir_core::{Diagnostic, Location};
 pub enum Cause {
     /// The program's: it misused memory, divided by zero or failed an assertion.
     Fault,
+    /// The caller's: the arguments do not fit the function.
+    Arguments,
     /// It reached one of the [`Limits`](super::Limits).
     Limit,
     /// It reached an op, type or external function that the interpreter does not know.

@@ -3,9 +3,11 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use tessir_analysis::interpret::{Behavior, Cause, Interpreter, Limits};
+use tessir_analysis::array::Array;
+use tessir_analysis::interpret::{Behavior, Cause, Interpreter, Limits, Tolerance};
 use tessir_ir_core::{Context, Ir, Op, ParseOptions, Result};
 use xtask::filetest;
+use xtask::programs::{are_default_seeds, seeds};
 
 /// What `@main` prints, returns and leaks, and its use of the heap.
 pub fn transcript(ir: &Ir, module: Op) -> Result<String> {
@@ -29,10 +31,17 @@ fn context() -> Context {
 }
 
 fn difference(before: &str, after: &str) -> Option<String> {
+    difference_within(Tolerance::Exact, before, after)
+}
+
+fn difference_within(tolerance: Tolerance, before: &str, after: &str) -> Option<String> {
     let cx = context();
     let [(old, old_module), (new, new_module)] = [before, after].map(|text| filetest::parse(&cx, text));
     let behavior = Behavior::record(&Interpreter::new(&old, old_module), "f", 0).unwrap();
-    behavior.compare(&Interpreter::new(&new, new_module)).unwrap().map(|difference| difference.to_string())
+    behavior
+        .compare_within(&Interpreter::new(&new, new_module), tolerance)
+        .unwrap()
+        .map(|difference| difference.to_string())
 }
 
 #[test]
@@ -69,18 +78,112 @@ fn a_difference_names_its_place() {
 }
 
 #[test]
+fn reordered_floats_may_differ_a_little_and_integers_not_at_all() {
+    let giving = |value: &str, ty: &str| {
+        format!(
+            "func.func @f() -> {ty} {{ %x = arith.constant {value} : {ty}\n vector.print %x : {ty}\n return %x : {ty} }}"
+        )
+    };
+    let differs =
+        |tolerance, before, after, ty| difference_within(tolerance, &giving(before, ty), &giving(after, ty)).is_some();
+    assert!(differs(Tolerance::Exact, "100.0", "100.01", "f32"));
+    assert!(!differs(Tolerance::Reordered, "100.0", "100.01", "f32"));
+    assert!(differs(Tolerance::Reordered, "100.0", "100.01", "f64"));
+    assert!(differs(Tolerance::Reordered, "100.0", "100.5", "f32"));
+    assert!(differs(Tolerance::Reordered, "100.0", "0x7FC00000", "f32"));
+    assert!(differs(Tolerance::Reordered, "1000000", "1000001", "i32"));
+    assert!(!differs(Tolerance::Reordered, "dense<[900.0, 0.1]>", "dense<[900.0, 0.2]>", "vector<2xf32>"));
+}
+
+#[test]
+fn a_printed_memref_may_move_but_not_change() {
+    let printed = |address: &str, sizes: &str| {
+        format!("Unranked Memref base@ = {address} rank = 1 offset = 0 sizes = {sizes} strides = [1] data = ")
+    };
+    assert!(Tolerance::Exact.printed_difference(&printed("0x0", "[2]"), &printed("0x10", "[2]")).is_none());
+    assert!(Tolerance::Exact.printed_difference(&printed("0x0", "[2]"), &printed("0x0", "[3]")).is_some());
+}
+
+#[test]
 fn a_chain_of_updates_copies_no_tensor() {
-    let (ir, module) = filetest::parse(
-        &context(),
-        "func.func @main() {
-            %empty = tensor.empty() : tensor<1000xindex>
-            affine.for %i = 0 to 1000 iter_args(%t = %empty) -> tensor<1000xindex> {
-                %next = tensor.insert %i into %t[%i] : tensor<1000xindex>
-                affine.yield %next : tensor<1000xindex>
-            }
-            return }",
-    );
-    assert!(Interpreter::new(&ir, module).run("main", &[]).unwrap().statistics.steps < 5_000);
+    let updates = [
+        "%next = tensor.insert %i into %t[%i] : T",
+        "%next = scf.if %yes -> T {
+            %new = tensor.insert %i into %t[%i] : T
+            scf.yield %new : T
+        } else {
+            scf.yield %t : T
+        }",
+        "%chosen = arith.select %yes, %t, %t : T
+        %next = tensor.insert %i into %chosen[%i] : T",
+        "%next = scf.execute_region -> T {
+            cf.cond_br %yes, ^update(%t : T), ^end(%t : T)
+        ^update(%old: T):
+            %new = tensor.insert %i into %old[%i] : T
+            cf.br ^end(%new : T)
+        ^end(%last: T):
+            scf.yield %last : T
+        }",
+    ];
+    for update in updates {
+        let text = format!(
+            "func.func @main() {{
+                %yes = arith.constant true
+                %empty = tensor.empty() : T
+                affine.for %i = 0 to 1000 iter_args(%t = %empty) -> T {{
+                    {update}
+                    affine.yield %next : T
+                }}
+                return }}"
+        );
+        let (ir, module) = filetest::parse(&context(), &text.replace('T', "tensor<1000xindex>"));
+        assert!(Interpreter::new(&ir, module).run("main", &[]).unwrap().statistics.steps < 20_000, "{update}");
+    }
+}
+
+/// The error of `@main`, if there is one.
+fn stop_under(limits: Limits, text: &str) -> Option<String> {
+    let (ir, module) = filetest::parse(&context(), text);
+    let stop = Interpreter::new(&ir, module).with_limits(limits).run("main", &[]).err()?;
+    Some(stop.diagnostic().message().into())
+}
+
+#[test]
+fn live_tensors_count_together_and_dead_ones_not_at_all() {
+    let mut limits = Limits::default();
+    limits.elements = 250;
+    let recursion = "func.func @main() {
+        %t = tensor.empty() : tensor<100xi8>
+        call @main() : () -> ()
+        %rank = tensor.rank %t : tensor<100xi8>
+        return }";
+    assert_eq!(stop_under(limits, recursion).unwrap(), "'tensor.empty' op exceeds the limit of 250 elements in memory");
+    let chain = "func.func @main() {
+        %0 = tensor.empty() : tensor<100xi8>
+        %1 = arith.addi %0, %0 : tensor<100xi8>
+        %2 = arith.addi %1, %1 : tensor<100xi8>
+        %3 = arith.addi %2, %2 : tensor<100xi8>
+        return }";
+    assert_eq!(stop_under(limits, chain), None);
+}
+
+#[test]
+fn memory_that_the_system_lacks_is_an_error() {
+    let mut limits = Limits::default();
+    limits.elements = u64::MAX;
+    let text = "func.func @main() { %t = tensor.empty() : tensor<1000000000000000xi8>\n return }";
+    assert!(stop_under(limits, text).unwrap().ends_with("for which the system has no memory"));
+}
+
+#[test]
+fn a_stack_that_regions_fill_is_not_blamed_on_calls() {
+    let mut limits = Limits::default();
+    limits.call_depth = 5_000;
+    let call = format!("{} func.call @main() : () -> () {}", "scf.if %yes {".repeat(150), "}".repeat(150));
+    let text = format!("func.func @main() {{ %yes = arith.constant true\n {call}\n return }}");
+    let with_room_to_parse = std::thread::Builder::new().stack_size(tessir_ir_core::pass::STACK_SIZE);
+    let message = with_room_to_parse.spawn(move || stop_under(limits, &text)).unwrap().join().unwrap().unwrap();
+    assert!(message.contains("MiB of stack"), "{message}");
 }
 
 const INTEGER_OPS: &str = "addi subi muli addi subi andi ori xori maxsi minsi maxui minui shli shrsi shrui \
@@ -177,14 +280,15 @@ impl ScalarProgram {
 #[test]
 fn scalar_rewrites_keep_every_bit() {
     let (cx, mut compared) = (context(), 0);
-    for seed in 0..200 {
+    for seed in seeds(200) {
         let (text, mut random) = (ScalarProgram::text(seed), Rng::with_seed(seed));
         let [(original, module), (mut rewritten, new_module)] = [(); 2].map(|()| filetest::parse(&cx, &text));
         rewritten.rewrite_greedily(new_module, |builder, op| op.canonicalize(builder));
         rewritten.verify(new_module).unwrap();
         for _ in 0..4 {
             let arguments = TYPES.map(|ty| cx.parse_attr(&literal(&mut random, ty), &ParseOptions::default()).unwrap());
-            match Behavior::record_on(&Interpreter::new(&original, module), "f", &arguments) {
+            let arguments = arguments.map(|attr| Array::from_attr(&cx, attr).unwrap());
+            match Behavior::record_on(&Interpreter::new(&original, module), "f", arguments.into()) {
                 Ok(behavior) => {
                     let difference = behavior.compare(&Interpreter::new(&rewritten, new_module)).unwrap();
                     assert!(
@@ -198,5 +302,5 @@ fn scalar_rewrites_keep_every_bit() {
             }
         }
     }
-    assert!(compared > 400, "most programs trap: {compared}");
+    assert!(!are_default_seeds() || compared > 400, "most programs trap: {compared}");
 }

@@ -1,5 +1,6 @@
 //! Tests of the crate's public API.
 
+mod array;
 mod bufferization;
 mod dependences;
 mod escapes;

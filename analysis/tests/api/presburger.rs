@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use tessir_analysis::presburger::{Bounds, Budget, Linear, Polyhedron, Relation, Set, Unknown};
+use xtask::programs::{are_default_seeds, seeds};
 
 const RADIUS: i64 = 3;
 
@@ -61,7 +62,7 @@ fn points_of(set: &Set) -> Points {
 #[test]
 fn emptiness_and_bounds_match_enumeration() {
     let mut empty = 0;
-    for seed in 0..400 {
+    for seed in seeds(400) {
         let rng = &mut Rng::with_seed(seed);
         let (set, points) = random_set(rng, 3);
         assert_eq!(set.is_empty(&mut ample()), Ok(points.is_empty()), "seed {seed}");
@@ -71,12 +72,12 @@ fn emptiness_and_bounds_match_enumeration() {
         assert_eq!(set.bounds(&expr, &mut ample()), Ok(expected), "seed {seed}");
         empty += usize::from(points.is_empty());
     }
-    assert!((10..200).contains(&empty), "{empty} of the sets are empty");
+    assert!(!are_default_seeds() || (10..200).contains(&empty), "{empty} of the sets are empty");
 }
 
 #[test]
 fn differences_of_projections_match_enumeration() {
-    for seed in 0..100 {
+    for seed in seeds(100) {
         let rng = &mut Rng::with_seed(seed);
         let [(a, in_a), (b, in_b)] = [(); 2].map(|()| {
             let (set, points) = random_set(rng, 3);
@@ -90,7 +91,7 @@ fn differences_of_projections_match_enumeration() {
 
 #[test]
 fn relations_compose_and_invert() {
-    for seed in 0..20 {
+    for seed in seeds(20) {
         let rng = &mut Rng::with_seed(seed);
         let [(a, in_a), (b, in_b)] = [(); 2].map(|()| random_set(rng, 3));
         let composed = Relation::new(1, 1, a).then(&Relation::new(1, 1, b).inverse());

@@ -9,4 +9,5 @@ mod machine_code;
 mod output;
 mod reference;
 mod run;
+mod semantics;
 mod verify_diagnostics;

@@ -1,10 +1,10 @@
-//! `tessir-run`, and `tessir-opt --verify-semantics`.
+//! `tessir-run`.
 
 use std::process::{Command, Stdio};
 
 use expect_test::expect;
 
-use crate::command::{Outcome, SUMS, finish, opt};
+use crate::command::{Outcome, SUMS, finish};
 
 fn run(flags: &[&str], input: impl AsRef<[u8]>) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tessir-run"));
@@ -77,7 +77,7 @@ fn a_bad_entry_or_argument_is_refused() {
     for (flags, cause) in [
         (&[][..], "no function named @main"),
         (&["--entry=sums"], "takes 1 argument, but is given 0"),
-        (&["--entry=sums", "--arg=1 : i8"], "cannot take '1 : i8' for an argument of type 'i32'"),
+        (&["--entry=sums", "--arg=1 : i8"], "cannot take 'i8' for argument 0, of type 'i32'"),
         (&["--entry=sums", "--arg=[1"], "invalid --arg '[1'"),
     ] {
         let complaint = run(flags, SUMS).complaint();
@@ -97,42 +97,4 @@ fn limits_can_be_moved() {
     assert_eq!(run(&["--arg=20000", "--max-call-depth=20001"], countdown).output(), "");
     assert!(run(&["--arg=9", "--max-steps=10"], countdown).complaint().contains("limit of 10 steps"));
     assert!(run(&["--max-elements=3"], LEAKY).complaint().contains("limit of 3 elements"));
-}
-
-#[test]
-fn sound_passes_pass_the_check_of_semantics() {
-    let passes = ["--cse", "--canonicalize"];
-    assert_eq!(opt(&[&passes[..], &["--verify-semantics"]].concat(), SUMS).output(), opt(&passes, SUMS).output());
-}
-
-#[test]
-fn the_check_of_semantics_says_what_it_could_not_run() {
-    let text = "func.func private @elsewhere()\nfunc.func @f() {\n  call @elsewhere() : () -> ()\n  return\n}";
-    expect![[r#"
-        <stdin>:2:1: warning: @f is not checked: it could not be run
-        func.func @f() {
-        ^
-        <stdin>:3:3: note: 'func.call' op cannot be run: the function has no body
-          call @elsewhere() : () -> ()
-          ^
-    "#]]
-    .assert_eq(&opt(&["--verify-semantics", "--cse"], text).messages());
-}
-
-#[test]
-fn the_check_of_semantics_gives_up_on_a_long_run() {
-    let text = "func.func @f(%x: i8) {\n  cf.br ^again\n^again:\n  cf.br ^again\n}";
-    let messages = opt(&["--verify-semantics", "--max-steps=1000", "--cse"], text).messages();
-    assert!(messages.contains("@f is not checked: it reached a limit; --max-steps"), "{messages}");
-    assert!(messages.contains("exceeds the limit of 1000 steps"), "{messages}");
-}
-
-#[test]
-fn a_function_that_fits_the_steps_is_still_checked_once_it_is_lowered() {
-    let text = "func.func @f(%m: memref<100xi8>) {
-      %zero = arith.constant 0 : i8
-      linalg.fill ins(%zero : i8) outs(%m : memref<100xi8>)
-      return }";
-    let flags = ["--verify-semantics", "--max-steps=500", "--convert-linalg-to-loops", "--convert-scf-to-cf"];
-    assert!(opt(&flags, text).output().contains("cf.cond_br"));
 }

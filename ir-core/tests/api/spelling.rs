@@ -133,7 +133,7 @@ fn reading_a_printed_attribute_gives_it_back() {
     let cx = Context::default();
     let mut options = ParseOptions::default();
     options.allow_unregistered = true;
-    for seed in 0..500 {
+    for seed in xtask::programs::seeds(500) {
         let text = random_attr(&mut Rng::with_seed(seed), 3);
         let attr = cx.parse_attr(&text, &options).unwrap_or_else(|error| panic!("{text}: {error}"));
         assert_eq!(cx.parse_attr(&attr.to_text(&cx), &options), Ok(attr), "{text}");
@@ -143,7 +143,7 @@ fn reading_a_printed_attribute_gives_it_back() {
 #[test]
 fn a_damaged_attribute_is_refused_or_prints_stably() {
     let cx = Context::default();
-    for seed in 0..3_000 {
+    for seed in xtask::programs::seeds(3_000) {
         let rng = &mut Rng::with_seed(seed);
         let mut text: Vec<char> = random_attr(rng, 2).chars().collect();
         let (from, to) = (rng.usize(..text.len()), rng.usize(..text.len()));

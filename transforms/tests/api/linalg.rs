@@ -4,7 +4,7 @@ use tessir_analysis::interpret::Interpreter;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Ir, Op};
 use xtask::filetest::{parse, print, render};
-use xtask::programs::seeds;
+use xtask::programs::{are_default_seeds, seeds};
 
 use crate::linalg_programs::program;
 
@@ -35,7 +35,7 @@ fn check(count: u64, stages: &[&str]) {
             }
         }
     }
-    assert!(idle.is_empty(), "no program is changed by {idle:?}");
+    assert!(idle.is_empty() || !are_default_seeds(), "no program is changed by {idle:?}");
 }
 
 #[test]

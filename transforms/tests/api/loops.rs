@@ -189,7 +189,7 @@ fn printed(ir: &Ir, module: Op) -> String {
 
 fn keeps_the_output(passes: &str) {
     let cx = crate::context();
-    for seed in 0..60 {
+    for seed in xtask::programs::seeds(60) {
         let (text, mut ir) = (Generator::program(seed), Ir::new(&cx));
         let module = ir.parse(&text, &ParseOptions::default()).unwrap_or_else(|error| panic!("{error}\n{text}"));
         let expected = printed(&ir, module);

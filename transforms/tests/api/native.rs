@@ -1,4 +1,4 @@
-//! Programs that clang compiles from our LLVM IR do what the interpreter does. Without clang, nothing is compared.
+//! Programs that clang compiles from our LLVM IR do what the interpreter does.
 
 use std::fs;
 use std::path::Path;
@@ -17,11 +17,7 @@ fn in_crate(path: &str) -> std::path::PathBuf {
 
 /// Compiles `program` with the pipeline, links it with the C `sources` and runs it, if there is a clang.
 fn run_natively(program: &str, sources: &[&str]) -> Option<Output> {
-    let Some(clang) = ["clang-22", "clang"].into_iter().find(|it| Command::new(it).arg("--version").output().is_ok())
-    else {
-        eprintln!("skipped: clang is not on the PATH");
-        return None;
-    };
+    let clang = xtask::tools::for_test("clang")?;
     let (mut ir, module) = parse(&crate::context(), program);
     let lowered = crate::transform(&mut ir, module, "tensor-to-cfg-pipeline", &mut Log::default());
     let text = lowered.and_then(|()| to_llvm_ir(&ir, module)).unwrap_or_else(|error| panic!("{}", render(&ir, &error)));
@@ -63,10 +59,8 @@ fn each_kind_of_op_agrees_with_the_interpreter() {
 
 #[test]
 fn random_programs_agree_with_the_interpreter() {
-    for seed in seeds(2) {
-        for family in Family::ALL {
-            assert_agrees_with_interpreter(&family.program(seed), &format!("{family:?} program {seed}"));
-        }
+    for (seed, family) in seeds(6).zip(Family::ALL.into_iter().cycle()) {
+        assert_agrees_with_interpreter(&family.program(seed), &format!("{family:?} program {seed}"));
     }
 }
 

@@ -44,6 +44,11 @@ pub fn seeds(count: u64) -> Range<u64> {
     bounds.expect("SEEDS is a range such as 100..5000")
 }
 
+/// Whether [`seeds`] gives each test the seeds that it chose. Only then can it count on what its programs contain.
+pub fn are_default_seeds() -> bool {
+    std::env::var_os("SEEDS").is_none()
+}
+
 #[cfg(test)]
 mod tests {
     use super::Family;

@@ -75,20 +75,23 @@ impl Machine<'_> {
 
     /// Combines the matching elements of the operands; one that has no elements takes part as a whole.
     fn zip(&mut self, operands: &[Slot], combine: impl Fn(&Self, &[&Datum]) -> Outcome<Datum>) -> Outcome<Datum> {
+        let Some(first) = operands.iter().find_map(|&operand| self.get(operand).as_tensor()) else {
+            let values: SmallVec<[_; 3]> = operands.iter().map(|&operand| self.get(operand)).collect();
+            return combine(self, &values);
+        };
+        let layout = first.layout.clone();
+        let count = self.reserve(&layout.sizes)?;
         let values: SmallVec<[_; 3]> = operands.iter().map(|&operand| self.get(operand)).collect();
         let mut tensors = values.iter().filter_map(|value| value.as_tensor());
-        let Some(first) = tensors.next() else { return combine(self, &values) };
-        if let Some(other) = tensors.find(|other| other.sizes() != first.sizes()) {
-            return Err(self.fault(format_args!("has operands of sizes {:?} and {:?}", first.sizes(), other.sizes())));
+        if let Some(other) = tensors.find(|other| other.layout.sizes != layout.sizes) {
+            return Err(self.fault(format_args!("has operands of sizes {:?} and {:?}", layout.sizes, other.sizes())));
         }
-        let element = |index: usize| {
+        let mut elements = Vec::with_capacity(count);
+        for index in 0..count {
             let parts = values.iter().map(|&value| value.as_tensor().map_or(value, |tensor| &tensor.elements[index]));
-            combine(self, &parts.collect::<SmallVec<[_; 3]>>())
-        };
-        let elements = (0..first.elements.len()).map(element).collect::<Outcome<_>>()?;
-        let result = Tensor { layout: first.layout.clone(), elements };
-        drop(values);
-        self.spend(result.elements.len() as u64).map(|()| result.into_datum())
+            elements.push(combine(self, &parts.collect::<SmallVec<[_; 3]>>())?);
+        }
+        Ok(Tensor { layout, elements }.into_datum())
     }
 }
 
