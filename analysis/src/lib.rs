@@ -12,6 +12,7 @@ pub mod escape;
 pub mod fusion;
 pub mod interpret;
 mod liveness;
+mod loop_depths;
 pub mod presburger;
 pub mod statistics;
 pub mod storage;
@@ -21,6 +22,7 @@ pub use buffer_origins::{BufferOrigins, Flow, Origin};
 pub use call_graph::{CallGraph, Component, is_exported};
 pub use cfg_picture::cfg_to_dot;
 pub use liveness::Liveness;
+pub use loop_depths::LoopDepths;
 pub use symbol_uses::referenced_symbols;
 use tessir_ir_core::Registry;
 

@@ -24,6 +24,8 @@ use crate::{BufferOrigins, Flow};
 pub struct Mention {
     /// The op that uses it.
     pub op: Op,
+    /// The operand of that op.
+    pub operand: Use,
     /// What the op does with it.
     pub role: Role,
     /// What may happen in that op, and in the function that it calls.
@@ -36,6 +38,8 @@ pub struct Escapes {
     origins: BufferOrigins,
     mentions: HashMap<Value, Vec<Mention>>,
     fates: HashMap<Node, Fate>,
+    /// For each node, those whose buffers it may have.
+    earlier: HashMap<Node, Vec<Node>>,
 }
 
 /// What has a fate.
@@ -56,8 +60,9 @@ enum Timing {
 impl Escapes {
     /// Looks at all memrefs within `root`, in near-linear time.
     pub fn new(ir: &Ir, root: Op, summaries: &Summaries) -> Self {
-        let escapes = Self { origins: BufferOrigins::new(ir, root), mentions: HashMap::new(), fates: HashMap::new() };
-        let mut survey = Survey { ir, summaries, escapes, senders: HashMap::new(), earlier: HashMap::new() };
+        let origins = BufferOrigins::new(ir, root);
+        let escapes = Self { origins, mentions: HashMap::new(), fates: HashMap::new(), earlier: HashMap::new() };
+        let mut survey = Survey { ir, summaries, escapes, senders: HashMap::new() };
         survey.op(root, Timing::InPlace);
         survey.propagate()
     }
@@ -81,6 +86,28 @@ impl Escapes {
     pub fn fate(&self, memref: Value) -> Fate {
         self.fates.get(&Node::Base(self.origins.base(memref))).copied().unwrap_or_default()
     }
+
+    /// The bases of `memrefs`, and those that may become one of them. The search goes on only from the bases that
+    /// `follows` accepts.
+    pub fn leading_to(
+        &self,
+        memrefs: impl IntoIterator<Item = Value>,
+        follows: impl Fn(Value) -> bool,
+    ) -> HashSet<Value> {
+        let mut pending: Vec<_> = memrefs.into_iter().map(|memref| Node::Base(self.origins.base(memref))).collect();
+        let mut seen = HashSet::new();
+        let mut bases = HashSet::new();
+        while let Some(node) = pending.pop() {
+            let goes_on = match node {
+                Node::Base(base) => bases.insert(base) && follows(base),
+                Node::Results(call) => seen.insert(call),
+            };
+            if goes_on {
+                pending.extend(self.earlier.get(&node).into_iter().flatten());
+            }
+        }
+        bases
+    }
 }
 
 struct Survey<'a> {
@@ -89,8 +116,6 @@ struct Survey<'a> {
     escapes: Escapes,
     /// The operands that are handed on, and whether to a memref with another base.
     senders: HashMap<Use, Fate>,
-    /// For each node, those whose buffers it may have.
-    earlier: HashMap<Node, Vec<Node>>,
 }
 
 impl Survey<'_> {
@@ -104,9 +129,10 @@ impl Survey<'_> {
         for operand in op.operand_uses(ir).filter(|operand| operand.value(ir).ty(ir).is_memref(ir)) {
             self.mention(operand, timing);
         }
-        if self.earlier.contains_key(&Node::Results(op)) {
+        if self.escapes.earlier.contains_key(&Node::Results(op)) {
             for &result in op.results(ir).iter().filter(|result| result.ty(ir).is_memref(ir)) {
-                self.earlier.entry(self.node(result)).or_default().push(Node::Results(op));
+                let result = self.node(result);
+                self.escapes.earlier.entry(result).or_default().push(Node::Results(op));
             }
         }
         if op.regions(ir).is_empty() {
@@ -126,7 +152,7 @@ impl Survey<'_> {
         let events = self.senders.entry(flow.sender()).or_default();
         if source != receiver {
             *events = events.with(Event::Joined);
-            self.earlier.entry(receiver).or_default().push(source);
+            self.escapes.earlier.entry(receiver).or_default().push(source);
         }
     }
 
@@ -143,7 +169,7 @@ impl Survey<'_> {
         if timing == Timing::Unknown {
             events = events.with(Event::Kept);
         }
-        self.escapes.mentions.entry(base).or_default().push(Mention { op, role, events });
+        self.escapes.mentions.entry(base).or_default().push(Mention { op, operand, role, events });
         let fate = self.escapes.fates.entry(Node::Base(base)).or_default();
         *fate = fate.union(events);
     }
@@ -171,19 +197,19 @@ impl Survey<'_> {
             return events;
         }
         let source = self.node(operand.value(ir));
-        self.earlier.entry(Node::Results(call)).or_default().push(source);
+        self.escapes.earlier.entry(Node::Results(call)).or_default().push(source);
         events.with(Event::Joined)
     }
 
     /// A fate only grows, so each node is visited at most once for each event.
     fn propagate(mut self) -> Escapes {
         let fates = &mut self.escapes.fates;
-        let mut pending: Vec<Node> = self.earlier.keys().copied().collect();
+        let mut pending: Vec<Node> = self.escapes.earlier.keys().copied().collect();
         let mut queued: HashSet<Node> = pending.iter().copied().collect();
         while let Some(node) = pending.pop() {
             queued.remove(&node);
             let later = fates.get(&node).copied().unwrap_or_default().under_another_name();
-            for &source in self.earlier.get(&node).into_iter().flatten() {
+            for &source in self.escapes.earlier.get(&node).into_iter().flatten() {
                 let fate = fates.entry(source).or_default();
                 let grown = fate.union(later);
                 if std::mem::replace(fate, grown) != grown && queued.insert(source) {

@@ -13,7 +13,10 @@ use crate::{CallGraph, Component};
 ///
 /// Functions are known by name, so the facts hold for copies of them too. The default knows of no function.
 #[derive(Clone, Debug, Default)]
-pub struct Summaries(HashMap<Ident, Vec<Fate>>);
+pub struct Summaries {
+    fates: HashMap<Ident, Vec<Fate>>,
+    recursive: HashSet<Ident>,
+}
 
 impl Summaries {
     /// Summarises the functions of the outermost module that is or holds `op`, in near-linear time.
@@ -34,7 +37,14 @@ impl Summaries {
         };
         let mut summaries = Self::default();
         calls.components().iter().for_each(|component| summaries.settle(ir, calls, component, is_wanted));
+        let cycles = calls.components().iter().filter(|component| component.is_recursive());
+        summaries.recursive.extend(cycles.flat_map(Component::functions).map(|&function| name_of(ir, function)));
         summaries
+    }
+
+    /// Whether the calls that `function` makes by name may lead back to it.
+    pub fn is_recursive(&self, ir: &Ir, function: Op) -> bool {
+        self.recursive.contains(&name_of(ir, function))
     }
 
     /// Finds the least fixed point for functions that call each other.
@@ -42,11 +52,11 @@ impl Summaries {
         let mut pending: VecDeque<_> = component.functions().iter().copied().filter(|&it| is_wanted(it)).collect();
         let members: HashSet<_> = pending.iter().copied().collect();
         let mut queued = members.clone();
-        self.0.extend(pending.iter().map(|&function| (name_of(ir, function), Vec::new())));
+        self.fates.extend(pending.iter().map(|&function| (name_of(ir, function), Vec::new())));
         while let Some(function) = pending.pop_front() {
             queued.remove(&function);
             let fates = self.argument_fates(ir, function);
-            let known = self.0.entry(name_of(ir, function)).or_default();
+            let known = self.fates.entry(name_of(ir, function)).or_default();
             if *known == fates {
                 continue;
             }
@@ -75,7 +85,7 @@ impl Summaries {
         let op = operand.user();
         let Some(call) = op.interface::<dyn Call>(ir) else { return unknown_fate() };
         let Callee::Symbol(reference) = call.callee(ir, op) else { return unknown_fate() };
-        let Some(fates) = reference.as_flat_symbol(ir).and_then(|name| self.0.get(&name)) else {
+        let Some(fates) = reference.as_flat_symbol(ir).and_then(|name| self.fates.get(&name)) else {
             return unknown_fate();
         };
         match operand.position().checked_sub(call.argument_range(ir, op).start) {

@@ -30,11 +30,9 @@ fn allocate(builder: &mut Builder, like: Value, ty: Type) -> Result<Value> {
         _ if memref::cast_always_succeeds(builder, contiguous, ty) => {
             Ok(memref::Alloc::create(builder, contiguous, &dynamic_sizes).result(builder))
         }
-        Some((strides, offset))
-            if strides.iter().chain([&offset]).all(|extent| extent.is_dynamic() || extent.raw() >= 0) =>
-        {
+        Some((strides, offset)) if offset.fixed().is_none_or(|offset| offset >= 0) => {
             let sizes = Mixed::sizes(builder, ty, &dynamic_sizes);
-            Ok(allocate_strided(builder, ty, sizes, &strides, offset.fixed().unwrap_or(0)))
+            Ok(allocate_strided(builder, ty, sizes, &strides, offset))
         }
         None if map.is_some_and(|map| map.symbol_count(builder) == 0) => {
             Ok(memref::Alloc::create(builder, ty, &dynamic_sizes).result(builder))
@@ -46,21 +44,32 @@ fn allocate(builder: &mut Builder, like: Value, ty: Type) -> Result<Value> {
     }
 }
 
-/// A view, of type `ty`, of a flat buffer that is long enough. Each dynamic stride steps over all dimensions so far.
-fn allocate_strided(builder: &mut Builder, ty: Type, sizes: Vec<Mixed>, extents: &[Extent], offset: i64) -> Value {
+/// A view, of type `ty`, of a flat buffer that is long enough. Each dynamic stride steps over all dimensions so far, and
+/// a dynamic offset leaves room for the dimensions that run backwards.
+fn allocate_strided(builder: &mut Builder, ty: Type, sizes: Vec<Mixed>, extents: &[Extent], offset: Extent) -> Value {
     let mut order: Vec<_> = (0..sizes.len()).rev().collect();
     order.sort_by_key(|&dim| extents[dim].is_dynamic());
-    let (mut span, mut strides) = (Mixed::Static(0), vec![Mixed::Static(1); sizes.len()]);
+    let mut strides = vec![Mixed::Static(1); sizes.len()];
+    let mut ahead = Mixed::Static(0);
+    let mut behind = Mixed::Static(0);
     for dim in order {
-        strides[dim] = extents[dim].fixed().map_or_else(|| span.add(builder, 1.into()), Mixed::Static);
-        let reach = sizes[dim].mul(builder, strides[dim]);
-        span = span.add(builder, reach);
+        strides[dim] = match extents[dim].fixed() {
+            Some(stride) => stride.into(),
+            None => ahead.add(builder, behind).add(builder, 1.into()),
+        };
+        let (span, step) = match strides[dim] {
+            Mixed::Static(stride) if stride < 0 => (&mut behind, Mixed::Static(-stride)),
+            stride => (&mut ahead, stride),
+        };
+        let reach = sizes[dim].mul(builder, step);
+        *span = span.add(builder, reach);
     }
-    let length = [span.add(builder, offset.saturating_add(1).into())];
+    let offset = offset.fixed().map_or(behind, Mixed::Static);
+    let past_offset = offset.add(builder, 1.into());
+    let length = [ahead.add(builder, past_offset)];
     let flat = memref::contiguous_like(builder, ty, &Mixed::shape(&length));
     let flat = memref::Alloc::create(builder, flat, &Mixed::operands(&length)).result(builder);
-    memref::ReinterpretCast::create(builder, flat, &Slice { offsets: vec![offset.into()], sizes, strides }, ty)
-        .result(builder)
+    memref::ReinterpretCast::create(builder, flat, &Slice { offsets: vec![offset], sizes, strides }, ty).result(builder)
 }
 
 /// A flat buffer, reshaped to the sizes that `like` has at run time.

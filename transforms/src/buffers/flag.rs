@@ -1,8 +1,15 @@
 //! Conditions on buffers, for which ops are made only if the answer is not known.
 
 use tessir_dialects::arith::{self, IntPredicate};
-use tessir_dialects::{memref, scf};
-use tessir_ir_core::{Builder, Value};
+use tessir_dialects::{bufferization, memref, scf};
+use tessir_ir_core::{Builder, Ir, Type, Value};
+
+/// Which op frees a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    Memref,
+    Bufferization,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flag {
@@ -14,14 +21,31 @@ impl Flag {
     pub(crate) const FALSE: Self = Self::Known(false);
     pub(crate) const TRUE: Self = Self::Known(true);
 
+    pub(crate) fn of(ir: &Ir, condition: Value) -> Self {
+        condition.constant_int(ir).map_or(Self::Computed(condition), |bit| Self::Known(bit != 0))
+    }
+
+    pub(crate) fn compare(builder: &mut Builder, lhs: Value, predicate: IntPredicate, rhs: Value) -> Self {
+        Self::Computed(arith::CmpI::build(builder, lhs, rhs, predicate).result(builder))
+    }
+
     /// Whether two memrefs lie in the same allocation.
     pub(crate) fn same_allocation(builder: &mut Builder, one: Value, other: Value) -> Self {
         if one == other {
             return Self::TRUE;
         }
-        let [one, other] =
-            [one, other].map(|memref| memref::ExtractAlignedPointerAsIndex::build(builder, memref).result(builder));
-        Self::Computed(arith::CmpI::build(builder, one, other, IntPredicate::Eq).result(builder))
+        let addresses = [one, other].map(|memref| address_of(builder, memref));
+        let mut is_same = Self::compare(builder, addresses[0], IntPredicate::Eq, addresses[1]);
+        // A `memref.view` has an address of its own, somewhere among the bytes that it views.
+        for (bytes, start, inner) in [(one, addresses[0], addresses[1]), (other, addresses[1], addresses[0])] {
+            if can_be_viewed(builder, bytes.ty(builder)) {
+                let distance = arith::SubI::build(builder, inner, start).result(builder);
+                let length = memref::dim(builder, bytes, 0).to_value(builder);
+                let is_within = Self::compare(builder, distance, IntPredicate::Ult, length);
+                is_same = is_same.or(builder, is_within);
+            }
+        }
+        is_same
     }
 
     pub(crate) fn and(self, builder: &mut Builder, other: Self) -> Self {
@@ -64,23 +88,43 @@ impl Flag {
         }
     }
 
-    /// Frees the allocation of `buffer` if the flag holds.
-    pub(crate) fn free(self, builder: &mut Builder, buffer: Value) {
+    /// Has `body` run if the flag holds.
+    pub(crate) fn then(self, builder: &mut Builder, body: impl FnOnce(&mut Builder)) {
         match self {
             Self::FALSE => {}
-            Self::TRUE => free_allocation(builder, buffer),
-            Self::Computed(holds) => _ = scf::If::with_then(builder, holds, |builder| free_allocation(builder, buffer)),
+            Self::TRUE => body(builder),
+            Self::Computed(holds) => _ = scf::If::with_then(builder, holds, body),
         }
+    }
+
+    /// Frees the allocation of `buffer` if the flag holds.
+    pub(crate) fn free(self, builder: &mut Builder, buffer: Value, spelling: Spelling) {
+        if spelling == Spelling::Bufferization && self != Self::FALSE {
+            let allocation = allocation_of(builder, buffer);
+            let condition = self.to_value(builder);
+            bufferization::Dealloc::build(builder, &[allocation], &[condition], &[], &[]);
+            return;
+        }
+        self.then(builder, |builder| {
+            let allocation = allocation_of(builder, buffer);
+            memref::Dealloc::build(builder, allocation);
+        });
     }
 }
 
-/// A memref with a layout may be a part of its allocation, which is what `memref.dealloc` must get.
-fn free_allocation(builder: &mut Builder, buffer: Value) {
+pub(super) fn address_of(builder: &mut Builder, memref: Value) -> Value {
+    memref::ExtractAlignedPointerAsIndex::build(builder, memref).result(builder)
+}
+
+fn can_be_viewed(ir: &Ir, ty: Type) -> bool {
+    ty.rank(ir) == Some(1) && ty.element(ir) == Some(Type::I8) && ty.layout(ir).is_none()
+}
+
+/// A memref with a layout may be a part of its allocation, which is what a free must get.
+fn allocation_of(builder: &mut Builder, buffer: Value) -> Value {
     let ty = buffer.ty(builder);
     let is_whole = ty.layout(builder).is_none()
         || ty.strides_and_offset(builder).is_none()
         || memref::Alloc::defining(builder, buffer).is_some();
-    let allocation =
-        if is_whole { buffer } else { memref::ExtractStridedMetadata::create(builder, buffer).base_buffer(builder) };
-    memref::Dealloc::build(builder, allocation);
+    if is_whole { buffer } else { memref::ExtractStridedMetadata::create(builder, buffer).base_buffer(builder) }
 }

@@ -1,29 +1,45 @@
 //! Passes that decide where and when buffers are made.
 
+mod addresses;
+mod alternate;
+mod arena;
 mod clone;
+mod computation;
 mod flag;
 mod hoist;
-mod mentions;
+mod layout;
 mod out_params;
 mod reuse;
+mod size;
 mod stack;
+mod summarised;
 mod to_memref;
+mod traffic;
 
+pub(crate) use addresses::find_earlier;
+pub use alternate::AlternateLoopBuffers;
+pub use arena::PlanBufferArena;
 pub(crate) use clone::clone_buffer;
-pub(crate) use flag::Flag;
-pub use hoist::BufferLoopHoisting;
-pub(crate) use mentions::may_keep_address;
+pub(crate) use flag::{Flag, Spelling};
+pub use hoist::{BufferHoisting, BufferLoopHoisting};
 pub use out_params::BufferResultsToOutParams;
 pub use reuse::ReuseBuffers;
 pub use stack::PromoteBuffersToStack;
+pub(crate) use summarised::{EscapePass, Summarised, escape_pass};
 use tessir_ir_core::pass::{Declared, PassDef};
-pub use to_memref::ConvertBufferizationToMemref;
 pub(crate) use to_memref::lower_ownership_op;
+pub use to_memref::{ConvertBufferizationToMemref, ExpandRealloc};
+pub use traffic::ListCopiesAndAllocations;
 
 pub(crate) const PASSES: &[&PassDef] = &[
+    AlternateLoopBuffers::DEF,
+    BufferHoisting::DEF,
     BufferLoopHoisting::DEF,
     BufferResultsToOutParams::DEF,
+    ConvertBufferizationToMemref::DEF,
+    ExpandRealloc::DEF,
+    ListCopiesAndAllocations::DEF,
+    PlanBufferArena::DEF,
     PromoteBuffersToStack::DEF,
     ReuseBuffers::DEF,
-    ConvertBufferizationToMemref::DEF,
 ];

@@ -1,13 +1,19 @@
 //! Lets callers give the buffers that functions would return.
 
-use tessir_analysis::CallGraph;
-use tessir_dialects::interfaces::{retain_results, returns};
+use hashbrown::HashMap;
+use tessir_analysis::escape::{Escapes, Event, Role, Summaries};
+use tessir_analysis::{CallGraph, Origin, is_exported};
+use tessir_dialects::interfaces::{AllocationKind, retain_results, returns};
 use tessir_dialects::{func, memref};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Type, Value, Visibility, pass};
+use tessir_ir_core::{Attr, Builder, Diagnostic, Ir, Op, Result, Type, Value, pass};
+
+use super::{Flag, Spelling};
 
 pass! {
     /// Turns the memref results of private functions into further arguments, which their callers allocate.
+    ///
+    /// A result stays one if a call could tell its copy from it: if it may be an argument, a global or another result.
     pub struct BufferResultsToOutParams("buffer-results-to-out-params", Module) {
         /// Mark each new argument with `bufferize.result`.
         add_result_attr: bool = false,
@@ -29,55 +35,96 @@ struct OutParam {
     /// The positions of the arguments that are its dynamic sizes.
     sizes: Vec<usize>,
     alignment: Option<Attr>,
+    /// Whether the function must free what it copies to the argument.
+    frees: Flag,
 }
 
 impl Pass for BufferResultsToOutParams {
-    fn run(&self, ir: &mut Ir, root: Op, _: &mut Log) -> Result {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let calls = CallGraph::new(ir, root);
-        let mut changes = Vec::new();
-        for function in calls.functions().iter().filter_map(|&function| func::Func::cast(ir, function)) {
-            let is_private = function.visibility(ir) != Visibility::Public;
-            if (is_private || self.modify_public_functions) && !calls.is_address_taken(*function) {
-                changes.push((function, self.out_params(ir, function, calls.calls_to(*function))?));
+        let summaries = Summaries::of_calls(ir, &calls);
+        let is_deallocated = root.walk(ir).any(|op| memref::Dealloc::cast(ir, op).is_some());
+        // Callees come first, so that a result of theirs is already a new buffer where it is returned again.
+        let functions = calls.components().iter().flat_map(|component| component.functions());
+        let functions: Vec<_> = functions.filter_map(|&function| func::Func::cast(ir, function)).collect();
+        for function in functions {
+            let is_open = is_exported(ir, *function) && !self.modify_public_functions;
+            let returns_memref = function.result_types(ir).iter().any(|ty| ty.is_memref(ir));
+            if is_open || !returns_memref || calls.is_address_taken(*function) || function.entry(ir).is_none() {
+                continue;
             }
-        }
-        for (function, params) in changes.into_iter().filter(|(_, params)| !params.is_empty()) {
-            calls.calls_to(*function).iter().for_each(|&call| pass_buffers(ir, call, &params));
-            self.change_signature(ir, function, &params);
-            fill_buffers(ir, function, &params);
+            let sites = calls.calls_to(*function);
+            let is_new = new_results(ir, function, &Escapes::new(ir, *function, &summaries));
+            let mut params = Vec::new();
+            for (position, ty) in function.result_types(ir).iter().enumerate() {
+                if !ty.is_memref(ir) || ty.rank(ir).is_none() {
+                    continue;
+                }
+                if is_new[position] || sites.is_empty() {
+                    let frees = Flag::Known(is_deallocated && is_new[position]);
+                    params.push(self.out_param(ir, function, position, sites, frees)?);
+                } else {
+                    let message =
+                        || format!("result #{position} stays a result, as other memrefs may share its buffer");
+                    log.missed(|| Diagnostic::remark(function.location(ir), message()));
+                }
+            }
+            if !params.is_empty() {
+                sites.iter().for_each(|&call| pass_buffers(ir, call, &params));
+                self.change_signature(ir, function, &params);
+                fill_buffers(ir, function, &params);
+            }
         }
         Ok(())
     }
 }
 
+/// For each result of `function`, whether it is always a new buffer that nothing else reaches after the return.
+fn new_results(ir: &Ir, function: func::Func, escapes: &Escapes) -> Vec<bool> {
+    let origins = escapes.origins();
+    let mut is_new = vec![true; function.result_types(ir).len()];
+    let operands = returns(ir, function.body(ir)).flat_map(|end| end.operands(ir).iter().copied().enumerate());
+    let mut pending: Vec<_> = operands.filter(|(_, returned)| returned.ty(ir).is_memref(ir)).collect();
+    let mut reached_by = HashMap::new();
+    while let Some((position, memref)) = pending.pop() {
+        let base = origins.base(memref);
+        if let Some(other) = reached_by.insert(base, position) {
+            is_new[position] &= other == position;
+            is_new[other] &= other == position;
+            continue;
+        }
+        let comes_back =
+            escapes.mentions(base).iter().any(|it| it.role == Role::Passes && it.events.has(Event::Joined));
+        is_new[position] &= !comes_back && !escapes.fate(base).has_any(&[Event::Stored, Event::Kept]);
+        match origins.origin(ir, base) {
+            Origin::Allocated(AllocationKind::Heap) => {}
+            Origin::Joined => pending.extend(origins.sources(base).map(|source| (position, source))),
+            _ => is_new[position] = false,
+        }
+    }
+    is_new
+}
+
 impl BufferResultsToOutParams {
-    fn out_params(&self, ir: &Ir, function: func::Func, calls: &[Op]) -> Result<Vec<OutParam>> {
-        let results = function.result_types(ir).iter().copied().enumerate();
-        let params = results.filter(|(_, ty)| ty.is_memref(ir) && ty.rank(ir).is_some()).map(|(position, ty)| {
-            let fits =
-                memref::cast_always_succeeds(ir, memref::contiguous_like(ir, ty, ty.shape(ir).unwrap_or_default()), ty);
-            function.require(
-                ir,
-                fits,
-                format_args!("cannot create out param for result #{position}, whose layout a new buffer lacks"),
-            )?;
-            let (hoisted, sizes) = self.hoistable(ir, function, position).unzip();
-            let sizes = sizes.unwrap_or_default();
-            match calls.first().filter(|_| sizes.len() < ty.dynamic_dim_count(ir)) {
-                Some(call) => {
-                    Err(call
-                        .error(ir, format_args!("cannot create out param for dynamically shaped result #{position}")))
-                }
-                None => Ok(OutParam {
-                    position,
-                    ty,
-                    hoisted,
-                    sizes,
-                    alignment: hoisted.and_then(|alloc| alloc.attr(ir, "alignment")),
-                }),
-            }
-        });
-        params.collect()
+    fn out_param(&self, ir: &Ir, function: func::Func, position: usize, calls: &[Op], frees: Flag) -> Result<OutParam> {
+        let ty = function.result_types(ir)[position];
+        let contiguous = memref::contiguous_like(ir, ty, ty.shape(ir).unwrap_or_default());
+        function.require(
+            ir,
+            memref::cast_always_succeeds(ir, contiguous, ty),
+            format_args!("cannot create out param for result #{position}, whose layout a new buffer lacks"),
+        )?;
+        let (hoisted, sizes) = self.hoistable(ir, function, position).unzip();
+        let sizes = sizes.unwrap_or_default();
+        if let Some(call) = calls.first()
+            && sizes.len() < ty.dynamic_dim_count(ir)
+        {
+            return Err(
+                call.error(ir, format_args!("cannot create out param for dynamically shaped result #{position}"))
+            );
+        }
+        let alignment = hoisted.and_then(|alloc| alloc.attr(ir, "alignment"));
+        Ok(OutParam { position, ty, hoisted, sizes, alignment, frees })
     }
 
     /// The allocation that is the result at `position`, and no other, with the arguments that are its sizes.
@@ -88,7 +135,7 @@ impl BufferResultsToOutParams {
         let alloc = memref::Alloc::defining(ir, buffer).filter(|alloc| alloc.block(ir) == Some(entry))?;
         let is_wanted =
             if alloc.dynamic_sizes(ir).is_empty() { self.hoist_static_allocs } else { self.hoist_dynamic_allocs };
-        let is_first = end.operands(ir).iter().position(|&returned| returned == buffer) == Some(position);
+        let is_first = buffer.uses(ir).all(|it| it.user() != end || it.position() >= position);
         let argument = |size: &Value| (size.defining_op(ir).is_none()).then(|| size.position(ir));
         alloc
             .dynamic_sizes(ir)
@@ -122,8 +169,11 @@ impl BufferResultsToOutParams {
 
 /// The items, one for each result, of the results that stay.
 fn remaining<T: Copy>(items: &[T], params: &[OutParam]) -> Vec<T> {
-    let stays = |position: &usize| params.binary_search_by_key(position, |param| param.position).is_err();
-    (0..items.len()).filter(stays).map(|position| items[position]).collect()
+    (0..items.len()).filter(|&position| stays(params, position)).map(|position| items[position]).collect()
+}
+
+fn stays(params: &[OutParam], position: usize) -> bool {
+    params.binary_search_by_key(&position, |param| param.position).is_err()
 }
 
 fn fill_buffers(ir: &mut Ir, function: func::Func, params: &[OutParam]) {
@@ -134,7 +184,11 @@ fn fill_buffers(ir: &mut Ir, function: func::Func, params: &[OutParam]) {
             let returned = end.operands(ir)[param.position];
             match param.hoisted {
                 Some(alloc) => ir.replace(alloc, &[buffer]),
-                None => _ = memref::Copy::build(&mut Builder::before(ir, end), returned, buffer),
+                None => {
+                    let builder = &mut Builder::before(ir, end);
+                    memref::Copy::build(builder, returned, buffer);
+                    param.frees.free(builder, returned, Spelling::Memref);
+                }
             }
         }
         ir.set_operands(end, &remaining(end.operands(ir), params));
@@ -155,5 +209,5 @@ fn pass_buffers(ir: &mut Ir, call: Op, params: &[OutParam]) {
         buffers.push(buffer);
     }
     builder.append_operands(call, &buffers);
-    retain_results(builder, call, |position| params.iter().all(|param| param.position != position));
+    retain_results(builder, call, |position| stays(params, position));
 }

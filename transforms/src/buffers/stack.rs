@@ -1,16 +1,25 @@
 //! Moves small buffers from the heap to the stack.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
+use tessir_analysis::escape::{Escapes, Summaries};
 use tessir_dialects::interfaces::{Recurrence, RegionFlow};
 use tessir_dialects::memref;
-use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Builder, Ir, Op, Region, Result, Trait, pass};
 
-use super::mentions::{Mention, Mentions, Role};
+use super::hoist::{ends_life, has_cycle};
+use super::size::static_bytes;
+use super::{EscapePass, escape_pass};
+
+/// A frame takes at most as many bytes as this many of the largest buffers.
+const LARGEST_PER_FRAME: u64 = 256;
 
 pass! {
     /// Turns small allocations into `memref.alloca`, unless they are in a loop or outlive their allocation scope.
-    pub struct PromoteBuffersToStack("promote-buffers-to-stack", Function) {
+    ///
+    /// So that the stack stays small, it leaves recursive functions alone, and gives no frame more than 256 times the
+    /// largest size.
+    pub struct PromoteBuffersToStack("promote-buffers-to-stack", SurveyedFunction) {
         /// The largest buffer of static size to promote.
         max_alloc_size_in_bytes: u64 = 1024,
         /// The highest rank at which a buffer is promoted whose dynamic sizes are all results of `memref.rank`.
@@ -18,27 +27,40 @@ pass! {
     }
 }
 
-impl Pass for PromoteBuffersToStack {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let mentions = Mentions::new(ir, root);
-        let leaves_scope = |Mention { op, role }| {
-            role == Role::HandsOn
-                && op.has(ir, Trait::ReturnLike)
-                && op.parent(ir).is_some_and(|parent| parent.has(ir, Trait::AllocationScope))
+escape_pass!(PromoteBuffersToStack);
+
+impl EscapePass for PromoteBuffersToStack {
+    fn transform(&self, ir: &mut Ir, root: Op, summaries: &Summaries, log: &mut Log) -> Result {
+        if summaries.is_recursive(ir, root) {
+            return Ok(());
+        }
+        let escapes = Escapes::new(ir, root, summaries);
+        let ends_scope = |op: &Op| {
+            op.has(ir, Trait::ReturnLike) && op.parent(ir).is_some_and(|parent| parent.has(ir, Trait::AllocationScope))
         };
-        let (outliving, mut cyclic) = (mentions.unconfined(ir, leaves_scope), HashMap::new());
+        let leaving = root.walk(ir).filter(ends_scope).flat_map(|end| end.operands(ir)).copied();
+        let outliving = escapes.leading_to(leaving.filter(|value| value.ty(ir).is_memref(ir)), |_| true);
+        let mut cyclic = HashMap::new();
+        let mut room = self.max_alloc_size_in_bytes.saturating_mul(LARGEST_PER_FRAME);
         let mut allocs: Vec<_> = root.walk(ir).filter_map(|op| memref::Alloc::cast(ir, op)).collect();
         allocs.retain(|&alloc| {
-            self.is_small(ir, alloc)
-                && !outliving.contains(&alloc.result(ir))
-                && runs_once_in_scope(ir, *alloc, &mut cyclic)
+            let buffer = alloc.result(ir);
+            let is_scoped = escapes.frees(buffer).map(|free| ends_life(ir, free, *alloc)).eq([true]);
+            let stays = is_scoped || escapes.fate(buffer).is_local() && !outliving.contains(&buffer);
+            if !stays || !self.is_small(ir, alloc) || !runs_once_in_scope(ir, *alloc, &mut cyclic) {
+                return false;
+            }
+            let left = room.checked_sub(static_bytes(ir, buffer.ty(ir)).unwrap_or(0));
+            room = left.unwrap_or(room);
+            left.is_some()
         });
         log.count("promoted-allocations", allocs.len());
         for alloc in allocs {
-            let frees = mentions.of(alloc.result(ir)).iter().filter(|mention| mention.role == Role::Frees);
-            frees.for_each(|free| ir.erase(free.op));
-            let (sizes, symbols) = (alloc.dynamic_sizes(ir).to_vec(), alloc.symbols(ir).to_vec());
-            let (ty, alignment) = (alloc.result(ir).ty(ir), alloc.attr(ir, "alignment"));
+            escapes.frees(alloc.result(ir)).for_each(|free| ir.erase(free));
+            let sizes = alloc.dynamic_sizes(ir).to_vec();
+            let symbols = alloc.symbols(ir).to_vec();
+            let ty = alloc.result(ir).ty(ir);
+            let alignment = alloc.attr(ir, "alignment");
             let alloca = memref::Alloca::build(&mut Builder::before(ir, alloc), &sizes, &symbols, ty);
             ir.set_attr(alloca, "alignment", alignment);
             ir.copy_discardable_attrs(alloc, alloca);
@@ -55,12 +77,7 @@ impl PromoteBuffersToStack {
             return ty.rank(ir) <= Some(self.max_rank_of_allocated_memref)
                 && dynamic_sizes.iter().all(|&size| memref::Rank::defining(ir, size).is_some());
         }
-        let element = ty.element_or_self(ir);
-        let counts = [ty.element_count(ir), if element.is_vector(ir) { element.element_count(ir) } else { Some(1) }];
-        let scalar_bytes = element.element_or_self(ir).byte_size(ir).map(|bytes| bytes as u64);
-        let bytes =
-            counts.into_iter().fold(scalar_bytes, |bytes, count| bytes?.checked_mul(u64::try_from(count?).ok()?));
-        bytes.is_some_and(|bytes| bytes <= self.max_alloc_size_in_bytes)
+        static_bytes(ir, ty).is_some_and(|bytes| bytes <= self.max_alloc_size_in_bytes)
     }
 }
 
@@ -79,12 +96,4 @@ fn runs_once_in_scope(ir: &Ir, op: Op, cyclic: &mut HashMap<Region, bool>) -> bo
         }
     }
     false
-}
-
-fn has_cycle(ir: &Ir, region: Region) -> bool {
-    let mut earlier = HashSet::new();
-    region.reverse_post_order(ir).into_iter().any(|block| {
-        earlier.insert(block);
-        block.successors(ir).iter().any(|successor| earlier.contains(successor))
-    })
 }

@@ -5,7 +5,8 @@ use tessir_dialects::{arith, bufferization, memref};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Ir, Op, Result, Value, pass};
 
-use super::{Flag, clone_buffer};
+use super::clone_buffer;
+use crate::deallocate::lower_dealloc;
 
 pass! {
     /// Lowers `bufferization.clone` and `bufferization.dealloc` to memref, arith and scf.
@@ -19,6 +20,29 @@ impl Pass for ConvertBufferizationToMemref {
     }
 }
 
+pass! {
+    /// Lowers `memref.realloc` to an allocation and a copy.
+    pub struct ExpandRealloc("expand-realloc", Function) {
+        /// Also free the old buffer. Without this, deallocation must follow.
+        emit_deallocs: bool = true,
+    }
+}
+
+impl Pass for ExpandRealloc {
+    fn run(&self, ir: &mut Ir, root: Op, _: &mut Log) -> Result {
+        for realloc in root.walk(ir).filter_map(|op| memref::Realloc::cast(ir, op)).collect::<Vec<_>>() {
+            let old = realloc.source(ir);
+            let builder = &mut Builder::before(ir, realloc);
+            let new = copy_to_new_size(builder, realloc);
+            if self.emit_deallocs {
+                memref::Dealloc::build(builder, old);
+            }
+            ir.replace(realloc, &[new]);
+        }
+        Ok(())
+    }
+}
+
 /// Lowers `op` if it is a `bufferization.clone`, a `bufferization.dealloc` or a `memref.realloc`.
 pub(crate) fn lower_ownership_op(ir: &mut Ir, op: Op) -> Result {
     let results = if let Some(clone) = bufferization::Clone::cast(ir, op) {
@@ -27,7 +51,11 @@ pub(crate) fn lower_ownership_op(ir: &mut Ir, op: Op) -> Result {
     } else if let Some(dealloc) = bufferization::Dealloc::cast(ir, op) {
         lower_dealloc(&mut Builder::before(ir, op), dealloc)
     } else if let Some(realloc) = memref::Realloc::cast(ir, op) {
-        vec![lower_realloc(&mut Builder::before(ir, op), realloc)]
+        let old = realloc.source(ir);
+        let builder = &mut Builder::before(ir, op);
+        let new = copy_to_new_size(builder, realloc);
+        memref::Dealloc::build(builder, old);
+        vec![new]
     } else {
         return Ok(());
     };
@@ -35,35 +63,10 @@ pub(crate) fn lower_ownership_op(ir: &mut Ir, op: Op) -> Result {
     Ok(())
 }
 
-/// Compares each memref with the retained ones and with those before it.
-fn lower_dealloc(builder: &mut Builder, dealloc: bufferization::Dealloc) -> Vec<Value> {
-    let flag_of = |condition: &Value| {
-        condition.constant_int(builder).map_or(Flag::Computed(*condition), |bit| Flag::Known(bit != 0))
-    };
-    let listed: Vec<_> =
-        dealloc.memrefs(builder).iter().copied().zip(dealloc.conditions(builder).iter().map(flag_of)).collect();
-    let mut retained: Vec<_> = dealloc.retained(builder).iter().map(|&kept| (kept, Flag::FALSE)).collect();
-    let mut freed = Vec::<(Value, Flag)>::new();
-    for (buffer, wanted) in listed.into_iter().filter(|&(_, wanted)| wanted != Flag::FALSE) {
-        let mut frees = wanted;
-        for (kept, owns) in &mut retained {
-            let is_same = Flag::same_allocation(builder, buffer, *kept);
-            let takes = wanted.and(builder, is_same);
-            (*owns, frees) = (owns.or(builder, takes), frees.and_not(builder, is_same));
-        }
-        for &(earlier, frees_earlier) in &freed {
-            let is_done = Flag::same_allocation(builder, buffer, earlier).and(builder, frees_earlier);
-            frees = frees.and_not(builder, is_done);
-        }
-        freed.push((buffer, frees));
-    }
-    freed.into_iter().for_each(|(buffer, frees)| frees.free(builder, buffer));
-    retained.into_iter().map(|(_, owns)| owns.to_value(builder)).collect()
-}
-
-fn lower_realloc(builder: &mut Builder, realloc: memref::Realloc) -> Value {
-    let (old, ty, alignment) =
-        (realloc.source(builder), realloc.result(builder).ty(builder), realloc.attr(builder, "alignment"));
+fn copy_to_new_size(builder: &mut Builder, realloc: memref::Realloc) -> Value {
+    let old = realloc.source(builder);
+    let ty = realloc.result(builder).ty(builder);
+    let alignment = realloc.attr(builder, "alignment");
     let size = realloc.dynamic_size(builder);
     let alloc = memref::Alloc::create(builder, ty, size.as_slice());
     builder.set_attr(alloc, "alignment", alignment);
@@ -81,6 +84,5 @@ fn lower_realloc(builder: &mut Builder, realloc: memref::Realloc) -> Value {
         let [from, to] = [old, new].map(|buffer| memref::SubView::create(builder, buffer, &start).result(builder));
         memref::Copy::build(builder, from, to);
     }
-    memref::Dealloc::build(builder, old);
     new
 }

@@ -1,24 +1,25 @@
 //! Who owns the buffers that functions return.
 
-use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use tessir_analysis::CallGraph;
-use tessir_dialects::interfaces::Call;
-use tessir_ir_core::{Ir, Op, Value};
+use tessir_dialects::interfaces::{Call, Function};
+use tessir_ir_core::{Ir, Op, Type, Value};
 
-use super::ownership::{Ownership, Owns};
+use super::ownership::Owns;
 use super::plan::{Output, Plan};
 
-/// What a function may ask of its callers.
+/// Whether a private function may get further results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Convention {
-    /// Each result is a buffer of its own, which the caller frees.
-    CallerOwns,
-    /// The caller frees a result either always or never.
-    Uniform,
-    /// A further result may tell the caller whether to free one.
-    Flagged,
+pub(super) enum PrivateSignatures {
+    Kept,
+    Extended,
+}
+
+impl PrivateSignatures {
+    pub(super) fn of_option(private_function_dynamic_ownership: bool) -> Self {
+        if private_function_dynamic_ownership { Self::Extended } else { Self::Kept }
+    }
 }
 
 /// How a function returns a memref.
@@ -33,8 +34,6 @@ pub(super) enum Gives {
     Borrowed,
     /// A further result tells.
     Flagged,
-    /// The caller owns it unless an earlier result is the same buffer, which MLIR's functions allow themselves.
-    FirstOfEquals,
 }
 
 /// What a caller must know of one result.
@@ -45,62 +44,113 @@ pub(super) struct Returned {
     pub(super) arguments: Vec<usize>,
     /// The positions of the results that may own its buffer.
     pub(super) lenders: Vec<usize>,
+    /// Whether code that cannot be seen may hold its address.
+    pub(super) is_kept: bool,
     same_as: Option<usize>,
 }
 
-/// By the position of each result that is a memref.
-pub(super) type Signature = HashMap<usize, Returned>;
+/// How a function returns each result that is a memref, by its position.
+#[derive(Clone, Debug)]
+pub(super) struct Signature(BTreeMap<usize, Returned>);
 
-impl Convention {
-    pub(super) fn signature(self, plan: &Plan, ownership: &Ownership) -> Signature {
+impl Signature {
+    /// The signature that copies nothing, and has as few flags as can be.
+    pub(super) fn lending(plan: &Plan) -> Self {
         let positions: HashMap<_, _> = plan.outputs.iter().map(|output| (output.holder, output.position)).collect();
         let returned = |output: &Output| {
-            let gives = match (ownership.of(output.holder), self) {
-                (Owns::Always, _) => return Returned::default(),
-                (Owns::Never, Self::Uniform | Self::Flagged) => Gives::Borrowed,
-                (Owns::Sometimes, Self::Flagged) => Gives::Flagged,
-                _ => return Returned { gives: Gives::Copied, ..Returned::default() },
+            let gives = match plan.ownership.of(output.holder) {
+                Owns::Always => return Returned { is_kept: output.is_kept, ..Returned::default() },
+                Owns::Never => Gives::Borrowed,
+                Owns::Sometimes => Gives::Flagged,
             };
             let lenders = plan[output.holder].lenders.iter().map(|lender| positions[lender]).collect();
-            Returned { gives, arguments: output.arguments.clone(), lenders, same_as: output.same_as }
+            let arguments = output.arguments.clone();
+            Returned { gives, arguments, lenders, is_kept: output.is_kept, same_as: output.same_as }
         };
-        plan.outputs.iter().map(|output| (output.position, returned(output))).collect()
+        Self(plan.outputs.iter().map(|output| (output.position, returned(output))).collect())
+    }
+
+    /// Each result of `function` is a buffer of its own.
+    pub(super) fn owned(ir: &Ir, function: Op) -> Self {
+        let (_, results) = type_of(ir, function).signature(ir).unwrap_or_default();
+        Self(memref_positions(ir, results).into_iter().map(|position| (position, Returned::default())).collect())
+    }
+
+    /// The signature that holds whatever `function` does.
+    pub(super) fn flagged(ir: &Ir, function: Op) -> Self {
+        Self::flagged_of_type(ir, type_of(ir, function))
+    }
+
+    /// Each result has a flag, and may have the buffer of any argument or other result.
+    pub(super) fn flagged_of_type(ir: &Ir, ty: Type) -> Self {
+        let (inputs, results) = ty.signature(ir).unwrap_or_default();
+        let arguments = memref_positions(ir, inputs);
+        let results = memref_positions(ir, results);
+        let returned = |position: usize| Returned {
+            gives: Gives::Flagged,
+            arguments: arguments.clone(),
+            lenders: results.iter().copied().filter(|&other| other != position).collect(),
+            is_kept: false,
+            same_as: None,
+        };
+        Self(results.iter().map(|&position| (position, returned(position))).collect())
+    }
+
+    /// The signature for callers that free every result.
+    pub(super) fn with_copies(mut self) -> Self {
+        for returned in self.0.values_mut().filter(|returned| returned.gives != Gives::Owned) {
+            *returned = Returned { gives: Gives::Copied, ..Returned::default() };
+        }
+        self
+    }
+
+    pub(super) fn gives(&self, position: usize) -> Gives {
+        self.0[&position].gives
+    }
+
+    pub(super) fn count(&self, gives: Gives) -> usize {
+        self.0.values().filter(|returned| returned.gives == gives).count()
+    }
+
+    pub(super) fn is_owned(&self) -> bool {
+        self.count(Gives::Owned) == self.0.len()
     }
 }
 
-/// The signatures of the functions that are done.
-pub(super) struct Signatures<'a> {
-    calls: &'a CallGraph,
-    known: HashMap<Op, Signature>,
+pub(super) fn type_of(ir: &Ir, function: Op) -> Type {
+    function.interface::<dyn Function>(ir).expect("a call graph holds functions").function_type(ir, function)
 }
 
-impl<'a> Signatures<'a> {
-    pub(super) fn new(calls: &'a CallGraph) -> Self {
-        Self { calls, known: HashMap::new() }
+pub(super) fn memref_positions(ir: &Ir, types: &[Type]) -> Vec<usize> {
+    (0..types.len()).filter(|&position| types[position].is_memref(ir)).collect()
+}
+
+/// What is known of the callee of each call.
+#[derive(Default)]
+pub(super) struct Signatures {
+    all: Vec<Signature>,
+    of_call: HashMap<Op, usize>,
+}
+
+impl Signatures {
+    pub(super) fn insert(&mut self, calls: &[Op], signature: Signature) {
+        self.of_call.extend(calls.iter().map(|&call| (call, self.all.len())));
+        self.all.push(signature);
     }
 
-    pub(super) fn insert(&mut self, function: Op, signature: Signature) {
-        self.known.insert(function, signature);
+    pub(super) fn forget(&mut self, calls: &[Op]) {
+        calls.iter().for_each(|call| _ = self.of_call.remove(call));
     }
 
-    fn known(&self, ir: &Ir, result: Value) -> Option<&Returned> {
-        self.known.get(&self.calls.callee(result.defining_op(ir)?)?)?.get(&result.position(ir))
-    }
-
-    /// What is known of `result`, a memref that a call gives.
-    pub(super) fn result(&self, ir: &Ir, result: Value) -> Cow<'_, Returned> {
-        self.known(ir, result).map(Cow::Borrowed).unwrap_or_else(|| {
-            let earlier = result.defining_op(ir).map_or(&[][..], |call| &call.results(ir)[..result.position(ir)]);
-            let lenders: Vec<_> =
-                (0..earlier.len()).filter(|&position| earlier[position].ty(ir).is_memref(ir)).collect();
-            let gives = if lenders.is_empty() { Gives::Owned } else { Gives::FirstOfEquals };
-            Cow::Owned(Returned { gives, lenders, ..Returned::default() })
-        })
+    /// What is known of `result`, a memref that a call gives; `None` if the callee cannot be seen.
+    pub(super) fn result(&self, ir: &Ir, result: Value) -> Option<&Returned> {
+        self.all[*self.of_call.get(&result.defining_op(ir)?)?].0.get(&result.position(ir))
     }
 
     /// The operand whose buffer `result` is certain to have, if it is a call's.
     pub(super) fn returned_operand(&self, ir: &Ir, result: Value) -> Option<Value> {
-        let (position, call) = (self.known(ir, result)?.same_as?, result.defining_op(ir)?);
+        let position = self.result(ir, result)?.same_as?;
+        let call = result.defining_op(ir)?;
         Some(call.interface::<dyn Call>(ir)?.arguments(ir, call)[position])
     }
 }

@@ -7,17 +7,25 @@ use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Block, Builder, Diagnostic, InsertPoint, Ir, Op, Result, Type, Use, Value};
 
 use super::convention::{Gives, Signature};
-use super::ownership::{Ownership, Owns};
-use super::plan::{Birth, Fate, Handover, HolderId, Passing, Plan, Route, Site};
-use crate::buffers::{Flag, clone_buffer};
+use super::ownership::Owns;
+use super::plan::{Birth, Comparison, Disposal, Fate, Handover, HolderId, Passing, Plan, Route, Site};
+use super::pool::Pools;
+use crate::buffers::{Flag, Spelling, clone_buffer, find_earlier};
 
-pub(super) fn emit(ir: &mut Ir, plan: &Plan, ownership: &Ownership, signature: &Signature, log: &mut Log) -> Result {
-    let known = |id| match ownership.of(id) {
+pub(super) fn emit(ir: &mut Ir, plan: &Plan, signature: &Signature, spelling: Spelling, log: &mut Log) -> Result {
+    let known = |id| match plan.ownership.of(id) {
         Owns::Sometimes => None,
         owns => Some(Flag::Known(owns == Owns::Always)),
     };
-    let (flags, stand_ins) = (plan.ids().map(known).collect(), ir.new_block());
-    let mut emitter = Emitter { ir, plan, ownership, flags, stand_ins, awaited: Vec::new(), constants: [None; 2] };
+    let mut emitter = Emitter {
+        stand_ins: ir.new_block(),
+        ir,
+        plan,
+        flags: plan.ids().map(known).collect(),
+        awaited: Vec::new(),
+        constants: [None; 2],
+        disposer: Disposer { spelling, pools: Pools::new(plan.function) },
+    };
     emitter.add_carriers();
     emitter.flag_call_results();
     let returned: Vec<_> = plan.handovers.iter().map(|handover| emitter.hand_over(handover)).collect();
@@ -28,21 +36,36 @@ pub(super) fn emit(ir: &mut Ir, plan: &Plan, ownership: &Ownership, signature: &
         }
     }
     emitter.add_awaited_results();
-    add_flag_results(ir, plan.function, signature.values().filter(|result| result.gives == Gives::Flagged).count());
-    log.count("run-time-flags", plan.ids().filter(|&id| ownership.of(id) == Owns::Sometimes).count());
+    emitter.disposer.pools.drain(ir);
+    add_flag_results(ir, plan.function, signature.count(Gives::Flagged));
+    log.count("run-time-flags", plan.ids().filter(|&id| plan.ownership.of(id) == Owns::Sometimes).count());
     Ok(())
 }
 
 struct Emitter<'a> {
     ir: &'a mut Ir,
     plan: &'a Plan,
-    ownership: &'a Ownership,
     /// Whether each holder owns its buffer, once that has been computed.
     flags: Vec<Option<Flag>>,
     /// Its arguments stand for results that ops get last, as that replaces the ops and values that the plan names.
     stand_ins: Block,
     awaited: Vec<(Op, Value)>,
     constants: [Option<Value>; 2],
+    disposer: Disposer,
+}
+
+struct Disposer {
+    spelling: Spelling,
+    pools: Pools,
+}
+
+impl Disposer {
+    fn dispose(&mut self, builder: &mut Builder, owns: Flag, buffer: Value, disposal: Disposal) {
+        match disposal {
+            Disposal::Free => owns.free(builder, buffer, self.spelling),
+            Disposal::Defer => owns.then(builder, |builder| self.pools.add(builder, buffer)),
+        }
+    }
 }
 
 impl Emitter<'_> {
@@ -57,7 +80,7 @@ impl Emitter<'_> {
             Site::Yield(_) | Site::Edge(..) => true,
             Site::Choice(_) | Site::OnlyEdge(_) | Site::Return(_) => false,
         };
-        can_carry && self.ownership.of(pass.receivers[0]) == Owns::Sometimes
+        can_carry && self.plan.ownership.of(pass.receivers[0]) == Owns::Sometimes
     }
 
     /// Gives each receiver of a carried flag a block argument or a result for it.
@@ -81,20 +104,17 @@ impl Emitter<'_> {
     }
 
     fn flag_call_results(&mut self) {
-        for id in self.plan.ids() {
-            let holder = &self.plan[id];
-            match (holder.birth, holder.value.defining_op(self.ir)) {
-                (Birth::Flagged, _) => self.add_carrier(id),
-                (Birth::FirstOfEquals, Some(call)) => {
-                    let builder = &mut Builder::after(self.ir, call);
-                    let is_first = holder.lenders.iter().fold(Flag::TRUE, |is_first, &earlier| {
-                        let is_same = Flag::same_allocation(builder, self.plan[earlier].value, holder.value);
-                        is_first.and_not(builder, is_same)
-                    });
-                    self.flags[id.0] = Some(is_first);
-                }
-                _ => {}
-            }
+        let plan = self.plan;
+        plan.ids().filter(|&id| plan[id].birth == Birth::Flagged).for_each(|id| self.add_carrier(id));
+        plan.comparisons.iter().for_each(|comparison| self.compare(comparison));
+    }
+
+    fn compare(&mut self, comparison: &Comparison) {
+        let arguments: Vec<_> = comparison.arguments.iter().map(|&argument| (argument, Flag::TRUE)).collect();
+        let results: Vec<_> = comparison.results.iter().map(|&id| (self.plan[id].value, Flag::TRUE)).collect();
+        let builder = &mut Builder::after(self.ir, comparison.call);
+        for (id, is_repeated) in comparison.results.iter().zip(find_earlier(builder, &arguments, &results)) {
+            self.flags[id.0] = Some(Flag::TRUE.and_not(builder, is_repeated));
         }
     }
 
@@ -150,7 +170,11 @@ impl Emitter<'_> {
                 (*given, *owned) = (given.or(builder, taken), owned.and_not(builder, is_same));
             }
         }
-        handover.dropped.iter().for_each(|dropped| left[dropped].free(builder, self.plan[*dropped].value));
+        for dropped in &handover.dropped {
+            let holder = &self.plan[*dropped];
+            let disposal = if matches!(handover.site, Site::Return(_)) { Disposal::Free } else { holder.disposal };
+            self.disposer.dispose(builder, left[dropped], holder.value, disposal);
+        }
     }
 
     /// Frees the option that `select` does not take, and returns whether its result owns the other.
@@ -159,7 +183,9 @@ impl Emitter<'_> {
         let builder = &mut Builder::after(self.ir, select);
         let spurned = [given[0].and_not(builder, takes_first), given[1].and(builder, takes_first)];
         for (option, spurned) in options.iter().zip(spurned) {
-            option.from.inspect(|&from| spurned.free(builder, self.plan[from].value));
+            if let Some(from) = option.from {
+                self.disposer.dispose(builder, spurned, self.plan[from].value, self.plan[from].disposal);
+            }
         }
         if given[0] == given[1] {
             return given[0];
@@ -196,9 +222,11 @@ impl Emitter<'_> {
     fn free_after_last_uses(&mut self) {
         for id in self.plan.ids() {
             if let Fate::FreedBefore(next) = self.plan[id].fate {
-                let (flag, buffer) = (self.flag(id), self.plan[id].value);
-                let location = buffer.location(self.ir);
-                flag.free(&mut Builder::new(self.ir, InsertPoint::Before(next), location), buffer);
+                let owns = self.flag(id);
+                let holder = &self.plan[id];
+                let location = holder.value.location(self.ir);
+                let builder = &mut Builder::new(self.ir, InsertPoint::Before(next), location);
+                self.disposer.dispose(builder, owns, holder.value, holder.disposal);
             }
         }
     }
@@ -207,7 +235,7 @@ impl Emitter<'_> {
         let mut told = Vec::new();
         for (output, &flag) in self.plan.outputs.iter().zip(flags) {
             let operand = Use::new(end, output.position);
-            match signature[&output.position].gives {
+            match signature.gives(output.position) {
                 Gives::Flagged => told.push(self.value_of(flag)),
                 Gives::Copied if flag != Flag::TRUE => {
                     log.missed(|| copy_remark(self.ir, operand));

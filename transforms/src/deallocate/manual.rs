@@ -1,23 +1,34 @@
 //! Finds the buffers whose lives cannot be followed. They keep the frees that they have, and get no others.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_analysis::{BufferOrigins, CallGraph, Flow, Origin};
-use tessir_dialects::interfaces::{Branch, Call, Function, RegionFlow, Target, Transfer, returns};
+use tessir_analysis::escape::{Escapes, Event, Role};
+use tessir_analysis::{CallGraph, Origin};
+use tessir_dialects::interfaces::{Branch, Function, RegionFlow, Target, Transfer};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Diagnostic, EffectKind, Ir, Op, Trait, Value};
 
+use super::links::{Links, Reached, may_be_freed};
+use super::tables;
+
 /// The attribute by which an op opts out of automatic deallocation.
 const OPT_OUT: &str = "bufferization.manual_deallocation";
 
-/// The memrefs that are left to the program. With a memref it has all that may lie in the same allocation.
-pub(super) struct Manual(HashSet<Value>);
+/// With a memref, each set has all that may lie in the same allocation.
+#[derive(Default)]
+pub(super) struct Manual {
+    /// The memrefs that are left to the program.
+    manual: Reached,
+    /// Those that cannot be followed either, but are known to end with their function.
+    deferred: Reached,
+}
 
 /// Why an op makes a buffer manual.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Cause {
     OptedOut,
     Stored,
+    Divided,
     FreedOtherwise,
     FreedArgument,
     FreedUnknown,
@@ -29,8 +40,9 @@ impl Cause {
         match self {
             Self::OptedOut => "this op asks for manual deallocation",
             Self::Stored => "this op stores it in memory",
+            Self::Divided => "this op makes one of several views that are handed on, and whose addresses differ",
             Self::FreedOtherwise => "this op frees it",
-            Self::FreedArgument => "a public function frees its argument here",
+            Self::FreedArgument => "a function with unseen callers frees its argument here",
             Self::FreedUnknown => "the program frees it, and it may come from this unknown op",
             Self::UnknownFlow => "this op hands it on in an unknown way",
         }
@@ -44,27 +56,57 @@ struct Seed {
 }
 
 impl Manual {
-    pub(super) fn find(ir: &Ir, calls: &CallGraph, log: &mut Log) -> Self {
-        let mut survey = Survey { ir, seeds: Vec::new(), frees: Vec::new() };
+    pub(super) fn find(ir: &Ir, calls: &CallGraph, escapes: &Escapes, log: &mut Log) -> Self {
+        let mut survey = Survey { ir, calls, escapes, seeds: Vec::new(), frees: Vec::new(), seen: HashSet::new() };
         calls.functions().iter().for_each(|&function| survey.contents(function));
-        let (mut seeds, mut manual) = (survey.seeds, HashSet::new());
-        if seeds.is_empty() && survey.frees.is_empty() {
-            return Self(manual);
+        let mut this = Self::default();
+        if survey.seeds.is_empty() && survey.frees.is_empty() {
+            return this;
         }
-        let links = Links::new(ir, calls);
-        seeds.extend(foreign_frees(ir, calls, &links, &survey.frees));
-        for Seed { value, op, cause } in seeds {
-            if !links.flood(value, &mut manual).is_empty() {
-                let remark = || Diagnostic::remark(value.location(ir), "no deallocation is added for this buffer");
-                log.missed(|| remark().with_note(op.location(ir), cause.explanation()));
+        let links = Links::new(ir, calls, escapes);
+        let mut freed = Reached::default();
+        survey.add_foreign_frees(&links, &mut freed);
+        let mut local_tables = None;
+        for seed in survey.seeds {
+            let ends_with_function = match seed.cause {
+                Cause::Stored => {
+                    let functions = local_tables.get_or_insert_with(|| tables::with_local_tables(ir, calls, escapes));
+                    function_of(ir, seed.op).is_some_and(|function| functions.contains(&function))
+                }
+                Cause::Divided => !escapes.fate(seed.value).has(Event::Returned),
+                _ => false,
+            };
+            if ends_with_function && !freed.contains(seed.value) {
+                let deferred = links.flood(seed.value, &mut this.deferred);
+                if !deferred.into_iter().any(|memref| tables::is_concurrent(ir, memref)) {
+                    continue;
+                }
+            }
+            if !links.flood(seed.value, &mut this.manual).is_empty() {
+                let remark = || Diagnostic::remark(seed.value.location(ir), "no deallocation is added for this buffer");
+                log.missed(|| remark().with_note(seed.op.location(ir), seed.cause.explanation()));
             }
         }
-        Self(manual)
+        this
     }
 
-    pub(super) fn contains(&self, value: Value) -> bool {
-        self.0.contains(&value)
+    pub(super) fn contains(&self, memref: Value) -> bool {
+        self.manual.contains(memref)
     }
+
+    pub(super) fn is_deferred(&self, memref: Value) -> bool {
+        self.deferred.contains(memref)
+    }
+}
+
+fn function_of(ir: &Ir, op: Op) -> Option<Op> {
+    op.ancestors(ir).find(|around| around.interface::<dyn Function>(ir).is_some())
+}
+
+/// Whether `op` is within a function, and not within a [sealed](is_sealed) op of it.
+pub(super) fn is_planned(ir: &Ir, op: Op) -> bool {
+    let boundary = op.ancestors(ir).skip(1).find(|&around| is_sealed(ir, around));
+    boundary.is_some_and(|boundary| boundary.interface::<dyn Function>(ir).is_some())
 }
 
 /// Whether the regions of `op` are beyond planning: nothing tells how often or when their blocks run or end.
@@ -79,8 +121,12 @@ pub(super) fn memrefs<'a>(ir: &'a Ir, values: &'a [Value]) -> impl Iterator<Item
 
 struct Survey<'a> {
     ir: &'a Ir,
+    calls: &'a CallGraph,
+    escapes: &'a Escapes,
     seeds: Vec<Seed>,
     frees: Vec<memref::Dealloc>,
+    /// The bases whose mentions have been looked at.
+    seen: HashSet<Value>,
 }
 
 impl Survey<'_> {
@@ -114,23 +160,66 @@ impl Survey<'_> {
         if op.discardable_attrs(ir).iter().any(|(name, _)| name.as_str(ir) == OPT_OUT) {
             self.add(op, &[op.operands(ir), op.results(ir)].concat(), Cause::OptedOut);
         }
-        if let Some(free) = memref::Dealloc::cast(ir, op) {
-            return self.frees.push(free);
-        }
-        for (kind, target) in op.effects(ir).into_iter().flatten() {
-            let element = target.ty(ir).element_or_self(ir);
-            if kind == EffectKind::Frees {
-                self.add(op, &[target], Cause::FreedOtherwise);
-            } else if kind == EffectKind::Writes && element.is_memref(ir) {
-                let stored: Vec<_> =
-                    op.operands(ir).iter().copied().filter(|operand| operand.ty(ir) == element).collect();
-                self.add(op, &stored, Cause::Stored);
-            }
-        }
+        self.frees.extend(memref::Dealloc::cast(ir, op));
+        memrefs(ir, op.operands(ir)).for_each(|operand| self.mentions(operand));
         if is_sealed(ir, op) {
             self.sealed(op);
         } else if !op.regions(ir).is_empty() {
             self.contents(op);
+        }
+    }
+
+    fn mentions(&mut self, memref: Value) {
+        let ir = self.ir;
+        let value = self.escapes.origins().base(memref);
+        if !self.seen.insert(value) {
+            return;
+        }
+        let mentions = self.escapes.mentions(value);
+        for mention in mentions {
+            if mention.role == Role::Frees && !mention.events.has(Event::Freed) {
+                self.add(mention.op, &[value], Cause::FreedOtherwise);
+            } else if mention.events.has(Event::Stored) && !self.is_argument_of_direct_calls(value, mention.op) {
+                self.add(mention.op, &[value], Cause::Stored);
+            }
+        }
+        // Addresses cannot tell that two such views are one allocation.
+        let second_view = mentions.iter().filter(|mention| memref::View::cast(ir, mention.op).is_some()).nth(1);
+        let handed_on = mentions.iter().any(|it| it.events.has(Event::Joined));
+        if let Some(view) = second_view
+            && handed_on
+            && self.escapes.origins().origin(ir, value) != Origin::Argument
+        {
+            self.add(view.op, &[value], Cause::Divided);
+        }
+    }
+
+    /// Whether the callers of the function around `user` all learn from its summary what it does with `base`.
+    fn is_argument_of_direct_calls(&self, base: Value, user: Op) -> bool {
+        self.escapes.origins().origin(self.ir, base) == Origin::Argument
+            && function_of(self.ir, user).is_some_and(|function| !self.calls.is_address_taken(function))
+    }
+
+    /// Finds the memrefs that the program may free, and makes seeds of those that no function of the module may own.
+    fn add_foreign_frees(&mut self, links: &Links, freed: &mut Reached) {
+        let ir = self.ir;
+        for free in &self.frees {
+            for value in links.flood(free.memref(ir), freed) {
+                let has_unseen_callers = || {
+                    let function = value.block(ir).and_then(|block| block.parent(ir));
+                    function.is_some_and(|function| self.calls.has_unseen_callers(function))
+                };
+                match self.escapes.origins().origin(ir, value) {
+                    Origin::Argument if may_be_freed(self.escapes, value) && has_unseen_callers() => {
+                        self.seeds.push(Seed { value, op: **free, cause: Cause::FreedArgument });
+                    }
+                    Origin::Unknown => {
+                        let op = value.defining_op(ir).unwrap_or(**free);
+                        self.seeds.push(Seed { value, op, cause: Cause::FreedUnknown });
+                    }
+                    _ => {}
+                }
+            }
         }
     }
 
@@ -164,89 +253,4 @@ fn handing_terminators(ir: &Ir, transfers: &[Transfer]) -> Option<HashSet<Op>> {
         all.iter().all(|&(target, count)| count == all[0].1 && *company.entry(target).or_insert(all) == all)
     });
     agree.then(|| targets.keys().copied().collect())
-}
-
-/// The frees that must stay, as the buffer may be one that no function of the module owns.
-fn foreign_frees(ir: &Ir, calls: &CallGraph, links: &Links, frees: &[memref::Dealloc]) -> Vec<Seed> {
-    let (mut seeds, mut reached, mut origins) = (Vec::new(), HashSet::new(), HashMap::new());
-    let mut origin_of = |value: Value| {
-        let mut around = value.block(ir)?.parent(ir)?.ancestors(ir);
-        let function = around.find(|op| op.interface::<dyn Function>(ir).is_some())?;
-        Some((function, origins.entry(function).or_insert_with(|| BufferOrigins::new(ir, function)).origin(ir, value)))
-    };
-    for free in frees {
-        let freed = free.memref(ir);
-        if origin_of(freed)
-            .is_some_and(|(function, origin)| origin == Origin::Argument && calls.has_unseen_callers(function))
-        {
-            seeds.push(Seed { value: freed, op: **free, cause: Cause::FreedArgument });
-        }
-        for value in links.flood(freed, &mut reached) {
-            if origin_of(value).is_some_and(|(_, origin)| origin == Origin::Unknown) {
-                seeds.push(Seed { value, op: value.defining_op(ir).unwrap_or(**free), cause: Cause::FreedUnknown });
-            }
-        }
-    }
-    seeds
-}
-
-/// For each memref, those that must be manual if it is.
-#[derive(Default)]
-struct Links(HashMap<Value, Vec<Value>>);
-
-impl Links {
-    fn new(ir: &Ir, calls: &CallGraph) -> Self {
-        let mut links = Self::default();
-        for &function in calls.functions() {
-            for op in function.walk(ir) {
-                Flow::of(ir, op).into_iter().for_each(|flow| links.tie(flow.source(), flow.receiver()));
-                links.tie_results_to_operands(ir, op);
-            }
-            links.add_calls(ir, calls, function);
-        }
-        links
-    }
-
-    fn tie(&mut self, one: Value, other: Value) {
-        self.0.entry(one).or_default().push(other);
-        self.0.entry(other).or_default().push(one);
-    }
-
-    fn tie_results_to_operands(&mut self, ir: &Ir, op: Op) {
-        if op.interface::<dyn RegionFlow>(ir).is_some() {
-            return;
-        }
-        let Some(first) = memrefs(ir, op.results(ir)).next() else { return };
-        let captured = op.walk(ir).flat_map(|inner| memrefs(ir, inner.operands(ir)));
-        memrefs(ir, op.results(ir)).skip(1).chain(captured).for_each(|other| self.tie(first, other));
-    }
-
-    /// An argument leads to the operands of calls but not back, or one helper would tie all buffers together.
-    fn add_calls(&mut self, ir: &Ir, calls: &CallGraph, function: Op) {
-        let Some(&body) = function.regions(ir).first() else { return };
-        let mut returned =
-            returns(ir, body).map(|last| last.operands(ir)).filter(|_| !calls.has_unseen_callers(function));
-        let first = returned.next().unwrap_or_default();
-        let results = calls.calls_to(function).iter().map(|call| call.results(ir));
-        for others in returned.chain(results) {
-            memrefs(ir, first).zip(memrefs(ir, others)).for_each(|(one, other)| self.tie(one, other));
-        }
-        for &call in calls.calls_to(function) {
-            let operands = call.interface::<dyn Call>(ir).map_or(&[][..], |model| model.arguments(ir, call));
-            for (argument, operand) in memrefs(ir, body.arguments(ir)).zip(memrefs(ir, operands)) {
-                self.0.entry(argument).or_default().push(operand);
-            }
-        }
-    }
-
-    /// Adds to `reached` what `start` leads to, and returns what is new.
-    fn flood(&self, start: Value, reached: &mut HashSet<Value>) -> Vec<Value> {
-        let mut new = Vec::from_iter(reached.insert(start).then_some(start));
-        let mut next = 0;
-        while let Some(value) = new.get(next).copied() {
-            new.extend(self.0.get(&value).into_iter().flatten().filter(|&&linked| reached.insert(linked)));
-            next += 1;
-        }
-        new
-    }
 }

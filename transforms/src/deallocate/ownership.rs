@@ -10,6 +10,7 @@ pub(super) enum Owns {
     Sometimes,
 }
 
+#[derive(Debug, Default)]
 pub(super) struct Ownership(Vec<Option<Owns>>);
 
 impl Ownership {
@@ -27,11 +28,11 @@ impl Ownership {
 
 impl Plan {
     /// An optimistic propagation, in which each holder changes at most twice.
-    pub(super) fn ownership(&self) -> Ownership {
+    pub(super) fn find_ownership(&self) -> Ownership {
         let at_birth = |id: HolderId| match self[id].birth {
             Birth::Owner => Some(Owns::Always),
             Birth::Borrower | Birth::Outside => Some(Owns::Never),
-            Birth::Flagged | Birth::FirstOfEquals => Some(Owns::Sometimes),
+            Birth::Flagged | Birth::Compared => Some(Owns::Sometimes),
             Birth::Received => None,
         };
         let mut ownership = Ownership(self.ids().map(at_birth).collect());

@@ -5,6 +5,8 @@ use std::ops::{Index, IndexMut};
 use smallvec::SmallVec;
 use tessir_ir_core::{Block, Op, Value};
 
+use super::ownership::Ownership;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct HolderId(pub(super) usize);
 
@@ -27,13 +29,25 @@ pub(super) struct Holder {
     /// The holders of other blocks that hand their buffers to it, until the op around those has been summarised.
     pub(super) inflow: SmallVec<[HolderId; 2]>,
     pub(super) fate: Fate,
+    pub(super) disposal: Disposal,
 }
 
 impl Holder {
     /// A holder that is not used yet.
     pub(super) fn new(value: Value, block: Block, birth: Birth, born: usize) -> Self {
-        let ([sources, lenders, inflow], fate) = (Default::default(), Fate::Forgotten);
-        Self { value, block, birth, born, last_use: born, movable_at: None, sources, lenders, inflow, fate }
+        Self {
+            value,
+            block,
+            birth,
+            born,
+            last_use: born,
+            movable_at: None,
+            sources: SmallVec::new(),
+            lenders: SmallVec::new(),
+            inflow: SmallVec::new(),
+            fate: Fate::Forgotten,
+            disposal: Disposal::Free,
+        }
     }
 }
 
@@ -50,8 +64,8 @@ pub(super) enum Birth {
     Received,
     /// A further result of its call.
     Flagged,
-    /// It does unless one of its lenders has the same buffer.
-    FirstOfEquals,
+    /// A [`Comparison`].
+    Compared,
 }
 
 impl Birth {
@@ -71,6 +85,22 @@ pub(super) enum Fate {
     FreedBefore(Op),
     /// Each exit of the block hands the buffer on or frees it.
     ReachesExit,
+}
+
+/// What a holder does with a buffer that it owns and does not hand on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Disposal {
+    Free,
+    /// It has the buffer freed when the function returns.
+    Defer,
+}
+
+/// A call that cannot be seen into. Each result owns its buffer unless an argument or an earlier result has it.
+#[derive(Debug)]
+pub(super) struct Comparison {
+    pub(super) call: Op,
+    pub(super) arguments: Vec<Value>,
+    pub(super) results: Vec<HolderId>,
 }
 
 /// Where holders give their buffers to others.
@@ -143,6 +173,8 @@ pub(super) struct Output {
     pub(super) arguments: Vec<usize>,
     /// The position of the argument whose buffer it is certain to have.
     pub(super) same_as: Option<usize>,
+    /// Whether code that cannot be seen may hold its address.
+    pub(super) is_kept: bool,
 }
 
 #[derive(Debug)]
@@ -151,7 +183,9 @@ pub(super) struct Plan {
     pub(super) holders: Vec<Holder>,
     /// Each comes after one that leads to its block.
     pub(super) handovers: Vec<Handover>,
+    pub(super) comparisons: Vec<Comparison>,
     pub(super) outputs: Vec<Output>,
+    pub(super) ownership: Ownership,
 }
 
 impl Plan {

@@ -1,9 +1,10 @@
 //! Brings a program into the form that deallocation plans for.
 
 use hashbrown::HashSet;
-use tessir_dialects::interfaces::Branch;
-use tessir_dialects::{cf, memref};
-use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Region, Result};
+use tessir_analysis::CallGraph;
+use tessir_dialects::interfaces::{Branch, Function};
+use tessir_dialects::{bufferization, cf, memref};
+use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Op, Region, Result};
 
 use super::manual::Manual;
 use crate::buffers::lower_ownership_op;
@@ -47,10 +48,14 @@ fn give_edge_a_block(ir: &mut Ir, region: Region, branch: Op, position: usize) {
     ir.set_successor(branch, position, block);
 }
 
-/// Erases the frees that are to be placed anew, and whatever served only them.
-pub(super) fn erase_frees(ir: &mut Ir, function: Op, manual: &Manual) {
+/// The frees that are to be placed anew.
+pub(super) fn replaced_frees(ir: &Ir, function: Op, manual: &Manual) -> Vec<Op> {
     let is_replaced = |op: &Op| memref::Dealloc::cast(ir, *op).is_some_and(|free| !manual.contains(free.memref(ir)));
-    let mut doomed: Vec<_> = function.walk(ir).filter(is_replaced).collect();
+    function.walk(ir).filter(is_replaced).collect()
+}
+
+/// Erases frees, and whatever served only them.
+pub(super) fn erase_frees(ir: &mut Ir, mut doomed: Vec<Op>) {
     while let Some(op) = doomed.pop() {
         if op.is_erased(ir) {
             continue;
@@ -64,4 +69,30 @@ pub(super) fn erase_frees(ir: &mut Ir, function: Op, manual: &Manual) {
             served.into_iter().filter(|&other| !other.is_erased(ir) && !other.is_used(ir) && other.is_effect_free(ir)),
         );
     }
+}
+
+/// The attribute of a function that still made tensors when it was deallocated.
+const DEALLOCATED: &str = "tessir.deallocated";
+
+/// Notes which functions would leak if they were bufferized now.
+pub(super) fn mark_functions_on_tensors(ir: &mut Ir, calls: &CallGraph) {
+    for &function in calls.functions() {
+        let makes_tensor = |op: Op| {
+            let is_conversion = bufferization::ToTensor::cast(ir, op).is_some();
+            !is_conversion && op.results(ir).iter().any(|result| result.ty(ir).is_tensor(ir))
+        };
+        let mark = function.walk(ir).any(makes_tensor).then_some(Attr::UNIT);
+        if function.attr(ir, DEALLOCATED) != mark {
+            ir.set_attr(function, DEALLOCATED, mark);
+        }
+    }
+}
+
+/// Fails if deallocation has already run on a function of `root` that has tensors, whose buffers nothing would free.
+pub fn require_not_deallocated(ir: &Ir, root: Op) -> Result {
+    let mut outside_bodies = root.walk_where(ir, |op| op.interface::<dyn Function>(ir).is_none());
+    let Some(function) = outside_bodies.find(|op| op.attr(ir, DEALLOCATED).is_some()) else { return Ok(()) };
+    let message = "this function was deallocated before it was bufferized, so the buffers of its tensors would leak: \
+                   bufferize first, and deallocate afterwards";
+    Err(Diagnostic::error(function.location(ir), message))
 }

@@ -11,7 +11,7 @@ use crate::buffer_programs::program;
 const DEALLOCATE: &str = "buffer-deallocation-pipeline";
 
 /// The run of `text` after `passes`, which must leave it valid.
-fn run_after(text: &str, passes: &str, seed: u64) -> Run {
+pub fn run_after(text: &str, passes: &str, seed: u64) -> Run {
     let mut ir = Ir::new(&crate::context());
     let module =
         ir.parse(text, &ParseOptions::default()).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
@@ -46,6 +46,15 @@ fn deallocation_takes_its_own_output() {
 }
 
 #[test]
+fn deallocation_in_three_steps_frees_each_buffer_once() {
+    let first = "ownership-based-buffer-deallocation";
+    check_frees_all(first);
+    check_frees_all(&format!(
+        "{first},canonicalize,buffer-deallocation-simplification,bufferization-lower-deallocations"
+    ));
+}
+
+#[test]
 fn deallocation_follows_lowered_control_flow() {
     check_frees_all(&format!("convert-scf-to-cf,{DEALLOCATE}"));
 }
@@ -55,6 +64,7 @@ fn moved_allocations_keep_their_contents() {
     check_frees_all(&format!(
         "buffer-results-to-out-params{{hoist-static-allocs modify-public-functions}},buffer-loop-hoisting,{DEALLOCATE}"
     ));
+    check_frees_all(&format!("buffer-hoisting,alternate-loop-buffers,{DEALLOCATE}"));
     check_frees_all(&format!("{DEALLOCATE},buffer-loop-hoisting,promote-buffers-to-stack"));
 }
 

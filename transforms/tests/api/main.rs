@@ -1,6 +1,7 @@
 //! Tests of the passes through their public API.
 
 mod boundary;
+mod buffer_plans;
 mod buffer_programs;
 mod bufferize;
 mod buffers;

@@ -1,12 +1,10 @@
 //! When each buffer that a function allocates is used, kept current while buffers are merged.
 
-use hashbrown::{HashMap, HashSet};
-use tessir_analysis::BufferOrigins;
+use hashbrown::HashMap;
+use tessir_analysis::escape::{Escapes, Event, Fate, Mention, Summaries};
 use tessir_dialects::interfaces::{IndexMap, view_index_map, view_source};
 use tessir_dialects::memref;
 use tessir_ir_core::{Ir, Op, SideTable, Value};
-
-use crate::buffers::mentions::{Mention, Mentions, Role};
 
 /// The position of an op in the text. A use in a region counts at the op of the buffer's own block that holds it.
 pub(super) type Time = u32;
@@ -24,7 +22,7 @@ pub(super) struct Life {
 
 pub(super) struct Lives {
     times: SideTable<Op, Time>,
-    origins: BufferOrigins,
+    escapes: Escapes,
     lives: HashMap<Value, Life>,
     /// For an allocation that is gone, the base that took its place.
     merged: HashMap<Value, Value>,
@@ -33,7 +31,7 @@ pub(super) struct Lives {
 }
 
 impl Lives {
-    pub(super) fn new(ir: &Ir, root: Op) -> Self {
+    pub(super) fn new(ir: &Ir, root: Op, summaries: &Summaries) -> Self {
         let (mut times, mut is_whole) = (SideTable::default(), SideTable::<Value, bool>::default());
         for (op, time) in root.walk(ir).zip(0..) {
             times[op] = time;
@@ -47,15 +45,14 @@ impl Lives {
             is_whole[result] = memref::Alloc::cast(ir, op).is_some() && result.ty(ir).layout(ir).is_none()
                 || view_source(ir, result).is_some_and(|source| is_whole[source]) && keeps_all();
         }
-        let mentions = Mentions::new(ir, root);
-        let joined: HashSet<_> = mentions.joined_sources().collect();
+        let escapes = Escapes::new(ir, root, summaries);
         let allocs = root.walk(ir).filter_map(|op| memref::Alloc::cast(ir, op));
         let life = |alloc: memref::Alloc| {
             let buffer = alloc.result(ir);
-            (buffer, Life::new(ir, alloc, mentions.of(buffer), joined.contains(&buffer), &times))
+            (buffer, Life::new(ir, alloc, escapes.mentions(buffer), &times))
         };
         let lives = allocs.map(life).collect();
-        Self { times, origins: mentions.origins, lives, merged: HashMap::new(), is_whole }
+        Self { times, escapes, lives, merged: HashMap::new(), is_whole }
     }
 
     pub(super) fn time(&self, op: Op) -> Time {
@@ -63,7 +60,7 @@ impl Lives {
     }
 
     pub(super) fn base(&self, value: Value) -> Value {
-        let base = self.origins.base(value);
+        let base = self.escapes.origins().base(value);
         std::iter::successors(Some(base), |base| self.merged.get(base).copied()).last().unwrap_or(base)
     }
 
@@ -95,29 +92,36 @@ impl Lives {
 }
 
 impl Life {
-    fn new(ir: &Ir, alloc: memref::Alloc, mentions: &[Mention], is_joined: bool, times: &SideTable<Op, Time>) -> Self {
+    fn new(ir: &Ir, alloc: memref::Alloc, mentions: &[Mention], times: &SideTable<Op, Time>) -> Self {
         let born = times[*alloc];
         let mut life = Self { alloc, first: Time::MAX, last: born, last_write: born, escape: Time::MAX };
         if !alloc.discardable_attrs(ir).is_empty() {
-            life.use_at(born, Role::Escapes);
+            life.escape_at(born);
         }
         for mention in mentions {
             match alloc.block(ir).and_then(|block| mention.op.ancestor_in(ir, block)) {
-                Some(user) if mention.role == Role::HandsOn && !is_joined => life.use_at(times[user], Role::Reads),
-                Some(user) => life.use_at(times[user], mention.role),
-                None => life.use_at(born, Role::Escapes),
+                Some(user) => life.use_at(times[user], mention.events),
+                None => life.escape_at(born),
             }
         }
         life
     }
 
-    fn use_at(&mut self, time: Time, role: Role) {
+    fn use_at(&mut self, time: Time, events: Fate) {
+        if !events.is_contained() {
+            return self.escape_at(time);
+        }
         self.first = self.first.min(time);
         self.last = self.last.max(time);
-        match role {
-            Role::Reads => {}
-            Role::Writes => self.last_write = self.last_write.max(time),
-            _ => (self.escape, self.last, self.last_write) = (self.escape.min(time), Time::MAX, Time::MAX),
+        if events.has(Event::Written) {
+            self.last_write = self.last_write.max(time);
         }
+    }
+
+    fn escape_at(&mut self, time: Time) {
+        self.first = self.first.min(time);
+        self.escape = self.escape.min(time);
+        self.last = Time::MAX;
+        self.last_write = Time::MAX;
     }
 }

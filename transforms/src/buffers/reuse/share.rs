@@ -1,22 +1,30 @@
 //! Goes through each block once, and merges buffers that never hold different contents at one time.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_dialects::interfaces::{DestinationStyle, ViewLike, allocation_kind};
+use tessir_analysis::escape::Summaries;
+use tessir_analysis::storage::{Arguments, Callers, StorageMap};
+use tessir_dialects::interfaces::{ViewLike, allocation_kind};
 use tessir_dialects::{linalg, memref};
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Block, InsertPoint, Ir, Op, Trait, Type, Value};
 
 use super::ReuseBuffers;
 use super::lives::{Life, Lives, Time};
+use crate::buffers::computation::computation_after;
+use crate::buffers::layout::takes_layout;
 
-pub(super) fn share_buffers(ir: &mut Ir, root: Op, options: &ReuseBuffers, log: &mut Log) {
-    let mut lives = Lives::new(ir, root);
+pub(super) fn share_buffers(ir: &mut Ir, root: Op, options: &ReuseBuffers, summaries: &Summaries, log: &mut Log) {
     let mut blocks: Vec<_> =
         root.walk(ir).filter(|op| memref::Alloc::cast(ir, *op).is_some()).filter_map(|op| op.block(ir)).collect();
     let mut seen = HashSet::new();
     blocks.retain(|&block| block.region(ir).is_some_and(|region| !region.is_graph(ir)) && seen.insert(block));
+    if blocks.is_empty() {
+        return;
+    }
+    let mut lives = Lives::new(ir, root, summaries);
+    let layouts = StorageMap::new(ir, root, &Callers::default().taking(Arguments::AsProved));
     for &block in &blocks {
-        let mut sweep = Sweep { lives: &mut lives, accesses: HashMap::new() };
+        let mut sweep = Sweep { lives: &mut lives, layouts: &layouts, accesses: HashMap::new() };
         for op in block.ops(ir).collect::<Vec<_>>() {
             if let Some(copy) = memref::Copy::cast(ir, op)
                 && sweep.keep_source(ir, copy).or_else(|| sweep.write_to_target(ir, copy)).is_some()
@@ -46,6 +54,7 @@ enum Storage {
 
 struct Sweep<'a> {
     lives: &'a mut Lives,
+    layouts: &'a StorageMap,
     /// When the block so far has last read or written each.
     accesses: HashMap<Storage, Time>,
 }
@@ -98,12 +107,9 @@ impl Sweep<'_> {
         let from = self.lives.of_whole(ir, source, *copy).filter(|life| life.last == self.lives.time(*copy))?;
         let storage = self.storage(ir, target, *copy);
         let is_untouched = self.accesses.get(&storage).is_none_or(|&last| last < from.first);
-        let (source_type, target_type) = (source.ty(ir), target.ty(ir));
-        let fits = source_type.shape(ir) == target_type.shape(ir)
-            && source_type.memory_space(ir) == target_type.memory_space(ir)
-            && source.users(ir).all(|user| takes_any_layout(ir, user));
+        let fits = takes_layout(ir, source, target.ty(ir)) && self.layouts.is_injective(ir, target);
         (from.alloc.result(ir) == source && is_untouched && fits).then_some(())?;
-        for op in definitions_after(ir, target, *from.alloc)? {
+        for op in computation_after(ir, &[target], *from.alloc)? {
             ir.move_op(op, InsertPoint::Before(*from.alloc));
         }
         let last_access = self.accesses.get(&Storage::Private(source)).copied();
@@ -143,27 +149,6 @@ impl Sweep<'_> {
         }
         overwritten
     }
-}
-
-fn takes_any_layout(ir: &Ir, op: Op) -> bool {
-    let is_access = [memref::Load::DEF, memref::Store::DEF, memref::Copy::DEF].contains(&op.def(ir));
-    is_access || op.interface::<dyn DestinationStyle>(ir).is_some()
-}
-
-/// How many ops may move to make a target available.
-const MOST_MOVED_OPS: usize = 16;
-
-/// The ops after `point` in its block that `value` depends on, in order, if they are few and can all run before it.
-fn definitions_after(ir: &Ir, value: Value, point: Op) -> Option<Vec<Op>> {
-    let (mut pending, mut late) = (vec![value], Vec::new());
-    while let Some(value) = pending.pop() {
-        let is_late = |op: &Op| op.block(ir) == point.block(ir) && !op.is_before(ir, point) && !late.contains(op);
-        let Some(op) = value.defining_op(ir).filter(is_late) else { continue };
-        (late.len() < MOST_MOVED_OPS && op.regions(ir).is_empty() && op.is_speculatable(ir)).then(|| late.push(op))?;
-        pending.extend(op.operands(ir));
-    }
-    late.sort_by_key(|op| op.order(ir));
-    Some(late)
 }
 
 /// Replaces allocations with buffers that have died since the last allocation, so that no peak is raised.

@@ -1,25 +1,28 @@
 //! Reads a function into a plan. The regions of an op are settled before the block that holds it, for which the op
 //! then is just results with sources.
 
+mod calls;
 mod handovers;
+mod lingering;
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
+use tessir_analysis::escape::Escapes;
 use tessir_analysis::{BufferOrigins, Liveness, Origin};
 use tessir_dialects::interfaces::{AllocationKind, Call, Recurrence, RegionFlow, Target, Transfer, returns};
 use tessir_ir_core::{Block, Ir, Op, Predecessors, Value};
 
-use super::convention::{Gives, Signatures};
+use super::convention::Signatures;
 use super::decide::Lives;
-use super::manual::{Manual, is_sealed, memrefs};
-use super::plan::{Birth, Holder, HolderId, Output, Passing, Plan, Route, Site};
-use crate::buffers::may_keep_address;
+use super::manual::{Manual, is_sealed};
+use super::ownership::Ownership;
+use super::plan::{Birth, Disposal, Holder, HolderId, Output, Passing, Plan, Route, Site};
 
 /// Each region frees each buffer that is moved into its op, so one of the two numbers must be at most this.
 const FEW: usize = 8;
 
 impl Plan {
-    pub(super) fn new(ir: &Ir, function: Op, manual: &Manual, signatures: &Signatures) -> Self {
+    pub(super) fn new(ir: &Ir, function: Op, escapes: &Escapes, manual: &Manual, signatures: &Signatures) -> Self {
         let origins = BufferOrigins::with_calls(ir, function, |result| signatures.returned_operand(ir, result));
         let buffers = Buffers { ir, origins: &origins, manual };
         let mut scan = Scan {
@@ -27,22 +30,23 @@ impl Plan {
             buffers,
             signatures,
             liveness: &Liveness::new(ir, function, |value| buffers.followed(value)),
-            lingering: lingering(ir, function).map(|value| origins.base(value)).collect(),
-            plan: Self { function, holders: Vec::new(), handovers: Vec::new(), outputs: Vec::new() },
+            kept: lingering::kept_bases(ir, function, &origins, escapes, signatures),
+            plan: Self {
+                function,
+                holders: Vec::new(),
+                handovers: Vec::new(),
+                comparisons: Vec::new(),
+                outputs: Vec::new(),
+                ownership: Ownership::default(),
+            },
             holders: HashMap::new(),
             lives: HashMap::new(),
             owner_count: 0,
         };
         scan.function(function);
+        scan.plan.ownership = scan.plan.find_ownership();
         scan.plan
     }
-}
-
-/// The memrefs that are kept to the end of their block, as their last use by name may not be their last use.
-fn lingering(ir: &Ir, function: Op) -> impl Iterator<Item = Value> + '_ {
-    let outermost = function.walk_where(ir, move |op| op == function || !may_keep_address(ir, op)).skip(1);
-    let keepers = outermost.filter(|&op| may_keep_address(ir, op));
-    keepers.flat_map(|op| op.walk(ir)).flat_map(|op| memrefs(ir, op.operands(ir)))
 }
 
 #[derive(Clone, Copy)]
@@ -78,9 +82,10 @@ struct Here {
 struct Scan<'a> {
     ir: &'a Ir,
     buffers: Buffers<'a>,
-    signatures: &'a Signatures<'a>,
+    signatures: &'a Signatures,
     liveness: &'a Liveness,
-    lingering: HashSet<Value>,
+    /// The bases whose buffers code that cannot be seen may hold.
+    kept: HashSet<Value>,
     plan: Plan,
     holders: HashMap<(Block, Value), HolderId>,
     /// For the blocks that are not settled yet.
@@ -102,7 +107,8 @@ impl Scan<'_> {
             let is_same = |base: &Value| ends.iter().all(|end| origins.base(end.operands(ir)[position]) == *base);
             let same_as = Some(origins.base(value)).filter(is_same).and_then(argument_of);
             let holder = self.add_holder(function.block(ir).expect("a module holds it"), value, Birth::Received, 0);
-            self.plan.outputs.push(Output { position, holder, arguments: Vec::new(), same_as });
+            let is_kept = ends.iter().any(|end| self.kept.contains(&origins.base(end.operands(ir)[position])));
+            self.plan.outputs.push(Output { position, holder, arguments: Vec::new(), same_as, is_kept });
         }
         let blocks = self.open_regions(function, &[], Birth::Outside, &[]);
         self.settle_regions(&blocks, &Transfers::new());
@@ -122,7 +128,10 @@ impl Scan<'_> {
         let id = self.add_holder(block, value, birth, born);
         let lives = self.lives.get_mut(&block).expect("the block is open");
         lives.holders.push(id);
-        if self.lingering.contains(&value) {
+        if self.buffers.manual.is_deferred(value) {
+            self.plan[id].disposal = Disposal::Defer;
+        }
+        if self.kept.contains(&value) || self.plan[id].disposal == Disposal::Defer {
             self.plan[id].last_use = lives.ops.len();
         }
         self.owner_count += usize::from(birth == Birth::Owner);
@@ -211,13 +220,15 @@ impl Scan<'_> {
         let (ir, op) = (self.ir, here.op);
         let captured = if op.regions(ir).is_empty() { Vec::new() } else { self.liveness.captured(ir, op) };
         op.operands(ir).iter().chain(&captured).for_each(|&value| self.note_use(here, value));
+        if let Some(call) = op.interface::<dyn Call>(ir) {
+            return self.call_results(here, call);
+        }
         let inputs = || [op.operands(ir), &captured].concat();
         let mut joined = Vec::new();
         for result in self.buffers.followed_bases(op.results(ir)) {
             match self.buffers.origins.origin(ir, result) {
                 Origin::Allocated(_) => _ = self.hold(here.block, result, Birth::Owner, here.time),
                 Origin::Joined => joined.push(self.hold(here.block, result, Birth::Received, here.time)),
-                Origin::Returned => self.call_result(here, result),
                 _ => {
                     let sources = self.holders_of(here.block, &inputs());
                     self.keep_in_place(&sources);
@@ -230,36 +241,6 @@ impl Scan<'_> {
             joined.into_iter().for_each(|result| self.choice(here, result));
         } else if !is_sealed(ir, op) {
             self.regions(here, &captured, &joined);
-        }
-        self.link_call_results(here);
-    }
-
-    fn call_result(&mut self, here: Here, result: Value) {
-        let (ir, returned) = (self.ir, self.signatures.result(self.ir, result));
-        let arguments = here.op.interface::<dyn Call>(ir).map_or(&[][..], |call| call.arguments(ir, here.op));
-        let operands: Vec<_> = returned.arguments.iter().map(|&position| arguments[position]).collect();
-        let sources = self.holders_of(here.block, &operands);
-        let birth = match returned.gives {
-            Gives::Owned | Gives::Copied => Birth::Owner,
-            Gives::Borrowed => Birth::Borrower,
-            Gives::Flagged => Birth::Flagged,
-            Gives::FirstOfEquals => Birth::FirstOfEquals,
-        };
-        let id = self.hold(here.block, result, birth, here.time);
-        self.plan[id].sources = sources;
-    }
-
-    /// A result of a call may borrow the buffer of another.
-    fn link_call_results(&mut self, here: Here) {
-        let (ir, results) = (self.ir, here.op.results(self.ir));
-        if results.len() < 2 || here.op.interface::<dyn Call>(ir).is_none() {
-            return;
-        }
-        for result in self.buffers.followed_bases(results) {
-            let lenders: Vec<_> =
-                self.signatures.result(ir, result).lenders.iter().map(|&position| results[position]).collect();
-            let (id, lenders) = (self.holders[&(here.block, result)], self.holders_of(here.block, &lenders));
-            self.plan[id].lenders = lenders;
         }
     }
 

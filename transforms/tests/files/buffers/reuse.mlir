@@ -61,3 +61,12 @@ func.func @allocates_in_the_branch(%c: i1) {
   }
   return
 }
+// -----
+// Two subscripts of the target may be one element, so the sums must be made elsewhere.
+func.func private @overlapping_target(%a: memref<4xf32>, %x: f32, %target: memref<4xf32, strided<[?]>>) {
+  %sums = memref.alloc() : memref<4xf32>
+  linalg.fill ins(%x : f32) outs(%sums : memref<4xf32>)
+  linalg.add ins(%sums, %sums : memref<4xf32>, memref<4xf32>) outs(%sums : memref<4xf32>)
+  memref.copy %sums, %target : memref<4xf32> to memref<4xf32, strided<[?]>>
+  return
+}

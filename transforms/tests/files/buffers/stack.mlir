@@ -33,3 +33,17 @@ func.func @lives(%n: index, %c: i1) -> memref<f32> {
 ^end:
   return %view : memref<f32>
 }
+// -----
+// A callee may keep the buffer past the frame: in a table, or unseen.
+func.func private @remember(%m: memref<i64>, %table: memref<memref<i64>>) {
+  memref.store %m, %table[] : memref<memref<i64>>
+  return
+}
+func.func private @unseen(memref<i64>)
+func.func private @kept(%table: memref<memref<i64>>) {
+  %stored = memref.alloc() : memref<i64>
+  call @remember(%stored, %table) : (memref<i64>, memref<memref<i64>>) -> ()
+  %given = memref.alloc() : memref<i64>
+  call @unseen(%given) : (memref<i64>) -> ()
+  return
+}

@@ -1,0 +1,61 @@
+//! The holders of the results of calls.
+
+use tessir_dialects::interfaces::Call;
+use tessir_ir_core::Value;
+
+use super::{Here, Scan};
+use crate::deallocate::convention::{Gives, Returned};
+use crate::deallocate::manual::memrefs;
+use crate::deallocate::plan::{Birth, Comparison};
+
+impl Scan<'_> {
+    pub(super) fn call_results(&mut self, here: Here, call: &dyn Call) {
+        let ir = self.ir;
+        let arguments = call.arguments(ir, here.op);
+        let results = here.op.results(ir);
+        let known: Option<Vec<_>> =
+            memrefs(ir, results).map(|result| Some((result, self.signatures.result(ir, result)?))).collect();
+        let Some(known) = known else { return self.unseen_results(here, arguments) };
+        known.iter().for_each(|&(result, returned)| self.known_result(here, result, returned, arguments));
+        // A result may borrow the buffer of another.
+        for (result, returned) in known {
+            let Some(&id) = self.holders.get(&(here.block, result)) else { continue };
+            let lenders: Vec<_> = returned.lenders.iter().map(|&position| results[position]).collect();
+            self.plan[id].lenders = self.holders_of(here.block, &lenders);
+        }
+    }
+
+    fn known_result(&mut self, here: Here, result: Value, returned: &Returned, arguments: &[Value]) {
+        let birth = match returned.gives {
+            Gives::Owned | Gives::Copied => Birth::Owner,
+            Gives::Borrowed => Birth::Borrower,
+            Gives::Flagged => Birth::Flagged,
+        };
+        if self.buffers.followed(result) == Some(result) {
+            let operands: Vec<_> = returned.arguments.iter().map(|&position| arguments[position]).collect();
+            let sources = self.holders_of(here.block, &operands);
+            let id = self.hold(here.block, result, birth, here.time);
+            self.plan[id].sources = sources;
+        } else if birth == Birth::Flagged {
+            // The call has a result for the flag, even though nothing asks it.
+            self.add_holder(here.block, result, birth, here.time);
+        }
+    }
+
+    /// A callee that cannot be seen may return an argument, or one buffer twice. Each result has the one before it for
+    /// its source, which says as much as all pairs would.
+    fn unseen_results(&mut self, here: Here, arguments: &[Value]) {
+        let arguments: Vec<_> = memrefs(self.ir, arguments).collect();
+        let mut sources = self.holders_of(here.block, &arguments);
+        let mut results = Vec::new();
+        for result in self.buffers.followed_bases(here.op.results(self.ir)) {
+            let birth = if arguments.is_empty() && results.is_empty() { Birth::Owner } else { Birth::Compared };
+            let id = self.hold(here.block, result, birth, here.time);
+            self.plan[id].sources = std::mem::replace(&mut sources, [id].into_iter().collect());
+            results.push(id);
+        }
+        if results.iter().any(|&result| self.plan[result].birth == Birth::Compared) {
+            self.plan.comparisons.push(Comparison { call: here.op, arguments, results });
+        }
+    }
+}
