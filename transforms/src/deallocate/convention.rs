@@ -9,6 +9,9 @@ use tessir_ir_core::{Ir, Op, Type, Value};
 use super::ownership::Owns;
 use super::plan::{Output, Plan};
 
+/// The attribute of an argument that its caller expects back as a result.
+const DONATED: &str = "tessir.donated";
+
 /// Whether a private function may get further results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum PrivateSignatures {
@@ -96,10 +99,14 @@ impl Signature {
         Self(results.iter().map(|&position| (position, returned(position))).collect())
     }
 
-    /// The signature for callers that free every result.
-    pub(super) fn with_copies(mut self) -> Self {
-        for returned in self.0.values_mut().filter(|returned| returned.gives != Gives::Owned) {
-            *returned = Returned { gives: Gives::Copied, ..Returned::default() };
+    /// The signature of `function` for unseen callers, which free every result but an argument that they donated.
+    pub(super) fn with_copies(mut self, ir: &Ir, function: Op) -> Self {
+        let model = function.interface::<dyn Function>(ir).expect("a call graph holds functions");
+        let is_donated = |position: usize| model.argument_attr(ir, function, position, DONATED).is_some();
+        for returned in self.0.values_mut() {
+            if returned.gives != Gives::Owned && !returned.same_as.is_some_and(is_donated) {
+                *returned = Returned { gives: Gives::Copied, ..Returned::default() };
+            }
         }
         self
     }

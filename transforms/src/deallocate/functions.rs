@@ -99,7 +99,8 @@ impl Module<'_> {
         let has_other_callers = self.values.has_unplanned_callers(ir, self.calls, function)
             || calls.len() < self.calls.calls_to(function).len();
         let must_keep_type = self.private == PrivateSignatures::Kept && wanted.count(Gives::Flagged) > 0;
-        if wanted.is_owned() || !has_other_callers && !must_keep_type {
+        let copying = wanted.clone().with_copies(ir, function);
+        if copying.count(Gives::Copied) == 0 || !has_other_callers && !must_keep_type {
             self.signatures.insert(&calls, wanted.clone());
             return (wanted, None);
         }
@@ -107,7 +108,7 @@ impl Module<'_> {
         calls.retain(|&call| Entries::can_redirect(ir, call));
         let constants = self.values.flagged_constants(function);
         if calls.is_empty() && constants.is_empty() {
-            return (wanted.with_copies(), None);
+            return (copying, None);
         }
         let (entry, forwarding) = self.entries.split(ir, function, &calls, constants);
         calls.push(forwarding);
@@ -117,7 +118,7 @@ impl Module<'_> {
 
     fn entry(&self, ir: &mut Ir, entry: Op, log: &mut Log) -> Result {
         let plan = self.plan(ir, entry);
-        self.emit(ir, &plan, &Signature::lending(&plan).with_copies(), log)
+        self.emit(ir, &plan, &Signature::lending(&plan).with_copies(ir, entry), log)
     }
 
     fn planned_calls(&self, ir: &Ir, function: Op) -> Vec<Op> {

@@ -97,3 +97,12 @@ func.func private @get() -> memref<i32> attributes {llvm.emit_c_interface} {
   %weights = memref.get_global @weights : memref<i32>
   return %weights : memref<i32>
 }
+// -----
+// A donated argument comes back as it is.
+func.func private @same(%m: memref<i32>) -> memref<i32> {
+  return %m : memref<i32>
+}
+func.func @update(%m: memref<i32> {tessir.donated}) -> memref<i32> {
+  %r = call @same(%m) : (memref<i32>) -> memref<i32>
+  return %r : memref<i32>
+}
