@@ -3,8 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use tessir_ir_core::Diagnostic;
 use tessir_ir_core::pass::SpecError;
+use tessir_ir_core::{Diagnostic, ReadError};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -21,16 +21,18 @@ pub(crate) enum Error {
     Usage(&'static str),
     #[error("invalid TESSIR_LOG: {0}")]
     LogFilter(String),
-    #[error("invalid --arg '{text}': {cause}")]
+    #[error("invalid --arg '{text}': {}", cause.message())]
     Argument { text: String, cause: Diagnostic },
-    #[error("cannot read '{}': {cause}", path.display())]
-    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot read '{name}': {cause}")]
+    Source { name: String, cause: ReadError },
+    #[error("'{pass}' is a pass of MLIR that tessir does not have; {way_on}")]
+    MissingPass { pass: String, way_on: &'static str },
+    #[error("--{flag} '{pattern}' matches no pass; it is matched against flags such as one-shot-bufferize")]
+    IdleFilter { flag: &'static str, pattern: String },
+    #[error("{flag} would replace '{}', which is {role}", path.display())]
+    Collision { flag: &'static str, path: PathBuf, role: &'static str },
     #[error("cannot write '{}': {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
     #[error("cannot start a thread: {0}")]
     Thread(io::Error),
-    #[error("'{0}' is MLIR bytecode; convert it to text first: mlir-opt FILE.mlirbc -o FILE.mlir")]
-    Bytecode(String),
-    #[error("the text is not valid UTF-8; save the file as UTF-8, or write the byte as an escape such as \\E9")]
-    Encoding { file: String, line: usize, column: usize },
 }

@@ -1,8 +1,11 @@
 //! Writes results, so that a failure never leaves half a file.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::Path;
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+use tempfile::NamedTempFile;
 
 use crate::error::Error;
 use crate::input::is_standard_stream;
@@ -15,27 +18,97 @@ pub(crate) fn write(path: &Path, parts: &[impl AsRef<str>]) -> Result<(), Error>
 /// As [`write`], for whatever `produce` streams.
 pub(crate) fn write_with(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     let fill = |sink: &mut dyn Write| produce(sink).and_then(|()| sink.flush());
-    let written = match fs::metadata(path) {
-        _ if is_standard_stream(path) => fill(&mut io::stdout().lock()),
-        // A device or a pipe cannot be replaced.
-        Ok(existing) if !existing.is_file() => fs::File::create(path).and_then(|mut device| fill(&mut device)),
-        existing => replace(path, existing.ok().map(|existing| existing.permissions()), fill),
-    };
+    let written = if is_standard_stream(path) { fill(&mut io::stdout().lock()) } else { write_file(path, fill) };
     written.map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
+/// Whether writing to one path would replace what the other holds, or is to hold.
+pub(crate) fn collide(path: &Path, other: &Path) -> bool {
+    if is_standard_stream(path) || is_standard_stream(other) {
+        return false;
+    }
+    if path.exists() {
+        return path.is_file() && same_file::is_same_file(path, other).unwrap_or(false);
+    }
+    follow_links(path).is_ok_and(|target| follow_links(other).is_ok_and(|other| other == target))
+}
+
+fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    // Opening it, without truncation, asks the system whether the file may be written.
+    let mut existing = match File::options().write(true).open(path) {
+        Ok(file) => file,
+        Err(error) if error.kind() == ErrorKind::NotFound => return replace(draft_for(path)?, path, fill),
+        Err(error) => return Err(error),
+    };
+    let metadata = existing.metadata()?;
+    if !metadata.is_file() {
+        return fill(&mut existing);
+    }
+    // A shell writes to a redirected stream before and after us, so the file must stay and its offset must move.
+    let handle = Handle::from_file(existing.try_clone()?)?;
+    if Handle::stdout().is_ok_and(|stdout| stdout == handle) {
+        return fill(&mut io::stdout().lock());
+    }
+    if Handle::stderr().is_ok_and(|stderr| stderr == handle) {
+        return fill(&mut io::stderr().lock());
+    }
+    match draft_for(path) {
+        Ok(draft) if can_stand_in(&draft.as_file().metadata()?, &metadata) => {
+            draft.as_file().set_permissions(metadata.permissions())?;
+            replace(draft, path, fill)
+        }
+        _ => overwrite(existing, fill),
+    }
+}
+
+/// A new file beside the one that `path` leads to.
+fn draft_for(path: &Path) -> io::Result<NamedTempFile> {
+    let target = follow_links(path)?;
+    tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))
+}
+
 fn replace(
+    mut draft: NamedTempFile,
     path: &Path,
-    permissions: Option<fs::Permissions>,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(&target);
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    if let Some(permissions) = permissions {
-        draft.as_file().set_permissions(permissions)?;
-    }
     fill(draft.as_file_mut())?;
-    draft.persist(&target)?;
+    draft.persist(follow_links(path)?)?;
     Ok(())
+}
+
+/// For a file that cannot be replaced. It changes only once the whole result is at hand.
+fn overwrite(mut file: File, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut staged = tempfile::tempfile()?;
+    fill(&mut staged)?;
+    staged.rewind()?;
+    let length = io::copy(&mut staged, &mut file)?;
+    file.set_len(length)
+}
+
+/// Whether putting `draft` in the place of `existing` loses neither another name of that file nor its owner.
+#[cfg(unix)]
+fn can_stand_in(draft: &Metadata, existing: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    existing.nlink() == 1 && draft.uid() == existing.uid() && draft.gid() == existing.gid()
+}
+
+#[cfg(not(unix))]
+fn can_stand_in(_: &Metadata, _: &Metadata) -> bool {
+    true
+}
+
+/// The absolute path of the file that `path` leads to, which need not exist.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { break };
+        let folder = fs::canonicalize(folder)?;
+        match fs::read_link(&path) {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return Ok(folder.join(name)),
+        }
+    }
+    Err(ErrorKind::InvalidFilename.into())
 }

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
+use tessir_ir_core::ReadError;
 use tessir_ir_core::pass::STACK_SIZE;
 
 use crate::diagnostics::{ERROR, show};
@@ -26,8 +27,8 @@ pub(crate) fn run_main(name: &str, work: impl FnOnce() -> Result<(), Error> + Se
                 return ExitCode::SUCCESS;
             }
         }
-        Error::Encoding { file, line, column } => {
-            show(format_args!("{file}:{line}:{column}: {ERROR}error:{ERROR:#} {error}\n"));
+        Error::Source { name, cause: cause @ ReadError::Encoding { line, column } } => {
+            show(format_args!("{name}:{line}:{column}: {ERROR}error:{ERROR:#} {cause}\n"));
         }
         _ => show(format_args!("{name}: {ERROR}error:{ERROR:#} {error}\n")),
     }

@@ -1,14 +1,22 @@
 //! The builtin attributes.
 
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use crate::affine::{AffineExpr, AffineMap, Constraint, IntegerSet};
 use crate::id::{Id, define_id};
-use crate::{ApFloat, ApInt, Context, EnumDef, Extent, Ident, LocationKind, Type};
+use crate::{ApFloat, ApInt, Context, EnumDef, Extent, Ident, LocationKind, Resource, Type};
 
 define_id! {
     /// An interned attribute. Equal attributes have equal ids.
+    ///
+    /// ```
+    /// use tessir_ir_core::{Context, Type};
+    ///
+    /// let cx = Context::default();
+    /// let seven = cx.int_attr(7, Type::I32);
+    /// assert_eq!(seven.as_int(&cx), Some(7));
+    /// assert_eq!(cx.array_attr([seven]).to_text(&cx), "[7 : i32]");
+    /// ```
     pub Attr
 }
 
@@ -166,6 +174,11 @@ impl Attr {
         }
     }
 
+    /// The resource of a `dense_resource` attribute.
+    pub fn as_resource(self, cx: &Context) -> Option<Resource> {
+        if let AttrKind::DenseResource { resource, .. } = self.kind(cx) { Some(*resource) } else { None }
+    }
+
     /// An affine map.
     pub fn as_affine_map(self, cx: &Context) -> Option<AffineMap> {
         matches!(self.kind(cx), AttrKind::AffineMap { .. }).then_some(AffineMap(self))
@@ -241,56 +254,5 @@ impl Context {
     pub fn distinct_attr(&self, referenced: Attr) -> Attr {
         let identity = self.shared.next_distinct.fetch_add(1, Ordering::Relaxed);
         self.intern_attr(AttrKind::Distinct { identity, referenced })
-    }
-
-    /// A new resource that has no bytes yet. Names may repeat; the printer tells them apart.
-    pub fn new_resource(&self, name: &str) -> Resource {
-        Resource::from_index(self.shared.resources.push(ResourceData { name: name.into(), blob: OnceLock::new() }))
-    }
-}
-
-define_id! {
-    /// The bytes behind a `dense_resource` attribute, which a file gives after its ops.
-    pub Resource
-}
-
-pub(crate) struct ResourceData {
-    name: Box<str>,
-    blob: OnceLock<Blob>,
-}
-
-/// The contents of a [`Resource`].
-#[derive(Debug)]
-pub struct Blob {
-    alignment: u32,
-    bytes: Box<[u8]>,
-}
-
-impl Blob {
-    /// The alignment, in bytes, that the data asks for.
-    pub fn alignment(&self) -> u32 {
-        self.alignment
-    }
-
-    /// The data.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-}
-
-impl Resource {
-    /// The key under which the file lists the resource.
-    pub fn name(self, cx: &Context) -> &str {
-        &cx.shared.resources[self.index()].name
-    }
-
-    /// The contents, unless the file left them out.
-    pub fn blob(self, cx: &Context) -> Option<&Blob> {
-        cx.shared.resources[self.index()].blob.get()
-    }
-
-    /// Gives the resource its contents, unless it has some already.
-    pub fn fill(self, cx: &Context, alignment: u32, bytes: Box<[u8]>) {
-        cx.shared.resources[self.index()].blob.get_or_init(|| Blob { alignment, bytes });
     }
 }

@@ -7,9 +7,9 @@ use std::sync::{Arc, PoisonError, RwLock};
 use hashbrown::HashMap;
 
 use crate::affine::ExprNode;
-use crate::attributes::ResourceData;
 use crate::id::{Id, define_id};
 use crate::interner::Interner;
+use crate::resources::ResourceData;
 use crate::workers::Workers;
 use crate::{Attr, AttrKind, Registry, TypeKind};
 
@@ -17,6 +17,15 @@ use crate::{Attr, AttrKind, Registry, TypeKind};
 ///
 /// A clone is another handle to the same context, and any thread may intern through one. An id means something only
 /// in the context that made it.
+///
+/// ```
+/// use tessir_ir_core::{Context, ParseOptions, Registry, Type};
+///
+/// let cx = Context::new(Registry::new());
+/// assert_eq!(cx.parse_type("i32", &ParseOptions::default())?, Type::I32);
+/// assert_eq!(cx.clone().int_type(7), cx.int_type(7));
+/// # Ok::<(), tessir_ir_core::Diagnostic>(())
+/// ```
 #[derive(Clone)]
 pub struct Context {
     pub(crate) shared: Arc<Shared>,

@@ -1,6 +1,8 @@
 //! Located errors, warnings and remarks.
 
-use crate::Location;
+use std::fmt;
+
+use crate::{Context, Location};
 
 /// The result of anything that can refuse its input.
 pub type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
@@ -17,15 +19,50 @@ pub enum Severity {
     Remark,
 }
 
+impl Severity {
+    /// The word that introduces a diagnostic.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Remark => "remark",
+        }
+    }
+}
+
 /// A message at a location, with notes at its causes.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .0.message)]
+///
+/// It displays as its position and its message. [`Source::render`](crate::Source::render) adds the notes and the lines
+/// of the source.
+///
+/// ```
+/// use tessir_ir_core::{Context, Ir, ParseOptions};
+///
+/// let error = Ir::new(&Context::default()).parse("module {\n  7", &ParseOptions::default()).unwrap_err();
+/// assert_eq!(error.to_string(), "<input>:1:9: expected operation name in quotes");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic(Box<Contents>);
+
+impl std::error::Error for Diagnostic {}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.0.place, self.0.location.plain_position()) {
+            (Some(place), _) => write!(f, "{place}: ")?,
+            (None, Some(position)) => write!(f, "{}:{}: ", position.line(), position.column())?,
+            (None, None) => {}
+        }
+        f.write_str(&self.0.message)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Contents {
     severity: Severity,
     location: Location,
+    /// The location as text, which takes a context to work out.
+    place: Option<String>,
     message: String,
     notes: Vec<Note>,
 }
@@ -53,7 +90,7 @@ impl Diagnostic {
     /// A diagnostic with no notes.
     #[cold]
     pub fn new(severity: Severity, location: Location, message: impl Into<String>) -> Self {
-        Self(Box::new(Contents { severity, location, message: message.into(), notes: Vec::new() }))
+        Self(Box::new(Contents { severity, location, place: None, message: message.into(), notes: Vec::new() }))
     }
 
     /// An error with no notes.
@@ -70,6 +107,13 @@ impl Diagnostic {
     #[must_use]
     pub fn with_note(mut self, location: Location, message: impl Into<String>) -> Self {
         self.0.notes.push(Note { location, message: message.into() });
+        self
+    }
+
+    /// Lets the diagnostic display the name of its file. The errors of this crate do so already.
+    #[must_use]
+    pub fn placed(mut self, cx: &Context) -> Self {
+        self.0.place = self.0.location.position(cx).map(|_| self.0.location.to_place(cx));
         self
     }
 

@@ -38,9 +38,16 @@ impl Op {
     pub fn is_speculatable(self, ir: &Ir) -> bool {
         let is_defined = |op: Op| match op.def(ir).hooks.speculatable {
             Some(is_defined) => is_defined(ir, op),
-            None => op.has(ir, Trait::Pure),
+            // The parent of an op within this one moves with it.
+            None => op.has(ir, Trait::Pure) || (op != self && op.has(ir, Trait::DependsOnParent)),
         };
         self.is_effect_free(ir) && self.with_effectful_contents(ir).all(is_defined)
+    }
+
+    /// Whether the op would mean something else under another parent.
+    pub fn depends_on_parent(self, ir: &Ir) -> bool {
+        self.has(ir, Trait::DependsOnParent)
+            || self.parent(ir).is_some_and(|parent| parent.has(ir, Trait::ModifiesContents))
     }
 
     /// Whether erasing the op changes nothing.

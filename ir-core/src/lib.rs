@@ -19,13 +19,15 @@ mod parse;
 pub mod pass;
 mod print;
 mod registry;
+mod resources;
 mod rewrite;
+mod source;
 mod symbols;
 mod types;
 mod verify;
 mod workers;
 
-pub use attributes::{Attr, AttrKind, Blob, NamedAttr, Resource};
+pub use attributes::{Attr, AttrKind, NamedAttr};
 pub use cfg::{Edge, Predecessors};
 pub use context::{Context, Ident};
 pub use define::{OpDef, Trait};
@@ -40,7 +42,9 @@ pub use number::{ApFloat, ApInt, Elements, FloatFormat, Rounding, Scalar};
 pub use parse::{Argument, Brackets, Mark, Operand, ParseOptions, Parser};
 pub use print::{EntryArguments, PrintOptions, Printer, Terminator};
 pub use registry::{AttrSite, Dialect, Registry};
+pub use resources::{Blob, Resource};
 pub use rewrite::{Changed, Folded, VisitOrder};
+pub use source::{Excerpt, ReadError, Source};
 pub use symbols::{Symbols, Visibility};
 pub use types::{Extent, Signedness, Type, TypeKind};
 

@@ -91,6 +91,24 @@ impl Location {
         cx.intern_attr(AttrKind::Location(self.kind(cx)))
     }
 
+    /// The attribute that holds the location, unless it is a plain position or unknown.
+    pub(crate) fn interned(self) -> Option<Attr> {
+        if let Stored::Other(attr) = self.0 { attr } else { None }
+    }
+
+    /// The position, if the location is nothing more. It needs no context.
+    pub(crate) fn plain_position(self) -> Option<Position> {
+        if let Stored::Position(position) = self.0 { Some(position) } else { None }
+    }
+
+    /// `file:line:column`, or `<unknown>:0`.
+    pub fn to_place(self, cx: &Context) -> String {
+        match self.position(cx) {
+            Some(at) => format!("{}:{}:{}", at.file().as_str(cx), at.line(), at.column()),
+            None => "<unknown>:0".into(),
+        }
+    }
+
     /// What the location is.
     pub fn kind(self, cx: &Context) -> LocationKind {
         match self.0 {

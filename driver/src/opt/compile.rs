@@ -1,13 +1,13 @@
 //! Takes one program from text to its product.
 
 use tessir_ir_core::pass::{Log, Observer, Pipeline};
-use tessir_ir_core::{Context, Ir, ParseOptions, Result};
+use tessir_ir_core::{Context, Excerpt, Ir, ParseOptions, Result};
 
 use super::emit::Product;
 use super::flags::Flags;
 use super::machine::{Backend, request_c_wrappers};
 use super::observers::{Dumper, VerifyEach};
-use crate::input::Chunk;
+
 use crate::semantics::VerifySemantics;
 
 pub(super) struct Compiler<'a> {
@@ -15,13 +15,12 @@ pub(super) struct Compiler<'a> {
     pub(super) flags: &'a Flags,
     pub(super) pipeline: &'a Pipeline,
     pub(super) backend: Option<&'a Backend>,
-    pub(super) file: &'a str,
 }
 
 impl Compiler<'_> {
-    pub(super) fn compile(&self, chunk: Chunk, log: &mut Log) -> Result<Product> {
+    pub(super) fn compile(&self, excerpt: Excerpt, log: &mut Log) -> Result<Product> {
         let mut ir = Ir::new(self.cx);
-        let module = phase("parse", || ir.parse(chunk.text, &self.parse_options(chunk)))?;
+        let module = phase("parse", || ir.parse_source(excerpt, &self.parse_options()))?;
         if self.flags.emit.is_for_c() {
             request_c_wrappers(&mut ir, module);
         }
@@ -40,10 +39,9 @@ impl Compiler<'_> {
         }
     }
 
-    fn parse_options(&self, chunk: Chunk) -> ParseOptions {
+    fn parse_options(&self) -> ParseOptions {
         let mut options = ParseOptions::default();
-        options.file_name = self.file.into();
-        options.first_line = chunk.first_line;
+
         options.allow_unregistered = self.flags.allow_unregistered_dialect;
         options
     }
@@ -56,7 +54,7 @@ impl Compiler<'_> {
             observers.push(Box::new(VerifyEach));
         }
         if dumps.are_wanted() {
-            observers.push(Box::new(Dumper { flags: dumps, options: printing.options() }));
+            observers.push(Box::new(Dumper::new(dumps, printing.options())));
         }
         if checks.verify_semantics {
             observers.push(Box::new(VerifySemantics::new(limits.limits())));

@@ -4,11 +4,9 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
-use tessir_ir_core::{Context, Diagnostic, Ident, Location, Position};
+use tessir_ir_core::{Context, Diagnostic, Excerpt, Ident, Location, Position};
 
 use super::flags::Strictness;
-use crate::diagnostics::severity_word;
-use crate::input::Chunk;
 
 const NOTE: &str = "note";
 
@@ -37,18 +35,17 @@ struct Expectations<'a> {
     mismatches: Vec<Diagnostic>,
 }
 
-/// An error for each diagnostic that no comment of `chunk` expects, and for each comment that expects in vain.
+/// An error for each diagnostic that no comment of `excerpt` expects, and for each comment that expects in vain.
 pub(super) fn mismatches(
     cx: &Context,
     file: &str,
-    chunk: Chunk,
+    excerpt: Excerpt,
     diagnostics: &[Diagnostic],
     strictness: Strictness,
 ) -> Vec<Diagnostic> {
-    let mut expectations = Expectations::read(cx, cx.ident(file), chunk);
+    let mut expectations = Expectations::read(cx, cx.ident(file), excerpt);
     for diagnostic in diagnostics {
-        let (location, kind, message) =
-            (diagnostic.location(), severity_word(diagnostic.severity()), diagnostic.message());
+        let (location, kind, message) = (diagnostic.location(), diagnostic.severity().word(), diagnostic.message());
         if !expectations.meet(location, kind, message) && strictness == Strictness::All {
             expectations.mismatches.push(Diagnostic::error(location, format!("unexpected {kind}: {message}")));
         }
@@ -65,11 +62,11 @@ pub(super) fn mismatches(
 }
 
 impl<'a> Expectations<'a> {
-    fn read(cx: &'a Context, file: Ident, chunk: Chunk<'a>) -> Self {
+    fn read(cx: &'a Context, file: Ident, excerpt: Excerpt<'a>) -> Self {
         let mut this = Self { cx, file, in_order: Vec::new(), by_line: HashMap::new(), mismatches: Vec::new() };
         // `@above` and `@below` mean the nearest line that expects nothing itself.
         let (mut plain_line_above, mut waiting_for_plain_line) = (0, Vec::new());
-        for (number, line) in (chunk.first_line..).zip(chunk.text.lines()) {
+        for (number, line) in (excerpt.first_line()..).zip(excerpt.text().lines()) {
             let here = i64::from(number);
             let Some(comment) = line.contains("expected-").then(|| COMMENT.captures(line)).flatten() else {
                 plain_line_above = here;

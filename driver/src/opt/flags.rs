@@ -8,11 +8,12 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, ValueEnum, ValueHint};
 use clap_complete::Shell;
 use regex_lite::Regex;
 use tessir_ir_core::PrintOptions;
-use tessir_ir_core::pass::{PassDef, Pipeline, Topic};
+use tessir_ir_core::pass::{PassDef, Pipeline, Scope, Topic};
 
 use super::emit::Format;
 use super::machine::{MachineFlags, Targets};
 use crate::error::Error;
+use crate::output::collide;
 use crate::run::LimitFlags;
 use crate::semantics::DEFAULT_STEPS;
 
@@ -94,6 +95,9 @@ pub(super) struct PrintFlags {
     /// Leave out constants that have more elements than this
     #[arg(long, value_name = "COUNT")]
     mlir_elide_elementsattrs_if_larger: Option<u64>,
+    /// Leave out resources whose text has more characters than this
+    #[arg(long, value_name = "COUNT")]
+    mlir_elide_resource_strings_if_larger: Option<u64>,
 }
 
 #[derive(Args)]
@@ -111,6 +115,15 @@ pub(super) struct DumpFlags {
     /// Print the module after each pass
     #[arg(long = "mlir-print-ir-after-all")]
     pub(super) after_all: bool,
+    /// Print the module after a pass only if the pass has changed it; alone, after each such pass
+    #[arg(long = "mlir-print-ir-after-change")]
+    pub(super) after_change: bool,
+    /// Print the whole module, not only a function. Every dump does so, with or without this flag
+    #[arg(long = "mlir-print-ir-module-scope")]
+    module_scope: bool,
+    /// Print the passes that are about to run, as --pass-pipeline takes them
+    #[arg(long)]
+    pub(super) dump_pass_pipeline: bool,
 }
 
 #[derive(Args)]
@@ -167,12 +180,28 @@ pub(super) fn pipeline(
     Ok(pipeline)
 }
 
+impl Flags {
+    /// Only the program itself may take the place of the input, and nothing that of another result.
+    pub(super) fn require_separate_files(&self) -> Result<(), Error> {
+        let require_apart = |flag, path: &PathBuf, other: &PathBuf, role| {
+            if collide(path, other) { Err(Error::Collision { flag, path: path.clone(), role }) } else { Ok(()) }
+        };
+        if self.emit != Format::Mlir {
+            require_apart("-o", &self.output, &self.input, "the input")?;
+        }
+        let Some(report) = &self.accounts.report else { return Ok(()) };
+        require_apart("--report", report, &self.input, "the input")?;
+        require_apart("--report", report, &self.output, "also the file of -o")
+    }
+}
+
 impl PrintFlags {
     pub(super) fn options(&self) -> PrintOptions {
         let mut options = PrintOptions::default();
         options.generic = self.mlir_print_op_generic;
         options.debug_info = self.mlir_print_debuginfo;
         options.local_scope = self.mlir_print_local_scope;
+        options.elide_resources_larger_than = self.mlir_elide_resource_strings_if_larger;
         options.elide_larger_than = self.mlir_elide_elementsattrs_if_larger;
         options
     }
@@ -180,7 +209,17 @@ impl PrintFlags {
 
 impl DumpFlags {
     pub(super) fn are_wanted(&self) -> bool {
-        self.before_all || self.after_all || !self.before.is_empty() || !self.after.is_empty()
+        self.before_all || self.after_all || self.after_change || !self.before.is_empty() || !self.after.is_empty()
+    }
+
+    pub(super) fn are_wanted_before(&self, pass: &PassDef) -> bool {
+        self.before_all || self.before.iter().any(|flag| flag == pass.flag())
+    }
+
+    pub(super) fn are_wanted_after(&self, pass: &PassDef) -> bool {
+        self.after_all
+            || (self.after_change && self.after.is_empty())
+            || self.after.iter().any(|flag| flag == pass.flag())
     }
 }
 
@@ -196,6 +235,24 @@ impl AccountFlags {
             (Topic::Graphs, self.graphs.is_some()),
         ];
         wanted.into_iter().filter_map(|(topic, is_wanted)| is_wanted.then_some(topic))
+    }
+
+    /// A filter that matches no pass would show nothing, as if there were nothing to say.
+    pub(super) fn require_matching_filters(&self, passes: impl Iterator<Item = &'static PassDef>) -> Result<(), Error> {
+        let speakers: Vec<_> = passes.filter(|pass| pass.scope() != Scope::Pipeline).map(PassDef::flag).collect();
+        let filters = [
+            ("remarks-filter", &self.remarks_filter),
+            ("remarks-filter-passed", &self.remarks_filter_passed),
+            ("remarks-filter-missed", &self.remarks_filter_missed),
+        ];
+        for (flag, filter) in filters {
+            if let Some(filter) = filter
+                && !speakers.iter().any(|pass| filter.is_match(pass))
+            {
+                return Err(Error::IdleFilter { flag, pattern: filter.as_str().into() });
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn shows_passed(&self, pass: &str) -> bool {

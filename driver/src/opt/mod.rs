@@ -7,6 +7,7 @@ mod expectations;
 mod flags;
 mod graphs;
 mod machine;
+mod missing;
 mod observers;
 mod report;
 mod statistics;
@@ -18,15 +19,15 @@ use std::process::ExitCode;
 use clap::{Command, FromArgMatches};
 use clap_complete::Shell;
 use tessir_ir_core::pass::{Log, PassDef, Pipeline, Record};
-use tessir_ir_core::{Context, Diagnostic, Registry, Severity};
+use tessir_ir_core::{Context, Diagnostic, Excerpt, Registry, Severity, Source};
 
 use self::compile::Compiler;
 use self::emit::Product;
 use self::flags::{Flags, SPLIT_MARKER};
 use self::machine::{Backend, Targets};
-use crate::diagnostics::Renderer;
+use crate::diagnostics::{Renderer, show};
 use crate::error::Error;
-use crate::input::{self, Chunk, Source, is_standard_stream};
+use crate::input::{self, is_standard_stream};
 use crate::trace::{self, Clock};
 use crate::{output, process};
 
@@ -47,7 +48,7 @@ impl OptTool {
 
     /// Does what the process's arguments ask, and gives the exit status: 0, or 1 after an error.
     pub fn main(self) -> ExitCode {
-        process::run_main(self.name, || self.run())
+        process::run_main(self.name, || self.run().map_err(missing::explain))
     }
 
     fn run(self) -> Result<(), Error> {
@@ -68,6 +69,11 @@ impl OptTool {
         let mut targets = Targets::new(&flags);
         let pipeline = flags::pipeline(&matches, &self.passes, &mut targets)?;
         let backend = Backend::new(&flags, &targets)?;
+        flags.require_separate_files()?;
+        flags.accounts.require_matching_filters(self.passes.iter().copied().chain(pipeline.passes()))?;
+        if flags.dumps.dump_pass_pipeline {
+            show(format_args!("Pass Manager with {} passes:\n{pipeline}\n", pipeline.passes().len()));
+        }
 
         let log_filter = trace::log_filter()?;
         // The progress line would be torn by anything else that is written meanwhile.
@@ -76,8 +82,7 @@ impl OptTool {
         let is_timed = shows_progress || flags.accounts.mlir_timing || flags.accounts.report.is_some();
         trace::subscribe(log_filter, is_timed.then(|| clock.clone()));
 
-        let bytes = input::read(&flags.input)?;
-        let source = Source::decode(&flags.input, &bytes)?;
+        let source = input::read(&flags.input)?;
         let cx = if flags.mlir_disable_threading {
             Context::with_threads(self.registry, NonZeroUsize::MIN)
         } else {
@@ -95,36 +100,31 @@ fn completions(shell: Shell, command: &mut Command, name: &str) -> String {
 }
 
 /// The work on one input.
-struct Invocation<'a> {
+struct Invocation {
     flags: Flags,
     pipeline: Pipeline,
     backend: Option<Backend>,
     cx: Context,
-    source: Source<'a>,
+    source: Source,
     log: Log,
     clock: Clock,
     shows_progress: bool,
 }
 
-impl Invocation<'_> {
+impl Invocation {
     fn run(mut self) -> Result<(), Error> {
-        let chunks = match &self.flags.split_input_file {
+        let excerpts = match &self.flags.split_input_file {
             Some(marker) => self.source.split(marker),
-            None => vec![self.source.whole()],
+            None => vec![Excerpt::from(&self.source)],
         };
-        let compiler = Compiler {
-            cx: &self.cx,
-            flags: &self.flags,
-            pipeline: &self.pipeline,
-            backend: self.backend.as_ref(),
-            file: self.source.name(),
-        };
+        let compiler =
+            Compiler { cx: &self.cx, flags: &self.flags, pipeline: &self.pipeline, backend: self.backend.as_ref() };
         let (mut parts, mut has_failed) = (Vec::new(), false);
-        for chunk in chunks {
+        for excerpt in excerpts {
             let told_before = self.log.entries().len();
-            let mut compile = || compiler.compile(chunk, &mut self.log);
+            let mut compile = || compiler.compile(excerpt, &mut self.log);
             let outcome = if self.shows_progress { trace::with_progress(&self.clock, compile) } else { compile() };
-            has_failed |= !self.show_diagnostics(chunk, told_before, outcome.as_ref().err());
+            has_failed |= !self.show_diagnostics(excerpt, told_before, outcome.as_ref().err());
             if !parts.is_empty() {
                 parts.push(Product::Text(format!("{SPLIT_MARKER}\n")));
             }
@@ -143,8 +143,8 @@ impl Invocation<'_> {
         Err(Error::Diagnosed)
     }
 
-    /// Shows what there is to say of one chunk, and says whether it was free of errors.
-    fn show_diagnostics(&self, chunk: Chunk, first_entry: usize, error: Option<&Diagnostic>) -> bool {
+    /// Shows what there is to say of one excerpt, and says whether it was free of errors.
+    fn show_diagnostics(&self, excerpt: Excerpt, first_entry: usize, error: Option<&Diagnostic>) -> bool {
         let accounts = &self.flags.accounts;
         let told = self.log.entries()[first_entry..].iter().filter_map(|entry| match entry.record() {
             Record::Diagnostic(diagnostic) => Some(diagnostic),
@@ -154,7 +154,7 @@ impl Invocation<'_> {
         });
         let mut diagnostics: Vec<_> = told.chain(error).cloned().collect();
         if let Some(strictness) = self.flags.checks.verify_diagnostics {
-            diagnostics = expectations::mismatches(&self.cx, self.source.name(), chunk, &diagnostics, strictness);
+            diagnostics = expectations::mismatches(&self.cx, self.source.name(), excerpt, &diagnostics, strictness);
         }
         let renderer = Renderer::new(&self.cx, &self.source);
         diagnostics.iter().for_each(|diagnostic| renderer.show(diagnostic));

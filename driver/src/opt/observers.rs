@@ -1,5 +1,7 @@
 //! What happens between passes: `--verify-each` and `--mlir-print-ir-*`.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use tessir_ir_core::pass::{Log, Observer, PassDef};
 use tessir_ir_core::{Ir, Op, PrintOptions, Result};
 
@@ -18,28 +20,44 @@ impl Observer for VerifyEach {
 }
 
 pub(super) struct Dumper<'a> {
-    pub(super) flags: &'a DumpFlags,
-    pub(super) options: PrintOptions,
+    flags: &'a DumpFlags,
+    options: PrintOptions,
+    /// That of the module before the running pass, if only a change is to be shown.
+    fingerprint: Option<u64>,
 }
 
-impl Dumper<'_> {
-    fn dump(&self, moment: &str, pass: &PassDef, ir: &Ir, root: Op) {
-        let (name, flag, text) = (pass.name(), pass.flag(), ir.print(root, &self.options));
-        show(format_args!("// -----// IR Dump {moment} {name} ({flag}) //----- //\n{text}\n"));
+impl<'a> Dumper<'a> {
+    pub(super) fn new(flags: &'a DumpFlags, options: PrintOptions) -> Self {
+        Self { flags, options, fingerprint: None }
     }
+}
+
+fn dump(moment: &str, pass: &PassDef, outcome: &str, text: &str) {
+    let title = format!("IR Dump {moment} {}{outcome} ({})", pass.name(), pass.flag());
+    show(format_args!("// -----// {title} //----- //\n{text}\n"));
+}
+
+/// A hash of all that a pass can change. A blob never changes, so its name stands for it.
+fn fingerprint(ir: &Ir, root: Op) -> u64 {
+    let mut options = PrintOptions::default();
+    options.debug_info = true;
+    options.elide_resources_larger_than = Some(0);
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(ir.print(root, &options))
 }
 
 impl Observer for Dumper<'_> {
     fn before(&mut self, pass: &PassDef, ir: &Ir, root: Op, _log: &mut Log) -> Result {
-        if self.flags.before_all || self.flags.before.iter().any(|flag| flag == pass.flag()) {
-            self.dump("Before", pass, ir, root);
+        if self.flags.are_wanted_before(pass) {
+            dump("Before", pass, "", &ir.print(root, &self.options));
         }
+        self.fingerprint =
+            (self.flags.after_change && self.flags.are_wanted_after(pass)).then(|| fingerprint(ir, root));
         Ok(())
     }
 
     fn after(&mut self, pass: &PassDef, ir: &Ir, root: Op, _log: &mut Log) -> Result {
-        if self.flags.after_all || self.flags.after.iter().any(|flag| flag == pass.flag()) {
-            self.dump("After", pass, ir, root);
+        if self.flags.are_wanted_after(pass) && self.fingerprint.is_none_or(|before| before != fingerprint(ir, root)) {
+            dump("After", pass, "", &ir.print(root, &self.options));
         }
         Ok(())
     }

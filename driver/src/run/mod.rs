@@ -8,13 +8,12 @@ use std::process::ExitCode;
 use clap::FromArgMatches;
 pub(crate) use flags::{LIMIT_ADVICE, LimitFlags};
 use tessir_analysis::interpret::{Cause, Interpreter, Run, Statistics, Stop};
-use tessir_ir_core::{Attr, Context, Diagnostic, Ir, ParseOptions, Registry, Type};
+use tessir_ir_core::{Attr, Context, Diagnostic, Ir, ParseOptions, Registry, Source, Type};
 
 use self::flags::Flags;
 use crate::diagnostics::{Renderer, show};
 use crate::error::Error;
-use crate::input::{self, Source};
-use crate::process;
+use crate::{input, process};
 
 /// A command like `tessir-run`, over any dialects.
 #[derive(Debug)]
@@ -34,25 +33,24 @@ impl RunTool {
     pub fn main(self) -> ExitCode {
         process::run_main(self.name, || {
             let flags = Flags::from_arg_matches(&process::parse_flags(&mut flags::command(self.name, self.version))?)?;
-            let bytes = input::read(&flags.input)?;
-            let source = Source::decode(&flags.input, &bytes)?;
+            let source = input::read(&flags.input)?;
             Invocation { flags, cx: Context::new(self.registry), source }.run()
         })
     }
 }
 
 /// The work on one input.
-struct Invocation<'a> {
+struct Invocation {
     flags: Flags,
     cx: Context,
-    source: Source<'a>,
+    source: Source,
 }
 
-impl Invocation<'_> {
+impl Invocation {
     fn run(&self) -> Result<(), Error> {
         let Flags { entry, limits, .. } = &self.flags;
         let mut ir = Ir::new(&self.cx);
-        let module = ir.parse(self.source.whole().text, &self.parse_options()).map_err(|it| self.refuse(&[it]))?;
+        let module = ir.parse_source(&self.source, &self.parse_options()).map_err(|it| self.refuse(&[it]))?;
         let interpreter = Interpreter::new(&ir, module).with_limits(limits.limits());
         let (inputs, results) = interpreter.signature(entry).map_err(|stop| self.stopped(stop))?;
         let arguments = self.arguments(inputs)?;
@@ -73,7 +71,7 @@ impl Invocation<'_> {
 
     fn parse_options(&self) -> ParseOptions {
         let mut options = ParseOptions::default();
-        options.file_name = self.source.name().into();
+
         options.allow_unregistered = self.flags.allow_unregistered_dialect;
         options
     }

@@ -100,3 +100,36 @@ fn the_tool_tells_its_version_and_dialects() {
     assert_eq!(opt(&["--version"], "").output(), format!("tessir-opt {}\n", env!("CARGO_PKG_VERSION")));
     assert!(opt(&["--show-dialects"], "").output().starts_with("Available Dialects: affine,arith,"));
 }
+
+#[test]
+fn a_pass_that_only_mlir_has_gets_the_way_on() {
+    assert!(opt(&["--convert-func-to-llvm=index-bitwidth=32"], SUMS).complaint().contains("--emit=llvm-ir"));
+    let complaint = opt(&["-p", "func.func(cse,tosa-to-linalg)"], SUMS).complaint();
+    assert!(complaint.contains("'tosa-to-linalg' is a pass of MLIR that tessir does not have"), "{complaint}");
+}
+
+#[test]
+fn a_remarks_filter_must_match_a_pass() {
+    assert!(opt(&["--cse", "--remarks-filter=bufferise"], SUMS).complaint().contains("'bufferise' matches no pass"));
+}
+
+#[test]
+fn only_the_passes_that_change_something_are_dumped() {
+    let dumps = opt(&["--symbol-dce", "--cse", "--cse", "--mlir-print-ir-after-change"], SUMS).messages();
+    let titles: Vec<_> = dumps.lines().filter(|line| line.contains("IR Dump")).collect();
+    assert_eq!(titles, ["// -----// IR Dump After Cse (cse) //----- //"]);
+}
+
+#[test]
+fn the_pipeline_can_be_dumped() {
+    let dump = opt(&["--cse", "--canonicalize=top-down=0", "--dump-pass-pipeline"], SUMS).messages();
+    assert_eq!(dump, "Pass Manager with 2 passes:\nbuiltin.module(cse,canonicalize{top-down=false})\n");
+}
+
+#[test]
+fn long_resources_can_be_left_out() {
+    let text = r#"module attributes {a.b = [dense_resource<a> : tensor<1xi8>, dense_resource<b> : tensor<2xi8>]} {}
+        {-# dialect_resources: { builtin: { a: "0x01000000AA", b: "0x01000000BBBB" } } #-}"#;
+    let output = opt(&["--mlir-elide-resource-strings-if-larger=14"], text).output();
+    assert!(output.contains("0x01000000AA") && !output.contains("BBBB"), "{output}");
+}

@@ -52,3 +52,41 @@ fn a_closed_pipe_ends_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
 }
+
+#[cfg(unix)]
+#[test]
+fn every_name_of_a_file_sees_the_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link, twin] = ["file", "link", "twin"].map(|name| folder.path().join(name));
+    std::os::unix::fs::symlink("file", &link).unwrap();
+    opt(&["-o", link.to_str().unwrap()], SUMS).output();
+    assert!(link.is_symlink() && fs::read_to_string(&file).unwrap().contains("@sums"));
+
+    fs::hard_link(&file, &twin).unwrap();
+    opt(&["-o", twin.to_str().unwrap()], "").output();
+    assert_eq!(fs::read_to_string(&file).unwrap(), "module {\n}\n\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_redirected_standard_output_can_be_named() {
+    let mut redirected = tempfile::NamedTempFile::new().unwrap();
+    redirected.write_all(b"start\n").unwrap();
+    let mut command = opt_command(&["-o", "/dev/stdout"]);
+    crate::command::finish(command.stdout(redirected.as_file().try_clone().unwrap()), "").output();
+    redirected.write_all(b"end\n").unwrap();
+    assert_eq!(fs::read_to_string(&redirected).unwrap(), "start\nmodule {\n}\n\nend\n");
+}
+
+#[test]
+fn no_result_replaces_the_input_or_another_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a.mlir", "./a.mlir", "new", "./new"].map(|name| folder.path().join(name));
+    let [input, same_input, new, same_new] = paths.each_ref().map(|path| path.to_str().unwrap());
+    fs::write(input, SUMS).unwrap();
+    assert!(opt(&[input, "--report", same_input], "").complaint().contains("which is the input"));
+    assert!(opt(&[input, "--emit=cfg-dot", "-o", same_input], "").complaint().contains("which is the input"));
+    assert!(opt(&[input, "--report", new, "-o", same_new], "").complaint().contains("also the file of -o"));
+    assert_eq!(fs::read_to_string(input).unwrap(), SUMS);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}

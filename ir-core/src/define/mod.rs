@@ -24,7 +24,7 @@ pub use crate::{enum_attr, flags_attr, op, type_constraints};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Trait {
-    /// Has no effect and is defined for all operands, so it may run where the program would not have run it.
+    /// Has no effect, and is defined for all operands unless its `speculatable` hook says otherwise.
     Pure,
     /// Has no effect, but may be undefined for some operands, as a division is.
     NoMemoryEffect,
@@ -32,6 +32,14 @@ pub enum Trait {
     RecursiveEffects,
     /// Prints, stops the program or the like, but touches no memory beyond what it declares.
     Observable,
+    /// Its results depend on the op around it, as a loop's counter does, so it never merges with an op elsewhere.
+    DependsOnParent,
+    /// It changes what the ops directly in its regions do, as a mask does, so they depend on their parent.
+    ModifiesContents,
+    /// Its results are integers that are never negative, as sizes are.
+    NonNegative,
+    /// Its index operands are affine dimensions or symbols, so they may be valid only at the top of a function.
+    AffineOperands,
     /// Ends a block.
     Terminator,
     /// A terminator that hands all its operands to its parent.
@@ -93,6 +101,7 @@ pub struct Hooks {
     pub verify_symbols: Option<fn(&Ir, Op, &Symbols) -> Result>,
     pub fold: Option<fn(&Ir, Op) -> Option<Folded>>,
     pub canonicalize: Option<Canonicalize>,
+    pub fill_regions: Option<fn(&mut Builder<'_>, Op)>,
     pub speculatable: Option<fn(&Ir, Op) -> bool>,
     pub names: Option<&'static [&'static str]>,
     pub name_with: Option<fn(&Ir, Op, &mut String)>,

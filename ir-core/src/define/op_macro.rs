@@ -57,7 +57,9 @@
 /// `fn(&Context, Type) -> Option<Type>` such as [`same`]. A result whose constraint has one type says `= _`.
 ///
 /// `build` takes a [`Builder`], the operands, the `attributes`, the types of the results that have no rule, and the
-/// successors. It leaves the regions empty; [`Ir::set_attr`] sets the other attributes.
+/// successors. It leaves the regions empty, unless the op has `fill_regions`.
+/// `edit` has a typed setter for each attribute, as in
+/// `peek.edit(ir).is_cached(false)`, and [`Ir::set_attr`] sets or removes any attribute by its name.
 ///
 /// # Hooks
 ///
@@ -72,7 +74,8 @@
 /// | `verify_symbols` | `fn(&Ir, op, &Symbols) -> Result`, run last |
 /// | `fold` | `fn(&Ir, op) -> Option<Folded>`, for an op with one result |
 /// | `canonicalize` | `fn(&mut Builder, op) -> Option<Changed>`, with the builder before the op; `None` if nothing changed |
-/// | `speculatable` | `fn(&Ir, op) -> bool`: whether an op that is not `Pure` is defined for the operands that it has |
+/// | `fill_regions` | `fn(&mut Builder, op)`: makes the regions that the rest of the op implies; `build` calls it last |
+/// | `speculatable` | `fn(&Ir, op) -> bool`: whether the op is sure to be defined for the operands that it has |
 /// | `names` | `&["name"]`: what each result group is called in print |
 /// | `name_with` | `fn(&Ir, op, &mut String)`: writes the first result's name |
 /// | `argument_name` | `fn(&Ir, op, Value) -> Option<&'static str>`: what an entry block's argument is called |
@@ -223,11 +226,35 @@ macro_rules! __op_parts {
             )
             .with_effects(&[$($(($crate::EffectKind::$effect, stringify!($target))),*)?]);
 
+            /// Sets the op's attributes.
+            pub struct __Editor<'a>(&'a mut $crate::Ir, $crate::Op);
+
+            #[allow(clippy::wrong_self_convention)]
+            impl __Editor<'_> {
+                $($(part!(setter $required $q_type, __Slot::$required as usize);)*)?
+                $($(part!(setter $optional $p_type, __Slot::$optional as usize);)*)?
+                $($(part!(setter $filled $d_type, __Slot::$filled as usize);)*)?
+                $($(
+                    /// Sets or removes the flag.
+                    #[inline]
+                    pub fn $flag(self, is_set: bool) -> Self {
+                        __::store(self.0, self.1, __Slot::$flag as usize, is_set.then_some($crate::Attr::UNIT));
+                        self
+                    }
+                )*)?
+            }
+
             impl $handle {
+                /// A setter for each attribute, under the name of its accessor.
+                #[inline]
+                pub fn edit(self, ir: &mut $crate::Ir) -> __Editor<'_> {
+                    __Editor(ir, self.0)
+                }
+
                 /// The definition.
                 pub const DEF: &'static $crate::OpDef = &__DEF;
 
-                /// Makes the op, with empty regions and none of its optional attributes.
+                /// Makes the op, with none of its optional attributes, and only the regions that it implies.
                 pub fn build(
                     builder: &mut $crate::Builder<'_>,
                     $($($operand: part!(type $o_kind $crate::Value),)*)?
@@ -243,7 +270,7 @@ macro_rules! __op_parts {
                     )*)?
                     $($(part!(results builder state $result $r_kind (__Result::$result as usize) $($r_rule)?);)*)?
                     $($(state.add_successors(part!(slice $s_kind $successor));)*)?
-                    Self(builder.create(&state))
+                    Self(__::build(builder, &state))
                 }
 
                 $($(
@@ -351,6 +378,16 @@ macro_rules! __op_part {
         }
     };
 
+    (setter $name:ident $type:ty, $slot:expr) => {
+        /// Sets the attribute.
+        #[inline]
+        pub fn $name(self, value: <$type as $crate::define::Property>::Value<'_>) -> Self {
+            let attr = <$type as $crate::define::Property>::encode(self.0, value);
+            $crate::define::support::store(self.0, self.1, $slot, Some(attr));
+            self
+        }
+    };
+
     (region $name:ident $kind:ident) => { $crate::__op_part!(region $name $kind $kind) };
     (region $name:ident $kind:ident $blocks:ident) => {
         $crate::define::support::RegionDef {
@@ -377,6 +414,7 @@ macro_rules! __op_part {
     (hook verify_regions $handle:ident $hook:expr) => { $crate::__op_part!(with_handle $handle $hook) };
     (hook fold $handle:ident $hook:expr) => { $crate::__op_part!(with_handle $handle $hook) };
     (hook canonicalize $handle:ident $hook:expr) => { $crate::__op_part!(with_handle $handle $hook) };
+    (hook fill_regions $handle:ident $hook:expr) => { $crate::__op_part!(with_handle $handle $hook) };
     (hook speculatable $handle:ident $hook:expr) => { $crate::__op_part!(with_handle $handle $hook) };
     (hook $plain:ident $handle:ident $value:expr) => { $value };
 

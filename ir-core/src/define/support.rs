@@ -112,6 +112,7 @@ impl Hooks {
         verify_symbols: None,
         fold: None,
         canonicalize: None,
+        fill_regions: None,
         speculatable: None,
         names: None,
         name_with: None,
@@ -197,4 +198,18 @@ pub fn infer_results(ir: &Ir, state: &mut OpState, group: usize) {
         *ty = (rule.derive)(ir, *ty).unwrap_or_else(|| panic!("{} cannot be built on {}", def.name, ty.to_text(ir)));
     }
     state.add_results(&types);
+}
+
+/// Sets or removes a declared attribute.
+pub fn store(ir: &mut Ir, op: Op, slot: usize, attr: Option<Attr>) {
+    ir.set_attr(op, op.def(ir).attributes[slot].name, attr);
+}
+
+/// Makes the op that a handle's `build` has described.
+pub fn build(builder: &mut crate::Builder<'_>, state: &OpState) -> Op {
+    let op = builder.create(state);
+    if let Some(fill_regions) = state.def.hooks.fill_regions {
+        fill_regions(builder, op);
+    }
+    op
 }

@@ -48,6 +48,20 @@ impl InsertPoint {
 }
 
 /// An [`Ir`] with a point at which, and a location with which, new ops are made. It dereferences to the IR.
+///
+/// ```
+/// use tessir_ir_core::builtin::{Module, UnrealizedConversionCast};
+/// use tessir_ir_core::{Builder, Context, InsertPoint, Ir, Location, Type};
+///
+/// let mut ir = Ir::new(&Context::default());
+/// let module = Module::new(&mut ir, Location::UNKNOWN);
+/// let end = InsertPoint::End(module.body(&ir));
+/// let cast = UnrealizedConversionCast::build(&mut Builder::new(&mut ir, end, Location::UNKNOWN), &[], &[Type::I32]);
+/// module.edit(&mut ir).name("example");
+///
+/// assert_eq!(cast.parent(&ir), Some(*module));
+/// assert_eq!(module.name(&ir), Some("example"));
+/// ```
 #[derive(Debug)]
 pub struct Builder<'a> {
     ir: &'a mut Ir,

@@ -52,7 +52,9 @@ impl Ir {
 
     /// A deep copy, in no block, of an op of another IR with the same context. The op uses no value from outside it.
     pub fn import(&mut self, source: &Ir, op: Op) -> Op {
-        Copier::run(self, Some(source), &mut Mapping::default(), |copier| copier.copy_op(op))
+        let copy = Copier::run(self, Some(source), &mut Mapping::default(), |copier| copier.copy_op(op));
+        self.hold_blobs_of(copy);
+        copy
     }
 }
 

@@ -117,6 +117,7 @@ impl Ir {
 
     /// Gives `to` the undeclared attributes of `from`, in place of its own.
     pub fn copy_discardable_attrs(&mut self, from: impl Into<Op>, to: impl Into<Op>) {
+        self.forget_verification();
         self.ops[to.into()].discardable = self.ops[from.into()].discardable;
     }
 
@@ -133,6 +134,7 @@ impl Ir {
 
     /// Changes a value's type, and nothing else.
     pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.forget_verification();
         self.values[value].ty = ty;
         if let Some(mut journal) = self.journal.take() {
             journal.extend(value.users(self).chain(value.defining_op(self)));
@@ -142,6 +144,7 @@ impl Ir {
 
     /// Appends an argument to `block`.
     pub fn add_argument(&mut self, block: Block, ty: Type, location: Location) -> Value {
+        self.forget_verification();
         let owner = Owner::Block(block, self.argument_locations.len() as u32);
         self.argument_locations.push(location);
         let position = block.arguments(self).len() as u32;
@@ -152,6 +155,7 @@ impl Ir {
 
     /// Keeps the arguments whose positions `keeps` accepts. The others must be unused by the time the IR is verified.
     pub fn retain_arguments(&mut self, block: Block, mut keeps: impl FnMut(usize) -> bool) {
+        self.forget_verification();
         let mut arguments = std::mem::take(&mut self.blocks[block].arguments);
         arguments.retain(|argument| keeps(argument.position(self)));
         for (position, &argument) in arguments.iter().enumerate() {

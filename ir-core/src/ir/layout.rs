@@ -65,6 +65,7 @@ impl Ir {
     }
 
     fn join_blocks(&mut self, region: Region, left: Option<Block>, right: Option<Block>) {
+        self.forget_verification();
         *left.map_or(&mut self.regions[region].first, |left| &mut self.blocks[left].next) = right;
         *right.map_or(&mut self.regions[region].last, |right| &mut self.blocks[right].previous) = left;
     }

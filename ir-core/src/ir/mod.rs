@@ -15,6 +15,7 @@ mod walk;
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use id_arena::{Arena, ArenaBehavior};
 use smallvec::SmallVec;
@@ -26,6 +27,7 @@ pub(crate) use state::SEGMENT_SIZES;
 pub use value::{Definition, Use};
 
 use crate::id::{Id, define_id};
+use crate::resources::HeldBlobs;
 use crate::{Attr, Context, Ident, Location, NamedAttr, OpDef, Type};
 
 define_id! {
@@ -170,6 +172,17 @@ struct UseLink {
 ///
 /// Nothing is ever freed, so an id stays valid, and is never given out again, after its op is erased. An id means
 /// something only in the `Ir` that made it.
+///
+/// ```
+/// use tessir_ir_core::{Context, Ir, ParseOptions, PrintOptions};
+///
+/// let mut ir = Ir::new(&Context::default());
+/// let module = ir.parse("%x = unrealized_conversion_cast to i32", &ParseOptions::default())?;
+/// let unused: Vec<_> = module.walk(&ir).filter(|op| op.is_dead(&ir)).collect();
+/// unused.into_iter().for_each(|op| ir.erase(op));
+/// assert_eq!(ir.print(module, &PrintOptions::default()), "module {\n}\n");
+/// # Ok::<(), tessir_ir_core::Diagnostic>(())
+/// ```
 pub struct Ir {
     cx: Context,
     ops: Arena<OpData, Compact<Op>>,
@@ -187,6 +200,9 @@ pub struct Ir {
     argument_locations: Vec<Location>,
     /// Other tools' entries in the file's resource section: for each tool, its keys with their strings or booleans.
     pub(crate) external_resources: Vec<(Ident, Vec<NamedAttr>)>,
+    pub(crate) blobs: HeldBlobs,
+    /// An op that has passed the verifier since the last change.
+    pub(crate) verified: OnceLock<Op>,
     /// The ops that changes have touched, while someone is asking.
     journal: Option<Vec<Op>>,
 }
@@ -209,6 +225,8 @@ impl Ir {
             group_end_pool: Vec::new(),
             argument_locations: Vec::new(),
             external_resources: Vec::new(),
+            blobs: HeldBlobs::default(),
+            verified: OnceLock::new(),
             journal: None,
         }
     }
@@ -224,8 +242,20 @@ impl Ir {
         self.ops.len()
     }
 
+    /// All ops that have not been erased, in a block or not.
+    pub(crate) fn live_ops(&self) -> impl Iterator<Item = Op> {
+        self.ops.iter().filter(|(_, data)| !data.is_erased).map(|(op, _)| op)
+    }
+
+    /// Every change that can make valid IR invalid calls this.
+    #[inline]
+    fn forget_verification(&mut self) {
+        self.verified.take();
+    }
+
     #[inline]
     fn touch(&mut self, op: Op) {
+        self.forget_verification();
         if let Some(journal) = &mut self.journal {
             journal.push(op);
         }

@@ -47,7 +47,7 @@ impl Op {
     /// The error "'name' op `message`", at the op.
     #[cold]
     pub fn error(self, ir: &Ir, message: impl Display) -> Diagnostic {
-        Diagnostic::error(self.location(ir), format!("'{}' op {message}", self.name(ir)))
+        Diagnostic::error(self.location(ir), format!("'{}' op {message}", self.name(ir))).placed(ir)
     }
 
     /// Nothing if `holds`; else the error "'name' op `message`". Pass `format_args!`, which costs nothing until then.

@@ -1,7 +1,7 @@
 //! Reads and builds the contents of `dense` and `dense_resource` attributes.
 
 use super::Scalar;
-use crate::{Attr, AttrKind, Context, Type, TypeKind};
+use crate::{Attr, AttrKind, Blob, Context, Type, TypeKind};
 
 impl Type {
     /// The bytes that a number of this type, which may be complex, takes in a dense attribute.
@@ -13,50 +13,79 @@ impl Type {
     }
 }
 
-/// The numbers in a constant tensor or vector, in row-major order.
-#[derive(Clone, Copy, Debug)]
+/// The numbers in a constant tensor or vector, in row-major order. They keep their blob alive, if they have one.
+#[derive(Clone, Debug)]
 pub struct Elements<'a> {
     cx: &'a Context,
     element: Type,
     element_size: usize,
     count: usize,
     /// One element if this is a splat, and else `count` of them.
-    bytes: &'a [u8],
+    storage: Storage<'a>,
+}
+
+#[derive(Clone, Debug)]
+enum Storage<'a> {
+    Interned(&'a [u8]),
+    Shared(Blob),
+}
+
+/// Compares the stored numbers, whatever their shapes.
+impl PartialEq for Elements<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.element == other.element && self.count == other.count && self.bytes() == other.bytes()
+    }
+}
+
+impl Eq for Elements<'_> {}
+
+impl std::hash::Hash for Elements<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.bytes().hash(state);
+    }
 }
 
 impl<'a> Elements<'a> {
     /// The number of elements, which for a splat can be far more than memory holds.
-    pub fn len(self) -> usize {
+    pub fn len(&self) -> usize {
         self.count
     }
 
     /// Whether there is no element.
-    pub fn is_empty(self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.count == 0
     }
 
     /// Whether one stored element stands for all.
-    pub fn is_splat(self) -> bool {
-        self.bytes.len() == self.element_size
+    pub fn is_splat(&self) -> bool {
+        self.bytes().len() == self.element_size
+    }
+
+    /// The little-endian encodings of all elements, or of the one of a splat.
+    pub fn bytes(&self) -> &[u8] {
+        match &self.storage {
+            Storage::Interned(bytes) => bytes,
+            Storage::Shared(blob) => blob.bytes(),
+        }
     }
 
     /// The little-endian encoding of the element at `index`. A complex number's real part comes first.
-    pub fn bytes_at(self, index: usize) -> Option<&'a [u8]> {
+    pub fn bytes_at(&self, index: usize) -> Option<&[u8]> {
         (index < self.count).then(|| self.stored_bytes(index))
     }
 
     /// As [`bytes_at`](Self::bytes_at), for an index that is in range or a splat, which even an empty shape can be.
-    pub(crate) fn stored_bytes(self, index: usize) -> &'a [u8] {
-        if self.is_splat() { self.bytes } else { &self.bytes[index * self.element_size..][..self.element_size] }
+    pub(crate) fn stored_bytes(&self, index: usize) -> &[u8] {
+        if self.is_splat() { self.bytes() } else { &self.bytes()[index * self.element_size..][..self.element_size] }
     }
 
     /// The element at `index`, unless that is out of range or the elements are complex.
-    pub fn get(self, index: usize) -> Option<Scalar> {
+    pub fn get(&self, index: usize) -> Option<Scalar> {
         Scalar::from_le_bytes(self.cx, self.element, self.bytes_at(index)?)
     }
 
     /// The element at `index` as an attribute. A complex number is the array `[real, imaginary]`.
-    pub fn attr_at(self, index: usize) -> Option<Attr> {
+    pub fn attr_at(&self, index: usize) -> Option<Attr> {
         let (cx, bytes) = (self.cx, self.bytes_at(index)?);
         let scalar = |ty, bytes| Some(cx.scalar_attr(Scalar::from_le_bytes(cx, ty, bytes)?, ty));
         let TypeKind::Complex(part) = *self.element.kind(cx) else { return scalar(self.element, bytes) };
@@ -76,14 +105,13 @@ impl Attr {
         let ty = self.ty(cx)?;
         let element = ty.element(cx)?;
         let (element_size, count) = (element.byte_size(cx)?, usize::try_from(ty.element_count(cx)?).ok()?);
-        let bytes = match self.kind(cx) {
-            AttrKind::Dense { bytes, .. } => bytes,
-            AttrKind::DenseResource { resource, .. } => {
-                Some(resource.blob(cx)?.bytes()).filter(|bytes| Some(bytes.len()) == count.checked_mul(element_size))?
-            }
+        let is_whole = |blob: &Blob| Some(blob.bytes().len()) == count.checked_mul(element_size);
+        let storage = match self.kind(cx) {
+            AttrKind::Dense { bytes, .. } => Storage::Interned(bytes),
+            AttrKind::DenseResource { resource, .. } => Storage::Shared(resource.blob(cx).filter(is_whole)?),
             _ => return None,
         };
-        Some(Elements { cx, element, element_size, count, bytes })
+        Some(Elements { cx, element, element_size, count, storage })
     }
 
     /// The one number that a scalar attribute holds, or that every element of a splat equals.
@@ -107,10 +135,16 @@ impl Attr {
 impl Context {
     /// `dense<...> : ty` from every element, or from one that stands for all. A complex number is given as two parts.
     ///
-    /// `None` if `ty` is not a static shape of numbers, or the count does not fit it.
+    /// `None` if `ty` is not a static shape of numbers, or the numbers are of another type or do not fit it in count.
     pub fn dense_attr(&self, ty: Type, elements: impl IntoIterator<Item = Scalar>) -> Option<Attr> {
+        let number = ty.element(self)?.part_or_self(self);
         let mut bytes = Vec::new();
-        elements.into_iter().for_each(|element| element.write_le_bytes(&mut bytes));
+        for element in elements {
+            if !element.has_type(self, number) {
+                return None;
+            }
+            element.write_le_bytes(&mut bytes);
+        }
         self.dense_attr_from_bytes(ty, bytes)
     }
 
@@ -130,16 +164,20 @@ impl Context {
     }
 
     /// `value` as a constant of type `ty`: a scalar, or a splat if `ty` is a static shape of such scalars.
+    ///
+    /// `None` if `ty` is neither, as when the value has another width or format.
     pub fn uniform_attr(&self, value: impl Into<Scalar>, ty: Type) -> Option<Attr> {
-        match ty.bit_width(self) {
-            Some(_) => Some(self.scalar_attr(value, ty)),
-            None => self.dense_attr(ty, [value.into()]),
-        }
+        let value = value.into();
+        if value.has_type(self, ty) { Some(self.scalar_attr(value, ty)) } else { self.splat_attr(value, ty) }
+    }
+
+    fn splat_attr(&self, value: Scalar, ty: Type) -> Option<Attr> {
+        if value.has_type(self, ty.element(self)?) { self.dense_attr(ty, [value]) } else { None }
     }
 
     /// Clears the bits above each number's width, so that equal constants are one attribute.
     fn clear_padding(&self, element: Type, bytes: &mut [u8]) {
-        let number = if let TypeKind::Complex(part) = *element.kind(self) { part } else { element };
+        let number = element.part_or_self(self);
         let (Some(width), Some(size)) = (number.bit_width(self), number.byte_size(self)) else { return };
         let padding = 8 * size as u32 - width;
         if padding > 0 {

@@ -43,6 +43,14 @@ impl Scalar {
         Some(ApInt::from_le_bytes(ty.bit_width(cx)?, bytes).into())
     }
 
+    /// Whether the number has the kind, and the width or format, of `ty`.
+    pub fn has_type(&self, cx: &Context, ty: Type) -> bool {
+        match self {
+            Self::Int(value) => ty.is_int_or_index(cx) && ty.bit_width(cx) == Some(value.width()),
+            Self::Float(value) => ty.float_format(cx) == Some(value.format()),
+        }
+    }
+
     /// Appends the encoding, in as many bytes as [`Type::byte_size`] gives.
     pub fn write_le_bytes(&self, out: &mut Vec<u8>) {
         match self {

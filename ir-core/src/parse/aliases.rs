@@ -3,12 +3,15 @@
 use hashbrown::HashMap;
 
 use super::{Mark, Parser};
-use crate::{Attr, MAX_NESTING, Result, Type};
+use crate::{Attr, AttrKind, Context, MAX_NESTING, Result, Type};
 
 /// How many bytes longer than the whole file an alias may be once the aliases in it are written out.
 ///
 /// Without a limit, sixty lines that each double the one before could never be printed.
 const MAX_EXPANSION: usize = 1 << 28;
+
+/// All uses of aliases together may add [`MAX_EXPANSION`] and this many times the length of the file.
+const MAX_GROWTH: usize = 16;
 
 /// Longer texts seldom repeat, and searching for their end would be quadratic in their nesting.
 const LONGEST_REMEMBERED_TEXT: usize = 256;
@@ -21,6 +24,9 @@ pub(super) struct Aliases<'a> {
     /// The greatest depth, and the bytes that aliases added, since the innermost measurement began.
     deepest: usize,
     expansion: usize,
+    is_defining: bool,
+    /// The bytes that the uses of aliases in ops add to the printed program.
+    pub(super) printed: usize,
 }
 
 /// A type or attribute, with what it would cost to write it out in place.
@@ -35,11 +41,20 @@ pub(super) struct Measured<T> {
 pub(super) trait Aliasable: Copy {
     const NOUN: &str;
 
+    /// Whether the printer gives it an alias too, so that a use costs nothing.
+    fn keeps_alias(self, _cx: &Context) -> bool {
+        false
+    }
+
     fn table<'t, 'a>(aliases: &'t mut Aliases<'a>) -> &'t mut HashMap<&'a str, Measured<Self>>;
 }
 
 impl Aliasable for Attr {
     const NOUN: &str = "attribute";
+
+    fn keeps_alias(self, cx: &Context) -> bool {
+        matches!(self.kind(cx), AttrKind::AffineMap { .. } | AttrKind::IntegerSet { .. } | AttrKind::Location(_))
+    }
 
     fn table<'t, 'a>(aliases: &'t mut Aliases<'a>) -> &'t mut HashMap<&'a str, Measured<Self>> {
         &mut aliases.attrs
@@ -77,7 +92,9 @@ impl Parser<'_> {
             return Err(self.error_at(start, format!("{noun} names with a '.' are reserved for dialect-defined names")));
         }
         self.punctuation("=", format_args!("in {noun} alias definition"))?;
+        self.aliases.is_defining = true;
         let measured = self.measure(read)?;
+        self.aliases.is_defining = false;
         if measured.length > self.text.len() + MAX_EXPANSION {
             let limit = MAX_EXPANSION >> 20;
             return Err(self.error_at(start, format!("alias '{name}' expands by more than the limit of {limit} MiB")));
@@ -88,10 +105,30 @@ impl Parser<'_> {
 
     /// What the alias `name`, just taken from `start`, stands for.
     pub(super) fn resolve_alias<T: Aliasable>(&mut self, name: &str, start: Mark) -> Result<T> {
-        match T::table(&mut self.aliases).get(name) {
-            Some(&measured) => self.reuse(measured, start),
-            None => Err(self.error_at(Mark(self.token_end), format!("undefined symbol alias id '{}'", &name[1..]))),
+        let Some(&measured) = T::table(&mut self.aliases).get(name) else {
+            return Err(self.error_at(Mark(self.token_end), format!("undefined symbol alias id '{}'", &name[1..])));
+        };
+        if !measured.value.keeps_alias(self.cx) {
+            self.charge(measured.length, start)?;
         }
+        self.reuse(measured, start)
+    }
+
+    /// Counts `length` bytes that the text at `start` adds to the printed program.
+    fn charge(&mut self, length: usize, start: Mark) -> Result {
+        if !self.aliases.is_defining {
+            self.aliases.printed += length;
+        }
+        if self.may_print(self.aliases.printed) {
+            return Ok(());
+        }
+        let limit = format!("{} MiB beyond {MAX_GROWTH} times the file", MAX_EXPANSION >> 20);
+        Err(self.error_at(start, format!("the uses of aliases expand by more than the limit of {limit}")))
+    }
+
+    /// Whether the uses of aliases may add so many bytes.
+    pub(super) fn may_print(&self, length: usize) -> bool {
+        length <= MAX_EXPANSION + MAX_GROWTH * self.text.len()
     }
 
     /// Reads `keyword<...>` through `read`, unless the same text has been read before.
@@ -102,6 +139,9 @@ impl Parser<'_> {
         let text = &self.text[start.0..][..length];
         if let Some(&measured) = T::table(&mut self.aliases).get(text) {
             self.skip(length);
+            if !measured.value.keeps_alias(self.cx) {
+                self.charge(measured.length - length, start)?;
+            }
             return self.reuse(measured, start);
         }
         let measured = self.measure(read)?;

@@ -17,6 +17,7 @@ pub use ops::{Argument, Operand};
 pub use scan::{Brackets, Mark};
 pub(crate) use scan::{continues_keyword, starts_keyword};
 
+use crate::source::DecodedBlobs;
 use crate::{Attr, Context, Ident, Ir, Resource, Result, Type};
 
 /// Where a text comes from, and what it may hold.
@@ -41,6 +42,8 @@ impl Default for ParseOptions {
 pub struct Parser<'a> {
     cx: &'a Context,
     text: &'a str,
+    /// The blobs whose digits the text lacks.
+    decoded_blobs: Option<&'a DecodedBlobs>,
     cursor: usize,
     /// The end of the last token taken.
     token_end: usize,
@@ -73,6 +76,7 @@ impl<'a> Parser<'a> {
         let mut parser = Self {
             cx,
             text,
+            decoded_blobs: None,
             cursor: 0,
             token_end: 0,
             file: cx.ident(&options.file_name),
@@ -99,8 +103,8 @@ impl<'a> Parser<'a> {
     }
 
     fn read_whole<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let value = read(&mut self)?;
-        if self.is_at_end() { Ok(value) } else { Err(self.error_here("unexpected text after the end")) }
+        let value = read(&mut self).map_err(|fault| fault.placed(self.cx))?;
+        if self.is_at_end() { Ok(value) } else { Err(self.error_here("unexpected text after the end").placed(self.cx)) }
     }
 }
 

@@ -73,8 +73,23 @@ impl Parser<'_> {
         let start = self.mark();
         let text = if self.byte(0) == b'"' { self.string()? } else { Default::default() };
         let (alignment, bytes) = self.decode_blob(&text, resource.name(self.cx), start)?;
-        resource.fill(self.cx, alignment, bytes.into());
+        let mut contents = self.bytes_decoded_ahead(start)?;
+        if contents.is_empty() {
+            contents = bytes;
+        } else {
+            contents.extend(bytes);
+        }
+        self.ir.fill_resource(resource, alignment, contents);
         Ok(())
+    }
+
+    /// The first bytes of the blob whose string is at `start`, if they were decoded when the file was read.
+    fn bytes_decoded_ahead(&self, start: Mark) -> Result<Vec<u8>> {
+        let Some((blobs, position)) = self.decoded_blobs.zip(self.location_of(start).plain_position()) else {
+            return Ok(Vec::new());
+        };
+        let complaint = "the blob has moved to the IR that was parsed from this source before; read the file again";
+        blobs.take(position).ok_or_else(|| self.error_at(start, complaint))
     }
 
     fn decode_blob(&self, text: &[u8], key: &str, start: Mark) -> Result<(u32, Vec<u8>)> {

@@ -26,7 +26,10 @@ pub trait Declared: Default + 'static {
     const DEF: &'static PassDef;
 
     #[doc(hidden)]
-    fn set_option(&mut self, field: &str, text: &str) -> Result<(), String>;
+    fn set_option(&mut self, field: &str, texts: &[&str]) -> Result<(), String>;
+
+    #[doc(hidden)]
+    fn option_texts(&self) -> Vec<String>;
 
     #[doc(hidden)]
     fn append_to(self, pipeline: &mut Pipeline);
@@ -39,6 +42,7 @@ pub struct PassDef {
     flag: &'static str,
     docs: &'static str,
     scope: Scope,
+    pub(super) nests_in_functions: bool,
     options: &'static [OptionDef],
     pub(super) append: fn(&mut Pipeline, &str) -> Result<(), SpecError>,
 }
@@ -52,7 +56,13 @@ impl PassDef {
         scope: Scope,
         options: &'static [OptionDef],
     ) -> Self {
-        Self { name, flag, docs, scope, options, append: super::spec::append_configured::<P> }
+        let append = super::spec::append_configured::<P>;
+        Self { name, flag, docs, scope, nests_in_functions: false, options, append }
+    }
+
+    #[doc(hidden)]
+    pub const fn nests_in_functions(self) -> Self {
+        Self { nests_in_functions: true, ..self }
     }
 
     /// The name of the struct.
@@ -120,7 +130,8 @@ fn first_paragraph(docs: &str) -> String {
 /// The doc comments are what `--help` shows. An option is named as its field, with dashes for underscores, and has
 /// any type that serde reads and writes: a `bool`, a number, a string, an enum, or an `Option` or `Vec` of these.
 /// The struct must then implement [`Pass`](super::Pass), or [`Composition`](super::Composition) if the scope is
-/// `Pipeline`.
+/// `Pipeline`. `nests_in_functions` after the scope `Module` lets a pipeline name the pass within `func.func(...)`,
+/// where it runs once, on the module that holds the functions.
 ///
 /// ```
 /// use tessir_ir_core::pass::{Declared, Log, Pass};
@@ -145,12 +156,12 @@ fn first_paragraph(docs: &str) -> String {
 /// ```
 #[macro_export]
 macro_rules! pass {
-    ($(#[doc = $docs:literal])+ $vis:vis struct $name:ident($flag:literal, $scope:ident);) => {
-        $crate::pass! { $(#[doc = $docs])+ $vis struct $name($flag, $scope) {} }
+    ($(#[doc = $docs:literal])+ $vis:vis struct $name:ident($flag:literal, $scope:ident $(, $mark:ident)?);) => {
+        $crate::pass! { $(#[doc = $docs])+ $vis struct $name($flag, $scope $(, $mark)?) {} }
     };
     (
         $(#[doc = $docs:literal])+
-        $vis:vis struct $name:ident($flag:literal, $scope:ident) {
+        $vis:vis struct $name:ident($flag:literal, $scope:ident $(, $mark:ident)?) {
             $($(#[doc = $field_docs:literal])+ $field:ident: $ty:ty = $default:expr),* $(,)?
         }
     ) => {
@@ -176,11 +187,15 @@ macro_rules! pass {
                 &[$($crate::pass::OptionDef::new(stringify!($field), concat!($($field_docs, "\n"),+), || {
                     $crate::pass::option_to_text(&Self::default().$field)
                 })),*],
-            );
+            )$(.$mark())?;
 
-            fn set_option(&mut self, _field: &str, _text: &str) -> ::std::result::Result<(), String> {
+            fn option_texts(&self) -> Vec<String> {
+                vec![$($crate::pass::option_to_text(&self.$field)),*]
+            }
+
+            fn set_option(&mut self, _field: &str, _texts: &[&str]) -> ::std::result::Result<(), String> {
                 $(if _field == stringify!($field) {
-                    self.$field = $crate::pass::option_from_text(_text)?;
+                    self.$field = $crate::pass::option_from_texts(_texts)?;
                 })*
                 Ok(())
             }

@@ -14,7 +14,7 @@ mod spec;
 pub use define::{Declared, OptionDef, PassDef, Scope};
 pub use log::{Entry, Log, Record, Topic};
 #[doc(hidden)]
-pub use options::{option_from_text, option_to_text};
+pub use options::{option_from_text, option_from_texts, option_to_text};
 pub use pipeline::{Composition, Pipeline};
 pub use run::{Observer, STACK_SIZE};
 pub use spec::SpecError;

@@ -9,7 +9,13 @@ use super::spec::{split_outside_brackets, unwrap_value};
 
 /// Reads the text after an option's `=`.
 pub fn option_from_text<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    T::deserialize(OptionText(text)).map_err(|error| error.to_string())
+    option_from_texts(&[text])
+}
+
+/// Reads the text after the `=` of each mention of an option. A list takes the items of all, anything else the last.
+pub fn option_from_texts<T: DeserializeOwned>(texts: &[&str]) -> Result<T, String> {
+    let (last, earlier) = texts.split_last().unwrap_or((&"", &[]));
+    T::deserialize(OptionText { last, earlier }).map_err(|error| error.to_string())
 }
 
 /// Writes a value as it would follow an option's `=`.
@@ -26,12 +32,15 @@ pub fn option_to_text(value: &impl Serialize) -> String {
 }
 
 /// The text says nothing of its type, so it is read as whatever the option asks for.
-struct OptionText<'a>(&'a str);
+struct OptionText<'a> {
+    last: &'a str,
+    earlier: &'a [&'a str],
+}
 
 macro_rules! deserialize_numbers {
     ($($method:ident $visit:ident $noun:literal,)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            visitor.$visit(self.0.parse().map_err(|_| Error::custom(concat!("expected ", $noun)))?)
+            visitor.$visit(self.last.parse().map_err(|_| Error::custom(concat!("expected ", $noun)))?)
         }
     )*};
 }
@@ -40,11 +49,11 @@ impl<'de> Deserializer<'de> for OptionText<'_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_str(self.0)
+        visitor.visit_str(self.last)
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.0 {
+        match self.last {
             "" | "true" | "True" | "TRUE" | "1" => visitor.visit_bool(true),
             "false" | "False" | "FALSE" | "0" => visitor.visit_bool(false),
             _ => Err(Error::custom("expected true or false")),
@@ -73,15 +82,19 @@ impl<'de> Deserializer<'de> for OptionText<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let items = split_outside_brackets(self.0, |separator| separator == ',').map_err(Error::custom)?;
-        visitor.visit_seq(SeqDeserializer::new(items.into_iter().map(|item| OptionText(unwrap_value(item)))))
+        let mut items = Vec::new();
+        for text in self.earlier.iter().chain([&self.last]) {
+            items.extend(split_outside_brackets(text, |separator| separator == ',').map_err(Error::custom)?);
+        }
+        let items = items.into_iter().map(|item| OptionText { last: unwrap_value(item), earlier: &[] });
+        visitor.visit_seq(SeqDeserializer::new(items))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _name: &str, cases: &[&str], visitor: V) -> Result<V::Value, Error> {
-        if !cases.contains(&self.0) {
+        if !cases.contains(&self.last) {
             return Err(Error::custom(format_args!("expected one of: {}", cases.join(", "))));
         }
-        visitor.visit_enum(self.0.into_deserializer())
+        visitor.visit_enum(self.last.into_deserializer())
     }
 
     serde::forward_to_deserialize_any! {

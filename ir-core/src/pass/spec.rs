@@ -1,15 +1,31 @@
 //! Reads pipelines and options as MLIR's command line spells them.
 
+use hashbrown::HashMap;
+
 use super::{Declared, OptionDef, PassDef, Pipeline, Scope};
 use crate::MAX_NESTING;
 
 const MODULE: &str = "builtin.module";
-const FUNCTION: &str = "func.func";
+pub(super) const FUNCTION: &str = "func.func";
 
 /// A pipeline's or an option's text that makes no sense.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SpecError(String);
+#[error("{message}")]
+pub struct SpecError {
+    message: String,
+    unknown_pass: Option<String>,
+}
+
+impl SpecError {
+    fn new(message: String) -> Self {
+        Self { message, unknown_pass: None }
+    }
+
+    /// The flag that no pass has, if that is the fault.
+    pub fn unknown_pass(&self) -> Option<&str> {
+        self.unknown_pass.as_deref()
+    }
+}
 
 /// The candidate that `name` is most likely a misspelling or a part of.
 fn nearest_name<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
@@ -29,8 +45,10 @@ pub(super) fn suggestion<S: AsRef<str>>(name: &str, candidates: impl IntoIterato
 impl PassDef {
     /// The pass among `known` whose flag this is.
     pub fn find(flag: &str, known: &[&'static PassDef]) -> Result<&'static PassDef, SpecError> {
-        let unknown =
-            || SpecError(format!("unknown pass '{flag}'{}", suggestion(flag, known.iter().map(|d| d.flag()))));
+        let unknown = || {
+            let hint = suggestion(flag, known.iter().map(|def| def.flag()));
+            SpecError { message: format!("unknown pass '{flag}'{hint}"), unknown_pass: Some(flag.into()) }
+        };
         known.iter().copied().find(|def| def.flag() == flag).ok_or_else(unknown)
     }
 }
@@ -62,8 +80,8 @@ impl Pipeline {
             }
             let (flag, options) = element.split_at(element.find('{').unwrap_or(element.len()));
             let pass = PassDef::find(flag.trim_end(), known)?;
-            if anchor == FUNCTION && pass.scope() == Scope::Module {
-                return Err(SpecError(format!("pass '{}' runs on '{MODULE}', not on '{anchor}'", pass.flag())));
+            if anchor == FUNCTION && pass.scope() == Scope::Module && !pass.nests_in_functions {
+                return Err(SpecError::new(format!("pass '{}' runs on '{MODULE}', not on '{anchor}'", pass.flag())));
             }
             self.add_with_options(pass, options)?;
         }
@@ -80,14 +98,18 @@ fn as_nest(element: &str) -> Option<(&str, &str)> {
 pub(super) fn append_configured<P: Declared>(pipeline: &mut Pipeline, options: &str) -> Result<(), SpecError> {
     let mut pass = P::default();
     let (flag, declared) = (P::DEF.flag(), P::DEF.options());
+    let mut mentions: HashMap<&str, Vec<&str>> = HashMap::new();
     for setting in split_outside_brackets(unwrap_value(options), char::is_whitespace)? {
         let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
         let Some(option) = declared.iter().find(|option| option.name() == name) else {
             let hint = suggestion(name, declared.iter().map(OptionDef::name));
-            return Err(SpecError(format!("pass '{flag}' has no option '{name}'{hint}")));
+            return Err(SpecError::new(format!("pass '{flag}' has no option '{name}'{hint}")));
         };
-        pass.set_option(option.field, unwrap_value(value))
-            .map_err(|cause| SpecError(format!("invalid value '{value}' for option '{name}' of '{flag}': {cause}")))?;
+        let texts = mentions.entry(option.field).or_default();
+        texts.push(unwrap_value(value));
+        pass.set_option(option.field, texts).map_err(|cause| {
+            SpecError::new(format!("invalid value '{value}' for option '{name}' of '{flag}': {cause}"))
+        })?;
     }
     pipeline.add(pass);
     Ok(())
@@ -113,7 +135,7 @@ pub(super) fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool)
             (_, '"' | '\'') => awaited.push(character),
             (_, '(') => awaited.push(')'),
             (_, '{') => awaited.push('}'),
-            (_, ')' | '}') => return Err(SpecError(format!("unmatched {character} in `{text}`"))),
+            (_, ')' | '}') => return Err(SpecError::new(format!("unmatched {character} in `{text}`"))),
             (None, _) if is_separator(character) => {
                 pieces.push(text[start..at].trim());
                 start = at + character.len_utf8();
@@ -121,11 +143,11 @@ pub(super) fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool)
             _ => {}
         }
         if awaited.len() > MAX_NESTING {
-            return Err(SpecError(format!("nesting is deeper than the limit of {MAX_NESTING}")));
+            return Err(SpecError::new(format!("nesting is deeper than the limit of {MAX_NESTING}")));
         }
     }
     if let Some(closer) = awaited.last() {
-        return Err(SpecError(format!("missing {closer} at the end of `{text}`")));
+        return Err(SpecError::new(format!("missing {closer} at the end of `{text}`")));
     }
     pieces.push(text[start..].trim());
     pieces.retain(|piece| !piece.is_empty());

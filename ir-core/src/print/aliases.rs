@@ -257,15 +257,9 @@ impl Printer<'_> {
         self
     }
 
-    /// The text of the whole file: what has been written, between the alias definitions and the resource section.
-    pub(super) fn finish_file(mut self) -> String {
-        if self.options.local_scope {
-            return self.out;
-        }
-        if !self.aliases.holes.is_empty() {
-            self.out = self.aliases.complete(take(&mut self.out));
-        }
-        self.resource_section();
-        self.out
+    /// Takes what has been written, with the definitions of its aliases around it.
+    pub(super) fn finish_ops(&mut self) -> String {
+        let ops = take(&mut self.out);
+        if self.aliases.holes.is_empty() { ops } else { self.aliases.complete(ops) }
     }
 }

@@ -71,12 +71,12 @@ impl Printer<'_> {
             (AttrKind::DenseStrings { strings, .. }, _) => {
                 self.nested_lists(shape, count, |p, at| p.string(&strings[at]))
             }
-            (_, Some(elements)) => self.nested_lists(shape, count, |p, at| p.stored_element(elements, at, element)),
+            (_, Some(elements)) => self.nested_lists(shape, count, |p, at| p.stored_element(&elements, at, element)),
             _ => self,
         }
     }
 
-    fn stored_element(&mut self, elements: Elements, index: usize, ty: Type) -> &mut Self {
+    fn stored_element(&mut self, elements: &Elements, index: usize, ty: Type) -> &mut Self {
         let bytes = elements.stored_bytes(index);
         let TypeKind::Complex(part) = *ty.kind(self.cx) else { return self.encoded_element(bytes, ty) };
         let (real, imaginary) = bytes.split_at(bytes.len() / 2);

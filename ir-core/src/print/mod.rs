@@ -26,6 +26,8 @@ pub struct PrintOptions {
     pub local_scope: bool,
     /// Leaves out the contents of constants that have more elements than this.
     pub elide_larger_than: Option<u64>,
+    /// Leaves out the resources whose text has more characters than this.
+    pub elide_resources_larger_than: Option<u64>,
 }
 
 /// MLIR text in the making. An op's custom syntax is written through one.

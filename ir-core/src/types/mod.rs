@@ -9,6 +9,15 @@ use crate::{Attr, AttrKind, Context, FloatFormat, Ident};
 
 define_id! {
     /// An interned type. Equal types have equal ids.
+    ///
+    /// ```
+    /// use tessir_ir_core::{Context, Extent, Type};
+    ///
+    /// let cx = Context::default();
+    /// let rows = cx.tensor_type(&[Extent::DYNAMIC, Extent::new(4)], Type::F32);
+    /// assert_eq!(rows.rank(&cx), Some(2));
+    /// assert_eq!(rows.to_text(&cx), "tensor<?x4xf32>");
+    /// ```
     pub Type
 }
 
@@ -208,6 +217,16 @@ impl Type {
     /// The element type of a shaped type; any other type itself.
     pub fn element_or_self(self, cx: &Context) -> Type {
         self.element(cx).unwrap_or(self)
+    }
+
+    /// The type of each part of a complex type.
+    pub fn complex_part(self, cx: &Context) -> Option<Type> {
+        if let TypeKind::Complex(part) = *self.kind(cx) { Some(part) } else { None }
+    }
+
+    /// The type of each part of a complex type; any other type itself.
+    pub fn part_or_self(self, cx: &Context) -> Type {
+        self.complex_part(cx).unwrap_or(self)
     }
 
     /// The sizes of a vector, ranked tensor or ranked memref.

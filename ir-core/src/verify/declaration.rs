@@ -6,7 +6,7 @@ use hashbrown::DefaultHashBuilder;
 
 use super::traits::verify_elementwise;
 use crate::define::{Arity, BlockCount, Group, Grouping, Inference, Presence, TypeSource};
-use crate::{Ir, Op, Result, Trait, Value};
+use crate::{Ir, Op, Result, Trait, Type, Value};
 
 /// Checks ops against their declarations.
 ///
@@ -144,13 +144,25 @@ fn verify_rule(ir: &Ir, op: Op, rule: &Inference) -> Result {
         TypeSource::Fixed(ty) => all_follow(ty),
     };
     match rule.target.def(def).rule {
-        Some(declared) if !holds => {
+        Some(declared) if !(holds || declared.name == "same" && differs_only_in_stated_sizes(ir, op, rule)) => {
             let (target, source) = (rule.target.def(def).name, declared.source);
             let relation = if declared.name == "same" { "be the same as" } else { "match" };
             Err(op.error(ir, format_args!("requires the type of '{target}' to {relation} that of '{source}'")))
         }
         _ => Ok(()),
     }
+}
+
+/// The tensors of an elementwise op may state more or fewer sizes than its first operand. That they are compatible is
+/// checked with the trait.
+fn differs_only_in_stated_sizes(ir: &Ir, op: Op, rule: &Inference) -> bool {
+    let follows_first_operand = matches!(rule.source, TypeSource::Group(Group::Operand(0)));
+    if !op.has(ir, Trait::Elementwise) || op.results(ir).len() != 1 || !follows_first_operand {
+        return false;
+    }
+    let first = op.operands(ir)[0].ty(ir);
+    let is_alike = |ty: Type| ty.is_tensor(ir) && ty.rank(ir) == first.rank(ir) && ty.element(ir) == first.element(ir);
+    is_alike(first) && rule.target.values(ir, op).iter().all(|target| is_alike(target.ty(ir)))
 }
 
 #[inline]

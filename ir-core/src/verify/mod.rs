@@ -19,6 +19,18 @@ impl Ir {
     /// The first fault, at the op that has it.
     pub fn verify(&self, root: impl Into<Op>) -> Result {
         let root = root.into();
+        self.first_fault(root).map_err(|fault| fault.placed(self))?;
+        self.verified.get_or_init(|| root);
+        Ok(())
+    }
+
+    /// As [`Ir::verify`], but at no cost if `root` has passed and the IR has not changed since.
+    pub fn verify_if_changed(&self, root: impl Into<Op>) -> Result {
+        let root = root.into();
+        if self.verified.get() == Some(&root) { Ok(()) } else { self.verify(root) }
+    }
+
+    fn first_fault(&self, root: Op) -> Result {
         let mut verifier = Verifier::new(self, root);
         verifier.verified_ahead = ahead::verify_functions(self, root).into_iter().peekable();
         verifier.tree(root)?;

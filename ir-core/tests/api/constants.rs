@@ -6,7 +6,7 @@ fn reprinted(text: &str) -> Result<String, String> {
     let cx = Context::default();
     let mut options = ParseOptions::default();
     options.allow_unregistered = true;
-    cx.parse_attr(text, &options).map(|attr| attr.to_text(&cx)).map_err(|error| error.to_string())
+    cx.parse_attr(text, &options).map(|attr| attr.to_text(&cx)).map_err(|error| error.message().into())
 }
 
 #[test]
@@ -63,4 +63,20 @@ fn bad_constants_are_refused() {
         let error = reprinted(text).unwrap_err();
         assert!(error.contains(cause), "{text}: {error}");
     }
+}
+
+#[test]
+fn a_number_of_another_type_makes_no_constant() {
+    use tessir_ir_core::{ApFloat, ApInt, Extent, Scalar, Type};
+
+    let cx = Context::default();
+    let pair = |element| cx.tensor_type(&[Extent::new(2)], element);
+    let one = || Scalar::from(ApInt::from_i64(32, 1));
+    assert_eq!(cx.uniform_attr(one(), pair(Type::I32)).unwrap().to_text(&cx), "dense<1> : tensor<2xi32>");
+    for wrong in [Type::F32, Type::I64, pair(Type::F32), pair(Type::I16)] {
+        assert_eq!(cx.uniform_attr(one(), wrong), None, "{}", wrong.to_text(&cx));
+    }
+    assert_eq!(cx.dense_attr(pair(Type::F32), [one(), one()]), None);
+    // Its eight bytes would pass for two elements.
+    assert_eq!(cx.dense_attr(pair(Type::F32), [ApFloat::from(1.0).into()]), None);
 }

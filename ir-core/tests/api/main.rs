@@ -6,5 +6,6 @@ mod editing;
 mod files;
 mod large_files;
 mod passes;
+mod sources;
 mod spelling;
 mod toy;

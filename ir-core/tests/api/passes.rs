@@ -107,9 +107,12 @@ fn pipeline(text: &str) -> Result<Pipeline, String> {
 fn run(cx: &Context, pipeline: &Pipeline, text: &str) -> Result<(String, Vec<String>), String> {
     let (mut ir, module) = filetest::parse(cx, text);
     let mut log = Log::default();
-    pipeline.run(&mut ir, module, &mut log).and_then(|()| ir.verify(module)).map_err(|error| error.to_string())?;
+    pipeline
+        .run(&mut ir, module, &mut log)
+        .and_then(|()| ir.verify(module))
+        .map_err(|error| error.message().to_owned())?;
     let message =
-        |record: &Record| if let Record::Diagnostic(told) = record { told.to_string() } else { String::new() };
+        |record: &Record| if let Record::Diagnostic(told) = record { told.message().into() } else { String::new() };
     Ok((filetest::print(&ir, module), log.entries().iter().map(|entry| message(entry.record())).collect()))
 }
 
@@ -216,7 +219,8 @@ fn the_first_failing_function_gives_the_error() {
 
 #[test]
 fn the_verifier_finds_the_first_fault_of_a_large_module() {
-    let fault = |text: &str| Ir::new(&toy::context()).parse(text, &ParseOptions::default()).unwrap_err().to_string();
+    let fault =
+        |text: &str| Ir::new(&toy::context()).parse(text, &ParseOptions::default()).unwrap_err().message().to_owned();
     let text = large_module(|at| format!("f{at}")).replace("call @f3(", "call @absent(");
     assert_eq!(fault(&text), "'toy.call' op has no callee");
     let text = text.replace("constant 140 ", "constant 140 \"toy.end\"() : () -> ()");
@@ -250,4 +254,13 @@ fn a_log_computes_only_what_it_wants() {
     log.report("pair", || (1, "\""));
     let records: Vec<_> = log.entries().iter().map(|entry| entry.record().clone()).collect();
     assert_eq!(records, [Record::Section { name: "pair", json: r#"[1,"\""]"#.into() }]);
+}
+
+#[test]
+fn a_list_that_is_given_twice_adds_up_and_a_pipeline_reads_its_own_text() {
+    let mut pipeline = Pipeline::new();
+    pipeline.add_text("echo{sizes=1,2 depth=1 sizes=3 depth=5},any(echo,echo{is-on})", &[Echo::DEF]).unwrap();
+    let text = pipeline.clone().to_string();
+    assert_eq!(text, "builtin.module(echo{depth=5 sizes=1,2,3},any(echo,echo{is-on=true}))");
+    assert_eq!(Pipeline::new().add_text(&text, &[Echo::DEF]).unwrap().to_string(), text);
 }

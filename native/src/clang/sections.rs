@@ -13,7 +13,7 @@ use object::elf::{FileHeader64, SHT_PROGBITS};
 use object::read::elf::FileHeader;
 use object::{LittleEndian as LE, pod};
 use tessir_dialects::memref::Global;
-use tessir_ir_core::{AttrKind, Context, Ir, Op, Visibility};
+use tessir_ir_core::{Context, Elements, Ir, Op, Visibility};
 use tessir_transforms::target::{Target, TargetName};
 
 use super::architecture;
@@ -35,7 +35,7 @@ pub(super) struct Sections<'a> {
 struct Piece<'a> {
     labels: Vec<String>,
     offset: u64,
-    bytes: &'a [u8],
+    elements: Elements<'a>,
 }
 
 impl<'a> Sections<'a> {
@@ -46,20 +46,21 @@ impl<'a> Sections<'a> {
         let mut positions = HashMap::new();
         let globals: Vec<Global> = module.regions(ir)[0].ops(ir).filter_map(|op| Global::cast(ir, op)).collect();
         for global in globals {
-            let Some(bytes) = weight_bytes(cx, ir, global) else { continue };
+            let Some(elements) = weight(cx, ir, global) else { continue };
             let alignment = (global.alignment(ir).unwrap_or(1) as u64).max(alignment);
-            let position = *positions.entry((bytes, alignment)).or_insert_with(|| sections.add(bytes, alignment));
+            let position =
+                *positions.entry((elements.clone(), alignment)).or_insert_with(|| sections.add(elements, alignment));
             sections.pieces[position].labels.push(global.sym_name(ir).into());
             ir.set_attr(global, "initial_value", None);
         }
         sections
     }
 
-    fn add(&mut self, bytes: &'a [u8], alignment: u64) -> usize {
+    fn add(&mut self, elements: Elements<'a>, alignment: u64) -> usize {
         let offset = self.size.next_multiple_of(alignment);
-        self.size = offset + bytes.len() as u64;
+        self.size = offset + elements.bytes().len() as u64;
         self.alignment = self.alignment.max(alignment);
-        self.pieces.push(Piece { labels: Vec::new(), offset, bytes });
+        self.pieces.push(Piece { labels: Vec::new(), offset, elements });
         self.pieces.len() - 1
     }
 
@@ -104,23 +105,17 @@ impl<'a> Sections<'a> {
         file.write_all(pod::bytes_of(&header))?;
         for piece in &self.pieces {
             file.seek(SeekFrom::Start(start + piece.offset))?;
-            file.write_all(piece.bytes)?;
+            file.write_all(piece.elements.bytes())?;
         }
         file.flush()
     }
 }
 
-fn weight_bytes<'a>(cx: &'a Context, ir: &Ir, global: Global) -> Option<&'a [u8]> {
-    let value = global.initial_value(ir)?;
-    let elements = value.as_elements(cx)?;
-    let bytes = match value.kind(cx) {
-        AttrKind::Dense { bytes, .. } => bytes,
-        AttrKind::DenseResource { resource, .. } => resource.blob(cx)?.bytes(),
-        _ => return None,
-    };
+fn weight<'a>(cx: &'a Context, ir: &Ir, global: Global) -> Option<Elements<'a>> {
+    let elements = global.initial_value(ir)?.as_elements(cx)?;
     let has_whole_words = matches!(global.ty(ir).element_or_self(ir).bit_width(ir), Some(8 | 16 | 32 | 64));
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.');
     let is_own = global.visibility(ir) == Visibility::Private && global.sym_name(ir).bytes().all(is_plain);
-    let is_large = !elements.is_splat() && bytes.len() >= LEAST_BYTES;
-    (global.is_constant(ir) && has_whole_words && is_own && is_large).then_some(bytes)
+    let is_large = !elements.is_splat() && elements.bytes().len() >= LEAST_BYTES;
+    (global.is_constant(ir) && has_whole_words && is_own && is_large).then_some(elements)
 }

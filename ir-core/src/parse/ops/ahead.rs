@@ -40,9 +40,11 @@ impl<'a> Parser<'a> {
         outcomes.remove(0)?;
         for (share, outcome) in shares.into_iter().zip(outcomes) {
             let follows = self.cursor == share.start && self.scopes.values.are_closed();
-            if !(follows && outcome.is_ok() && share.parser.is_self_contained()) {
+            let printed = self.aliases.printed + share.parser.aliases.printed;
+            if !(follows && outcome.is_ok() && share.parser.is_self_contained() && self.may_print(printed)) {
                 break;
             }
+            self.aliases.printed = printed;
             self.adopt(share, block);
         }
         Ok(true)
@@ -93,6 +95,7 @@ impl<'a> Parser<'a> {
             scopes: Scopes { current: self.scopes.current, has_read_ahead: true, ..Scopes::default() },
             ..*self
         };
+        parser.aliases.printed = 0;
         Share { block: parser.ir.new_block(), parser, start }
     }
 

@@ -15,7 +15,7 @@ use super::location::TrailingLocation;
 use super::{Brackets, Mark, ParseOptions, Parser};
 use crate::builtin::Module;
 use crate::define::{UNREGISTERED, UnregisteredSlot};
-use crate::{Block, Diagnostic, InsertPoint, Ir, Location, Op, OpDef, OpState, Position, Result, Type, Value};
+use crate::{Block, Diagnostic, Excerpt, InsertPoint, Ir, Location, Op, OpDef, OpState, Position, Result, Type, Value};
 
 /// What the parser knows of the ops so far.
 #[derive(Default)]
@@ -48,11 +48,26 @@ impl Ir {
     /// The first fault of syntax, or else the verifier's.
     pub fn parse(&mut self, text: &str, options: &ParseOptions) -> Result<Op> {
         let cx = self.context().clone();
-        let mut parser = Parser::new(&cx, text, options);
+        self.read_file(Parser::new(&cx, text, options))
+    }
+
+    /// As [`Ir::parse`], for a [`Source`](crate::Source) or a part of one, which gives the file's name and the line.
+    pub fn parse_source<'a>(&mut self, source: impl Into<Excerpt<'a>>, options: &ParseOptions) -> Result<Op> {
+        let excerpt = source.into();
+        let file_name = excerpt.source.name().into();
+        let options = ParseOptions { file_name, first_line: excerpt.first_line(), ..*options };
+        let cx = self.context().clone();
+        let mut parser = Parser::new(&cx, excerpt.text(), &options);
+        parser.decoded_blobs = Some(&excerpt.source.blobs);
+        self.read_file(parser)
+    }
+
+    fn read_file(&mut self, mut parser: Parser<'_>) -> Result<Op> {
         std::mem::swap(self, &mut parser.ir);
         let module = parser.file();
         *self = parser.ir;
-        module.and_then(|module| self.verify(module).map(|()| module))
+        let module = module.map_err(|fault| fault.placed(self))?;
+        self.verify(module).map(|()| module)
     }
 }
 
