@@ -21,6 +21,7 @@ op! {
         operands { memref: RankedMemRef, indices: Variadic<Index> }
         results { result: Any = element_of(memref) }
         attributes { map: AffineMapAttr }
+        traits [AffineOperands]
         effects [Reads(memref)]
         parse parse_load;
         print print_access;
@@ -32,6 +33,7 @@ op! {
     Store = "affine.store" {
         operands { value: Any = element_of(memref), memref: RankedMemRef, indices: Variadic<Index> }
         attributes { map: AffineMapAttr }
+        traits [AffineOperands]
         effects [Writes(memref)]
         parse parse_store;
         print print_access;
@@ -44,6 +46,7 @@ op! {
         operands { memref: RankedMemRef, indices: Variadic<Index> }
         results { result: RankedVector }
         attributes { map: AffineMapAttr }
+        traits [AffineOperands]
         effects [Reads(memref)]
         parse parse_load;
         print print_access;
@@ -55,6 +58,7 @@ op! {
     VectorStore = "affine.vector_store" {
         operands { value: RankedVector, memref: RankedMemRef, indices: Variadic<Index> }
         attributes { map: AffineMapAttr }
+        traits [AffineOperands]
         effects [Writes(memref)]
         parse parse_store;
         print print_access;
@@ -71,7 +75,7 @@ op! {
             is_data_cache as "isDataCache": BoolAttr,
             map: AffineMapAttr,
         }
-        traits [Observable]
+        traits [Observable, AffineOperands]
         effects [Reads(memref)]
         parse parse_prefetch;
         print print_prefetch;
@@ -321,7 +325,7 @@ fn canonicalize_prefetch(builder: &mut Builder<'_>, prefetch: Prefetch) -> Optio
 
 fn canonicalize_element(builder: &mut Builder<'_>, memref_use: Use, subscripts: &AppliedMap) -> Option<Changed> {
     let Some(simpler) = subscripts.simplified(builder) else {
-        return memref::fold_operand_casts(builder, memref_use.user());
+        return memref::fold_casts_from(builder, memref_use.user(), memref_use.position());
     };
     let memref = memref_use.value(builder);
     retarget(builder, memref_use, memref, &simpler);

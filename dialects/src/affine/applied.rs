@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use tessir_ir_core::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
 use tessir_ir_core::{Builder, Context, Ir, Value};
 
-use super::{Apply, Composer};
+use super::{Apply, Composer, DelinearizeIndex};
 use crate::arith;
 
 /// An affine map with its operands: first the dimensions, then the symbols.
@@ -82,7 +82,17 @@ impl AppliedMap {
 
     /// The [composed](Self::composed) form, if that is another.
     pub fn simplified(&self, ir: &Ir) -> Option<Self> {
-        Some(self.composed(ir)).filter(|composed| composed != self)
+        let composed = self.composed(ir);
+        Some(composed.with_digits_joined(ir).unwrap_or(composed)).filter(|simpler| simpler != self)
+    }
+
+    /// The same results from the linear index, if the map puts its digits together again and no division is left over.
+    fn with_digits_joined(&self, ir: &Ir) -> Option<Self> {
+        self.operands.iter().find_map(|&operand| DelinearizeIndex::defining(ir, operand))?;
+        let mut composer = Composer::through_digits();
+        let results = composer.import(ir, self);
+        let joined = composer.finish(ir, results);
+        (division_count(ir, joined.map) <= division_count(ir, self.map)).then_some(joined)
     }
 
     /// The result at `position` as a value: a constant, an operand, or else a composed `affine.apply`.
@@ -108,4 +118,13 @@ pub(super) fn is_total(cx: &Context, map: AffineMap) -> bool {
         kind => Ok(matches!(kind, ExprKind::Constant(1..))),
     };
     map.results(cx).iter().all(|result| result.try_fold(cx, &mut positive_constant).is_ok())
+}
+
+fn division_count(cx: &Context, map: AffineMap) -> usize {
+    let count = |kind| match kind {
+        ExprKind::Binary(BinaryOp::Add | BinaryOp::Mul, lhs, rhs) => lhs + rhs,
+        ExprKind::Binary(_, lhs, rhs) => lhs + rhs + 1,
+        _ => 0,
+    };
+    map.results(cx).iter().map(|result| result.fold::<usize>(cx, count)).sum()
 }

@@ -20,7 +20,7 @@ op! {
         operands { linear_index: Index, dynamic_basis: Variadic<Index> }
         results { digits: Variadic<Index> }
         attributes { static_basis: DenseI64ArrayAttr }
-        traits [Pure]
+        traits [Pure, AffineOperands]
         parse parse_delinearize;
         print print_delinearize;
         verify verify_delinearize;
@@ -34,7 +34,7 @@ op! {
         results { linear_index: Index = _ }
         attributes { static_basis: DenseI64ArrayAttr }
         defaults { is_disjoint as "disjoint": UnitOrFalse = false }
-        traits [Pure]
+        traits [Pure, AffineOperands]
         parse parse_linearize;
         print print_linearize;
         verify verify_linearize;
@@ -66,6 +66,17 @@ impl DelinearizeIndex {
 
     fn inner_sizes(self, ir: &Ir) -> Vec<Mixed> {
         inner_sizes(self.basis(ir), self.digits(ir))
+    }
+
+    /// The stride of `digit` and, unless it is the outermost, its size, if they are static.
+    pub(super) fn static_place_of(self, ir: &Ir, digit: Value) -> Option<(i64, Option<i64>)> {
+        let sizes = self.inner_sizes(ir);
+        let (outer, inner) = sizes.split_at(digit.position(ir));
+        let stride = inner.iter().try_fold(1_i64, |stride, size| stride.checked_mul(size.as_static()?))?;
+        match outer.last() {
+            Some(size) => Some((stride, Some(size.as_static()?))),
+            None => Some((stride, None)),
+        }
     }
 
     /// The map to the digits: the linear index is its dimension, and the dynamic sizes are its symbols.

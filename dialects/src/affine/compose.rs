@@ -2,12 +2,12 @@
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use tessir_ir_core::affine::{AffineExpr, ExprKind};
+use tessir_ir_core::affine::{AffineExpr, BinaryOp, ExprKind};
 use tessir_ir_core::{Context, Ir, Value};
 
 use super::interval::simplify_within;
 use super::role::{Role, role_of};
-use super::{AppliedMap, Apply};
+use super::{AppliedMap, Apply, DelinearizeIndex};
 
 /// How many `affine.apply`s are looked through for one operand, and how large an expression one may stand for.
 /// Without both limits, a chain of them would take quadratic or exponential time.
@@ -24,6 +24,16 @@ pub struct Composer {
     symbols: SmallVec<[Value; 8]>,
     variables: HashMap<(Value, Place), AffineExpr>,
     expansions_left: usize,
+    digits: Digits,
+}
+
+/// What becomes of the results of `affine.delinearize_index`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Digits {
+    #[default]
+    Operands,
+    /// Quotients of the linear index, which cancel where a map puts the digits together again.
+    Quotients,
 }
 
 /// The kind of input that a value is given for.
@@ -38,6 +48,11 @@ impl Composer {
     /// A composer with no operands yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A composer that also looks through `affine.delinearize_index`.
+    pub(super) fn through_digits() -> Self {
+        Self { digits: Digits::Quotients, ..Self::default() }
     }
 
     /// The expression for an index value.
@@ -59,7 +74,11 @@ impl Composer {
         let place_of =
             |symbol| if is_pure && role_of(ir, symbol) == Some(Role::Dim) { Place::Dim } else { Place::Symbol };
         let symbols: Exprs = symbols.iter().map(|&symbol| self.operand(ir, symbol, place_of(symbol))).collect();
-        applied.results(ir).iter().map(|result| result.substitute(ir, &dims, &symbols)).collect()
+        let results: Vec<_> = applied.results(ir).iter().map(|result| result.substitute(ir, &dims, &symbols)).collect();
+        if !is_pure && results.iter().any(|&result| has_undefined_division(ir, result)) {
+            return self.import_verbatim(ir, applied);
+        }
+        results
     }
 
     /// The map to `results`, simplified with what is known of the operands' ranges, over the operands that it uses.
@@ -108,7 +127,12 @@ impl Composer {
         if let Some(constant) = value.constant_int(ir) {
             return ir.constant_expr(constant);
         }
-        Apply::defining(ir, value).and_then(|apply| self.expand(ir, apply, place)).unwrap_or_else(|| {
+        let expanded = match Apply::defining(ir, value) {
+            Some(apply) => self.expand(ir, apply, place),
+            None if self.digits == Digits::Quotients => self.expand_digit(ir, value, place),
+            None => None,
+        };
+        expanded.unwrap_or_else(|| {
             let is_symbol = place == Place::Symbol || role_of(ir, value) == Some(Role::Symbol);
             self.variable(ir, value, if is_symbol { Place::Symbol } else { Place::Dim })
         })
@@ -125,7 +149,22 @@ impl Composer {
         let (dims, symbols) = inputs.split_at(map.dim_count(ir));
         let dims: Exprs = dims.iter().map(|&dim| self.look_through(ir, dim, place)).collect();
         let symbols: Exprs = symbols.iter().map(|&symbol| self.look_through(ir, symbol, Place::Symbol)).collect();
-        Some(result.substitute(ir, &dims, &symbols)).filter(is_small)
+        let expanded = Some(result.substitute(ir, &dims, &symbols)).filter(is_small)?;
+        (result.is_pure_affine(ir) || !has_undefined_division(ir, expanded)).then_some(expanded)
+    }
+
+    fn expand_digit(&mut self, ir: &Ir, digit: Value, place: Place) -> Option<AffineExpr> {
+        let op = DelinearizeIndex::defining(ir, digit)?;
+        let (stride, size) = op.static_place_of(ir, digit)?;
+        if place == Place::Symbol && role_of(ir, op.linear_index(ir)) == Some(Role::Dim) {
+            return None;
+        }
+        self.expansions_left = self.expansions_left.checked_sub(1)?;
+        let index = self.look_through(ir, op.linear_index(ir), place);
+        let Some(size) = size else { return Some(index.floor_div(ir, stride)) };
+        let higher_digits = index.floor_div(ir, stride.checked_mul(size)?);
+        Some(index.floor_div(ir, stride).sub(ir, higher_digits.mul(ir, size)))
+            .filter(|it| it.size(ir) <= MAX_EXPANDED_SIZE)
     }
 
     fn variable(&mut self, cx: &Context, value: Value, place: Place) -> AffineExpr {
@@ -140,6 +179,20 @@ impl Composer {
             }
         })
     }
+}
+
+/// Whether a divisor is a constant that is not positive. No lowering takes such a map, even in code that never runs.
+fn has_undefined_division(cx: &Context, expr: AffineExpr) -> bool {
+    let mut pending = vec![expr];
+    while let Some(part) = pending.pop() {
+        let ExprKind::Binary(op, lhs, rhs) = part.kind(cx) else { continue };
+        let is_division = !matches!(op, BinaryOp::Add | BinaryOp::Mul);
+        if is_division && rhs.simplify(cx).as_constant(cx).is_some_and(|divisor| divisor <= 0) {
+            return true;
+        }
+        pending.extend([lhs, rhs]);
+    }
+    false
 }
 
 type Exprs = SmallVec<[AffineExpr; 8]>;

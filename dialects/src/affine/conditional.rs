@@ -20,7 +20,7 @@ op! {
         results { outputs: Variadic<Any> }
         attributes { condition: IntegerSetAttr }
         regions { then_block: SingleBlock, else_block: OptionalBlock }
-        traits [RecursiveEffects]
+        traits [RecursiveEffects, AffineOperands]
         parse parse;
         print print;
         verify verify;

@@ -15,7 +15,7 @@ op! {
     /// Starts to copy elements from one memref to another; an element of a third, the tag, stands for the transfer.
     DmaStart = "affine.dma_start" {
         operands { parts: Variadic<Any> }
-        traits [Observable]
+        traits [Observable, AffineOperands]
         effects [Reads(parts), Writes(parts)]
         parse |p, state| parse(p, state, START_MAPS);
         print |p, ir, op| print(p, ir, op, START_MAPS);
@@ -26,7 +26,7 @@ op! {
     /// Waits for the transfer that a tag stands for.
     DmaWait = "affine.dma_wait" {
         operands { parts: Variadic<Any> }
-        traits [Observable]
+        traits [Observable, AffineOperands]
         effects [Reads(parts), Writes(parts)]
         parse |p, state| parse(p, state, WAIT_MAPS);
         print |p, ir, op| print(p, ir, op, WAIT_MAPS);

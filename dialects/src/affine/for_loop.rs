@@ -26,7 +26,7 @@ op! {
             step: IndexAttr,
         }
         regions { body: SingleBlock }
-        traits [RecursiveEffects, AllocationScope]
+        traits [RecursiveEffects, AllocationScope, AffineOperands]
         parse parse;
         print print;
         verify verify;

@@ -29,7 +29,7 @@ op! {
             steps: StepsAttr,
         }
         regions { body: SingleBlock }
-        traits [RecursiveEffects, AllocationScope]
+        traits [RecursiveEffects, AllocationScope, AffineOperands]
         parse parse;
         print print;
         verify verify;

@@ -18,7 +18,7 @@ op! {
         operands { inputs: Variadic<Index> }
         results { result: Index = _ }
         attributes { map: AffineMapAttr }
-        traits [Pure]
+        traits [Pure, AffineOperands]
         parse parse;
         print print;
         verify verify_apply;
@@ -32,7 +32,7 @@ op! {
         operands { inputs: Variadic<Index> }
         results { result: Index = _ }
         attributes { map: AffineMapAttr }
-        traits [Pure]
+        traits [Pure, AffineOperands]
         parse parse;
         print print;
         verify verify_extremum;
@@ -45,7 +45,7 @@ op! {
         operands { inputs: Variadic<Index> }
         results { result: Index = _ }
         attributes { map: AffineMapAttr }
-        traits [Pure]
+        traits [Pure, AffineOperands]
         parse parse;
         print print;
         verify verify_extremum;

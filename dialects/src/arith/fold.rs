@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 
 use tessir_ir_core::{ApFloat, ApInt, Folded, Ir, Op, OpDef, Scalar, Trait, Type, Value};
 
+use super::sign::is_non_negative;
 use super::{AddI, Bitcast, CmpF, CmpI, ExtF, ExtSI, ExtUI, FloatPredicate, IntPredicate, NegF, Select, SubI, TruncF};
 use crate::interfaces::fold_constants;
 
@@ -110,6 +111,7 @@ pub(crate) fn or(ir: &Ir, op: Op) -> Option<Folded> {
 
 pub(crate) fn signed_max(ir: &Ir, op: Op) -> Option<Folded> {
     lattice(ir, op, |width| [ApInt::signed_min(width), !&ApInt::signed_min(width)])
+        .or_else(|| binary(ir, op, |a, b| when(is_int(ir, b, 0) && is_non_negative(ir, a), a)))
 }
 
 pub(crate) fn signed_min(ir: &Ir, op: Op) -> Option<Folded> {
@@ -181,7 +183,20 @@ pub(super) fn compare_ints(ir: &Ir, comparison: CmpI) -> Option<Folded> {
         IntPredicate::Eq if is_int(ir, rhs, 1) => Some(lhs),
         _ => None,
     };
-    compare(ir, *comparison, predicate).or(tested.map(Folded::from))
+    let by_sign = || int_result(ir, *comparison, outcome_by_sign(ir, lhs, rhs, predicate)?.into());
+    compare(ir, *comparison, predicate).or_else(by_sign).or(tested.map(Folded::from))
+}
+
+/// The outcome of comparing a number that is not negative with a constant that is not positive, if that decides it.
+fn outcome_by_sign(ir: &Ir, lhs: Value, rhs: Value, predicate: IntPredicate) -> Option<bool> {
+    use IntPredicate::*;
+    let bound = uniform_int(ir, rhs)?;
+    let is_decided = match predicate {
+        Slt | Sge => bound.is_negative() || bound.is_zero(),
+        Eq | Ne | Sle | Sgt => bound.is_negative(),
+        Ult | Ule | Ugt | Uge => false,
+    };
+    (is_decided && is_non_negative(ir, lhs)).then(|| predicate.accepts(Ordering::Greater))
 }
 
 pub(super) fn compare_floats(ir: &Ir, comparison: CmpF) -> Option<Folded> {

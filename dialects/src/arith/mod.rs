@@ -9,6 +9,7 @@ pub(crate) mod fold;
 mod ops;
 mod reduction;
 pub(crate) mod semantics;
+mod sign;
 mod syntax;
 pub(crate) mod types;
 
@@ -19,7 +20,9 @@ pub use constant::{
 };
 pub use ops::*;
 pub use reduction::AtomicRmwKind;
-use tessir_ir_core::{Dialect, Registry};
+use tessir_ir_core::{Dialect, Ir, Op, Registry, Type};
+
+use crate::interfaces::{ReifyShape, Size, SizeRule};
 
 pub(crate) fn register(registry: &mut Registry) {
     let families = [
@@ -36,5 +39,16 @@ pub(crate) fn register(registry: &mut Registry) {
     let dialect = Dialect::new("arith").with_ops(&families.concat()).with_enums(&[FastMath::DEF, Overflow::DEF]);
     registry.add(dialect.with_constants(materialize_constant));
     crate::interfaces::attach_semantics(registry, semantics::SEMANTICS);
+    registry.attach::<dyn ReifyShape>(Select::DEF, &SizeRule(selected_size));
     bufferize::attach(registry);
+}
+
+/// One condition picks a whole tensor or memref, and with it the sizes.
+fn selected_size(ir: &Ir, op: Op, dimension: usize) -> Option<Size> {
+    let select = Select::cast(ir, op)?;
+    let chosen = Size::Of(select.true_value(ir), dimension);
+    if select.condition(ir).ty(ir) != Type::I1 {
+        return Some(chosen);
+    }
+    Some(Size::Choice(select.condition(ir), chosen.into(), Size::Of(select.false_value(ir), dimension).into()))
 }

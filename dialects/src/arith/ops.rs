@@ -65,9 +65,9 @@ binary_ops! {
     /// Divides signed integers, rounding down.
     FloorDivSI = "arith.floordivsi" [NoMemoryEffect] { fold fold::divide; speculatable has_safe_signed_divisor; }
     /// The remainder of signed division, which has the sign of the dividend.
-    RemSI = "arith.remsi" [NoMemoryEffect] { fold fold::remainder; speculatable has_safe_signed_divisor; }
+    RemSI = "arith.remsi" [Pure] { fold fold::remainder; speculatable has_safe_signed_divisor; }
     /// The remainder of unsigned division.
-    RemUI = "arith.remui" [NoMemoryEffect] { fold fold::remainder; speculatable has_nonzero_divisor; }
+    RemUI = "arith.remui" [Pure] { fold fold::remainder; speculatable has_nonzero_divisor; }
     /// Bitwise and.
     AndI = "arith.andi" [Pure, Commutative] { fold fold::and; canonicalize canonicalize::bitwise; }
     /// Bitwise or.

@@ -3,6 +3,7 @@
 mod attributes;
 mod bufferize;
 mod buffers;
+mod sizes;
 mod tensors;
 
 pub use bufferize::{BUFFER_LAYOUT, WRITABLE};
@@ -18,5 +19,6 @@ pub fn register(registry: &mut Registry) {
     let dialect = Dialect::new("bufferization").with_ops(tensors::OPS).with_ops(buffers::OPS);
     registry.add(dialect.with_constants(arith::materialize_constant).with_attr_verifier(attributes::verify));
     registry.attach::<dyn Allocation>(Clone::DEF, &AllocationKind::Heap);
+    sizes::attach(registry);
     bufferize::attach(registry);
 }

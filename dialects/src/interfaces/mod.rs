@@ -8,6 +8,7 @@ mod destination;
 mod evaluate;
 mod loops;
 mod region_flow;
+mod shape;
 mod view;
 
 pub use allocation::{Allocation, AllocationKind, allocation_kind};
@@ -26,4 +27,6 @@ pub use loops::Loop;
 pub use region_flow::{
     Recurrence, RegionFlow, Target, Transfer, append_results, flow_receivers, flow_sources, retain_results, returns,
 };
+pub(crate) use shape::{DynamicSizes, LikeOperand, SizeRule};
+pub use shape::{ReifyShape, Size, size_of, stated_size};
 pub use view::{IndexMap, ViewLike, view_index_map, view_source};

@@ -116,10 +116,14 @@ fn integer_power(base: &ApInt, exponent: &ApInt) -> Computed<ApInt> {
     }
 }
 
-/// Folds a function that libraries only approximate, where all of them agree: the result, worked out as an `f64`, needs
-/// no rounding to be an `f32` or to be of its own type. So `exp(0.0)` and `log2(8.0)` fold, and `exp(1.0)` does not.
+/// Folds a function that libraries only approximate, where C prescribes its value: each float operand is a zero, a one
+/// or an infinity, and the result needs no rounding. So `exp(0.0)` folds, and `exp(1.0)` and `cbrt(27.0)` do not.
 pub(super) fn fold_if_exact(ir: &Ir, op: Op) -> Option<Folded> {
     let exact = |kernel: &Kernel, operands: &[&Scalar]| {
+        let is_special = |operand: ApFloat| [0.0, 1.0, f64::INFINITY].contains(&operand.to_f64().abs());
+        if !operands.iter().filter_map(|operand| operand.as_float()).all(is_special) {
+            return None;
+        }
         let widened = |operand: &&Scalar| {
             operand.as_float().map_or_else(|| Scalar::clone(operand), |it| ApFloat::from(it.to_f64()).into())
         };

@@ -3,7 +3,7 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{Attr, Brackets, Builder, Changed, Ir, Op, OpState, Parser, Printer, Result, Type, Value};
 
-use super::{AlignmentAttr, fold_operand_casts};
+use super::{AlignmentAttr, fold_operand_casts, sharper_source};
 use crate::bufferization::ToBuffer;
 use crate::tensor;
 
@@ -85,7 +85,9 @@ fn simplify_copy(builder: &mut Builder, copy: Copy) -> Option<Changed> {
         builder.erase(copy);
         return Some(Changed);
     }
-    fold_operand_casts(builder, *copy)
+    // Behind their casts the two may have sizes that contradict each other, in code that never runs.
+    let [from, to] = [source, target].map(|side| sharper_source(builder, side).unwrap_or(side).ty(builder));
+    if from.has_compatible_shape(builder, to) { fold_operand_casts(builder, *copy) } else { None }
 }
 
 fn parse_prefetch(parser: &mut Parser, state: &mut OpState) -> Result {

@@ -17,6 +17,7 @@ op! {
         traits [Pure]
         syntax "$source attr-dict `:` type($source) `to` type($result)";
         verify |ir, op: Op| verify_cast(ir, op, can_cast);
+        speculatable |ir: &Ir, cast: Cast| cast_always_succeeds(ir, cast.source(ir).ty(ir), cast.result(ir).ty(ir));
         fold |ir, cast: Cast| Some(cast.source(ir).into());
         canonicalize skip_inner_cast;
         names &["cast"];
@@ -42,6 +43,7 @@ op! {
         traits [Pure]
         syntax "$source `,` $alignment attr-dict `:` type($source)";
         verify verify_alignment;
+        speculatable |_, _: AssumeAlignment| false;
         fold fold_repeated_promise;
         names &["assume_align"];
     }
@@ -54,6 +56,7 @@ op! {
         parse parse_distinct;
         print print_distinct;
         verify verify_distinct;
+        speculatable |_, _: DistinctObjects| false;
     }
 }
 
@@ -110,17 +113,16 @@ pub(crate) fn sharper_source(ir: &Ir, value: Value) -> Option<Value> {
     (source.ty(ir).rank(ir).is_some() && cast_always_succeeds(ir, source.ty(ir), value.ty(ir))).then_some(source)
 }
 
-/// Makes `op` use the ranked sources of the casts among its operands: a `canonicalize` hook for an op that takes any layout.
+/// Makes `op` skip the casts among its operands that only forget: a `canonicalize` hook for an op that takes any layout.
 pub fn fold_operand_casts(builder: &mut Builder<'_>, op: Op) -> Option<Changed> {
     fold_casts_from(builder, op, 0)
 }
 
 /// As [`fold_operand_casts`], for the operands from position `first` on.
-pub(super) fn fold_casts_from(ir: &mut Builder<'_>, op: Op, first: usize) -> Option<Changed> {
+pub(crate) fn fold_casts_from(ir: &mut Builder<'_>, op: Op, first: usize) -> Option<Changed> {
     let mut changed = None;
     for operand in op.operand_uses(ir).skip(first) {
-        let source = Cast::defining(ir, operand.value(ir)).map(|cast| cast.source(ir));
-        if let Some(source) = source.filter(|source| source.ty(ir).rank(ir).is_some()) {
+        if let Some(source) = sharper_source(ir, operand.value(ir)) {
             ir.set_operand(operand, source);
             changed = Some(Changed);
         }

@@ -1,15 +1,16 @@
 //! Ops that tell a buffer's sizes, strides and address.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Op, OpState, Parser, Printer, Result, Type, Use, Value};
+use tessir_ir_core::{
+    Builder, Changed, Extent, Folded, Ir, Op, OpState, Parser, Printer, Registry, Result, Type, Use, Value,
+};
 
 use super::casts::sharper_source;
 use super::types::contiguous_like;
 use super::{Alloc, Alloca, Load, Realloc, ReinterpretCast, Reshape, View, fold_operand_casts};
-use crate::bufferization::ToBuffer;
-use crate::interfaces::{IndexMap, view_index_map, view_source};
+use crate::arith;
+use crate::interfaces::{DynamicSizes, IndexMap, ReifyShape, Size, SizeRule, stated_size, view_index_map, view_source};
 use crate::shaped::{Mixed, Slice};
-use crate::{arith, tensor};
 
 type_constraints! {
     WithDimensions "unranked.memref of any type values or non-0-ranked.memref of any type values" where |cx, ty| {
@@ -24,10 +25,10 @@ op! {
     Dim = "memref.dim" {
         operands { source: WithDimensions, index: Index }
         results { result: Index = _ }
-        traits [NoMemoryEffect]
+        traits [NoMemoryEffect, NonNegative]
         syntax "attr-dict $source `,` $index `:` type($source)";
         fold fold_dim;
-        canonicalize |builder: &mut Builder, dim| ask_source(builder, dim).or_else(|| ask_size_holder(builder, dim));
+        canonicalize simplify_open_dim;
         speculatable |ir, dim: Dim| dim.dimension(ir).is_some();
         names &["dim"];
     }
@@ -36,7 +37,7 @@ op! {
     Rank = "memref.rank" {
         operands { memref: AnyMemRef }
         results { result: Index = _ }
-        traits [Pure]
+        traits [Pure, NonNegative]
         syntax "$memref attr-dict `:` type($memref)";
         fold |ir: &Ir, rank: Rank| Some(ir.index_attr(rank.memref(ir).ty(ir).rank(ir)? as i64).into());
         canonicalize fold_operand_casts;
@@ -95,22 +96,7 @@ pub fn dynamic_sizes(builder: &mut Builder<'_>, memref: Value) -> Vec<Value> {
 
 /// The size that the type of `memref`, or the op that makes it, gives to `dimension`.
 pub fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
-    let ty = memref.ty(ir);
-    if let Some(size) = ty.shape(ir)?.get(dimension)?.fixed() {
-        return Some(size.into());
-    }
-    let op = memref.defining_op(ir)?;
-    let dynamic_sizes = (Alloc::cast(ir, op).map(|alloc| alloc.dynamic_sizes(ir)))
-        .or_else(|| Some(Alloca::cast(ir, op)?.dynamic_sizes(ir)))
-        .or_else(|| Some(View::cast(ir, op)?.dynamic_sizes(ir)))
-        .or_else(|| Realloc::cast(ir, op).map(|_| &op.operands(ir)[1..]));
-    let sizes = match (dynamic_sizes, view_index_map(ir, memref)) {
-        (Some(dynamic_sizes), _) => Mixed::sizes(ir, ty, dynamic_sizes),
-        (_, Some(IndexMap::Slice { slice, dropped })) => Slice::kept(&slice.sizes, &dropped),
-        (_, Some(IndexMap::Expand { sizes, .. })) => sizes,
-        _ => ReinterpretCast::cast(ir, op)?.layout(ir).sizes,
-    };
-    Some(sizes[dimension])
+    stated_size(ir, memref, dimension)
 }
 
 /// Whether `size` is known to be that of `dimension` of `memref`.
@@ -127,47 +113,54 @@ fn fold_dim(ir: &Ir, dim: Dim) -> Option<Folded> {
     })
 }
 
-/// Asks the source of a view for a size that the view has from it.
-fn ask_source(builder: &mut Builder, dim: Dim) -> Option<Changed> {
-    let view = dim.source(builder);
-    let source =
-        view_source(builder, view).filter(|source| source.ty(builder).rank(builder).is_some_and(|rank| rank > 0))?;
-    let dimension = match view_index_map(builder, view)? {
-        IndexMap::Identity => None,
-        IndexMap::Permute(order) => Some(order[dim.dimension(builder)?]),
-        IndexMap::Collapse(groups) => {
-            Some(Some(groups.group(dim.dimension(builder)?)).filter(|group| group.len() == 1)?.start)
-        }
-        _ => return None,
-    };
-    if let Some(dimension) = dimension {
-        let index = arith::index_constant(builder, dimension as i64);
-        builder.set_operand(Use::new(*dim, 1), index);
+pub(super) fn attach(registry: &mut Registry) {
+    let reinterpreted = &SizeRule(|ir, op, dim| Some(ReinterpretCast::cast(ir, op)?.layout(ir).sizes[dim].into()));
+    let models: [(_, &'static dyn ReifyShape); _] = [
+        (Alloc::DEF, &DynamicSizes(0)),
+        (Alloca::DEF, &DynamicSizes(0)),
+        (Realloc::DEF, &DynamicSizes(1)),
+        (View::DEF, &DynamicSizes(2)),
+        (ReinterpretCast::DEF, reinterpreted),
+        (Reshape::DEF, &SizeRule(|ir, op, dim| Some(Size::Listed(Reshape::cast(ir, op)?.shape(ir), dim)))),
+    ];
+    for (def, model) in models {
+        registry.attach::<dyn ReifyShape>(def, model);
     }
-    builder.set_operand(Use::new(*dim, 0), source);
+}
+
+/// What [`resolve_sizes`](crate::shaped::resolve_sizes) leaves: the rank or the dimension is unknown.
+fn simplify_open_dim(builder: &mut Builder, dim: Dim) -> Option<Changed> {
+    if dim.dimension(builder).is_some() {
+        return None;
+    }
+    ask_source(builder, dim).or_else(|| load_listed_size(builder, dim))
+}
+
+/// Asks the source of a view that has the same sizes.
+fn ask_source(ir: &mut Ir, dim: Dim) -> Option<Changed> {
+    let view = dim.source(ir);
+    let source = view_source(ir, view)?;
+    if source.ty(ir).rank(ir).is_none_or(|rank| rank == 0) || view_index_map(ir, view)? != IndexMap::Identity {
+        return None;
+    }
+    ir.set_operand(Use::new(*dim, 0), source);
     Some(Changed)
 }
 
-/// Asks the tensor that a buffer is made for, or the buffer of sizes that a reshape has read.
-fn ask_size_holder(builder: &mut Builder, dim: Dim) -> Option<Changed> {
-    let (source, index) = (dim.source(builder), dim.index(builder));
-    let size = if let Some(to_buffer) = ToBuffer::defining(builder, source) {
-        let tensor = to_buffer.tensor(builder);
-        tensor::Dim::build(builder, tensor, index).result(builder)
-    } else {
-        // The sizes may be overwritten later, so they are read where the reshape is.
-        let reshape =
-            Reshape::defining(builder, source).filter(|reshape| reshape.block(builder) == dim.block(builder))?;
-        let is_late = |op: Op| op.block(builder) == dim.block(builder) && !op.is_before(builder, *reshape);
-        (!index.defining_op(builder).is_some_and(is_late)).then_some(())?;
-        let (sizes, early) = (reshape.shape(builder), &mut Builder::after(builder, reshape));
-        let size = Load::build(early, sizes, &[index]).result(early);
-        if size.ty(early) == Type::INDEX {
-            size
-        } else {
-            arith::IndexCast::build(early, size, Type::INDEX).result(early)
-        }
-    };
+/// Asks the buffer of sizes that a reshape has read. They may be overwritten later, so they are read where it is.
+fn load_listed_size(ir: &mut Ir, dim: Dim) -> Option<Changed> {
+    let reshape = Reshape::defining(ir, dim.source(ir))?;
+    let index = dim.index(ir);
+    let is_late = |op: Op| op.block(ir) == dim.block(ir) && !op.is_before(ir, *reshape);
+    if reshape.block(ir) != dim.block(ir) || index.defining_op(ir).is_some_and(is_late) {
+        return None;
+    }
+    let sizes = reshape.shape(ir);
+    let builder = &mut Builder::after(ir, reshape);
+    let mut size = Load::build(builder, sizes, &[index]).result(builder);
+    if size.ty(builder) != Type::INDEX {
+        size = arith::IndexCast::build(builder, size, Type::INDEX).result(builder);
+    }
     builder.replace(dim, &[size]);
     Some(Changed)
 }

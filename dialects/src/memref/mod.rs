@@ -19,11 +19,10 @@ pub use access::{Copy, Load, Prefetch, Store};
 pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
 pub use bufferize::{buffer_for, with_identity_layout};
-pub(crate) use casts::sharper_source;
-pub(crate) use casts::verify_cast;
 pub use casts::{
     AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, can_cast, cast, cast_always_succeeds, fold_operand_casts,
 };
+pub(crate) use casts::{fold_casts_from, sharper_source, verify_cast};
 pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
 pub use metadata::{
@@ -59,6 +58,7 @@ pub fn register(registry: &mut Registry) {
     registry.attach::<dyn Allocation>(Realloc::DEF, &AllocationKind::Heap);
     registry.attach::<dyn Allocation>(Alloca::DEF, &AllocationKind::Stack);
     registry.attach::<dyn RegionFlow>(AllocaScope::DEF, &scope::RunsOnce);
+    metadata::attach(registry);
     view_models::attach(registry);
     bufferize::attach(registry);
 }

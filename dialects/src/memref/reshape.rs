@@ -26,6 +26,7 @@ op! {
         syntax "$source $reassociation `output_shape` mixed($output_shape, $static_output_shape) attr-dict
                 `:` type($source) `into` type($result)";
         verify verify_expand;
+        speculatable crate::shaped::has_static_operands;
         fold fold_expand;
         canonicalize simplify_expand;
         names &["expand_shape"];
@@ -39,6 +40,7 @@ op! {
         traits [Pure]
         syntax "$source $reassociation attr-dict `:` type($source) `into` type($result)";
         verify verify_collapse;
+        speculatable |ir: &Ir, op: CollapseShape| op.source(ir).ty(ir).layout(ir).is_none();
         fold fold_collapse;
         canonicalize simplify_collapse;
         names &["collapse_shape"];

@@ -20,6 +20,7 @@ op! {
         syntax "$source `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides)
                 attr-dict `:` type($source) `to` type($result)";
         verify verify_subview;
+        speculatable |ir, op: SubView| op.slice(ir).is_sure_to_fit(ir, op.source(ir).ty(ir));
         fold fold_whole;
         canonicalize simplify_subview;
         names &["subview"];

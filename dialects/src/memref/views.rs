@@ -31,6 +31,7 @@ op! {
                 `sizes` `` `:` mixed($sizes, $static_sizes) `` `,` `strides` `` `:` mixed($strides, $static_strides)
                 attr-dict `:` type($source) `to` type($result)";
         verify verify_reinterpret;
+        speculatable |ir, op: ReinterpretCast| op.operands(ir).len() == 1;
         canonicalize simplify_reinterpret;
         names &["reinterpret_cast"];
     }
@@ -56,6 +57,7 @@ op! {
         traits [Pure]
         syntax "$source `[` $byte_shift `]` `` `[` $dynamic_sizes `]` attr-dict `:` type($source) `to` type($result)";
         verify verify_view;
+        speculatable |_, _: View| false;
         fold fold_view;
         canonicalize simplify_view;
         names &["view"];

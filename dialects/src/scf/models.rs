@@ -4,7 +4,7 @@ use tessir_ir_core::{Extent, Ir, Op, Registry, Value};
 
 use super::ops::{end_of, trip_count};
 use super::{ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, While};
-use crate::interfaces::{Loop, Recurrence, RegionFlow, Target, Transfer};
+use crate::interfaces::{Loop, Recurrence, RegionFlow, ReifyShape, Size, Target, Transfer, size_of};
 
 pub(super) fn attach(registry: &mut Registry) {
     for def in [If::DEF, IndexSwitch::DEF, ExecuteRegion::DEF] {
@@ -13,6 +13,9 @@ pub(super) fn attach(registry: &mut Registry) {
     for def in [For::DEF, While::DEF, Parallel::DEF, Forall::DEF] {
         registry.attach::<dyn RegionFlow>(def, &Loops);
         registry.attach::<dyn Loop>(def, &Loops);
+    }
+    for def in [For::DEF, Forall::DEF] {
+        registry.attach::<dyn ReifyShape>(def, &Loops);
     }
 }
 
@@ -80,6 +83,33 @@ impl Loop for Loops {
             For::cast(ir, op)?.trip_count(ir)
         }
     }
+}
+
+impl ReifyShape for Loops {
+    fn size(&self, ir: &Ir, op: Op, value: Value, dimension: usize) -> Option<Size> {
+        let counters = if value.defining_op(ir).is_some() { 0 } else { self.induction_variables(ir, op).len() };
+        let position = value.position(ir) - counters;
+        let init = match For::cast(ir, op) {
+            Some(op) => keeps_size(ir, op, position, dimension).then(|| op.inits(ir)[position])?,
+            None => Forall::cast(ir, op)?.inits(ir)[position],
+        };
+        Some(Size::Of(init, dimension))
+    }
+}
+
+/// Whether each iteration yields at `position` something as large in `dimension` as what it was given there.
+fn keeps_size(ir: &Ir, op: For, position: usize, dimension: usize) -> bool {
+    /// Each question about the loop walks its body anew.
+    const LONGEST_CHAIN: usize = 256;
+    let step = |&(value, dimension): &(Value, usize)| {
+        let is_computed_here = value.defining_op(ir).is_some() && value.block(ir) == Some(op.body(ir));
+        match is_computed_here.then(|| size_of(ir, value, dimension))?? {
+            Size::Of(source, dimension) => Some((source, dimension)),
+            _ => None,
+        }
+    };
+    let origin = std::iter::successors(Some((op.yielded(ir)[position], dimension)), step).take(LONGEST_CHAIN).last();
+    origin == Some((op.iter_args(ir)[position], dimension))
 }
 
 /// The number of points in a box, given each dimension's lower bound, upper bound and step.

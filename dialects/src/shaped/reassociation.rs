@@ -7,6 +7,7 @@ use tessir_ir_core::define::Property;
 use tessir_ir_core::{Attr, Context, Extent, Ir, Op, Result, Type, Value};
 
 use super::Mixed;
+use crate::interfaces::Size;
 
 /// For each dimension of a collapsed shape, the run of dimensions of an expanded shape that it stands for.
 ///
@@ -98,6 +99,28 @@ impl Reassociation {
             false => sizes.iter().fold(Extent::new(1), |product, &size| product * size),
         };
         self.groups().map(|group| product(&expanded[group])).collect()
+    }
+
+    /// The size of dimension `dim` of what `expanded` collapses to.
+    pub fn collapsed_size(&self, expanded: Value, dim: usize) -> Size {
+        match self.group(dim) {
+            group if group.len() == 1 => Size::Of(expanded, group.start),
+            group => Size::Product(group.map(|factor| Size::Of(expanded, factor)).collect()),
+        }
+    }
+
+    /// The groups that take what `self` collapses `expanded` to on to what `coarser` collapses it to, if there are such.
+    ///
+    /// A dimension of size 1 may be in different groups of the two.
+    pub fn between_groups(&self, coarser: &Self, expanded: &[Extent]) -> Option<Self> {
+        let counted = |end: usize| expanded[..end].iter().filter(|size| size.fixed() != Some(1)).count();
+        let mut ends = SmallVec::<[usize; 6]>::new();
+        for wanted in coarser.ends.iter().map(|&end| counted(end)) {
+            let start = ends.last().copied().unwrap_or(0);
+            ends.push(start + 1 + self.ends[start..].iter().position(|&end| counted(end) == wanted)?);
+        }
+        *ends.last_mut()? = self.len();
+        Some(Self { ends })
     }
 
     /// The groups that collapse as these do and then as `coarser` do.

@@ -181,6 +181,22 @@ impl Slice {
         self.overrun(shape).is_none()
     }
 
+    /// Whether the slice is sure to lie within a whole of type `whole`.
+    pub fn is_sure_to_fit(&self, ir: &Ir, whole: Type) -> bool {
+        let fits = |(dim, whole): (usize, &Extent)| {
+            let (indices, whole) = (self.progression(ir, dim)?, i128::from(whole.fixed()?));
+            let (low, high) = indices.bounds();
+            Some(indices.count > 0 && low >= 0 && high < whole)
+        };
+        whole.shape(ir).is_some_and(|shape| shape.iter().enumerate().all(|dim| fits(dim) == Some(true)))
+    }
+
+    /// Whether no two elements of the part are one of the whole, as they are under a stride of 0.
+    pub(crate) fn has_distinct_elements(&self, ir: &Ir) -> bool {
+        let moves = |stride: &Mixed| stride.constant(ir).is_some_and(|stride| stride != 0);
+        self.sizes.iter().zip(&self.strides).all(|(size, stride)| moves(stride) || size.constant(ir) == Some(1))
+    }
+
     fn overrun(&self, shape: &[Extent]) -> Option<String> {
         shape.iter().enumerate().find_map(|(dim, whole)| {
             let (whole, offset) = (i128::from(whole.fixed()?), i128::from(self.offsets[dim].as_static()?));

@@ -23,7 +23,8 @@ op! {
         traits [Pure]
         syntax "$source attr-dict `:` type($source) `to` type($result)";
         verify |ir, op| verify_cast(ir, op, |element, _| Some(element));
-        fold fold_identity;
+        speculatable only_forgets;
+fold fold_identity;
         canonicalize simplify_cast;
         names &["cast"];
     }
@@ -35,7 +36,8 @@ op! {
         traits [Pure]
         syntax "$source attr-dict `:` type($source) `to` type($result)";
         verify |ir, op| verify_cast(ir, op, Type::bit_width);
-        fold fold_identity;
+        speculatable only_forgets;
+fold fold_identity;
         canonicalize skip_bitcast;
     }
 }
@@ -73,6 +75,12 @@ fn tells_as_much(cx: &Context, sharp: Type, vague: Type) -> bool {
     let (Some(sharp_shape), Some(vague_shape)) = (sharp.shape(cx), vague.shape(cx)) else { return false };
     let keeps = |(sharp, vague): (&Extent, &Extent)| vague.is_dynamic() || sharp == vague;
     encoding(cx, sharp) == encoding(cx, vague) && sharp_shape.iter().zip(vague_shape).all(keeps)
+}
+
+/// Whether `cast` asserts no size and no rank.
+fn only_forgets(ir: &Ir, cast: Op) -> bool {
+    let claimed = cast.results(ir)[0].ty(ir);
+    claimed.rank(ir).is_none() || tells_as_much(ir, cast.operands(ir)[0].ty(ir), claimed)
 }
 
 /// The operand of the cast that gives `tensor`, if that cast only forgets sizes.

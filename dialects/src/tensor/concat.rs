@@ -4,6 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Result, Value};
 
 use super::casts::{sharpen_result, sharper_source};
+use crate::shaped::has_static_operands;
 
 op! {
     list OPS;
@@ -16,7 +17,8 @@ op! {
         traits [Pure]
         syntax "`dim` `(` $dim `)` $inputs attr-dict `:` functional-type(operands, results)";
         verify verify_concat;
-        fold fold_single;
+        speculatable has_static_operands;
+fold fold_single;
         canonicalize sharpen;
         names &["concat"];
     }

@@ -59,7 +59,8 @@ op! {
         traits [Pure]
         syntax "$input (`[` $dynamic_sizes^ `]`)? attr-dict `:` type($result)";
         verify |ir, splat: Splat| verify_dynamic_sizes(ir, *splat, splat.dynamic_sizes(ir));
-        fold fold_splat;
+        speculatable |ir, splat: Splat| splat.dynamic_sizes(ir).is_empty();
+fold fold_splat;
         canonicalize |builder, op| fold_dynamic_sizes(builder, op, 1);
         names &["splat"];
     }

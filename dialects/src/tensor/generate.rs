@@ -16,6 +16,7 @@ op! {
         traits [Pure]
         syntax "`(` $dynamic_sizes `)` attr-dict `:` type($result)";
         verify |ir, empty: Empty| verify_dynamic_sizes(ir, *empty, empty.dynamic_sizes(ir));
+        speculatable |ir, empty: Empty| empty.dynamic_sizes(ir).is_empty();
         canonicalize |builder, op| fold_dynamic_sizes(builder, op, 0);
     }
 

@@ -42,5 +42,6 @@ pub(crate) fn register(registry: &mut Registry) {
     for def in [Insert::DEF, InsertSlice::DEF] {
         registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));
     }
+    sizes::attach(registry);
     bufferize::attach(registry);
 }

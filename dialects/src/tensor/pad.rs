@@ -5,7 +5,7 @@ use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Result, Type, Use, Va
 
 use super::casts::{sharpen_result, sharper_source, with_shape};
 use super::generate::verify_element_body;
-use crate::shaped::Mixed;
+use crate::shaped::{Mixed, has_static_operands};
 
 op! {
     list OPS;
@@ -22,6 +22,7 @@ op! {
                 $body attr-dict `:` type($source) `to` type($result)";
         verify verify_pad;
         verify_regions |ir, pad: Pad| verify_element_body(ir, *pad, pad.body(ir));
+        speculatable has_fixed_sizes;
         fold fold_no_padding;
         canonicalize sharpen;
         names &["padded"];
@@ -74,6 +75,11 @@ fn verify_pad(ir: &Ir, pad: Pad) -> Result {
     }
     let (result, inferred) = (result.to_text(ir), with_shape(ir, source, &inferred).to_text(ir));
     Err(pad.error(ir, format_args!("specified type '{result}' does not match the inferred type '{inferred}'")))
+}
+
+/// A size that is known only when the program runs may be negative, or contradict the result's type.
+fn has_fixed_sizes(ir: &Ir, pad: Pad) -> bool {
+    has_static_operands(ir, *pad) && pad.static_low(ir).iter().chain(pad.static_high(ir)).all(|&size| size >= 0)
 }
 
 fn fold_no_padding(ir: &Ir, pad: Pad) -> Option<Folded> {

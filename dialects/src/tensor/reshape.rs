@@ -5,9 +5,9 @@ use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Use, Val
 
 use super::Splat;
 use super::casts::{replace_with_cast, sharper_source, with_shape};
-use super::sizes::is_size_of;
+use super::sizes::{dim, is_size_of};
 use crate::linalg;
-use crate::shaped::{Mixed, Reassociation, ReassociationAttr};
+use crate::shaped::{Mixed, Reassociation, ReassociationAttr, has_static_operands};
 
 type_constraints! {
     Sizes "1D tensor of signless integer or index values" where |cx, ty| {
@@ -27,6 +27,7 @@ op! {
         syntax "$source $reassociation `output_shape` mixed($output_shape, $static_output_shape) attr-dict
                 `:` type($source) `into` type($result)";
         verify verify_expand;
+        speculatable has_static_operands;
         fold fold_expand;
         canonicalize simplify_expand;
         names &["expanded"];
@@ -52,8 +53,9 @@ op! {
         traits [Pure]
         syntax "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)";
         verify verify_reshape;
+        speculatable |_, _: Reshape| false;
         fold fold_static;
-        canonicalize skip_reshape;
+        canonicalize |builder: &mut Builder, op| skip_reshape(builder, op).or_else(|| regroup_dimensions(builder, op));
         names &["reshape"];
     }
 }
@@ -151,19 +153,58 @@ fn skip_reshape(builder: &mut Builder, reshape: Reshape) -> Option<Changed> {
     })
 }
 
-/// Replaces the reshape `op`, whose result has a static shape, with one reshape of `origin`, if one will do.
+/// Replaces the reshape `op` with one that splits or merges dimensions of `origin`, if the types alone tell how.
 fn reshape_directly(builder: &mut Builder, op: Op, origin: Value) -> Option<Changed> {
-    let (from, to) = (origin.ty(builder), op.results(builder)[0].ty(builder));
-    (from.has_static_shape(builder) && to.has_static_shape(builder)).then_some(())?;
-    let (old, new) = (from.shape(builder)?, to.shape(builder)?);
-    let reshaped = if old.len() > new.len() {
-        let groups = Reassociation::between(old, new)?;
-        CollapseShape::create(builder, origin, &groups).result(builder)
-    } else {
-        let (groups, sizes) = (Reassociation::between(new, old)?, Mixed::sizes(builder, to, &[]));
-        ExpandShape::create(builder, origin, &groups, &sizes).result(builder)
-    };
-    replace_with_cast(builder, op, reshaped)
+    let old = origin.ty(builder).shape(builder)?.to_vec();
+    let new = op.results(builder)[0].ty(builder).shape(builder)?.to_vec();
+    let is_dynamic = old.iter().chain(&new).any(|size| size.is_dynamic());
+    // Equal numbers of elements tell a dynamic size only if the other sizes are not 0.
+    if is_dynamic && old.iter().chain(&new).any(|size| size.fixed() == Some(0)) {
+        return None;
+    }
+    if old.len() > new.len() {
+        let groups = Reassociation::between(&old, &new)?;
+        let collapsed = CollapseShape::create(builder, origin, &groups).result(builder);
+        return replace_with_cast(builder, op, collapsed);
+    }
+    let groups = Reassociation::between(&new, &old)?;
+    let mut sizes: Vec<_> = new.iter().map(|size| Mixed::Static(size.raw())).collect();
+    if let Some(source_dim) = old.iter().position(|size| size.is_dynamic()) {
+        let mut others = groups.group(source_dim).filter(|&dim| new[dim].fixed() != Some(1));
+        let (Some(only), None) = (others.next(), others.next()) else { return None };
+        sizes[only] = dim(builder, origin, source_dim);
+    }
+    let expanded = ExpandShape::create(builder, origin, &groups, &sizes).result(builder);
+    replace_with_cast(builder, op, expanded)
+}
+
+/// Other passes see through `expand_shape` and `collapse_shape`, but not through a tensor of sizes.
+fn regroup_dimensions(builder: &mut Builder, reshape: Reshape) -> Option<Changed> {
+    let source = reshape.source(builder);
+    reshape_directly(builder, *reshape, source)
+}
+
+/// Replaces `collapse`, whose source `expand` gives, with one reshape, if the groups of one refine the other's.
+fn merge_groups(builder: &mut Builder, expand: ExpandShape, collapse: CollapseShape) -> Option<Changed> {
+    let origin = expand.source(builder);
+    let wide = expand.result(builder).ty(builder).shape(builder)?;
+    let split = expand.reassociation(builder);
+    let merged = collapse.reassociation(builder);
+    if let Some(groups) = split.between_groups(&merged, wide) {
+        let collapsed = CollapseShape::create(builder, origin, &groups).result(builder);
+        return replace_with_cast(builder, *collapse, collapsed);
+    }
+    let groups = merged.between_groups(&split, wide)?;
+    let wide_sizes = expand.sizes(builder);
+    let mut sizes = Vec::new();
+    for (group, stated) in merged.groups().zip(merged.collapsed_shape(wide)) {
+        sizes.push(stated.fixed().map(Mixed::Static).unwrap_or_else(|| {
+            let product = wide_sizes[group].iter().fold(Mixed::Static(1), |product, &size| product.mul(builder, size));
+            product.to_value(builder).into()
+        }));
+    }
+    let expanded = ExpandShape::create(builder, origin, &groups, &sizes).result(builder);
+    replace_with_cast(builder, *collapse, expanded)
 }
 
 /// Makes a tensor whose elements are all alike in the shape that the reshape `op` gives it.
@@ -203,7 +244,8 @@ fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed
 fn simplify_collapse(builder: &mut Builder, collapse: CollapseShape) -> Option<Changed> {
     let (source, groups) = (collapse.source(builder), collapse.reassociation(builder));
     if let Some(expand) = ExpandShape::defining(builder, source) {
-        return reshape_directly(builder, *collapse, expand.source(builder));
+        let origin = expand.source(builder);
+        return reshape_directly(builder, *collapse, origin).or_else(|| merge_groups(builder, expand, collapse));
     }
     let (source, groups) = match (CollapseShape::defining(builder, source), sharper_source(builder, source)) {
         (Some(earlier), _) => (earlier.source(builder), earlier.reassociation(builder).compose(&groups)),

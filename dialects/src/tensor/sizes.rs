@@ -1,13 +1,12 @@
-//! The sizes of tensors. A size is traced to where it was given, so that equal sizes become one value.
+//! The sizes of tensors.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Type, Value};
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Registry, Use, Value};
 
-use super::{Cast, CollapseShape, Concat, Empty, ExpandShape, Extract, ExtractSlice, Generate, Pad, Reshape, Splat};
-use crate::bufferization::{AllocTensor, ToTensor};
-use crate::interfaces::tied_init;
+use super::*;
+use crate::arith;
+use crate::interfaces::{DynamicSizes, LikeOperand, ReifyShape, Size, SizeRule, stated_size};
 use crate::shaped::{Mixed, Slice};
-use crate::{arith, memref};
 
 type_constraints! {
     WithDimensions "non-0-ranked or unranked tensor" where |cx, ty| ty.is_tensor(cx) && ty.rank(cx) != Some(0);
@@ -20,11 +19,11 @@ op! {
     Dim = "tensor.dim" {
         operands { source: WithDimensions, index: Index }
         results { result: Index = _ }
-        traits [NoMemoryEffect]
+        traits [NoMemoryEffect, NonNegative]
         syntax "attr-dict $source `,` $index `:` type($source)";
         speculatable |ir, dim: Dim| dim.dimension(ir).is_some();
         fold fold_dim;
-        canonicalize ask_origin;
+        canonicalize ask_before_cast;
         names &["dim"];
     }
 
@@ -32,7 +31,7 @@ op! {
     Rank = "tensor.rank" {
         operands { tensor: AnyTensor }
         results { result: Index = _ }
-        traits [Pure]
+        traits [Pure, NonNegative]
         syntax "$tensor attr-dict `:` type($tensor)";
         fold |ir: &Ir, rank: Rank| Some(ir.index_attr(rank.tensor(ir).ty(ir).rank(ir)? as i64).into());
         names &["rank"];
@@ -60,31 +59,6 @@ pub fn sizes(builder: &mut Builder<'_>, tensor: Value) -> Vec<Mixed> {
     (0..tensor.ty(builder).rank(builder).unwrap_or_default()).map(|dimension| dim(builder, tensor, dimension)).collect()
 }
 
-/// The size, if the type or an operand of the defining op is that size.
-fn stated_size(ir: &Ir, tensor: Value, dimension: usize) -> Option<Mixed> {
-    let ty = tensor.ty(ir);
-    if let Some(size) = ty.shape(ir)?[dimension].fixed() {
-        return Some(size.into());
-    }
-    let op = tensor.defining_op(ir)?;
-    let sizes = if let Some(expand) = ExpandShape::cast(ir, op) {
-        expand.sizes(ir)
-    } else if let Some(extract) = ExtractSlice::cast(ir, op) {
-        Slice::kept(&extract.slice(ir).sizes, &extract.dropped_dims(ir))
-    } else {
-        Mixed::sizes(ir, ty, dynamic_size_operands(ir, op)?)
-    };
-    Some(sizes[dimension])
-}
-
-/// The operands that give the dynamic sizes of the tensor which `op` makes, if it has such.
-fn dynamic_size_operands(ir: &Ir, op: Op) -> Option<&[Value]> {
-    (Empty::cast(ir, op).map(|empty| empty.dynamic_sizes(ir)))
-        .or_else(|| Generate::cast(ir, op).map(|generate| generate.dynamic_sizes(ir)))
-        .or_else(|| Splat::cast(ir, op).map(|splat| splat.dynamic_sizes(ir)))
-        .or_else(|| AllocTensor::cast(ir, op).map(|alloc| alloc.dynamic_sizes(ir)).filter(|sizes| !sizes.is_empty()))
-}
-
 /// Whether `size` is known to be that of the dimension of `tensor`.
 pub(super) fn is_size_of(ir: &Ir, size: Mixed, tensor: Value, dimension: usize) -> bool {
     let asks_for_it = |dim: Dim| dim.source(ir) == tensor && dim.dimension(ir) == Some(dimension);
@@ -99,59 +73,68 @@ fn fold_dim(ir: &Ir, dim: Dim) -> Option<Folded> {
     })
 }
 
-/// An earlier tensor that has the sizes of `tensor`.
-fn same_sized(ir: &Ir, tensor: Value) -> Option<Value> {
-    let op = tensor.defining_op(ir)?;
-    let operand = (tied_init(ir, tensor).map(|init| init.value(ir)))
-        .or_else(|| Cast::cast(ir, op).map(|cast| cast.source(ir)))
-        .or_else(|| AllocTensor::cast(ir, op)?.copy(ir))
-        .or_else(|| op.has(ir, Trait::Elementwise).then(|| op.operands(ir).last().copied())?)?;
-    // In a graph region or in unreachable code, an op may use its own result.
-    let is_earlier = |earlier: Op| earlier.block(ir) != op.block(ir) || earlier.is_before(ir, op);
-    (WithDimensions::accepts(ir, operand.ty(ir)) && operand.defining_op(ir).is_none_or(is_earlier)).then_some(operand)
-}
-
-fn ask_origin(builder: &mut Builder, dim: Dim) -> Option<Changed> {
-    /// Bounds the work of one step, also on a cycle through unreachable blocks.
-    const LONGEST_SKIP: usize = 1024;
-    let (source, index) = (dim.source(builder), dim.index(builder));
-    // A type that differs may state the size.
-    let is_no_sharper = |tensor: Value| tensor.ty(builder).shape(builder) == source.ty(builder).shape(builder);
-    let next = |&tensor: &Value| same_sized(builder, tensor).filter(|_| is_no_sharper(tensor));
-    let size = if let Some(origin) = std::iter::successors(same_sized(builder, source), next).take(LONGEST_SKIP).last()
-    {
-        Dim::build(builder, origin, index).result(builder)
-    } else if let Some(to_tensor) = ToTensor::defining(builder, source) {
-        let buffer = to_tensor.operands(builder)[0];
-        memref::Dim::build(builder, buffer, index).result(builder)
-    } else {
-        computed_size(builder, source, dim.dimension(builder)?)?.to_value(builder)
-    };
-    builder.replace(dim, &[size]);
+/// What [`resolve_sizes`](crate::shaped::resolve_sizes) leaves: the rank or the dimension is unknown.
+fn ask_before_cast(builder: &mut Builder, dim: Dim) -> Option<Changed> {
+    let source = Cast::defining(builder, dim.source(builder))?.source(builder);
+    if dim.dimension(builder).is_some() || !WithDimensions::accepts(builder, source.ty(builder)) {
+        return None;
+    }
+    builder.set_operand(Use::new(*dim, 0), source);
     Some(Changed)
 }
 
-/// The size in terms of the operands of the op that makes `tensor`.
-fn computed_size(b: &mut Builder, tensor: Value, dimension: usize) -> Option<Mixed> {
-    let op = tensor.defining_op(b)?;
-    if let Some(collapse) = CollapseShape::cast(b, op) {
-        let (source, group) = (collapse.source(b), collapse.reassociation(b).group(dimension));
-        let factors: Vec<_> = group.map(|expanded| dim(b, source, expanded)).collect();
-        factors.into_iter().reduce(|product, factor| product.mul(b, factor))
-    } else if let Some(pad) = Pad::cast(b, op) {
-        let (source, low, high) = (pad.source(b), pad.low_sizes(b)[dimension], pad.high_sizes(b)[dimension]);
-        let padding = low.add(b, high);
-        Some(dim(b, source, dimension).add(b, padding))
-    } else if let Some(concat) = Concat::cast(b, op) {
-        let count = if concat.dimension(b) == dimension { concat.inputs(b).len() } else { 1 };
-        let inputs = concat.inputs(b)[..count].to_vec();
-        let terms: Vec<_> = inputs.into_iter().map(|input| dim(b, input, dimension)).collect();
-        terms.into_iter().reduce(|sum, term| sum.add(b, term))
-    } else {
-        let shape = Reshape::cast(b, op)?.shape(b);
-        let index = arith::index_constant(b, dimension as i64);
-        let size = Extract::build(b, shape, &[index]).result(b);
-        let is_index = size.ty(b) == Type::INDEX;
-        Some(if is_index { size } else { arith::IndexCast::build(b, size, Type::INDEX).result(b) }.into())
+pub(super) fn attach(registry: &mut Registry) {
+    let models: [(_, &'static dyn ReifyShape); _] = [
+        (Empty::DEF, &DynamicSizes(0)),
+        (Generate::DEF, &DynamicSizes(0)),
+        (Splat::DEF, &DynamicSizes(1)),
+        (Cast::DEF, &LikeOperand(0)),
+        (Bitcast::DEF, &LikeOperand(0)),
+        (Scatter::DEF, &LikeOperand(1)),
+        (ExtractSlice::DEF, &SizeRule(sliced)),
+        (ExpandShape::DEF, &SizeRule(|ir, op, dimension| Some(ExpandShape::cast(ir, op)?.sizes(ir)[dimension].into()))),
+        (CollapseShape::DEF, &SizeRule(collapsed)),
+        (Reshape::DEF, &SizeRule(|ir, op, dimension| Some(Size::Listed(Reshape::cast(ir, op)?.shape(ir), dimension)))),
+        (Pad::DEF, &SizeRule(padded)),
+        (Concat::DEF, &SizeRule(joined)),
+        (Gather::DEF, &SizeRule(gathered)),
+    ];
+    for (def, model) in models {
+        registry.attach::<dyn ReifyShape>(def, model);
     }
+}
+
+fn sliced(ir: &Ir, op: Op, dimension: usize) -> Option<Size> {
+    let extract = ExtractSlice::cast(ir, op)?;
+    Some(Slice::kept(&extract.slice(ir).sizes, &extract.dropped_dims(ir))[dimension].into())
+}
+
+fn collapsed(ir: &Ir, op: Op, dimension: usize) -> Option<Size> {
+    let collapse = CollapseShape::cast(ir, op)?;
+    Some(collapse.reassociation(ir).collapsed_size(collapse.source(ir), dimension))
+}
+
+fn padded(ir: &Ir, op: Op, dimension: usize) -> Option<Size> {
+    let pad = Pad::cast(ir, op)?;
+    let padding = Size::Sum(vec![pad.low_sizes(ir)[dimension].into(), pad.high_sizes(ir)[dimension].into()]);
+    Some(Size::Sum(vec![Size::Of(pad.source(ir), dimension), padding]))
+}
+
+fn joined(ir: &Ir, op: Op, dimension: usize) -> Option<Size> {
+    let concat = Concat::cast(ir, op)?;
+    let mut sizes = concat.inputs(ir).iter().map(|&input| Size::Of(input, dimension));
+    if concat.dimension(ir) == dimension { Some(Size::Sum(sizes.collect())) } else { sizes.next() }
+}
+
+/// The leading sizes of the indices come first, and then those of a slice, which may lack the gathered dimensions.
+fn gathered(ir: &Ir, op: Op, dimension: usize) -> Option<Size> {
+    let gather = Gather::cast(ir, op)?;
+    let batch_rank = gather.indices(ir).ty(ir).rank(ir)? - 1;
+    let Some(in_slice) = dimension.checked_sub(batch_rank) else {
+        return Some(Size::Of(gather.indices(ir), dimension));
+    };
+    let source_rank = gather.source(ir).ty(ir).rank(ir)?;
+    let keeps_all = gather.result(ir).ty(ir).rank(ir)? == batch_rank + source_rank;
+    let mut kept = (0..source_rank).filter(|&dim| keeps_all || !gather.gather_dims(ir).contains(&(dim as i64)));
+    Some(Size::Of(gather.source(ir), kept.nth(in_slice)?))
 }

@@ -5,7 +5,7 @@ use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Type, Us
 
 use super::casts::{cast, replace_with_cast, sharpen_result, sharper_source, with_shape};
 use super::sizes::is_size_of;
-use crate::shaped::{Mixed, Slice};
+use crate::shaped::{Mixed, Slice, has_static_operands};
 
 op! {
     list OPS;
@@ -19,6 +19,7 @@ op! {
         syntax "$source `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides)
                 attr-dict `:` type($source) `to` type($result)";
         verify |ir, op: ExtractSlice| verify_slice(ir, *op, op.source(ir), op.result(ir));
+        speculatable |ir, op: ExtractSlice| op.slice(ir).is_sure_to_fit(ir, op.source(ir).ty(ir));
         fold fold_extract;
         canonicalize sharpen_extract;
         names &["extracted_slice"];
@@ -36,7 +37,7 @@ op! {
         syntax "$source `into` $dest `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes)
                 mixed($strides, $static_strides) attr-dict `:` type($source) `into` type($dest)";
         verify |ir, op: InsertSlice| verify_slice(ir, *op, op.dest(ir), op.source(ir));
-        speculatable |ir, op: InsertSlice| op.operands(ir).len() == 2 && op.dest(ir).ty(ir).has_static_shape(ir);
+        speculatable |ir, op: InsertSlice| has_static_operands(ir, *op) && op.slice(ir).is_sure_to_fit(ir, op.dest(ir).ty(ir));
         fold fold_insert;
         canonicalize simplify_insert;
         names &["inserted_slice"];
@@ -121,7 +122,9 @@ fn fold_extract(ir: &Ir, extract: ExtractSlice) -> Option<Folded> {
         return Some(source.into());
     }
     match InsertSlice::defining(ir, source) {
-        Some(insert) => insert.slice(ir).equals(ir, &slice).then(|| insert.source(ir).into()),
+        Some(insert) => {
+            (insert.slice(ir).equals(ir, &slice) && slice.has_distinct_elements(ir)).then(|| insert.source(ir).into())
+        }
         None => Some(ir.uniform_attr(source.constant(ir)?.as_uniform(ir)?, ty)?.into()),
     }
 }

@@ -8,7 +8,10 @@ fn files() {
     filetest::check(env!("CARGO_MANIFEST_DIR"), &Context::new(tessir_dialects::registry()), |ir, module, run| {
         match run {
             "" => {}
-            "canonicalize" => _ = ir.rewrite_greedily(module, |builder, op| op.canonicalize(builder)),
+            "canonicalize" => {
+                tessir_dialects::shaped::resolve_sizes(ir, module);
+                ir.rewrite_greedily(module, |builder, op| op.canonicalize(builder));
+            }
             _ => panic!("unknown RUN line: {run}"),
         }
         Ok(filetest::print(ir, module))

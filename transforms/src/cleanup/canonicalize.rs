@@ -1,13 +1,15 @@
 //! Applies the folders and patterns that ops declare.
 
 use serde::{Deserialize, Serialize};
+use tessir_dialects::shaped::resolve_sizes;
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Result, VisitOrder, pass};
 
 use super::blocks;
 
 pass! {
-    /// Folds constants, applies each op's own simplifications, and erases dead ops, blocks and block arguments.
+    /// Folds constants, traces sizes to their roots, applies each op's own simplifications, and erases
+    /// dead ops, blocks and block arguments.
     pub struct Canonicalize("canonicalize", Function) {
         /// Whether unreachable blocks and dead block arguments are removed: `normal` or `disabled`.
         region_simplify: RegionSimplification = RegionSimplification::Normal,
@@ -39,6 +41,7 @@ impl Pass for Canonicalize {
             if self.region_simplify == RegionSimplification::Normal {
                 changes += blocks::simplify(ir, root);
             }
+            changes += resolve_sizes(ir, root);
             changes += ir.rewrite_greedily_in(order, root, |builder, op| op.canonicalize(builder));
             log.count("rewrites", changes);
             if changes == 0 {

@@ -1,14 +1,16 @@
 //! Common subexpression elimination, in one walk.
 //!
 //! Memory passes through epochs, and anything that may write starts a new one. A read is keyed on its epoch, so it is
-//! never compared with the ops between it and an earlier read.
+//! never compared with the ops between it and an earlier read. A region or block that has one way in starts in the
+//! epoch of that way.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet, HashTable};
+use tessir_dialects::interfaces::{Recurrence, RegionFlow};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Block, DominatorTree, EffectKind, Id, Ir, Op, Region, Result, Trait, Value, pass};
+use tessir_ir_core::{Block, DominatorTree, EffectKind, Id, Ir, Op, Predecessors, Region, Result, Trait, Value, pass};
 
 /// Comparing larger ops at every level of a nest would be quadratic, and they hardly ever repeat.
 const LARGEST_COMPARED_OP: usize = 128;
@@ -62,9 +64,8 @@ impl Conduct {
 
 /// The ops within `root` in whose regions something may write.
 fn ops_holding_writes(ir: &Ir, root: Op) -> HashSet<Op> {
-    let mut holders = HashSet::from([root]);
-    for op in root.walk(ir).skip(1).filter(|op| op.parent(ir) != Some(root) && Conduct::of(ir, *op) == Conduct::Writes)
-    {
+    let mut holders = HashSet::new();
+    for op in root.walk(ir).skip(1).filter(|&op| Conduct::of(ir, op) == Conduct::Writes) {
         op.ancestors(ir).skip(1).take_while(|&holder| holders.insert(holder)).for_each(drop);
     }
     holders
@@ -75,6 +76,8 @@ struct Eliminator {
     writers: HashSet<Op>,
     known: KnownOps,
     epoch: usize,
+    /// How many epochs have been started.
+    epochs: usize,
     /// Tells the regions that can see each other's values from those that cannot.
     island: usize,
     replaced: usize,
@@ -87,14 +90,27 @@ impl Eliminator {
         if op.has(ir, Trait::IsolatedFromAbove) || !op.is_registered(ir) {
             self.island = op.index() + 1;
         }
-        // A region may run again after its own writes, or at a time that we know nothing of.
         let changes_memory = self.writers.contains(&op) || Conduct::of(ir, op) == Conduct::Writes;
+        let flow = op.interface::<dyn RegionFlow>(ir).filter(|_| Conduct::of(ir, op) != Conduct::Writes);
+        let runs_once = flow.is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne);
+        let outer_epoch = self.epoch;
         for region in op.regions(ir).to_vec() {
-            self.epoch += usize::from(changes_memory);
+            self.epoch = outer_epoch;
+            // A region may run again after its own writes, or at a time that we know nothing of.
+            if changes_memory && !runs_once {
+                self.start_epoch();
+            }
             self.region(ir, region, changes_memory);
         }
-        self.epoch += usize::from(changes_memory);
+        if changes_memory {
+            self.start_epoch();
+        }
         self.island = outer_island;
+    }
+
+    fn start_epoch(&mut self) {
+        self.epochs += 1;
+        self.epoch = self.epochs;
     }
 
     fn region(&mut self, ir: &mut Ir, region: Region, changes_memory: bool) {
@@ -103,12 +119,18 @@ impl Eliminator {
             self.block(ir, block);
         } else {
             let tree = DominatorTree::new(ir, region);
-            let mut known_after = HashMap::new();
+            let predecessors = Predecessors::new(ir, region);
+            // The number of known ops, and the epoch, at the end of each block.
+            let mut ends = HashMap::new();
             for block in tree.preorder() {
-                self.known.truncate(tree.parent(block).map_or(outer, |parent| known_after[&parent]));
+                let (known, epoch) = tree.parent(block).map_or((outer, self.epoch), |parent| ends[&parent]);
+                self.known.truncate(known);
+                self.epoch = epoch;
+                if changes_memory && predecessors.of(block).len() > 1 {
+                    self.start_epoch();
+                }
                 self.block(ir, block);
-                known_after.insert(block, self.known.len());
-                self.epoch += usize::from(changes_memory);
+                ends.insert(block, (self.known.len(), self.epoch));
             }
         }
         self.known.truncate(outer);
@@ -126,7 +148,7 @@ impl Eliminator {
             if !op.regions(ir).is_empty() {
                 self.regions_of(ir, op);
             } else if Conduct::of(ir, op) == Conduct::Writes {
-                self.epoch += 1;
+                self.start_epoch();
             }
             if let Some(earlier) = self.earlier_equal(ir, op) {
                 ir.replace_with_op(op, earlier);
@@ -144,8 +166,9 @@ impl Eliminator {
             return None;
         }
         let epoch = if conduct == Conduct::Reads { self.epoch } else { 0 };
+        let parent = if op.depends_on_parent(ir) { op.parent(ir) } else { None };
         self.known.find_or_add(op, |words| {
-            words.extend([self.island, epoch]);
+            words.extend([self.island, epoch, parent.map_or(usize::MAX, Id::index)]);
             describe(ir, op, words);
         })
     }

@@ -1,7 +1,7 @@
 //! Erases symbols that nothing can reach.
 
 use hashbrown::HashSet;
-use tessir_analysis::referenced_symbols;
+use tessir_analysis::{is_exported, referenced_symbols};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Result, Symbols, Trait, Visibility, pass};
 
@@ -19,7 +19,9 @@ impl Pass for SymbolDce {
 
 /// Erases the hidden symbols within `root` that `may_go` accepts and nothing live refers to, and returns their number.
 pub(super) fn erase_unreachable_symbols(ir: &mut Ir, root: Op, may_go: impl Fn(&Ir, Op) -> bool) -> usize {
-    let is_candidate = |op: Op| op != root && is_hidden(ir, op, root) && !op.is_used(ir) && may_go(ir, op);
+    let is_candidate = |op: Op| {
+        op != root && is_hidden(ir, op, root) && !is_exported_anyway(ir, op) && !op.is_used(ir) && may_go(ir, op)
+    };
     let symbols = Symbols::new(ir, root);
     let (mut live, mut pending, mut met) = (HashSet::new(), vec![root], Vec::new());
     while let Some(owner) = pending.pop() {
@@ -47,4 +49,9 @@ fn is_hidden(ir: &Ir, op: Op, root: Op) -> bool {
     let is_whole_program = root.parent(ir).is_none();
     (is_whole_program && op.visibility(ir) == Visibility::Nested)
         || path.any(|ancestor| ancestor.visibility(ir) == Visibility::Private)
+}
+
+/// Whether unseen code can call `op` although it is private, as it can through a C wrapper.
+fn is_exported_anyway(ir: &Ir, op: Op) -> bool {
+    op.visibility(ir) == Visibility::Private && is_exported(ir, op)
 }

@@ -1,21 +1,27 @@
 //! Moves what does not change from one iteration to the next in front of the loop.
 
-use tessir_analysis::storage::StorageMap;
+use hashbrown::HashSet;
+use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine;
-use tessir_dialects::interfaces::Loop;
+use tessir_dialects::interfaces::{Loop, Recurrence, RegionFlow};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{InsertPoint, Ir, Op, Result, Trait, Value, pass};
 
-use super::footprint::{Footprint, WithStorage};
+use super::footprint::Footprint;
+use crate::boundary::{StoragePass, Versioned};
 
 pass! {
-    /// Hoists invariant ops that have no effect and cannot fail out of loops of any dialect.
+    /// Hoists invariant ops that have no effect out of loops of any dialect: those that cannot fail, also from under a
+    /// condition, and those that the loop is sure to reach.
     pub struct LoopInvariantCodeMotion("loop-invariant-code-motion", Function) {}
 }
 
 pass! {
     /// Hoists invariant ops out of affine loops: loads, stores and inner loops too, if the loop is sure to run.
-    pub struct AffineLoopInvariantCodeMotion("affine-loop-invariant-code-motion", SurveyedFunction) {}
+    pub struct AffineLoopInvariantCodeMotion("affine-loop-invariant-code-motion", SurveyedFunction) {
+        /// Takes the memref arguments to overlap nothing, without a test at the entry.
+        assume_distinct_arguments: bool = false,
+    }
 }
 
 impl Pass for LoopInvariantCodeMotion {
@@ -23,19 +29,41 @@ impl Pass for LoopInvariantCodeMotion {
         let loops: Vec<_> =
             root.walk_post_order(ir).filter(|&op| op != root && op.interface::<dyn Loop>(ir).is_some()).collect();
         for loop_op in loops {
-            hoist_from(ir, loop_op, log, |ir, op| op.is_speculatable(ir));
+            let reached = surely_reached(ir, loop_op);
+            hoist_from(ir, loop_op, log, |ir, op| op.is_speculatable(ir) || reached.contains(&op));
         }
         Ok(())
     }
 }
 
+/// The ops without effects that the first iteration is sure to run, before anything prints or may stop the program.
+fn surely_reached(ir: &Ir, loop_op: Op) -> HashSet<Op> {
+    let trips = loop_op.interface::<dyn Loop>(ir).and_then(|model| model.trip_count(ir, loop_op));
+    let (Some(1..), &[body]) = (trips, loop_op.regions(ir)) else { return HashSet::new() };
+    let is_silent = |op: Op| op.effects(ir).is_some() && !op.has(ir, Trait::Observable);
+    let first_ops = body.entry(ir).into_iter().flat_map(|entry| entry.ops(ir));
+    first_ops.take_while(|op| op.walk(ir).all(is_silent)).filter(|op| op.is_effect_free(ir)).collect()
+}
+
 impl Pass for AffineLoopInvariantCodeMotion {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        WithStorage::new(ir, root, hoist_from_affine_loops).run(ir, root, log)
+        Versioned::new(ir, root, self).run(ir, root, log)
     }
 
     fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(WithStorage::new(ir, module, hoist_from_affine_loops)))
+        Some(Box::new(Versioned::new(ir, module, self)))
+    }
+}
+
+impl StoragePass for AffineLoopInvariantCodeMotion {
+    fn assumes_distinct_arguments(&self) -> bool {
+        self.assume_distinct_arguments
+    }
+
+    fn transform(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
+        let storage = StorageMap::new(ir, root, callers);
+        hoist_from_affine_loops(ir, root, &storage, log);
+        Ok(())
     }
 }
 
@@ -65,16 +93,43 @@ fn always_runs(ir: &Ir, op: Op) -> Option<bool> {
     Some(ranges.iter().all(|range| range.trip_count_bounds(ir).0 > 0))
 }
 
-/// Hoists, in order, the ops directly in `loop_op` that use nothing of the loop and that `may_move` accepts.
+/// Hoists, in order, the ops that use nothing of `loop_op`: those directly in it that `may_move` accepts, and the
+/// cheap and harmless ones under its conditions.
 fn hoist_from(ir: &mut Ir, loop_op: Op, log: &mut Log, mut may_move: impl FnMut(&Ir, Op) -> bool) {
-    let candidates: Vec<_> = loop_op.regions(ir).iter().flat_map(|region| region.ops(ir)).collect();
-    for op in candidates {
-        // What `op` can see of the loop is defined directly in the loop's blocks.
-        let varies = |value: &Value| value.block(ir).and_then(|block| block.parent(ir)) == Some(loop_op);
-        let is_invariant = !op.walk(ir).flat_map(|inner| inner.operands(ir)).any(varies);
-        if is_invariant && !op.has(ir, Trait::Terminator) && may_move(ir, op) {
+    // What a candidate can see of the loop is defined directly in the blocks of these ops.
+    let mut scopes: HashSet<Op> = HashSet::from([loop_op]);
+    let mut pending = children_last_first(ir, loop_op);
+    while let Some(op) = pending.pop() {
+        let varies =
+            |value: &Value| value.block(ir).and_then(|block| block.parent(ir)).is_some_and(|it| scopes.contains(&it));
+        let is_movable = !op.has(ir, Trait::Terminator)
+            && !op.depends_on_parent(ir)
+            && !op.walk(ir).flat_map(|inner| inner.operands(ir)).any(varies)
+            && if op.parent(ir) == Some(loop_op) {
+                may_move(ir, op)
+            } else {
+                is_cheap(ir, op) && op.is_speculatable(ir)
+            };
+        if is_movable {
             ir.move_op(op, InsertPoint::Before(loop_op));
             log.count("hoisted-ops", 1);
+        } else if op
+            .interface::<dyn RegionFlow>(ir)
+            .is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne)
+        {
+            scopes.insert(op);
+            pending.extend(children_last_first(ir, op));
         }
     }
+}
+
+fn children_last_first(ir: &Ir, op: Op) -> Vec<Op> {
+    let mut children: Vec<_> = op.regions(ir).iter().flat_map(|region| region.ops(ir)).collect();
+    children.reverse();
+    children
+}
+
+/// Whether running `op` once, where a condition may have kept it from running at all, costs next to nothing.
+fn is_cheap(ir: &Ir, op: Op) -> bool {
+    op.regions(ir).is_empty() && !op.results(ir).iter().any(|result| result.ty(ir).is_tensor(ir))
 }

@@ -93,7 +93,7 @@ struct SymbolNeeds {
 
 impl SymbolNeeds {
     fn new(ir: &Ir, body: Region) -> Self {
-        let is_affine = |op: Op| op.def(ir).dialect() == "affine";
+        let is_affine = |op: Op| op.has(ir, Trait::AffineOperands);
         let is_index = |value: &&Value| value.ty(ir) == Type::INDEX && value.constant(ir).is_none();
         let mut needs = Self { arguments: Vec::new(), has_others: false };
         for value in body.walk(ir).filter(|&op| is_affine(op)).flat_map(|op| op.operands(ir)).filter(is_index) {

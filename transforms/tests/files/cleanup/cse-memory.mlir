@@ -62,3 +62,24 @@ func.func @only_a_dominator_counts(%c: i1, %x: i32) -> i32 {
   %right = arith.addi %square, %x : i32
   return %right : i32
 }
+// -----
+// A region or block with one way in sees what was read on that way, until it writes.
+func.func @one_way_in(%m: memref<i32>, %c: i1) -> (i32, i32, i32) {
+  %first = memref.load %m[] : memref<i32>
+  cf.cond_br %c, ^next, ^join(%first : i32)
+^next:
+  %r = scf.if %c -> i32 {
+    %before = memref.load %m[] : memref<i32>
+    %doubled = arith.addi %before, %before : i32
+    memref.store %doubled, %m[] : memref<i32>
+    %after = memref.load %m[] : memref<i32>
+    scf.yield %after : i32
+  } else {
+    %unchanged = memref.load %m[] : memref<i32>
+    scf.yield %unchanged : i32
+  }
+  cf.br ^join(%r : i32)
+^join(%x: i32):
+  %last = memref.load %m[] : memref<i32>
+  return %first, %x, %last : i32, i32, i32
+}

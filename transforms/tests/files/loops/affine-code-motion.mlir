@@ -1,4 +1,4 @@
-// RUN: affine-loop-invariant-code-motion
+// RUN: affine-loop-invariant-code-motion{assume-distinct-arguments}
 
 func.func @loads_leave_loops_that_run(%a: memref<8xi32>, %b: memref<8xi32>, %n: index) {
   affine.for %i = 0 to 8 {

@@ -1,6 +1,6 @@
 // RUN: loop-invariant-code-motion
 
-// The product leaves both loops. The division may fail, and the load has an effect.
+// The product leaves both loops, and so does the division, as they are sure to run. The load has an effect.
 func.func @only_what_cannot_fail(%a: memref<8xi32>, %k: i32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
