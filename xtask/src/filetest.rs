@@ -14,10 +14,18 @@ const SEPARATOR: &str = "// -----\n";
 
 /// The `.mlir` files under `folder`, in order.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<_> =
-        entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "mlir"));
+    files_with_extension(folder, "mlir")
+}
+
+pub(crate) fn files_with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if path.is_dir() {
+            files.extend(files_with_extension(&path, extension));
+        } else if path.extension().is_some_and(|found| found == extension) {
+            files.push(path);
+        }
+    }
     files.sort();
     files
 }
@@ -61,7 +69,8 @@ fn check_file(file: &Path, cx: &Context, run: &impl Fn(&mut Ir, Op, &str) -> Res
 
 fn parse_options(first_line: u32) -> ParseOptions {
     let mut options = ParseOptions::default();
-    (options.first_line, options.allow_unregistered) = (first_line, true);
+    options.first_line = first_line;
+    options.allow_unregistered = true;
     options
 }
 

@@ -8,4 +8,5 @@ mod files;
 mod indices;
 mod interpret;
 mod loops;
+mod ops;
 mod presburger;

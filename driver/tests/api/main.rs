@@ -3,6 +3,7 @@
 mod accounts;
 mod command;
 mod flags;
+mod fuzz;
 mod input;
 mod limits;
 mod machine_code;

@@ -4,9 +4,7 @@ use tessir_analysis::interpret::{Interpreter, Run};
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Ir, ParseOptions};
 use xtask::filetest::print;
-use xtask::programs::seeds;
-
-use crate::buffer_programs::program;
+use xtask::programs::{Family, seeds};
 
 const DEALLOCATE: &str = "buffer-deallocation-pipeline";
 
@@ -23,7 +21,7 @@ pub fn run_after(text: &str, passes: &str, seed: u64) -> Run {
 
 fn check_frees_all(passes: &str) {
     for seed in seeds(12) {
-        let text = program(seed);
+        let text = Family::Buffers.program(seed);
         let (before, after) = (run_after(&text, "", seed), run_after(&text, passes, seed));
         assert_eq!(after.printed, before.printed, "seed {seed}\n{text}");
         assert!(after.leaks.is_empty(), "seed {seed} leaks\n{text}");
@@ -71,7 +69,7 @@ fn moved_allocations_keep_their_contents() {
 #[test]
 fn reuse_keeps_results_and_never_raises_the_peak() {
     for seed in seeds(24) {
-        let text = program(seed);
+        let text = Family::Buffers.program(seed);
         let plain = run_after(&text, DEALLOCATE, seed);
         let reused = run_after(&text, &format!("reuse-buffers,{DEALLOCATE}"), seed);
         assert_eq!(reused.printed, plain.printed, "seed {seed}\n{text}");

@@ -53,7 +53,7 @@ fn nests_on_grids_compute_the_same() {
 
 #[test]
 fn chains_of_reshaped_buffers_compute_the_same() {
-    let remarks = check_modes(40, crate::fusion_programs::program);
+    let remarks = check_modes(40, |seed| Family::Nests.program(seed));
     for feature in ["depth 3", "under a guard", "recomputing", "shrank the buffer", "replaced the buffer"] {
         assert!(remarks.contains(feature) || !are_default_seeds(), "no program led to '{feature}'");
     }
@@ -64,7 +64,7 @@ fn chains_of_reshaped_buffers_compute_the_same() {
 fn every_fusion_that_the_queries_allow_computes_the_same() {
     let mut fusions = 0;
     for seed in seeds(40) {
-        let text = crate::fusion_programs::program(seed);
+        let text = Family::Nests.program(seed);
         let (mut ir, module) = parse(&CONTEXT, &text);
         let kernel = module.walk(&ir).find(|op| op.symbol_name(&ir) == Some("kernel")).unwrap();
         let storage = StorageMap::new(&ir, kernel, &Callers::survey(&ir, module));

@@ -4,9 +4,7 @@ use tessir_analysis::interpret::Interpreter;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Ir, Op};
 use xtask::filetest::{parse, print, render};
-use xtask::programs::{are_default_seeds, seeds};
-
-use crate::linalg_programs::program;
+use xtask::programs::{Family, are_default_seeds, seeds};
 
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries}";
 
@@ -20,7 +18,7 @@ pub fn interpret(ir: &Ir, module: Op) -> String {
 fn check(count: u64, stages: &[&str]) {
     let (cx, mut idle) = (crate::context(), stages.to_vec());
     for seed in seeds(count) {
-        let (mut ir, module) = parse(&cx, &program(seed));
+        let (mut ir, module) = parse(&cx, &Family::Model.program(seed));
         let expected = interpret(&ir, module);
         for stage in stages {
             let before = print(&ir, module);

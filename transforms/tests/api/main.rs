@@ -2,14 +2,11 @@
 
 mod boundary;
 mod buffer_plans;
-mod buffer_programs;
 mod bufferize;
 mod buffers;
 mod files;
 mod fusion;
-mod fusion_programs;
 mod linalg;
-mod linalg_programs;
 mod loops;
 mod native;
 mod scf_to_cf;

@@ -67,7 +67,7 @@ fn random_programs_agree_with_the_interpreter() {
 #[test]
 fn random_models_agree_with_the_interpreter() {
     for seed in seeds(4) {
-        assert_agrees_with_interpreter(&crate::linalg_programs::program(seed), &format!("model {seed}"));
+        assert_agrees_with_interpreter(&Family::Model.program(seed), &format!("model {seed}"));
     }
 }
 

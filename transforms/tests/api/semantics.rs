@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use fastrand::Rng;
 use tessir_analysis::interpret::Interpreter;
 use tessir_ir_core::Context;
 use tessir_ir_core::pass::Log;
@@ -93,21 +92,20 @@ fn every_pass() -> Vec<&'static str> {
     tessir_transforms::passes().iter().map(|pass| pass.flag()).chain(VARIANTS.iter().copied()).collect()
 }
 
-/// Each program gets one pass in this many, and the next program the next ones.
-const TURNS: usize = 12;
+/// Each program gets one pass in this many, and the next program of its family the next ones.
+const TURNS: usize = 8;
 
 #[test]
 fn each_pass_alone_keeps_what_programs_compute_at_each_level() {
     let cx = crate::context();
     let mut always_refused: BTreeSet<_> = every_pass().into_iter().collect();
-    for family in Family::ALL {
-        for seed in seeds(2 * TURNS as u64) {
-            let levels = Program::generated(&cx, family, seed).levels(&cx);
-            for pass in every_pass().into_iter().skip(seed as usize % TURNS).step_by(TURNS) {
-                let accepted = levels.iter().filter(|program| program.after(&cx, pass).is_ok()).count();
-                if accepted > 0 {
-                    always_refused.remove(pass);
-                }
+    for seed in seeds((TURNS * Family::ALL.len()) as u64) {
+        let levels = Program::generated(&cx, Family::for_seed(seed), seed).levels(&cx);
+        let turn = seed as usize / Family::ALL.len() % TURNS;
+        for pass in every_pass().into_iter().skip(turn).step_by(TURNS) {
+            let accepted = levels.iter().filter(|program| program.after(&cx, pass).is_ok()).count();
+            if accepted > 0 {
+                always_refused.remove(pass);
             }
         }
     }
@@ -115,21 +113,10 @@ fn each_pass_alone_keeps_what_programs_compute_at_each_level() {
 }
 
 #[test]
-fn passes_in_any_order_keep_what_programs_compute() {
-    let (cx, passes) = (crate::context(), every_pass());
-    for (family, seed) in Family::ALL.into_iter().flat_map(|family| seeds(10).map(move |seed| (family, seed))) {
-        let (mut rng, mut program) = (Rng::with_seed(seed), Program::generated(&cx, family, seed));
-        for _ in 0..12 {
-            program = program.after(&cx, passes[rng.usize(..passes.len())]).unwrap_or(program);
-        }
-    }
-}
-
-#[test]
 fn the_pipeline_compiles_every_program_and_frees_all_buffers() {
     let cx = crate::context();
-    for (family, seed) in Family::ALL.into_iter().flat_map(|family| seeds(20).map(move |seed| (family, seed))) {
-        let compiled = Program::generated(&cx, family, seed).after(&cx, "tensor-to-cfg-pipeline");
+    for seed in seeds(60) {
+        let compiled = Program::generated(&cx, Family::for_seed(seed), seed).after(&cx, "tensor-to-cfg-pipeline");
         let compiled = compiled.unwrap_or_else(|refusal| panic!("{refusal}"));
         let left = ["scf.", "affine.", "linalg.", "tensor."].into_iter().find(|prefix| compiled.text.contains(prefix));
         assert_eq!(left, None, "{}", compiled.history);

@@ -17,13 +17,15 @@ enum Reach {
 }
 
 pub(super) fn program(w: &mut Writer) {
-    let (names, types) = (PARAMETERS.join(", "), [GRID; 3].join(", "));
+    let names = PARAMETERS.join(", ");
+    let types = [GRID; 3].join(", ");
     let parameters = PARAMETERS.map(|name| format!("{name}: {GRID}")).join(", ");
     w.block(format_args!("func.func @kernel({parameters}, %n: index)"), kernel);
     w.block("func.func @main()", |w| {
         for name in PARAMETERS {
             w.line(format_args!("{name} = memref.alloc() : {GRID}"));
-            let (scale, shift) = (w.rng.i32(2..20), w.rng.i32(0..50));
+            let scale = w.rng.i32(2..20);
+            let shift = w.rng.i32(0..50);
             grid_loops(w, "0 to 6", "0 to 6", |w| {
                 let index =
                     w.temporary(format_args!("affine.apply affine_map<(i, j) -> (i * {scale} + j + {shift})>(%i, %j)"));
@@ -71,7 +73,8 @@ fn kernel(w: &mut Writer) {
 /// Allocates a buffer and writes all of it.
 fn produce_local(w: &mut Writer) -> String {
     let local = w.temporary(format_args!("memref.alloc() : {GRID}"));
-    let (sources, subscripts) = (accesses(w, Reach::Whole), w.choose(&["%i, %j", "%i, %j", "%j, %i", "5 - %i, %j"]));
+    let sources = accesses(w, Reach::Whole);
+    let subscripts = w.choose(&["%i, %j", "%i, %j", "%j, %i", "5 - %i, %j"]);
     grid_loops(w, "0 to 6", "0 to 6", |w| {
         let value = compute(w, &sources);
         w.line(format_args!("affine.store {value}, {local}[{subscripts}] : {GRID}"));
@@ -88,7 +91,8 @@ fn update(w: &mut Writer) {
         4 => (Reach::Whole, "0 to %n", "0 to 6"),
         _ => (Reach::Whole, "0 to 6", "0 to 6"),
     };
-    let (sources, target) = (accesses(w, reach), access(w, reach));
+    let sources = accesses(w, reach);
+    let target = access(w, reach);
     grid_loops(w, rows, columns, |w| {
         let store = format!("affine.store {}, {target}", compute(w, &sources));
         if w.one_in(8) {
@@ -100,7 +104,9 @@ fn update(w: &mut Writer) {
 }
 
 fn reduce_rows(w: &mut Writer) {
-    let (sources, target, start) = (accesses(w, Reach::Whole), w.pick(GRID), w.pick(INT));
+    let sources = accesses(w, Reach::Whole);
+    let target = w.pick(GRID);
+    let start = w.pick(INT);
     w.block("affine.for %i = 0 to 6", |w| {
         w.block(format_args!("%total = affine.for %j = 0 to 6 iter_args(%sum = {start}) -> i32"), |w| {
             let term = compute(w, &sources);
@@ -113,7 +119,8 @@ fn reduce_rows(w: &mut Writer) {
 
 /// An op that nests cannot always be moved across.
 fn between_nests(w: &mut Writer) {
-    let ([source, target], index) = (w.picks(GRID), w.index(0..=5));
+    let [source, target] = w.picks(GRID);
+    let index = w.index(0..=5);
     if source != target && w.rng.bool() {
         w.line(format_args!("memref.copy {source}, {target} : {GRID} to {GRID}"));
     } else {
@@ -150,8 +157,8 @@ fn access(w: &mut Writer, reach: Reach) -> String {
 /// Loads the sources and combines them in a way in which their order shows.
 fn compute(w: &mut Writer, sources: &[String]) -> String {
     sources.iter().fold(w.pick(INT), |value, source| {
-        let (loaded, op) =
-            (w.temporary(format_args!("affine.load {source}")), w.choose(&["subi", "subi", "addi", "xori"]));
+        let loaded = w.temporary(format_args!("affine.load {source}"));
+        let op = w.choose(&["subi", "subi", "addi", "xori"]);
         w.temporary(format_args!("arith.{op} {loaded}, {value} : i32"))
     })
 }

@@ -15,7 +15,7 @@ const SCALARS: Contents = Contents { statement, types: &[INT, INT, BOOL] };
 
 pub(super) fn program(w: &mut Writer) {
     let signature = format!("(%a: i32, %b: i32, %flag: i1, %scratch: {SCRATCH}) -> i32");
-    let body = |w: &mut Writer, statement| {
+    let body = |w: &mut Writer, statement: fn(&mut Writer)| {
         w.offer_all(&["%a", "%b", "%flag"].map(String::from), &[INT, INT, BOOL]);
         w.several(statement);
         w.end_with("return", &[INT]);
@@ -53,7 +53,8 @@ fn straight_statement(w: &mut Writer) {
     match w.rng.u32(..8) {
         0 => print(w),
         1 => {
-            let (value, index) = (w.pick(INT), w.index(0..=1));
+            let value = w.pick(INT);
+            let index = w.index(0..=1);
             w.line(format_args!("memref.store {value}, %scratch[{index}] : {SCRATCH}"));
         }
         2 => {
@@ -73,13 +74,31 @@ pub(super) fn print(w: &mut Writer) {
     w.end_with("vector.print", &[INT]);
 }
 
+/// The global that [`unforeseeable`] needs.
+pub(super) const STATE: &str = r#"memref.global "private" @state : memref<i32> = dense<1>"#;
+
+/// The next of a fixed sequence of numbers that no pass can foresee.
+pub(super) fn unforeseeable(w: &mut Writer) -> String {
+    let state = w.temporary("memref.get_global @state : memref<i32>");
+    let factor = w.temporary("arith.constant 1103515245 : i32");
+    let odd = 2 * w.rng.u32(8..15) + 1;
+    let odd = w.temporary(format_args!("arith.constant {odd} : i32"));
+    let old = w.temporary(format_args!("memref.load {state}[] : memref<i32>"));
+    let product = w.temporary(format_args!("arith.muli {old}, {factor} : i32"));
+    let new = w.temporary(format_args!("arith.addi {product}, {odd} : i32"));
+    w.line(format_args!("memref.store {new}, {state}[] : memref<i32>"));
+    // The low bits have a short period.
+    w.define(INT, format_args!("arith.shrui {new}, {odd} : i32"))
+}
+
 pub(super) fn constant(w: &mut Writer) -> String {
     let value = w.choose(&[0, 1, -1, 2, 3, 7, -12, 100, i32::MAX, i32::MIN]);
     w.define(INT, format_args!("arith.constant {value} : i32"))
 }
 
 pub(super) fn arithmetic(w: &mut Writer) {
-    let ([lhs, rhs], [condition, other]) = (w.picks(INT), w.picks(BOOL));
+    let [lhs, rhs] = w.picks(INT);
+    let [condition, other] = w.picks(BOOL);
     match w.rng.u32(..9) {
         0 => constant(w),
         1 => {
@@ -128,15 +147,9 @@ impl Flow<'_> {
         w.end_with("scf.yield", self.types);
     }
 
-    /// `%a: i32, %b: i1` for new arguments, which are then in scope.
-    fn arguments(&self, w: &mut Writer) -> String {
-        let names = w.bind(self.types).0;
-        w.offer_all(&names, self.types);
-        names.iter().zip(self.types).map(|(name, ty)| format!("{name}: {ty}")).collect::<Vec<_>>().join(", ")
-    }
-
     fn branch(&self, w: &mut Writer) {
-        let (Self { binding, list, .. }, condition) = (self, w.pick(BOOL));
+        let Self { binding, list, .. } = self;
+        let condition = w.pick(BOOL);
         if w.one_in(3) {
             w.block(format_args!("scf.if {condition}"), |w| w.several(self.statement));
         }
@@ -146,8 +159,11 @@ impl Flow<'_> {
 
     fn count(&self, w: &mut Writer) {
         let end = if w.rng.bool() { w.index(0..=3) } else { w.unknown_index(4) };
-        let (Self { binding, list, .. }, start, step) = (self, w.index(0..=1), w.index(1..=2));
-        let (counter, (carried, starts)) = (w.fresh(), w.carry(self.types));
+        let Self { binding, list, .. } = self;
+        let start = w.index(0..=1);
+        let step = w.index(1..=2);
+        let counter = w.fresh();
+        let (carried, starts) = w.carry(self.types);
         let header =
             format!("{binding}scf.for {counter} = {start} to {end} step {step} iter_args({starts}) -> ({list})");
         w.block(header, |w| {
@@ -158,21 +174,24 @@ impl Flow<'_> {
     }
 
     fn repeat(&self, w: &mut Writer) {
-        let (Self { binding, list, .. }, rounds, zero, one) =
-            (self, w.unknown_index(3), w.index(0..=0), w.index(1..=1));
-        let ([last, left, passed], (carried, starts)) = ([(); 3].map(|()| w.fresh()), w.carry(self.types));
+        let Self { binding, list, .. } = self;
+        let rounds = w.unknown_index(3);
+        let zero = w.index(0..=0);
+        let one = w.index(1..=1);
+        let [last, left, passed] = w.fresh_names();
+        let (carried, starts) = w.carry(self.types);
         let header =
             format!("{last}, {binding}scf.while ({left} = {rounds}, {starts}) : (index, {list}) -> (index, {list})");
         w.block(header, |w| {
             w.offer_all(&carried, self.types);
             w.several(self.statement);
             let goes_on = w.temporary(format_args!("arith.cmpi sgt, {left}, {zero} : index"));
-            let (fewer, values) =
-                (w.temporary(format_args!("arith.subi {left}, {one} : index")), w.pick_list(self.types));
+            let fewer = w.temporary(format_args!("arith.subi {left}, {one} : index"));
+            let values = w.pick_list(self.types);
             w.line(format_args!("scf.condition({goes_on}) {fewer}, {values} : index, {list}"));
         });
         w.block("do", |w| {
-            let arguments = self.arguments(w);
+            let arguments = w.arguments(self.types);
             w.line(format_args!("^body({passed}: index, {arguments}):"));
             if w.rng.bool() {
                 w.several(self.statement);
@@ -183,7 +202,8 @@ impl Flow<'_> {
     }
 
     fn switch(&self, w: &mut Writer) {
-        let (Self { binding, list, .. }, selector) = (self, w.unknown_index(4));
+        let Self { binding, list, .. } = self;
+        let selector = w.unknown_index(4);
         w.line(format_args!("{binding}scf.index_switch {selector} -> {list}"));
         for header in ["case 2", "case 0", "default"] {
             w.block(header, |w| self.yielding(w));
@@ -194,12 +214,15 @@ impl Flow<'_> {
     fn jump(&self, w: &mut Writer) {
         let Self { binding, list, .. } = self;
         w.block(format_args!("{binding}scf.execute_region -> ({list})"), |w| {
-            let (first, again, values) = (w.pick(BOOL), w.fresh(), w.pick_list(self.types));
+            let first = w.pick(BOOL);
+            let again = w.fresh();
+            let values = w.pick_list(self.types);
             w.line(format_args!("cf.br ^loop({first}, {values} : i1, {list})"));
-            let arguments = self.arguments(w);
+            let arguments = w.arguments(self.types);
             w.line(format_args!("^loop({again}: i1, {arguments}):"));
             w.several(self.statement);
-            let (no, values) = (w.temporary("arith.constant false"), w.pick_list(self.types));
+            let no = w.temporary("arith.constant false");
+            let values = w.pick_list(self.types);
             w.line(format_args!("cf.cond_br {again}, ^loop({no}, {values} : i1, {list}), ^done"));
             w.line("^done:");
             self.yielding(w);
@@ -208,8 +231,12 @@ impl Flow<'_> {
 }
 
 fn parallel_loop(w: &mut Writer) {
-    let ([result, row, column, lhs, rhs], start) = ([(); 5].map(|()| w.fresh()), w.pick(INT));
-    let (zero, one, rows, columns) = (w.index(0..=0), w.index(1..=1), w.unknown_index(3), w.index(1..=2));
+    let [result, row, column, lhs, rhs] = w.fresh_names();
+    let start = w.pick(INT);
+    let zero = w.index(0..=0);
+    let one = w.index(1..=1);
+    let rows = w.unknown_index(3);
+    let columns = w.index(1..=2);
     let space = format!("({row}, {column}) = ({zero}, {zero}) to ({rows}, {columns}) step ({one}, {one})");
     w.block(format_args!("{result} = scf.parallel {space} init ({start}) -> i32"), |w| {
         w.define(INT, format_args!("arith.index_cast {row} : index to i32"));
@@ -225,8 +252,11 @@ fn parallel_loop(w: &mut Writer) {
 }
 
 fn affine_loop(w: &mut Writer) {
-    let ([result, counter], (carried, start)) = ([(); 2].map(|()| w.fresh()), w.carry(&[INT]));
-    let (from, to, step) = (w.rng.i32(-4..1), w.rng.i32(-1..4), w.rng.i32(1..4));
+    let [result, counter] = w.fresh_names();
+    let (carried, start) = w.carry(&[INT]);
+    let from = w.rng.i32(-4..1);
+    let to = w.rng.i32(-1..4);
+    let step = w.rng.i32(1..4);
     w.block(
         format_args!("{result} = affine.for {counter} = {from} to {to} step {step} iter_args({start}) -> i32"),
         |w| {

@@ -1,17 +1,25 @@
-//! Seeded random programs. Each has a `@main` that prints integers, frees what it allocates and has no undefined
-//! behaviour, so any pass must leave its output as it is.
+//! Seeded random programs. Each has a `@main` that prints integers and has no undefined behaviour, so any pass must
+//! leave its output as it is.
 
 mod affine;
+mod buffers;
 mod control;
+mod model;
+mod nests;
+mod numbers;
+mod shapes;
+mod subscripts;
 mod tensor;
+mod views;
 mod writer;
 
 use std::ops::Range;
 
+use clap::ValueEnum;
 use writer::Writer;
 
 /// What a program mostly consists of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Family {
     /// Scalar arithmetic, loads and stores within scf, affine and cf control flow and calls.
     Control,
@@ -19,29 +27,72 @@ pub enum Family {
     Tensor,
     /// Affine loop nests over buffers and views of them.
     Affine,
+    /// Graphs of the structured ops, pads and reshapes that front ends emit.
+    Model,
+    /// Buffers that are tangled through selects, regions, branches and calls, and mostly not freed.
+    Buffers,
+    /// Producers and consumers on buffers of several shapes, with the cases that make fusion hard.
+    Nests,
+    /// Loops that are dense in subscripts, bounds and conditions.
+    Subscripts,
+    /// Tensors whose sizes only a run can tell, and are often 0 or 1.
+    Shapes,
+    /// Strided views that overlap each other and themselves, globals, and buffers that escape.
+    Views,
+    /// Arithmetic on integers, floats and vectors of many widths.
+    Numbers,
+    /// As `Model`, with tensors that fill register tiles. These are too slow to run in an unoptimised build.
+    LargeModel,
 }
 
 impl Family {
-    /// Every family.
-    pub const ALL: [Self; 3] = [Self::Control, Self::Tensor, Self::Affine];
+    /// Every family whose programs are quick to run.
+    pub const ALL: [Self; 10] = [
+        Self::Control,
+        Self::Tensor,
+        Self::Affine,
+        Self::Model,
+        Self::Buffers,
+        Self::Nests,
+        Self::Subscripts,
+        Self::Shapes,
+        Self::Views,
+        Self::Numbers,
+    ];
+
+    /// The family of [`ALL`](Self::ALL) whose turn it is.
+    pub fn for_seed(seed: u64) -> Self {
+        Self::ALL[seed as usize % Self::ALL.len()]
+    }
 
     /// The family's program for `seed`, as MLIR text.
     pub fn program(self, seed: u64) -> String {
-        let mut writer = Writer::new(seed);
-        match self {
-            Self::Control => control::program(&mut writer),
-            Self::Tensor => tensor::program(&mut writer),
-            Self::Affine => affine::program(&mut writer),
-        }
-        writer.finish()
+        let w = &mut Writer::new(seed);
+        w.capture(|w| match self {
+            Self::Control => control::program(w),
+            Self::Tensor => tensor::program(w),
+            Self::Affine => affine::program(w),
+            Self::Model => model::program(w, model::SMALL),
+            Self::Buffers => buffers::program(w),
+            Self::Nests => nests::program(w),
+            Self::Subscripts => subscripts::program(w),
+            Self::Shapes => shapes::program(w),
+            Self::Views => views::program(w),
+            Self::Numbers => numbers::program(w),
+            Self::LargeModel => model::program(w, model::LARGE),
+        })
     }
 }
 
 /// The first `count` seeds, unless the variable `SEEDS` asks for others, as in `SEEDS=100..5000`.
 pub fn seeds(count: u64) -> Range<u64> {
-    let Ok(range) = std::env::var("SEEDS") else { return 0..count };
-    let bounds = range.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
-    bounds.expect("SEEDS is a range such as 100..5000")
+    std::env::var("SEEDS").map_or(0..count, |text| parse_seeds(&text).expect("SEEDS is valid"))
+}
+
+/// Reads a range such as `100..5000`.
+pub fn parse_seeds(text: &str) -> Result<Range<u64>, &'static str> {
+    let range = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    range.ok_or("expected a range such as 100..5000")
 }
 
 /// Whether [`seeds`] gives each test the seeds that it chose. Only then can it count on what its programs contain.

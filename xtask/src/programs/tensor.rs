@@ -1,17 +1,19 @@
 //! Programs that keep using old versions of the tensors that they update.
 
 use super::control::{self, Contents, arithmetic, control_flow};
-use super::writer::{BOOL, INT, Type, Writer};
+use super::writer::{BOOL, INT, Signature, Type, Writer};
 
 const WHOLE: Type = "tensor<8xi32>";
 const HALF: Type = "tensor<4xi32>";
 const SQUARE: Type = "tensor<2x2xi32>";
 const PARAMETERS: [Type; 5] = [WHOLE, WHOLE, HALF, INT, BOOL];
 const RESULTS: [Type; 3] = [WHOLE, WHOLE, HALF];
+const HELPER: Signature = Signature::private("helper", &PARAMETERS, &RESULTS);
+const KERNEL: Signature = Signature::public("kernel", &PARAMETERS, &RESULTS);
 
 pub(super) fn program(w: &mut Writer) {
-    function(w, "private @helper", straight_statement);
-    function(w, "@kernel", statement);
+    w.function(&HELPER, |w| w.several(straight_statement));
+    w.function(&KERNEL, |w| w.several(statement));
     w.block("func.func @main()", |w| {
         for flag in ["true", "false"] {
             w.define(BOOL, format_args!("arith.constant {flag}"));
@@ -20,27 +22,17 @@ pub(super) fn program(w: &mut Writer) {
                 fresh(w, ty);
             }
             insert(w, WHOLE);
-            call(w, "kernel");
+            w.call(&KERNEL);
             w.several(show);
         }
         w.line("return");
     });
 }
 
-fn function(w: &mut Writer, name: &str, statement: fn(&mut Writer)) {
-    let names = w.bind(&PARAMETERS).0;
-    let parameters: Vec<_> = names.iter().zip(PARAMETERS).map(|(name, ty)| format!("{name}: {ty}")).collect();
-    w.block(format_args!("func.func {name}({}) -> ({})", parameters.join(", "), RESULTS.join(", ")), |w| {
-        w.offer_all(&names, &PARAMETERS);
-        w.several(statement);
-        w.end_with("return", &RESULTS);
-    });
-}
-
 fn statement(w: &mut Writer) {
     match w.rng.u32(..10) {
         0..2 if w.may_nest() => control_flow(w, Contents { statement, types: &[WHOLE, WHOLE, HALF, INT] }),
-        2 => call(w, "helper"),
+        2 => w.call(&HELPER),
         _ => straight_statement(w),
     }
 }
@@ -53,11 +45,13 @@ fn straight_statement(w: &mut Writer) {
         2 | 3 => insert(w, ty),
         4 => show(w),
         5 => {
-            let (tensor, index) = (w.pick(ty), w.index(0..=3));
+            let tensor = w.pick(ty);
+            let index = w.index(0..=3);
             w.define(INT, format_args!("tensor.extract {tensor}[{index}] : {ty}"));
         }
         6 => {
-            let (condition, [lhs, rhs]) = (w.pick(BOOL), w.picks(ty));
+            let condition = w.pick(BOOL);
+            let [lhs, rhs] = w.picks(ty);
             w.define(ty, format_args!("arith.select {condition}, {lhs}, {rhs} : {ty}"));
         }
         7 | 8 => combine(w, ty),
@@ -68,13 +62,6 @@ fn straight_statement(w: &mut Writer) {
     }
 }
 
-fn call(w: &mut Writer, callee: &str) {
-    let (arguments, (results, binding)) = (w.pick_list(&PARAMETERS), w.bind(&RESULTS));
-    let (inputs, outputs) = (PARAMETERS.join(", "), RESULTS.join(", "));
-    w.line(format_args!("{binding}func.call @{callee}({arguments}) : ({inputs}) -> ({outputs})"));
-    w.offer_all(&results, &RESULTS);
-}
-
 fn length(ty: Type) -> usize {
     if ty == WHOLE { 8 } else { 4 }
 }
@@ -82,7 +69,8 @@ fn length(ty: Type) -> usize {
 /// Prints every element of a tensor.
 fn show(w: &mut Writer) {
     let ty = w.choose(&[WHOLE, HALF]);
-    let (tensor, index) = (w.pick(ty), w.fresh());
+    let tensor = w.pick(ty);
+    let index = w.fresh();
     w.block(format_args!("affine.for {index} = 0 to {}", length(ty)), |w| {
         let element = w.temporary(format_args!("tensor.extract {tensor}[{index}] : {ty}"));
         w.line(format_args!("vector.print {element} : i32"));
@@ -94,20 +82,23 @@ fn fresh(w: &mut Writer, ty: Type) {
         let elements: Vec<_> = (0..length(ty)).map(|_| w.rng.i32(-9..100)).collect();
         w.define(ty, format_args!("arith.constant dense<{elements:?}> : {ty}"));
     } else {
-        let (value, empty) = (w.pick(INT), w.temporary(format_args!("tensor.empty() : {ty}")));
+        let value = w.pick(INT);
+        let empty = w.temporary(format_args!("tensor.empty() : {ty}"));
         w.define(ty, format_args!("linalg.fill ins({value} : i32) outs({empty} : {ty}) -> {ty}"));
     }
 }
 
 fn insert(w: &mut Writer, ty: Type) {
     let index = if w.rng.bool() { w.index(0..=3) } else { w.unknown_index(4) };
-    let (value, tensor) = (w.pick(INT), w.pick(ty));
+    let value = w.pick(INT);
+    let tensor = w.pick(ty);
     w.define(ty, format_args!("tensor.insert {value} into {tensor}[{index}] : {ty}"));
 }
 
 /// A `linalg.generic` that may read its input backwards, and may or may not read its output.
 fn combine(w: &mut Writer, ty: Type) {
-    let ([input, output], [result, read, old]) = (w.picks(ty), [(); 3].map(|()| w.fresh()));
+    let [input, output] = w.picks(ty);
+    let [result, read, old] = w.fresh_names();
     let subscript = if w.one_in(3) { format!("{} - i", length(ty) - 1) } else { "i".into() };
     let maps = format!("indexing_maps = [affine_map<(i) -> ({subscript})>, affine_map<(i) -> (i)>]");
     let operands = format!("ins({input} : {ty}) outs({output} : {ty})");
@@ -137,7 +128,9 @@ fn widen(w: &mut Writer) {
         w.define(WHOLE, format_args!("tensor.concat dim(0) {first}, {second} : ({HALF}, {HALF}) -> {WHOLE}"));
         return;
     }
-    let (result, index, low) = (w.fresh(), w.fresh(), w.rng.u32(..=4));
+    let result = w.fresh();
+    let index = w.fresh();
+    let low = w.rng.u32(..=4);
     w.block(format_args!("{result} = tensor.pad {first} low[{low}] high[{}]", 4 - low), |w| {
         w.line(format_args!("^fill({index}: index):"));
         w.end_with("tensor.yield", &[INT]);
@@ -156,7 +149,8 @@ fn random_slice(w: &mut Writer) -> String {
 
 /// Takes a slice, works on, and puts some half back: often in the same place.
 fn slices(w: &mut Writer) {
-    let (mut whole, mut slice) = (w.pick(WHOLE), random_slice(w));
+    let mut whole = w.pick(WHOLE);
+    let mut slice = random_slice(w);
     w.define(HALF, format_args!("tensor.extract_slice {whole}{slice} : {WHOLE} to {HALF}"));
     w.choose(&[insert as fn(&mut Writer, Type), combine, |_, _| {}])(w, HALF);
     if w.one_in(3) {
@@ -170,7 +164,8 @@ fn slices(w: &mut Writer) {
 }
 
 fn update_halves(w: &mut Writer) {
-    let (whole, [result, offset, shared]) = (w.pick(WHOLE), [(); 3].map(|()| w.fresh()));
+    let whole = w.pick(WHOLE);
+    let [result, offset, shared] = w.fresh_names();
     let header =
         format!("{result} = scf.forall ({offset}) = (0) to (8) step (4) shared_outs({shared} = {whole}) -> {WHOLE}");
     w.block(header, |w| {

@@ -1,11 +1,12 @@
 //! The `builtin` dialect.
 
-use tessir_ir_core::builtin::UnrealizedConversionCast;
+use tessir_ir_core::builtin::{Module, UnrealizedConversionCast};
 
-use super::{Compiled, forward, models};
+use super::{Compiled, forward, models, nothing};
 use crate::interpret::Compiler;
 
 models! {
+    Module => nothing,
     UnrealizedConversionCast => cast,
 }
 

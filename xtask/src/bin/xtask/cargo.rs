@@ -4,6 +4,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use clap::Args;
+use xtask::fuzz::Tools;
+
 use crate::Result;
 
 /// The folder of the workspace.
@@ -35,14 +38,32 @@ pub fn test(folder: Option<&str>) -> Command {
     }
 }
 
-/// Where a release build puts `binary`: this program is in the `debug` folder beside it.
-pub fn release_binary(binary: &str) -> Result<PathBuf> {
-    let target = env::current_exe()?.ancestors().nth(2).ok_or("xtask is in no target folder")?.to_owned();
-    Ok(target.join("release").join(format!("{binary}{}", env::consts::EXE_SUFFIX)))
+/// Where a release build puts its binaries: this program is in the `debug` folder beside it.
+pub fn release_folder() -> Result<PathBuf> {
+    Ok(env::current_exe()?.ancestors().nth(2).ok_or("xtask is in no target folder")?.join("release"))
 }
 
-/// Builds the driver, optimised, and gives the path of one of its binaries.
-pub fn built(binary: &str) -> Result<PathBuf> {
-    run(&mut cargo(&["build", "--release", "--package", "tessir-driver", "--bin", binary]))?;
-    release_binary(binary)
+pub fn binary_in(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}{}", env::consts::EXE_SUFFIX))
+}
+
+/// Which build of the driver a task uses.
+#[derive(Args)]
+pub struct Binaries {
+    /// Take tessir-opt and tessir-run from this folder [default: build them, optimised]
+    #[arg(long, value_name = "FOLDER")]
+    binaries: Option<PathBuf>,
+}
+
+impl Binaries {
+    pub fn tools(&self) -> Result<Tools> {
+        let folder = match &self.binaries {
+            Some(folder) => folder.clone(),
+            None => {
+                run(&mut cargo(&["build", "--release", "--package", "tessir-driver", "--bins"]))?;
+                release_folder()?
+            }
+        };
+        Ok(Tools { opt: binary_in(&folder, "tessir-opt"), run: binary_in(&folder, "tessir-run") })
+    }
 }

@@ -16,13 +16,14 @@ pub struct Workload {
 impl Workload {
     /// A function of about `lines` lines.
     pub fn text(&self, lines: usize) -> String {
-        let (ty, steps) = (self.ty, lines / self.step.lines().count());
+        let ty = self.ty;
+        let steps = lines / self.step.lines().count();
         let body = (0..steps).map(|number| {
             let step = self.step.replace("%in", &format!("%v{number}")).replace("%out", &format!("%v{}", number + 1));
             step.replace('#', &number.to_string()).replace('T', ty)
         });
-        let (header, body) =
-            (format!("@main(%v0: {ty}, %other: {ty}, %n: index, %flag: i1)"), body.collect::<String>());
+        let header = format!("@main(%v0: {ty}, %other: {ty}, %n: index, %flag: i1)");
+        let body = body.collect::<String>();
         format!("func.func {header} -> {ty} {{{body}\n  return %v{steps} : {ty}\n}}\n")
     }
 }

@@ -1,6 +1,6 @@
-//! Random kernels that pass data through buffers of several shapes, with the cases that make fusion hard.
+//! Kernels that pass data through buffers of several shapes, with the cases that make fusion hard.
 
-use fastrand::Rng;
+use super::writer::{Writer, joined};
 
 const SHAPES: [&[i64]; 5] = [&[24], &[4, 6], &[6, 4], &[2, 3, 4], &[2, 12]];
 const FLAT: &str = "memref<24xi32>";
@@ -40,10 +40,8 @@ struct Buffer {
 #[derive(Clone)]
 struct Term(String, i64, i64);
 
-struct Kernel {
-    rng: Rng,
-    text: String,
-    names: usize,
+struct Kernel<'a> {
+    w: &'a mut Writer,
     /// One choice in this many is not the plain one.
     rarity: u32,
     shape: &'static [i64],
@@ -52,77 +50,58 @@ struct Kernel {
     loops: Vec<Term>,
 }
 
-pub fn program(seed: u64) -> String {
-    let mut rng = Rng::with_seed(seed);
-    let (rarity, shape) = ([3, 6, 15][rng.usize(..3)], SHAPES[rng.usize(..5)]);
-    let buffers = ["%a", "%b", "%c"].map(flat).to_vec();
-    let mut kernel = Kernel {
-        rng,
-        text: String::new(),
-        names: 0,
-        rarity,
-        shape,
-        buffers,
-        scalars: vec!["%k".into()],
-        loops: vec![],
-    };
-    if kernel.odd() {
-        kernel.open("0 to 2", 0, 1);
-    }
-    let outer = std::mem::take(&mut kernel.loops);
-    (0..kernel.rng.u32(1..6)).for_each(|_| kernel.step());
-    kernel.update(Some("%c"));
-    kernel.text += &"}\n".repeat(outer.len());
+const ARGUMENTS: [&str; 3] = ["%a", "%b", "%c"];
 
-    let (third, n) = (if kernel.odd() { "%a" } else { "%c" }, kernel.rng.u32(..=2));
-    let each = |line: &dyn Fn(&str, usize) -> String| {
-        ["%a", "%b", "%c"].iter().zip(3..).map(|(m, i)| line(m, i)).collect::<Vec<_>>().concat()
-    };
-    let before = each(&|m, i| {
-        format!(
-            "{m} = memref.alloca() : {FLAT}\n%s{i} = arith.constant {i}7 : i32\ncall @filled({m}, %s{i}) : ({FLAT}, i32) -> ()\n"
-        )
+pub(super) fn program(w: &mut Writer) {
+    let rarity = w.choose(&[3, 6, 15]);
+    let shape = w.choose(&SHAPES);
+    w.line(SUPPORT);
+    w.block(format_args!("func.func @kernel(%a: {FLAT}, %b: {FLAT}, %c: {FLAT}, %n: index, %k: i32)"), |w| {
+        let buffers = ARGUMENTS.map(flat).to_vec();
+        Kernel { w, rarity, shape, buffers, scalars: vec!["%k".into()], loops: Vec::new() }.body();
+        w.line("return");
     });
-    let after = each(&|m, _| format!("call @show({m}) : ({FLAT}) -> ()\n"));
-    format!(
-        "{SUPPORT}\nfunc.func @kernel(%a: {FLAT}, %b: {FLAT}, %c: {FLAT}, %n: index, %k: i32) {{\n{}return\n}}
-func.func @main() {{\n{before}%n = arith.constant {n} : index
-call @kernel(%a, %b, {third}, %n, %s3) : ({FLAT}, {FLAT}, {FLAT}, index, i32) -> ()\n{after}return\n}}\n",
-        kernel.text
-    )
+    let third = if w.one_in(rarity) { "%a" } else { "%c" };
+    w.block("func.func @main()", |w| {
+        let n = w.rng.u32(..=2);
+        w.line(format_args!("%n = arith.constant {n} : index"));
+        for (name, number) in ARGUMENTS.iter().zip(3..) {
+            w.line(format_args!("{name} = memref.alloca() : {FLAT}"));
+            w.line(format_args!("%s{number} = arith.constant {number}7 : i32"));
+            w.line(format_args!("call @filled({name}, %s{number}) : ({FLAT}, i32) -> ()"));
+        }
+        w.line(format_args!("call @kernel(%a, %b, {third}, %n, %s3) : ({FLAT}, {FLAT}, {FLAT}, index, i32) -> ()"));
+        for name in ARGUMENTS {
+            w.line(format_args!("call @show({name}) : ({FLAT}) -> ()"));
+        }
+        w.line("return");
+    });
 }
 
 fn flat(name: &str) -> Buffer {
     Buffer { name: name.into(), ty: FLAT.into(), shape: vec![24], root: name.into() }
 }
 
-fn joined<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
-}
-
-impl Kernel {
+impl Kernel<'_> {
     fn odd(&mut self) -> bool {
-        self.rng.u32(..self.rarity) == 0
+        self.w.one_in(self.rarity)
     }
 
-    fn line(&mut self, line: &str) {
-        self.text += line;
-        self.text.push('\n');
-    }
-
-    fn fresh(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    fn define(&mut self, op: &str) -> String {
-        let name = self.fresh();
-        self.line(&format!("{name} = {op}"));
-        name
+    fn body(&mut self) {
+        let is_repeated = self.odd();
+        if is_repeated {
+            let time = self.w.fresh();
+            self.w.open(format_args!("affine.for {time} = 0 to 2"));
+        }
+        (0..self.w.rng.u32(1..6)).for_each(|_| self.step());
+        self.update(Some("%c"));
+        if is_repeated {
+            self.w.close();
+        }
     }
 
     fn step(&mut self) {
-        match self.rng.u32(..12) {
+        match self.w.rng.u32(..12) {
             0..5 => self.produce(),
             5 | 6 => self.reduce(),
             7 if self.odd() => self.copy_vectors(),
@@ -133,7 +112,7 @@ impl Kernel {
 
     /// Mostly the latest buffer.
     fn root(&mut self) -> String {
-        let at = if self.rng.bool() { self.buffers.len() - 1 } else { self.rng.usize(..self.buffers.len()) };
+        let at = if self.w.rng.bool() { self.buffers.len() - 1 } else { self.w.rng.usize(..self.buffers.len()) };
         self.buffers[at].root.clone()
     }
 
@@ -141,25 +120,27 @@ impl Kernel {
     fn view(&mut self, root: &str, may_be_partial: bool) -> Buffer {
         if may_be_partial && self.odd() && self.odd() {
             let ty = "memref<8xi32, strided<[2], offset: 3>>".to_owned();
-            let name = self.define(&format!("memref.subview {root}[3] [8] [2] : {FLAT} to {ty}"));
+            let name = self.w.temporary(format_args!("memref.subview {root}[3] [8] [2] : {FLAT} to {ty}"));
             return Buffer { name, ty, shape: vec![8], root: root.into() };
         }
-        let shape = if self.odd() { SHAPES[self.rng.usize(..5)] } else { self.shape };
+        let shape = if self.odd() { SHAPES[self.w.rng.usize(..5)] } else { self.shape };
         if shape.len() == 1 {
             return flat(root);
         }
-        let (ty, group) = (format!("memref<{}xi32>", joined(shape, "x")), joined(0..shape.len(), ", "));
-        let name =
-            self.define(&format!("memref.expand_shape {root} [[{group}]] output_shape {shape:?} : {FLAT} into {ty}"));
+        let ty = format!("memref<{}xi32>", joined(shape, "x"));
+        let group = joined(0..shape.len(), ", ");
+        let name = self.w.temporary(format_args!(
+            "memref.expand_shape {root} [[{group}]] output_shape {shape:?} : {FLAT} into {ty}"
+        ));
         Buffer { name, ty, shape: shape.into(), root: root.into() }
     }
 
     fn sources(&mut self) -> Vec<Buffer> {
-        let roots: Vec<_> = (0..self.rng.u32(1..=2)).map(|_| self.root()).collect();
+        let roots: Vec<_> = (0..self.w.rng.u32(1..=2)).map(|_| self.root()).collect();
         // A buffer with just one reader may be recomputed or shrunk.
         if self.buffers.len() > 3
             && self.buffers.last().is_some_and(|last| roots.contains(&last.root))
-            && self.rng.bool()
+            && self.w.rng.bool()
         {
             self.buffers.pop();
         }
@@ -167,23 +148,22 @@ impl Kernel {
     }
 
     fn open(&mut self, bounds: &str, low: i64, high: i64) {
-        let variable = self.fresh();
-        self.line(&format!("affine.for {variable} = {bounds} {{"));
+        let variable = self.w.fresh();
+        self.w.open(format_args!("affine.for {variable} = {bounds}"));
         self.loops.push(Term(variable, low, high));
     }
 
     fn close_all(&mut self) {
-        let count = self.loops.drain(..).count();
-        self.text += &"}\n".repeat(count);
+        self.loops.drain(..).for_each(|_| self.w.close());
     }
 
     /// Bounds within `0 to size`.
     fn bounds(&mut self, size: i64) -> (String, i64, i64) {
         let outer = self.loops.last().map_or("%n".into(), |outer| outer.0.clone());
-        match if self.odd() { self.rng.u32(..7) } else { 7 } {
+        match if self.odd() { self.w.rng.u32(..7) } else { 7 } {
             0 => (format!("1 to {size}"), 1, size - 1),
             1 => (format!("0 to {}", size - 1), 0, size - 2),
-            2 => (format!("{} to {size} step 2", self.rng.u32(..2)), 0, size - 1),
+            2 => (format!("{} to {size} step 2", self.w.rng.u32(..2)), 0, size - 1),
             3 => (format!("%n to {size}"), 0, size - 1),
             4 => (format!("0 to affine_map<()[n] -> (n + {})>()[%n]", size - 2), 0, size - 1),
             5 => (format!("0 to min affine_map<(i) -> (i + 1, {size})>({outer})"), 0, size - 1),
@@ -196,7 +176,7 @@ impl Kernel {
     fn open_nest(&mut self, shape: &[i64], is_whole: bool) -> Vec<Term> {
         let mut order: Vec<usize> = (0..shape.len()).collect();
         if self.odd() {
-            self.rng.shuffle(&mut order);
+            self.w.rng.shuffle(&mut order);
         }
         for &dimension in &order {
             let size = shape[dimension];
@@ -209,8 +189,8 @@ impl Kernel {
     }
 
     fn subscript(&mut self, Term(text, low, high): Term, size: i64) -> String {
-        let Term(other, other_low, other_high) = self.loops[self.rng.usize(..self.loops.len())].clone();
-        let Term(text, low, high) = match if self.odd() { self.rng.u32(..7) } else { 7 } {
+        let Term(other, other_low, other_high) = self.loops[self.w.rng.usize(..self.loops.len())].clone();
+        let Term(text, low, high) = match if self.odd() { self.w.rng.u32(..7) } else { 7 } {
             0 => Term(format!("{text} + 1"), low + 1, high + 1),
             1 => Term(format!("{text} - 1"), low - 1, high - 1),
             2 => Term(format!("{} - {text}", size - 1), size - 1 - high, size - 1 - low),
@@ -226,7 +206,7 @@ impl Kernel {
     fn address(&mut self, buffer: &Buffer, variables: &[Term]) -> String {
         let mut subscripts = Vec::new();
         for (dimension, &size) in buffer.shape.iter().enumerate() {
-            let at = if self.odd() { self.rng.usize(..variables.len()) } else { dimension % variables.len() };
+            let at = if self.odd() { self.w.rng.usize(..variables.len()) } else { dimension % variables.len() };
             subscripts.push(self.subscript(variables[at].clone(), size));
         }
         format!("{}[{}] : {}", buffer.name, subscripts.join(", "), buffer.ty)
@@ -237,88 +217,102 @@ impl Kernel {
         let twice = if self.odd() { &sources[..1] } else { &[] };
         sources.iter().chain(twice).fold(start, |value, source| {
             let address = self.address(source, variables);
-            let loaded = self.define(&format!("affine.load {address}"));
-            let scaled = self.define(&format!("arith.muli {value}, %k : i32"));
-            self.define(&format!("arith.addi {scaled}, {loaded} : i32"))
+            let loaded = self.w.temporary(format_args!("affine.load {address}"));
+            let scaled = self.w.temporary(format_args!("arith.muli {value}, %k : i32"));
+            self.w.temporary(format_args!("arith.addi {scaled}, {loaded} : i32"))
         })
     }
 
     fn scalar(&mut self) -> String {
-        self.scalars[self.rng.usize(..self.scalars.len())].clone()
+        self.scalars[self.w.rng.usize(..self.scalars.len())].clone()
     }
 
     /// Allocates a buffer and writes all of it, perhaps as a sum over a further loop.
     fn produce(&mut self) {
-        let (sources, start) = (self.sources(), self.scalar());
-        let root = self.define(&format!("memref.alloc() : {FLAT}"));
+        let sources = self.sources();
+        let start = self.scalar();
+        let root = self.w.temporary(format_args!("memref.alloc() : {FLAT}"));
         let target = self.view(&root, false);
         let variables = self.open_nest(&target.shape, true);
         let address =
             format!("{}[{}] : {}", target.name, joined(variables.iter().map(|term| &term.0), ", "), target.ty);
         let mut value = self.compute(start, &sources, &variables);
         if self.odd() {
-            self.line(&format!("affine.store {value}, {address}"));
+            self.w.line(format_args!("affine.store {value}, {address}"));
             self.open("0 to 3", 0, 2);
-            let sum = self.define(&format!("affine.load {address}"));
+            let sum = self.w.temporary(format_args!("affine.load {address}"));
             value = self.compute(sum, &sources, &self.loops.clone()[1..]);
         }
-        self.line(&format!("affine.store {value}, {address}"));
+        self.w.line(format_args!("affine.store {value}, {address}"));
         self.close_all();
         self.buffers.push(flat(&root));
     }
 
     fn update(&mut self, root: Option<&str>) {
-        let (sources, start) = (self.sources(), self.scalar());
+        let sources = self.sources();
+        let start = self.scalar();
         let root = root.map_or_else(|| self.root(), String::from);
         let target = self.view(&root, true);
         let variables = self.open_nest(&target.shape, false);
         if self.odd() {
             self.open("0 to 2", 0, 1);
         }
-        let (value, address) = (self.compute(start, &sources, &variables), self.address(&target, &variables));
-        let (store, outer) = (format!("affine.store {value}, {address}"), &self.loops[0].0.clone());
-        match if self.odd() { self.rng.u32(..8) } else { 8 } {
-            0 => self.line(&format!("affine.if affine_set<(i) : (i - 1 >= 0)>({outer}) {{\n{store}\n}}")),
-            1 => self.line(&format!("affine.if affine_set<(i) : (i mod 2 == 0)>({outer}) {{\n}} else {{\n{store}\n}}")),
-            2 => self.line(&format!("vector.print {value} : i32\n{store}")),
-            3 => self.line(&format!("{store}\nfunc.call @bump({root}, {outer}) : ({FLAT}, index) -> ()")),
-            _ => self.line(&store),
+        let value = self.compute(start, &sources, &variables);
+        let address = self.address(&target, &variables);
+        let store = format!("affine.store {value}, {address}");
+        let outer = &self.loops[0].0.clone();
+        match if self.odd() { self.w.rng.u32(..8) } else { 8 } {
+            0 => self.w.line(format_args!("affine.if affine_set<(i) : (i - 1 >= 0)>({outer}) {{\n{store}\n}}")),
+            1 => self
+                .w
+                .line(format_args!("affine.if affine_set<(i) : (i mod 2 == 0)>({outer}) {{\n}} else {{\n{store}\n}}")),
+            2 => self.w.line(format_args!("vector.print {value} : i32\n{store}")),
+            3 => self.w.line(format_args!("{store}\nfunc.call @bump({root}, {outer}) : ({FLAT}, index) -> ()")),
+            _ => self.w.line(&store),
         }
         self.close_all();
     }
 
     /// A loop whose result later nests may use.
     fn reduce(&mut self) {
-        let (sources, start, (bounds, low, high)) = (self.sources(), self.scalar(), self.bounds(self.shape[0]));
-        let (variable, sum) = (self.fresh(), self.fresh());
-        let total = self.define(&format!("affine.for {variable} = {bounds} iter_args({sum} = {start}) -> i32 {{"));
+        let sources = self.sources();
+        let start = self.scalar();
+        let (bounds, low, high) = self.bounds(self.shape[0]);
+        let variable = self.w.fresh();
+        let sum = self.w.fresh();
+        let total = self.w.fresh();
+        self.w.open(format_args!("{total} = affine.for {variable} = {bounds} iter_args({sum} = {start}) -> i32"));
         self.loops.push(Term(variable, low, high));
         let value = self.compute(sum, &sources, &self.loops.clone());
-        self.line(&format!("affine.yield {value} : i32"));
+        self.w.line(format_args!("affine.yield {value} : i32"));
         self.close_all();
-        self.line(&format!("vector.print {total} : i32"));
+        self.w.line(format_args!("vector.print {total} : i32"));
         if self.odd() {
             self.scalars.push(total);
         }
     }
 
     fn copy_vectors(&mut self) {
-        let (source, target, shift) = (self.root(), self.root(), self.rng.u32(..3));
+        let source = self.root();
+        let target = self.root();
+        let shift = self.w.rng.u32(..3);
         self.open("0 to 20 step 4", 0, 16);
         let at = self.loops[0].0.clone();
-        let vector = self.define(&format!("affine.vector_load {source}[{at} + {shift}] : {FLAT}, vector<4xi32>"));
-        self.line(&format!("affine.vector_store {vector}, {target}[{at}] : {FLAT}, vector<4xi32>"));
+        let vector =
+            self.w.temporary(format_args!("affine.vector_load {source}[{at} + {shift}] : {FLAT}, vector<4xi32>"));
+        self.w.line(format_args!("affine.vector_store {vector}, {target}[{at}] : {FLAT}, vector<4xi32>"));
         self.close_all();
     }
 
     /// An op between nests that touches a buffer without subscripts, or gives it a second name.
     fn intrude(&mut self) {
-        let (one, other) = (self.root(), self.root());
-        if self.rng.bool() {
-            return self.line(&format!("func.call @bump({one}, %n) : ({FLAT}, index) -> ()"));
+        let one = self.root();
+        let other = self.root();
+        if self.w.rng.bool() {
+            return self.w.line(format_args!("func.call @bump({one}, %n) : ({FLAT}, index) -> ()"));
         }
-        let is_odd = self.define("arith.index_cast %n : index to i1");
-        let either = self.define(&format!("arith.select {is_odd}, {one}, {other} : {FLAT}"));
+        let is_odd = self.w.temporary("arith.index_cast %n : index to i1");
+        let either = self.w.temporary(format_args!("arith.select {is_odd}, {one}, {other} : {FLAT}"));
         self.buffers.push(flat(&either));
     }
 }

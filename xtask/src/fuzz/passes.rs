@@ -1,0 +1,78 @@
+//! The passes and options that `tessir-opt --help` lists, so that a pass joins by being registered.
+
+use std::io;
+use std::path::Path;
+
+use fastrand::Rng;
+
+use crate::process::pipe;
+
+/// With these a user allows other results, vouches for the program, or asks for a test's behaviour.
+const WAIVERS: [&str; 4] = ["fast-math", "assume-", "noalias", "test-"];
+
+/// What is tried for an option that is neither a flag nor a choice.
+const NUMBERS: [&str; 8] = ["0", "1", "2", "3", "4", "8", "16", "128"];
+
+/// A registered pass or pipeline.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// Its name, without dashes in front.
+    pub flag: String,
+    options: Vec<PassOption>,
+}
+
+#[derive(Clone, Debug)]
+struct PassOption {
+    name: String,
+    values: Vec<String>,
+}
+
+impl Pass {
+    /// Every pass of the `tessir-opt` at `opt`.
+    pub fn all(opt: &Path) -> io::Result<Vec<Self>> {
+        let help = pipe(opt, &["--help"], "")?.into_output()?;
+        let mut passes = Vec::<Self>::new();
+        for line in help.lines().map(str::trim) {
+            if let Some(flag) = line.strip_prefix("--").and_then(|rest| rest.strip_suffix("[=<OPTIONS>]")) {
+                passes.push(Self { flag: flag.into(), options: Vec::new() });
+            } else if let Some(pass) = passes.last_mut()
+                && let Some((name, default)) = line.split_once('=')
+                && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
+                && !WAIVERS.iter().any(|waiver| name.contains(waiver))
+            {
+                pass.options.push(PassOption { name: name.into(), values: values(opt, &pass.flag, name, default)? });
+            }
+        }
+        if passes.is_empty() {
+            return Err(io::Error::other(format!("`{} --help` lists no pass", opt.display())));
+        }
+        Ok(passes)
+    }
+
+    /// The flag with some of its options set at random. The pass may not accept them.
+    pub(super) fn with_random_options(&self, rng: &mut Rng) -> String {
+        let mut settings = Vec::new();
+        for PassOption { name, values } in &self.options {
+            if rng.usize(..self.options.len() + 1) < 2 {
+                settings.push(format!("{name}={}", values[rng.usize(..values.len())]));
+            }
+        }
+        if settings.is_empty() { format!("--{}", self.flag) } else { format!("--{}={}", self.flag, settings.join(" ")) }
+    }
+}
+
+/// The values worth trying for an option. The error for a wrong choice lists the right ones.
+fn values(opt: &Path, flag: &str, name: &str, default: &str) -> io::Result<Vec<String>> {
+    match default {
+        "true" => return Ok(vec!["false".into()]),
+        "false" => return Ok(vec!["true".into()]),
+        _ if default.parse::<f64>().is_ok() => {}
+        _ => {
+            let complaint = pipe(opt, &[&format!("--{flag}={name}=?")], "")?.complaint();
+            if let Some((_, choices)) = complaint.split_once("expected one of: ") {
+                return Ok(choices.split(", ").map(String::from).collect());
+            }
+        }
+    }
+    Ok(NUMBERS.map(String::from).into())
+}

@@ -1,0 +1,159 @@
+//! One step that a program is put through, and the judgement of what comes out.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::path::PathBuf;
+
+use crate::process::{Ending, Finished, pipe};
+
+/// The pipeline that must accept every generated program.
+pub const PIPELINE: &str = "--tensor-to-cfg-pipeline";
+
+/// Passes with these words in their flags make buffers, and leave them for deallocation to free.
+const ALLOCATING: [&str; 3] = ["bufferize", "out-params", "expand-realloc"];
+
+/// After these nothing may leak.
+const FREEING: [&str; 2] = ["--buffer-deallocation-pipeline", PIPELINE];
+
+/// The commands under test.
+#[derive(Clone, Debug)]
+pub struct Tools {
+    /// The path of `tessir-opt`.
+    pub opt: PathBuf,
+    /// The path of `tessir-run`.
+    pub run: PathBuf,
+}
+
+/// A valid program, with what it does in the interpreter.
+#[derive(Clone)]
+pub(super) struct Program {
+    pub(super) text: String,
+    printed: String,
+    /// It leaks, or holds allocations that are yet to be given frees, on a path that need not have run.
+    may_leak: bool,
+}
+
+/// What is done to a program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trial {
+    /// This flag of `tessir-opt`.
+    Pass(String),
+    /// A run with this back end of `tessir-run`.
+    Backend(String),
+}
+
+impl Display for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Pass(flag) => write!(f, "tessir-opt '{flag}'"),
+            Self::Backend(name) => write!(f, "tessir-run --backend={name}"),
+        }
+    }
+}
+
+/// What can go wrong in a trial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Symptom {
+    /// The command gave an error. A pass may do that, but the pipeline not for a generated program.
+    Refusal,
+    /// The command panicked, or got a signal.
+    Crash,
+    /// The command did not end.
+    Hang,
+    /// The pass left IR that does not verify.
+    InvalidIr,
+    /// The program no longer runs to its end.
+    Fault,
+    /// The program prints something else.
+    WrongOutput,
+    /// The program leaks a buffer that it should free.
+    Leak,
+}
+
+/// A trial that went wrong.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// What kind of thing went wrong.
+    pub symptom: Symptom,
+    /// One line that says more.
+    pub detail: String,
+}
+
+impl Failure {
+    fn of(finished: &Finished, refusal: Symptom) -> Self {
+        let symptom = match finished.ending {
+            Ending::Crash => Symptom::Crash,
+            Ending::Hang => Symptom::Hang,
+            Ending::Success | Ending::Refusal => refusal,
+        };
+        Self { symptom, detail: finished.complaint() }
+    }
+
+    /// What stays the same while a program shrinks: the symptom, and the words of the message before its first number.
+    pub(super) fn signature(&self) -> (Symptom, String) {
+        let message = self.detail.split_once("error: ").or_else(|| self.detail.split_once("panicked at "));
+        let message = message.map_or("", |(_, message)| message);
+        (self.symptom, message.chars().take_while(|letter| !letter.is_ascii_digit()).collect())
+    }
+}
+
+pub(super) type Verdict = Result<Program, Failure>;
+
+impl Tools {
+    /// Runs `text` in the interpreter.
+    pub(super) fn interpret(&self, text: String) -> io::Result<Verdict> {
+        let finished = pipe(&self.run, &["--check-leaks"], &text)?;
+        let leaks = finished.ending == Ending::Refusal && finished.complaint().contains("' op leaks ");
+        if finished.ending != Ending::Success && !leaks {
+            return Ok(Err(Failure::of(&finished, Symptom::Fault)));
+        }
+        Ok(Ok(Program { text, printed: finished.output, may_leak: leaks }))
+    }
+
+    /// The program after `trial`, or what went wrong.
+    pub(super) fn judge(&self, before: &Program, trial: &Trial) -> io::Result<Verdict> {
+        match trial {
+            Trial::Pass(flag) => self.judge_pass(before, flag),
+            Trial::Backend(name) => self.judge_backend(before, name),
+        }
+    }
+
+    fn judge_pass(&self, before: &Program, flag: &str) -> io::Result<Verdict> {
+        let finished = pipe(&self.opt, &["--verify-each", flag], &before.text)?;
+        if finished.ending != Ending::Success {
+            let is_invalid = finished.messages.contains("made the IR invalid");
+            return Ok(Err(Failure::of(&finished, if is_invalid { Symptom::InvalidIr } else { Symptom::Refusal })));
+        }
+        let must_free = FREEING.iter().any(|pipeline| flag.starts_with(pipeline));
+        if finished.output == before.text && !must_free {
+            return Ok(Ok(before.clone()));
+        }
+        let may_leak = !must_free && (before.may_leak || ALLOCATING.iter().any(|word| flag.contains(word)));
+        Ok(self.interpret(finished.output)?.and_then(|after| {
+            require_same_output(&before.printed, &after.printed)?;
+            if after.may_leak && !may_leak {
+                return Err(Failure { symptom: Symptom::Leak, detail: "a buffer is never freed".into() });
+            }
+            Ok(Program { may_leak, ..after })
+        }))
+    }
+
+    fn judge_backend(&self, program: &Program, name: &str) -> io::Result<Verdict> {
+        let finished = pipe(&self.run, &[&format!("--backend={name}")], &program.text)?;
+        if finished.ending == Ending::Success {
+            return Ok(require_same_output(&program.printed, &finished.output).map(|()| program.clone()));
+        }
+        // A back end runs the pipeline first, and is not to blame for what that refuses.
+        let is_refused = pipe(&self.opt, &[PIPELINE], &program.text)?.ending == Ending::Refusal;
+        Ok(Err(Failure::of(&finished, if is_refused { Symptom::Refusal } else { Symptom::Fault })))
+    }
+}
+
+fn require_same_output(before: &str, after: &str) -> Result<(), Failure> {
+    let lines = |text| str::lines(text).chain(["nothing"]);
+    let Some((number, (old, new))) = (1..).zip(lines(before).zip(lines(after))).find(|(_, (old, new))| old != new)
+    else {
+        return Ok(());
+    };
+    Err(Failure { symptom: Symptom::WrongOutput, detail: format!("printed line {number} was {old}, and is now {new}") })
+}
