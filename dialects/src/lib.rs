@@ -14,6 +14,7 @@ pub mod memref;
 pub mod scf;
 pub mod shaped;
 pub mod tensor;
+pub mod tm_tensor;
 mod typing;
 pub mod ub;
 pub mod vector;
@@ -35,6 +36,7 @@ pub fn registry() -> Registry {
     memref::register(&mut registry);
     scf::register(&mut registry);
     tensor::register(&mut registry);
+    tm_tensor::register(&mut registry);
     ub::register(&mut registry);
     vector::register(&mut registry);
     registry

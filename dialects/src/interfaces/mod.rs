@@ -4,6 +4,7 @@ mod allocation;
 mod branch;
 mod bufferizable;
 mod call;
+mod decompose;
 mod destination;
 mod evaluate;
 mod loops;
@@ -19,6 +20,8 @@ pub use bufferizable::{
     FunctionSummary, Priority, Reading, Relation, ResultSummary, Storage,
 };
 pub use call::{Call, Callee, Function};
+pub(crate) use decompose::attach_decomposition;
+pub use decompose::{Decompose, Temporaries};
 pub(crate) use destination::InitGroup;
 pub use destination::{DestinationStyle, tied_init, tied_result};
 pub(crate) use evaluate::{Computed, Semantics, attach_semantics, constant_result, fold_constants};

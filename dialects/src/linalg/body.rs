@@ -1,9 +1,12 @@
-//! Builds the scalar bodies that named ops imply.
+//! What the bodies of named ops compute.
 
-use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Location, OpDef, OpState, Region, Type, Value};
+use tessir_ir_core::define::Property;
+use tessir_ir_core::{Attr, Builder, Context, InsertPoint, Ir, Location, Op, OpDef, Region, Result, Type, Value};
 
+use super::expression::Expression;
+use super::row::Row;
 use super::structured::element_type;
-use super::{ElementwiseKind as Kind, TypeFn, Yield};
+use super::{ElementwiseKind as Kind, Structured, TypeFn, Yield, named};
 use crate::{arith, math};
 
 /// What one iteration of a named op computes. Inputs are first converted to the output's type, except by `Apply`.
@@ -21,16 +24,80 @@ pub(super) enum Body {
     QuantizedMultiplyAdd,
     /// `out = kind(out, input)`. The second input only gives the window's size.
     Pool(Kind),
+    /// A number between two bounds, from a seed and the two loop counters.
+    Random,
 }
 
 /// Why the operands of a named op fit no body.
 pub(super) type Unfit = String;
 
-/// A region with one empty block that takes an element of each operand.
-pub(super) fn empty_body(ir: &mut Ir, operands: &[Value], location: Location) -> (Region, Block) {
+/// What the op `def` yields for these operands. `attr` looks up its attributes.
+pub(super) fn expression(
+    ir: &Ir,
+    def: &'static OpDef,
+    operands: &[Value],
+    attr: impl Fn(&str) -> Option<Attr>,
+) -> Result<Expression, Unfit> {
+    // A transpose or a broadcast has no row, and yields its input as it is.
+    let Some(row) = ir.registry().interface::<Row>(def) else { return Ok(Expression::Argument(0, element_type(ir, operands[0]))) };
+    let body = match (row.body, attr("kind").and_then(|kind| Kind::decode(ir, kind))) {
+        (Body::ApplyStated, Some(kind)) => Body::Apply(kind),
+        (Body::ApplyStated, None) => return Err("expects 'kind=#linalg.elementwise_kind<...>'".into()),
+        (body, _) => body,
+    };
+    let cast = if named::declares_cast(def) { attr("cast").and_then(|cast| TypeFn::decode(ir, cast)) } else { None };
+    let argument = |(position, &operand)| Expression::Argument(position, element_type(ir, operand));
+    let arguments: Vec<_> = operands.iter().enumerate().map(argument).collect();
+    match arguments.split_last() {
+        Some((output, inputs)) if Some(inputs.len()) == body.input_count() => {
+            body.compute(ir, inputs, output, cast.unwrap_or(TypeFn::Signed))
+        }
+        _ => Err(format!("cannot take {} operands", operands.len())),
+    }
+}
+
+/// A region whose block takes an element of each operand, and yields what `compute` gives.
+pub(super) fn region_with(
+    ir: &mut Ir,
+    operands: &[Value],
+    location: Location,
+    compute: impl FnOnce(&mut Builder, &[Value]) -> Vec<Value>,
+) -> Region {
     let types: Vec<_> = operands.iter().map(|&operand| element_type(ir, operand)).collect();
     let region = ir.new_region();
-    (region, ir.append_block(region, &types, location))
+    let block = ir.append_block(region, &types, location);
+    let arguments = block.arguments(ir).to_vec();
+    let b = &mut Builder::new(ir, InsertPoint::End(block), location);
+    let yielded = compute(b, &arguments);
+    Yield::build(b, &yielded);
+    region
+}
+
+/// Gives a named op the body that its operands and attributes stand for, in place of any other.
+///
+/// Its builder does this; call it again after changing `cast` or `kind`. If the operands fit no body, the op is left
+/// without one, and the verifier says why.
+pub fn make_body(ir: &mut Ir, op: impl Into<Op>) {
+    let op = op.into();
+    let region = op.regions(ir)[0];
+    region.blocks(ir).collect::<Vec<_>>().into_iter().for_each(|block| ir.erase_block(block));
+    let operands = op.operands(ir).to_vec();
+    if let Ok(expression) = expression(ir, op.def(ir), &operands, |name| op.attr(ir, name)) {
+        let body = expression.to_region(ir, &operands, op.location(ir));
+        ir.move_blocks(body, region);
+    }
+}
+
+/// Custom syntax leaves the body out, so any other than the op's own would be lost.
+pub(super) fn verify(ir: &Ir, op: Op) -> Result {
+    super::verify::structured(ir, op)?;
+    let expected = expression(ir, op.def(ir), op.operands(ir), |name| op.attr(ir, name));
+    let expected = expected.map_err(|unfit| op.error(ir, unfit))?;
+    let structured = Structured::of(ir, op);
+    let body = structured.body(ir);
+    let is_right = expected.is_computed_by(ir, body, structured.yielded(ir)[0])
+        && body.ops_before_terminator(ir).all(|inner| inner.is_effect_free(ir));
+    op.require(ir, is_right, "has a body that computes something else than its name and attributes say")
 }
 
 impl Body {
@@ -40,56 +107,52 @@ impl Body {
             Self::Apply(kind) => Some(kind.arity()),
             Self::ApplyStated => None,
             Self::MultiplyAdd | Self::Pool(_) => Some(2),
+            Self::Random => Some(3),
             Self::QuantizedMultiplyAdd => Some(4),
         }
     }
 
-    /// The region for an op with these operands.
-    pub(super) fn build(self, ir: &mut Ir, operands: &[Value], cast: TypeFn, at: Location) -> Result<Region, Unfit> {
-        let (region, block) = empty_body(ir, operands, at);
-        let arguments = block.arguments(ir).to_vec();
-        let b = &mut Builder::new(ir, InsertPoint::End(block), at);
-        let value = match arguments.split_last() {
-            Some((&output, inputs)) if Some(inputs.len()) == self.input_count() => {
-                self.compute(b, inputs, output, cast)?
-            }
-            _ => return Err(format!("cannot take {} operands", operands.len())),
-        };
-        Yield::build(b, &[value]);
-        Ok(region)
-    }
-
-    fn compute(self, b: &mut Builder, inputs: &[Value], output: Value, cast: TypeFn) -> Result<Value, Unfit> {
-        let ty = output.ty(b);
+    fn compute(self, cx: &Context, inputs: &[Expression], output: &Expression, cast: TypeFn) -> Result<Expression, Unfit> {
         let is_unsigned_pool = matches!(self, Self::Pool(Kind::MaxUnsigned | Kind::MinUnsigned));
         let cast = if is_unsigned_pool { TypeFn::Unsigned } else { cast };
-        let input = |b: &mut Builder, position: usize| convert(b, inputs[position], ty, cast);
-        let centered = |b: &mut Builder, position| {
-            let operands = [input(b, position)?, input(b, position + 2)?];
-            apply(b, Kind::Sub, &operands)
-        };
+        let input = |position: usize| convert(cx, inputs[position].clone(), output.ty(), cast);
+        let centered = |position| apply(cx, Kind::Sub, vec![input(position)?, input(position + 2)?]);
         let factors = match self {
-            Self::Convert | Self::ApplyStated => return input(b, 0),
-            Self::Apply(kind) => return apply(b, kind, inputs),
-            Self::Pool(kind) => return input(b, 0).and_then(|value| apply(b, kind, &[output, value])),
-            Self::MultiplyAdd => [input(b, 0)?, input(b, 1)?],
-            Self::QuantizedMultiplyAdd => [centered(b, 0)?, centered(b, 1)?],
+            Self::Convert | Self::ApplyStated => return input(0),
+            Self::Apply(kind) => return apply(cx, kind, inputs.to_vec()),
+            Self::Pool(kind) => return apply(cx, kind, vec![output.clone(), input(0)?]),
+            Self::Random => return convert(cx, random(cx, inputs)?, output.ty(), cast),
+            Self::MultiplyAdd => vec![input(0)?, input(1)?],
+            Self::QuantizedMultiplyAdd => vec![centered(0)?, centered(1)?],
         };
-        let product = apply(b, Kind::Mul, &factors)?;
-        apply(b, Kind::Add, &[output, product])
+        apply(cx, Kind::Add, vec![output.clone(), apply(cx, Kind::Mul, factors)?])
     }
 }
 
-/// Makes an op of one result whose other parts are the defaults.
-fn scalar_op(b: &mut Builder, def: &'static OpDef, operands: &[Value], ty: Type) -> Value {
-    b.create(OpState::new(def).add_operands(operands).add_results(&[ty])).results(b)[0]
+/// MLIR's generator: a linear congruential step for each loop counter, scaled from the range of `i32` to the bounds.
+fn random(cx: &Context, inputs: &[Expression]) -> Result<Expression, Unfit> {
+    if !inputs.iter().map(Expression::ty).eq([Type::F64, Type::F64, Type::I32]) {
+        return Err("expects two 'f64' bounds and an 'i32' seed".into());
+    }
+    let integer = |value| Expression::Constant(cx.int_attr(value, Type::I32), Type::I32);
+    let float = |value| Expression::Constant(cx.float_attr(value, Type::F64), Type::F64);
+    let binary = |kind, lhs, rhs| apply(cx, kind, vec![lhs, rhs]);
+    let mut state = inputs[2].clone();
+    for dim in 0..2 {
+        let counter = convert(cx, Expression::Counter(dim), Type::I32, TypeFn::Signed)?;
+        let product = binary(Kind::Mul, binary(Kind::Add, counter, state)?, integer(1_103_515_245))?;
+        state = binary(Kind::Add, product, integer(12_345))?;
+    }
+    let unsigned = binary(Kind::Add, float(i32::MAX.into()), convert(cx, state, Type::F64, TypeFn::Signed)?)?;
+    let scale = binary(Kind::Mul, binary(Kind::Sub, inputs[1].clone(), inputs[0].clone())?, float(2.328_306_4e-10))?;
+    binary(Kind::Add, binary(Kind::Mul, unsigned, scale)?, inputs[0].clone())
 }
 
-fn convert(b: &mut Builder, value: Value, to: Type, cast: TypeFn) -> Result<Value, Unfit> {
-    let from = value.ty(b);
+fn convert(cx: &Context, value: Expression, to: Type, cast: TypeFn) -> Result<Expression, Unfit> {
+    let from = value.ty();
     let by_sign = |signed, unsigned| if cast == TypeFn::Signed { signed } else { unsigned };
-    let widths = from.bit_width(b).cmp(&to.bit_width(b));
-    let def = match (from.is_signless_int(b), from.is_float(b), to.is_signless_int(b), to.is_float(b)) {
+    let widths = from.bit_width(cx).cmp(&to.bit_width(cx));
+    let def = match (from.is_signless_int(cx), from.is_float(cx), to.is_signless_int(cx), to.is_float(cx)) {
         _ if from == to => return Ok(value),
         (_, _, true, _) if from == Type::INDEX => arith::IndexCast::DEF,
         (true, _, true, _) if widths.is_lt() => by_sign(arith::ExtSI::DEF, arith::ExtUI::DEF),
@@ -98,27 +161,27 @@ fn convert(b: &mut Builder, value: Value, to: Type, cast: TypeFn) -> Result<Valu
         (_, true, true, _) => by_sign(arith::FPToSI::DEF, arith::FPToUI::DEF),
         (_, true, _, true) if widths.is_lt() => arith::ExtF::DEF,
         (_, true, _, true) if widths.is_gt() => arith::TruncF::DEF,
-        _ => return Err(format!("cannot convert '{}' to '{}'", from.to_text(b), to.to_text(b))),
+        _ => return Err(format!("cannot convert '{}' to '{}'", from.to_text(cx), to.to_text(cx))),
     };
-    Ok(scalar_op(b, def, &[value], to))
+    Ok(Expression::Apply(def, vec![value], to))
 }
 
-fn apply(b: &mut Builder, kind: Kind, operands: &[Value]) -> Result<Value, Unfit> {
-    let (first, ty) = (operands[0], operands[operands.len() - 1].ty(b));
+fn apply(cx: &Context, kind: Kind, mut operands: Vec<Expression>) -> Result<Expression, Unfit> {
+    let ty = operands[operands.len() - 1].ty();
     let def = match kind {
         Kind::Select => Some(arith::Select::DEF),
-        _ if ty.is_float(b) => on_floats(kind),
+        _ if ty.is_float(cx) => on_floats(kind),
         _ if ty == Type::I1 => on_booleans(kind),
-        _ if ty.is_int_or_index(b) => on_integers(kind),
+        _ if ty.is_int_or_index(cx) => on_integers(kind),
         _ => None,
     };
-    let def = def.ok_or_else(|| format!("has no '{}' for elements of type '{}'", kind.keyword(), ty.to_text(b)))?;
-    let operands = match kind {
-        Kind::Reciprocal => &[arith::float_constant(b, 1.0, ty), first],
-        Kind::Square => &[first, first],
-        _ => operands,
-    };
-    Ok(scalar_op(b, def, operands, ty))
+    let def = def.ok_or_else(|| format!("has no '{}' for elements of type '{}'", kind.keyword(), ty.to_text(cx)))?;
+    match kind {
+        Kind::Reciprocal => operands.insert(0, Expression::Constant(cx.float_attr(1.0, ty), ty)),
+        Kind::Square => operands.push(operands[0].clone()),
+        _ => {}
+    }
+    Ok(Expression::Apply(def, operands, ty))
 }
 
 fn on_floats(kind: Kind) -> Option<&'static OpDef> {

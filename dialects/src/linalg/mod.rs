@@ -5,23 +5,33 @@
 mod attributes;
 mod body;
 mod bufferize;
+mod build;
 mod canonicalize;
+mod expression;
 mod named;
 mod ops;
+mod pack;
 mod row;
+mod softmax;
 mod structured;
 mod syntax;
 mod verify;
 
 pub use attributes::{ElementwiseKind, IndexingMaps, IteratorType, IteratorTypes, TypeFn, WindowSteps};
 pub(crate) use bufferize::{ElementwiseModel, attach_elementwise, pointwise};
+pub use body::make_body;
+pub use build::{fill, generalize, generalize_where, generic, generic_with_body, named_op, transpose};
+pub(crate) use build::{compute, filled, updated};
+pub use pack::{Pack, Relayout, UnPack};
+pub use softmax::{EmptyRows, Softmax};
+pub(crate) use softmax::softmax;
 pub use named::*;
 pub use ops::*;
 pub use structured::{IterationSpace, Structured};
 use tessir_ir_core::{Dialect, Registry};
 
 use crate::arith::materialize_constant;
-use crate::interfaces::{DestinationStyle, InitGroup};
+use crate::interfaces::{DestinationStyle, InitGroup, attach_decomposition};
 
 pub(crate) fn register(registry: &mut Registry) {
     let mut structured: Vec<_> = ops::SPACES.to_vec();
@@ -30,6 +40,7 @@ pub(crate) fn register(registry: &mut Registry) {
         structured.push((def, row));
     }
     let dialect = Dialect::new("linalg").partial().with_constants(materialize_constant).with_ops(BODY_OPS);
+    let dialect = dialect.with_ops(&[Softmax::DEF, Pack::DEF, UnPack::DEF]);
     let dialect = dialect.with_enums(&[IteratorType::DEF, TypeFn::DEF, ElementwiseKind::DEF]);
     registry.add(dialect.with_ops(&structured.iter().map(|&(def, _)| def).collect::<Vec<_>>()));
     for (def, space) in structured {
@@ -37,4 +48,7 @@ pub(crate) fn register(registry: &mut Registry) {
         registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));
         bufferize::attach(registry, def);
     }
+    attach_decomposition(registry, Softmax::DEF, &softmax::Model);
+    attach_decomposition(registry, Pack::DEF, &pack::PackModel);
+    attach_decomposition(registry, UnPack::DEF, &pack::UnPackModel);
 }

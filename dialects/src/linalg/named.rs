@@ -3,11 +3,11 @@
 use tessir_ir_core::OpDef;
 use tessir_ir_core::define::*;
 
-use super::body::Body::{Apply, ApplyStated, Convert, MultiplyAdd, Pool, QuantizedMultiplyAdd};
+use super::body::Body::{Apply, ApplyStated, Convert, MultiplyAdd, Pool, QuantizedMultiplyAdd, Random};
 use super::row::Indexing::{Letters, Pointwise, Stated};
 use super::row::Row;
-use super::structured::has_static_shapes;
-use super::{ElementwiseKind as Kind, IndexingMaps, TypeFn, WindowSteps, canonicalize, syntax, verify};
+use super::structured::stays_in_bounds;
+use super::{ElementwiseKind as Kind, IndexingMaps, TypeFn, WindowSteps, body, canonicalize, syntax, verify};
 
 pub(super) const FAMILIES: &[&[(&OpDef, Row)]] = &[PLAIN, CONVERTING, MAPPED, CONTRACTING, WINDOWED];
 
@@ -28,9 +28,9 @@ macro_rules! family {
                 parse syntax::parse_named;
                 print syntax::print_named;
                 verify verify::named;
-                verify_regions verify::structured;
+                verify_regions body::verify;
                 canonicalize canonicalize::structured;
-                speculatable has_static_shapes;
+                speculatable stays_in_bounds;
             }
         )*}
     };
@@ -41,6 +41,8 @@ family! {
 
     /// Sets every element to a scalar.
     Fill "linalg.fill": Pointwise, Convert;
+    /// Sets each element of a matrix to a pseudo-random number between two bounds.
+    FillRng2D "linalg.fill_rng_2d": Letters("mn: , , -> m n"), Random;
     /// e to the power of each element.
     Exp "linalg.exp": Pointwise, Apply(Kind::Exp);
     /// The natural logarithm of each element.

@@ -2,17 +2,16 @@
 
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::define::{Index as Counter, *};
-use tessir_ir_core::{Builder, Folded, Ir, Op, OpDef, Value};
+use tessir_ir_core::{Folded, Ir, Op, OpDef, Value};
 
-use super::body::empty_body;
 use super::row::pointwise_maps;
-use super::structured::{has_static_shapes, result_types, shape_of};
+use super::structured::{stays_in_bounds, shape_of};
 use super::{
-    Fill, IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, canonicalize, syntax, verify,
+    IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, body, canonicalize, syntax, verify,
 };
 
 type_constraints! {
-    TensorOrMemRef "memref or ranked tensor" where |cx, ty| ty.shape(cx).is_some() && !ty.is_vector(cx);
+    pub(crate) TensorOrMemRef "memref or ranked tensor" where |cx, ty| ty.shape(cx).is_some() && !ty.is_vector(cx);
 }
 
 op! {
@@ -30,7 +29,7 @@ op! {
         verify verify::has_one_block;
         verify_regions verify::structured;
         canonicalize canonicalize::structured;
-        speculatable has_static_shapes;
+        speculatable stays_in_bounds;
         argument_name |ir, op, argument| Some(if is_input(ir, op, argument) { "in" } else { "out" });
     }
 
@@ -46,7 +45,7 @@ op! {
         verify verify::map;
         verify_regions verify::structured;
         canonicalize canonicalize::structured;
-        speculatable has_static_shapes;
+        speculatable stays_in_bounds;
         names &["mapped"];
         argument_name in_or_init;
     }
@@ -64,7 +63,7 @@ op! {
         verify verify::reduce;
         verify_regions verify::structured;
         canonicalize canonicalize::structured;
-        speculatable has_static_shapes;
+        speculatable stays_in_bounds;
         names &["reduced"];
         argument_name in_or_init;
     }
@@ -80,9 +79,9 @@ op! {
         parse |parser, state| syntax::parse_rearrangement(parser, state, "permutation");
         print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "permutation");
         verify verify::transpose;
-        verify_regions verify::structured;
+        verify_regions body::verify;
         canonicalize canonicalize::transpose;
-        speculatable has_static_shapes;
+        speculatable stays_in_bounds;
         names &["transposed"];
     }
 
@@ -97,9 +96,9 @@ op! {
         parse |parser, state| syntax::parse_rearrangement(parser, state, "dimensions");
         print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "dimensions");
         verify verify::broadcast;
-        verify_regions verify::structured;
+        verify_regions body::verify;
         canonicalize canonicalize::structured;
-        speculatable has_static_shapes;
+        speculatable stays_in_bounds;
         names &["broadcasted"];
     }
 }
@@ -135,51 +134,11 @@ fn in_or_init(ir: &Ir, op: Op, argument: Value) -> Option<&'static str> {
     Some(if is_input(ir, op, argument) { "in" } else { "init" })
 }
 
+/// A named op's body must stay as its name says.
 fn fold_index(ir: &Ir, index: Index) -> Option<Folded> {
-    let size = *Structured::cast(ir, index.parent(ir)?)?.loop_sizes(ir).get(index.dim(ir) as usize)?;
+    let parent = Structured::cast(ir, index.parent(ir)?).filter(|parent| !parent.has_implied_body(ir))?;
+    let size = *parent.loop_sizes(ir).get(index.dim(ir) as usize)?;
     (size.fixed() == Some(1)).then(|| ir.index_attr(0).into())
-}
-
-/// Makes a `linalg.generic` whose body has its arguments and no op yet.
-pub fn generic(
-    builder: &mut Builder,
-    inputs: &[Value],
-    inits: &[Value],
-    maps: Vec<AffineMap>,
-    iterators: Vec<IteratorType>,
-) -> Structured {
-    let results = result_types(builder, inits);
-    let op = Generic::build(builder, inputs, inits, maps, iterators, &results);
-    add_empty_body(builder, *op)
-}
-
-/// Makes a `linalg.fill` of a tensor or memref with `value`, which has the type of its elements.
-pub fn fill(builder: &mut Builder, value: Value, init: Value) -> Structured {
-    let results = result_types(builder, &[init]);
-    let op = Fill::build(builder, &[value], &[init], &results);
-    add_copying_body(builder, *op)
-}
-
-/// Makes a `linalg.transpose` of `input` into `init`.
-pub fn transpose(builder: &mut Builder, input: Value, init: Value, permutation: &[i64]) -> Structured {
-    let results = result_types(builder, &[init]);
-    let op = Transpose::build(builder, input, init, permutation, &results);
-    add_copying_body(builder, *op)
-}
-
-fn add_empty_body(builder: &mut Builder, op: Op) -> Structured {
-    let (operands, region, location) = (op.operands(builder).to_vec(), op.regions(builder)[0], builder.location());
-    let (_, block) = empty_body(builder, &operands, location);
-    builder.move_block_to_end(block, region);
-    Structured::of(builder, op)
-}
-
-fn add_copying_body(builder: &mut Builder, op: Op) -> Structured {
-    let op = add_empty_body(builder, op);
-    let body = op.body(builder);
-    let element = body.arguments(builder)[0];
-    Yield::build(&mut builder.inside(body), &[element]);
-    op
 }
 
 pub(super) const SPACES: &[(&OpDef, &dyn IterationSpace)] = &[

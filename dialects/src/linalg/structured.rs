@@ -1,9 +1,10 @@
 //! One view of all ops that are a loop nest around a scalar body.
 
-use tessir_ir_core::affine::AffineMap;
+use tessir_ir_core::affine::{AffineExpr, AffineMap};
 use tessir_ir_core::{Block, Builder, Extent, Ir, Op, OpState, Type, Use, Value};
 
-use super::{Index, IteratorType};
+use super::row::Row;
+use super::{Broadcast, Index, IteratorType, Transpose};
 use crate::interfaces::DestinationStyle;
 
 /// The loops of an op and the element that each iteration takes from each operand.
@@ -77,6 +78,11 @@ impl Structured {
     /// Whether the op works on memrefs, and so has no results.
     pub fn is_on_buffers(self, ir: &Ir) -> bool {
         !self.op.operands(ir).iter().any(|operand| operand.ty(ir).is_tensor(ir))
+    }
+
+    /// Whether the op's name and attributes say what its body is, so that no pass may change that.
+    pub fn has_implied_body(self, ir: &Ir) -> bool {
+        self.op.interface::<Row>(ir).is_some() || [Transpose::DEF, Broadcast::DEF].contains(&self.op.def(ir))
     }
 
     /// The block that one iteration runs. It has an argument for each operand.
@@ -173,7 +179,14 @@ pub(super) fn result_types(ir: &Ir, inits: &[Value]) -> Vec<Type> {
     inits.iter().map(|init| init.ty(ir)).filter(|ty| ty.is_tensor(ir)).collect()
 }
 
-/// Dynamic sizes might not agree, and then the op would read out of bounds.
-pub(super) fn has_static_shapes(ir: &Ir, op: Op) -> bool {
-    op.operands(ir).iter().all(|operand| operand.ty(ir).dynamic_dim_count(ir) == 0)
+/// Whether every index is certain to be in bounds. Dynamic sizes might not agree, and the verifier looks only at the
+/// first and the last iteration, which settles it only for an index that never falls as a counter grows.
+pub(super) fn stays_in_bounds(ir: &Ir, op: Op) -> bool {
+    let is_rising = |index: &AffineExpr| {
+        let is_rising_term = |&(term, factor): &(AffineExpr, i64)| term.as_dim(ir).is_some() && factor > 0;
+        index.linear_form(ir).is_some_and(|form| form.terms().iter().all(is_rising_term))
+    };
+    let is_filled = |size: &Extent| size.fixed() > Some(0);
+    op.operands(ir).iter().flat_map(|&operand| shape_of(ir, operand)).all(is_filled)
+        && Structured::of(ir, op).indexing_maps(ir).iter().flat_map(|map| map.results(ir)).all(is_rising)
 }

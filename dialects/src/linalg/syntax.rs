@@ -2,15 +2,14 @@
 
 use tessir_ir_core::define::Property;
 use tessir_ir_core::{
-    Attr, Block, Brackets, Builder, EntryArguments, InsertPoint, Ir, Op, OpState, Parser, Printer, Region, Result,
+    Attr, Block, Brackets, EntryArguments, Ir, Location, Op, OpState, Parser, Printer, Region, Result,
     Terminator, Type, Value,
 };
 
-use super::body::{Body, empty_body};
 use super::row::Row;
 use super::structured::{element_type, result_types};
 use super::{
-    Elementwise, ElementwiseKind, Generic, IndexingMaps, IteratorType, Map, Reduce, Structured, TypeFn, Yield,
+    Elementwise, ElementwiseKind, Generic, IndexingMaps, IteratorType, Map, Reduce, Structured, Yield, body,
 };
 
 /// MLIR caches a named op's maps under this name, which shows in its generic form.
@@ -22,8 +21,18 @@ struct Operands {
     input_count: usize,
 }
 
-/// Reads `{attributes} ins(%a : type) outs(%b : type)`, of which each part may be left out.
+/// Reads `<{properties}> {attributes} ins(%a : type) outs(%b : type)`, of which each part may be left out.
 fn parse_operands(p: &mut Parser, state: &mut OpState) -> Result<Operands> {
+    if p.eat("<") {
+        let mut properties = Vec::new();
+        p.dictionary_entries(&mut properties)?;
+        p.expect(">")?;
+        let cx = p.context();
+        // `ins` and `outs` give the sizes of the groups.
+        for (name, attr) in properties.into_iter().filter(|(name, _)| name.as_str(cx) != "operandSegmentSizes") {
+            state.set_attr(cx, name.as_str(cx), attr);
+        }
+    }
     p.attr_dict(state)?;
     let mut group = |keyword| -> Result<Vec<Value>> {
         if !p.eat(keyword) {
@@ -118,14 +127,14 @@ pub(super) fn parse_named(p: &mut Parser, state: &mut OpState) -> Result {
     if has_maps && state.attr(cx, "indexing_maps").is_none() {
         state.set_attr(cx, "indexing_maps", IndexingMaps::encode(cx, row.indexing.maps(p.ir(), &operands, |_| None)));
     }
-    let body = match (row.body, state.attr(cx, "kind").and_then(|kind| ElementwiseKind::decode(cx, kind))) {
-        (Body::ApplyStated, Some(kind)) => Body::Apply(kind),
-        (Body::ApplyStated, None) => return Err(p.op_error("expects 'kind=#linalg.elementwise_kind<...>'")),
-        (body, _) => body,
-    };
-    let cast = state.attr(cx, "cast").filter(|_| super::named::declares_cast(def));
-    let cast = cast.and_then(|cast| TypeFn::decode(cx, cast)).unwrap_or(TypeFn::Signed);
-    state.add_region(body.build(p.ir(), &operands, cast, location).map_err(|unfit| p.op_error(unfit))?);
+    add_implied_body(p, state, &operands, location)
+}
+
+fn add_implied_body(p: &mut Parser, state: &mut OpState, operands: &[Value], location: Location) -> Result {
+    let cx = p.context();
+    let expression = body::expression(p.ir(), state.def(), operands, |name| state.attr(cx, name));
+    let expression = expression.map_err(|unfit| p.op_error(unfit))?;
+    state.add_region(expression.to_region(p.ir(), operands, location));
     Ok(())
 }
 
@@ -166,11 +175,7 @@ pub(super) fn print_with_dimensions(p: &mut Printer, ir: &Ir, op: Op, name: &str
 pub(super) fn parse_rearrangement(p: &mut Parser, state: &mut OpState, list: &str) -> Result {
     let (location, operands) = (p.location_of(p.mark()), parse_operands_and_infer(p, state, |_| 1)?);
     parse_dimensions(p, state, list)?;
-    let (region, block) = empty_body(p.ir(), &operands, location);
-    let element = block.arguments(p.ir())[0];
-    Yield::build(&mut Builder::new(p.ir(), InsertPoint::End(block), location), &[element]);
-    state.add_region(region);
-    Ok(())
+    add_implied_body(p, state, &operands, location)
 }
 
 /// Picks the operands of a body's only op from the body's arguments.
@@ -202,12 +207,10 @@ fn parse_body(p: &mut Parser, payload: Option<OpState>, operands: &[Value], pick
         return p.region(&arguments);
     };
     let location = p.location_of(p.mark());
-    let (region, block) = empty_body(p.ir(), operands, location);
-    let b = &mut Builder::new(p.ir(), InsertPoint::End(block), location);
-    payload.add_operands(&pick(block.arguments(b))).add_results(&[element_type(b, operands[operands.len() - 1])]);
-    let result = b.create(&payload).results(b)[0];
-    Yield::build(b, &[result]);
-    Ok(region)
+    Ok(body::region_with(p.ir(), operands, location, |b, arguments| {
+        payload.add_operands(&pick(arguments)).add_results(&[element_type(b, operands[operands.len() - 1])]);
+        b.create(&payload).results(b).to_vec()
+    }))
 }
 
 /// The op that `body` consists of, if the short form can stand for it.

@@ -7,7 +7,7 @@ use tessir_ir_core::{Attr, Extent, Ir, Op, Result, Value};
 use super::row::{Indexing, Row};
 use super::structured::{element_type, result_types, shape_of, size_at};
 use super::{
-    Broadcast, Contract, Elementwise, Fill, Index, Map, Reduce, Structured, Transpose, WindowSteps, Yield, named,
+    Broadcast, Contract, Elementwise, Fill, Index, Map, Matmul, Reduce, Structured, Transpose, WindowSteps, Yield, body, named,
 };
 
 pub(super) fn has_one_block(ir: &Ir, op: Op) -> Result {
@@ -110,6 +110,10 @@ fn arguments_match_operands(ir: &Ir, op: Op) -> Result {
 }
 
 pub(super) fn named(ir: &Ir, op: Op) -> Result {
+    if op.regions(ir)[0].entry(ir).is_none() {
+        // A builder leaves out the body that it cannot make.
+        body::expression(ir, op.def(ir), op.operands(ir), |name| op.attr(ir, name)).map_err(|unfit| op.error(ir, unfit))?;
+    }
     has_one_block(ir, op)?;
     let (row, op) = (Row::of(ir, op), Structured::of(ir, op));
     let stated_arity = || Elementwise::cast(ir, *op).map(|elementwise| elementwise.kind(ir).arity());
@@ -146,7 +150,9 @@ fn stated_maps(ir: &Ir, op: Structured, indexing: Indexing) -> Result {
     }
     let defaults = indexing.maps(ir, op.operands(ir), |_| None);
     let summed = defaults[0].dim_count(ir) - 1;
-    op.require(ir, maps[2] == defaults[2], "expects the default indexing map for its output")?;
+    let transposed = defaults[2].with_results(ir, defaults[2].results(ir).iter().rev().copied());
+    let has_output = maps[2] == defaults[2] || op.def(ir) == Matmul::DEF && maps[2] == transposed;
+    op.require(ir, has_output, "expects the default indexing map for its output")?;
     let fits = |input: usize| {
         dims[input].contains(&summed) && dims[input].iter().all(|&dim| defaults[input].uses_dim(ir, dim))
     };

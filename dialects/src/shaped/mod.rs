@@ -1,10 +1,12 @@
 //! What ops on tensors and ops on memrefs have in common.
 
+mod elements;
 mod mixed;
 mod reassociation;
 mod resolve;
 mod slice;
 
+pub use elements::{read_element, sizes};
 pub use mixed::Mixed;
 pub use reassociation::{Reassociation, ReassociationAttr};
 pub use resolve::{SizeResolver, resolve_sizes};

@@ -1,17 +1,25 @@
-//! The `vector` dialect. A scalable dimension has its smallest size on every target.
+//! The `vector` dialect. The interpreter gives a scalable dimension its smallest size.
 
+mod accumulation;
 mod bufferize;
+mod contraction;
 mod elements;
 mod fold;
 mod lanes;
+mod masking;
 mod masks;
 mod memory;
 mod ops;
 mod rearrange;
 mod transfer;
+mod type_cast;
 mod types;
 mod verify;
 
+pub use accumulation::{Accumulation, Round, ScanOrder, Start};
+pub use contraction::{Contract, IteratorType, IteratorTypes, MultiReduction, OuterProduct, Scan};
+pub use masking::{Mask, Yield, enclosing_mask};
+pub use type_cast::TypeCast;
 pub use elements::{BitCast, FromElements, Step, ToElements, VScale};
 pub use lanes::{POISON_LANE, flat_position, flat_shuffle, points};
 pub use masks::{ConstantMask, CreateMask, uniform_mask};
@@ -23,18 +31,19 @@ pub use rearrange::{
 };
 use tessir_ir_core::{Dialect, Registry};
 pub use transfer::{TransferRead, TransferWrite};
-pub use types::{I64ArrayAttr, sizes};
+pub use types::{I64ArrayAttr, is_scalable, sizes};
 
-use crate::interfaces::{Kernel, attach_semantics};
+use crate::interfaces::{Kernel, Semantics, ViewLike, attach_semantics};
 
 pub(crate) fn register(registry: &mut Registry) {
-    let lists = [OPS, elements::OPS, masks::OPS, memory::OPS, rearrange::OPS, transfer::OPS];
-    let dialect = lists.into_iter().fold(Dialect::new("vector").partial(), Dialect::with_ops);
-    let dialect = dialect.with_enums(&[CombiningKind::DEF, Punctuation::DEF]);
+    let lists = [OPS, &[TypeCast::DEF], contraction::OPS, elements::OPS, masking::OPS, masks::OPS, memory::OPS, rearrange::OPS, transfer::OPS];
+    let dialect = lists.into_iter().fold(Dialect::new("vector"), Dialect::with_ops);
+    let dialect = dialect.with_enums(&[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF]);
     registry.add(dialect.with_constants(crate::arith::materialize_constant));
     attach_semantics(registry, SEMANTICS);
+    registry.attach::<dyn ViewLike>(TypeCast::DEF, &type_cast::ViewModel);
     bufferize::attach(registry);
 }
 
-static SEMANTICS: crate::interfaces::Semantics =
+static SEMANTICS: Semantics =
     &[(Fma::DEF, |_, _| Kernel::of_floats(|[a, b, c]| Ok(a.mul_add(b, c))))];

@@ -1,7 +1,7 @@
 //! Ops that print, repeat, index and combine vectors.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{EnumStorage, Ir};
+use tessir_ir_core::{Context, EnumStorage, Extent, Ir, OpState, Parser, Printer, Result, Type};
 
 use super::types::FloatVector;
 use super::{fold, verify};
@@ -23,23 +23,45 @@ enum_attr! {
 impl Reduction {
     /// How the op combines two numbers.
     pub fn combiner(self, ir: &Ir) -> AtomicRmwKind {
-        let is_float = self.result(ir).ty(ir).is_float(ir);
-        match self.kind(ir) {
-            CombiningKind::Add if is_float => AtomicRmwKind::AddF,
-            CombiningKind::Mul if is_float => AtomicRmwKind::MulF,
-            CombiningKind::Add => AtomicRmwKind::AddI,
-            CombiningKind::Mul => AtomicRmwKind::MulI,
-            CombiningKind::MinUI => AtomicRmwKind::MinU,
-            CombiningKind::MinSI => AtomicRmwKind::MinS,
-            CombiningKind::MinNumF => AtomicRmwKind::MinNumF,
-            CombiningKind::MaxUI => AtomicRmwKind::MaxU,
-            CombiningKind::MaxSI => AtomicRmwKind::MaxS,
-            CombiningKind::MaxNumF => AtomicRmwKind::MaxNumF,
-            CombiningKind::And => AtomicRmwKind::AndI,
-            CombiningKind::Or => AtomicRmwKind::OrI,
-            CombiningKind::XOr => AtomicRmwKind::XOrI,
-            CombiningKind::MinimumF => AtomicRmwKind::MinimumF,
-            CombiningKind::MaximumF => AtomicRmwKind::MaximumF,
+        self.kind(ir).combiner(ir, self.result(ir).ty(ir))
+    }
+}
+
+impl Extract {
+    /// The type that the position leaves, if the result is instead a number for one lane, or one lane for a number.
+    pub fn exact_type(self, ir: &Ir) -> Option<Type> {
+        let source = self.source(ir).ty(ir);
+        let result = self.result(ir).ty(ir);
+        let element = source.element(ir)?;
+        let lane = || ir.vector_type(&[Extent::new(1)], element);
+        match source.shape(ir)?.get(self.static_position(ir).len()..)? {
+            [] if result != element && result == lane() => Some(element),
+            [size] if size.raw() == 1 && result == element => Some(lane()),
+            _ => None,
+        }
+    }
+}
+
+impl CombiningKind {
+    /// How two numbers of type `element` are combined.
+    pub fn combiner(self, cx: &Context, element: Type) -> AtomicRmwKind {
+        let is_float = element.is_float(cx);
+        match self {
+            Self::Add if is_float => AtomicRmwKind::AddF,
+            Self::Mul if is_float => AtomicRmwKind::MulF,
+            Self::Add => AtomicRmwKind::AddI,
+            Self::Mul => AtomicRmwKind::MulI,
+            Self::MinUI => AtomicRmwKind::MinU,
+            Self::MinSI => AtomicRmwKind::MinS,
+            Self::MinNumF => AtomicRmwKind::MinNumF,
+            Self::MaxUI => AtomicRmwKind::MaxU,
+            Self::MaxSI => AtomicRmwKind::MaxS,
+            Self::MaxNumF => AtomicRmwKind::MaxNumF,
+            Self::And => AtomicRmwKind::AndI,
+            Self::Or => AtomicRmwKind::OrI,
+            Self::XOr => AtomicRmwKind::XOrI,
+            Self::MinimumF => AtomicRmwKind::MinimumF,
+            Self::MaximumF => AtomicRmwKind::MaximumF,
         }
     }
 }
@@ -78,7 +100,8 @@ op! {
         optional { string as "stringLiteral": StringAttr }
         defaults { punctuation: Punctuation = Punctuation::NewLine }
         traits [Observable]
-        syntax "($source^ `:` type($source))? (`str` $stringLiteral^)? (`punctuation` $punctuation^)? attr-dict";
+        parse parse_print;
+        print print_print;
         verify verify::print;
     }
 
@@ -94,6 +117,8 @@ op! {
     }
 
     /// The element or smaller vector at a position. An index of -1 gives poison.
+    ///
+    /// A number and a vector of one lane may stand for each other as the result.
     Extract = "vector.extract" {
         operands { source: AnyVector, dynamic_position: Variadic<Index> }
         results { result: Any }
@@ -138,4 +163,37 @@ op! {
                 `:` type($vector) `into` type($result)";
         verify verify::reduction;
     }
+}
+
+/// The two clauses may come in either order.
+fn parse_print(p: &mut Parser, state: &mut OpState) -> Result {
+    let cx = p.context();
+    let source = if p.is_at_operand() { p.typed_operands()? } else { Vec::new() };
+    state.add_operands(&source);
+    for _ in 0..2 {
+        if p.eat("str") {
+            state.set_attr(cx, "stringLiteral", cx.string_attr(p.string()?));
+        } else if p.eat("punctuation") {
+            p.expect("<")?;
+            let mark = p.mark();
+            let punctuation = Punctuation::from_keyword(p.keyword()?);
+            let punctuation = punctuation.ok_or_else(|| p.error_at(mark, format!("expected {}", Punctuation::SUMMARY)))?;
+            state.set_attr(cx, "punctuation", Punctuation::encode(cx, punctuation));
+            p.expect(">")?;
+        }
+    }
+    p.attr_dict(state)
+}
+
+fn print_print(p: &mut Printer, ir: &Ir, op: Print) {
+    if let Some(source) = op.source(ir) {
+        p.text(" ").typed_values(&[source]);
+    }
+    if let Some(string) = op.string(ir) {
+        p.text(" str ").string(string);
+    }
+    if op.punctuation(ir) != Punctuation::NewLine {
+        p.text(" punctuation <").text(op.punctuation(ir).keyword()).text(">");
+    }
+    p.attr_dict(op, &["stringLiteral", "punctuation"]);
 }

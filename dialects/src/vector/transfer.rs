@@ -53,7 +53,7 @@ fn default_map(cx: &Context, base: Type, vector: Type) -> Option<AffineMap> {
 }
 
 /// A mask has a dimension for each dimension of the base that the vector runs along, in the base's order.
-fn mask_type(cx: &Context, vector: Type, map: AffineMap) -> Type {
+pub(super) fn mask_type(cx: &Context, vector: Type, map: AffineMap) -> Type {
     let along = map.results(cx).iter().zip(dimensions(cx, vector));
     let mut along: Vec<_> = along.filter_map(|(result, dimension)| Some((result.as_dim(cx)?, dimension))).collect();
     along.sort_by_key(|&(dim, _)| dim);

@@ -50,7 +50,8 @@ pub(super) fn vector_of(cx: &Context, dimensions: &[Dimension], element: Type) -
     cx.intern_type(TypeKind::Vector { shape, scalable, element })
 }
 
-pub(super) fn is_scalable(cx: &Context, ty: Type) -> bool {
+/// Whether `ty` is a vector with a scalable dimension.
+pub fn is_scalable(cx: &Context, ty: Type) -> bool {
     matches!(ty.kind(cx), TypeKind::Vector { scalable, .. } if scalable.contains(&true))
 }
 

@@ -20,7 +20,8 @@ pub(super) fn broadcast(ir: &Ir, broadcast: Broadcast) -> Result {
 }
 
 pub(super) fn extract(ir: &Ir, op: Extract) -> Result {
-    let (part, whole) = (op.result(ir).ty(ir), op.source(ir).ty(ir));
+    let whole = op.source(ir).ty(ir);
+    let part = op.exact_type(ir).unwrap_or(op.result(ir).ty(ir));
     position(ir, *op, part, whole, op.static_position(ir), op.dynamic_position(ir))
 }
 

@@ -7,6 +7,7 @@ mod inits;
 mod parts;
 mod prune;
 mod tile;
+mod unit_dims;
 
 pub use constants::LinalgFoldConstantTransposes;
 pub use fuse::LinalgFuseElementwiseOps;
@@ -18,6 +19,7 @@ use tessir_ir_core::pass::{Declared, PassDef};
 use tessir_ir_core::{Ir, Op};
 pub(crate) use tile::{ACCUMULATORS, VECTOR_BITS};
 pub use tile::{LinalgPackConstants, LinalgTileRegisters};
+pub use unit_dims::LinalgFoldUnitExtentDims;
 
 /// The structured ops on tensors within `root`, each after those that it uses.
 fn tensor_ops(ir: &Ir, root: Op) -> Vec<Structured> {
@@ -27,6 +29,7 @@ fn tensor_ops(ir: &Ir, root: Op) -> Vec<Structured> {
 pub(crate) const PASSES: &[&PassDef] = &[
     LinalgComputeInParts::DEF,
     LinalgFoldConstantTransposes::DEF,
+    LinalgFoldUnitExtentDims::DEF,
     LinalgFuseElementwiseOps::DEF,
     LinalgPackConstants::DEF,
     LinalgSeparateInits::DEF,

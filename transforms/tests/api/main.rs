@@ -4,6 +4,7 @@ mod boundary;
 mod buffer_plans;
 mod bufferize;
 mod buffers;
+mod decompositions;
 mod files;
 mod fusion;
 mod linalg;

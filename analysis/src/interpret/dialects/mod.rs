@@ -1,6 +1,7 @@
 //! The models of the standard dialects, a file for each. `arith`, `math` and `index` share one.
 
 mod affine;
+mod aggregates;
 mod bufferization;
 mod builtin;
 mod cf;
@@ -43,6 +44,7 @@ use models;
 pub(crate) fn register(registry: &mut Registry) {
     let dialects = [
         affine::MODELS,
+        aggregates::MODELS,
         bufferization::MODELS,
         builtin::MODELS,
         cf::MODELS,

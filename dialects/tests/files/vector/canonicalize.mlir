@@ -15,3 +15,31 @@
 %cast = memref.cast %m : memref<4x8xf32> to memref<?x?xf32>
 %0 = vector.transfer_read %cast[%c2, %c2], %pad : memref<?x?xf32>, vector<2x7xf32>
 "use"(%0) : (vector<2x7xf32>) -> ()
+
+// -----
+
+func.func @lanes(%v: vector<2xi32>, %w: vector<2xi32>, %x: i32) -> (vector<2xi32>, vector<2x2xi32>, vector<2xi32>, vector<2xi32>, i32) {
+  %c = arith.constant dense<[[1, 2], [3, 4]]> : vector<2x2xi32>
+  %second = vector.shuffle %v, %w [2, 3] : vector<2xi32>, vector<2xi32>
+  %constant = vector.transpose %c, [1, 0] : vector<2x2xi32> to vector<2x2xi32>
+  %column = vector.shape_cast %v : vector<2xi32> to vector<2x1xi32>
+  %back = vector.shape_cast %column : vector<2x1xi32> to vector<2xi32>
+  %splat = vector.from_elements %x, %x : vector<2xi32>
+  %parts:2 = vector.to_elements %w : vector<2xi32>
+  %swapped = vector.from_elements %parts#1, %parts#0 : vector<2xi32>
+  %again:2 = vector.to_elements %swapped : vector<2xi32>
+  return %second, %constant, %back, %splat, %again#0 : vector<2xi32>, vector<2x2xi32>, vector<2xi32>, vector<2xi32>, i32
+}
+
+// -----
+
+func.func @uniform_masks(%m: memref<8xi32>, %i: index, %v: vector<4xi32>) -> vector<4xi32> {
+  %many = arith.constant 9 : index
+  %all = vector.create_mask %many : vector<4xi1>
+  %none = vector.constant_mask [0] : vector<4xi1>
+  %0 = vector.maskedload %m[%i], %all, %v : memref<8xi32>, vector<4xi1>, vector<4xi32> into vector<4xi32>
+  %1 = vector.gather %m[%i] [%v], %none, %0 : memref<8xi32>, vector<4xi32>, vector<4xi1>, vector<4xi32> into vector<4xi32>
+  vector.maskedstore %m[%i], %none, %v : memref<8xi32>, vector<4xi1>, vector<4xi32>
+  vector.maskedstore %m[%i], %all, %v : memref<8xi32>, vector<4xi1>, vector<4xi32>
+  return %1 : vector<4xi32>
+}

@@ -1,6 +1,6 @@
 //! Accesses that touch only the lanes whose mask is set.
 
-use tessir_dialects::vector::{CompressStore, ExpandLoad, Gather, Scatter, points};
+use tessir_dialects::vector::{CompressStore, ExpandLoad, Gather, Mask, Scatter, enclosing_mask, points};
 use tessir_ir_core::Op;
 
 use super::Compiled;
@@ -23,6 +23,7 @@ struct Access {
     start: Vec<Slot>,
     addressing: Addressing,
     mask: Slot,
+    enclosing_mask: Option<Slot>,
     vector: Slot,
 }
 
@@ -39,7 +40,8 @@ impl Access {
             Addressing::Box
         };
         let start = c.slots(op.operand_group(ir, 1));
-        Self { base: operands[0], start, addressing, mask: operands[count - 2], vector: operands[count - 1] }
+        let enclosing_mask = enclosing_mask(ir, op).map(|mask| c.slot(mask));
+        Self { base: operands[0], start, addressing, mask: operands[count - 2], enclosing_mask, vector: operands[count - 1] }
     }
 
     /// Each set lane, with the indices of its element.
@@ -48,7 +50,7 @@ impl Access {
         let mask = m.tensor(self.mask)?;
         let mut places = Vec::new();
         for (lane, point) in points(mask.sizes()).enumerate() {
-            if m.as_int(&mask.elements()[lane])?.is_zero() {
+            if !is_set(m, self.enclosing_mask, lane)? || !is_set(m, Some(self.mask), lane)? {
                 continue;
             }
             let indices = match self.addressing {
@@ -115,6 +117,32 @@ pub(super) fn write<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
             tensor.elements[position] = value;
         }
         m.set(result, tensor.into_datum());
+        Ok(())
+    }))
+}
+
+/// Whether `mask` lets a lane take part. No mask lets all.
+pub(super) fn is_set(m: &Machine, mask: Option<Slot>, lane: usize) -> Outcome<bool> {
+    mask.map_or(Ok(true), |mask| Ok(!m.as_int(&m.tensor(mask)?.elements()[lane])?.is_zero()))
+}
+
+/// The op within heeds the mask itself.
+pub(super) fn mask<'ir>(c: &mut Compiler<'ir>, op: Mask) -> Compiled<'ir> {
+    let ir = c.ir();
+    let mask = c.slot(op.mask(ir));
+    let pass_thru = op.pass_thru(ir).map(|value| c.slot(value));
+    let body = c.region(op.regions(ir)[0]);
+    let results = c.results();
+    Ok(Step::new(move |m| {
+        body.run_into(m, &results)?;
+        let Some(pass_thru) = pass_thru else { return Ok(()) };
+        let mut vector = m.take_tensor(pass_thru)?;
+        for (lane, computed) in m.tensor(results[0])?.elements().iter().enumerate() {
+            if is_set(m, Some(mask), lane)? {
+                vector.elements[lane].clone_from(computed);
+            }
+        }
+        m.set(results[0], vector.into_datum());
         Ok(())
     }))
 }

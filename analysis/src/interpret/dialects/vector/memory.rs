@@ -2,7 +2,7 @@
 
 use tessir_dialects::vector::*;
 use tessir_ir_core::affine::AffineMap;
-use tessir_ir_core::{Attr, Ir, Type, Value};
+use tessir_ir_core::{Attr, Ir, Op, Type, Value};
 
 use super::Compiled;
 use crate::interpret::datum::static_sizes;
@@ -18,7 +18,8 @@ pub(in crate::interpret::dialects) struct Access {
     along: Vec<Option<usize>>,
     /// The dimensions of the base in which what is out of bounds is skipped.
     clipped: Vec<usize>,
-    mask: Option<Slot>,
+    /// The op's own mask, and that of a `vector.mask` around it.
+    masks: Vec<Slot>,
 }
 
 impl Access {
@@ -28,14 +29,14 @@ impl Access {
         let (rank, vector_sizes) = (base.ty(ir).rank(ir).unwrap_or(0), static_sizes(ir, vector).unwrap_or_default());
         let leading = if base.ty(ir).element(ir) == Some(vector) { 0 } else { vector_sizes.len() };
         let along = (0..leading).map(|dim| (rank + dim).checked_sub(leading)).collect();
-        Self { base: c.slot(base), vector_sizes, along, clipped: Vec::new(), mask: None }
+        Self { base: c.slot(base), vector_sizes, along, clipped: Vec::new(), masks: Vec::new() }
     }
 
-    fn permuted(self, ir: &Ir, map: AffineMap, in_bounds: &[Attr], mask: Option<Slot>) -> Self {
+    fn permuted(self, ir: &Ir, map: AffineMap, in_bounds: &[Attr], masks: Vec<Slot>) -> Self {
         let along: Vec<_> = map.results(ir).iter().map(|result| result.as_dim(ir)).collect();
         let clipped =
             along.iter().zip(in_bounds).filter_map(|(dim, &is_inside)| dim.filter(|_| is_inside != Attr::TRUE));
-        Self { clipped: clipped.collect(), along, mask, ..self }
+        Self { clipped: clipped.collect(), along, masks, ..self }
     }
 
     /// The indices in the base of each part of the vector; `None` for a part that is masked or clipped.
@@ -48,7 +49,7 @@ impl Access {
             let mut indices = Dims::from(start);
             moves.iter().for_each(|&(dim, by)| indices[dim] = indices[dim].wrapping_add(by));
             let mut is_active = self.clipped.iter().all(|&dim| indices[dim] < bounds[dim]);
-            if let Some(mask) = self.mask {
+            for &mask in &self.masks {
                 let lane: Dims = moves.iter().map(|&(_, by)| by).collect();
                 is_active &= !m.as_int(&m.element(m.get(mask), &lane)?)?.is_zero();
             }
@@ -121,21 +122,27 @@ pub(super) fn store<'ir>(c: &mut Compiler<'ir>, store: Store) -> Compiled<'ir> {
     Ok(Step::new(move |m| access.write(m, &m.indices(&start)?, vector).map(drop)))
 }
 
+fn masks(c: &mut Compiler, op: Op, own: Option<Value>) -> Vec<Slot> {
+    own.into_iter().chain(enclosing_mask(c.ir(), op)).map(|mask| c.slot(mask)).collect()
+}
+
 pub(super) fn transfer_read<'ir>(c: &mut Compiler<'ir>, read: TransferRead) -> Compiled<'ir> {
     let ir = c.ir();
-    let (start, padding, mask) =
-        (c.slots(read.indices(ir)), c.slot(read.padding(ir)), read.mask(ir).map(|it| c.slot(it)));
+    let start = c.slots(read.indices(ir));
+    let padding = c.slot(read.padding(ir));
+    let masks = masks(c, *read, read.mask(ir));
     let access = Access::plain(c, read.base(ir), read.result(ir).ty(ir));
-    let access = access.permuted(ir, read.permutation_map(ir), read.in_bounds(ir), mask);
+    let access = access.permuted(ir, read.permutation_map(ir), read.in_bounds(ir), masks);
     Ok(Step::computing(c.result(), move |m| access.read(m, &m.indices(&start)?, Some(padding))))
 }
 
 pub(super) fn transfer_write<'ir>(c: &mut Compiler<'ir>, write: TransferWrite) -> Compiled<'ir> {
     let ir = c.ir();
-    let (start, vector, mask) =
-        (c.slots(write.indices(ir)), c.slot(write.value(ir)), write.mask(ir).map(|it| c.slot(it)));
+    let start = c.slots(write.indices(ir));
+    let vector = c.slot(write.value(ir));
+    let masks = masks(c, *write, write.mask(ir));
     let access = Access::plain(c, write.base(ir), write.value(ir).ty(ir));
-    let (access, results) = (access.permuted(ir, write.permutation_map(ir), write.in_bounds(ir), mask), c.results());
+    let (access, results) = (access.permuted(ir, write.permutation_map(ir), write.in_bounds(ir), masks), c.results());
     Ok(Step::new(move |m| {
         let changed = access.write(m, &m.indices(&start)?, vector)?;
         results.iter().zip(changed).for_each(|(&result, tensor)| m.set(result, tensor));

@@ -1,5 +1,6 @@
 //! The `vector` dialect. A scalable dimension has its smallest size.
 
+mod accumulate;
 mod lanes;
 mod masked;
 mod memory;
@@ -7,7 +8,6 @@ mod memory;
 pub(super) use memory::Access;
 use tessir_dialects::vector::{Step as StepOp, *};
 
-use super::scalar::combiner;
 use super::shaped::Numbers;
 use super::{Compiled, models};
 use crate::interpret::datum::static_sizes;
@@ -23,7 +23,9 @@ models! {
     Broadcast => broadcast,
     Extract => extract,
     Insert => insert,
-    Reduction => reduction,
+    Reduction | MultiReduction | Contract | OuterProduct => accumulate::accumulate,
+    Scan => accumulate::scan,
+    Mask => masked::mask,
     MaskedLoad | Gather | ExpandLoad => masked::read,
     MaskedStore | Scatter | CompressStore => masked::write,
     Shuffle | Interleave | Deinterleave | ShapeCast | Transpose => lanes::rearrange,
@@ -80,10 +82,12 @@ fn extract<'ir>(c: &mut Compiler<'ir>, extract: Extract) -> Compiled<'ir> {
     let ir = c.ir();
     let (source, ty) = (c.slot(extract.source(ir)), extract.result(ir).ty(ir));
     let position = Numbers::new(c, extract.static_position(ir), extract.dynamic_position(ir));
+    let is_number = !ty.is_vector(ir);
     Ok(Step::computing(c.result(), move |m| {
         let vector = m.tensor(source)?;
         match part_at(vector, &position.get(m)?) {
-            Some(part) if part.sizes.is_empty() => Ok(vector.elements[part.offset as usize].clone()),
+            Some(part) if is_number => Ok(vector.elements[part.offset as usize].clone()),
+            Some(part) if part.sizes.is_empty() => Ok(lanes::vector_of(&[1], vector.gather(&part).elements)),
             Some(part) => Ok(vector.gather(&part).into_datum()),
             None => m.undefined(ty),
         }
@@ -101,20 +105,6 @@ fn insert<'ir>(c: &mut Compiler<'ir>, insert: Insert) -> Compiled<'ir> {
             if part.sizes.is_empty() { std::slice::from_ref(m.get(value)) } else { m.tensor(value)?.elements() };
         vector.scatter(&part, elements);
         Ok(vector.into_datum())
-    }))
-}
-
-fn reduction<'ir>(c: &mut Compiler<'ir>, reduction: Reduction) -> Compiled<'ir> {
-    let ir = c.ir();
-    let (vector, accumulator) = (c.slot(reduction.vector(ir)), reduction.accumulator(ir).map(|it| c.slot(it)));
-    let (kind, ty) = (reduction.combiner(ir), reduction.result(ir).ty(ir));
-    let (combine, identity) = (combiner(kind), kind.identity(ir, ty));
-    Ok(Step::computing(c.result(), move |m| {
-        let start = match accumulator {
-            Some(accumulator) => m.take(accumulator),
-            None => m.constant(identity)?,
-        };
-        m.tensor(vector)?.elements().iter().try_fold(start, |total, element| combine(m, &total, element))
     }))
 }
 

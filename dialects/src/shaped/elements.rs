@@ -1,0 +1,20 @@
+//! Reads that are the same for a tensor and a memref.
+
+use tessir_ir_core::{Builder, Value};
+
+use super::Mixed;
+use crate::{memref, tensor};
+
+/// All sizes of a ranked tensor or memref.
+pub fn sizes(b: &mut Builder, shaped: Value) -> Vec<Mixed> {
+    if shaped.ty(b).is_tensor(b) { tensor::sizes(b, shaped) } else { memref::sizes(b, shaped) }
+}
+
+/// The element of a ranked tensor or memref at `indices`.
+pub fn read_element(b: &mut Builder, shaped: Value, indices: &[Value]) -> Value {
+    if shaped.ty(b).is_tensor(b) {
+        tensor::Extract::build(b, shaped, indices).result(b)
+    } else {
+        memref::Load::build(b, shaped, indices).result(b)
+    }
+}
