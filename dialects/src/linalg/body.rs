@@ -39,7 +39,9 @@ pub(super) fn expression(
     attr: impl Fn(&str) -> Option<Attr>,
 ) -> Result<Expression, Unfit> {
     // A transpose or a broadcast has no row, and yields its input as it is.
-    let Some(row) = ir.registry().interface::<Row>(def) else { return Ok(Expression::Argument(0, element_type(ir, operands[0]))) };
+    let Some(row) = ir.registry().interface::<Row>(def) else {
+        return Ok(Expression::Argument(0, element_type(ir, operands[0])));
+    };
     let body = match (row.body, attr("kind").and_then(|kind| Kind::decode(ir, kind))) {
         (Body::ApplyStated, Some(kind)) => Body::Apply(kind),
         (Body::ApplyStated, None) => return Err("expects 'kind=#linalg.elementwise_kind<...>'".into()),
@@ -88,6 +90,10 @@ pub fn make_body(ir: &mut Ir, op: impl Into<Op>) {
     }
 }
 
+pub(super) fn fill_regions(builder: &mut Builder, op: Op) {
+    make_body(builder, op);
+}
+
 /// Custom syntax leaves the body out, so any other than the op's own would be lost.
 pub(super) fn verify(ir: &Ir, op: Op) -> Result {
     super::verify::structured(ir, op)?;
@@ -112,7 +118,13 @@ impl Body {
         }
     }
 
-    fn compute(self, cx: &Context, inputs: &[Expression], output: &Expression, cast: TypeFn) -> Result<Expression, Unfit> {
+    fn compute(
+        self,
+        cx: &Context,
+        inputs: &[Expression],
+        output: &Expression,
+        cast: TypeFn,
+    ) -> Result<Expression, Unfit> {
         let is_unsigned_pool = matches!(self, Self::Pool(Kind::MaxUnsigned | Kind::MinUnsigned));
         let cast = if is_unsigned_pool { TypeFn::Unsigned } else { cast };
         let input = |position: usize| convert(cx, inputs[position].clone(), output.ty(), cast);

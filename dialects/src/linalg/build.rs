@@ -70,7 +70,6 @@ pub fn fill(builder: &mut Builder, value: Value, init: Value) -> Structured {
 pub fn transpose(builder: &mut Builder, input: Value, init: Value, permutation: &[i64]) -> Structured {
     let results = result_types(builder, &[init]);
     let op = Transpose::build(builder, input, init, permutation, &results);
-    make_body(builder, op);
     Structured::of(builder, op)
 }
 

@@ -18,15 +18,15 @@ mod syntax;
 mod verify;
 
 pub use attributes::{ElementwiseKind, IndexingMaps, IteratorType, IteratorTypes, TypeFn, WindowSteps};
-pub(crate) use bufferize::{ElementwiseModel, attach_elementwise, pointwise};
 pub use body::make_body;
-pub use build::{fill, generalize, generalize_where, generic, generic_with_body, named_op, transpose};
+pub(crate) use bufferize::{ElementwiseModel, attach_elementwise, pointwise};
 pub(crate) use build::{compute, filled, updated};
-pub use pack::{Pack, Relayout, UnPack};
-pub use softmax::{EmptyRows, Softmax};
-pub(crate) use softmax::softmax;
+pub use build::{fill, generalize, generalize_where, generic, generic_with_body, named_op, transpose};
 pub use named::*;
 pub use ops::*;
+pub use pack::{Pack, Relayout, UnPack};
+pub(crate) use softmax::softmax;
+pub use softmax::{EmptyRows, Softmax};
 pub use structured::{IterationSpace, Structured};
 use tessir_ir_core::{Dialect, Registry};
 

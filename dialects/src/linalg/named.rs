@@ -29,6 +29,7 @@ macro_rules! family {
                 print syntax::print_named;
                 verify verify::named;
                 verify_regions body::verify;
+                fill_regions body::fill_regions;
                 canonicalize canonicalize::structured;
                 speculatable stays_in_bounds;
             }

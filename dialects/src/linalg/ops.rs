@@ -5,7 +5,7 @@ use tessir_ir_core::define::{Index as Counter, *};
 use tessir_ir_core::{Folded, Ir, Op, OpDef, Value};
 
 use super::row::pointwise_maps;
-use super::structured::{stays_in_bounds, shape_of};
+use super::structured::{shape_of, stays_in_bounds};
 use super::{
     IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, body, canonicalize, syntax, verify,
 };
@@ -80,6 +80,7 @@ op! {
         print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "permutation");
         verify verify::transpose;
         verify_regions body::verify;
+        fill_regions body::fill_regions;
         canonicalize canonicalize::transpose;
         speculatable stays_in_bounds;
         names &["transposed"];
@@ -97,6 +98,7 @@ op! {
         print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "dimensions");
         verify verify::broadcast;
         verify_regions body::verify;
+        fill_regions body::fill_regions;
         canonicalize canonicalize::structured;
         speculatable stays_in_bounds;
         names &["broadcasted"];
@@ -119,7 +121,7 @@ op! {
     Index = "linalg.index" {
         results { result: Counter = _ }
         attributes { dim: I64Attr }
-        traits [NoMemoryEffect]
+        traits [NoMemoryEffect, DependsOnParent, NonNegative]
         syntax "$dim attr-dict `:` type($result)";
         verify verify::index;
         fold fold_index;

@@ -7,8 +7,8 @@ use super::structured::shape_of;
 use super::{Index, compute};
 use crate::arith::{self, IntPredicate};
 use crate::interfaces::{Decompose, Temporaries};
-use crate::shaped::{self, Mixed, read_element};
 use crate::scf;
+use crate::shaped::{self, Mixed, read_element};
 
 op! {
     /// Cuts some dimensions into tiles. The result has the source's dimensions, perhaps permuted, and then a tile's.
@@ -117,7 +117,8 @@ impl Relayout {
         op.require(ir, is_permutation, "outer_dims_perm must be a permutation or empty")?;
         op.require(ir, self.tiles.len() == self.tiled_dims.len(), "expected one tile size per tiled dimension")?;
         op.require(ir, self.tiles.iter().all(|it| it.as_static().is_none_or(|it| it > 0)), "expected positive tiles")?;
-        let expected = ir.tensor_type(&self.packed_shape(shape, &Mixed::shape(&self.tiles)), plain.ty(ir).element_or_self(ir));
+        let expected =
+            ir.tensor_type(&self.packed_shape(shape, &Mixed::shape(&self.tiles)), plain.ty(ir).element_or_self(ir));
         let complaint = format_args!("expected the packed tensor to fit '{}'", expected.to_text(ir));
         op.require(ir, packed.ty(ir).has_compatible_shape(ir, expected), complaint)
     }
@@ -176,7 +177,9 @@ impl Decompose for PackModel {
         let padding = op.padding_value(b);
         if padding.is_none() && relayout.has_static_tiles() {
             let index = |(outer, inner): (usize, Option<usize>)| match inner {
-                Some(inner) => b.dim_expr(outer).mul(b, relayout.tile(b, inner).extent().raw()).add(b, b.dim_expr(inner)),
+                Some(inner) => {
+                    b.dim_expr(outer).mul(b, relayout.tile(b, inner).extent().raw()).add(b, b.dim_expr(inner))
+                }
                 None => b.dim_expr(outer),
             };
             let map = b.affine_map(packed_rank, 0, relayout.packed_dims().into_iter().map(index));

@@ -29,7 +29,11 @@ fn verify(ir: &Ir, op: Softmax) -> Result {
     let has_floats = input.element(ir) == output.element(ir) && input.element_or_self(ir).is_float(ir);
     op.require(ir, has_floats, "expected an input and an output of one floating-point type")?;
     op.require(ir, input.has_compatible_shape(ir, output), "incompatible output shape")?;
-    op.require(ir, (0..input.rank(ir).unwrap_or(0) as i64).contains(&op.dimension(ir)), "incorrect dimension specified")?;
+    op.require(
+        ir,
+        (0..input.rank(ir).unwrap_or(0) as i64).contains(&op.dimension(ir)),
+        "incorrect dimension specified",
+    )?;
     let has_result = ir.types_of(op.result(ir)) == result_types(ir, &[op.output(ir)]);
     op.require(ir, has_result, "expected one result of the same type for a tensor output")
 }

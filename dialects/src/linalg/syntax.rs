@@ -2,15 +2,13 @@
 
 use tessir_ir_core::define::Property;
 use tessir_ir_core::{
-    Attr, Block, Brackets, EntryArguments, Ir, Location, Op, OpState, Parser, Printer, Region, Result,
-    Terminator, Type, Value,
+    Attr, Block, Brackets, EntryArguments, Ir, Location, Op, OpState, Parser, Printer, Region, Result, Terminator,
+    Type, Value,
 };
 
 use super::row::Row;
 use super::structured::{element_type, result_types};
-use super::{
-    Elementwise, ElementwiseKind, Generic, IndexingMaps, IteratorType, Map, Reduce, Structured, Yield, body,
-};
+use super::{Elementwise, ElementwiseKind, Generic, IndexingMaps, IteratorType, Map, Reduce, Structured, Yield, body};
 
 /// MLIR caches a named op's maps under this name, which shows in its generic form.
 const MEMOIZED_MAPS: &str = "linalg.memoized_indexing_maps";

@@ -7,7 +7,8 @@ use tessir_ir_core::{Attr, Extent, Ir, Op, Result, Value};
 use super::row::{Indexing, Row};
 use super::structured::{element_type, result_types, shape_of, size_at};
 use super::{
-    Broadcast, Contract, Elementwise, Fill, Index, Map, Matmul, Reduce, Structured, Transpose, WindowSteps, Yield, body, named,
+    Broadcast, Contract, Elementwise, Fill, Index, Map, Matmul, Reduce, Structured, Transpose, WindowSteps, Yield,
+    body, named,
 };
 
 pub(super) fn has_one_block(ir: &Ir, op: Op) -> Result {
@@ -112,7 +113,8 @@ fn arguments_match_operands(ir: &Ir, op: Op) -> Result {
 pub(super) fn named(ir: &Ir, op: Op) -> Result {
     if op.regions(ir)[0].entry(ir).is_none() {
         // A builder leaves out the body that it cannot make.
-        body::expression(ir, op.def(ir), op.operands(ir), |name| op.attr(ir, name)).map_err(|unfit| op.error(ir, unfit))?;
+        body::expression(ir, op.def(ir), op.operands(ir), |name| op.attr(ir, name))
+            .map_err(|unfit| op.error(ir, unfit))?;
     }
     has_one_block(ir, op)?;
     let (row, op) = (Row::of(ir, op), Structured::of(ir, op));

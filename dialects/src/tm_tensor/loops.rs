@@ -147,7 +147,8 @@ impl Decompose for ScatterModel {
 ///
 /// torch-mlir passes on the negative indices of `index_put`, which count from the end.
 fn checked_index(b: &mut Builder, start: Value, extent: Mixed, bound: Mixed) -> Value {
-    let start = if start.ty(b) == Type::INDEX { start } else { arith::IndexCast::build(b, start, Type::INDEX).result(b) };
+    let start =
+        if start.ty(b) == Type::INDEX { start } else { arith::IndexCast::build(b, start, Type::INDEX).result(b) };
     let [zero, extent, bound] = [0.into(), extent, bound].map(|size| size.to_value(b));
     let is_negative = compare(b, start, IntPredicate::Slt, zero);
     let from_end = arith::AddI::build(b, start, bound).result(b);

@@ -46,7 +46,11 @@ fn body(ir: &Ir, op: Op, body: Block, arguments: &[Type], yielded: Type) -> Resu
 
 fn dimension(ir: &Ir, op: Op, dim: i64, operand: Value) -> Result<usize> {
     let rank = shape(ir, operand).len();
-    op.require(ir, (0..rank as i64).contains(&dim), format_args!("has no dimension {dim} in an operand of rank {rank}"))?;
+    op.require(
+        ir,
+        (0..rank as i64).contains(&dim),
+        format_args!("has no dimension {dim} in an operand of rank {rank}"),
+    )?;
     Ok(dim as usize)
 }
 
@@ -117,7 +121,11 @@ pub(super) fn sort(ir: &Ir, op: Sort) -> Result {
     operands(ir, *op, 0..=0, 1..=usize::MAX)?;
     let outputs = op.outputs(ir);
     dimension(ir, *op, op.dimension(ir), outputs[0])?;
-    op.require(ir, outputs.iter().all(|&it| fits(shape(ir, it), shape(ir, outputs[0]))), "expects outputs of one shape")?;
+    op.require(
+        ir,
+        outputs.iter().all(|&it| fits(shape(ir, it), shape(ir, outputs[0]))),
+        "expects outputs of one shape",
+    )?;
     let pairs: Vec<_> = outputs.iter().flat_map(|&output| [element(ir, output); 2]).collect();
     body(ir, *op, op.body(ir), &pairs, Type::I1)
 }

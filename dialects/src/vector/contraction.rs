@@ -91,7 +91,8 @@ fn parse_contract(p: &mut Parser, state: &mut OpState) -> Result {
     }
     let names = traits.get(cx, "iterator_types").and_then(|names| names.as_array(cx));
     let iterators = names.and_then(|names| names.iter().map(|it| IteratorType::from_keyword(it.as_str(cx)?)).collect());
-    let iterators = iterators.ok_or_else(|| p.error_at(mark, "expected \"iterator_types\" of parallel and reduction"))?;
+    let iterators =
+        iterators.ok_or_else(|| p.error_at(mark, "expected \"iterator_types\" of parallel and reduction"))?;
     state.set_attr(cx, "iterator_types", IteratorTypes::encode(cx, iterators));
     let operands = p.operands()?;
     p.attr_dict(state)?;

@@ -16,7 +16,7 @@ op! {
         operands { mask: MaskVector, pass_thru: Optional<Any> }
         results { values: Variadic<Any> }
         regions { body: SingleBlock }
-        traits [RecursiveEffects]
+        traits [RecursiveEffects, ModifiesContents]
         parse parse;
         print print;
         verify_regions verify;

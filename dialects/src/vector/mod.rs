@@ -18,10 +18,9 @@ mod verify;
 
 pub use accumulation::{Accumulation, Round, ScanOrder, Start};
 pub use contraction::{Contract, IteratorType, IteratorTypes, MultiReduction, OuterProduct, Scan};
-pub use masking::{Mask, Yield, enclosing_mask};
-pub use type_cast::TypeCast;
 pub use elements::{BitCast, FromElements, Step, ToElements, VScale};
 pub use lanes::{POISON_LANE, flat_position, flat_shuffle, points};
+pub use masking::{Mask, Yield, enclosing_mask};
 pub use masks::{ConstantMask, CreateMask, uniform_mask};
 pub use memory::{CompressStore, ExpandLoad, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, has_dense_rows};
 pub use ops::*;
@@ -31,12 +30,23 @@ pub use rearrange::{
 };
 use tessir_ir_core::{Dialect, Registry};
 pub use transfer::{TransferRead, TransferWrite};
+pub use type_cast::TypeCast;
 pub use types::{I64ArrayAttr, is_scalable, sizes};
 
 use crate::interfaces::{Kernel, Semantics, ViewLike, attach_semantics};
 
 pub(crate) fn register(registry: &mut Registry) {
-    let lists = [OPS, &[TypeCast::DEF], contraction::OPS, elements::OPS, masking::OPS, masks::OPS, memory::OPS, rearrange::OPS, transfer::OPS];
+    let lists = [
+        OPS,
+        &[TypeCast::DEF],
+        contraction::OPS,
+        elements::OPS,
+        masking::OPS,
+        masks::OPS,
+        memory::OPS,
+        rearrange::OPS,
+        transfer::OPS,
+    ];
     let dialect = lists.into_iter().fold(Dialect::new("vector"), Dialect::with_ops);
     let dialect = dialect.with_enums(&[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF]);
     registry.add(dialect.with_constants(crate::arith::materialize_constant));
@@ -45,5 +55,4 @@ pub(crate) fn register(registry: &mut Registry) {
     bufferize::attach(registry);
 }
 
-static SEMANTICS: Semantics =
-    &[(Fma::DEF, |_, _| Kernel::of_floats(|[a, b, c]| Ok(a.mul_add(b, c))))];
+static SEMANTICS: Semantics = &[(Fma::DEF, |_, _| Kernel::of_floats(|[a, b, c]| Ok(a.mul_add(b, c))))];

@@ -177,7 +177,8 @@ fn parse_print(p: &mut Parser, state: &mut OpState) -> Result {
             p.expect("<")?;
             let mark = p.mark();
             let punctuation = Punctuation::from_keyword(p.keyword()?);
-            let punctuation = punctuation.ok_or_else(|| p.error_at(mark, format!("expected {}", Punctuation::SUMMARY)))?;
+            let punctuation =
+                punctuation.ok_or_else(|| p.error_at(mark, format!("expected {}", Punctuation::SUMMARY)))?;
             state.set_attr(cx, "punctuation", Punctuation::encode(cx, punctuation));
             p.expect(">")?;
         }

@@ -2,3 +2,4 @@
 
 mod files;
 mod mutation;
+mod named_ops;

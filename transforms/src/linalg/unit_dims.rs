@@ -118,7 +118,8 @@ fn whole(b: &mut Builder, operand: Value, dropped: &[bool]) -> Slice {
 impl LinalgFoldUnitExtentDims {
     fn rewrite(&self, b: &mut Builder, op: Structured, plan: &Plan) {
         let old = op.operands(b).to_vec();
-        let new: Vec<_> = old.iter().zip(&plan.operands).map(|(&it, (_, dropped))| self.narrow(b, it, dropped)).collect();
+        let new: Vec<_> =
+            old.iter().zip(&plan.operands).map(|(&it, (_, dropped))| self.narrow(b, it, dropped)).collect();
         let first_init = op.inputs(b).len();
         let maps = plan.operands.iter().map(|&(map, _)| map).collect();
         let iterators = op.iterator_types(b).into_iter().zip(&plan.new_loops);
@@ -132,7 +133,8 @@ impl LinalgFoldUnitExtentDims {
         });
         b.copy_discardable_attrs(op, narrowed);
         let results = narrowed.results(b).to_vec().into_iter().zip(first_init..);
-        let results: Vec<_> = results.map(|(result, at)| self.widen(b, result, old[at], &plan.operands[at].1)).collect();
+        let results: Vec<_> =
+            results.map(|(result, at)| self.widen(b, result, old[at], &plan.operands[at].1)).collect();
         b.replace(op, &results);
     }
 

@@ -16,5 +16,16 @@ use tessir_ir_core::pass::{Declared, PassDef};
 pub use to_linalg::{ConvertElementwiseToLinalg, ConvertTensorToLinalg, LinalgGeneralizeNamedOps};
 pub use vector::{ConvertVectorToScf, LowerVectorMask, LowerVectorOps, lower_vector_ops};
 
-pub(crate) const PASSES: &[&PassDef] =
-    &[ConvertLinalgToAffineLoops::DEF, ConvertLinalgToLoops::DEF, ConvertScfToCf::DEF, LowerAffine::DEF, ConvertElementwiseToLinalg::DEF, ConvertTensorToLinalg::DEF, ConvertVectorToScf::DEF, DecomposeAggregateOps::DEF, LinalgGeneralizeNamedOps::DEF, LowerVectorMask::DEF, LowerVectorOps::DEF];
+pub(crate) const PASSES: &[&PassDef] = &[
+    ConvertLinalgToAffineLoops::DEF,
+    ConvertLinalgToLoops::DEF,
+    ConvertScfToCf::DEF,
+    LowerAffine::DEF,
+    ConvertElementwiseToLinalg::DEF,
+    ConvertTensorToLinalg::DEF,
+    ConvertVectorToScf::DEF,
+    DecomposeAggregateOps::DEF,
+    LinalgGeneralizeNamedOps::DEF,
+    LowerVectorMask::DEF,
+    LowerVectorOps::DEF,
+];

@@ -1,8 +1,8 @@
 //! Passes that say in `linalg.generic` and `linalg.fill` what other ops on tensors do.
 
 use tessir_dialects::arith::{self, IntPredicate};
-use tessir_dialects::scf;
 use tessir_dialects::linalg::{self, Generic, IteratorType, Structured};
+use tessir_dialects::scf;
 use tessir_dialects::shaped::{Mixed, Slice};
 use tessir_dialects::tensor::{self, Pad};
 use tessir_ir_core::pass::{Log, Pass};
@@ -61,7 +61,9 @@ fn convert_elementwise(b: &mut Builder, op: Op) {
     let like = *inputs.iter().find(|&&input| is_ranked_tensor(b, input)).expect("the op takes a tensor");
     let sizes = tensor::sizes(b, like);
     let inits: Vec<_> = b.types_of(op.results(b)).into_iter().map(|ty| empty(b, ty, &sizes)).collect();
-    let map = |&operand: &Value| b.minor_identity_map(sizes.len(), if is_ranked_tensor(b, operand) { sizes.len() } else { 0 });
+    let map = |&operand: &Value| {
+        b.minor_identity_map(sizes.len(), if is_ranked_tensor(b, operand) { sizes.len() } else { 0 })
+    };
     let maps = inputs.iter().chain(&inits).map(map).collect();
     let iterators = vec![IteratorType::Parallel; sizes.len()];
     let generic = linalg::generic_with_body(b, &inputs, &inits, maps, iterators, |b, elements| {

@@ -39,9 +39,9 @@ fn is_high_level(ir: &Ir, op: Op) -> bool {
     match op.name(ir).strip_prefix("vector.") {
         None | Some("load" | "store" | "broadcast" | "extract" | "insert" | "shape_cast" | "print" | "fma") => false,
         Some("from_elements" | "to_elements") => false,
-        Some("maskedload" | "maskedstore" | "gather" | "scatter" | "shuffle" | "reduction" | "create_mask" | "bitcast") => {
-            highest_rank(ir, op) > 1
-        }
+        Some(
+            "maskedload" | "maskedstore" | "gather" | "scatter" | "shuffle" | "reduction" | "create_mask" | "bitcast",
+        ) => highest_rank(ir, op) > 1,
         Some(_) => true,
     }
 }
@@ -58,7 +58,8 @@ fn vector_ops_become_those_of_a_machine() {
 fn aggregate_ops_become_loops() {
     let text = include_str!("../programs/aggregates.mlir");
     let is_aggregate = |ir: &Ir, op: Op| {
-        op.name(ir).starts_with("tm_tensor.") || ["linalg.softmax", "linalg.pack", "linalg.unpack"].contains(&op.name(ir))
+        op.name(ir).starts_with("tm_tensor.")
+            || ["linalg.softmax", "linalg.pack", "linalg.unpack"].contains(&op.name(ir))
     };
     check(text, &format!("{BUFFERIZE},decompose-aggregate-ops"), is_aggregate);
     check(text, &format!("decompose-aggregate-ops,canonicalize,{BUFFERIZE}"), is_aggregate);
@@ -81,9 +82,11 @@ fn transfer(random: &mut Rng, name: usize) -> String {
     let dims = dims.split_off(random.usize(0..=dims.len()));
     let sizes: Vec<_> = dims.iter().map(|_| random.usize(1..=4)).collect();
     let element = random.choice(["i32", "f32", "i1"]).unwrap();
-    let vector_of = |sizes: &[usize], element| format!("vector<{}{element}>", list(sizes.iter().map(|it| format!("{it}x")), ""));
+    let vector_of =
+        |sizes: &[usize], element| format!("vector<{}{element}>", list(sizes.iter().map(|it| format!("{it}x")), ""));
     let vector = vector_of(&sizes, element);
-    let mut mask_sizes: Vec<_> = (0..3).filter_map(|dim| Some(sizes[dims.iter().position(|&it| it == Some(dim))?])).collect();
+    let mut mask_sizes: Vec<_> =
+        (0..3).filter_map(|dim| Some(sizes[dims.iter().position(|&it| it == Some(dim))?])).collect();
     mask_sizes.resize(mask_sizes.len().max(1), 1);
     let mask = if random.bool() { ", %mask" } else { "" };
     let in_bounds = list(dims.iter().zip(&sizes).map(|(dim, &size)| dim.is_none() || size <= 2 && random.bool()), ", ");
@@ -91,10 +94,14 @@ fn transfer(random: &mut Rng, name: usize) -> String {
     let attributes = format!("{{in_bounds = [{in_bounds}], permutation_map = affine_map<(d0, d1, d2) -> ({map})>}}");
     let base = format!("{}<4x?x4x{element}>", random.choice(["tensor", "memref"]).unwrap());
     let access = if is_read {
-        format!("%r = vector.transfer_read %base[%c1, %c2, %c1], %pad{mask} {attributes} : {base}, {vector}\n return %base, %r")
+        format!(
+            "%r = vector.transfer_read %base[%c1, %c2, %c1], %pad{mask} {attributes} : {base}, {vector}\n return %base, %r"
+        )
     } else {
         let [result, updated] = if base.starts_with("tensor") { ["%r = ", "%r"] } else { ["", "%base"] };
-        format!("{result}vector.transfer_write %v, %base[%c2, %c1, %c2]{mask} {attributes} : {vector}, {base}\n return {updated}, %v")
+        format!(
+            "{result}vector.transfer_write %v, %base[%c2, %c1, %c2]{mask} {attributes} : {vector}, {base}\n return {updated}, %v"
+        )
     };
     format!(
         "func.func @f{name}(%base: {base}, %v: {vector}, %mask: {}, %pad: {element}) -> ({base}, {vector}) {{
@@ -113,7 +120,8 @@ fn transfers_are_split_to_any_rank() {
         let text: String = (0..8).map(|name| transfer(&mut random, name)).collect();
         let rank = random.usize(0..3);
         let options = format!("lower-tensors target-rank={rank} full-unroll={}", random.bool());
-        let is_too_high = |ir: &Ir, op: Op| op.name(ir).starts_with("vector.transfer") && highest_rank(ir, op) > rank.max(1);
+        let is_too_high =
+            |ir: &Ir, op: Op| op.name(ir).starts_with("vector.transfer") && highest_rank(ir, op) > rank.max(1);
         check(&text, &format!("convert-vector-to-scf{{{options}}}"), is_too_high);
         check(&text, &format!("{BUFFERIZE},lower-vector-ops"), is_high_level);
     }

@@ -72,7 +72,12 @@ pub(super) fn scan(b: &mut Builder, op: Op) -> Result<Vec<Value>> {
 }
 
 /// Each total needs the one before it, so the lanes are combined one by one.
-pub(super) fn scan_lanes(b: &mut Builder, order: ScanOrder, combiner: AtomicRmwKind, operands: [Value; 2]) -> [Value; 2] {
+pub(super) fn scan_lanes(
+    b: &mut Builder,
+    order: ScanOrder,
+    combiner: AtomicRmwKind,
+    operands: [Value; 2],
+) -> [Value; 2] {
     let [source, initial] = operands.map(|vector| {
         let ty = vector.ty(b);
         let types = vec![ty.element_or_self(b); vector::sizes(b, ty).iter().product::<i64>() as usize];

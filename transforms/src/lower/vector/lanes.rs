@@ -1,7 +1,9 @@
 //! Ops that move lanes become shuffles of flat vectors.
 
 use tessir_dialects::arith;
-use tessir_dialects::vector::{self, BitCast, Broadcast, CreateMask, Extract, ShapeCast, Shuffle, flat_shuffle, points};
+use tessir_dialects::vector::{
+    self, BitCast, Broadcast, CreateMask, Extract, ShapeCast, Shuffle, flat_shuffle, points,
+};
 use tessir_ir_core::{Builder, Context, Extent, Op, OpState, Result, Type, Value};
 
 pub(super) fn vector_type(cx: &Context, sizes: &[i64], element: Type) -> Type {

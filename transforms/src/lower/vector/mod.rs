@@ -76,30 +76,34 @@ fn lowering_of(ir: &Ir, op: Op) -> Option<Lowering> {
     let is = |defs: &[_]| defs.contains(&op.def(ir));
     let is_flat = vectors_of(ir, op).all(|vector| vector.ty(ir).rank(ir) == Some(1));
     let has_dense_base = || vector::has_dense_rows(ir, op.operands(ir)[0].ty(ir));
-    Some(if is(&[TransferRead::DEF, TransferWrite::DEF]) || is(&[MaskedLoad::DEF, MaskedStore::DEF]) && !(is_flat && has_dense_base()) {
-        transfer::to_rows
-    } else if is(&[ExpandLoad::DEF, CompressStore::DEF]) || is(&[Gather::DEF, Scatter::DEF]) && !is_flat {
-        indexed::flatten
-    } else if is(&[Contract::DEF, OuterProduct::DEF, MultiReduction::DEF]) {
-        accumulate::accumulation
-    } else if is(&[Scan::DEF]) {
-        accumulate::scan
-    } else if is(&[Interleave::DEF, Deinterleave::DEF, Transpose::DEF])
-        || is(&[ExtractStridedSlice::DEF, InsertStridedSlice::DEF, ScalableExtract::DEF, ScalableInsert::DEF])
-        || is(&[Shuffle::DEF]) && !is_flat
-    {
-        lanes::rearrangement
-    } else if is(&[BitCast::DEF]) && !is_flat {
-        lanes::bitcast
-    } else if is(&[CreateMask::DEF]) && !is_flat {
-        lanes::create_mask
-    } else if Extract::cast(ir, op).is_some_and(|extract| extract.exact_type(ir).is_some()) {
-        lanes::exact_extract
-    } else if is(&[VScale::DEF]) {
-        |b, _| Ok(vec![arith::index_constant(b, 1)])
-    } else {
-        return None;
-    })
+    Some(
+        if is(&[TransferRead::DEF, TransferWrite::DEF])
+            || is(&[MaskedLoad::DEF, MaskedStore::DEF]) && !(is_flat && has_dense_base())
+        {
+            transfer::to_rows
+        } else if is(&[ExpandLoad::DEF, CompressStore::DEF]) || is(&[Gather::DEF, Scatter::DEF]) && !is_flat {
+            indexed::flatten
+        } else if is(&[Contract::DEF, OuterProduct::DEF, MultiReduction::DEF]) {
+            accumulate::accumulation
+        } else if is(&[Scan::DEF]) {
+            accumulate::scan
+        } else if is(&[Interleave::DEF, Deinterleave::DEF, Transpose::DEF])
+            || is(&[ExtractStridedSlice::DEF, InsertStridedSlice::DEF, ScalableExtract::DEF, ScalableInsert::DEF])
+            || is(&[Shuffle::DEF]) && !is_flat
+        {
+            lanes::rearrangement
+        } else if is(&[BitCast::DEF]) && !is_flat {
+            lanes::bitcast
+        } else if is(&[CreateMask::DEF]) && !is_flat {
+            lanes::create_mask
+        } else if Extract::cast(ir, op).is_some_and(|extract| extract.exact_type(ir).is_some()) {
+            lanes::exact_extract
+        } else if is(&[VScale::DEF]) {
+            |b, _| Ok(vec![arith::index_constant(b, 1)])
+        } else {
+            return None;
+        },
+    )
 }
 
 /// The operands and results that are vectors.

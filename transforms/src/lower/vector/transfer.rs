@@ -61,7 +61,8 @@ fn lower_read(b: &mut Builder, read: TransferRead, strategy: &dyn Strategy) -> R
     let value = reshape_or_repeat(b, padding, stored_type);
     let mask = read.mask(b).map(|mask| layout.fit_mask(b, mask));
     let indices = read.indices(b).to_vec();
-    let transfer = Transfer { direction: Direction::Read, base: read.base(b), indices, axes: layout.axes.clone(), mask, value };
+    let transfer =
+        Transfer { direction: Direction::Read, base: read.base(b), indices, axes: layout.axes.clone(), mask, value };
     let stored = transfer.run(b, strategy);
 
     let mut permutation: Vec<_> = (0..layout.order.len()).collect();
@@ -130,7 +131,9 @@ impl Transfer {
     }
 
     fn of_masked(ir: &Ir, op: Op) -> Result<Self> {
-        let &[base, ref indices @ .., mask, value] = op.operands(ir) else { unreachable!("both ops have these operands") };
+        let &[base, ref indices @ .., mask, value] = op.operands(ir) else {
+            unreachable!("both ops have these operands")
+        };
         let first = indices.len().checked_sub(vector::sizes(ir, value.ty(ir)).len());
         let first = first.ok_or_else(|| op.error(ir, "cannot be lowered with a base of lower rank than its vector"))?;
         let axes = (first..indices.len()).map(|dim| Axis { dim, is_in_bounds: true }).collect();

@@ -44,7 +44,6 @@ impl Floats {
     }
 
     fn softmax(&self, m: &mut Machine, values: &mut Tensor, dim: usize, empty_rows: EmptyRows) -> Outcome {
-        
         let lowest = m.constant(empty_rows.lowest(m.ir, self.ty))?;
         let zero = self.constant(m, 0.0)?;
         let one = self.constant(m, 1.0)?;

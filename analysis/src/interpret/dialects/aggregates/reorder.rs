@@ -48,7 +48,7 @@ pub(super) fn scatter<'ir>(c: &mut Compiler<'ir>, op: Scatter) -> Compiled<'ir> 
             let mut origin = Dims::from_elem(0, rank);
             for (&dim, index) in map.iter().zip(&inputs[1].elements[row * map.len()..]) {
                 let index = m.as_index(index)?;
- origin[dim as usize] = if index < 0 { index + output.sizes()[dim as usize] } else { index };
+                origin[dim as usize] = if index < 0 { index + output.sizes()[dim as usize] } else { index };
             }
             let sizes = output.sizes();
             let is_inside = (0..rank).all(|dim| (0..=sizes[dim] - extents[dim]).contains(&origin[dim]));
@@ -84,7 +84,10 @@ pub(super) fn sort<'ir>(c: &mut Compiler<'ir>, op: Sort) -> Compiled<'ir> {
     })
 }
 
-fn merge_sort(mut items: Vec<usize>, mut may_precede: impl FnMut(usize, usize) -> Outcome<bool>) -> Outcome<Vec<usize>> {
+fn merge_sort(
+    mut items: Vec<usize>,
+    mut may_precede: impl FnMut(usize, usize) -> Outcome<bool>,
+) -> Outcome<Vec<usize>> {
     let mut run = 1;
     while run < items.len() {
         let mut merged = Vec::with_capacity(items.len());

@@ -41,7 +41,14 @@ impl Access {
         };
         let start = c.slots(op.operand_group(ir, 1));
         let enclosing_mask = enclosing_mask(ir, op).map(|mask| c.slot(mask));
-        Self { base: operands[0], start, addressing, mask: operands[count - 2], enclosing_mask, vector: operands[count - 1] }
+        Self {
+            base: operands[0],
+            start,
+            addressing,
+            mask: operands[count - 2],
+            enclosing_mask,
+            vector: operands[count - 1],
+        }
     }
 
     /// Each set lane, with the indices of its element.
