@@ -48,7 +48,7 @@ fn is_high_level(ir: &Ir, op: Op) -> bool {
 
 #[test]
 fn vector_ops_become_those_of_a_machine() {
-    let text = include_str!("../programs/vector.mlir");
+    let text = include_str!("../decompositions/vector.mlir");
     check(text, &format!("{BUFFERIZE},lower-vector-ops"), is_high_level);
     check(text, "canonicalize,cse,lower-vector-mask", |ir, op| op.name(ir) == "vector.mask");
     check(text, "convert-vector-to-scf", |ir, op| op.name(ir) == "vector.print" && highest_rank(ir, op) > 0);
@@ -56,7 +56,7 @@ fn vector_ops_become_those_of_a_machine() {
 
 #[test]
 fn aggregate_ops_become_loops() {
-    let text = include_str!("../programs/aggregates.mlir");
+    let text = include_str!("../decompositions/aggregates.mlir");
     let is_aggregate = |ir: &Ir, op: Op| {
         op.name(ir).starts_with("tm_tensor.")
             || ["linalg.softmax", "linalg.pack", "linalg.unpack"].contains(&op.name(ir))

@@ -7,6 +7,7 @@ use super::Compiled;
 use super::lanes::vector_of;
 use super::masked::is_set;
 use crate::interpret::dialects::scalar::combiner;
+use crate::interpret::layout::element_count;
 use crate::interpret::{Compiler, Datum, Step, Tensor};
 
 /// The lanes of a vector, or a number as one lane.
@@ -45,7 +46,7 @@ pub(super) fn accumulate<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
     let combine = combiner(plan.combiner);
     Ok(Step::computing(c.result(), move |m| {
         let count = m.reserve(&sizes)?;
-        m.reserve(&plan.loop_sizes())?;
+        m.spend(element_count(&plan.loop_sizes()) as u64)?;
         let mut totals = match accumulator {
             Some(accumulator) => lanes_of(m.get(accumulator)).to_vec(),
             None => vec![m.constant(identity)?; count],
