@@ -71,6 +71,9 @@ impl Global {
         let Some(elements) = self.elements(ir) else {
             return io::copy(&mut io::repeat(0).take(size as u64), out).map(drop);
         };
+        if elements.bytes().len() == size {
+            return out.write_all(elements.bytes());
+        }
         let stride = size / elements.len();
         let mut chunk = Vec::with_capacity(CHUNK_BYTES + stride);
         for bytes in (0..elements.len()).filter_map(|index| elements.bytes_at(index)) {

@@ -4,11 +4,13 @@
 
 mod calls;
 mod global;
+mod libm;
 mod memory;
 mod pointers;
 
 pub use calls::*;
 pub use global::*;
+pub use libm::{libm_function, libm_op, libm_suffix};
 pub use memory::*;
 pub use pointers::*;
 use tessir_ir_core::{Dialect, Registry};

@@ -8,8 +8,8 @@ use tessir_ir_core::{Block, Diagnostic, Ir, Op, Region, Result, Type, Value};
 
 use super::loops::outer_back_edges;
 use super::module::Module;
-use super::types::{LlvmType, Operand, PTR, commas};
-use super::{BUFFERIZE_FIRST, EmitLlvm, left_over};
+use super::types::{LlvmType, Operand, commas};
+use super::{EmitLlvm, refusal};
 
 /// Writes the instructions of one function.
 pub struct Emitter<'a> {
@@ -17,11 +17,8 @@ pub struct Emitter<'a> {
     pub(super) module: &'a mut Module,
     /// The op at which errors are located.
     op: Op,
-    /// A memref has a part for each field of its descriptor; any other value has one part.
-    parts: HashMap<Value, Vec<Operand>>,
+    operands: HashMap<Value, Operand>,
     blocks: HashMap<Block, BlockStart>,
-    /// The stack slots, which lead the function.
-    slots: String,
     /// The text so far, cut where the phis of a block are to go: those are known only at the end.
     sections: Vec<(String, Block)>,
     text: String,
@@ -34,7 +31,7 @@ pub struct Emitter<'a> {
 
 /// The name of an LLVM block, which displays with its `%`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Label(usize);
+struct Label(usize);
 
 impl Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -61,9 +58,8 @@ impl<'a> Emitter<'a> {
             ir,
             module,
             op: function,
-            parts: HashMap::new(),
+            operands: HashMap::new(),
             blocks: HashMap::new(),
-            slots: String::new(),
             sections: Vec::new(),
             text: String::new(),
             detours: Vec::new(),
@@ -80,7 +76,7 @@ impl<'a> Emitter<'a> {
 
     /// The error that the current op cannot be written, for this `reason`.
     pub fn refuse(&self, reason: impl Display) -> Diagnostic {
-        self.op.error(self.ir, format_args!("cannot be written as LLVM IR: {reason}"))
+        refusal(self.ir, self.op, reason)
     }
 
     /// What `ty` becomes. A vector of any rank becomes a flat one, and a memref the struct of its descriptor.
@@ -88,10 +84,8 @@ impl<'a> Emitter<'a> {
     /// # Errors
     /// If LLVM has no such type.
     pub fn lower_type(&self, ty: Type) -> Result<LlvmType> {
-        LlvmType::of(self.ir, ty).ok_or_else(|| match ty.is_tensor(self.ir) {
-            true => self.refuse(BUFFERIZE_FIRST),
-            false => self.refuse(format_args!("the type '{}' has no equivalent", ty.to_text(self.ir))),
-        })
+        LlvmType::of(self.ir, ty)
+            .ok_or_else(|| self.refuse(format_args!("the type '{}' has no equivalent", ty.to_text(self.ir))))
     }
 
     /// What an operand of the current op has become.
@@ -99,37 +93,31 @@ impl<'a> Emitter<'a> {
     /// # Errors
     /// If it is a memref, which is no single value: see [`Emitter::element_address`].
     pub fn value(&self, value: Value) -> Result<Operand> {
-        match self.parts(value)? {
-            [only] => Ok(only.clone()),
-            _ => Err(self.refuse("it is not supported on memrefs")),
+        if value.ty(self.ir).is_memref(self.ir) {
+            return Err(self.refuse("it is not supported on memrefs"));
         }
+        self.defined(value)
+    }
+
+    pub(super) fn defined(&self, value: Value) -> Result<Operand> {
+        self.operands.get(&value).cloned().ok_or_else(|| self.refuse("nothing was written for an operand"))
     }
 
     pub(super) fn values(&self, values: &[Value]) -> Result<Vec<Operand>> {
         values.iter().map(|&value| self.value(value)).collect()
     }
 
-    pub(super) fn parts(&self, value: Value) -> Result<&[Operand]> {
-        self.parts.get(&value).map(Vec::as_slice).ok_or_else(|| self.refuse("nothing was written for an operand"))
-    }
-
-    pub(super) fn all_parts(&self, values: &[Value]) -> Result<Vec<Operand>> {
-        Ok(values.iter().map(|&value| self.parts(value)).collect::<Result<Vec<_>>>()?.concat())
-    }
-
     /// Says that `value` has become `operand`, which has its [lowered type](Emitter::lower_type).
     pub fn define(&mut self, value: Value, operand: Operand) {
-        let parts = self.unpack(&operand);
-        self.define_parts(value, parts);
+        self.operands.insert(value, operand);
     }
 
-    pub(super) fn define_parts(&mut self, value: Value, parts: Vec<Operand>) {
-        self.parts.insert(value, parts);
-    }
-
-    /// Registers for the parts of a value of type `ty`, which nothing sets yet.
-    pub(super) fn new_parts(&mut self, ty: Type) -> Result<Vec<Operand>> {
-        Ok(self.lower_type(ty)?.fields().into_iter().map(|(_, ty)| self.new_register(ty)).collect())
+    /// Writes the instruction that gives the only result of the current op.
+    pub(super) fn compute(&mut self, text: impl Display) -> Result {
+        let result = self.op.results(self.ir)[0];
+        let register = self.instruction(self.lower_type(result.ty(self.ir))?, text);
+        self.define(result, register);
+        Ok(())
     }
 
     pub(super) fn new_register(&mut self, ty: LlvmType) -> Operand {
@@ -149,24 +137,13 @@ impl<'a> Emitter<'a> {
         _ = writeln!(self.text, "  {text}");
     }
 
-    /// Stack space, described as `alloca` wants it, that the function reserves once however often it is asked for it.
-    pub(super) fn stack_slot(&mut self, description: impl Display) -> Operand {
-        let slot = self.new_register(PTR);
-        self.slots += &format!("  {} = alloca {description}\n", slot.text);
-        slot
-    }
-
-    pub(super) fn new_label(&mut self) -> Label {
+    fn new_label(&mut self) -> Label {
         self.next_number += 1;
         Label(self.next_number - 1)
     }
 
-    pub(super) fn current_label(&self) -> Label {
-        self.label
-    }
-
     /// Starts an LLVM block. The one before must have its terminator.
-    pub(super) fn start(&mut self, label: Label) {
+    fn start(&mut self, label: Label) {
         self.text += &format!("b{}:\n", label.0);
         self.label = label;
     }
@@ -176,10 +153,12 @@ impl<'a> Emitter<'a> {
     /// # Errors
     /// If the op has no such model.
     pub fn successor(&mut self, position: usize) -> Result<impl Display + use<>> {
-        let (ir, op) = (self.ir, self.op);
+        let ir = self.ir;
+        let op = self.op;
         let branch = op.interface::<dyn Branch>(ir).ok_or_else(|| self.refuse("it does not say what it forwards"))?;
-        let values = self.all_parts(branch.forwarded(ir, op, position))?;
-        let (target, mut from) = (op.successors(ir)[position], self.label);
+        let values = self.values(branch.forwarded(ir, op, position))?;
+        let target = op.successors(ir)[position];
+        let mut from = self.label;
         let mut label = self.blocks[&target].label;
         // A phi tells edges apart only by the block that they leave.
         if !values.is_empty() && op.successors(ir).len() > 1 {
@@ -202,9 +181,9 @@ impl<'a> Emitter<'a> {
         for &block in &order[1..] {
             let mut phis = Vec::new();
             for &argument in block.arguments(self.ir) {
-                let parts = self.new_parts(argument.ty(self.ir))?;
-                phis.extend_from_slice(&parts);
-                self.define_parts(argument, parts);
+                let phi = self.new_register(self.lower_type(argument.ty(self.ir))?);
+                phis.push(phi.clone());
+                self.define(argument, phi);
             }
             let label = self.new_label();
             self.blocks.insert(block, BlockStart { label, phis, incoming: Vec::new() });
@@ -223,23 +202,15 @@ impl<'a> Emitter<'a> {
         Ok(())
     }
 
-    /// Writes the ops of a nested block in line, and returns the operands of its terminator.
-    pub(super) fn write_nested(&mut self, block: Block) -> Result<&'a [Value]> {
-        block.ops_before_terminator(self.ir).try_for_each(|op| self.write_op(op))?;
-        Ok(block.terminator(self.ir).map_or(&[], |terminator| terminator.operands(self.ir)))
-    }
-
     fn write_op(&mut self, op: Op) -> Result {
-        let model = op.interface::<dyn EmitLlvm>(self.ir).ok_or_else(|| left_over(self.ir, op))?;
-        let outer = std::mem::replace(&mut self.op, op);
-        model.emit(self, op)?;
-        self.op = outer;
-        Ok(())
+        self.op = op;
+        let model = op.interface::<dyn EmitLlvm>(self.ir).ok_or_else(|| self.refuse("it is not an op of the core"))?;
+        model.emit(self, op)
     }
 
     /// Adds the function to the module. `header` is all that comes between `define` and the body.
     pub(super) fn finish(self, header: impl Display) {
-        let mut text = format!("define {header} {{\nb0:\n{}", self.slots);
+        let mut text = format!("define {header} {{\nb0:\n");
         for (section, block) in &self.sections {
             text += section;
             let BlockStart { phis, incoming, .. } = &self.blocks[block];

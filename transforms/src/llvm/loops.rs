@@ -22,7 +22,9 @@ struct Nest {
 ///
 /// It takes a loop's blocks to stand together, as the lowerings leave them. Where they do not, only speed can suffer.
 pub(super) fn outer_back_edges(ir: &Ir, body: Region) -> HashSet<Op> {
-    let (mut positions, mut nests, mut outer) = (HashMap::new(), Vec::<Nest>::new(), HashSet::new());
+    let mut positions = HashMap::new();
+    let mut nests = Vec::<Nest>::new();
+    let mut outer = HashSet::new();
     for (position, block) in body.blocks(ir).enumerate() {
         positions.insert(block, position);
         let Some(branch) = block.last_op(ir) else { continue };

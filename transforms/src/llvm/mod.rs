@@ -1,25 +1,30 @@
-//! Writes a lowered module as LLVM IR text, which clang compiles with nothing but libc and libm.
+//! Writes a module of the [core](crate::lower::core) as LLVM IR text.
 //!
-//! An op takes part through [`EmitLlvm`]. A value becomes one LLVM value, but for a memref, which becomes the fields
-//! of MLIR's descriptor.
+//! It only translates: each op is one instruction or intrinsic, and each value one LLVM value. An op of an outside
+//! dialect takes part through [`EmitLlvm`].
 
-mod aliasing;
+mod attributes;
 mod constants;
-mod descriptor;
 mod emitter;
 mod functions;
+mod globals;
 mod instructions;
 mod loops;
 mod module;
 mod ops;
+mod outside;
 mod types;
+
+use std::io::{self, BufWriter, Write};
 
 pub use emitter::Emitter;
 pub(crate) use ops::attach;
+use tessir_dialects::core::Global;
 use tessir_dialects::interfaces::Function;
-use tessir_dialects::memref::Global;
 use tessir_ir_core::{Diagnostic, Ir, Op, Result};
 pub use types::{LlvmType, Operand};
+
+use crate::lower::core::{Floats, Support, lower_to_core};
 
 /// An op that can be written as LLVM instructions.
 pub trait EmitLlvm: Sync {
@@ -30,39 +35,56 @@ pub trait EmitLlvm: Sync {
     fn emit(&self, emitter: &mut Emitter<'_>, op: Op) -> Result;
 }
 
-/// The functions and globals of the module `root` as LLVM IR text.
+impl Support {
+    /// What LLVM IR can express.
+    pub const LLVM: Self = Self { floats: Floats::Llvm, is_legal: |ir, op| op.interface::<dyn EmitLlvm>(ir).is_some() };
+}
+
+/// Where the contents of [large globals](Global::is_weight) go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weights {
+    /// Into the text, which then needs nothing but the C library.
+    Inline,
+    /// Nowhere: the text only declares them, and the caller links their definitions.
+    Declared,
+}
+
+/// Lowers a copy of the module `root` to the core, and gives that as LLVM IR text.
 ///
 /// # Errors
-/// At the first op that cannot be written. The message names the pass that removes the op, if there is one.
+/// At the first op that cannot be lowered. The message names the pass that removes the op, if there is one.
 pub fn to_llvm_ir(ir: &Ir, root: Op) -> Result<String> {
-    let members: Vec<Op> = root.regions(ir).iter().flat_map(|region| region.ops(ir)).collect();
-    let mut module = module::Module::new(ir, root, &members)?;
-    for op in members {
+    let mut copy = Ir::new(ir.context());
+    let module = copy.import(ir, root);
+    lower_to_core(&mut copy, module, &Support::LLVM)?;
+    let mut text = Vec::new();
+    write_llvm_ir(&copy, module, Weights::Inline, &mut text)?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// Writes the module `root`, which holds only the core, one function or global at a time.
+///
+/// # Errors
+/// If an op or an attribute has no translation, or `out` fails.
+pub fn write_llvm_ir(ir: &Ir, root: Op, weights: Weights, out: &mut dyn Write) -> Result {
+    let _pass = tracing::info_span!("pass", name = %"write-llvm-ir").entered();
+    let unwritten = |error: io::Error| Diagnostic::error(root.location(ir), format!("cannot write the LLVM IR: {error}"));
+    let out = &mut BufWriter::new(out);
+    let mut module = module::Module::new(ir, root);
+    for op in root.regions(ir).iter().flat_map(|region| region.ops(ir)) {
+        module.flush(out).map_err(unwritten)?;
         if let Some(model) = op.interface::<dyn Function>(ir) {
             functions::write_function(ir, &mut module, op, model)?;
         } else if let Some(global) = Global::cast(ir, op) {
-            constants::write_global(ir, &mut module, global)?;
+            globals::Declaration::of(ir, global, weights)?.write(ir, out).map_err(unwritten)?;
         } else {
-            return Err(op.error(ir, "cannot be written as LLVM IR: a module may hold only functions and globals"));
+            return Err(refusal(ir, op, "it is not a function or a global of the core"));
         }
     }
-    Ok(module.finish())
+    module.finish(out).and_then(|()| out.flush()).map_err(unwritten)
 }
 
-/// The advice for anything on tensors.
-const BUFFERIZE_FIRST: &str = "run --one-shot-bufferize=bufferize-function-boundaries first";
-
-/// The error for an op that has no [`EmitLlvm`].
-fn left_over(ir: &Ir, op: Op) -> Diagnostic {
-    let has_tensors = op.operands(ir).iter().chain(op.results(ir)).any(|value| value.ty(ir).is_tensor(ir));
-    let advice = match op.def(ir).dialect() {
-        _ if !op.is_registered(ir) => "it is not registered",
-        _ if has_tensors => BUFFERIZE_FIRST,
-        "linalg" => "run --convert-linalg-to-loops first",
-        "affine" => "run --lower-affine first",
-        "scf" => "run --convert-scf-to-cf first",
-        "bufferization" => "run --convert-bufferization-to-memref first",
-        _ => "no pass lowers it",
-    };
-    op.error(ir, format_args!("cannot be written as LLVM IR: {advice}"))
+/// The error that `op` cannot be written, for this `reason`.
+fn refusal(ir: &Ir, op: Op, reason: impl std::fmt::Display) -> Diagnostic {
+    op.error(ir, format_args!("cannot be written as LLVM IR: {reason}"))
 }

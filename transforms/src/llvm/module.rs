@@ -1,71 +1,61 @@
-//! What the functions of a module share: symbol names, strings and declarations.
+//! What the functions of a module share: symbols, strings, types and declarations.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
-use hashbrown::{HashMap, HashSet};
-use tessir_dialects::interfaces::Function;
-use tessir_ir_core::{Ir, Op, Result, Visibility};
+use hashbrown::HashMap;
+use tessir_dialects::core::{CONSTRUCTOR, DESTRUCTOR};
+use tessir_ir_core::{Ir, Op};
 
-use super::aliasing::Aliasing;
-use super::functions::is_program_entry;
-use super::types::{Operand, PTR, quoted};
+use super::types::{LlvmType, Operand, PTR, commas, quoted};
+
+/// The lowest priority that is not reserved, so that a program's own constructors run later and its destructors earlier.
+const PRIORITY: u32 = 101;
+
+/// Several results whose type is longer than this get a name for it, since each of their fields repeats it.
+const MAX_SPELLED_FIELDS: usize = 8;
 
 pub(super) struct Module {
-    pub(super) aliasing: Aliasing,
-    /// The names of the symbols that are not called in LLVM what they are called in MLIR.
-    renamed: HashMap<String, String>,
-    /// The names that the module's symbols have in LLVM.
-    taken: HashSet<String>,
+    symbols: HashMap<String, Op>,
     strings: HashMap<Vec<u8>, usize>,
+    struct_names: HashMap<String, usize>,
     hinted_loops: usize,
-    /// Definitions and declarations, in order.
+    /// What is complete, and not yet written.
     text: String,
-    /// What the code needs beyond the module's own symbols, by name.
+    /// The declarations that the code needs beyond the module's own symbols, by name.
     support: BTreeMap<String, String>,
 }
 
 impl Module {
-    pub(super) fn new(ir: &Ir, root: Op, members: &[Op]) -> Result<Self> {
-        let symbols = members.iter().filter_map(|&op| Some((op, op.symbol_name(ir)?)));
+    pub(super) fn new(ir: &Ir, root: Op) -> Self {
+        let members = || root.regions(ir).iter().flat_map(|region| region.ops(ir));
         let mut module = Self {
-            aliasing: Aliasing::new(ir, root),
-            renamed: HashMap::new(),
-            taken: symbols.clone().map(|(_, name)| name.into()).collect(),
+            symbols: members().filter_map(|op| Some((op.symbol_name(ir)?.into(), op))).collect(),
             strings: HashMap::new(),
+            struct_names: HashMap::new(),
             hinted_loops: 0,
             text: String::new(),
             support: BTreeMap::new(),
         };
-        for (op, name) in symbols {
-            let is_usable = !name.is_empty() && !name.contains('\0') && !name.starts_with("llvm.");
-            op.require(ir, is_usable, "cannot be written as LLVM IR: LLVM allows no symbol of this name")?;
-            // A private `@free` or `@expf` must not take the calls that are meant for libc.
-            if is_local(ir, op) {
-                let local = module.unused_name(&format!("{name}.local"));
-                module.taken.remove(name);
-                module.taken.insert(local.clone());
-                module.renamed.insert(name.into(), local);
+        for (attr, keyword) in [("llvm.data_layout", "datalayout"), ("llvm.target_triple", "triple")] {
+            if let Some(text) = root.attr(ir, attr).and_then(|it| it.as_bytes(ir)).filter(|it| !it.is_empty()) {
+                module.add(&format!("target {keyword} = {}\n", quoted(text)));
             }
         }
-        Ok(module)
-    }
-
-    /// A name like `wanted` that no symbol of the module has.
-    pub(super) fn unused_name(&self, wanted: &str) -> String {
-        let mut name = wanted.to_owned();
-        while self.taken.contains(&name) {
-            name.push('_');
+        for (attr, list) in [(CONSTRUCTOR, "llvm.global_ctors"), (DESTRUCTOR, "llvm.global_dtors")] {
+            let names = members().filter(|op| op.attr(ir, attr).is_some()).filter_map(|op| op.symbol_name(ir));
+            let entry = |name| format!("{{ i32, ptr, ptr }} {{ i32 {PRIORITY}, {}, ptr null }}", global(name));
+            let entries: Vec<String> = names.map(entry).collect();
+            if !entries.is_empty() {
+                let count = entries.len();
+                module.add(&format!("@{list} = appending global [{count} x {{ i32, ptr, ptr }}] [{}]\n", commas(entries)));
+            }
         }
-        name
+        module
     }
 
-    pub(super) fn has_symbol(&self, name: &str) -> bool {
-        self.taken.contains(name)
-    }
-
-    /// The address of the symbol that MLIR calls `name`.
-    pub(super) fn address_of(&self, name: &str) -> Operand {
-        global(self.renamed.get(name).map_or(name, String::as_str))
+    pub(super) fn symbol(&self, name: &str) -> Option<Op> {
+        self.symbols.get(name).copied()
     }
 
     /// The address of `bytes` with a zero after them.
@@ -73,17 +63,35 @@ impl Module {
         let next = self.strings.len();
         let number = *self.strings.entry_ref(bytes).or_insert(next);
         if number == next {
-            let (length, text) = (bytes.len() + 1, quoted(bytes.iter().copied().chain([0])));
-            self.add(&format!("@{number} = private unnamed_addr constant [{length} x i8] c{text}\n"));
+            let text = quoted(&[bytes, &[0]].concat());
+            self.add(&format!("@{number} = private unnamed_addr constant [{} x i8] c{text}\n", bytes.len() + 1));
         }
         Operand::new(PTR, format_args!("@{number}"))
     }
 
-    /// The address of `name`, which `text` declares or defines unless the module does.
-    pub(super) fn require(&mut self, name: &str, text: impl FnOnce(&str) -> String) -> Operand {
+    /// What a function with results of these types returns.
+    pub(super) fn result_type(&mut self, mut types: Vec<LlvmType>) -> LlvmType {
+        if types.len() <= 1 {
+            return types.pop().unwrap_or(LlvmType::Void);
+        }
+        if types.len() <= MAX_SPELLED_FIELDS {
+            return LlvmType::Struct(types);
+        }
+        let spelled = LlvmType::Struct(types).to_string();
+        let next = self.struct_names.len();
+        let number = *self.struct_names.entry_ref(spelled.as_str()).or_insert(next);
+        let named = LlvmType::Named(format!("results.{number}"));
+        if number == next {
+            self.add(&format!("{named} = type {spelled}\n"));
+        }
+        named
+    }
+
+    /// The address of `name`, which `declaration` declares unless the module does.
+    pub(super) fn require(&mut self, name: &str, declaration: impl FnOnce(&str) -> String) -> Operand {
         let address = global(name);
-        if !self.taken.contains(name) && !self.support.contains_key(name) {
-            self.support.insert(name.into(), text(&address.text));
+        if !self.symbols.contains_key(name) && !self.support.contains_key(name) {
+            self.support.insert(name.into(), declaration(&address.text));
         }
         address
     }
@@ -99,31 +107,26 @@ impl Module {
         self.text.extend([text, "\n"]);
     }
 
-    pub(super) fn finish(mut self) -> String {
+    pub(super) fn flush(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(std::mem::take(&mut self.text).as_bytes())
+    }
+
+    pub(super) fn finish(mut self, out: &mut dyn Write) -> io::Result<()> {
         self.text.extend(self.support.values().flat_map(|text| [text, "\n"]));
         if self.hinted_loops > 0 {
             self.add("!0 = !{!\"llvm.loop.vectorize.enable\", i1 false}");
             self.text.extend((1..=self.hinted_loops).map(|node| format!("!{node} = distinct !{{!{node}, !0}}\n")));
         }
-        self.text
+        self.flush(out)
     }
 }
 
-/// Whether the module defines `symbol`, and no other object file can refer to it by its name.
-pub(super) fn is_local(ir: &Ir, symbol: Op) -> bool {
-    let is_hidden = symbol.visibility(ir) != Visibility::Public;
-    match symbol.interface::<dyn Function>(ir) {
-        Some(function) => function.body(ir, symbol).is_some() && (is_hidden || is_program_entry(ir, symbol, function)),
-        None => is_hidden && symbol.attr(ir, "initial_value").is_some(),
-    }
-}
-
-/// The address of the symbol that LLVM calls `name`.
+/// The address of the symbol `name`.
 pub(super) fn global(name: &str) -> Operand {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.');
     if name.bytes().all(is_plain) && !name.starts_with(|first: char| first.is_ascii_digit()) {
         Operand::new(PTR, format_args!("@{name}"))
     } else {
-        Operand::new(PTR, format_args!("@{}", quoted(name.bytes())))
+        Operand::new(PTR, format_args!("@{}", quoted(name.as_bytes())))
     }
 }

@@ -2,10 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use tessir_dialects::core::pointer_space;
 use tessir_ir_core::{Context, FloatFormat, Type, TypeKind};
-
-/// LLVM fails on much longer vectors, and some ops take an instruction for each lane.
-const MAX_LANES: i64 = 1 << 15;
 
 /// A type of LLVM IR. It displays as it is spelled there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,16 +17,19 @@ pub enum LlvmType {
     Float(FloatFormat),
     /// `ptr`.
     Pointer,
+    /// `ptr addrspace(3)`.
+    PointerIn(u32),
     /// `<4 x float>`.
     Vector(usize, Box<LlvmType>),
     /// `[4 x i64]`.
     Array(usize, Box<LlvmType>),
     /// `{ ptr, i64 }`.
     Struct(Vec<LlvmType>),
+    /// `%name`, which the module defines.
+    Named(String),
 }
 
 pub(super) const I1: LlvmType = LlvmType::Int(1);
-pub(super) const I8: LlvmType = LlvmType::Int(8);
 pub(super) const I32: LlvmType = LlvmType::Int(32);
 pub(super) const I64: LlvmType = LlvmType::Int(64);
 pub(super) const PTR: LlvmType = LlvmType::Pointer;
@@ -42,19 +43,29 @@ impl LlvmType {
             &TypeKind::Float(format) => float_name(format).map(|_| Self::Float(format))?,
             TypeKind::Function { .. } => PTR,
             TypeKind::Vector { scalable, element, .. } if !scalable.contains(&true) => {
-                let lanes = ty.element_count(cx).filter(|&lanes| lanes <= MAX_LANES)?;
-                Self::Vector(lanes as usize, Self::of(cx, *element)?.into())
+                Self::Vector(ty.element_count(cx)? as usize, Self::of(cx, *element)?.into())
             }
-            TypeKind::MemRef { shape, .. } => ty.strides_and_offset(cx).map(|_| Self::descriptor(shape.len()))?,
+            TypeKind::MemRef { shape, space, .. } => {
+                let space = space.map_or(Some(0), |space| space.as_int(cx)?.try_into().ok())?;
+                Self::descriptor(shape.len(), Self::pointer_in(space))
+            }
             TypeKind::UnrankedMemRef { .. } => Self::Struct(vec![I64, PTR]),
-            _ => return None,
+            _ => Self::pointer_in(pointer_space(cx, ty)?),
         })
     }
 
+    fn pointer_in(space: u32) -> Self {
+        if space == 0 { PTR } else { Self::PointerIn(space) }
+    }
+
     /// The allocated pointer, the aligned pointer, the offset, the sizes and the strides.
-    pub(super) fn descriptor(rank: usize) -> Self {
+    fn descriptor(rank: usize, pointer: Self) -> Self {
         let arrays = std::iter::repeat_n(Self::Array(rank, I64.into()), if rank == 0 { 0 } else { 2 });
-        Self::Struct([PTR, PTR, I64].into_iter().chain(arrays).collect())
+        Self::Struct([pointer.clone(), pointer, I64].into_iter().chain(arrays).collect())
+    }
+
+    pub(super) fn is_pointer(&self) -> bool {
+        matches!(self, Self::Pointer | Self::PointerIn(_))
     }
 
     /// The types within a struct or an array at any depth, each with the indices that lead to it, as in `, 3, 0`.
@@ -97,11 +108,6 @@ impl LlvmType {
         }
     }
 
-    /// An alignment that every buffer of such elements has.
-    pub(super) fn alignment(&self) -> i64 {
-        self.lane_bits().div_ceil(8).next_power_of_two().min(8).into()
-    }
-
     /// The type as the names of intrinsics spell it.
     pub(super) fn mangled(&self) -> String {
         match self {
@@ -109,6 +115,7 @@ impl LlvmType {
             Self::Float(FloatFormat::BF16) => "bf16".into(),
             Self::Float(format) => format!("f{}", format.bit_width()),
             Self::Pointer => "p0".into(),
+            Self::PointerIn(space) => format!("p{space}"),
             _ => self.to_string(),
         }
     }
@@ -136,6 +143,8 @@ impl Display for LlvmType {
                 None => write!(f, "i{}", format.bit_width()),
             },
             Self::Pointer => f.write_str("ptr"),
+            Self::PointerIn(space) => write!(f, "ptr addrspace({space})"),
+            Self::Named(name) => write!(f, "%{name}"),
             Self::Vector(lanes, lane) => write!(f, "<{lanes} x {lane}>"),
             Self::Array(length, element) => write!(f, "[{length} x {element}]"),
             Self::Struct(members) => write!(f, "{{ {} }}", commas(members)),
@@ -166,28 +175,13 @@ impl Operand {
         &self.text
     }
 
-    pub(super) fn index(value: i64) -> Self {
-        Self::new(I64, value)
-    }
-
     pub(super) fn poison(ty: LlvmType) -> Self {
         Self::new(ty, "poison")
-    }
-
-    /// The constant `text`, in each lane if `ty` is a vector.
-    pub(super) fn uniform(ty: &LlvmType, text: impl Display) -> Self {
-        let lane = Self::new(ty.lane().clone(), text);
-        ty.lanes().map_or(lane.clone(), |lanes| Self::vector(&vec![lane; lanes]))
     }
 
     /// A vector of constants, of which there is at least one.
     pub(super) fn vector(lanes: &[Self]) -> Self {
         Self::new(LlvmType::Vector(lanes.len(), lanes[0].ty.clone().into()), format_args!("<{}>", commas(lanes)))
-    }
-
-    /// The value of an integer constant.
-    pub(super) fn as_int(&self) -> Option<i64> {
-        self.text.parse().ok()
     }
 }
 
@@ -202,15 +196,20 @@ pub(super) fn commas(items: impl IntoIterator<Item: Display>) -> String {
 }
 
 /// `bytes` in quotes, as a name or a string constant needs them.
-pub(super) fn quoted(bytes: impl IntoIterator<Item = u8>) -> String {
+pub(super) fn quoted(bytes: &[u8]) -> String {
+    format!("\"{}\"", escape(bytes))
+}
+
+/// `bytes` as they stand between quotes.
+pub(super) fn escape(bytes: &[u8]) -> String {
     const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
-    let mut text = String::from('"');
-    for byte in bytes {
+    let mut text = String::with_capacity(3 * bytes.len());
+    for &byte in bytes {
         if matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\') {
             text.push(byte.into());
         } else {
             text.extend([b'\\', DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 15)]].map(char::from));
         }
     }
-    text + "\""
+    text
 }

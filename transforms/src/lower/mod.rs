@@ -1,31 +1,57 @@
-//! Passes that replace structured ops with plainer ones.
+//! Passes that replace structured ops with plainer ones, down to the [core].
 
 mod affine;
 mod aggregates;
+mod arith_expand;
+mod arithmetic;
+mod c_wrappers;
+pub mod core;
 mod linalg_to_loops;
+mod loops;
+mod memref_expand;
+mod outline;
 mod scf_to_cf;
+mod scopes;
+mod small_floats;
+mod strided;
+mod strided_metadata;
+mod threads;
 mod to_linalg;
 mod vector;
 
 pub use affine::LowerAffine;
 pub use aggregates::DecomposeAggregateOps;
+pub use arith_expand::ArithExpand;
+pub use c_wrappers::LlvmRequestCWrappers;
 pub use linalg_to_loops::{ConvertLinalgToAffineLoops, ConvertLinalgToLoops};
 pub(crate) use linalg_to_loops::{affine_bound, loop_sizes};
+pub use memref_expand::MemRefExpand;
 pub use scf_to_cf::ConvertScfToCf;
+#[allow(unused_imports)]
+pub(crate) use scf_to_cf::replace_parallel_loop;
+pub use scopes::OutlineAllocaScopes;
+pub use strided_metadata::ExpandStridedMetadata;
 use tessir_ir_core::pass::{Declared, PassDef};
 pub use to_linalg::{ConvertElementwiseToLinalg, ConvertTensorToLinalg, LinalgGeneralizeNamedOps};
 pub use vector::{ConvertVectorToScf, LowerVectorMask, LowerVectorOps, lower_vector_ops};
+pub use threads::{OutlineParallelLoops, THREADS};
 
 pub(crate) const PASSES: &[&PassDef] = &[
+    ArithExpand::DEF,
+    ConvertElementwiseToLinalg::DEF,
     ConvertLinalgToAffineLoops::DEF,
     ConvertLinalgToLoops::DEF,
     ConvertScfToCf::DEF,
-    LowerAffine::DEF,
-    ConvertElementwiseToLinalg::DEF,
     ConvertTensorToLinalg::DEF,
     ConvertVectorToScf::DEF,
     DecomposeAggregateOps::DEF,
+    ExpandStridedMetadata::DEF,
     LinalgGeneralizeNamedOps::DEF,
+    LlvmRequestCWrappers::DEF,
+    LowerAffine::DEF,
     LowerVectorMask::DEF,
     LowerVectorOps::DEF,
+    MemRefExpand::DEF,
+    OutlineAllocaScopes::DEF,
+    OutlineParallelLoops::DEF,
 ];

@@ -3,12 +3,13 @@
 use tessir_ir_core::pass::Pipeline;
 
 use super::{TensorToCfgPipeline, clean_up};
-use crate::lower::{ConvertScfToCf, LowerAffine};
+use crate::lower::{ConvertScfToCf, LowerAffine, OutlineAllocaScopes, OutlineParallelLoops};
 
 impl TensorToCfgPipeline {
     pub(super) fn lower(&self, pipeline: &mut Pipeline) {
         pipeline.add(LowerAffine::default());
         clean_up(pipeline);
-        pipeline.add(ConvertScfToCf::default());
+        pipeline.add(OutlineParallelLoops::default()).add(OutlineAllocaScopes::default());
+        pipeline.add(ConvertScfToCf { keep_tasks: true });
     }
 }

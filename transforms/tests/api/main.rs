@@ -5,6 +5,7 @@ mod buffer_plans;
 mod bufferize;
 mod buffers;
 mod decompositions;
+mod core;
 mod files;
 mod fusion;
 mod linalg;

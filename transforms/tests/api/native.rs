@@ -1,7 +1,7 @@
 //! Programs that clang compiles from our LLVM IR do what the interpreter does.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use tessir_ir_core::pass::Log;
@@ -11,28 +11,35 @@ use xtask::programs::{Family, seeds};
 
 use crate::linalg::interpret;
 
-fn in_crate(path: &str) -> std::path::PathBuf {
+fn in_crate(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// Compiles `program` with the pipeline, links it with the C `sources` and runs it, if there is a clang.
-fn run_natively(program: &str, sources: &[&str]) -> Option<Output> {
-    let clang = xtask::tools::for_test("clang")?;
+/// Compiles `program` with the pipeline, and writes its LLVM IR to a file in `folder`.
+fn write_llvm_ir(program: &str, folder: &Path) -> PathBuf {
     let (mut ir, module) = parse(&crate::context(), program);
     let lowered = crate::transform(&mut ir, module, "tensor-to-cfg-pipeline", &mut Log::default());
     let text = lowered.and_then(|()| to_llvm_ir(&ir, module)).unwrap_or_else(|error| panic!("{}", render(&ir, &error)));
+    let source = folder.join("program.ll");
+    fs::write(&source, text).unwrap();
+    source
+}
+
+/// Makes `output` with clang, if there is one.
+fn link(inputs: &[PathBuf], flags: &[&str], output: &Path) -> Option<()> {
+    let mut command = Command::new(xtask::tools::for_test("clang")?);
+    let compiled = command.args(["-O2", "-w"]).args(flags).args(inputs).args(["-lm", "-o"]).arg(output).output().unwrap();
+    assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
+    Some(())
+}
+
+/// Compiles `program`, links it with the C `sources` and runs it, if there is a clang.
+fn run_natively(program: &str, sources: &[&str]) -> Option<Output> {
     let folder = tempfile::tempdir().unwrap();
-    let [source, binary] = ["program.ll", "program"].map(|name| folder.path().join(name));
-    fs::write(&source, &text).unwrap();
-    let mut command = Command::new(clang);
-    command
-        .args(["-O2", "-w"])
-        .arg(source)
-        .args(sources.iter().map(|it| in_crate(it)))
-        .args(["-lm", "-o"])
-        .arg(&binary);
-    let compiled = command.output().unwrap();
-    assert!(compiled.status.success(), "{}in\n{text}", String::from_utf8_lossy(&compiled.stderr));
+    let mut inputs = vec![write_llvm_ir(program, folder.path())];
+    inputs.extend(sources.iter().map(|source| in_crate(source)));
+    let binary = folder.path().join("program");
+    link(&inputs, &[], &binary)?;
     Some(Command::new(binary).output().unwrap())
 }
 
@@ -102,4 +109,17 @@ fn a_failed_assertion_prints_its_message_as_text_and_aborts() {
         assert!(!output.status.success());
         assert_eq!(String::from_utf8_lossy(&output.stdout), "100%s \"sûr\"\\n\n");
     }
+}
+
+#[test]
+fn a_library_with_threads_is_called_twice_at_once_hooked_and_unloaded() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = write_llvm_ir(&fs::read_to_string(in_crate("tests/native/library.mlir")).unwrap(), folder.path());
+    let [library, host] = ["library.so", "host"].map(|name| folder.path().join(name));
+    let Some(()) = link(&[source], &["-shared", "-fPIC"], &library) else { return };
+    link(&[in_crate("tests/native/host.c")], &[], &host);
+    let output = Command::new(host).arg(library).output().unwrap();
+    let each_load = "callers 37 37\nchild 37, after a pause 37\n";
+    let expected = format!("{each_load}{each_load}hooked 37 in 300 loops\nthere is nothing to count\n");
+    assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stdout)), (Some(0), &*expected));
 }

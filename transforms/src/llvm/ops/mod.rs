@@ -1,19 +1,14 @@
-//! How each op of the built-in dialects is written.
+//! How each op of the core is written.
 
-mod access;
-mod allocation;
 mod arith;
 mod control;
-mod copy;
 mod math;
-mod print;
-mod transfer;
+mod memory;
 mod vector;
-mod views;
 
 use tessir_ir_core::{Op, OpDef, Registry, Result};
 
-use super::{EmitLlvm, Emitter, LlvmType, Operand};
+use super::{EmitLlvm, Emitter};
 
 type Model = fn(&mut Emitter, Op) -> Result;
 
@@ -38,30 +33,6 @@ macro_rules! models {
 use models;
 
 pub(crate) fn attach(registry: &mut Registry) {
-    let tables = [
-        access::MODELS,
-        allocation::MODELS,
-        arith::MODELS,
-        control::MODELS,
-        copy::MODELS,
-        math::MODELS,
-        print::MODELS,
-        transfer::MODELS,
-        vector::MODELS,
-        views::MODELS,
-    ];
+    let tables = [arith::MODELS, control::MODELS, math::MODELS, memory::MODELS, vector::MODELS];
     tables.into_iter().flatten().for_each(|(def, model)| registry.attach::<dyn EmitLlvm>(def, model));
-}
-
-/// Writes an op with one result, which `compute` gives from the operands and the type of the result's lanes.
-fn elementwise(
-    e: &mut Emitter,
-    op: Op,
-    compute: impl FnOnce(&mut Emitter, &[Operand], &LlvmType) -> Operand,
-) -> Result {
-    let result = op.results(e.ir)[0];
-    let (ty, operands) = (e.lower_type(result.ty(e.ir))?, e.values(op.operands(e.ir))?);
-    let computed = compute(e, &operands, ty.lane());
-    e.define(result, computed);
-    Ok(())
 }

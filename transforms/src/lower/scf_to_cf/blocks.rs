@@ -8,8 +8,6 @@ use tessir_dialects::cf::{Br, CondBr, Switch};
 use tessir_dialects::scf::{ExecuteRegion, For, If, IndexSwitch, While, Yield};
 use tessir_ir_core::{ApInt, Block, Builder, InsertPoint, Ir, Op, Region, Type, Value};
 
-use super::is_structured;
-
 type Values = SmallVec<[Value; 4]>;
 
 /// Lowers the structured ops of `region`, and those nested in them.
@@ -36,13 +34,12 @@ impl Layout<'_> {
             if self.current != origin {
                 self.ir.move_op(op, InsertPoint::End(self.current));
             }
-            if is_structured(self.ir, op) {
-                self.lower(op);
-            }
+            self.lower(op);
         }
         self.current.last_op(self.ir)
     }
 
+    /// Lowers `op` if it is sequential control flow.
     fn lower(&mut self, op: Op) {
         if let Some(op) = For::cast(self.ir, op) {
             if counter_may_wrap(self.ir, op) { self.lower_wrapping_for(op) } else { self.lower_for(op) }
@@ -237,8 +234,6 @@ fn advance(builder: &mut Builder, op: For, counter: Value) -> Value {
 }
 
 /// Whether the last step may take the counter past the end of its type, and so back below the bound.
-///
-/// An `index` that is not constant is taken to stay a step away from that end, as any size does.
 fn counter_may_wrap(ir: &Ir, op: For) -> bool {
     let constant = |value: Value| value.constant(ir)?.as_ap_int(ir);
     match (constant(op.upper(ir)), constant(op.step(ir))) {
@@ -247,6 +242,6 @@ fn counter_may_wrap(ir: &Ir, op: For) -> bool {
             let greatest = upper + &(step - &ApInt::from_i64(step.width(), 1));
             less_than(ir, op).holds(&greatest, upper)
         }
-        _ => op.step(ir).ty(ir) != Type::INDEX,
+        _ => true,
     }
 }

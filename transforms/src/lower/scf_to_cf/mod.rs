@@ -3,23 +3,30 @@
 mod blocks;
 mod sequential;
 
+pub(crate) use sequential::replace_parallel_loop;
 use tessir_dialects::scf::{ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, Reduce, While};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Region, Result, Trait, pass};
 
+use super::threads::TaskLoop;
+
 pass! {
     /// Lowers the ops of `scf` to blocks and the branches of `cf`. Parallel loops become sequential ones.
-    pub struct ConvertScfToCf("convert-scf-to-cf", Function);
+    pub struct ConvertScfToCf("convert-scf-to-cf", Function) {
+        /// Keeps the loops that `--outline-parallel-loops` has left for threads.
+        keep_tasks: bool = false,
+    }
 }
 
 impl Pass for ConvertScfToCf {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let structured: Vec<Op> = root.walk(ir).filter(|&op| is_structured(ir, op)).collect();
+        let is_kept = |op: Op| self.keep_tasks && TaskLoop::cast(ir, op).is_some();
+        let structured: Vec<Op> = root.walk(ir).filter(|&op| is_structured(ir, op) && !is_kept(op)).collect();
         structured.iter().try_for_each(|&op| require_lowerable(ir, op))?;
         let mut hosts: Vec<Region> = structured.iter().filter_map(|&op| host_of(ir, op)).collect();
         hosts.sort_unstable();
         hosts.dedup();
-        structured.iter().for_each(|&op| sequential::replace_parallel_loop(ir, op));
+        structured.iter().for_each(|&op| replace_parallel_loop(ir, op));
         hosts.into_iter().for_each(|region| blocks::flatten_region(ir, region));
         log.count("lowered-ops", structured.len());
         Ok(())

@@ -5,7 +5,7 @@ use tessir_dialects::shaped::Mixed;
 use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Value};
 
 /// Does nothing unless `op` is an `scf.parallel` or an `scf.forall`.
-pub(super) fn replace_parallel_loop(ir: &mut Ir, op: Op) {
+pub(crate) fn replace_parallel_loop(ir: &mut Ir, op: Op) {
     if let Some(parallel) = Parallel::cast(ir, op) {
         replace_parallel(&mut Builder::before(ir, op), parallel);
     } else if let Some(forall) = Forall::cast(ir, op) {

@@ -1,0 +1,113 @@
+//! Replaces the ops of `arith` that processors lack with plainer ones.
+
+use tessir_dialects::arith::{FloatPredicate, IntPredicate, *};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value, pass};
+
+use super::arithmetic::{Arithmetic, Extension};
+use super::small_floats;
+
+pass! {
+    /// Expands rounding divisions and the minima and maxima of `arith` into comparisons, selects and plain arithmetic.
+    pub struct ArithExpand("arith-expand", Function) {
+        /// Expands `arith.extf` and `arith.truncf` between `bf16` and `f32` into integer ops too.
+        include_bf16: bool = false,
+    }
+}
+
+impl Pass for ArithExpand {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        for op in root.walk(ir).filter(|&op| self.expands(ir, op)).collect::<Vec<_>>() {
+            let b = &mut Builder::before(ir, op);
+            let expanded = rounding_division(b, op).or_else(|| extreme(b, op)).unwrap_or_else(|| {
+                let input = op.operands(b)[0];
+                let lane = op.results(b)[0].ty(b).element_or_self(b);
+                if lane == Type::BF16 { small_floats::narrow(b, input, lane) } else { small_floats::widen(b, input) }
+            });
+            ir.replace(op, &[expanded]);
+            log.count("expanded-ops", 1);
+        }
+        Ok(())
+    }
+}
+
+impl ArithExpand {
+    fn expands(&self, ir: &Ir, op: Op) -> bool {
+        let divisions = [CeilDivSI::DEF, CeilDivUI::DEF, FloorDivSI::DEF];
+        let integer_extremes = [MaxSI::DEF, MaxUI::DEF, MinSI::DEF, MinUI::DEF];
+        let float_extremes = [MaximumF::DEF, MinimumF::DEF, MaxNumF::DEF, MinNumF::DEF];
+        let is_listed = divisions.iter().chain(&integer_extremes).chain(&float_extremes).any(|&def| def == op.def(ir));
+        // The expansions need constants of the op's type, which a tensor of unknown size cannot have.
+        let has_constants = |value: &Value| !value.ty(ir).is_tensor(ir) || value.ty(ir).has_static_shape(ir);
+        (is_listed || (self.include_bf16 && converts_bf16(ir, op))) && op.results(ir).iter().all(has_constants)
+    }
+}
+
+fn converts_bf16(ir: &Ir, op: Op) -> bool {
+    let lanes = |values: &[Value]| values[0].ty(ir).element_or_self(ir);
+    let goes = |from, to| lanes(op.operands(ir)) == from && lanes(op.results(ir)) == to;
+    (ExtF::cast(ir, op).is_some() && goes(Type::BF16, Type::F32))
+        || TruncF::cast(ir, op).is_some_and(|it| it.rounding(ir).is_none() && goes(Type::F32, Type::BF16))
+}
+
+/// A division that rounds up or down, as one that rounds toward zero and a step where that is the wrong way.
+pub(super) fn rounding_division(b: &mut Builder, op: Op) -> Option<Value> {
+    let (divide, sign_test, step) = match op.def(b) {
+        def if def == CeilDivUI::DEF => (DivUI::DEF, None, AddI::DEF),
+        def if def == CeilDivSI::DEF => (DivSI::DEF, Some(IntPredicate::Sge), AddI::DEF),
+        def if def == FloorDivSI::DEF => (DivSI::DEF, Some(IntPredicate::Slt), SubI::DEF),
+        _ => return None,
+    };
+    let &[dividend, divisor] = op.operands(b) else { return None };
+    let quotient = b.binary(divide, dividend, divisor);
+    let multiple = b.binary(MulI::DEF, quotient, divisor);
+    let mut moves = b.compare(IntPredicate::Ne, multiple, dividend);
+    if let Some(sign_test) = sign_test {
+        let sign = b.binary(XOrI::DEF, dividend, divisor);
+        let has_sign = b.compare(sign_test, sign, 0);
+        moves = b.binary(AndI::DEF, moves, has_sign);
+    }
+    let lane = quotient.ty(b).element_or_self(b);
+    let distance = b.resize_int(moves, lane, Extension::Zero);
+    Some(b.binary(step, quotient, distance))
+}
+
+fn extreme(b: &mut Builder, op: Op) -> Option<Value> {
+    let &[lhs, rhs] = op.operands(b) else { return None };
+    let predicate = match op.def(b) {
+        def if def == MaxSI::DEF => IntPredicate::Sgt,
+        def if def == MaxUI::DEF => IntPredicate::Ugt,
+        def if def == MinSI::DEF => IntPredicate::Slt,
+        def if def == MinUI::DEF => IntPredicate::Ult,
+        _ => return float_extreme(b, op),
+    };
+    let wins = b.compare(predicate, lhs, rhs);
+    Some(b.select(wins, lhs, rhs))
+}
+
+/// The greater or the lesser of two floats, with -0.0 below 0.0.
+fn float_extreme(b: &mut Builder, op: Op) -> Option<Value> {
+    let &[lhs, rhs] = op.operands(b) else { return None };
+    let is_maximum = [MaximumF::DEF, MaxNumF::DEF].contains(&op.def(b));
+    let wins = b.compare_floats(if is_maximum { FloatPredicate::Ogt } else { FloatPredicate::Olt }, lhs, rhs);
+    let ordered = b.select(wins, lhs, rhs);
+
+    // Equal floats differ at most in the sign of a zero.
+    let are_equal = b.compare_floats(FloatPredicate::Oeq, lhs, rhs);
+    let [lhs_bits, rhs_bits] = [lhs, rhs].map(|side| b.bits_of(side));
+    let merged = b.binary(if is_maximum { AndI::DEF } else { OrI::DEF }, lhs_bits, rhs_bits);
+    let lane = lhs.ty(b).element_or_self(b);
+    let tied = b.convert(Bitcast::DEF, merged, lane);
+    let of_numbers = b.select(are_equal, tied, ordered);
+
+    // A comparison with NaN has chosen `rhs`.
+    let keeps_nan = [MaximumF::DEF, MinimumF::DEF].contains(&op.def(b));
+    let tested = if keeps_nan { lhs } else { rhs };
+    let is_nan = b.compare_floats(FloatPredicate::Uno, tested, tested);
+    Some(b.select(is_nan, lhs, of_numbers))
+}
+
+/// `arith.maxnumf` and `arith.minnumf`, which LLVM's own instructions would let choose either zero.
+pub(super) fn extreme_number(b: &mut Builder, op: Op) -> Option<Value> {
+    [MaxNumF::DEF, MinNumF::DEF].contains(&op.def(b)).then(|| float_extreme(b, op)).flatten()
+}

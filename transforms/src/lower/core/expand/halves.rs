@@ -1,0 +1,117 @@
+//! Arithmetic on the 16-bit floats that a back end only stores.
+//!
+//! An `f32` has more than twice their digits, so a sum, a product, a quotient or a root that is worked out in it and
+//! rounded again is the correctly rounded one.
+
+use tessir_dialects::arith::{FloatPredicate, IntPredicate, *};
+use tessir_dialects::math;
+use tessir_ir_core::{Builder, Op, OpState, Result, Type, Value};
+
+use super::{Expansion, one};
+use crate::lower::arithmetic::{Arithmetic, Extension, lane_bits};
+use crate::lower::core::{Floats, refusal};
+use crate::lower::small_floats::{make_odd, narrow, to_single_rounding_to_odd, widen};
+
+/// The bits of the integers that are all `f64`s.
+const EXACT_BITS: u32 = 53;
+
+pub(super) fn expand(b: &mut Builder, op: Op, floats: Floats) -> Result<Expansion> {
+    let involves_one = op.operands(b).iter().chain(op.results(b)).any(|value| floats.emulates(b, value.ty(b)));
+    let def = op.def(b);
+    if !involves_one || [Constant::DEF, Select::DEF, Bitcast::DEF, ScalingExtF::DEF, ScalingTruncF::DEF].contains(&def) {
+        return Ok(None);
+    }
+    let operands = op.operands(b).to_vec();
+    let ty = op.results(b)[0].ty(b);
+    let lane = ty.element_or_self(b);
+    if let Some(bits) = change_sign(b, op) {
+        return Ok(one(b.convert(Bitcast::DEF, bits, lane)));
+    }
+    let widened = |operand: Value| if floats.emulates(b, operand.ty(b)) { widen(b, operand) } else { operand };
+    let operands: Vec<Value> = operands.into_iter().map(widened).collect();
+    let wide = match def {
+        _ if def == ExtF::DEF => return Ok(one(b.resize_float(operands[0], lane))),
+        _ if def == TruncF::DEF => operands[0],
+        _ if def == SIToFP::DEF => from_integer(b, op, Extension::Sign)?,
+        _ if def == UIToFP::DEF => from_integer(b, op, Extension::Zero)?,
+        _ if def == math::Fma::DEF => fused_multiply_add(b, &operands),
+        _ => {
+            let mut state = OpState::of(b, op);
+            state.operands_mut().copy_from_slice(&operands);
+            state.clear_results().add_results(&[if lane.is_float(b) { ty.with_element(b, Type::F32) } else { ty }]);
+            b.create(&state).results(b)[0]
+        }
+    };
+    if !lane.is_float(b) {
+        return Ok(one(wide));
+    }
+    let single = if lane_bits(b, wide.ty(b)) > 32 { to_single_rounding_to_odd(b, wide) } else { wide };
+    Ok(one(narrow(b, single, lane)))
+}
+
+/// A product of floats that needs no further expansion.
+pub(super) fn multiply(b: &mut Builder, lhs: Value, rhs: Value, floats: Floats) -> Value {
+    let ty = lhs.ty(b);
+    if !floats.emulates(b, ty) {
+        return b.binary(MulF::DEF, lhs, rhs);
+    }
+    let [lhs, rhs] = [lhs, rhs].map(|factor| widen(b, factor));
+    let product = b.binary(MulF::DEF, lhs, rhs);
+    narrow(b, product, ty)
+}
+
+/// The bits of the result of an op that touches only the sign, and so keeps a NaN as it is.
+fn change_sign(b: &mut Builder, op: Op) -> Option<Value> {
+    const SIGN: i64 = -0x8000;
+    let def = op.def(b);
+    if ![NegF::DEF, math::AbsF::DEF, math::CopySign::DEF].contains(&def) {
+        return None;
+    }
+    let bits = b.bits_of(op.operands(b)[0]);
+    if def == NegF::DEF {
+        return Some(b.binary(XOrI::DEF, bits, SIGN));
+    }
+    let size = b.binary(AndI::DEF, bits, !SIGN);
+    let Some(&source) = op.operands(b).get(1) else { return Some(size) };
+    let source = b.bits_of(source);
+    let sign = b.binary(AndI::DEF, source, SIGN);
+    Some(b.binary(OrI::DEF, size, sign))
+}
+
+/// A float that rounds as the integer does.
+fn from_integer(b: &mut Builder, op: Op, extension: Extension) -> Result<Value> {
+    let mut integer = op.operands(b)[0];
+    let width = lane_bits(b, integer.ty(b));
+    if width > 64 {
+        return Err(refusal(b, op, "an integer that becomes a 16-bit float has 64 bits at most"));
+    }
+    if width > EXACT_BITS {
+        // The low bits of a large integer matter only in whether any is set.
+        let low_bits = (1_i64 << (width - EXACT_BITS)) - 1;
+        let low = b.binary(AndI::DEF, integer, low_bits);
+        let carry = b.binary(AddI::DEF, low, low_bits);
+        let sticky = b.binary(OrI::DEF, integer, carry);
+        let shortened = b.binary(AndI::DEF, sticky, !low_bits);
+        let size = if extension == Extension::Sign { b.unary(math::AbsI::DEF, integer) } else { integer };
+        let is_large = b.compare(IntPredicate::Uge, size, 1_i64 << (EXACT_BITS - 1));
+        integer = b.select(is_large, shortened, integer);
+    }
+    let working = if width <= 24 { Type::F32 } else { Type::F64 };
+    Ok(b.convert(op.def(b), integer, working))
+}
+
+/// An `f64` that rounds as `a * b + c` does. The product is exact, and the error of the sum can be had exactly.
+fn fused_multiply_add(b: &mut Builder, operands: &[Value]) -> Value {
+    let [x, y, addend] = [0, 1, 2].map(|position| b.resize_float(operands[position], Type::F64));
+    let product = b.binary(MulF::DEF, x, y);
+    let sum = b.binary(AddF::DEF, product, addend);
+    let taken_addend = b.binary(SubF::DEF, sum, product);
+    let taken_product = b.binary(SubF::DEF, sum, taken_addend);
+    let lost_addend = b.binary(SubF::DEF, addend, taken_addend);
+    let lost_product = b.binary(SubF::DEF, product, taken_product);
+    let error = b.binary(AddF::DEF, lost_addend, lost_product);
+    let is_inexact = b.compare_floats(FloatPredicate::One, error, 0.0);
+    let agreement = b.binary(MulF::DEF, error, sum);
+    let is_too_large = b.compare_floats(FloatPredicate::Olt, agreement, 0.0);
+    make_odd(b, sum, is_inexact, is_too_large)
+}

@@ -1,0 +1,156 @@
+//! Bodies for the functions of MLIR's runner, such as `printMemrefF32`, where a module declares them.
+//!
+//! They are weak, so that a program that links its own goes on using those.
+
+use hashbrown::HashMap;
+use tessir_dialects::arith::{DivF, MulI, SIToFP, index_constant};
+use tessir_dialects::func::Func;
+use tessir_dialects::{core, memref};
+use tessir_ir_core::{Builder, Context, Ir, Op, Type, TypeKind, Value};
+
+use super::entries::{C_INTERFACE, PACKED_INTERFACE};
+use super::layout::memory_layout;
+use super::pointers::{Pointers, declare_function, define_function};
+use super::print::print_number;
+use super::symbols::{FreshNames, make_private, make_weak};
+use super::{members, runtime};
+use crate::lower::arithmetic::{Arithmetic, Extension};
+
+const ELEMENTS: [&str; 11] = ["BF16", "C32", "C64", "F16", "F32", "F64", "I8", "I16", "I32", "I64", "Ind"];
+
+/// What may stand between `printMemref` and the name of the element.
+const FORMS: [&str; 7] = ["", "0d", "1d", "2d", "3d", "4d", "Shape"];
+
+#[derive(Clone, Copy)]
+enum Routine {
+    Text(&'static str),
+    Integer(Extension),
+    Float,
+    MemRef,
+    MemRefShape,
+    Seconds,
+    Nanoseconds,
+}
+
+impl Routine {
+    fn of(ir: &Ir, declaration: Func) -> Option<Self> {
+        let name = declaration.sym_name(ir);
+        Some(match (name, declaration.argument_types(ir), declaration.result_types(ir)) {
+            ("printOpen", [], []) => Self::Text("( "),
+            ("printClose", [], []) => Self::Text(" )"),
+            ("printComma", [], []) => Self::Text(", "),
+            ("printNewline", [], []) => Self::Text("\n"),
+            ("printI64", [Type::I64 | Type::INDEX], []) => Self::Integer(Extension::Sign),
+            ("printU64", [Type::I64 | Type::INDEX], []) => Self::Integer(Extension::Zero),
+            ("printF16" | "printBF16" | "printF32" | "printF64", [ty], []) if ty.is_float(ir) => Self::Float,
+            ("rtclock", [], [Type::F64]) => Self::Seconds,
+            ("nanoTime", [], [Type::I64]) => Self::Nanoseconds,
+            (_, &[ty], []) if ty.is_memref(ir) && is_printable(ir, ty.element_or_self(ir)) => {
+                let suffix = name.strip_prefix("printMemref")?;
+                let form = ELEMENTS.iter().filter_map(|it| suffix.strip_suffix(it)).find(|it| FORMS.contains(it))?;
+                if form == "Shape" { Self::MemRefShape } else { Self::MemRef }
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// A complex number is a vector of its two parts by now.
+fn is_printable(cx: &Context, element: Type) -> bool {
+    let is_complex = element.element_count(cx) == Some(2) && element.element_or_self(cx).is_float(cx);
+    is_complex || element.is_float(cx) || [Type::I8, Type::I16, Type::I32, Type::I64, Type::INDEX].contains(&element)
+}
+
+/// Defines the declared functions of the runner. One with a C interface stays a declaration, and is given with the
+/// function that is to stand behind that interface.
+pub(super) fn define_runner_functions(ir: &mut Ir, module: Op) -> HashMap<Func, Func> {
+    let is_open = |function: &Func| function.entry(ir).is_none() && function.attr(ir, PACKED_INTERFACE).is_none();
+    let declarations = members(ir, module).filter_map(|op| Func::cast(ir, op)).filter(is_open);
+    let routines: Vec<_> = declarations.filter_map(|function| Some((function, Routine::of(ir, function)?))).collect();
+    let mut names = FreshNames::new(ir, module);
+    let mut defaults = HashMap::new();
+    for (declaration, routine) in routines {
+        let mut helper = |ir: &mut Ir, role: &str, ty: Type| {
+            let name = names.like(&format!("{}.{role}", declaration.sym_name(ir)));
+            let function = declare_function(ir, module, &name, ty, declaration.location(ir));
+            make_private(ir, function);
+            function
+        };
+        let mut function = declaration;
+        if declaration.attr(ir, C_INTERFACE).is_some() {
+            function = helper(ir, "default", declaration.function_type(ir));
+            defaults.insert(declaration, function);
+        } else {
+            make_weak(ir, declaration);
+        }
+        let element_printer = matches!(routine, Routine::MemRef).then(|| {
+            let printer = helper(ir, "element", ir.function_type(&[core::pointer_type(ir)], &[]));
+            let element = declaration.argument_types(ir)[0].element_or_self(ir);
+            define_function(ir, printer, |b, address| print_element(b, address[0], element));
+            printer
+        });
+        define_function(ir, function, |b, arguments| run(b, routine, arguments, element_printer));
+    }
+    defaults
+}
+
+fn run(b: &mut Builder, routine: Routine, arguments: &[Value], element_printer: Option<Func>) -> Vec<Value> {
+    match routine {
+        Routine::Text(text) => runtime::print_text(b, text.as_bytes()),
+        Routine::Integer(extension) => {
+            let number = b.resize_int(arguments[0], Type::I64, extension);
+            runtime::print_integer(b, number, extension);
+        }
+        Routine::Float => print_number(b, arguments[0]),
+        Routine::MemRef | Routine::MemRefShape => print_memref(b, arguments[0], element_printer),
+        Routine::Seconds => {
+            let now = runtime::microseconds(b);
+            let now = b.convert(SIToFP::DEF, now, Type::F64);
+            return vec![b.binary(DivF::DEF, now, 1e6)];
+        }
+        Routine::Nanoseconds => {
+            let now = runtime::microseconds(b);
+            return vec![b.binary(MulI::DEF, now, 1000)];
+        }
+    }
+    Vec::new()
+}
+
+/// Prints the descriptor, and the elements if there is a function for them.
+fn print_memref(b: &mut Builder, memref: Value, element_printer: Option<Func>) {
+    let ty = memref.ty(b);
+    let element = ty.element_or_self(b);
+    let unranked = b.intern_type(TypeKind::UnrankedMemRef { element, space: ty.memory_space(b) });
+    runtime::print_text(b, if ty == unranked { b"Unranked " } else { b"" });
+    let memref = memref::cast(b, memref, unranked);
+    runtime::print_descriptor(b, memref);
+    if let Some((printer, layout)) = element_printer.zip(memory_layout(b, element)) {
+        let name = printer.sym_name(b).to_owned();
+        let printer = b.address_of(&name);
+        let bytes = index_constant(b, layout.size);
+        runtime::print_text(b, b" data = \n");
+        runtime::print_elements(b, memref, bytes, printer);
+    }
+    runtime::print_text(b, b"\n");
+}
+
+fn print_element(b: &mut Builder, address: Value, ty: Type) -> Vec<Value> {
+    if ty == Type::I8 {
+        // The runner takes a byte for a letter.
+        let length = index_constant(b, 1);
+        runtime::print_bytes(b, address, length);
+        return Vec::new();
+    }
+    let element = core::Load::build(b, address, ty).result(b);
+    if !ty.is_vector(b) {
+        print_number(b, element);
+        return Vec::new();
+    }
+    for (lane, before) in [(0, b"("), (1, b",")] {
+        runtime::print_text(b, before);
+        let part = b.extract_lane(element, lane);
+        print_number(b, part);
+    }
+    runtime::print_text(b, b")");
+    Vec::new()
+}
