@@ -5,6 +5,7 @@ mod aggregates;
 mod bufferization;
 mod builtin;
 mod cf;
+mod core;
 mod func;
 mod linalg;
 mod memref;
@@ -48,6 +49,7 @@ pub(crate) fn register(registry: &mut Registry) {
         bufferization::MODELS,
         builtin::MODELS,
         cf::MODELS,
+        core::MODELS,
         func::MODELS,
         linalg::MODELS,
         memref::MODELS,
