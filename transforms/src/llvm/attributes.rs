@@ -48,7 +48,8 @@ const LOWERED: [&str; 3] = ["llvm.bareptr", "llvm.emit_c_interface", "llvm.linka
 /// Checks that `symbol` has no attribute for LLVM but the `translated` ones and those that every symbol may have.
 pub(super) fn check_known(ir: &Ir, symbol: Op, translated: &[&str]) -> Result {
     let is_lost = |name: &&str| {
-        UNTRANSLATED.contains(name) || (name.starts_with("llvm.") && !LOWERED.contains(name) && !translated.contains(name))
+        UNTRANSLATED.contains(name)
+            || (name.starts_with("llvm.") && !LOWERED.contains(name) && !translated.contains(name))
     };
     match symbol.discardable_attrs(ir).iter().map(|(name, _)| name.as_str(ir)).find(is_lost) {
         Some(name) => Err(refusal(ir, symbol, format_args!("its attribute '{name}' has no translation"))),
@@ -88,7 +89,9 @@ pub(super) fn function_attributes(ir: &Ir, function: Op) -> Result<String> {
         parts.push(passed_through(ir, entry).ok_or_else(|| refusal(ir, function, "its 'passthrough' is malformed"))?);
     }
     for (name, key) in [("target_cpu", "target-cpu"), ("tune_cpu", "tune-cpu")] {
-        parts.extend(function.attr(ir, name).and_then(|it| it.as_bytes(ir)).map(|it| format!("\"{key}\"={}", quoted(it))));
+        parts.extend(
+            function.attr(ir, name).and_then(|it| it.as_bytes(ir)).map(|it| format!("\"{key}\"={}", quoted(it))),
+        );
     }
     parts.extend(section(ir, function));
     parts.extend(function.attr(ir, "alignment").and_then(|it| it.as_int(ir)).map(|bytes| format!("align {bytes}")));
@@ -115,10 +118,18 @@ pub(super) fn value_attributes(ir: &Ir, op: Op, list: &str, position: usize, ty:
         let part = match (keyword, value.as_int(ir)) {
             ("signext" | "zeroext", _) if matches!(ty, LlvmType::Int(_)) => keyword.into(),
             ("inreg" | "noundef", _) => keyword.into(),
-            ("noalias" | "nocapture" | "nofree" | "nonnull" | "readnone" | "readonly" | "writeonly", _) => keyword.into(),
+            ("noalias" | "nocapture" | "nofree" | "nonnull" | "readnone" | "readonly" | "writeonly", _) => {
+                keyword.into()
+            }
             ("align", Some(bytes)) => format!("align {bytes}"),
             ("dereferenceable" | "dereferenceable_or_null", Some(bytes)) => format!("{keyword}({bytes})"),
-            _ => return Err(refusal(ir, op, format_args!("the attribute 'llvm.{keyword}' of a '{ty}' has no translation"))),
+            _ => {
+                return Err(refusal(
+                    ir,
+                    op,
+                    format_args!("the attribute 'llvm.{keyword}' of a '{ty}' has no translation"),
+                ));
+            }
         };
         if ty.is_pointer() || matches!(keyword, "signext" | "zeroext" | "inreg" | "noundef") {
             text.extend([&part, " "]);

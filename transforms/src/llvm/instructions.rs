@@ -11,7 +11,13 @@ impl Emitter<'_> {
     }
 
     /// The address of a function that takes these arguments and has these `attributes`.
-    pub(super) fn declare(&mut self, name: &str, attributes: &str, result: &LlvmType, arguments: &[Operand]) -> Operand {
+    pub(super) fn declare(
+        &mut self,
+        name: &str,
+        attributes: &str,
+        result: &LlvmType,
+        arguments: &[Operand],
+    ) -> Operand {
         let types = arguments.iter().map(Operand::ty);
         self.module.require(name, |name| format!("declare {result} {name}({}){attributes}", commas(types)))
     }
@@ -27,7 +33,11 @@ impl Emitter<'_> {
 
     /// Converts `value` to the type `ty`, unless it has that.
     pub(super) fn convert(&mut self, opcode: &str, value: &Operand, ty: LlvmType) -> Operand {
-        if ty == value.ty { value.clone() } else { self.instruction(ty.clone(), format_args!("{opcode} {value} to {ty}")) }
+        if ty == value.ty {
+            value.clone()
+        } else {
+            self.instruction(ty.clone(), format_args!("{opcode} {value} to {ty}"))
+        }
     }
 
     /// The lanes of two vectors at these positions. A negative one gives poison.

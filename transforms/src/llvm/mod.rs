@@ -68,7 +68,8 @@ pub fn to_llvm_ir(ir: &Ir, root: Op) -> Result<String> {
 /// If an op or an attribute has no translation, or `out` fails.
 pub fn write_llvm_ir(ir: &Ir, root: Op, weights: Weights, out: &mut dyn Write) -> Result {
     let _pass = tracing::info_span!("pass", name = %"write-llvm-ir").entered();
-    let unwritten = |error: io::Error| Diagnostic::error(root.location(ir), format!("cannot write the LLVM IR: {error}"));
+    let unwritten =
+        |error: io::Error| Diagnostic::error(root.location(ir), format!("cannot write the LLVM IR: {error}"));
     let out = &mut BufWriter::new(out);
     let mut module = module::Module::new(ir, root);
     for op in root.regions(ir).iter().flat_map(|region| region.ops(ir)) {

@@ -48,7 +48,10 @@ impl Module {
             let entries: Vec<String> = names.map(entry).collect();
             if !entries.is_empty() {
                 let count = entries.len();
-                module.add(&format!("@{list} = appending global [{count} x {{ i32, ptr, ptr }}] [{}]\n", commas(entries)));
+                module.add(&format!(
+                    "@{list} = appending global [{count} x {{ i32, ptr, ptr }}] [{}]\n",
+                    commas(entries)
+                ));
             }
         }
         module

@@ -1,6 +1,7 @@
 //! Replaces the ops of `arith` that processors lack with plainer ones.
 
 use tessir_dialects::arith::{FloatPredicate, IntPredicate, *};
+use tessir_dialects::linalg;
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value, pass};
 
@@ -17,6 +18,7 @@ pass! {
 
 impl Pass for ArithExpand {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        linalg::generalize_where(ir, root, |ir, op| self.expands(ir, op));
         for op in root.walk(ir).filter(|&op| self.expands(ir, op)).collect::<Vec<_>>() {
             let b = &mut Builder::before(ir, op);
             let expanded = rounding_division(b, op).or_else(|| extreme(b, op)).unwrap_or_else(|| {

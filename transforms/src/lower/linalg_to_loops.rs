@@ -37,6 +37,7 @@ enum Loops {
 }
 
 fn lower_all(ir: &mut Ir, root: Op, loops: Loops, log: &mut Log) -> Result {
+    super::aggregates::decompose_on_buffers(ir, root);
     let ops: Vec<_> =
         root.walk(ir).filter_map(|op| Structured::cast(ir, op)).filter(|op| op.is_on_buffers(ir)).collect();
     log.count("lowered-ops", ops.len());

@@ -32,9 +32,9 @@ pub(crate) use scf_to_cf::replace_parallel_loop;
 pub use scopes::OutlineAllocaScopes;
 pub use strided_metadata::ExpandStridedMetadata;
 use tessir_ir_core::pass::{Declared, PassDef};
+pub use threads::{OutlineParallelLoops, THREADS};
 pub use to_linalg::{ConvertElementwiseToLinalg, ConvertTensorToLinalg, LinalgGeneralizeNamedOps};
 pub use vector::{ConvertVectorToScf, LowerVectorMask, LowerVectorOps, lower_vector_ops};
-pub use threads::{OutlineParallelLoops, THREADS};
 
 pub(crate) const PASSES: &[&PassDef] = &[
     ArithExpand::DEF,

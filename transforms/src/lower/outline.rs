@@ -54,7 +54,8 @@ impl Outliner {
         }
 
         let callee = ir.ident(&name);
-        let call = Call::build(&mut Builder::new(ir, InsertPoint::Before(terminator), location), &passed, callee, &results);
+        let call =
+            Call::build(&mut Builder::new(ir, InsertPoint::Before(terminator), location), &passed, callee, &results);
         let outputs = call.outputs(ir).to_vec();
         ir.set_operands(terminator, &outputs);
         Some(call)

@@ -22,12 +22,17 @@ pass! {
 impl Pass for OutlineParallelLoops {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let is_pending = |op: &Op| threads_of(ir, *op).is_some() && TaskLoop::cast(ir, *op).is_none();
-        let loops: Vec<_> = root.walk_post_order(ir).filter(is_pending).filter_map(|op| Parallel::cast(ir, op)).collect();
+        let loops: Vec<_> =
+            root.walk_post_order(ir).filter(is_pending).filter_map(|op| Parallel::cast(ir, op)).collect();
         log.count("outlined-loops", loops.len());
         let mut outliner = Outliner::new(ir, root);
         for parallel in loops {
             let is_simple = parallel.steps(ir).len() == 1 && parallel.results(ir).is_empty();
-            parallel.require(ir, is_simple, format_args!("has {THREADS}, so it needs one dimension and no reduction"))?;
+            parallel.require(
+                ir,
+                is_simple,
+                format_args!("has {THREADS}, so it needs one dimension and no reduction"),
+            )?;
             count_from_zero(&mut Builder::before(ir, parallel), parallel);
             if let Some(call) = outliner.outline(ir, parallel.body(ir), "task") {
                 ir.set_attr(call, "no_inline", Attr::UNIT);

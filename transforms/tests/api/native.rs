@@ -28,7 +28,8 @@ fn write_llvm_ir(program: &str, folder: &Path) -> PathBuf {
 /// Makes `output` with clang, if there is one.
 fn link(inputs: &[PathBuf], flags: &[&str], output: &Path) -> Option<()> {
     let mut command = Command::new(xtask::tools::for_test("clang")?);
-    let compiled = command.args(["-O2", "-w"]).args(flags).args(inputs).args(["-lm", "-o"]).arg(output).output().unwrap();
+    let compiled =
+        command.args(["-O2", "-w"]).args(flags).args(inputs).args(["-lm", "-o"]).arg(output).output().unwrap();
     assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
     Some(())
 }

@@ -88,7 +88,8 @@ fn store(e: &mut Emitter, op: Store) -> Result {
 fn compare_exchange(e: &mut Emitter, op: CompareExchange) -> Result {
     let operands = e.values(op.operands(e.ir))?;
     let ty = LlvmType::Struct(vec![operands[1].ty.clone(), I1]);
-    let outcome = e.instruction(ty, format_args!("cmpxchg {}, {}, {} seq_cst seq_cst", operands[0], operands[1], operands[2]));
+    let outcome =
+        e.instruction(ty, format_args!("cmpxchg {}, {}, {} seq_cst seq_cst", operands[0], operands[1], operands[2]));
     e.compute(format_args!("extractvalue {outcome}, 0"))
 }
 

@@ -43,8 +43,10 @@ impl Search<'_> {
     fn visit(&mut self, function: Op) -> Vec<usize> {
         let ir = self.ir;
         let Some(model) = function.interface::<dyn Function>(ir) else { return Vec::new() };
-        let is_promised = |argument: &Value| model.argument_attr(ir, function, argument.position(ir), NO_ALIAS).is_some();
-        let is_contained = |argument: &Value| argument.ty(ir).is_memref(ir) && self.escapes.fate(*argument).is_contained();
+        let is_promised =
+            |argument: &Value| model.argument_attr(ir, function, argument.position(ir), NO_ALIAS).is_some();
+        let is_contained =
+            |argument: &Value| argument.ty(ir).is_memref(ir) && self.escapes.fate(*argument).is_contained();
         let contained = arguments_of(ir, function).iter().copied().filter(is_contained);
         let (promised, mut proved): (Vec<Value>, Vec<Value>) = contained.partition(is_promised);
         if self.graph.has_unseen_callers(function) {

@@ -16,8 +16,18 @@ const MAX_WIDTH: u32 = 1 << 23;
 
 /// The first parts of the triples whose targets are little-endian and have 64-bit pointers.
 const SUITABLE_ARCHITECTURES: [&str; 12] = [
-    "aarch64", "amd64", "amdgcn", "arm64", "loongarch64", "mips64el", "nvptx64", "powerpc64le", "ppc64le", "riscv64",
-    "wasm64", "x86_64",
+    "aarch64",
+    "amd64",
+    "amdgcn",
+    "arm64",
+    "loongarch64",
+    "mips64el",
+    "nvptx64",
+    "powerpc64le",
+    "ppc64le",
+    "riscv64",
+    "wasm64",
+    "x86_64",
 ];
 
 const BUFFERIZE_FIRST: &str = "run --one-shot-bufferize=bufferize-function-boundaries first";
@@ -46,7 +56,11 @@ const BORROWED_OPS: &[&OpDef] = {
 /// Checks that the module holds only functions and globals, for a target that the lowering suits.
 pub(super) fn check_module(ir: &Ir, module: Op) -> Result {
     if let Some(fault) = target_fault(ir, module) {
-        return Err(refusal(ir, module, format_args!("the target must be little-endian with 64-bit pointers, {fault}")));
+        return Err(refusal(
+            ir,
+            module,
+            format_args!("the target must be little-endian with 64-bit pointers, {fault}"),
+        ));
     }
     let is_global = |op: Op| [memref::Global::DEF, core::Global::DEF].contains(&op.def(ir));
     match members(ir, module).find(|&op| op.interface::<dyn Function>(ir).is_none() && !is_global(op)) {
@@ -58,9 +72,8 @@ pub(super) fn check_module(ir: &Ir, module: Op) -> Result {
 
 fn target_fault(ir: &Ir, module: Op) -> Option<String> {
     let text_of = |name| module.attr(ir, name).and_then(|attr| attr.as_str(ir)).filter(|text| !text.is_empty());
-    let has_other_pointers = |part: &str| {
-        part.strip_prefix("p:").or(part.strip_prefix("p0:")).is_some_and(|sizes| !sizes.starts_with("64"))
-    };
+    let has_other_pointers =
+        |part: &str| part.strip_prefix("p:").or(part.strip_prefix("p0:")).is_some_and(|sizes| !sizes.starts_with("64"));
     if let Some(layout) = text_of("llvm.data_layout")
         && let Some(part) = layout.split('-').find(|&part| part == "E" || has_other_pointers(part))
     {
@@ -73,7 +86,8 @@ fn target_fault(ir: &Ir, module: Op) -> Option<String> {
     }
     let mut spec = module.attr(ir, "dlti.dl_spec")?.to_text(ir);
     spec.retain(|letter| !letter.is_whitespace());
-    let has_other_index = ["index=", "index,"].iter().any(|key| spec.split(key).skip(1).any(|it| !it.starts_with("64")));
+    let has_other_index =
+        ["index=", "index,"].iter().any(|key| spec.split(key).skip(1).any(|it| !it.starts_with("64")));
     (spec.contains("\"big\"") || has_other_index).then(|| "and dlti.dl_spec says otherwise".into())
 }
 

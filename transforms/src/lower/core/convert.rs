@@ -222,8 +222,7 @@ impl Converter<'_> {
         let location = op.location(self);
         self.move_to(InsertPoint::Before(op));
         self.use_location(location);
-        if conversion.convert(self, op)? == Outcome::Replaced || self.convert_common(op) == Outcome::Replaced
-        {
+        if conversion.convert(self, op)? == Outcome::Replaced || self.convert_common(op) == Outcome::Replaced {
             self.erase(op);
         } else {
             self.forward_parts(op);

@@ -129,7 +129,9 @@ pub(super) fn add_entries(ir: &mut Ir, module: Op, signatures: &[Signature], def
             match entry {
                 Entry::Main => signature.define_main(ir, other),
                 Entry::Packed => signature.export_packed(ir, other),
-                Entry::Convention(convention) if is_defined => signature.export(ir, other, convention, signature.function),
+                Entry::Convention(convention) if is_defined => {
+                    signature.export(ir, other, convention, signature.function)
+                }
                 Entry::Convention(convention) => {
                     signature.import(ir, other, convention);
                     if let Some(&default) = defaults.get(&signature.function) {
@@ -209,7 +211,8 @@ fn spill(b: &mut Builder, ty: Type, mut parts: &[Value]) -> Value {
 
 impl Signature {
     fn returns_through_pointer(&self, cx: &Context, convention: Convention) -> bool {
-        convention == Convention::CInterface && (self.results.len() > 1 || self.results.iter().any(|it| it.is_memref(cx)))
+        convention == Convention::CInterface
+            && (self.results.len() > 1 || self.results.iter().any(|it| it.is_memref(cx)))
     }
 
     /// Declares the function on C's side of `entry`.
@@ -255,7 +258,8 @@ impl Signature {
             flags
         };
         let arguments = flags_of(&self.inputs, self.attributes[0], through_pointer.into(), !is_export);
-        let results = if through_pointer { Vec::new() } else { flags_of(&self.results, self.attributes[1], 0, is_export) };
+        let results =
+            if through_pointer { Vec::new() } else { flags_of(&self.results, self.attributes[1], 0, is_export) };
         add_flags(ir, *other, "arg_attrs", other.argument_types(ir).len(), &arguments);
         add_flags(ir, *other, "res_attrs", other.result_types(ir).len(), &results);
     }

@@ -34,7 +34,8 @@ fn lower(ir: &mut Ir, old: memref::Global) -> Result<core::Global> {
     let ty = old.ty(ir);
     let element = memory_layout(ir, ty.element_or_self(ir));
     let element = element.ok_or_else(|| refusal(ir, old, "its elements have no layout in memory"))?;
-    let size = ty.element_count(ir).and_then(|count| count.checked_mul(element.size)).filter(|_| ty.layout(ir).is_none());
+    let size =
+        ty.element_count(ir).and_then(|count| count.checked_mul(element.size)).filter(|_| ty.layout(ir).is_none());
     let size = size.ok_or_else(|| refusal(ir, old, "it must have the identity layout and a size that fits 64 bits"))?;
     let space = space_of(ir, ty).ok_or_else(|| refusal(ir, old, "its memory space is not that of an address space"))?;
     let contents = old.initial_value(ir).map(|value| contents_of(ir, old, value)).transpose()?;
@@ -59,7 +60,8 @@ fn contents_of(ir: &Ir, global: memref::Global, value: Attr) -> Result<Attr> {
         return Ok(value);
     }
     let elements = value.as_elements(ir);
-    let elements = elements.ok_or_else(|| refusal(ir, global, "its elements are sparse, or are missing from the file"))?;
+    let elements =
+        elements.ok_or_else(|| refusal(ir, global, "its elements are sparse, or are missing from the file"))?;
     let is_zero = |bytes: &[u8]| elements.is_splat() && bytes.iter().all(|&byte| byte == 0);
     Ok(if elements.bytes_at(0).is_none_or(is_zero) { Attr::UNIT } else { value })
 }

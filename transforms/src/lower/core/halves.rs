@@ -36,7 +36,8 @@ pub(super) fn replace_with_bits(ir: &mut Ir, module: Op, floats: Floats) -> Resu
 
 /// The types of the functions that C can call or define.
 fn exposed_functions(ir: &Ir, module: Op) -> HashMap<Ident, Type> {
-    let addressed: HashSet<Ident> = module.walk(ir).filter_map(|op| Some(core::AddressOf::cast(ir, op)?.symbol(ir))).collect();
+    let addressed: HashSet<Ident> =
+        module.walk(ir).filter_map(|op| Some(core::AddressOf::cast(ir, op)?.symbol(ir))).collect();
     let exposed = |function: func::Func| {
         let name = ir.ident(function.sym_name(ir));
         let is_hidden = function.entry(ir).is_some() && function.visibility(ir) != Visibility::Public;
@@ -71,7 +72,9 @@ impl Bits {
         if let Some(call) = func::Call::cast(ir, op) {
             self.exposed.contains_key(&call.callee(ir))
         } else if func::Return::cast(ir, op).is_some() {
-            op.parent(ir).and_then(|it| it.symbol_name(ir)).is_some_and(|name| self.exposed.contains_key(&ir.ident(name)))
+            op.parent(ir)
+                .and_then(|it| it.symbol_name(ir))
+                .is_some_and(|name| self.exposed.contains_key(&ir.ident(name)))
         } else {
             self.floats == Floats::Llvm && core::CallIndirect::cast(ir, op).is_some()
         }

@@ -71,7 +71,9 @@ pub(super) fn row_type(cx: &Context, lanes: i64, element: Type) -> Type {
 /// A memref is the fields of its descriptor, a vector its rows, and a function its address.
 pub(super) fn part_types(cx: &Context, ty: Type) -> Option<Vec<Type>> {
     match *ty.kind(cx) {
-        TypeKind::Integer { width, signedness } => (signedness != Signedness::Signless).then(|| vec![cx.int_type(width)]),
+        TypeKind::Integer { width, signedness } => {
+            (signedness != Signedness::Signless).then(|| vec![cx.int_type(width)])
+        }
         TypeKind::Function { .. } => Some(vec![core::pointer_type(cx)]),
         TypeKind::UnrankedMemRef { .. } => Some(vec![Type::INDEX, core::pointer_type(cx)]),
         TypeKind::MemRef { ref shape, .. } => {

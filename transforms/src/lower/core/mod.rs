@@ -23,9 +23,9 @@ mod tasks;
 use std::fmt::Display;
 
 pub use entries::{C_INTERFACE, C_NAME, PACKED_INTERFACE};
-pub use runtime::HOOKS;
-pub use layout::{MemoryLayout, memory_layout};
 pub use expand::SHOW_OPERANDS;
+pub use layout::{MemoryLayout, memory_layout};
+pub use runtime::HOOKS;
 pub(crate) use symbols::linkage_of;
 use tessir_analysis::CallGraph;
 use tessir_analysis::escape::{Escapes, Summaries};
@@ -33,7 +33,7 @@ use tessir_dialects::interfaces::Function;
 use tessir_ir_core::pass::{Log, Pass, Pipeline};
 use tessir_ir_core::{Block, Diagnostic, Ir, Op, Region, Result};
 
-use super::{ConvertScfToCf, LowerAffine, MemRefExpand, OutlineAllocaScopes, OutlineParallelLoops};
+use super::{ConvertScfToCf, LowerAffine, LowerVectorOps, MemRefExpand, OutlineAllocaScopes, OutlineParallelLoops};
 
 /// What a back end translates beyond the least that the core has.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +90,7 @@ pub fn lower_to_core(ir: &mut Ir, module: Op, support: &Support) -> Result {
 /// Leaves functions that are plain blocks.
 fn lower_structure(ir: &mut Ir, module: Op) -> Result {
     let mut pipeline = Pipeline::new();
-    pipeline.add(LowerAffine::default()).add(MemRefExpand::default());
+    pipeline.add(LowerAffine::default()).add(LowerVectorOps::default()).add(MemRefExpand::default());
     pipeline.add(OutlineParallelLoops::default()).add(OutlineAllocaScopes { all: true });
     pipeline.run(ir, module, &mut Log::default())?;
     tasks::replace_parallel_loops(ir, module);

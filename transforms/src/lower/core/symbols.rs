@@ -128,7 +128,8 @@ pub(super) fn check_library_names(ir: &Ir, module: Op) -> Result {
         }
     }
     let may_take_calls = |op: Op| is_defined(ir, op) || core::Global::cast(ir, op).is_some();
-    match members(ir, module).find(|&op| may_take_calls(op) && op.symbol_name(ir).is_some_and(|it| called.contains(it))) {
+    match members(ir, module).find(|&op| may_take_calls(op) && op.symbol_name(ir).is_some_and(|it| called.contains(it)))
+    {
         Some(op) => Err(refusal(ir, op, "the program needs the C library's function of this name; make it private")),
         None => Ok(()),
     }

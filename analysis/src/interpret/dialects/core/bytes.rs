@@ -17,9 +17,9 @@ pub(super) fn size_of(cx: &Context, ty: Type) -> i64 {
 /// The address `bytes` after `pointer`.
 pub(super) fn advanced(pointer: &Datum, bytes: i64) -> Datum {
     match pointer {
-        Datum::MemRef(memref) => {
-            memref.with_layout(Layout { offset: memref.layout.offset.wrapping_add(bytes), ..Layout::row_major(&[]) }).into_datum()
-        }
+        Datum::MemRef(memref) => memref
+            .with_layout(Layout { offset: memref.layout.offset.wrapping_add(bytes), ..Layout::row_major(&[]) })
+            .into_datum(),
         Datum::Scalar(Scalar::Int(number)) => (number + &ApInt::from_i64(number.width(), bytes)).into(),
         other => other.clone(),
     }
@@ -40,7 +40,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn allocate_filled(&mut self, home: Home, bytes: &[u8]) -> Outcome<Datum> {
-        let contents = Tensor { layout: Layout::row_major(&[bytes.len() as i64]), elements: bytes.iter().copied().map(byte).collect() };
+        let contents = Tensor {
+            layout: Layout::row_major(&[bytes.len() as i64]),
+            elements: bytes.iter().copied().map(byte).collect(),
+        };
         Ok(advanced(&self.allocate_from(home, byte_buffer(self.ir), &contents)?.into_datum(), 0))
     }
 
@@ -68,7 +71,9 @@ impl Machine<'_> {
 
     pub(super) fn write_cells(&mut self, pointer: &Datum, cells: impl IntoIterator<Item = Datum>) -> Outcome {
         let memref = self.pointee(pointer)?;
-        (0..).zip(cells).try_for_each(|(cell, value)| self.store_at(memref, memref.layout.offset.wrapping_add(cell), value))
+        (0..)
+            .zip(cells)
+            .try_for_each(|(cell, value)| self.store_at(memref, memref.layout.offset.wrapping_add(cell), value))
     }
 
     pub(super) fn write_bytes(&mut self, pointer: &Datum, bytes: &[u8]) -> Outcome {
@@ -78,7 +83,9 @@ impl Machine<'_> {
     pub(super) fn read_value(&self, pointer: &Datum, ty: Type) -> Outcome<Datum> {
         let element = ty.element_or_self(self.ir);
         let size = size_of(self.ir, element);
-        let Some(lanes) = ty.element_count(self.ir) else { return Ok(self.decode(&self.read_cells(pointer, size)?, ty)) };
+        let Some(lanes) = ty.element_count(self.ir) else {
+            return Ok(self.decode(&self.read_cells(pointer, size)?, ty));
+        };
         let cells = self.read_cells(pointer, size.saturating_mul(lanes))?;
         let elements = cells.chunks(size as usize).map(|lane| self.decode(lane, element)).collect();
         let sizes: Vec<i64> = ty.shape(self.ir).unwrap_or_default().iter().map(|size| size.raw()).collect();

@@ -63,7 +63,8 @@ pub(super) fn call<'ir>(c: &mut Compiler<'ir>, op: CallC) -> Compiled<'ir> {
             }
         }));
     }
-    let found = ROUTINES.iter().find(|&&(known, count, _)| known == name && count == operands.len() && results.len() <= 1);
+    let found =
+        ROUTINES.iter().find(|&&(known, count, _)| known == name && count == operands.len() && results.len() <= 1);
     let &(.., routine) = found.ok_or_else(|| c.unsupported(format_args!("'{name}' is not known with these types")))?;
     Ok(Step::new(move |m| {
         let mut values = Vec::new();

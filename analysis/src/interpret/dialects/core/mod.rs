@@ -144,7 +144,13 @@ fn compare_exchange<'ir>(c: &mut Compiler<'ir>, op: CompareExchange) -> Compiled
 }
 
 /// Each lane whose mask is set, with its address.
-fn active_lanes(m: &Machine, base: Place, indices: Option<Place>, mask: Place, ty: Type) -> Outcome<Vec<(usize, Datum)>> {
+fn active_lanes(
+    m: &Machine,
+    base: Place,
+    indices: Option<Place>,
+    mask: Place,
+    ty: Type,
+) -> Outcome<Vec<(usize, Datum)>> {
     let size = bytes::size_of(m.ir, ty);
     let mut lanes = Vec::new();
     for (lane, is_set) in m.tensor(mask)?.elements().iter().enumerate() {

@@ -18,7 +18,8 @@ const EXACT_BITS: u32 = 53;
 pub(super) fn expand(b: &mut Builder, op: Op, floats: Floats) -> Result<Expansion> {
     let involves_one = op.operands(b).iter().chain(op.results(b)).any(|value| floats.emulates(b, value.ty(b)));
     let def = op.def(b);
-    if !involves_one || [Constant::DEF, Select::DEF, Bitcast::DEF, ScalingExtF::DEF, ScalingTruncF::DEF].contains(&def) {
+    if !involves_one || [Constant::DEF, Select::DEF, Bitcast::DEF, ScalingExtF::DEF, ScalingTruncF::DEF].contains(&def)
+    {
         return Ok(None);
     }
     let operands = op.operands(b).to_vec();

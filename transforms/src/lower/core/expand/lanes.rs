@@ -63,13 +63,14 @@ fn lanes_below(b: &mut Builder, bound: Value, mask: Type) -> Value {
 /// Sums and products of floats go lane by lane, as their order matters. All else is halved, which takes fewer steps.
 fn reduce(b: &mut Builder, op: Reduction) -> Value {
     let kind = op.combiner(b);
-    let is_ordered = matches!(kind, AtomicRmwKind::AddF | AtomicRmwKind::MulF)
-        && !op.fastmath(b).contains(FastMath::REASSOCIATE);
+    let is_ordered =
+        matches!(kind, AtomicRmwKind::AddF | AtomicRmwKind::MulF) && !op.fastmath(b).contains(FastMath::REASSOCIATE);
     let mut vector = op.vector(b);
     let mut lanes = row_length(b, vector.ty(b));
     while !is_ordered && lanes % 2 == 0 && lanes > 2 {
         lanes /= 2;
-        let [low, high] = [0, lanes].map(|first| Shuffle::of(b, vector, vector, &Vec::from_iter(first..first + lanes)).result(b));
+        let [low, high] =
+            [0, lanes].map(|first| Shuffle::of(b, vector, vector, &Vec::from_iter(first..first + lanes)).result(b));
         vector = kind.build(b, low, high);
     }
     let mut total = op.accumulator(b);

@@ -52,7 +52,8 @@ impl Plan {
             }
             Some(_) => {
                 let layout = fixed_layout(b, ty, sizes);
-                let layout = layout.ok_or_else(|| refusal(b, op, "its strides and offset must be constants, and not negative"))?;
+                let layout = layout
+                    .ok_or_else(|| refusal(b, op, "its strides and offset must be constants, and not negative"))?;
                 let count = span(b, &layout);
                 (layout, count)
             }

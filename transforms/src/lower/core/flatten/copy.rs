@@ -76,7 +76,9 @@ fn for_each_index(b: &mut Builder, sizes: &[Mixed], outer: &[Mixed], body: &dyn 
         Some((Mixed::Static(1), inner)) => for_each_index(b, inner, &[outer, &[Mixed::Static(0)]].concat(), body),
         Some((size, inner)) => {
             let size = size.to_value(b);
-            counted_loop(b, size, |b, index| for_each_index(b, inner, &[outer, &[Mixed::Dynamic(index)]].concat(), body));
+            counted_loop(b, size, |b, index| {
+                for_each_index(b, inner, &[outer, &[Mixed::Dynamic(index)]].concat(), body)
+            });
         }
     }
 }

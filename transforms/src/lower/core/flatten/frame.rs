@@ -26,7 +26,9 @@ const MAX_RARE_SLOT_BYTES: i64 = 1 << 10;
 #[derive(Clone, Copy)]
 enum Life {
     /// Until its op runs again. It may be a slot if it has no more than these bytes.
-    Iteration { max_slot_bytes: i64 },
+    Iteration {
+        max_slot_bytes: i64,
+    },
     Function,
 }
 
@@ -51,7 +53,10 @@ impl FramePlan {
                     for &result in op.results(ir) {
                         let Some(is_brief) = ends_with_its_value(ir, op, result, escapes) else { continue };
                         let is_reused = is_brief || !repeated.contains(&block);
-                        lives.insert(result, if is_reused { Life::Iteration { max_slot_bytes } } else { Life::Function });
+                        lives.insert(
+                            result,
+                            if is_reused { Life::Iteration { max_slot_bytes } } else { Life::Function },
+                        );
                     }
                 }
             }
@@ -79,7 +84,9 @@ fn ends_with_its_value(ir: &Ir, op: Op, result: Value, escapes: &Escapes) -> Opt
 fn check_stored_descriptors(ir: &Ir, op: Op, escapes: &Escapes) -> Result {
     let target = memref::Store::cast(ir, op).map(|store| store.memref(ir));
     let target = target.or_else(|| Some(memref::Copy::cast(ir, op)?.target(ir)));
-    let Some(target) = target.filter(|target| is_unranked(ir, target.ty(ir).element_or_self(ir))) else { return Ok(()) };
+    let Some(target) = target.filter(|target| is_unranked(ir, target.ty(ir).element_or_self(ir))) else {
+        return Ok(());
+    };
     let list = object_of(ir, target);
     if allocation_kind(ir, list).is_some() && escapes.fate(list).is_local() {
         return Ok(());

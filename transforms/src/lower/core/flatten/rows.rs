@@ -20,11 +20,10 @@ pub(super) fn convert(c: &mut Converter, op: Op) -> Result<Outcome> {
         vector::Extract => extract,
         vector::Insert => insert,
         vector::ShapeCast => shape_cast,
-        vector::Shuffle => shuffle,
         vector::FromElements => from_elements,
         vector::ToElements => to_elements,
         vector::CreateMask | vector::ConstantMask => mask,
-        vector::Fma | vector::BitCast | vector::Reduction => row_by_row,
+        vector::Fma | vector::BitCast | vector::Reduction | vector::Shuffle => row_by_row,
     }
     let is_ours = matches!(op.def(c).dialect(), "arith" | "math") && op.has(c, Trait::Elementwise);
     if !is_ours || arith::Select::cast(c, op).is_some() {
@@ -66,7 +65,11 @@ fn constant(c: &mut Converter, op: arith::Constant) -> Result {
 }
 
 /// The bits of `constant`, in as many constants of type `part` as they fill.
-pub(in crate::lower::core) fn retyped_constant(b: &mut Builder, constant: arith::Constant, part: Type) -> Result<Parts> {
+pub(in crate::lower::core) fn retyped_constant(
+    b: &mut Builder,
+    constant: arith::Constant,
+    part: Type,
+) -> Result<Parts> {
     let value = constant.value(b);
     let count = |ty: Type| ty.element_count(b).unwrap_or(1) as usize;
     let (lanes, total) = (count(part), count(constant.result(b).ty(b)));
@@ -86,7 +89,8 @@ pub(in crate::lower::core) fn retyped_constant(b: &mut Builder, constant: arith:
 fn switch(c: &mut Converter, op: cf::Switch) -> Result {
     let flag = c.value(op.flag(c));
     let default = (op.default(c), c.all_parts(op.default_arguments(c)));
-    let cases: Vec<(ApInt, _)> = op.cases(c).map(|(value, block, passed)| (value, (block, c.all_parts(passed)))).collect();
+    let cases: Vec<(ApInt, _)> =
+        op.cases(c).map(|(value, block, passed)| (value, (block, c.all_parts(passed)))).collect();
     cf::Switch::with_cases(c, flag, default, cases);
     Ok(())
 }
@@ -140,12 +144,17 @@ impl Pick {
             return None;
         }
         let outer = outer_sizes(b, vector);
-        let run = position.iter().zip(&outer).fold(Mixed::Static(0), |run, (&index, &size)| {
-            run.mul(b, Mixed::Static(size)).add(b, index)
-        });
+        let run = position
+            .iter()
+            .zip(&outer)
+            .fold(Mixed::Static(0), |run, (&index, &size)| run.mul(b, Mixed::Static(size)).add(b, index));
         let rows = outer.iter().skip(position.len()).product::<i64>() as usize;
         let is_one_lane = position.len() == all.len() || !part.is_vector(b);
-        Some(Self { run, rows, lane: is_one_lane.then(|| position.get(outer.len()).copied().unwrap_or(Mixed::Static(0))) })
+        Some(Self {
+            run,
+            rows,
+            lane: is_one_lane.then(|| position.get(outer.len()).copied().unwrap_or(Mixed::Static(0))),
+        })
     }
 
     fn take(&self, b: &mut Builder, rows: &[Value]) -> Parts {
@@ -266,22 +275,6 @@ fn slice(b: &mut Builder, row: Value, first: i64, count: i64) -> Value {
     }
     let mask: Vec<i64> = (first..first + count).map(|lane| if lane < lanes { lane } else { POISON_LANE }).collect();
     vector::Shuffle::of(b, row, row, &mask).result(b)
-}
-
-fn shuffle(c: &mut Converter, op: vector::Shuffle) -> Result {
-    let mask = op.mask(c).to_vec();
-    let all = c.all_parts(op.operands(c));
-    let outer = outer_sizes(c, op.result(c));
-    let Some((_, within)) = outer.split_first() else {
-        let shuffled = vector::Shuffle::of(c, all[0], all[1], &mask).result(c);
-        c.define_result(op, &[shuffled]);
-        return Ok(());
-    };
-    // Any rows may stand for poison.
-    let count = within.iter().product::<i64>() as usize;
-    let rows: Parts = mask.iter().flat_map(|&picked| &all[picked.max(0) as usize * count..][..count]).copied().collect();
-    c.define_result(op, &rows);
-    Ok(())
 }
 
 fn from_elements(c: &mut Converter, op: vector::FromElements) -> Result {

@@ -1,9 +1,9 @@
 //! The ops of `vector` that read and write memory.
 
 use tessir_dialects::arith::MulI;
+use tessir_dialects::core;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::vector::{self, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store};
-use tessir_dialects::core;
 use tessir_ir_core::{Op, Result, Type, Value};
 
 use super::access::{access_of, load_element, store_element};

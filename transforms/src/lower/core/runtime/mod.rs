@@ -65,7 +65,14 @@ pub(super) struct Elements {
     pub(super) strides: Value,
 }
 
-pub(super) fn copy_unranked(b: &mut Builder, element_size: Value, rank: Value, sizes: Value, from: Elements, to: Elements) {
+pub(super) fn copy_unranked(
+    b: &mut Builder,
+    element_size: Value,
+    rank: Value,
+    sizes: Value,
+    from: Elements,
+    to: Elements,
+) {
     b.call("tessir.copy", &[element_size, rank, sizes, from.start, from.strides, to.start, to.strides], &[]);
 }
 
@@ -114,6 +121,7 @@ pub(super) fn parallel_for(b: &mut Builder, task: Value, closure: Value, count: 
 
 /// Calls the host's function `name` with an array of the addresses of its arguments and results.
 pub(super) fn call_host(b: &mut Builder, name: &str, slots: Value) {
-    let arguments = [b.string(name.as_bytes()), slots, b.string(format!("no host function is given for '{name}'").as_bytes())];
+    let arguments =
+        [b.string(name.as_bytes()), slots, b.string(format!("no host function is given for '{name}'").as_bytes())];
     b.call("tessir.call_host", &arguments, &[]);
 }
