@@ -30,6 +30,7 @@ pub fn passes() -> Vec<&'static PassDef> {
         bufferize::PASSES,
         buffers::PASSES,
         cleanup::PASSES,
+        codegen::PASSES,
         deallocate::PASSES,
         fusion::PASSES,
         linalg::PASSES,

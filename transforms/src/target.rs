@@ -70,6 +70,8 @@ pub struct Target {
     pub has_fma: bool,
     /// Whether one instruction loads or stores some lanes of a vector.
     pub has_masked_access: bool,
+    /// Whether one instruction multiplies pairs of 16-bit integers and adds the products of each pair.
+    pub has_pair_product: bool,
     /// The size of a core's first-level data cache.
     pub l1_bytes: u32,
     /// The size of a core's second-level cache.
@@ -87,6 +89,7 @@ impl Target {
             registers: 16,
             has_fma: true,
             has_masked_access: true,
+            has_pair_product: true,
             l1_bytes: 32 * KIB,
             l2_bytes: 512 * KIB,
         };
@@ -98,13 +101,18 @@ impl Target {
             TargetName::Cranelift => {
                 let host = Self::new(TargetName::Host);
                 let registers = if name.instruction_set() == TargetName::Aarch64 { 32 } else { 16 };
-                Self { vector_bits: 128, registers, has_masked_access: false, ..host }
+                Self { vector_bits: 128, registers, has_masked_access: false, has_pair_product: false, ..host }
             }
             TargetName::X86_64V3 => avx2,
             TargetName::X86_64V4 => Self { vector_bits: 512, registers: 32, l2_bytes: 1024 * KIB, ..avx2 },
-            TargetName::Aarch64 => {
-                Self { vector_bits: 128, registers: 32, has_masked_access: false, l1_bytes: 64 * KIB, ..avx2 }
-            }
+            TargetName::Aarch64 => Self {
+                vector_bits: 128,
+                registers: 32,
+                has_masked_access: false,
+                has_pair_product: false,
+                l1_bytes: 64 * KIB,
+                ..avx2
+            },
         }
     }
 

@@ -19,6 +19,8 @@ pass! {
 /// Each fusion copies a body, so these limits keep the time for a chain of ops linear.
 const LARGEST_BODY: usize = 48;
 const MOST_OPERANDS: usize = 12;
+/// Composing subscripts with `mod` and `floordiv` can double them.
+const LARGEST_SUBSCRIPT: usize = 32;
 
 impl Pass for LinalgFuseElementwiseOps {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
@@ -71,6 +73,20 @@ impl Fusion {
         let counter_of = |index: linalg::Index| to_producer.results(ir)[index.dim(ir) as usize];
         let mut counters = producer.index_ops(ir).map(counter_of);
         if counters.any(|counter| counter.as_dim(ir).is_none() && counter.as_constant(ir).is_none()) {
+            return None;
+        }
+
+        let size_of = |map: AffineMap| map.results(ir).iter().map(|index| index.size(ir)).max().unwrap_or(1);
+        if sources.iter().any(|&(_, map)| size_of(map.compose(ir, to_producer)) > LARGEST_SUBSCRIPT) {
+            return None;
+        }
+
+        // A window such as `i + k` can become `i`, and its operand would then give that loop a size not its own.
+        let becomes_loop = |&(_, map): &Indexed| {
+            let mut subscripts = map.results(ir).iter().zip(map.compose(ir, to_producer).results(ir));
+            subscripts.any(|(old, new)| old.as_dim(ir).is_none() && new.as_dim(ir).is_some())
+        };
+        if sources.iter().any(becomes_loop) {
             return None;
         }
 

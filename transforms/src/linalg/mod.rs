@@ -1,24 +1,18 @@
-//! Passes that make structured ops faster or smaller before they become loops.
+//! Passes that simplify structured ops on tensors.
 
 mod constants;
 mod draft;
 mod fuse;
 mod inits;
-mod parts;
 mod prune;
-mod tile;
 mod unit_dims;
 
 pub use constants::LinalgFoldConstantTransposes;
 pub use fuse::LinalgFuseElementwiseOps;
 pub use inits::LinalgSeparateInits;
-pub use parts::LinalgComputeInParts;
-pub(crate) use parts::MOST_PARTS;
 use tessir_dialects::linalg::Structured;
 use tessir_ir_core::pass::{Declared, PassDef};
 use tessir_ir_core::{Ir, Op};
-pub(crate) use tile::{ACCUMULATORS, VECTOR_BITS};
-pub use tile::{LinalgPackConstants, LinalgTileRegisters};
 pub use unit_dims::LinalgFoldUnitExtentDims;
 
 /// The structured ops on tensors within `root`, each after those that it uses.
@@ -27,11 +21,8 @@ fn tensor_ops(ir: &Ir, root: Op) -> Vec<Structured> {
 }
 
 pub(crate) const PASSES: &[&PassDef] = &[
-    LinalgComputeInParts::DEF,
     LinalgFoldConstantTransposes::DEF,
     LinalgFoldUnitExtentDims::DEF,
     LinalgFuseElementwiseOps::DEF,
-    LinalgPackConstants::DEF,
     LinalgSeparateInits::DEF,
-    LinalgTileRegisters::DEF,
 ];

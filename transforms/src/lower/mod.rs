@@ -24,7 +24,6 @@ pub use aggregates::DecomposeAggregateOps;
 pub use arith_expand::ArithExpand;
 pub use c_wrappers::LlvmRequestCWrappers;
 pub use linalg_to_loops::{ConvertLinalgToAffineLoops, ConvertLinalgToLoops};
-pub(crate) use linalg_to_loops::{affine_bound, loop_sizes};
 pub use memref_expand::MemRefExpand;
 pub use scf_to_cf::ConvertScfToCf;
 #[allow(unused_imports)]

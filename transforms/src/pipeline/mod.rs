@@ -11,7 +11,6 @@ use tessir_ir_core::pass;
 use tessir_ir_core::pass::{Composition, Declared, PassDef, Pipeline};
 
 use crate::cleanup::{Canonicalize, Cse};
-use crate::linalg::{ACCUMULATORS, MOST_PARTS, VECTOR_BITS};
 use crate::target::TargetName;
 
 pass! {
@@ -25,12 +24,14 @@ pass! {
         fast_math: bool = false,
         /// Takes the memref arguments of a function not to overlap, without a test.
         assume_distinct_arguments: bool = false,
-        /// The width of the vectors in register tiles; 0 for scalars only.
-        vector_bits: u16 = VECTOR_BITS,
-        /// The most vectors that a register tile accumulates in.
-        accumulators: u8 = ACCUMULATORS,
-        /// The most parts in which a run of ops is computed to lower the peak heap; 1 to split nothing.
-        parts: u8 = MOST_PARTS,
+        /// Makes the program print the time and the speed of each kernel.
+        time_kernels: bool = false,
+        /// The width of a kernel's vectors, in place of the target's; 0 for scalars only.
+        vector_bits: Option<u16> = None,
+        /// The most vectors that a register tile accumulates in, in place of what the target has room for.
+        accumulators: Option<u8> = None,
+        /// The most parts of a static dimension in which a run of ops is computed; 1 to split nothing.
+        parts: Option<u8> = None,
     }
 }
 
@@ -44,6 +45,7 @@ impl Composition for TensorToCfgPipeline {
         self.make_kernels(pipeline);
         self.optimize_loops(pipeline);
         self.manage_memory(pipeline);
+        self.relax_math(pipeline);
         self.lower(pipeline);
     }
 }

@@ -8,6 +8,8 @@ mod core;
 mod decompositions;
 mod files;
 mod fusion;
+mod kernel_programs;
+mod kernels;
 mod linalg;
 mod loops;
 mod native;

@@ -1,0 +1,100 @@
+//! What remarks, reports and timings say of a kernel.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::graph::{Graph, LoopKind, Node};
+use super::group::Group;
+use super::plan::{Planned, Strategy};
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Description {
+    /// "product", "reduction" or "map", after the most telling stage.
+    pub(crate) kind: &'static str,
+    /// The operations in the reductions' steps, if all sizes are static.
+    pub(crate) operations: Option<i64>,
+    stages: Vec<StageDescription>,
+}
+
+#[derive(Clone, Serialize)]
+struct StageDescription {
+    kind: &'static str,
+    /// The sizes of the parallel loops and of the reduction loops; none for a dynamic one.
+    parallel: Vec<Option<i64>>,
+    reduced: Vec<Option<i64>>,
+    lanes: i64,
+    /// The rows and columns that are accumulated in registers.
+    tile: Option<[i64; 2]>,
+    /// Whether an operand is read from panels.
+    packed: bool,
+    /// The dimensions of the result, from the outermost in memory to the innermost.
+    layout: Vec<usize>,
+}
+
+impl Description {
+    pub(crate) fn of(graph: &Graph, groups: &[Group]) -> Self {
+        let planned = || groups.iter().flat_map(|group| &group.members).map(|member| &member.stage);
+        let stages: Vec<_> = planned().map(|stage| StageDescription::of(graph, stage)).collect();
+        let kind = ["product", "reduction"].into_iter().find(|&kind| stages.iter().any(|stage| stage.kind == kind));
+        let operations_of = |Planned { nest, .. }: &Planned| {
+            let per_step = nest.step_nodes().filter_map(Node::as_operation).count().min(2) as i64;
+            nest.loops.iter().try_fold(per_step, |count, known| count.checked_mul(known.size.fixed()?))
+        };
+        let operations = planned().try_fold(0_i64, |sum, stage| sum.checked_add(operations_of(stage)?));
+        Self { kind: kind.unwrap_or("map"), operations, stages }
+    }
+}
+
+impl StageDescription {
+    fn of(graph: &Graph, stage @ Planned { nest, schedule, .. }: &Planned) -> Self {
+        let sizes = |kind| nest.loops_of(kind).into_iter().map(|at| nest.loops[at].size.fixed()).collect();
+        let tile = match schedule.strategy {
+            Strategy::Tile { shape, .. } => Some([shape.rows, shape.vectors * schedule.lanes]),
+            Strategy::Map | Strategy::Horizontal => None,
+        };
+        let kind = match stage.product_rows() {
+            Some(_) => "product",
+            None if nest.reduces() => "reduction",
+            None if nest.loads().next().is_none() => "fill",
+            None => "map",
+        };
+        Self {
+            kind,
+            parallel: sizes(LoopKind::Parallel),
+            reduced: sizes(LoopKind::Reduction),
+            lanes: schedule.lanes,
+            tile,
+            packed: nest.loads().any(|access| graph.buffers[access.buffer].layout.panels.is_some()),
+            layout: graph.buffers[nest.stores[0].access.buffer].layout.order.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_told = |stage: &&StageDescription| stage.kind != "fill" || self.stages.len() == 1;
+        f.write_str(&self.stages.iter().filter(is_told).map(ToString::to_string).collect::<Vec<_>>().join("; "))
+    }
+}
+
+impl fmt::Display for StageDescription {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shape = |sizes: &[Option<i64>]| {
+            let sizes: Vec<_> = sizes.iter().map(|size| size.map_or("?".into(), |size| size.to_string())).collect();
+            if sizes.is_empty() { "1".into() } else { sizes.join("x") }
+        };
+        write!(f, "{} {}", self.kind, shape(&self.parallel))?;
+        if !self.reduced.is_empty() {
+            write!(f, " over {}", shape(&self.reduced))?;
+        }
+        match self.tile {
+            Some([rows, columns]) => write!(f, ", tile {rows}x{columns}")?,
+            None => write!(f, ", {} lanes", self.lanes)?,
+        }
+        if self.packed {
+            f.write_str(", packed")?;
+        }
+        if self.layout.is_sorted() { Ok(()) } else { write!(f, ", layout {:?}", self.layout) }
+    }
+}

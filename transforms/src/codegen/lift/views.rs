@@ -1,0 +1,183 @@
+//! The tensor ops that only move elements, as nests that copy.
+
+use std::ops::Range;
+
+use tessir_dialects::shaped::{Mixed, Slice};
+use tessir_dialects::tensor::{Cast, CollapseShape, Concat, ExpandShape, ExtractSlice, FromElements, Pad, Reshape};
+use tessir_ir_core::{Ir, Op, Value};
+
+use super::sizes::is_size_type;
+use super::{Lifter, MOST_ELEMENTS, is_plain_tensor};
+use crate::codegen::graph::{Access, BufferId, Index, Nest, Size};
+
+/// Each part is a stage of its own.
+const MOST_PARTS: usize = 64;
+
+/// Whether the result of `op` can be a view of its first operand.
+pub(super) fn is_view(ir: &Ir, op: Op) -> bool {
+    [Cast::DEF, CollapseShape::DEF, ExpandShape::DEF, ExtractSlice::DEF, Reshape::DEF].contains(&op.def(ir))
+}
+
+impl Lifter<'_> {
+    /// The buffer of the result of `op`, and nests that together write each of its elements once.
+    pub(super) fn lift_view(&mut self, op: Op) -> Option<(BufferId, Vec<Nest>)> {
+        let ir = self.ir;
+        let &source = op.operands(ir).first().filter(|source| is_plain_tensor(ir, source.ty(ir)))?;
+        let result = op.results(ir)[0];
+        if let Some(pad) = Pad::cast(ir, op) {
+            self.lift_pad(pad)
+        } else if let Some(concat) = Concat::cast(ir, op) {
+            self.lift_concat(concat)
+        } else if let Some(slice) = ExtractSlice::cast(ir, op) {
+            let dropped = slice.dropped_dims(ir);
+            let sizes = self.sizes.of_all(ir, &mut self.graph, &Slice::kept(&slice.slice(ir).sizes, &dropped));
+            let variables: Vec<_> = (0..sizes.len()).map(Index::of_loop).collect();
+            let indices = self.through_slice(&slice.slice(ir), &dropped, variables)?;
+            let element = self.element(source, indices).ok()?;
+            let buffer = self.temporary_for(result, sizes.clone());
+            Some((buffer, vec![Nest::copy(&sizes, element, Access::along(buffer, 0..sizes.len()))]))
+        } else {
+            let shape = self.reshaped_sizes(op)?;
+            self.lift_reshape(source, result, shape)
+        }
+    }
+
+    /// The subscripts in the whole of the element at `indices` of a slice.
+    pub(super) fn through_slice(&mut self, slice: &Slice, dropped: &[bool], indices: Vec<Index>) -> Option<Vec<Index>> {
+        let offsets = self.sizes.of_all(self.ir, &mut self.graph, &slice.offsets);
+        let mut indices = indices.into_iter();
+        let subscript = |((offset, stride), &is_dropped): ((Size, &Mixed), &bool)| {
+            let stride = stride.as_static().filter(|stride| (1..=i64::from(u16::MAX)).contains(stride))?;
+            let index = if is_dropped { Index::default() } else { indices.next()? };
+            let is_modest = offset.fixed().is_none_or(|offset| (0..MOST_ELEMENTS).contains(&offset));
+            is_modest.then(|| Index::from(offset).plus(&stride.into(), &index))
+        };
+        offsets.into_iter().zip(&slice.strides).zip(dropped).map(subscript).collect()
+    }
+
+    /// The sizes of the result of `op`, if that keeps the row-major order of the elements.
+    fn reshaped_sizes(&mut self, op: Op) -> Option<Vec<Size>> {
+        let ir = self.ir;
+        if let Some(cast) = Cast::cast(ir, op) {
+            Some(self.shape(cast.source(ir)))
+        } else if let Some(expand) = ExpandShape::cast(ir, op) {
+            Some(self.sizes.of_all(ir, &mut self.graph, &expand.sizes(ir)))
+        } else if let Some(collapse) = CollapseShape::cast(ir, op) {
+            let source = self.shape(collapse.source(ir));
+            Some(collapse.reassociation(ir).groups().map(|group| source[group].iter().cloned().product()).collect())
+        } else {
+            let reshape = Reshape::cast(ir, op)?;
+            let sizes = FromElements::defining(ir, reshape.shape(ir))?.operands(ir);
+            let size_of = |&size: &Value| is_size_type(size.ty(ir)).then(|| self.sizes.of(ir, &mut self.graph, size));
+            sizes.iter().map(size_of).collect()
+        }
+    }
+
+    /// A reshape loops over the finest dimensions, of which those of both shapes are runs.
+    fn lift_reshape(&mut self, source: Value, result: Value, shape: Vec<Size>) -> Option<(BufferId, Vec<Nest>)> {
+        let buffer = self.temporary_for(result, shape);
+        let from = self.shape(source);
+        let Refinement { sizes, left, right } = Refinement::of(&from, &self.graph.buffers[buffer].shape)?;
+        let linearize =
+            |run: Range<usize>| run.fold(Index::default(), |outer, at| Index::of_loop(at).plus(&sizes[at], &outer));
+        let element = self.element(source, left.into_iter().map(linearize).collect()).ok()?;
+        let target = Access { buffer, indices: right.into_iter().map(linearize).collect() };
+        Some((buffer, vec![Nest::copy(&sizes, element, target)]))
+    }
+
+    /// The inside is one nest, and each side of each dimension another.
+    fn lift_pad(&mut self, pad: Pad) -> Option<(BufferId, Vec<Nest>)> {
+        let ir = self.ir;
+        let value = self
+            .scalar(
+                pad.uniform_value(ir)
+                    .filter(|value| !value.is_defined_within(ir, *pad) || value.constant(ir).is_some())?,
+            )
+            .ok()?;
+        let is_static = |sizes: &[i64]| sizes.iter().all(|size| (0..=i64::from(u32::MAX)).contains(size));
+        let low = Some(pad.static_low(ir)).filter(|sizes| is_static(sizes))?;
+        let high = Some(pad.static_high(ir)).filter(|sizes| is_static(sizes))?;
+        let inner = self.shape(pad.source(ir));
+        let rank = inner.len();
+        let whole: Vec<_> = (0..rank).map(|dim| &inner[dim] + &(low[dim] + high[dim]).into()).collect();
+        let buffer = self.temporary_for(pad.result(ir), whole.clone());
+
+        let mut starts: Vec<Size> = low.iter().map(|&start| start.into()).collect();
+        let mut sizes = inner.clone();
+        let mut nests = vec![self.copy_into(buffer, &starts, pad.source(ir))?];
+        for dim in (0..rank).rev() {
+            for (start, length) in [(0.into(), low[dim]), (&inner[dim] + &low[dim].into(), high[dim])] {
+                starts[dim] = start;
+                sizes[dim] = length.into();
+                if length > 0 {
+                    nests.push(Nest::copy(&sizes, value.clone(), shifted(buffer, &starts)));
+                }
+            }
+            starts[dim] = 0.into();
+            sizes[dim] = whole[dim].clone();
+        }
+        Some((buffer, nests))
+    }
+
+    fn lift_concat(&mut self, concat: Concat) -> Option<(BufferId, Vec<Nest>)> {
+        let ir = self.ir;
+        let parts = concat.inputs(ir);
+        if parts.len() > MOST_PARTS || !parts.iter().all(|part| is_plain_tensor(ir, part.ty(ir))) {
+            return None;
+        }
+        let dim = concat.dimension(ir);
+        let lengths: Vec<_> = parts.iter().map(|&part| self.shape(part).swap_remove(dim)).collect();
+        let mut shape = self.shape(parts[0]);
+        shape[dim] = lengths.iter().fold(Size::default(), |sum, length| &sum + length);
+        let mut starts = vec![Size::default(); shape.len()];
+        let buffer = self.temporary_for(concat.result(ir), shape);
+        let mut nests = Vec::new();
+        for (&part, length) in parts.iter().zip(&lengths) {
+            nests.push(self.copy_into(buffer, &starts, part)?);
+            starts[dim] = &starts[dim] + length;
+        }
+        Some((buffer, nests))
+    }
+
+    fn copy_into(&mut self, buffer: BufferId, starts: &[Size], part: Value) -> Option<Nest> {
+        let element = self.element(part, (0..starts.len()).map(Index::of_loop).collect()).ok()?;
+        Some(Nest::copy(&self.shape(part), element, shifted(buffer, starts)))
+    }
+}
+
+/// The access of a loop for each dimension to the box that begins at `starts`.
+fn shifted(buffer: BufferId, starts: &[Size]) -> Access {
+    let index = |(dim, start): (usize, &Size)| Index::from(start.clone()).plus(&1.into(), &Index::of_loop(dim));
+    Access { buffer, indices: starts.iter().enumerate().map(index).collect() }
+}
+
+/// Sizes such that each dimension of two shapes is the product of a run of them.
+struct Refinement {
+    sizes: Vec<Size>,
+    left: Vec<Range<usize>>,
+    right: Vec<Range<usize>>,
+}
+
+impl Refinement {
+    fn of(left: &[Size], right: &[Size]) -> Option<Self> {
+        let mut sizes = Vec::new();
+        let mut rests = [left.to_vec(), right.to_vec()];
+        let mut runs = [vec![0..0; left.len()], vec![0..0; right.len()]];
+        loop {
+            let [left_dim, right_dim] = rests.each_ref().map(|rest| rest.iter().position(|size| !size.is(1)));
+            let (Some(left_dim), Some(right_dim)) = (left_dim, right_dim) else {
+                let [left, right] = runs;
+                return (left_dim == right_dim).then_some(Self { sizes, left, right });
+            };
+            let candidates = [rests[0][left_dim].clone(), rests[1][right_dim].clone()];
+            let size =
+                candidates.iter().find(|size| candidates.iter().all(|whole| whole.divided_by(size).is_some()))?;
+            for (side, dim) in [left_dim, right_dim].into_iter().enumerate() {
+                rests[side][dim] = rests[side][dim].divided_by(size)?;
+                let start = if runs[side][dim].is_empty() { sizes.len() } else { runs[side][dim].start };
+                runs[side][dim] = start..sizes.len() + 1;
+            }
+            sizes.push(size.clone());
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The passes that make kernels. All run the same steps, on other ops or with other settings.
+
+use hashbrown::HashSet;
+use tessir_analysis::storage::{Callers, StorageMap};
+use tessir_dialects::linalg::{self, Structured};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Block, Diagnostic, Ir, Op, Result, Value, pass};
+
+use super::describe::Description;
+use super::lift::{Lifted, Refusal, lift_block, lift_on_buffers};
+use super::tile::Step;
+use super::tuning::Tuning;
+use super::{booleans, emit, fuse, group, pairs, plan, tile, winograd};
+use crate::boundary::{StoragePass, Versioned};
+use crate::target::{Target, TargetName};
+
+pass! {
+    /// Turns the linalg ops on tensors around products and reductions into fused, tiled and vectorised kernels.
+    pub struct LinalgGenerateKernels("linalg-generate-kernels", Function) {
+        /// The processor to tune for.
+        target: TargetName = TargetName::default(),
+        /// The number of threads that share the work of a large kernel.
+        threads: u16 = 1,
+        /// Lets floating-point sums be regrouped.
+        fast_math: bool = false,
+        /// The width of a vector, in place of the target's; 0 for scalars only.
+        vector_bits: Option<u16> = None,
+        /// The most vectors that a register tile accumulates in, in place of what the target has room for.
+        accumulators: Option<u8> = None,
+        /// The most parts of a static dimension in which a run of ops is computed; 1 to split nothing.
+        parts: Option<u8> = None,
+        /// The bytes in a core's second-level cache, in place of the target's.
+        cache_size: Option<u32> = None,
+    }
+}
+
+pass! {
+    /// Computes runs of ops on tensors in a loop over parts of a batch, of channels or of rows, so that the tensors
+    /// between them never exist whole.
+    pub struct LinalgComputeInParts("linalg-compute-in-parts", Function) {
+        /// The most parts of a static dimension; 1 to split nothing.
+        parts: u8 = 4,
+        /// The fewest outputs that a product may be left with in one part.
+        min_outputs: u32 = 256,
+    }
+}
+
+pass! {
+    /// Turns products and convolutions with a constant operand into kernels that read it from packed panels.
+    pub struct LinalgPackConstants("linalg-pack-constants", Function) {
+        /// The processor to tune for.
+        target: TargetName = TargetName::default(),
+        /// The width of a vector, in place of the target's; 0 for scalars only.
+        vector_bits: Option<u16> = None,
+        /// The most vectors that a register tile accumulates in, in place of what the target has room for.
+        accumulators: Option<u8> = None,
+    }
+}
+
+pass! {
+    /// Turns reductions on buffers into kernels that keep a tile of outputs in vector registers.
+    pub struct LinalgTileRegisters("linalg-tile-registers", SurveyedFunction) {
+        /// The processor to tune for.
+        target: TargetName = TargetName::default(),
+        /// The number of threads that share the work of a large kernel.
+        threads: u16 = 1,
+        /// Lets floating-point sums be regrouped.
+        fast_math: bool = false,
+        /// The width of a vector, in place of the target's; 0 for scalars only.
+        vector_bits: Option<u16> = None,
+        /// The most vectors that a register tile accumulates in, in place of what the target has room for.
+        accumulators: Option<u8> = None,
+        /// Takes the memref arguments to overlap nothing, without a test at the entry.
+        assume_distinct_arguments: bool = false,
+    }
+}
+
+impl Pass for LinalgGenerateKernels {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let mut tuning = Tuning {
+            threads: self.threads.max(1).into(),
+            fast_math: self.fast_math,
+            parts: self.parts.map_or(i64::MAX, |parts| parts.max(1).into()),
+            ..Tuning::new(self.target, self.vector_bits, self.accumulators)
+        };
+        if let Some(bytes) = self.cache_size {
+            tuning.target.l2_bytes = bytes.max(Target::CACHE_LINE_BYTES);
+            tuning.target.l1_bytes = tuning.target.l1_bytes.min(tuning.target.l2_bytes / 8);
+        }
+        generate_on_tensors(ir, root, &tuning, log, |_, _| true)
+    }
+}
+
+impl Pass for LinalgComputeInParts {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let defaults = Tuning::new(TargetName::default(), None, None);
+        let tuning = Tuning { parts: self.parts.into(), min_outputs: self.min_outputs.into(), ..defaults };
+        if self.parts < 2 { Ok(()) } else { generate_on_tensors(ir, root, &tuning, log, |_, _| true) }
+    }
+}
+
+impl Pass for LinalgPackConstants {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let tuning = Tuning { parts: 1, ..Tuning::new(self.target, self.vector_bits, self.accumulators) };
+        generate_on_tensors(ir, root, &tuning, log, |ir, op| {
+            let has_constant =
+                op.operands(ir).iter().any(|operand| operand.ty(ir).is_tensor(ir) && operand.constant(ir).is_some());
+            has_constant || linalg::Fill::cast(ir, op).is_some()
+        })
+    }
+}
+
+impl Pass for LinalgTileRegisters {
+    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
+        Some(Box::new(Versioned::new(ir, module, self)))
+    }
+
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        Versioned::new(ir, root, self).run(ir, root, log)
+    }
+}
+
+impl StoragePass for LinalgTileRegisters {
+    fn assumes_distinct_arguments(&self) -> bool {
+        self.assume_distinct_arguments
+    }
+
+    fn transform(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
+        let ops = root.walk(ir).filter_map(|op| Structured::cast(ir, op));
+        let ops: Vec<_> = ops.filter(|op| op.is_on_buffers(ir) && !op.is_parallel(ir)).collect();
+        if ops.is_empty() {
+            return Ok(());
+        }
+        let defaults = Tuning::new(self.target, self.vector_bits, self.accumulators);
+        let tuning = Tuning { threads: self.threads.max(1).into(), fast_math: self.fast_math, ..defaults };
+        let storage = StorageMap::new(ir, root, callers);
+        for op in ops {
+            match if outputs_may_overlap(ir, op, &storage) { Err(Refusal::Overlap) } else { lift_on_buffers(ir, op) } {
+                Ok(lifted) => generate(ir, lifted, &tuning, log),
+                Err(refusal) => log.missed(|| Diagnostic::remark(op.location(ir), format!("not tiled: {refusal}"))),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn outputs_may_overlap(ir: &Ir, op: Structured, storage: &StorageMap) -> bool {
+    let operands = op.operands(ir);
+    (op.inputs(ir).len()..operands.len()).any(|init| {
+        let overlaps = |&other: &Value| other.ty(ir).is_memref(ir) && storage.may_alias(other, operands[init]);
+        operands[..init].iter().any(overlaps) || !storage.is_injective(ir, operands[init])
+    })
+}
+
+/// Makes kernels in each block where an op reduces along some of its loops. The loop optimiser does better with the
+/// others, whose stencils and sums it fuses.
+fn generate_on_tensors(
+    ir: &mut Ir,
+    root: Op,
+    tuning: &Tuning,
+    log: &mut Log,
+    is_wanted: fn(&Ir, Op) -> bool,
+) -> Result {
+    let reduces_partly = |op: &Structured| {
+        let has_rank = |result: &Value| result.ty(ir).rank(ir) > Some(0);
+        op.results(ir).iter().any(has_rank) && !op.is_parallel(ir) && is_wanted(ir, **op)
+    };
+    let outside_bodies = root.walk_where(ir, |op| Structured::cast(ir, op).is_none());
+    let mut blocks: Vec<Block> = outside_bodies
+        .filter_map(|op| Structured::cast(ir, op))
+        .filter(reduces_partly)
+        .filter_map(|op| op.block(ir))
+        .collect();
+    let mut seen = HashSet::new();
+    blocks.retain(|&block| seen.insert(block) && block.region(ir).is_some_and(|region| !region.is_graph(ir)));
+    for block in blocks {
+        let mut lifted = lift_block(ir, block, |op| is_wanted(ir, op));
+        fuse::fuse(&mut lifted.graph);
+        booleans::store_booleans_as_bytes(&mut lifted.graph);
+        if tuning.target.has_pair_product {
+            pairs::multiply_in_pairs(ir, &mut lifted.graph);
+        }
+        if tuning.fast_math {
+            winograd::use_winograd(ir, &mut lifted.graph, tuning);
+        }
+        generate(ir, lifted, tuning, log);
+    }
+    Ok(())
+}
+
+fn generate(ir: &mut Ir, mut lifted: Lifted, tuning: &Tuning, log: &mut Log) {
+    let graph = &mut lifted.graph;
+    let (stages, tables) = plan::plan(ir, graph, tuning);
+    let mut kernels = Vec::new();
+    let mut groups = group::group(ir, graph, stages, tuning).into_iter().peekable();
+    while let Some(first) = groups.next() {
+        // The sides of a pad, or a product and the packing of its operand, are one kernel.
+        let site = first.site();
+        let mut parts = vec![first];
+        parts.extend(std::iter::from_fn(|| groups.next_if(|next| next.site() == site)));
+        let description = Description::of(graph, &parts);
+        let location = site.location(ir);
+        log.passed(|| Diagnostic::remark(location, format!("kernel: {description}")));
+        log.report("kernel", || description.clone());
+        let steps = parts.into_iter().map(|group| tile::tile(ir, graph, group, tuning));
+        kernels.push((Step::sequence(steps.collect()), description));
+    }
+    log.count("kernels", kernels.len());
+    emit::write_kernels(ir, &lifted, &kernels, &tables, tuning);
+}

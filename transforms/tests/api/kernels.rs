@@ -1,0 +1,151 @@
+//! Kernels compute what the ops did: every bit, or under `fast-math` nearly; for each target, on several threads too.
+
+use tessir_analysis::array::Array;
+use tessir_analysis::interpret::Interpreter;
+use tessir_ir_core::pass::Log;
+use tessir_ir_core::{Ir, Op};
+use xtask::filetest::{parse, print, render};
+use xtask::programs::{are_default_seeds, seeds};
+
+use crate::kernel_programs::{self as layers, Layer, Program, program};
+
+const TARGETS: [&str; 6] =
+    ["target=x86-64-v2", "target=x86-64-v3", "target=x86-64-v4", "target=aarch64", "vector-bits=0", "accumulators=3"];
+const BUFFERIZE: &str =
+    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}";
+
+fn run(ir: &Ir, module: Op, arguments: &[Array]) -> Vec<f32> {
+    let arguments: Vec<_> = arguments.iter().map(Array::view).collect();
+    let results = Interpreter::new(ir, module).call("f", &arguments);
+    results.unwrap_or_else(|stop| panic!("{}in\n{}", render(ir, stop.diagnostic()), print(ir, module)))[0]
+        .to_vec()
+        .unwrap()
+}
+
+/// The result of `program` before and after `passes`, and the text after them.
+fn before_and_after(program: &Program, passes: &str) -> (Vec<f32>, Vec<f32>, String) {
+    let cx = crate::context();
+    let (mut ir, module) = parse(&cx, &program.text);
+    let expected = run(&ir, module, &program.arguments);
+    let outcome = crate::transform(&mut ir, module, passes, &mut Log::default()).and_then(|()| ir.verify(module));
+    outcome.unwrap_or_else(|error| panic!("{passes}: {}from\n{}", render(&cx, &error), program.text));
+    (expected, run(&ir, module, &program.arguments), print(&ir, module))
+}
+
+/// Compares so many programs, each with other settings. Some output must hold each of `features`.
+fn check(layer: Layer, count: u64, features: &[&str]) {
+    let mut missing = features.to_vec();
+    for seed in seeds(count) {
+        let mut rng = fastrand::Rng::with_seed(!seed);
+        let target = TARGETS[rng.usize(..TARGETS.len())];
+        let fast_math = rng.bool();
+        let options = format!("{target} threads={} fast-math={fast_math}", rng.u8(1..=3));
+        let passes = match rng.u8(..4) {
+            0 => format!("tensor-to-cfg-pipeline{{{options}}}"),
+            1 if !features.is_empty() => {
+                format!("{BUFFERIZE},linalg-tile-registers{{{options} assume-distinct-arguments}}")
+            }
+            _ => format!("linalg-generate-kernels{{{options} cache-size={}}}", [2048, 1 << 19][rng.usize(..2)]),
+        };
+        let program = program(layer, seed);
+        let (expected, found, text) = before_and_after(&program, &passes);
+        let agrees = |(expected, found): (&f32, &f32)| {
+            let is_close = fast_math && (expected - found).abs() <= 1e-4 * expected.abs().max(1.0);
+            expected.to_bits() == found.to_bits() || (expected.is_nan() && found.is_nan()) || is_close
+        };
+        let is_right = expected.len() == found.len() && expected.iter().zip(&found).all(agrees);
+        assert!(is_right, "seed {seed}: {passes} gives {found:?}, not {expected:?}, for\n{}", program.text);
+        missing.retain(|feature| !text.contains(feature));
+    }
+    assert!(missing.is_empty() || !are_default_seeds(), "no program led to {missing:?}");
+}
+
+#[test]
+fn dense_layers() {
+    check(layers::dense, 40, &["packed", "vector.maskedstore", "; product"]);
+}
+
+#[test]
+fn large_products() {
+    check(layers::large_product, 8, &["tessir.threads"]);
+}
+
+#[test]
+fn attention() {
+    check(layers::attention, 24, &["; reduction", "vector.gather"]);
+}
+
+#[test]
+fn norms() {
+    check(layers::norm, 24, &["vector.shuffle"]);
+}
+
+#[test]
+fn convolutions() {
+    check(layers::convolutions, 16, &["layout [0, 2, 3, 1]"]);
+}
+
+#[test]
+fn quantised_products() {
+    check(layers::quantised, 40, &["vector.bitcast"]);
+}
+
+#[test]
+fn concatenations_and_slices() {
+    check(layers::cached, 16, &["tessir.kernel"]);
+}
+
+#[test]
+fn winograds_convolution_is_close_to_the_plain_one() {
+    for seed in seeds(2) {
+        let passes = "linalg-generate-kernels{target=x86-64-v2 fast-math}";
+        let (expected, found, text) = before_and_after(&program(layers::wide_convolution, seed), passes);
+        assert!(text.contains(" over 32, tile"), "seed {seed} has no batch of products");
+        assert!(expected.iter().zip(&found).all(|(expected, found)| (expected - found).abs() < 1e-4), "seed {seed}");
+    }
+}
+
+/// Each function is within its bound of the true value, in units of the last place, and keeps the special values.
+#[test]
+fn approximations_keep_their_bounds() {
+    let functions: [(&str, fn(f64) -> f64, f64); 6] = [
+        ("exp", f64::exp, 3.0),
+        ("log", f64::ln, 2.0),
+        ("log2", f64::log2, 3.0),
+        ("log10", f64::log10, 3.0),
+        ("tanh", f64::tanh, 6.0),
+        ("erf", libm::erf, 6.0),
+    ];
+    let special =
+        [0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, f32::MAX, f32::MIN, 1e-42, 88.72, 88.73, -86.9, 1.0];
+    let spread = (0..u32::MAX).step_by(9_999_991).map(f32::from_bits);
+    let inputs: Vec<f32> =
+        special.into_iter().chain(spread).chain((-700..700).map(|step| step as f32 / 64.3)).collect();
+    for (name, exact, bound) in functions {
+        let ty = format!("tensor<{}xf32>", inputs.len());
+        let text = format!(
+            "func.func @f(%x: {ty}) -> {ty} {{
+              %y = linalg.map {{ math.{name} }} ins(%x : {ty}) outs(%x : {ty})\nreturn %y : {ty}\n}}"
+        );
+        let program = Program { text, arguments: vec![Array::new(&[inputs.len()], inputs.clone()).unwrap()] };
+        for target in ["x86-64-v2", "x86-64-v3"] {
+            let (_, found, text) = before_and_after(&program, &format!("relax-float-math{{target={target}}}"));
+            assert!(!text.contains(&format!("math.{name}")));
+            for (&input, found) in inputs.iter().zip(found) {
+                let exact = exact(input.into());
+                let rounded = exact as f32;
+                let unit = f64::from(rounded.abs().next_up() - rounded.abs());
+                let is_close = (f64::from(found) - exact).abs() <= bound * unit && rounded.abs() != 1.0;
+                let saturates = rounded.abs() == 1.0
+                    && (input.abs() < 10.0 || name.starts_with("log"))
+                    && (found - rounded).abs() < 5e-7;
+                let underflows = name == "exp" && rounded < 2e-38 && found == 0.0;
+                let is_same = found.to_bits() == rounded.to_bits() || (found.is_nan() && rounded.is_nan());
+                assert!(
+                    is_same || is_close || saturates || underflows,
+                    "{name}({input:e}) on {target} is {found:e}, not {exact:e}"
+                );
+            }
+        }
+    }
+}
