@@ -108,20 +108,11 @@ impl Emitter<'_> {
         let buffers = shared_buffers(step);
         buffers.iter().for_each(|&buffer| self.provide(buffer, lives));
 
-        let builder = &mut self.writer.builder;
-        let kernel = scf::ExecuteRegion::build(builder, &[]);
-        mark_kernel(builder, *kernel, description);
-        let (region, location) = (kernel.regions(builder)[0], builder.location());
-        let block = builder.append_block(region, &[], location);
-        scf::Yield::build(&mut builder.at(InsertPoint::End(block)), &[]);
-        self.kernel = Some(*kernel);
-        // Equal kernels are then written alike, wherever they stand.
-        self.writer.forget();
-        self.inside(block, |this| {
+        self.out_of_line(Some(description), |this| {
+            this.kernel = this.writer.builder.point().block(&this.writer.builder).parent(&this.writer.builder);
             this.write_step(step);
-            Vec::new()
+            this.kernel = None;
         });
-        self.kernel = None;
 
         for buffer in buffers {
             match self.graph.buffers[buffer].role {
@@ -138,6 +129,23 @@ impl Emitter<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// Marks what `write` writes as the body of a function: a kernel, or without a description a part of one.
+    pub(super) fn out_of_line(&mut self, description: Option<&Description>, write: impl FnOnce(&mut Self)) {
+        let builder = &mut self.writer.builder;
+        let kernel = scf::ExecuteRegion::build(builder, &[]);
+        mark_kernel(builder, *kernel, description);
+        let region = kernel.regions(builder)[0];
+        let location = builder.location();
+        let block = builder.append_block(region, &[], location);
+        scf::Yield::build(&mut builder.at(InsertPoint::End(block)), &[]);
+        // Equal kernels are then written alike, wherever they stand.
+        self.writer.forget();
+        self.inside(block, |this| {
+            write(this);
+            Vec::new()
+        });
     }
 
     /// Makes sure that `buffer` has a flat memref.

@@ -155,7 +155,6 @@ impl<'a> Writer<'a> {
     /// Makes later code compute its values anew.
     pub(super) fn forget(&mut self) {
         self.known.clear();
-        self.history.clear();
     }
 
     /// The value for `key`, which `make` writes unless there is one.

@@ -90,9 +90,9 @@ impl TileModel {
     }
 
     fn tile_cycles(&self, rows: f64, vectors: f64) -> f64 {
-        // A vector comes from further away than a number that is broadcast, so it counts for a little more.
+        // A vector comes from further away than a number that is broadcast, so it counts twice.
         let cycles_of = |load: &LoadCost| {
-            load.cycles * if load.by_row { rows } else { 1.0 } * if load.by_column { 1.25 * vectors } else { 1.0 }
+            load.cycles * if load.by_row { rows } else { 1.0 } * if load.by_column { 2.0 * vectors } else { 1.0 }
         };
         let loads: f64 = self.loads.iter().map(cycles_of).sum();
         let arithmetic = rows * vectors * self.instructions * INSTRUCTION;
