@@ -23,11 +23,11 @@ pass! {
 
 /// Marks a kernel; or, without a description, a part of one that is to be a function too.
 pub(super) fn mark_kernel(ir: &mut Ir, kernel: Op, description: Option<&Description>) {
-let mut entries = vec![("kind", ir.string_attr(description.map_or("tile", |description| description.kind)))];
-if let Some(description) = description {
-    entries.push(("stages", ir.string_attr(description.to_string())));
-    entries.extend(description.operations.map(|count| ("operations", ir.int_attr(count, Type::I64))));
-}
+    let mut entries = vec![("kind", ir.string_attr(description.map_or("tile", |description| description.kind)))];
+    if let Some(description) = description {
+        entries.push(("stages", ir.string_attr(description.to_string())));
+        entries.extend(description.operations.map(|count| ("operations", ir.int_attr(count, Type::I64))));
+    }
     let mark = ir.dictionary_attr(entries.into_iter().map(|(name, attr)| (ir.ident(name), attr)));
     ir.set_attr(kernel, KERNEL, mark);
 }
@@ -56,9 +56,9 @@ impl Pass for OutlineKernels {
             let call = func::Call::build(&mut Builder::before(ir, kernel), &captures, name, &[]);
             ir.erase(kernel);
             if let Some(stages) = mark.get(ir, "stages").and_then(|stages| stages.as_str(ir)) {
-let operations = mark.get(ir, "operations").and_then(|count| count.as_int(ir));
-calls.push(Timed { call, stages: stages.into(), operations });
-}
+                let operations = mark.get(ir, "operations").and_then(|count| count.as_int(ir));
+                calls.push(Timed { call, stages: stages.into(), operations });
+            }
         }
         // The weights that have been packed.
         ir.release_unused_blobs();

@@ -103,9 +103,11 @@ impl Pass for LinalgPackConstants {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let tuning = Tuning { parts: 1, ..Tuning::new(self.target, self.vector_bits, self.accumulators) };
         generate_on_tensors(ir, root, &tuning, log, |ir, op| {
-            let has_constant =
-                op.operands(ir).iter().any(|operand| operand.ty(ir).is_tensor(ir) && operand.constant(ir).is_some());
-            has_constant || linalg::Fill::cast(ir, op).is_some()
+            let is_weights = |&operand: &Value| {
+                let source = linalg::Transpose::defining(ir, operand).map_or(operand, |transpose| transpose.input(ir));
+                source.ty(ir).is_tensor(ir) && source.constant(ir).is_some()
+            };
+            op.operands(ir).iter().any(is_weights) || linalg::Fill::cast(ir, op).is_some()
         })
     }
 }

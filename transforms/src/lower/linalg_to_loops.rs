@@ -46,13 +46,13 @@ fn lower_all(ir: &mut Ir, root: Op, loops: Loops, log: &mut Log) -> Result {
 }
 
 /// The size of each loop of `op`, which is on buffers.
-pub(crate) fn loop_sizes(builder: &mut Builder, op: Structured) -> Vec<Mixed> {
+fn loop_sizes(builder: &mut Builder, op: Structured) -> Vec<Mixed> {
     let sources = op.loop_size_sources(builder).into_iter();
     sources.map(|(operand, dim)| memref::dim(builder, operand.value(builder), dim)).collect()
 }
 
 /// The bound of an affine loop that has this size, unless the size is no valid symbol.
-pub(crate) fn affine_bound(ir: &Ir, size: Mixed) -> Option<AppliedMap> {
+fn affine_bound(ir: &Ir, size: Mixed) -> Option<AppliedMap> {
     match size {
         Mixed::Static(size) => Some(AppliedMap::constant(ir, size)),
         Mixed::Dynamic(size) => affine::is_valid_symbol(ir, size).then(|| AppliedMap::symbol(ir, size)),

@@ -86,12 +86,14 @@ impl Emitter<'_> {
                     }
                 }
                 for step in body {
-    match step {
-        // A product needs all registers, and a back end would keep the other stages' constants in some.
-        Step::Stage(stage) if stage.product_rows().is_some() && body.len() > 1 => this.out_of_line(None, |this| this.write_step(step)),
-        _ => this.write_step(step),
-    }
-}
+                    match step {
+                        // A product needs all registers, and a back end would keep the other stages' constants in some.
+                        Step::Stage(stage) if stage.product_rows().is_some() && body.len() > 1 => {
+                            this.out_of_line(None, |this| this.write_step(step))
+                        }
+                        _ => this.write_step(step),
+                    }
+                }
             });
             allocations.into_iter().for_each(|memref| this.free(memref));
         });

@@ -45,8 +45,8 @@ struct Blocking<'a> {
     has_whole_tiles: bool,
     /// Whether the accumulators go through memory on their way to the epilogue.
     spills: bool,
-/// Whether a tile is a function. Else a back end would keep the constants of the epilogue in its registers.
-is_apart: bool,
+    /// Whether a tile is a function. Else a back end would keep the constants of the epilogue in its registers.
+    is_apart: bool,
     prefetch: Option<Prefetch<'a>>,
 }
 
@@ -184,7 +184,19 @@ impl Emitter<'_> {
         let epilogue: Vec<_> = nest.epilogue_nodes().filter_map(Node::as_operation).collect();
         let spills = is_blocked || epilogue.len() > SHORT_EPILOGUE || !epilogue.into_iter().all(is_short);
         let has_whole_tiles = shape.rows == 1 || fixed_rows.is_some_and(|count| count % shape.rows == 0);
-        Blocking { nest, lanes, shape, rows, reductions, block_rows, block_steps, has_whole_tiles, spills, is_apart: spills && is_product, prefetch }
+        Blocking {
+            nest,
+            lanes,
+            shape,
+            rows,
+            reductions,
+            block_rows,
+            block_steps,
+            has_whole_tiles,
+            spills,
+            is_apart: spills && is_product,
+            prefetch,
+        }
     }
 
     fn allocate_tile_scratch(&mut self, blocking: &Blocking) -> Vec<Value> {
@@ -202,11 +214,11 @@ impl Emitter<'_> {
             this.for_each(at.block, blocking.shape.rows, |this, first_row| {
                 let at = Position { first_row, steps, ..at.clone() };
                 if blocking.is_apart {
-    this.out_of_line(None, |this| this.write_tile(blocking, &at));
-} else {
-    this.write_tile(blocking, &at);
-}
-if blocking.spills {
+                    this.out_of_line(None, |this| this.write_tile(blocking, &at));
+                } else {
+                    this.write_tile(blocking, &at);
+                }
+                if blocking.spills {
                     this.if_less([steps[1], all_steps], &[], |this, goes_on| {
                         if !goes_on {
                             this.write_epilogue(blocking, &at);
