@@ -14,6 +14,7 @@ pub mod interpret;
 mod liveness;
 mod loop_depths;
 pub mod presburger;
+pub mod schedule;
 pub mod statistics;
 pub mod storage;
 mod symbol_uses;

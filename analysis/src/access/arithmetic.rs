@@ -1,13 +1,25 @@
 //! Reads `arith` ops as indices. Front ends compute and check dynamic shapes with them, largely in `i64`.
+//!
+//! These ops wrap around, and an [`Index`] does not. So an op is looked through only if it says `nsw` or its operands
+//! bound its result. Any other result is a symbol of its own, or not affine.
 
-use tessir_dialects::arith::{self, IntPredicate};
+use tessir_dialects::arith::{self, IntPredicate, Overflow};
+use tessir_ir_core::define::Property;
 use tessir_ir_core::{Op, Value};
 
-use super::Index;
+use super::index::Atom;
 use super::values::Values;
+use super::{Index, IndexRange, Variable};
 
-/// A computation with a greater factor is more likely a hash, which wraps around on purpose, than a size or a subscript.
-const MAX_COEFFICIENT: u64 = 1 << 24;
+/// The magnitude of the least 64-bit integer.
+const WORD: u128 = 1 << 63;
+
+/// No address space holds a longer row, and no loop gets through more iterations.
+const LONGEST: u128 = 1 << 47;
+
+/// A sum of at most this magnitude, such as `n - 1`, wraps only from one end of the integers to the other. No subscript
+/// is in bounds there, and no loop gets that far.
+const NEARLY_A_WORD: u128 = WORD + WORD / 4;
 
 impl Values<'_> {
     /// The only result of `op`, if it is affine in the operands.
@@ -19,25 +31,69 @@ impl Values<'_> {
                 let chosen = if self.decide(condition)? { if_true } else { if_false };
                 self.resolve(chosen)
             }
-            [lhs, rhs] => self.binary(op, lhs, rhs).filter(|result| {
-                result.terms().iter().all(|(_, coefficient)| coefficient.unsigned_abs() <= MAX_COEFFICIENT)
-            }),
+            [lhs, rhs] if [arith::AddI::DEF, arith::SubI::DEF, arith::MulI::DEF].contains(&def) => {
+                self.wrapping(op, lhs, rhs)
+            }
+            [lhs, rhs] => self.signed(op, lhs, rhs),
             _ => None,
         }
     }
 
-    fn binary(&mut self, op: Op, lhs: Value, rhs: Value) -> Option<Index> {
+    fn wrapping(&mut self, op: Op, lhs: Value, rhs: Value) -> Option<Index> {
+        let lhs = self.resolve(lhs)?;
+        let rhs = self.resolve(rhs)?;
+        let result = match op.def(self.ir) {
+            def if def == arith::AddI::DEF => lhs.plus_multiple(&rhs, 1),
+            def if def == arith::SubI::DEF => lhs.minus(&rhs),
+            _ => lhs.times(&rhs),
+        }?;
+        let flags = op.attr(self.ir, "overflowFlags").and_then(|flags| Overflow::decode(self.ir, flags));
+        let is_stated = flags.is_some_and(|flags| flags.contains(Overflow::NO_SIGNED_WRAP));
+        (is_stated || self.magnitude(&result) <= NEARLY_A_WORD).then_some(result)
+    }
+
+    /// `value` for an op that looks at its sign, and so tells the ends of the integers apart.
+    fn unwrapped(&mut self, value: Value) -> Option<Index> {
+        self.resolve(value).filter(|index| self.magnitude(index) <= WORD)
+    }
+
+    /// A bound on the absolute value.
+    fn magnitude(&self, index: &Index) -> u128 {
+        index.terms().iter().fold(index.constant().unsigned_abs().into(), |sum, (atom, coefficient)| {
+            let factor = match atom {
+                Atom::Variable(Variable::Loop(level)) => self.magnitudes[*level as usize],
+                Atom::Variable(Variable::Size(..)) => LONGEST,
+                Atom::Variable(Variable::Symbol(value)) => self.magnitude_of_symbol(*value),
+                Atom::Quotient(quotient) => self.magnitude(&quotient.dividend).div_ceil(quotient.divisor as u128),
+            };
+            factor.saturating_mul(coefficient.unsigned_abs().into()).saturating_add(sum)
+        })
+    }
+
+    fn magnitude_of_symbol(&self, symbol: Value) -> u128 {
+        let ir = self.ir;
+        let is_cast = |op: &Op| [arith::IndexCast::DEF, arith::IndexCastUI::DEF].contains(&op.def(ir));
+        let width = symbol.defining_op(ir).filter(is_cast).and_then(|cast| cast.operands(ir)[0].ty(ir).bit_width(ir));
+        1 << width.map_or(63, |width| width.min(63))
+    }
+
+    /// A bound on the absolute value of an induction variable.
+    pub fn magnitude_within(&self, range: &IndexRange) -> u128 {
+        let start = range.lower.iter().map(|lower| self.magnitude(lower)).max().unwrap_or(WORD);
+        let end = range.upper.iter().map(|upper| self.magnitude(upper)).min().unwrap_or(WORD);
+        start.max(end).min(start.saturating_add(LONGEST * range.step as u128)).min(WORD)
+    }
+
+    fn signed(&mut self, op: Op, lhs: Value, rhs: Value) -> Option<Index> {
         let combine: fn(&Self, Index, Index) -> Option<Index> = match op.def(self.ir) {
-            def if def == arith::AddI::DEF => |_, lhs, rhs| lhs.plus_multiple(&rhs, 1),
-            def if def == arith::SubI::DEF => |_, lhs, rhs| lhs.minus(&rhs),
-            def if def == arith::MulI::DEF => |_, lhs, rhs| lhs.times(&rhs),
             def if def == arith::DivSI::DEF => Self::truncating_quotient,
             def if def == arith::FloorDivSI::DEF => Self::floor_quotient,
             def if def == arith::MinSI::DEF => |this, lhs, rhs| Some(this.sorted(lhs, rhs)?.0),
             def if def == arith::MaxSI::DEF => |this, lhs, rhs| Some(this.sorted(lhs, rhs)?.1),
             _ => return None,
         };
-        let (lhs, rhs) = (self.resolve(lhs)?, self.resolve(rhs)?);
+        let lhs = self.unwrapped(lhs)?;
+        let rhs = self.unwrapped(rhs)?;
         combine(self, lhs, rhs)
     }
 
@@ -66,7 +122,8 @@ impl Values<'_> {
             return Some(constant != 0);
         }
         let comparison = arith::CmpI::defining(ir, condition)?;
-        let (lhs, rhs) = (self.resolve(comparison.lhs(ir))?, self.resolve(comparison.rhs(ir))?);
+        let lhs = self.unwrapped(comparison.lhs(ir))?;
+        let rhs = self.unwrapped(comparison.rhs(ir))?;
         let (is_less, is_greater) = (self.is_less(&lhs, &rhs), self.is_less(&rhs, &lhs));
         let differs = || if is_less == Some(true) { is_less } else { is_greater.filter(|&so| so || is_less.is_some()) };
         match comparison.predicate(ir) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tessir_dialects::interfaces::{Function, Recurrence, RegionFlow};
 use tessir_dialects::{affine, memref};
@@ -10,17 +11,33 @@ use tessir_ir_core::{Block, EffectKind, Ir, Op, Trait, Type, TypeKind, Value};
 
 use super::domain::Level;
 use super::values::{KnownValues, Values};
-use super::{Access, AccessKind, Accesses, Condition, Domain, Index, IndexRange, Subscripts};
+use super::{Access, AccessKind, Accesses, Condition, Domain, Index, IndexRange, Subscripts, Variable};
 use crate::storage::StorageMap;
 
+/// How many of the blocks around a root are asked what they say of the symbols.
+const MAX_CONTEXT: usize = 8;
+
+type Conditions = SmallVec<[Condition; 2]>;
+
 pub(super) fn collect(ir: &Ir, storage: &StorageMap, root: Op, known: &mut KnownValues) -> Accesses {
-    let values = Values::new(ir, known);
-    let mut collector = Collector { ir, storage, values, found: Accesses::default(), domain: Arc::default() };
+    let mut collector = Collector::new(ir, storage, known);
     if root.interface::<dyn Function>(ir).is_some() {
         collector.visit_regions(root);
     } else {
         collector.visit(root);
     }
+    collector.found
+}
+
+pub(super) fn collect_in_context(ir: &Ir, storage: &StorageMap, root: Op) -> Accesses {
+    let known = &mut KnownValues::default();
+    let mut collector = Collector::new(ir, storage, known);
+    let blocks = std::iter::successors(root.block(ir), |block| block.parent(ir)?.block(ir));
+    let context: Vec<_> =
+        blocks.take(MAX_CONTEXT).filter_map(|block| collector.conditions_within(block)).flatten().collect();
+    collector.domain = Arc::new(Domain { conditions: context.iter().cloned().collect(), ..Domain::default() });
+    collector.found.context = context;
+    collector.visit(root);
     collector.found
 }
 
@@ -31,9 +48,29 @@ struct Collector<'a> {
     found: Accesses,
     /// That of the op being visited.
     domain: Arc<Domain>,
+    /// For each allocation within a loop, the number of loops around it.
+    private_depths: HashMap<Value, usize>,
 }
 
-impl Collector<'_> {
+impl<'a> Collector<'a> {
+    fn new(ir: &'a Ir, storage: &'a StorageMap, known: &'a mut KnownValues) -> Self {
+        let values = Values::new(ir, known);
+        Self { ir, storage, values, found: Accesses::default(), domain: Arc::default(), private_depths: HashMap::new() }
+    }
+
+    /// What holds of the symbols throughout `block`, which lies outside the root.
+    fn conditions_within(&mut self, block: Block) -> Option<Conditions> {
+        let ir = self.ir;
+        if let Some(conditional) = affine::If::cast(ir, block.parent(ir)?) {
+            let taken = self.conditions_of(conditional)?;
+            return if block == conditional.then_block(ir) { Some(taken) } else { opposite(&taken) };
+        }
+        let variable = *block.arguments(ir).first()?;
+        let range = self.range(&affine::LoopRange::of_induction_variable(ir, variable)?)?;
+        let symbol = |_| Some(Variable::Symbol(variable).into());
+        range.conditions(0)?.iter().map(|condition| condition.substitute(&symbol, &[])).collect()
+    }
+
     fn visit(&mut self, op: Op) {
         let ir = self.ir;
         if let Some(access) = affine::AccessOp::cast(ir, op) {
@@ -68,19 +105,18 @@ impl Collector<'_> {
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
         let (domain, outermost_loop) = (self.domain.clone(), self.values.outermost_loop);
         visit(self);
-        self.values.loops.truncate(domain.depth);
+        self.values.leave_loops(domain.depth);
         (self.domain, self.values.outermost_loop) = (domain, outermost_loop);
     }
 
     fn enter_loop(&mut self, op: Op, variable: Option<Value>, range: Option<IndexRange>) {
-        let bounds = range.as_ref().map(|range| range.bounds(&self.values.loops)).unwrap_or_default();
+        let bounds = self.values.enter_loop(variable, range.as_ref());
         self.domain = Arc::new(self.domain.looped(Level { op: Some(op), bounds }, range.as_ref()));
         self.values.outermost_loop.get_or_insert(op);
-        self.values.enter_loop(variable, bounds);
         self.found.loops.insert(op, range.filter(|_| op.def(self.ir) == affine::For::DEF));
     }
 
-    fn visit_branch(&mut self, block: Block, conditions: Option<SmallVec<[Condition; 2]>>) {
+    fn visit_branch(&mut self, block: Block, conditions: Option<Conditions>) {
         self.scoped(|collector| {
             collector.domain = Arc::new(collector.domain.branch(conditions));
             block.ops(collector.ir).for_each(|op| collector.visit(op));
@@ -111,23 +147,23 @@ impl Collector<'_> {
         (lower.len() == 1 || range.step == 1).then_some(IndexRange { lower, upper, step: range.step })
     }
 
-    fn visit_conditional(&mut self, conditional: affine::If) {
-        let (ir, set) = (self.ir, conditional.condition(self.ir));
+    fn conditions_of(&mut self, conditional: affine::If) -> Option<Conditions> {
+        let ir = self.ir;
+        let set = conditional.condition(ir);
         let indices: Option<Vec<Index>> = self.values.results(set.exprs(ir), conditional.inputs(ir));
         let condition = |(index, constraint): (Index, &Constraint)| match constraint {
             Constraint::Zero(_) => Condition::Zero(index),
             Constraint::NonNegative(_) => Condition::NonNegative(index),
         };
-        let taken: Option<SmallVec<_>> =
-            indices.map(|indices| indices.into_iter().zip(set.constraints(ir)).map(condition).collect());
-        // Only a single inequality has a conjunction as its opposite.
-        let skipped = match taken.as_deref() {
-            Some([Condition::NonNegative(index)]) => Index::from(-1).minus(index).map(Condition::NonNegative),
-            _ => None,
-        };
-        self.visit_branch(conditional.then_block(ir), taken);
-        if let Some(block) = conditional.else_block(ir) {
-            self.visit_branch(block, skipped.map(|condition| SmallVec::from_iter([condition])));
+        Some(indices?.into_iter().zip(set.constraints(ir)).map(condition).collect())
+    }
+
+    fn visit_conditional(&mut self, conditional: affine::If) {
+        let taken = self.conditions_of(conditional);
+        let skipped = taken.as_deref().and_then(opposite);
+        self.visit_branch(conditional.then_block(self.ir), taken);
+        if let Some(block) = conditional.else_block(self.ir) {
+            self.visit_branch(block, skipped);
         }
     }
 
@@ -148,7 +184,12 @@ impl Collector<'_> {
                 EffectKind::Reads => AccessKind::Read,
                 EffectKind::Writes => AccessKind::Write,
                 EffectKind::Frees => AccessKind::Free,
-                EffectKind::Allocates => continue,
+                EffectKind::Allocates => {
+                    if self.domain.depth > 0 {
+                        self.private_depths.insert(memref, self.domain.depth);
+                    }
+                    continue;
+                }
             };
             let subscripts = indices.map(|indices| indices.iter().map(|&index| self.values.index(index)).collect());
             self.record(op, kind, memref, subscripts);
@@ -167,9 +208,8 @@ impl Collector<'_> {
         self.scoped(|collector| {
             for (subscript, count) in subscripts.iter_mut().rev().zip(lanes.unwrap_or_default().iter().rev()) {
                 let (range, lane) = (IndexRange::up_to(count.raw()), Index::of_loop(collector.domain.depth));
-                let bounds = range.bounds(&[]);
+                let bounds = collector.values.enter_loop(None, Some(&range));
                 collector.domain = Arc::new(collector.domain.looped(Level { op: None, bounds }, Some(&range)));
-                collector.values.enter_loop(None, bounds);
                 *subscript = subscript.take().and_then(|start| start.plus_multiple(&lane, 1));
             }
             collector.record(access.op(), kind, access.memref(ir), lanes.map(|_| subscripts));
@@ -178,13 +218,20 @@ impl Collector<'_> {
 
     fn record(&mut self, op: Op, kind: AccessKind, memref: Value, subscripts: Option<Vec<Option<Index>>>) {
         let (base, subscripts) = match subscripts {
-            Some(subscripts) => self.values.through_views(memref, subscripts),
+            Some(subscripts) => self.values.through_views(self.storage, memref, subscripts),
             None => (memref, vec![None]),
         };
         let (position, storage) = (self.found.list.len() as u32, self.storage.of(memref));
         let (subscripts, domain) = (Subscripts::from(subscripts), self.domain.clone());
-        self.found.list.push(Access { op, position, kind, storage, base, subscripts, domain });
+        let private_depth = self.private_depths.get(&base).copied().unwrap_or(0);
+        self.found.list.push(Access { op, position, kind, storage, base, subscripts, private_depth, domain });
     }
+}
+
+/// Only a single inequality has a conjunction as its opposite.
+fn opposite(conditions: &[Condition]) -> Option<Conditions> {
+    let [Condition::NonNegative(index)] = conditions else { return None };
+    Some(SmallVec::from_iter([Condition::NonNegative(Index::from(-1).minus(index)?)]))
 }
 
 /// Whether `op` may be undefined for some operands. Running out of memory does not count.

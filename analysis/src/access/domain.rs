@@ -75,7 +75,7 @@ impl IndexRange {
     }
 
     /// The trip count, or a limit on it, or a guess.
-    pub(crate) fn estimated_trips(&self) -> f64 {
+    pub fn estimated_trips(&self) -> f64 {
         self.trip_limits().flatten().min().map_or(Self::NOMINAL_TRIPS, |trips| trips as f64)
     }
 

@@ -57,6 +57,29 @@ impl Encoding {
         Ok(is_positive(difference.clone())? || is_positive(-difference)?)
     }
 
+    /// Whether the vector `source` can come lexicographically before `target`, or with `first` as the target, after it.
+    ///
+    /// This is the one test of order: every transformation asks it of the pairs that touch one element.
+    pub fn may_precede(
+        mut self,
+        first: Instance,
+        source: &[Index],
+        target: &[Index],
+        budget: &mut Budget,
+    ) -> Result<bool, Unknown> {
+        for (own, theirs) in source.iter().zip(target) {
+            let difference = self.difference(own, theirs);
+            let lead = if first == Instance::Source { difference } else { -difference };
+            match lead.as_constant() {
+                Some(0) => {}
+                Some(..0) => return Ok(false),
+                _ if self.polyhedron.admits(lead.clone() + -1, budget)? => return Ok(true),
+                _ => self.polyhedron.require_zero(lead),
+            }
+        }
+        Ok(false)
+    }
+
     pub fn linear(&mut self, instance: Instance, index: &Index) -> Linear {
         let terms = index.terms().iter().map(|(atom, coefficient)| (self.variable(instance, atom), *coefficient));
         Linear::new(terms, index.constant())

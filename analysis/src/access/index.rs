@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
 use tessir_dialects::affine;
 use tessir_ir_core::affine::AffineExpr;
-use tessir_ir_core::{Block, Context, Definition, Ir, Trait, Value};
+use tessir_ir_core::{Block, Context, Definition, Ir, Linear, Trait, Value};
 
 use super::values::{KnownValues, Values};
 use crate::presburger::Bounds;
@@ -24,15 +23,16 @@ pub enum Variable {
     Size(Value, u32),
 }
 
+/// What an [`Index`] sums multiples of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Atom {
+pub enum Atom {
     Variable(Variable),
     Quotient(Arc<Quotient>),
 }
 
 /// A division that rounds down, by a number above 1.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Quotient {
+pub struct Quotient {
     pub dividend: Index,
     pub divisor: i64,
     weight: usize,
@@ -42,15 +42,19 @@ pub(crate) struct Quotient {
 ///
 /// Arithmetic gives `None` where a number overflows or the form grows unwieldy.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Index {
-    /// Sorted by atom, with no zero coefficient.
-    terms: SmallVec<[(Atom, i64); 1]>,
-    constant: i64,
+pub struct Index(Linear<Atom>);
+
+impl std::ops::Deref for Index {
+    type Target = Linear<Atom>;
+
+    fn deref(&self) -> &Linear<Atom> {
+        &self.0
+    }
 }
 
 impl From<i64> for Index {
     fn from(constant: i64) -> Self {
-        Self { terms: SmallVec::new(), constant }
+        Self(constant.into())
     }
 }
 
@@ -69,7 +73,7 @@ impl Atom {
     /// Whether the value depends on a loop whose level `accepts` picks.
     pub fn uses_loop(&self, accepts: &impl Fn(usize) -> bool) -> bool {
         match self {
-            Self::Quotient(quotient) => quotient.dividend.terms.iter().any(|(atom, _)| atom.uses_loop(accepts)),
+            Self::Quotient(quotient) => quotient.dividend.terms().iter().any(|(atom, _)| atom.uses_loop(accepts)),
             Self::Variable(_) => self.as_loop().is_some_and(accepts),
         }
     }
@@ -90,7 +94,7 @@ impl Atom {
 
 impl Index {
     fn of_atom(atom: Atom) -> Self {
-        Self { terms: [(atom, 1)].into(), constant: 0 }
+        Self(Linear::variable(atom))
     }
 
     /// The variable of the loop at `level`.
@@ -103,14 +107,9 @@ impl Index {
         Values::new(ir, &mut KnownValues::default()).index(value)
     }
 
-    /// The value, if there is no variable.
-    pub fn as_constant(&self) -> Option<i64> {
-        self.terms.is_empty().then_some(self.constant)
-    }
-
     /// The variable, if that is all there is.
     pub fn as_variable(&self) -> Option<Variable> {
-        match (self.terms.as_slice(), self.constant) {
+        match (self.terms(), self.constant()) {
             (&[(Atom::Variable(variable), 1)], 0) => Some(variable),
             _ => None,
         }
@@ -118,20 +117,20 @@ impl Index {
 
     /// By how much the value grows when the variable of the loop at `level` grows by 1, if that is constant.
     pub fn slope(&self, level: usize) -> Option<i64> {
-        let mut moving = self.terms.iter().filter(|(atom, _)| atom.uses_loop(&|other| other == level));
+        let mut moving = self.terms().iter().filter(|(atom, _)| atom.uses_loop(&|other| other == level));
         moving.try_fold(0, |_, (atom, coefficient)| atom.as_loop().map(|_| *coefficient))
     }
 
     /// The same value as an affine expression, given one for each variable.
     pub fn to_expr(&self, cx: &Context, variable: &mut dyn FnMut(Variable) -> AffineExpr) -> AffineExpr {
-        let sum = self.terms.iter().fold(cx.constant_expr(0), |sum, (atom, coefficient)| {
+        let sum = self.terms().iter().fold(cx.constant_expr(0), |sum, (atom, coefficient)| {
             let factor = match atom {
                 Atom::Variable(own) => variable(*own),
                 Atom::Quotient(quotient) => quotient.dividend.to_expr(cx, variable).floor_div(cx, quotient.divisor),
             };
             sum.add(cx, factor.mul(cx, *coefficient))
         });
-        sum.add(cx, self.constant)
+        sum.add(cx, self.constant())
     }
 
     /// Whether an affine op can compute the value: each symbol is a valid operand, and each size is of an argument.
@@ -154,7 +153,7 @@ impl Index {
 
     /// Calls `visit` for each occurrence of a variable.
     pub(crate) fn for_each_variable(&self, visit: &mut dyn FnMut(Variable)) {
-        for (atom, _) in &self.terms {
+        for (atom, _) in self.terms() {
             match atom {
                 Atom::Variable(variable) => visit(*variable),
                 Atom::Quotient(quotient) => quotient.dividend.for_each_variable(visit),
@@ -162,71 +161,52 @@ impl Index {
         }
     }
 
-    pub(crate) fn terms(&self) -> &[(Atom, i64)] {
-        &self.terms
-    }
-
-    pub(crate) fn constant(&self) -> i64 {
-        self.constant
-    }
-
-    pub(crate) fn uses_loop(&self, accepts: impl Fn(usize) -> bool) -> bool {
-        self.terms.iter().any(|(atom, _)| atom.uses_loop(&accepts))
+    /// Whether the value depends on a loop whose level `accepts` picks.
+    pub fn uses_loop(&self, accepts: impl Fn(usize) -> bool) -> bool {
+        self.terms().iter().any(|(atom, _)| atom.uses_loop(&accepts))
     }
 
     /// Whether a division depends on a loop.
     pub(crate) fn divides_loops(&self) -> bool {
-        self.terms.iter().any(|(atom, _)| atom.as_loop().is_none() && atom.uses_loop(&|_| true))
-    }
-
-    /// `self - other`, if that is a constant.
-    pub(crate) fn offset_from(&self, other: &Self) -> Option<i64> {
-        self.constant.checked_sub(other.constant).filter(|_| self.terms == other.terms)
+        self.terms().iter().any(|(atom, _)| atom.as_loop().is_none() && atom.uses_loop(&|_| true))
     }
 
     /// The terms that `accepts` picks, and the others with the constant.
     pub(crate) fn split(&self, accepts: impl Fn(&Atom, i64) -> bool) -> (Self, Self) {
-        let (picked, others) = self.terms.iter().cloned().partition(|(atom, coefficient)| accepts(atom, *coefficient));
-        (Self { terms: picked, constant: 0 }, Self { terms: others, constant: self.constant })
+        let (picked, others) = self.0.split(accepts);
+        (Self(picked), Self(others))
     }
 
     /// `self + factor * other`.
-    pub(crate) fn plus_multiple(mut self, other: &Self, factor: i64) -> Option<Self> {
-        self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
-        for (atom, coefficient) in &other.terms {
-            let added = coefficient.checked_mul(factor)?;
-            match self.terms.binary_search_by(|(own, _)| own.cmp(atom)) {
-                Ok(at) => self.terms[at].1 = self.terms[at].1.checked_add(added)?,
-                Err(at) => self.terms.insert(at, (atom.clone(), added)),
-            }
-        }
-        self.terms.retain(|(_, coefficient)| *coefficient != 0);
-        (self.weight() <= MAX_WEIGHT).then_some(self)
+    pub fn plus_multiple(self, other: &Self, factor: i64) -> Option<Self> {
+        let sum = Self(self.0.plus_multiple(other, factor)?);
+        (sum.weight() <= MAX_WEIGHT).then_some(sum)
     }
 
-    pub(crate) fn plus(mut self, constant: i64) -> Option<Self> {
-        self.constant = self.constant.checked_add(constant)?;
-        Some(self)
+    /// `self + constant`.
+    pub fn plus(self, constant: i64) -> Option<Self> {
+        self.0.plus(constant).map(Self)
     }
 
-    pub(crate) fn minus(self, other: &Self) -> Option<Self> {
+    /// `self - other`.
+    pub fn minus(self, other: &Self) -> Option<Self> {
         self.plus_multiple(other, -1)
     }
 
     pub(crate) fn scaled(&self, factor: i64) -> Option<Self> {
-        Self::default().plus_multiple(self, factor)
+        self.times(&factor.into())
     }
 
     /// The product, if one factor is constant.
     pub(crate) fn times(&self, other: &Self) -> Option<Self> {
-        other.as_constant().map_or_else(|| other.scaled(self.as_constant()?), |factor| self.scaled(factor))
+        self.0.times(other).map(Self)
     }
 
     /// The quotient, if the division plainly leaves no remainder.
     pub(crate) fn exact_quotient(&self, divisor: &Self) -> Option<Self> {
-        let quotient = match divisor.terms.first() {
-            None => self.floor_div(divisor.constant, &[])?,
-            Some((_, unit)) => self.terms.first()?.1.checked_div(*unit)?.into(),
+        let quotient = match divisor.terms().first() {
+            None => self.floor_div(divisor.constant(), &[])?,
+            Some((_, unit)) => self.terms().first()?.1.checked_div(*unit)?.into(),
         };
         (quotient.times(divisor)? == *self).then_some(quotient)
     }
@@ -236,9 +216,10 @@ impl Index {
         if divisor < 1 {
             return None;
         }
-        let (mut whole, mut rest) = self.split(|_, coefficient| coefficient % divisor == 0);
-        whole.terms.iter_mut().for_each(|(_, coefficient)| *coefficient /= divisor);
-        (whole.constant, rest.constant) = (rest.constant.div_euclid(divisor), rest.constant.rem_euclid(divisor));
+        let (multiples, others) = self.split(|_, coefficient| coefficient % divisor == 0);
+        let divided = multiples.terms().iter().map(|(atom, coefficient)| (atom.clone(), coefficient / divisor));
+        let whole = Self(Linear::sum(divided, self.constant().div_euclid(divisor))?);
+        let rest = Self(Linear::sum(others.terms().iter().cloned(), self.constant().rem_euclid(divisor))?);
         let quotient = Atom::Quotient(Arc::new(Quotient { weight: rest.weight(), dividend: rest, divisor }));
         match quotient.range(loops) {
             Bounds { min: Some(min), max: Some(max) } if min == max => whole.plus(min),
@@ -252,7 +233,7 @@ impl Index {
 
     /// Replaces the variable of each loop. The ranges in `loops` are those of the new variables.
     pub(crate) fn substitute(&self, value: &dyn Fn(usize) -> Option<Self>, loops: &[Bounds]) -> Option<Self> {
-        self.terms.iter().try_fold(Self::from(self.constant), |sum, (atom, coefficient)| {
+        self.terms().iter().try_fold(Self::from(self.constant()), |sum, (atom, coefficient)| {
             let factor = match atom {
                 Atom::Variable(Variable::Loop(level)) => value(*level as usize)?,
                 Atom::Variable(_) => Self::of_atom(atom.clone()),
@@ -264,8 +245,8 @@ impl Index {
 
     /// Bounds on the value, given bounds on the variable of each loop.
     pub(crate) fn range(&self, loops: &[Bounds]) -> Bounds {
-        let start = Bounds { min: Some(self.constant), max: Some(self.constant) };
-        self.terms.iter().fold(start, |sum, (atom, coefficient)| {
+        let start = Bounds { min: Some(self.constant()), max: Some(self.constant()) };
+        self.terms().iter().fold(start, |sum, (atom, coefficient)| {
             let Bounds { min, max } = atom.range(loops);
             let (low, high) = if *coefficient > 0 { (min, max) } else { (max, min) };
             let add = |sum: Option<i64>, bound: Option<i64>| sum?.checked_add(bound?.checked_mul(*coefficient)?);
@@ -274,6 +255,6 @@ impl Index {
     }
 
     fn weight(&self) -> usize {
-        self.terms.iter().map(|(atom, _)| if let Atom::Quotient(inner) = atom { 1 + inner.weight } else { 1 }).sum()
+        self.terms().iter().map(|(atom, _)| if let Atom::Quotient(inner) = atom { 1 + inner.weight } else { 1 }).sum()
     }
 }

@@ -1,7 +1,7 @@
 //! Which elements of which storage the ops within an op read and write, in which iterations.
 //!
 //! Subscripts are given in the dimensions of the buffer behind any casts, subviews and reshapes, so accesses through
-//! different views compare. They are assumed to be in bounds, and their arithmetic not to overflow.
+//! different views compare. An access out of bounds is undefined, so none is reckoned with.
 
 mod arithmetic;
 mod collect;
@@ -25,7 +25,7 @@ pub(crate) use encode::{Encoding, Image, Instance};
 pub use index::{Index, Variable};
 pub(crate) use values::KnownValues;
 
-use crate::presburger::Bounds;
+use crate::presburger::{Bounds, Budget};
 use crate::storage::{StorageId, StorageMap};
 
 /// What an [`Access`] does.
@@ -50,6 +50,8 @@ pub struct Access {
     storage: StorageId,
     base: Value,
     subscripts: Subscripts,
+    /// The number of loops around the allocation of the base. Each of their iterations has a buffer of its own.
+    private_depth: usize,
     /// The lanes of a vector access are further loops.
     pub(crate) domain: Arc<Domain>,
 }
@@ -112,8 +114,24 @@ impl Access {
         address.slope(level)
     }
 
+    /// Whether this is sure to touch every element that `other` may. The roots of the two stand in one block.
+    pub fn covers(&self, other: &Self) -> bool {
+        let is_exact = !self.subscripts.contains(&None) && self.domain.chain().all(|domain| !domain.is_partial);
+        let is_comparable = self.base == other.base && self.subscripts.len() == other.subscripts.len();
+        is_exact && is_comparable && other.image().is_covered_by(&[self.image()], &mut Budget::default()) == Ok(true)
+    }
+
+    fn image(&self) -> Image<'_> {
+        Image { coordinates: self.subscripts.to_vec(), conditions: self.domain.all_conditions().collect() }
+    }
+
     pub(crate) fn precedes(&self, other: &Self) -> bool {
         self.position < other.position
+    }
+
+    /// The number of outer loops of which each iteration allocates the buffer of the two anew.
+    pub(crate) fn private_depth_with(&self, other: &Self) -> usize {
+        if self.base == other.base { self.private_depth } else { 0 }
     }
 
     /// Whether it is of a vector.
@@ -159,6 +177,7 @@ pub struct Accesses {
     unknown: Option<Op>,
     observable: Option<Op>,
     fallible: Option<Op>,
+    context: Vec<Condition>,
 }
 
 impl Accesses {
@@ -170,6 +189,25 @@ impl Accesses {
     /// As [`of`](Self::of), with what is `known` from other ops of the same block.
     pub(crate) fn sharing(ir: &Ir, storage: &StorageMap, root: Op, known: &mut KnownValues) -> Self {
         collect::collect(ir, storage, root, known)
+    }
+
+    /// As [`of`](Self::of), given what the affine loops and conditions around `root` say of the symbols.
+    pub fn in_context(ir: &Ir, storage: &StorageMap, root: Op) -> Self {
+        collect::collect_in_context(ir, storage, root)
+    }
+
+    pub(crate) fn context(&self) -> &[Condition] {
+        &self.context
+    }
+
+    pub(crate) fn retain(&mut self, keeps: impl FnMut(&Access) -> bool) {
+        self.list.retain(keeps);
+        self.list.iter_mut().zip(0..).for_each(|(access, position)| access.position = position);
+    }
+
+    /// The place of one of the accesses among them.
+    pub(crate) fn position_of(&self, access: &Access) -> usize {
+        access.position as usize
     }
 
     /// The accesses, in the order of their ops.

@@ -6,7 +6,7 @@ use tessir_dialects::{affine, memref};
 use tessir_ir_core::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
 use tessir_ir_core::{Ir, Op, Type, Value};
 
-use super::{Index, Variable};
+use super::{Index, IndexRange, Variable};
 use crate::presburger::Bounds;
 
 /// How many definitions one question looks through. A value beyond is a symbol of its own.
@@ -27,19 +27,30 @@ pub(super) struct Values<'a> {
     pub outermost_loop: Option<Op>,
     /// For each loop around the point, bounds on its variable.
     pub loops: Vec<Bounds>,
+    /// For each of them, a bound on the absolute value of its variable.
+    pub magnitudes: Vec<u128>,
     known: &'a mut KnownValues,
     steps: usize,
 }
 
 impl<'a> Values<'a> {
     pub fn new(ir: &'a Ir, known: &'a mut KnownValues) -> Self {
-        Self { ir, outermost_loop: None, loops: Vec::new(), known, steps: 0 }
+        Self { ir, outermost_loop: None, loops: Vec::new(), magnitudes: Vec::new(), known, steps: 0 }
     }
 
     /// Enters a loop, whose `variable` is known if the loop counts upwards in it.
-    pub fn enter_loop(&mut self, variable: Option<Value>, bounds: Bounds) {
+    pub fn enter_loop(&mut self, variable: Option<Value>, range: Option<&IndexRange>) -> Bounds {
+        let bounds = range.map(|range| range.bounds(&self.loops)).unwrap_or_default();
+        self.magnitudes.push(range.map_or(i64::MIN.unsigned_abs().into(), |range| self.magnitude_within(range)));
         self.known.0.extend(variable.map(|variable| (variable, Some(Index::of_loop(self.loops.len())))));
         self.loops.push(bounds);
+        bounds
+    }
+
+    /// Leaves all loops but the outer `depth`.
+    pub fn leave_loops(&mut self, depth: usize) {
+        self.loops.truncate(depth);
+        self.magnitudes.truncate(depth);
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {

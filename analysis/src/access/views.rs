@@ -3,10 +3,11 @@
 use tessir_dialects::interfaces::{IndexMap, allocation_kind, view_index_map, view_source};
 use tessir_dialects::memref;
 use tessir_dialects::shaped::Mixed;
-use tessir_ir_core::{Extent, Ir, Value};
+use tessir_ir_core::{Extent, Value};
 
 use super::Index;
 use super::values::Values;
+use crate::storage::StorageMap;
 
 /// How many views are looked through. Two accesses of different bases count as overlapping.
 const MAX_VIEWS: usize = 16;
@@ -15,7 +16,12 @@ type Subscripts = Vec<Option<Index>>;
 
 impl Values<'_> {
     /// The furthest memref into which `memref[subscripts]` is worth following, and the subscripts there.
-    pub fn through_views(&mut self, mut memref: Value, mut subscripts: Subscripts) -> (Value, Subscripts) {
+    pub fn through_views(
+        &mut self,
+        storage: &StorageMap,
+        mut memref: Value,
+        mut subscripts: Subscripts,
+    ) -> (Value, Subscripts) {
         let ir = self.ir;
         for _ in 0..MAX_VIEWS {
             let Some(source) = view_source(ir, memref) else { break };
@@ -29,7 +35,7 @@ impl Values<'_> {
         }
         // Equal subscripts mean the same element only if the memref is the same in each iteration, or a new one.
         let is_stable = self.is_invariant(memref) || allocation_kind(ir, memref).is_some();
-        (memref, if is_stable && !may_overlap_itself(ir, memref) { subscripts } else { vec![None] })
+        (memref, if is_stable && storage.is_injective(ir, memref) { subscripts } else { vec![None] })
     }
 
     fn in_source(&mut self, view: Value, source: Value, subscripts: &[Option<Index>]) -> Option<Subscripts> {
@@ -103,34 +109,5 @@ fn row_major(subscripts: &[Option<Index>], shape: &[Extent]) -> Option<Index> {
     subscripts.iter().zip(shape).try_fold(Index::default(), |outer, (subscript, size)| {
         let start = if outer == Index::default() { outer } else { outer.scaled(size.fixed()?)? };
         if size.fixed() == Some(1) { Some(start) } else { start.plus_multiple(subscript.as_ref()?, 1) }
-    })
-}
-
-/// Whether different subscripts may name one element, as in a broadcast or a sliding window.
-///
-/// Strides and sizes that are not static are trusted to keep elements apart, unless the function itself sets them.
-fn may_overlap_itself(ir: &Ir, memref: Value) -> bool {
-    let ty = memref.ty(ir);
-    if ty.layout(ir).is_none() {
-        return false;
-    }
-    let Some(((strides, _), shape)) = ty.strides_and_offset(ir).zip(ty.shape(ir)) else { return true };
-    let is_made_here = memref::ReinterpretCast::defining(ir, memref).is_some();
-    let mut axes = Vec::new();
-    for (stride, size) in strides.iter().zip(shape).filter(|(_, size)| size.fixed() != Some(1)) {
-        match stride.fixed() {
-            Some(stride) => axes.push((stride.unsigned_abs(), size.fixed())),
-            None if is_made_here => return true,
-            None => {}
-        }
-    }
-    // From the finest up, each stride must step over all that the finer ones reach.
-    axes.sort_unstable();
-    let mut reach = 0_u64;
-    axes.into_iter().any(|(stride, size)| {
-        let size = size.unwrap_or(if is_made_here { i64::MAX } else { 2 });
-        let overlaps = stride <= reach;
-        reach = reach.saturating_add(stride.saturating_mul(size.unsigned_abs().saturating_sub(1)));
-        overlaps
     })
 }

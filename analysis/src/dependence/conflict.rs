@@ -52,6 +52,11 @@ impl<'a> Conflict<'a> {
         pairs
     }
 
+    /// Whether any two executions may touch one element.
+    pub fn may_occur(&self, budget: &mut Budget) -> bool {
+        self.encode().polyhedron.is_empty(budget) != Ok(true)
+    }
+
     /// The pairs whose outer `level` loops are in the same iteration, unless there plainly are none.
     pub fn within_iteration(&self, level: usize) -> Option<Encoding> {
         if self.distances[..level].iter().flatten().any(|&distance| distance != 0) {
@@ -85,24 +90,20 @@ impl<'a> Conflict<'a> {
         })
     }
 
-    /// The legality rule of every transformation: whether the compared loops would run the target before the source
+    /// Whether the compared loops, which are the new ones, would run the target before the source
     /// in a pair that must have the source first.
     ///
     /// With no `original` order, that is every pair. Otherwise it is those in which that vector, taken in the source,
     /// is lexicographically less than in the target.
     pub fn is_reversed(&self, original: Option<&[Index]>, budget: &mut Budget) -> Result<bool, Unknown> {
         for level in 0..self.distances.len() {
-            let Some(mut pairs) = self.carried_by(level, Instance::Source) else { continue };
+            let Some(pairs) = self.carried_by(level, Instance::Source) else { continue };
             if pairs.polyhedron.is_empty(budget)? {
                 continue;
             }
             let Some(original) = original else { return Ok(true) };
-            for coordinate in original {
-                let delay = pairs.difference(coordinate, coordinate);
-                if pairs.polyhedron.admits(delay.clone() + -1, budget)? {
-                    return Ok(true);
-                }
-                pairs.polyhedron.require_zero(delay);
+            if pairs.may_precede(Instance::Source, original, original, budget)? {
+                return Ok(true);
             }
         }
         Ok(false)

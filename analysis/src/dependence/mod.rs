@@ -6,7 +6,6 @@
 mod conflict;
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 pub(crate) use conflict::Conflict;
 use tessir_ir_core::Op;
@@ -123,20 +122,39 @@ impl Accesses {
         self.has_only_accesses().then_some(carried)
     }
 
-    /// Whether memory allows the outer loops of the root to run in another order: `order[new]` is the old level.
-    /// Those loops must be around every access.
-    pub fn can_permute(&self, order: &[usize]) -> bool {
-        let variable = |old| Some(Index::of_loop(order.iter().position(|&level| level == old).unwrap_or(old)));
-        let original: Vec<_> = (0..order.len()).filter_map(variable).collect();
-        let permute = |access: &Access| access.substitute(&Arc::default(), access.domain.depth, &variable, &[]);
-        let Some(permuted) = self.iter().map(permute).collect::<Option<Vec<_>>>() else { return false };
-        self.has_only_accesses()
-            && matches!(first_reversed(&permuted, order.len(), &original, &mut Budget::default()), Ok(None))
-    }
-
     fn has_only_accesses(&self) -> bool {
         self.unknown_op().is_none() && self.observable_op().is_none()
     }
+}
+
+/// Whether new times for two accesses of one [`Accesses`] reverse a dependence from the first to the second.
+pub(crate) fn is_violated(
+    (source, source_time): (&Access, &[Index]),
+    (target, target_time): (&Access, &[Index]),
+    budget: &mut Budget,
+) -> Result<bool, Unknown> {
+    let first_numbers = source_time.first().zip(target_time.first()).map(|(a, b)| (a.as_constant(), b.as_constant()));
+    if matches!(first_numbers, Some((Some(earlier), Some(later))) if earlier < later) {
+        return Ok(false);
+    }
+    if source.domain.depth.max(target.domain.depth) > MAX_DEPTH {
+        return Err(Unknown::Exhausted);
+    }
+    let depth = common_depth(source, target);
+    let Some(conflict) = Conflict::new(source, target, depth) else { return Ok(false) };
+    for level in source.private_depth_with(target)..=depth {
+        let pairs = match level {
+            _ if level < depth => conflict.carried_by(level, Instance::Target),
+            _ if source.precedes(target) => conflict.within_iteration(depth),
+            _ => None,
+        };
+        if let Some(pairs) = pairs
+            && pairs.may_precede(Instance::Target, source_time, target_time, budget)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A dependence among `accesses` that follows the `original` order and that their outer `depth` loops reverse.

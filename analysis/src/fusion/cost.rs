@@ -27,34 +27,34 @@ pub(super) fn iterations<'a>(loops: impl IntoIterator<Item = &'a IndexRange>) ->
 }
 
 /// The fused loops with a test for each guard, and the work of each nest as often as it runs there.
-pub(super) fn of_fusion(Roles { host, guest, .. }: Roles, slice: &Slice) -> f64 {
-    let hosting = || host.ranges().take(slice.depth());
-    let of_host = host.cost() - of_control(hosting());
+pub(super) fn of_fusion(Roles { destination, source, .. }: Roles, slice: &Slice) -> f64 {
+    let receiving = || destination.ranges().take(slice.depth());
+    let of_destination = destination.cost() - of_control(receiving());
 
-    let loops_where = |stay| guest.ranges().zip(slice.values()).filter(move |(_, value)| value.is_none() == stay);
+    let loops_where = |stay| source.ranges().zip(slice.values()).filter(move |(_, value)| value.is_none() == stay);
     let needed = iterations(loops_where(false).map(|(range, _)| range));
     let runs = match slice.coverage() {
         Coverage::Exact => needed,
-        Coverage::Partial => needed.min(iterations(hosting())),
-        Coverage::Repeated => iterations(hosting()),
+        Coverage::Partial => needed.min(iterations(receiving())),
+        Coverage::Repeated => iterations(receiving()),
     };
-    let of_guest = runs * (guest.work / needed.max(1.0) + of_control(loops_where(true).map(|(range, _)| range)));
+    let of_source = runs * (source.work / needed.max(1.0) + of_control(loops_where(true).map(|(range, _)| range)));
 
-    let guards = [slice.guest_guard(), slice.host_guard()].iter().filter(|guard| !guard.is_empty()).count();
-    of_control(slice.loops()) + iterations(slice.loops()) * guards as f64 + of_host + of_guest
+    let guards = [slice.source_guard(), slice.destination_guard()].iter().filter(|guard| !guard.is_empty()).count();
+    of_control(slice.loops()) + iterations(slice.loops()) * guards as f64 + of_destination + of_source
 }
 
 /// The fraction by which the fused nest costs more than the two.
-pub(super) fn extra_work(Roles { host, guest, .. }: Roles, slice: &Slice) -> f64 {
-    slice.cost() / (host.cost() + guest.cost()) - 1.0
+pub(super) fn extra_work(Roles { destination, source, .. }: Roles, slice: &Slice) -> f64 {
+    slice.cost() / (destination.cost() + source.cost()) - 1.0
 }
 
 /// Whether no fused loop is more than half as long again as the longer of the loops that it replaces.
-pub(super) fn overlaps_enough(Roles { host, guest, .. }: Roles, slice: &Slice) -> bool {
-    slice.loops().iter().zip(host.ranges()).enumerate().all(|(level, (fused, hosting))| {
+pub(super) fn overlaps_enough(Roles { destination, source, .. }: Roles, slice: &Slice) -> bool {
+    slice.loops().iter().zip(destination.ranges()).enumerate().all(|(level, (fused, receiving))| {
         let follows = |value: &Option<Index>| value.as_ref().is_some_and(|value| value.slope(level) != Some(0));
-        let replaced = guest.ranges().zip(slice.values()).filter(|(_, value)| follows(value));
-        let longest = replaced.map(|(range, _)| range.estimated_trips()).fold(hosting.estimated_trips(), f64::max);
+        let replaced = source.ranges().zip(slice.values()).filter(|(_, value)| follows(value));
+        let longest = replaced.map(|(range, _)| range.estimated_trips()).fold(receiving.estimated_trips(), f64::max);
         fused.estimated_trips() <= 1.5 * longest
     })
 }

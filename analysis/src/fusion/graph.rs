@@ -187,13 +187,13 @@ impl DependenceGraph {
     /// If one of the two nests has been fused since `fusion` was found.
     pub fn merge(&mut self, ir: &Ir, fusion: Fusion, root: Op) {
         let Fusion { first, second, slice, placed, .. } = fusion;
-        let (guest, host) = slice.guest_side().pick(first, second);
-        let nests = self.graph[guest.0].nest.take().zip(self.graph[host.0].nest.take());
-        let (guest, mut host) = nests.expect("a fusion is of two nests of the graph as it is");
-        for shared in guest.shared_with(&host) {
+        let (source, destination) = slice.source_side().pick(first, second);
+        let nests = self.graph[source.0].nest.take().zip(self.graph[destination.0].nest.take());
+        let (source, mut destination) = nests.expect("a fusion is of two nests of the graph as it is");
+        for shared in source.shared_with(&destination) {
             self.local_users.entry(shared).and_modify(|users| *users -= 1);
         }
-        host.absorb(ir, &guest, &slice, placed, root);
+        destination.absorb(ir, &source, &slice, placed, root);
 
         // The node with fewer edges hands them over, so that each edge moves only a logarithmic number of times.
         let is_busier = self.graph[first.0].degree >= self.graph[second.0].degree;
@@ -210,6 +210,6 @@ impl DependenceGraph {
         }
         let absorbed = self.graph[gone.0].degree;
         let node = &mut self.graph[kept.0];
-        (node.op, node.nest, node.degree) = (root, Some(host), node.degree + absorbed);
+        (node.op, node.nest, node.degree) = (root, Some(destination), node.degree + absorbed);
     }
 }

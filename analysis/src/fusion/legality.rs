@@ -34,17 +34,17 @@ impl<T: Into<Refusal>> From<T> for Obstacle {
 
 /// Checks every dependence against the fused schedule.
 ///
-/// A slice that is not [exact](Coverage::Exact) also needs that nothing but the host sees what the guest writes.
+/// A slice that is not [exact](Coverage::Exact) also needs that nothing but the destination sees what the source writes.
 pub(super) fn check(roles: Roles, slice: &Slice, budget: &mut Budget) -> Result<(), Obstacle> {
     check_other_effects(roles, slice)?;
     if slice.coverage() != Coverage::Exact {
         return Ok(check_recomputation(roles, slice, budget)?);
     }
-    let placed = slice.place(roles.guest)?;
+    let placed = slice.place(roles.source)?;
     if !slice.keeps_order() {
         check_own_order(&placed, slice, budget)?;
     }
-    check_order_between(&placed, roles.host, slice, budget)
+    check_order_between(&placed, roles.destination, slice, budget)
 }
 
 fn reversal(earlier: Op, later: Op) -> Refusal {
@@ -53,7 +53,7 @@ fn reversal(earlier: Op, later: Op) -> Refusal {
 
 /// Effects that have no subscripts keep their order with each other, and with all that they may touch.
 fn check_other_effects(roles: Roles, slice: &Slice) -> Result<(), Refusal> {
-    let (first, second): (OtherEffects, _) = roles.guest_side.pick(roles.guest.effects, roles.host.effects);
+    let (first, second): (OtherEffects, _) = roles.source_side.pick(roles.source.effects, roles.destination.effects);
     let clashes = [
         (first.observable, second.observable),
         // An assertion in a late iteration may be what keeps an early one of the second nest defined.
@@ -61,36 +61,41 @@ fn check_other_effects(roles: Roles, slice: &Slice) -> Result<(), Refusal> {
         (first.unknown, second.exposed),
         (first.exposed, second.unknown),
     ];
-    if let Some((source, target)) = clashes.into_iter().find_map(|(earlier, later)| earlier.zip(later)) {
-        return Err(reversal(source, target));
+    if let Some((earlier, later)) = clashes.into_iter().find_map(|(earlier, later)| earlier.zip(later)) {
+        return Err(reversal(earlier, later));
     }
-    match roles.guest.effects.observable {
+    match roles.source.effects.observable {
         _ if slice.keeps_order() => Ok(()),
         Some(op) => Err(reversal(op, op)),
-        None if roles.guest.has_results => Err(Refusal::Slice),
+        None if roles.source.has_results => Err(Refusal::Slice),
         None => Ok(()),
     }
 }
 
-/// The guest's own dependences keep their direction.
+/// The source's own dependences keep their direction.
 fn check_own_order(accesses: &[Access], slice: &Slice, budget: &mut Budget) -> Result<(), Refusal> {
     let original: Vec<_> = (0..slice.values().len()).map(|level| slice.variable(level)).collect();
     first_reversed(accesses, slice.depth(), &original, budget)?
-        .map_or(Ok(()), |(source, target)| Err(reversal(source, target)))
+        .map_or(Ok(()), |(earlier, later)| Err(reversal(earlier, later)))
 }
 
 /// Where the two touch one element, the first nest still does so no later than the second.
-fn check_order_between(placed: &[Access], host: &Nest, slice: &Slice, budget: &mut Budget) -> Result<(), Obstacle> {
+fn check_order_between(
+    placed: &[Access],
+    destination: &Nest,
+    slice: &Slice,
+    budget: &mut Budget,
+) -> Result<(), Obstacle> {
     for own in placed {
-        let reads = if own.writes() { host.loads(own.storage()) } else { &[] };
-        for theirs in host.stores(own.storage()).iter().chain(reads) {
+        let reads = if own.writes() { destination.loads(own.storage()) } else { &[] };
+        for theirs in destination.stores(own.storage()).iter().chain(reads) {
             budget.spend(STEPS_PER_PAIR)?;
-            let (source, target) = slice.guest_side().pick(own, theirs);
-            if let Some(conflict) = Conflict::new(source, target, slice.depth())
+            let (earlier, later) = slice.source_side().pick(own, theirs);
+            if let Some(conflict) = Conflict::new(earlier, later, slice.depth())
                 && conflict.is_reversed(None, budget)?
             {
                 let remedy = least_delay(&conflict, slice.depth(), budget);
-                return Err(Obstacle { refusal: reversal(source.op(), target.op()), remedy });
+                return Err(Obstacle { refusal: reversal(earlier.op(), later.op()), remedy });
             }
         }
     }
@@ -114,11 +119,11 @@ fn least_delay(conflict: &Conflict, depth: usize, budget: &mut Budget) -> Option
 
 /// Iterations may be dropped or repeated if each stands alone, and runs right before whatever reads its results.
 fn check_recomputation(roles: Roles, slice: &Slice, budget: &mut Budget) -> Result<(), Refusal> {
-    if roles.guest_side != Side::First {
+    if roles.source_side != Side::First {
         return Err(Refusal::Slice);
     }
     let replaced = || slice.values().iter().enumerate().filter_map(|(level, value)| Some((level, value.as_ref()?)));
-    for (storage, own) in &roles.guest.uses {
+    for (storage, own) in &roles.source.uses {
         // An update in place must not run twice.
         if slice.coverage() == Coverage::Repeated && !own.reads.is_empty() && !own.writes.is_empty() {
             return Err(Refusal::Slice);
@@ -127,29 +132,29 @@ fn check_recomputation(roles: Roles, slice: &Slice, budget: &mut Budget) -> Resu
         let variables: Vec<_> = replaced().map(|(level, _)| (Index::of_loop(level), Index::of_loop(level))).collect();
         require_agreement(own.conflicts_with(own), &variables, budget)?;
 
-        // The host leaves the guest's inputs and outputs alone, and reads only what has just been computed.
-        let Some(hosted) = roles.host.uses.get(storage) else { continue };
-        if let (Some(source), Some(target)) = (own.all().next(), hosted.writes.first()) {
-            return Err(reversal(source.op(), target.op()));
+        // The destination leaves the source's inputs and outputs alone, and reads only what has just been computed.
+        let Some(received) = roles.destination.uses.get(storage) else { continue };
+        if let (Some(earlier), Some(later)) = (own.all().next(), received.writes.first()) {
+            return Err(reversal(earlier.op(), later.op()));
         }
         let values: Vec<_> = replaced().map(|(level, value)| (Index::of_loop(level), value.clone())).collect();
-        require_agreement(own.conflicts_with(hosted), &values, budget)?;
+        require_agreement(own.conflicts_with(received), &values, budget)?;
     }
     Ok(())
 }
 
-/// Whenever a pair touches one element, each index of the source must equal its partner in the target.
+/// Whenever a pair touches one element, each index of the earlier must equal its partner in the later.
 fn require_agreement<'a>(
     pairs: impl Iterator<Item = (&'a Access, &'a Access)>,
     indices: &[(Index, Index)],
     budget: &mut Budget,
 ) -> Result<(), Refusal> {
-    for (source, target) in pairs {
+    for (earlier, later) in pairs {
         budget.spend(1)?;
-        let Some(mut executions) = Conflict::new(source, target, 0).map(|conflict| conflict.encode()) else { continue };
+        let Some(mut executions) = Conflict::new(earlier, later, 0).map(|conflict| conflict.encode()) else { continue };
         for (own, theirs) in indices {
             if executions.may_differ(own, theirs, budget)? {
-                return Err(reversal(source.op(), target.op()));
+                return Err(reversal(earlier.op(), later.op()));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! What fusion knows of a loop nest. Two summaries merge at the cost of the guest's, without a look at the IR.
+//! What fusion knows of a loop nest. Two summaries merge at the cost of the source's, without a look at the IR.
 
 use std::collections::BTreeMap;
 
@@ -167,10 +167,10 @@ impl Nest {
         self.band.iter().map(|outer| &outer.range)
     }
 
-    /// Takes in `guest`, whose accesses are `placed` already. The fused loops start at `root`.
-    pub(super) fn absorb(&mut self, ir: &Ir, guest: &Self, slice: &Slice, placed: Vec<Access>, root: Op) {
+    /// Takes in `source`, whose accesses are `placed` already. The fused loops start at `root`.
+    pub(super) fn absorb(&mut self, ir: &Ir, source: &Self, slice: &Slice, placed: Vec<Access>, root: Op) {
         self.work = slice.cost() - cost::of_control(slice.loops());
-        self.body = Body::after_fusion(self, guest, slice);
+        self.body = Body::after_fusion(self, source, slice);
         self.band.truncate(slice.depth());
         for (level, (outer, op)) in self.band.iter_mut().zip(perfect_band(ir, root)).enumerate() {
             let accumulates = outer.accumulates || placed.iter().any(|own| own.writes() && !own.varies_with(level));
@@ -179,9 +179,9 @@ impl Nest {
         for access in placed {
             self.uses.entry(access.storage()).or_default().add(access);
         }
-        self.effects = self.effects.or(guest.effects);
+        self.effects = self.effects.or(source.effects);
         self.root = root;
-        self.has_results |= guest.has_results;
-        self.size += guest.size;
+        self.has_results |= source.has_results;
+        self.size += source.size;
     }
 }

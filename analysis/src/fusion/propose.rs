@@ -18,31 +18,31 @@ pub(super) struct Proposal {
 }
 
 impl Proposal {
-    /// Each of the outer `depth` loops of the guest joins the host's of the same level.
+    /// Each of the outer `depth` loops of the source joins the destination's of the same level.
     pub fn in_order(roles: Roles, depth: usize) -> Self {
-        let values = (0..roles.guest.band.len()).map(|level| (level < depth).then(|| Index::of_loop(level)));
+        let values = (0..roles.source.band.len()).map(|level| (level < depth).then(|| Index::of_loop(level)));
         Self { depth, values: values.collect() }
     }
 
-    /// The guest's loops that `solution` ties to the outer `depth` loops of the host, and others for the rest.
+    /// The source's loops that `solution` ties to the outer `depth` loops of the destination, and others for the rest.
     fn one_to_one(roles: Roles, depth: usize, solution: &Values) -> Option<Self> {
         let is_usable = |value: &Index| value.uses_loop(|_| true) && !value.uses_loop(|level| level >= depth);
         let mut values: Values = solution.iter().map(|value| value.clone().filter(is_usable)).collect();
-        for (level, hosting) in roles.host.ranges().take(depth).enumerate() {
+        for (level, receiving) in roles.destination.ranges().take(depth).enumerate() {
             if values.iter().flatten().any(|value| value.uses_loop(|used| used == level)) {
                 continue;
             }
             // The subscripts say nothing of this loop. It takes a free one, best one as long, start to start.
-            let mut free = roles.guest.ranges().enumerate().filter(|&(own, _)| values[own].is_none());
-            let is_as_long = |range: &IndexRange| range.estimated_trips() == hosting.estimated_trips();
+            let mut free = roles.source.ranges().enumerate().filter(|&(own, _)| values[own].is_none());
+            let is_as_long = |range: &IndexRange| range.estimated_trips() == receiving.estimated_trips();
             let (own, range) = free.clone().find(|(_, range)| is_as_long(range)).or_else(|| free.next())?;
-            let offset = range.lower()[0].offset_from(&hosting.lower()[0]).filter(|_| is_as_long(range));
+            let offset = range.lower()[0].offset_from(&receiving.lower()[0]).filter(|_| is_as_long(range));
             values[own] = Index::of_loop(level).plus(offset.unwrap_or(0));
         }
         Some(Self { depth, values })
     }
 
-    /// Just the iterations that `solution` says the outer `depth` loops of the host need.
+    /// Just the iterations that `solution` says the outer `depth` loops of the destination need.
     fn on_demand(depth: usize, solution: &Values) -> Option<Self> {
         let is_usable = |value: &Index| !value.uses_loop(|level| level >= depth);
         let values: Values = solution.iter().map(|value| value.clone().filter(is_usable)).collect();
@@ -51,8 +51,9 @@ impl Proposal {
 
     /// Whether the fused loops have as many iterations as the loops that they replace, as when they tile those.
     fn may_be_exact(&self, roles: Roles) -> bool {
-        let replaced = roles.guest.ranges().zip(&self.values).filter(|(_, value)| value.is_some());
-        cost::iterations(replaced.map(|(range, _)| range)) == cost::iterations(roles.host.ranges().take(self.depth))
+        let replaced = roles.source.ranges().zip(&self.values).filter(|(_, value)| value.is_some());
+        cost::iterations(replaced.map(|(range, _)| range))
+            == cost::iterations(roles.destination.ranges().take(self.depth))
     }
 }
 
@@ -62,10 +63,10 @@ pub(super) fn proposals(ir: &Ir, roles: Roles, is_recomputable: bool) -> Vec<Pro
     for (own, theirs) in links(roles).take(MAX_LINKS) {
         push_new(&mut solutions, solve(ir, roles, own, theirs));
     }
-    push_new(&mut solutions, Some(vec![None; roles.guest.band.len()]));
+    push_new(&mut solutions, Some(vec![None; roles.source.band.len()]));
     let mut proposals = Vec::new();
-    for depth in (1..=roles.host.band.len()).rev() {
-        push_new(&mut proposals, (depth <= roles.guest.band.len()).then(|| Proposal::in_order(roles, depth)));
+    for depth in (1..=roles.destination.band.len()).rev() {
+        push_new(&mut proposals, (depth <= roles.source.band.len()).then(|| Proposal::in_order(roles, depth)));
         for solution in &solutions {
             push_new(&mut proposals, Proposal::one_to_one(roles, depth, solution));
             let on_demand = Proposal::on_demand(depth, solution);
@@ -81,19 +82,23 @@ fn push_new<T: PartialEq>(list: &mut Vec<T>, item: Option<T>) {
     }
 }
 
-/// Pairs of an access of the guest and one of the host to the same storage, those with a write first.
+/// Pairs of an access of the source and one of the destination to the same storage, those with a write first.
 fn links<'a>(roles: Roles<'a>) -> impl Iterator<Item = (&'a Access, &'a Access)> {
-    let shared =
-        move || roles.guest.shared_with(roles.host).map(move |id| (&roles.guest.uses[&id], &roles.host.uses[&id]));
+    let shared = move || {
+        roles
+            .source
+            .shared_with(roles.destination)
+            .map(move |id| (&roles.source.uses[&id], &roles.destination.uses[&id]))
+    };
     let reads = shared().flat_map(|(own, theirs)| own.reads.iter().zip(&theirs.reads));
     shared().flat_map(|(own, theirs)| own.conflicts_with(theirs).take(MAX_LINKS / 3)).chain(reads)
 }
 
-/// The iteration of the guest in which `own` touches the element that `theirs` does.
+/// The iteration of the source in which `own` touches the element that `theirs` does.
 fn solve(ir: &Ir, roles: Roles, own: &Access, theirs: &Access) -> Option<Values> {
     let shape = own.base().ty(ir).shape(ir).filter(|_| own.base() == theirs.base())?;
-    let bounds = IndexRange::nested_bounds(roles.host.ranges());
-    let mut values = vec![None; roles.guest.band.len()];
+    let bounds = IndexRange::nested_bounds(roles.destination.ranges());
+    let mut values = vec![None; roles.source.band.len()];
     // A reshape spreads a loop over several dimensions by division; their row-major sum is free of it again.
     let (mut unknown, mut known, mut stride) = (Index::default(), Index::default(), 1);
     for ((own, theirs), size) in own.subscripts().iter().zip(theirs.subscripts()).zip(shape).rev() {
@@ -111,7 +116,7 @@ fn solve(ir: &Ir, roles: Roles, own: &Access, theirs: &Access) -> Option<Values>
     Some(values)
 }
 
-/// Solves `unknown == known` for the guest's loops, read as the digits of a number in a mixed radix.
+/// Solves `unknown == known` for the source's loops, read as the digits of a number in a mixed radix.
 fn split_into_digits(unknown: &Index, known: &Index, bounds: &[Bounds], values: &mut Values) -> Option<()> {
     let (digits, offset) = unknown.split(|atom, _| atom.as_loop().is_some());
     let mut digits: Vec<_> =

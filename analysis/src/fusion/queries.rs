@@ -12,13 +12,13 @@ pub struct Fusion {
     pub(super) first: NodeId,
     pub(super) second: NodeId,
     pub(super) slice: Slice,
-    /// The guest's accesses, as they are in the fused loops.
+    /// The source's accesses, as they are in the fused loops.
     pub(super) placed: Vec<Access>,
     placement: Placement,
 }
 
 impl Fusion {
-    /// The first and the second nest.
+    /// The nest that stands first in the block, and the other.
     pub fn nests(&self) -> (NodeId, NodeId) {
         (self.first, self.second)
     }
@@ -53,6 +53,8 @@ impl DependenceGraph {
     }
 
     /// The legal fusion of the two that `policy` likes best: the one that removes most loops, and then the cheapest.
+    ///
+    /// Here and in the other queries the two may come in either order.
     pub fn best_fusion(
         &self,
         ir: &Ir,
@@ -60,10 +62,12 @@ impl DependenceGraph {
         strategy: Strategy,
         policy: &Policy,
     ) -> Result<Fusion, Refusal> {
-        let (first, second) = (self.current(nests.0), self.current(nests.1));
+        let mut pair = [self.current(nests.0), self.current(nests.1)];
+        pair.sort_by_key(|&node| self.op(node).order(ir));
+        let [first, second] = pair;
         let (earlier, later) = self.nest(first).zip(self.nest(second)).ok_or(Precondition::NotANest)?;
-        if !earlier.root.is_before(ir, later.root) {
-            return Err(Precondition::Order.into());
+        if first == second {
+            return Err(Precondition::SameNest.into());
         }
         if earlier.size().min(later.size()) > policy.max_rewritten_size {
             return Err(Refusal::Size);
@@ -71,7 +75,7 @@ impl DependenceGraph {
         check_strategy(strategy, earlier, later)?;
         let placement = self.placement(ir, first, second)?;
         let slice = best_slice(ir, (earlier, later), policy, &|| self.writes_only_for(earlier, later))?;
-        let placed = slice.place(slice.guest_side().pick(earlier, later).0)?;
+        let placed = slice.place(slice.source_side().pick(earlier, later).0)?;
         Ok(Fusion { first, second, slice, placed, placement })
     }
 }

@@ -49,9 +49,9 @@ pub enum Precondition {
     /// One is no `affine.for` with affine bounds, or it carries a memref from one iteration to the next.
     #[error("one of the ops is no loop that can be analysed")]
     NotANest,
-    /// They are one nest, or were given in the wrong order.
-    #[error("the first nest does not precede the second")]
-    Order,
+    /// They are one nest.
+    #[error("the two are one nest")]
+    SameNest,
     /// A producer was asked for, and the second reads nothing that the first writes.
     #[error("the second nest reads nothing that the first writes")]
     NotAProducer,

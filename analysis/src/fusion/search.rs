@@ -14,7 +14,7 @@ use crate::presburger::Budget;
 /// How often a slice is shifted to get around a dependence.
 const MAX_SHIFTS: usize = 6;
 
-/// The legal slice that `policy` likes best, with either nest as the guest.
+/// The legal slice that `policy` likes best, with either nest as the source.
 ///
 /// `feeds_only_second` tells whether nothing but the second nest sees what the first writes.
 pub(super) fn best_slice(
@@ -23,19 +23,19 @@ pub(super) fn best_slice(
     policy: &Policy,
     feeds_only_second: &dyn Fn() -> bool,
 ) -> Result<Slice, Refusal> {
-    let mut roles = [Side::First, Side::Second].map(|guest_side| {
-        let (guest, host) = guest_side.pick(first, second);
-        Roles { host, guest, guest_side }
+    let mut roles = [Side::First, Side::Second].map(|source_side| {
+        let (source, destination) = source_side.pick(first, second);
+        Roles { destination, source, source_side }
     });
     // Among equals the first wins, and it is cheaper to move the smaller nest.
-    roles.sort_by_key(|roles| roles.guest.size());
+    roles.sort_by_key(|roles| roles.source.size());
     let mut search = Search { ir, policy, is_recomputable: false, to_beat: None, budget: Budget::default() };
     if let Some(slice) = search.lockstep(roles[0]) {
         return Ok(slice);
     }
     let is_movable = |nest: &Nest| nest.size() <= policy.max_rewritten_size;
     search.is_recomputable = is_movable(first) && feeds_only_second();
-    let candidates = search.candidates(roles.into_iter().filter(|roles| is_movable(roles.guest)));
+    let candidates = search.candidates(roles.into_iter().filter(|roles| is_movable(roles.source)));
 
     let mut refusal = Refusal::from(Precondition::Depth);
     for equals in candidates.chunk_by(|a, b| a.gain == b.gain) {
@@ -76,7 +76,7 @@ struct Gain {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 struct Drawbacks {
     adds_work: bool,
-    /// Whether the guest's innermost loop is no longer innermost, which mostly means longer strides.
+    /// Whether the source's innermost loop is no longer innermost, which mostly means longer strides.
     moves_innermost: bool,
     cost: f64,
 }
@@ -97,7 +97,7 @@ impl Search<'_> {
     fn candidates<'a>(&self, roles: impl Iterator<Item = Roles<'a>>) -> Vec<Candidate<'a>> {
         let mut candidates = Vec::new();
         for roles in roles {
-            let mut all = proposals(self.ir, roles, self.is_recomputable && roles.guest_side == Side::First);
+            let mut all = proposals(self.ir, roles, self.is_recomputable && roles.source_side == Side::First);
             all.retain(|proposal| self.policy.depth.is_none_or(|depth| depth == proposal.depth));
             candidates.extend(all.into_iter().map(|proposal| Candidate {
                 roles,
@@ -123,8 +123,10 @@ impl Search<'_> {
 
     /// The common case, which nothing beats: equal bands that fuse as they stand.
     fn lockstep(&mut self, roles: Roles) -> Option<Slice> {
-        let depth = roles.host.band.len();
-        if !roles.host.ranges().eq(roles.guest.ranges()) || self.policy.depth.is_some_and(|wanted| wanted != depth) {
+        let depth = roles.destination.band.len();
+        if !roles.destination.ranges().eq(roles.source.ranges())
+            || self.policy.depth.is_some_and(|wanted| wanted != depth)
+        {
             return None;
         }
         self.attempt(roles, &Proposal::in_order(roles, depth)).ok()
@@ -142,7 +144,7 @@ impl Search<'_> {
         };
         // A shift needs guards, which vectorisers do not take.
         for _ in 0..if self.policy.keep_vectorizable { 0 } else { MAX_SHIFTS } {
-            let Some(shifted) = remedy.and_then(|delay| delayed(&proposal, delay, roles.guest_side)) else { break };
+            let Some(shifted) = remedy.and_then(|delay| delayed(&proposal, delay, roles.source_side)) else { break };
             proposal = shifted;
             match self.attempt(roles, &proposal) {
                 Ok(slice) => return Ok(slice),
@@ -153,7 +155,8 @@ impl Search<'_> {
     }
 
     fn attempt(&mut self, roles: Roles, proposal: &Proposal) -> Result<Slice, Obstacle> {
-        if self.policy.keep_vectorizable && vectorization::rules_out(roles, proposal) {
+        let minds_vectors = self.policy.keep_vectorizable && !vectorization::stream_together(self.ir, roles, proposal);
+        if minds_vectors && vectorization::rules_out(roles, proposal) {
             return Err(Refusal::Vectorization.into());
         }
         let slice = Slice::new(roles, proposal.depth, proposal.values.clone(), &mut self.budget)?;
@@ -162,17 +165,17 @@ impl Search<'_> {
         if !is_allowed || is_beaten || !self.can_be_written(&slice) {
             return Err(Refusal::Slice.into());
         }
+        if minds_vectors && vectorization::is_hindered(roles, &slice) {
+            return Err(Refusal::Vectorization.into());
+        }
         self.check_policy(roles, &slice)?;
         legality::check(roles, &slice, &mut self.budget)?;
         Ok(slice)
     }
 
     fn check_policy(&self, roles: Roles, slice: &Slice) -> Result<(), Refusal> {
-        if slice.rebuilds_host() && roles.host.size() > self.policy.max_rewritten_size {
+        if slice.rebuilds_destination() && roles.destination.size() > self.policy.max_rewritten_size {
             return Err(Refusal::Size);
-        }
-        if self.policy.keep_vectorizable && vectorization::is_hindered(roles, slice) {
-            return Err(Refusal::Vectorization);
         }
         if self.policy.maximal {
             return Ok(());
@@ -186,16 +189,16 @@ impl Search<'_> {
 
     /// Whether affine ops can express the slice.
     fn can_be_written(&self, slice: &Slice) -> bool {
-        let new_loops = if slice.rebuilds_host() { slice.loops() } else { &[] };
+        let new_loops = if slice.rebuilds_destination() { slice.loops() } else { &[] };
         let bounds = new_loops.iter().flat_map(|range| range.lower().iter().chain(range.upper()));
-        let guards = slice.guest_guard().iter().chain(slice.host_guard()).map(Condition::index);
+        let guards = slice.source_guard().iter().chain(slice.destination_guard()).map(Condition::index);
         slice.values().iter().flatten().chain(guards).chain(bounds).all(|index| index.is_affine(self.ir))
     }
 }
 
 /// The proposal in which the second nest runs later by `delay`.
-fn delayed(proposal: &Proposal, delay: Delay, guest_side: Side) -> Option<Proposal> {
-    let lead = if guest_side == Side::First { delay.iterations } else { -delay.iterations };
+fn delayed(proposal: &Proposal, delay: Delay, source_side: Side) -> Option<Proposal> {
+    let lead = if source_side == Side::First { delay.iterations } else { -delay.iterations };
     let shifted = |level| Index::of_loop(level).plus(if level == delay.level { lead } else { 0 });
     let mut delayed = proposal.clone();
     for value in delayed.values.iter_mut().flatten() {

@@ -1,4 +1,4 @@
-//! Which iterations of the guest run in each iteration of the fused loops.
+//! Which iterations of the source run in each iteration of the fused loops.
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ impl Side {
     }
 }
 
-/// How often each iteration of the guest runs.
+/// How often each iteration of the source runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Coverage {
@@ -38,34 +38,34 @@ pub enum Coverage {
     Repeated,
 }
 
-/// For each loop of the guest's band, its variable in terms of the fused loops; `None` if it stays a loop.
+/// For each loop of the source's band, its variable in terms of the fused loops; `None` if it stays a loop.
 pub(super) type Values = Vec<Option<Index>>;
 
 /// Two nests in their roles.
 #[derive(Clone, Copy)]
 pub(super) struct Roles<'a> {
-    pub host: &'a Nest,
-    pub guest: &'a Nest,
-    pub guest_side: Side,
+    pub destination: &'a Nest,
+    pub source: &'a Nest,
+    pub source_side: Side,
 }
 
-/// A way to run the guest within the outer loops of the host. Levels in its indices are those of the fused loops.
+/// A way to run the source within the outer loops of the destination. Levels in its indices are those of the fused loops.
 #[derive(Clone, Debug)]
 pub struct Slice {
-    guest_side: Side,
+    source_side: Side,
     loops: Vec<IndexRange>,
     values: Values,
-    guest_guard: Vec<Condition>,
-    host_guard: Vec<Condition>,
-    rebuilds_host: bool,
+    source_guard: Vec<Condition>,
+    destination_guard: Vec<Condition>,
+    rebuilds_destination: bool,
     coverage: Coverage,
     cost: f64,
 }
 
 impl Slice {
     /// The nest that moves.
-    pub fn guest_side(&self) -> Side {
-        self.guest_side
+    pub fn source_side(&self) -> Side {
+        self.source_side
     }
 
     /// The number of fused loops.
@@ -73,37 +73,37 @@ impl Slice {
         self.loops.len()
     }
 
-    /// The fused loops: the host's outer ones, widened where the guest needs more iterations.
+    /// The fused loops: the destination's outer ones, widened where the source needs more iterations.
     pub fn loops(&self) -> &[IndexRange] {
         &self.loops
     }
 
-    /// For each loop of the guest's [band](Nest::band), the value that replaces it, or `None` if it stays.
+    /// For each loop of the source's [band](Nest::band), the value that replaces it, or `None` if it stays.
     pub fn values(&self) -> &[Option<Index>] {
         &self.values
     }
 
-    /// The iterations of the fused loops in which the guest runs.
-    pub fn guest_guard(&self) -> &[Condition] {
-        &self.guest_guard
+    /// The iterations of the fused loops in which the source runs.
+    pub fn source_guard(&self) -> &[Condition] {
+        &self.source_guard
     }
 
-    /// The iterations of the fused loops in which the host runs. It is empty unless they were widened.
-    pub fn host_guard(&self) -> &[Condition] {
-        &self.host_guard
+    /// The iterations of the fused loops in which the destination runs. It is empty unless they were widened.
+    pub fn destination_guard(&self) -> &[Condition] {
+        &self.destination_guard
     }
 
     /// Whether either nest runs in only some iterations of the fused loops.
     pub fn is_guarded(&self) -> bool {
-        !self.guest_guard.is_empty() || !self.host_guard.is_empty()
+        !self.source_guard.is_empty() || !self.destination_guard.is_empty()
     }
 
-    /// Whether the host's loops cannot serve as the fused ones, since those are wider or carry the guest's results.
-    pub fn rebuilds_host(&self) -> bool {
-        self.rebuilds_host
+    /// Whether the destination's loops cannot serve as the fused ones, since those are wider or carry the source's results.
+    pub fn rebuilds_destination(&self) -> bool {
+        self.rebuilds_destination
     }
 
-    /// How often each iteration of the guest runs.
+    /// How often each iteration of the source runs.
     pub fn coverage(&self) -> Coverage {
         self.coverage
     }
@@ -115,22 +115,31 @@ impl Slice {
 
     /// Works out the bounds, guards and coverage that follow from `values`. It says nothing of dependences.
     pub(super) fn new(roles: Roles, depth: usize, values: Values, budget: &mut Budget) -> Result<Self, Refusal> {
-        let Roles { host, guest, guest_side } = roles;
-        let hosting: Vec<_> = host.ranges().take(depth).cloned().collect();
-        let wide = widened(&hosting, guest, &values);
+        let Roles { destination, source, source_side } = roles;
+        let receiving: Vec<_> = destination.ranges().take(depth).cloned().collect();
+        let wide = widened(&receiving, source, &values);
         let is_plainly_exact = wide.is_some();
-        let loops = wide.unwrap_or_else(|| hosting.clone());
-        let rebuilds_host = guest.has_results || loops != hosting;
+        let loops = wide.unwrap_or_else(|| receiving.clone());
+        let rebuilds_destination = source.has_results || loops != receiving;
 
         let fused = FusedLoops::new(&loops)?;
-        let hosted = if rebuilds_host { conditions_of(hosting.iter().enumerate())? } else { Vec::new() };
-        let host_guard = fused.guard_for(hosted, budget)?;
-        let own = conditions_of(guest.ranges().enumerate().filter(|&(level, _)| values[level].is_some()))?;
+        let received = if rebuilds_destination { conditions_of(receiving.iter().enumerate())? } else { Vec::new() };
+        let destination_guard = fused.guard_for(received, budget)?;
+        let own = conditions_of(source.ranges().enumerate().filter(|&(level, _)| values[level].is_some()))?;
         let placed = own.iter().map(|condition| condition.substitute(&|level| values[level].clone(), &fused.bounds));
-        let guest_guard = fused.guard_for(placed.collect::<Option<_>>().ok_or(Refusal::Slice)?, budget)?;
+        let source_guard = fused.guard_for(placed.collect::<Option<_>>().ok_or(Refusal::Slice)?, budget)?;
 
         let coverage = Coverage::Exact;
-        let mut slice = Self { guest_side, loops, values, guest_guard, host_guard, rebuilds_host, coverage, cost: 0.0 };
+        let mut slice = Self {
+            source_side,
+            loops,
+            values,
+            source_guard,
+            destination_guard,
+            rebuilds_destination,
+            coverage,
+            cost: 0.0,
+        };
         if !is_plainly_exact {
             slice.coverage = slice.solve_coverage(&own, &fused.conditions, budget)?;
         }
@@ -138,12 +147,12 @@ impl Slice {
         Ok(slice)
     }
 
-    /// Asks whether two iterations of the `fused` loops run the same one of the guest, and then whether any that meets
-    /// the guest's `own` conditions is left out.
+    /// Asks whether two iterations of the `fused` loops run the same one of the source, and then whether any that meets
+    /// the source's `own` conditions is left out.
     fn solve_coverage(&self, own: &[Condition], fused: &[Condition], budget: &mut Budget) -> Result<Coverage, Unknown> {
         let mut twins = Encoding::new();
         for instance in [Instance::Source, Instance::Target] {
-            twins.require(instance, fused.iter().chain(&self.guest_guard));
+            twins.require(instance, fused.iter().chain(&self.source_guard));
         }
         self.values.iter().flatten().for_each(|value| twins.require_equal(value, value));
         for variable in (0..self.depth()).map(Index::of_loop) {
@@ -158,12 +167,12 @@ impl Slice {
         Ok(if needed.is_covered_by(&[reached], budget)? { Coverage::Exact } else { Coverage::Partial })
     }
 
-    /// The number of the guest's loops that go away.
+    /// The number of the source's loops that go away.
     pub(super) fn removed_loops(&self) -> usize {
         self.values.iter().flatten().count()
     }
 
-    /// The variable of the guest's loop at `level`, where the loops that stay follow the fused ones.
+    /// The variable of the source's loop at `level`, where the loops that stay follow the fused ones.
     pub(super) fn variable(&self, level: usize) -> Index {
         if let Some(Some(value)) = self.values.get(level) {
             return value.clone();
@@ -172,7 +181,7 @@ impl Slice {
         Index::of_loop(self.depth() + level - removed_outside)
     }
 
-    /// Whether the guest's iterations plainly run once each, in their old order.
+    /// Whether the source's iterations plainly run once each, in their old order.
     pub(super) fn keeps_order(&self) -> bool {
         let follows = |level: usize| self.values.get(level)?.as_ref()?.offset_from(&Index::of_loop(level));
         self.coverage == Coverage::Exact
@@ -180,9 +189,9 @@ impl Slice {
             && (0..self.depth()).all(|level| follows(level).is_some())
     }
 
-    /// The accesses of `guest` as they are in the fused loops, by storage.
-    pub(super) fn place(&self, guest: &Nest) -> Result<Vec<Access>, Unknown> {
-        let accesses = guest.uses.values().flat_map(|uses| uses.all());
+    /// The accesses of `source` as they are in the fused loops, by storage.
+    pub(super) fn place(&self, source: &Nest) -> Result<Vec<Access>, Unknown> {
+        let accesses = source.uses.values().flat_map(|uses| uses.all());
         let is_identity = |(level, value): (usize, &Index)| value.offset_from(&Index::of_loop(level)) == Some(0);
         if self.keeps_order() && self.values.iter().flatten().enumerate().all(is_identity) {
             return Ok(accesses.cloned().collect());

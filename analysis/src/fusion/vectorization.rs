@@ -7,6 +7,10 @@ use super::propose::Proposal;
 use super::slice::Roles;
 use super::{Nest, Slice};
 use crate::access::{Access, Accesses, Index};
+use crate::statistics::element_bytes;
+
+/// The size from which a buffer is taken to exceed the last-level cache.
+const STREAMED_BYTES: f64 = 16e6;
 
 /// How much smaller than the other nest one must be for the speed of its innermost loop not to matter.
 const NEGLIGIBLE_SHARE: f64 = 0.25;
@@ -29,8 +33,8 @@ impl Body {
         if is_plain && !last.accumulates && accesses.iter().all(is_contiguous) { Self::Vector } else { Self::Scalar }
     }
 
-    pub fn after_fusion(host: &Nest, guest: &Nest, slice: &Slice) -> Self {
-        match absorbed_bodies(host, guest, slice) {
+    pub fn after_fusion(destination: &Nest, source: &Nest, slice: &Slice) -> Self {
+        match absorbed_bodies(destination, source, slice) {
             (Self::Loops, _) | (_, Self::Loops) => Self::Loops,
             (Self::Vector, Self::Vector) if is_lockstep(slice) => Self::Vector,
             _ => Self::Scalar,
@@ -38,13 +42,13 @@ impl Body {
     }
 }
 
-/// What the host and the guest put into the innermost fused loop.
-fn absorbed_bodies(host: &Nest, guest: &Nest, slice: &Slice) -> (Body, Body) {
+/// What the destination and the source put into the innermost fused loop.
+fn absorbed_bodies(destination: &Nest, source: &Nest, slice: &Slice) -> (Body, Body) {
     let body = |nest: &Nest, fused| if nest.band.len() == fused { nest.body } else { Body::Loops };
-    (body(host, slice.depth()), body(guest, slice.removed_loops()))
+    (body(destination, slice.depth()), body(source, slice.removed_loops()))
 }
 
-/// Whether the innermost fused loop is the guest's last, unshifted and unguarded.
+/// Whether the innermost fused loop is the source's last, unshifted and unguarded.
 fn is_lockstep(slice: &Slice) -> bool {
     let innermost = slice.depth() - 1;
     let mut values = slice.values().iter().flatten().rev();
@@ -53,29 +57,47 @@ fn is_lockstep(slice: &Slice) -> bool {
         && !slice.is_guarded()
 }
 
-/// Whether a proposal is harmful on its face: it reorders the guest's loops, or shares a loop that carries a sum.
-pub(super) fn rules_out(Roles { host, guest, .. }: Roles, Proposal { depth, values }: &Proposal) -> bool {
+/// Whether the two make one pass each over a matrix that no cache holds. Fetching it once then gains more than any
+/// innermost loop can lose.
+pub(super) fn stream_together(ir: &Ir, Roles { destination, source, .. }: Roles, proposal: &Proposal) -> bool {
+    let is_pass = |nest: &Nest| nest.band.len() == 2 && nest.body != Body::Loops && !nest.has_results;
+    let is_streamed = |access: &Access| {
+        let ty = access.base().ty(ir);
+        let bytes = ty.element_count(ir).zip(element_bytes(ir, ty)).map(|(count, size)| count as f64 * size as f64);
+        bytes >= Some(STREAMED_BYTES) && access.varies_with(0) && access.stride(ir, 1) == Some(1)
+    };
+    let streams = |nest: &Nest, storage| nest.uses[&storage].all().all(is_streamed);
+    is_pass(destination)
+        && is_pass(source)
+        && destination.ranges().eq(source.ranges())
+        && proposal.depth == 2
+        && proposal.values.iter().enumerate().all(|(level, value)| *value == Some(Index::of_loop(level)))
+        && source.shared_with(destination).any(|storage| streams(source, storage) && streams(destination, storage))
+}
+
+/// Whether a proposal is harmful on its face: it reorders the source's loops, or shares a loop that carries a sum.
+pub(super) fn rules_out(Roles { destination, source, .. }: Roles, Proposal { depth, values }: &Proposal) -> bool {
     let replaced = values.iter().flatten().count();
     // A reduction loop around other loops is the one across which those keep their sums in registers.
     let splits_reduction = |nest: &Nest, fused: usize| {
         let outer = if nest.body == Body::Loops { fused } else { fused.min(nest.band.len() - 1) };
         nest.has_results || nest.band[..outer].iter().any(|outer| outer.accumulates)
     };
-    values[..replaced].contains(&None) || splits_reduction(host, *depth) || splits_reduction(guest, replaced)
+    values[..replaced].contains(&None) || splits_reduction(destination, *depth) || splits_reduction(source, replaced)
 }
 
 /// Whether the slice needs a guard, or mixes code that vectorises with more than a little that does not.
-pub(super) fn is_hindered(Roles { host, guest, .. }: Roles, slice: &Slice) -> bool {
+pub(super) fn is_hindered(Roles { destination, source, .. }: Roles, slice: &Slice) -> bool {
     if slice.is_guarded() {
         return true;
     }
-    match absorbed_bodies(host, guest, slice) {
+    match absorbed_bodies(destination, source, slice) {
         (Body::Loops | Body::Scalar, Body::Loops) | (Body::Loops, Body::Scalar) => false,
         (Body::Scalar, Body::Scalar) => {
             slice.values().iter().flatten().any(|value| value.slope(slice.depth() - 1).is_none())
         }
         (Body::Vector, Body::Vector) => !is_lockstep(slice),
-        (Body::Vector, _) => host.work > NEGLIGIBLE_SHARE * guest.work,
-        (_, Body::Vector) => guest.work > NEGLIGIBLE_SHARE * host.work,
+        (Body::Vector, _) => destination.work > NEGLIGIBLE_SHARE * source.work,
+        (_, Body::Vector) => source.work > NEGLIGIBLE_SHARE * destination.work,
     }
 }

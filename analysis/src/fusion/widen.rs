@@ -1,4 +1,4 @@
-//! Widens the host's loops so that they hold the iterations of a shifted guest too.
+//! Widens the destination's loops so that they hold the iterations of a shifted source too.
 
 use smallvec::SmallVec;
 
@@ -6,13 +6,13 @@ use super::Nest;
 use super::slice::Values;
 use crate::access::{Index, IndexRange};
 
-/// Loops that hold all iterations of `hosting` and of `guest`, if `values` only permutes, reverses and shifts loops.
-pub(super) fn widened(hosting: &[IndexRange], guest: &Nest, values: &Values) -> Option<Vec<IndexRange>> {
-    let mut loops = vec![None; hosting.len()];
-    for (value, range) in values.iter().zip(guest.ranges()) {
+/// Loops that hold all iterations of `receiving` and of `source`, if `values` only permutes, reverses and shifts loops.
+pub(super) fn widened(receiving: &[IndexRange], source: &Nest, values: &Values) -> Option<Vec<IndexRange>> {
+    let mut loops = vec![None; receiving.len()];
+    for (value, range) in values.iter().zip(source.ranges()) {
         let Some(value) = value else { continue };
         let (level, needed) = range_of_fused_loop(value, range, values)?;
-        if loops[level].replace(hull(&hosting[level], &needed)?).is_some() {
+        if loops[level].replace(hull(&receiving[level], &needed)?).is_some() {
             return None;
         }
     }

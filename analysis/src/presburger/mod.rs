@@ -21,7 +21,6 @@
 //! ```
 
 mod budget;
-mod linear;
 mod number;
 mod omega;
 mod polyhedron;
@@ -30,7 +29,9 @@ mod set;
 mod system;
 
 pub use budget::{Budget, Unknown};
-pub use linear::Linear;
 pub use polyhedron::{Bounds, Polyhedron};
 pub use relation::Relation;
 pub use set::Set;
+
+/// A sum of multiples of numbered variables. Coefficients are given in 64 bits and kept in 128, so sums are exact.
+pub type Linear = tessir_ir_core::Linear<usize, i128>;

@@ -96,9 +96,9 @@ impl Polyhedron {
     /// Adds the constraints of `other`, with fresh local variables.
     fn include(&mut self, other: &Self, target: impl Fn(usize) -> usize) {
         let first_local = self.width;
-        let number = |old: usize| old.checked_sub(other.dimensions).map_or_else(|| target(old), |i| first_local + i);
-        self.equalities.extend(other.equalities.iter().map(|expr| expr.renumbered(number)));
-        self.inequalities.extend(other.inequalities.iter().map(|expr| expr.renumbered(number)));
+        let number = |&old: &usize| old.checked_sub(other.dimensions).map_or_else(|| target(old), |i| first_local + i);
+        self.equalities.extend(other.equalities.iter().map(|expr| expr.renamed(number)));
+        self.inequalities.extend(other.inequalities.iter().map(|expr| expr.renamed(number)));
         self.width += other.width - other.dimensions;
     }
 
@@ -136,7 +136,7 @@ impl Polyhedron {
     fn minimum(&self, expr: &Linear, budget: &mut Budget) -> Result<Option<i64>, Unknown> {
         let mut values = Self::universe(1);
         values.width += self.dimensions;
-        values.require_zero(Linear::variable(0) - expr.renumbered(|variable| variable + 1));
+        values.require_zero(Linear::variable(0) - expr.renamed(|variable| variable + 1));
         values.include(self, |dimension| dimension + 1);
         let Some(mut low) = with_wide_enough_numbers!(values, |system| relaxed_minimum(system, budget))? else {
             return Ok(None);
@@ -189,8 +189,8 @@ impl Polyhedron {
         }
         for expr in &self.equalities {
             let positive = expr.clone() + -1;
-            if let Some((_, stride)) = expr.terms.iter().find(|&&(variable, _)| variable >= self.dimensions) {
-                let largest_remainder = Linear { constant: stride.abs() - 1, ..Linear::default() };
+            if let Some((_, stride)) = expr.terms().iter().find(|&&(variable, _)| variable >= self.dimensions) {
+                let largest_remainder = Linear::from((stride.abs() - 1) as i64);
                 add_part(&met, &[positive, largest_remainder - expr.clone()]);
             } else {
                 add_part(&met, &[positive]);

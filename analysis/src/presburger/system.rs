@@ -17,10 +17,10 @@ pub(super) struct Row<N> {
 impl<N: Number> Row<N> {
     pub fn new(linear: &Linear, width: usize) -> Result<Self, Unknown> {
         let mut coefficients = SmallVec::from_elem(N::ZERO, width);
-        for &(variable, coefficient) in &linear.terms {
-            coefficients[variable] = N::from_wide(coefficient)?.plus(&coefficients[variable])?;
+        for &(variable, coefficient) in linear.terms() {
+            coefficients[variable] = N::from_wide(coefficient)?;
         }
-        Ok(Self { coefficients, constant: N::from_wide(linear.constant)? })
+        Ok(Self { coefficients, constant: N::from_wide(linear.constant())? })
     }
 
     pub fn to_linear(&self) -> Result<Linear, Unknown> {

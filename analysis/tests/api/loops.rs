@@ -92,6 +92,8 @@ fn describe_pair(ir: &Ir, graph: &DependenceGraph, pair @ (first, second): (Node
             |refusal| refusal.to_string(),
             |fusion| format!("{:?}, cost {}", fusion.slice().coverage(), fusion.slice().cost()),
         );
+        let backwards = graph.can_fuse(ir, (second, first), strategy, depth).map(|fusion| fusion.nests());
+        assert_eq!(backwards, graph.can_fuse(ir, pair, strategy, depth).map(|_| pair));
         _ = writeln!(text, "{strategy:?} at depth {depth}: {outcome}");
     }
     text

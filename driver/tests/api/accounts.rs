@@ -92,7 +92,8 @@ fn the_report_keeps_the_fields_of_version_1() {
 fn graphs_stay_in_their_folder() {
     let folder = tempfile::tempdir().unwrap();
     let graphs = folder.path().join("graphs");
-    opt(&[FUSE, FUSE, "--graphs", graphs.to_str().unwrap()], NESTS).output();
+    let fuse = "--affine-loop-fusion=assume-distinct-arguments";
+    opt(&[fuse, fuse, "--graphs", graphs.to_str().unwrap()], NESTS).output();
     for name in ["___nests.dependences.dot", "___nests.dependences.2.dot"] {
         assert!(fs::read_to_string(graphs.join(name)).unwrap().starts_with("digraph"));
     }

@@ -2,11 +2,13 @@
 
 use tessir_analysis::access::{Condition, Index, Variable};
 use tessir_analysis::fusion::{DependenceGraph, Fusion, Placement, Side, Slice};
-use tessir_dialects::affine::{self, For, LoopRange};
+use tessir_dialects::affine::For;
 use tessir_ir_core::affine::Constraint;
-use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Type, Value};
+use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Value};
 
-use super::indices::{applied, replace_variable};
+use crate::loops::rewrite::edit;
+use crate::loops::rewrite::indices::{applied, replace_variable};
+use crate::loops::rewrite::permute::loop_range;
 
 /// Fuses two nests as `fusion` says, updates `graph`, which gave it, and returns the fused loop.
 ///
@@ -22,21 +24,22 @@ pub fn fuse_loops(ir: &mut Ir, graph: &mut DependenceGraph, fusion: Fusion) -> O
     let (first, second) = (band_of(fusion.nests().0), band_of(fusion.nests().1));
     bring_together(ir, *first[0], *second[0], fusion.placement());
     let slice = fusion.slice();
-    let (guest, host) = slice.guest_side().pick(&first, &second);
-    let guest = Part { band: guest, values: slice.values(), guard: slice.guest_guard() };
-    let root = if slice.rebuilds_host() {
+    let (source, destination) = slice.source_side().pick(&first, &second);
+    let source = Part { band: source, values: slice.values(), guard: slice.source_guard() };
+    let root = if slice.rebuilds_destination() {
         let values: Vec<_> = (0..slice.depth()).map(|level| Some(Index::of_loop(level))).collect();
-        let (first, second) =
-            slice.guest_side().pick(guest, Part { band: host, values: &values, guard: slice.host_guard() });
+        let (first, second) = slice
+            .source_side()
+            .pick(source, Part { band: destination, values: &values, guard: slice.destination_guard() });
         fuse_in_new_loops(ir, slice, [first, second])
     } else {
-        let body = host[slice.depth() - 1].body(ir);
-        let point = match slice.guest_side() {
+        let body = destination[slice.depth() - 1].body(ir);
+        let point = match slice.source_side() {
             Side::First => InsertPoint::start_of(ir, body),
             Side::Second => InsertPoint::before_terminator(ir, body),
         };
-        guest.move_to(ir, point, &variables(ir, &host[..slice.depth()]));
-        host[0]
+        source.move_to(ir, point, &variables(ir, &destination[..slice.depth()]));
+        destination[0]
     };
     graph.merge(ir, fusion, *root);
     *root
@@ -66,12 +69,11 @@ fn fuse_in_new_loops(ir: &mut Ir, slice: &Slice, parts: [Part; 2]) -> For {
     let roots = parts.map(|part| part.band[0]);
     let mut inits = roots.map(|root| root.inits(ir)).concat();
     let (mut point, location) =
-        (InsertPoint::Before(*roots[0]), slice.guest_side().pick(roots[0], roots[1]).1.location(ir));
+        (InsertPoint::Before(*roots[0]), slice.source_side().pick(roots[0], roots[1]).1.location(ir));
     let mut band = Vec::new();
     for range in slice.loops() {
         let outer = variables(ir, &band);
-        let range =
-            LoopRange::new(applied(ir, range.lower(), &outer), applied(ir, range.upper(), &outer), range.step());
+        let range = loop_range(ir, range, &outer);
         let for_loop = For::create(&mut Builder::new(ir, point, location), &range, &std::mem::take(&mut inits));
         point = InsertPoint::before_terminator(ir, for_loop.body(ir));
         band.push(for_loop);
@@ -130,16 +132,8 @@ impl Part<'_> {
             Condition::NonNegative(_) => Constraint::NonNegative(expr),
         });
         let set = ir.integer_set(exprs.map().dim_count(ir), exprs.map().symbol_count(ir), constraints);
-        let (results, inits) = (root.results(ir).to_vec(), root.inits(ir).to_vec());
-        let types: Vec<Type> = ir.types_of(&results);
-        let guard = affine::If::create(&mut Builder::before(ir, root), set, exprs.operands(), &types);
-        results.iter().enumerate().for_each(|(position, &result)| ir.replace_uses(result, guard.results(ir)[position]));
-        ir.move_op(root, InsertPoint::start_of(ir, guard.then_block(ir)));
-        for (block, values) in
-            [Some(guard.then_block(ir)), guard.else_block(ir)].into_iter().flatten().zip([results, inits])
-        {
-            ir.set_operands(affine::Yield::ending(ir, block), &values);
-        }
+        let inits = root.inits(ir).to_vec();
+        edit::guard(ir, *root, set, exprs.operands(), &inits);
     }
 }
 

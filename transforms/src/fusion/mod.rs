@@ -1,23 +1,23 @@
 //! Loop fusion. [`tessir_analysis::fusion`] decides what is legal and worthwhile; this module edits the IR.
 
-mod contract;
 mod dependence_check;
 mod fuse;
 mod greedy;
-mod indices;
 mod report;
+mod shrink;
 
 use serde::{Deserialize, Serialize};
 use tessir_analysis::fusion::{Policy, Strategy};
 use tessir_analysis::storage::{Callers, StorageMap};
-use tessir_ir_core::pass::{Declared, PassDef};
-use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::pass::{Declared, Log, PassDef};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
-use contract::FastMemory;
 pub use dependence_check::TestMemrefDependenceCheck;
 pub use fuse::{fuse_loops, promote_single_iteration_loops};
 use greedy::Fuser;
+use shrink::FastMemory;
+
+use crate::loops::storage_pass;
 
 /// Which pairs of nests [`AffineLoopFusion`] fuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,47 +47,35 @@ pass! {
         fast_mem_space: Option<u32> = None,
         /// Leaves innermost loops as easy to vectorise as they were.
         keep_vectorizable: bool = false,
+        /// Takes the memref arguments to overlap nothing, without a test at the entry.
+        assume_distinct_arguments: bool = false,
     }
 }
 
-impl Pass for AffineLoopFusion {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        Surveyed { options: self.clone(), callers: Callers::survey(ir, root) }.run(ir, root, log)
-    }
+storage_pass!(AffineLoopFusion);
 
-    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(Surveyed { options: self.clone(), callers: Callers::survey(ir, module) }))
-    }
-}
-
-/// The pass, with what it knows of the whole module.
-struct Surveyed {
-    options: AffineLoopFusion,
-    callers: Callers,
-}
-
-impl Pass for Surveyed {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let options = &self.options;
-        if options.compute_tolerance.is_nan() || options.compute_tolerance < 0.0 {
+impl AffineLoopFusion {
+    fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
+        if self.compute_tolerance.is_nan() || self.compute_tolerance < 0.0 {
             return Err(Diagnostic::error(root.location(ir), "the compute-tolerance of fusion must be 0 or more"));
         }
-        let strategies: &[Strategy] = match options.mode {
+        let strategies: &[Strategy] = match self.mode {
             FusionMode::Greedy => &[Strategy::ProducerConsumer, Strategy::Sibling],
             FusionMode::Producer => &[Strategy::ProducerConsumer],
             FusionMode::Sibling => &[Strategy::Sibling],
         };
         let mut policy = Policy::default();
-        (policy.maximal, policy.compute_tolerance) = (options.maximal, options.compute_tolerance);
-        policy.keep_vectorizable = options.keep_vectorizable;
-        let max_bytes = options.local_buf_threshold.saturating_mul(1024);
-        let fast_memory = options.fast_mem_space.map(|space| FastMemory { space, max_bytes });
+        policy.maximal = self.maximal;
+        policy.compute_tolerance = self.compute_tolerance;
+        policy.keep_vectorizable = self.keep_vectorizable;
+        let max_bytes = self.local_buf_threshold.saturating_mul(1024);
+        let fast_memory = self.fast_mem_space.map(|space| FastMemory { space, max_bytes });
 
         promote_single_iteration_loops(ir, root);
-        let storage = StorageMap::new(ir, root, &self.callers);
+        let storage = StorageMap::new(ir, root, callers);
         let shared = Fuser::new(&storage, strategies, policy, log).fuse_within(ir, root);
-        contract::shrink_buffers(ir, &storage, root, &shared, fast_memory, log);
-        log.report("loop-nests", || report::nests(ir, &StorageMap::new(ir, root, &self.callers), root));
+        shrink::shrink_buffers(ir, &storage, root, &shared, fast_memory, log);
+        log.report("loop-nests", || report::nests(ir, &StorageMap::new(ir, root, callers), root));
         Ok(())
     }
 }

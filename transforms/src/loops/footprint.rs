@@ -1,30 +1,8 @@
 //! Which storage an op reads and writes.
 
 use hashbrown::HashMap;
-use tessir_analysis::storage::{Callers, StorageId, StorageMap};
-use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{EffectKind, Ir, Op, Result, Trait};
-
-/// A pass over the storage of a function, with what the module's calls show of its arguments.
-pub(super) struct WithStorage {
-    callers: Callers,
-    run: fn(&mut Ir, Op, &StorageMap, &mut Log),
-}
-
-impl WithStorage {
-    /// Surveys the calls of the module that is or holds `root`.
-    pub(super) fn new(ir: &Ir, root: Op, run: fn(&mut Ir, Op, &StorageMap, &mut Log)) -> Self {
-        Self { callers: Callers::survey(ir, root), run }
-    }
-}
-
-impl Pass for WithStorage {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let storage = StorageMap::new(ir, root, &self.callers);
-        (self.run)(ir, root, &storage, log);
-        Ok(())
-    }
-}
+use tessir_analysis::storage::{StorageId, StorageMap};
+use tessir_ir_core::{EffectKind, Ir, Op, Trait};
 
 /// How many effects of each kind some ops have on one storage.
 #[derive(Clone, Copy, Default, PartialEq)]

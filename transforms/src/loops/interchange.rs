@@ -2,9 +2,12 @@
 
 use tessir_analysis::statistics::{NestStatistics, perfect_band};
 use tessir_analysis::storage::{Callers, StorageMap};
-use tessir_dialects::affine::{For, LoopRange};
-use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Builder, Diagnostic, InsertPoint, Ir, Op, Result, pass};
+use tessir_dialects::affine::For;
+use tessir_ir_core::pass::Log;
+use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
+
+use super::rewrite::{edit, permute, refused};
+use super::storage_pass;
 
 pass! {
     /// Moves the loop that walks memory most evenly to the inside of each innermost perfect nest, if every
@@ -12,6 +15,8 @@ pass! {
     pub struct AffineLoopInterchange("affine-loop-interchange", SurveyedFunction) {
         /// The size of the first-level cache, in KiB. Long strides cost more in a nest that exceeds it.
         cache_size: u64 = 32,
+        /// Takes the memref arguments to overlap nothing, without a test at the entry.
+        assume_distinct_arguments: bool = false,
     }
 }
 
@@ -29,47 +34,37 @@ const START: f64 = 16.0;
 /// The model is rough, so it must promise this share of the cost or less.
 const WORTHWHILE: f64 = 0.8;
 
-impl Pass for AffineLoopInterchange {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        Surveyed { options: self.clone(), callers: Callers::survey(ir, root) }.run(ir, root, log)
-    }
+storage_pass!(AffineLoopInterchange);
 
-    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(Surveyed { options: self.clone(), callers: Callers::survey(ir, module) }))
-    }
-}
-
-/// The pass, once it knows which arguments the callers of each function may overlap.
-struct Surveyed {
-    options: AffineLoopInterchange,
-    callers: Callers,
-}
-
-impl Pass for Surveyed {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+impl AffineLoopInterchange {
+    fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
         let bands = innermost_bands(ir, root);
         if bands.is_empty() {
             return Ok(());
         }
-        let storage = StorageMap::new(ir, root, &self.callers);
+        let storage = StorageMap::new(ir, root, callers);
         for band in bands {
-            let statistics = NestStatistics::of(ir, &storage, *band[0]);
-            let better = self.options.better_innermost(ir, &band, &statistics);
-            let remark = |level: usize, text| Diagnostic::remark(band[level].location(ir), text);
-            let order = |level| -> Vec<_> { (0..band.len()).filter(|&other| other != level).chain([level]).collect() };
-            if let Some(&level) = better.iter().find(|&&level| statistics.accesses().can_permute(&order(level))) {
-                log.passed(|| remark(level, "made innermost"));
+            let better = self.better_innermost(ir, &band, &NestStatistics::of(ir, &storage, *band[0]));
+            let mut obstacle = None;
+            for level in better {
+                let location = band[level].location(ir);
+                let order: Vec<_> = (0..band.len()).filter(|&other| other != level).chain([level]).collect();
+                if let Err(refusal) = permute(ir, &storage, &band, &order) {
+                    obstacle.get_or_insert((location, refusal));
+                    continue;
+                }
+                log.passed(|| Diagnostic::remark(location, "made innermost"));
                 log.count("interchanged-nests", 1);
-                permute(ir, &band, &order(level));
-            } else if let Some(&level) = better.first() {
-                log.missed(|| remark(level, "not made innermost: a dependence might be reversed"));
+                obstacle = None;
+                break;
+            }
+            if let Some((location, refusal)) = obstacle {
+                log.missed(|| refused(ir, location, "made innermost", refusal));
             }
         }
         Ok(())
     }
-}
 
-impl AffineLoopInterchange {
     /// The levels of the loops that would be clearly better as the innermost one, best first.
     fn better_innermost(&self, ir: &Ir, band: &[For], statistics: &NestStatistics) -> Vec<usize> {
         let fits_cache = statistics.footprint_bytes(ir).is_some_and(|bytes| bytes.div_ceil(1024) <= self.cache_size);
@@ -95,8 +90,6 @@ impl AffineLoopInterchange {
 
 /// The perfect nests that hold no further loop, each from the outermost level on which no bound within depends.
 fn innermost_bands(ir: &Ir, root: Op) -> Vec<Vec<For>> {
-    let loops = || root.walk(ir).filter_map(|op| For::cast(ir, op));
-    let is_innermost = |outer: &For| outer.body(ir).walk(ir).all(|op| For::cast(ir, op).is_none());
     let band_around = |innermost: For| {
         let mut band = vec![innermost];
         while let Some(outer) = band[0].parent(ir).and_then(|parent| For::cast(ir, parent))
@@ -108,21 +101,5 @@ fn innermost_bands(ir: &Ir, root: Op) -> Vec<Vec<For>> {
         }
         band
     };
-    loops().filter(is_innermost).map(band_around).filter(|band| band.len() > 1).collect()
-}
-
-/// Rebuilds the band with its loop `order[level]` at each level.
-fn permute(ir: &mut Ir, band: &[For], order: &[usize]) {
-    let ranges: Vec<LoopRange> = band.iter().map(|old| old.range(ir)).collect();
-    let body: Vec<_> = band[band.len() - 1].body(ir).ops_before_terminator(ir).collect();
-    let mut point = InsertPoint::Before(*band[0]);
-    for &level in order {
-        let (old, location) = (band[level], band[level].location(ir));
-        let new = For::create(&mut Builder::new(ir, point, location), &ranges[level], &[]);
-        ir.copy_discardable_attrs(old, new);
-        ir.replace_uses(old.induction_variable(ir), new.induction_variable(ir));
-        point = InsertPoint::before_terminator(ir, new.body(ir));
-    }
-    body.into_iter().for_each(|op| ir.move_op(op, point));
-    ir.erase(band[0]);
+    edit::innermost_loops(ir, root).into_iter().map(band_around).filter(|band| band.len() > 1).collect()
 }

@@ -51,15 +51,16 @@ fn normalize(ir: &mut Ir, variable: Value, range: &LoopRange, log: &mut Log) -> 
     Some(normal)
 }
 
-/// Makes the uses of `counter` see `lower + counter * step`.
-fn rescale_uses(ir: &mut Ir, counter: Value, LoopRange { lower, step, .. }: &LoopRange) {
-    if !counter.is_used(ir) {
+/// Makes the uses of `variable` see `lower + variable * step`.
+fn rescale_uses(ir: &mut Ir, variable: Value, LoopRange { lower, step, .. }: &LoopRange) {
+    if !variable.is_used(ir) {
         return;
     }
     let (dims, symbols) = lower.dims_and_symbols(ir);
     let index = lower.results(ir)[0].add(ir, ir.dim_expr(dims.len()).mul(ir, *step));
-    let (map, operands) = (ir.affine_map(dims.len() + 1, symbols.len(), [index]), [dims, &[counter], symbols].concat());
-    let (point, location) = (InsertPoint::after_definition(ir, counter), counter.location(ir));
+    let (map, operands) =
+        (ir.affine_map(dims.len() + 1, symbols.len(), [index]), [dims, &[variable], symbols].concat());
+    let (point, location) = (InsertPoint::after_definition(ir, variable), variable.location(ir));
     let apply = Apply::build(&mut Builder::new(ir, point, location), &operands, map);
-    ir.replace_uses_where(counter, apply.result(ir), |_, operand| operand.user() != *apply);
+    ir.replace_uses_where(variable, apply.result(ir), |_, operand| operand.user() != *apply);
 }

@@ -42,6 +42,7 @@ impl Composition for TensorToCfgPipeline {
         self.prepare(pipeline);
         self.plan_kernels(pipeline);
         self.bufferize(pipeline);
+        self.raise_products(pipeline);
         self.make_kernels(pipeline);
         self.optimize_loops(pipeline);
         self.manage_memory(pipeline);

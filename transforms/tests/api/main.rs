@@ -14,6 +14,8 @@ mod linalg;
 mod loops;
 mod native;
 mod scf_to_cf;
+mod schedule;
+mod schedule_programs;
 mod semantics;
 
 use tessir_ir_core::pass::{Log, Pipeline};

@@ -107,7 +107,7 @@ impl<'a> Contents<'a> {
     }
 
     pub(super) fn element(&mut self, ir: &Ir, access: AccessOp) -> Element {
-        let (family, offsets) = locate(ir, access);
+        let (family, offsets) = locate(ir, self.storage, access);
         let next = FamilyId(self.families.len());
         Element {
             storage: self.storage.of(access.memref(ir)),

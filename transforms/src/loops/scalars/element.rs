@@ -1,6 +1,7 @@
 //! Names the element that an access touches, so that equal names are the same element.
 
 use smallvec::SmallVec;
+use tessir_analysis::storage::StorageMap;
 use tessir_dialects::affine::{AccessOp, AppliedMap};
 use tessir_dialects::interfaces::{view_index_map, view_source};
 use tessir_ir_core::affine::BinaryOp;
@@ -23,7 +24,7 @@ pub(super) struct Family {
 pub(super) type Offsets = SmallVec<[i64; 4]>;
 
 /// The family of `access`, in the furthest memref into which it can be followed, and its place in the family.
-pub(super) fn locate(ir: &Ir, access: AccessOp) -> (Family, Offsets) {
+pub(super) fn locate(ir: &Ir, storage: &StorageMap, access: AccessOp) -> (Family, Offsets) {
     let (mut memref, mut subscripts) = (access.memref(ir), access.subscripts(ir).composed(ir));
     let vector = access.vector_type(ir);
     for _ in 0..if vector.is_some() { 0 } else { MAX_VIEWS } {
@@ -33,7 +34,7 @@ pub(super) fn locate(ir: &Ir, access: AccessOp) -> (Family, Offsets) {
     }
     let subscripts = with_sorted_operands(ir, subscripts);
     // Vectors at different subscripts may overlap, and so may elements under a layout such as a stride of zero.
-    if vector.is_some() || memref.ty(ir).layout(ir).is_some() {
+    if vector.is_some() || !storage.is_injective(ir, memref) {
         return (Family { memref, subscripts, vector }, Offsets::new());
     }
     let (variable, offsets): (SmallVec<[_; 4]>, _) = subscripts

@@ -4,34 +4,45 @@
 
 mod contents;
 mod element;
+mod overwritten;
 
-use tessir_analysis::storage::StorageMap;
+use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine::{AccessKind, AccessOp, is_valid_dim, is_valid_symbol};
 use tessir_dialects::interfaces::{Recurrence, RegionFlow, allocation_kind, view_source};
 use tessir_dialects::memref;
-use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Block, EffectKind, Ir, Op, Result, Value, pass};
 
-use super::footprint::WithStorage;
+use super::storage_pass;
 use contents::Contents;
 
 pass! {
     /// Forwards affine stores and loads to later loads, and removes stores and buffers that are never read.
-    pub struct AffineScalarReplacement("affine-scalrep", SurveyedFunction) {}
-}
-
-impl Pass for AffineScalarReplacement {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        WithStorage::new(ir, root, replace_scalars).run(ir, root, log)
-    }
-
-    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(WithStorage::new(ir, module, replace_scalars)))
+    pub struct AffineScalarReplacement("affine-scalrep", SurveyedFunction) {
+        /// Takes the memref arguments to overlap nothing, without a test at the entry.
+        assume_distinct_arguments: bool = false,
     }
 }
 
-fn replace_scalars(ir: &mut Ir, root: Op, storage: &StorageMap, log: &mut Log) {
-    let mut forwarder = Forwarder { contents: Contents::new(storage), erased_loads: 0, erased_stores: 0 };
+storage_pass!(AffineScalarReplacement);
+
+impl AffineScalarReplacement {
+    fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
+        let storage = StorageMap::new(ir, root, callers);
+        log.count("erased-stores", overwritten::erase_overwritten_nests(ir, &storage, root));
+        replace_scalars(ir, root, &storage, log);
+        Ok(())
+    }
+}
+
+/// Forwards stores and loads to later loads within `root`, and removes the stores that are overwritten there.
+pub(super) fn forward_within(ir: &mut Ir, root: Op, storage: &StorageMap) {
+    Forwarder::new(storage).visit_regions(ir, root);
+}
+
+/// As [`forward_within`], and then removes the buffers that are never read.
+pub(super) fn replace_scalars(ir: &mut Ir, root: Op, storage: &StorageMap, log: &mut Log) {
+    let mut forwarder = Forwarder::new(storage);
     forwarder.visit_regions(ir, root);
     log.count("erased-loads", forwarder.erased_loads);
     log.count("erased-stores", forwarder.erased_stores);
@@ -52,7 +63,11 @@ struct Forwarder<'a> {
     erased_stores: usize,
 }
 
-impl Forwarder<'_> {
+impl<'a> Forwarder<'a> {
+    fn new(storage: &'a StorageMap) -> Self {
+        Self { contents: Contents::new(storage), erased_loads: 0, erased_stores: 0 }
+    }
+
     fn visit_regions(&mut self, ir: &mut Ir, op: Op) {
         for block in op.regions(ir).iter().flat_map(|region| region.blocks(ir)).collect::<Vec<_>>() {
             self.visit_block(ir, block);

@@ -1,4 +1,4 @@
-// RUN: affine-loop-fusion{local-buf-threshold=1 fast-mem-space=3}
+// RUN: affine-loop-fusion{local-buf-threshold=1 fast-mem-space=3 assume-distinct-arguments}
 
 // A row of 1 KiB goes to the fast memory, and a longer one does not.
 func.func @rows_of_256(%a: memref<2x256xi32>, %b: memref<2x256xi32>) {

@@ -1,4 +1,4 @@
-// RUN: remarks affine-loop-fusion{keep-vectorizable}
+// RUN: remarks affine-loop-fusion{keep-vectorizable assume-distinct-arguments}
 
 func.func @only_in_lockstep(%a: memref<8xi32>, %b: memref<8xi32>, %c: memref<8xi32>) {
   affine.for %i = 0 to 8 {

@@ -1,4 +1,4 @@
-// RUN: remarks affine-loop-fusion{maximal}
+// RUN: remarks affine-loop-fusion{maximal assume-distinct-arguments}
 
 // Fusing both loops computes each element of `%t` eight times.
 func.func @broadcast(%a: memref<4xi32>, %b: memref<8x4xi32>) {

@@ -1,4 +1,4 @@
-// RUN: affine-loop-fusion{mode=sibling}
+// RUN: affine-loop-fusion{mode=sibling assume-distinct-arguments}
 
 func.func @producer(%a: memref<8xi32>, %b: memref<8xi32>, %c: memref<8xi32>) {
   affine.for %i = 0 to 8 {

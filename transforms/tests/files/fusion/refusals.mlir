@@ -1,4 +1,4 @@
-// RUN: remarks affine-loop-fusion
+// RUN: remarks affine-loop-fusion{assume-distinct-arguments}
 
 // The second nest reads the last element first, and overwrites what the first has yet to read.
 func.func @reversal(%a: memref<8xi32>, %b: memref<8xi32>) {

@@ -1,4 +1,4 @@
-// RUN: remarks affine-loop-fusion
+// RUN: remarks affine-loop-fusion{assume-distinct-arguments}
 
 // Each bound is the size of `%a`, however it is spelled.
 func.func @computed_sizes(%a: memref<?x4xi32>) -> memref<?xi32> {

@@ -1,4 +1,4 @@
-// RUN: remarks affine-loop-fusion
+// RUN: remarks affine-loop-fusion{assume-distinct-arguments}
 
 // The buffer between the two becomes a value, and its free goes with it.
 func.func @pointwise(%a: memref<8xi32>, %b: memref<8xi32>) {

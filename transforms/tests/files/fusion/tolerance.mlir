@@ -1,4 +1,4 @@
-// RUN: remarks affine-loop-fusion{compute-tolerance=0}
+// RUN: remarks affine-loop-fusion{compute-tolerance=0 assume-distinct-arguments}
 
 // The guard costs more than the loop that it saves.
 func.func @shorter_consumer(%a: memref<8xi32>, %b: memref<8xi32>, %c: memref<8xi32>) {

@@ -1,4 +1,4 @@
-// RUN: affine-scalrep
+// RUN: affine-scalrep{assume-distinct-arguments}
 
 func.func @forwards_and_drops(%a: memref<8xi32>, %k: i32) {
   %t = memref.alloc() : memref<8xi32>
@@ -26,4 +26,20 @@ func.func @views_and_loops(%a: memref<2x4xi32>, %k: i32, %l: i32) -> (i32, i32) 
   }
   %y = affine.load %a[1, 1] : memref<2x4xi32>
   return %x, %y : i32, i32
+}
+
+// -----
+
+// The second loop overwrites all that the first stores, and the third only a part of what the second does.
+func.func @overwritten_nest(%m: memref<6xi32>, %x: i32, %y: i32) {
+  affine.for %i = 1 to 6 {
+    affine.store %x, %m[%i] : memref<6xi32>
+  }
+  affine.for %i = 0 to 6 {
+    affine.store %y, %m[5 - %i] : memref<6xi32>
+  }
+  affine.for %i = 0 to 6 step 2 {
+    affine.store %x, %m[%i] : memref<6xi32>
+  }
+  return
 }

@@ -39,12 +39,12 @@ impl Window {
 
 /// A smaller buffer that can stand for one that only some accesses touch.
 #[derive(Clone, Debug)]
-pub struct Contraction {
+pub struct ShrunkBuffer {
     windows: Vec<Window>,
     subscripts: Vec<Vec<Index>>,
 }
 
-impl Contraction {
+impl ShrunkBuffer {
     /// Finds the part of a buffer that holds all live values, if that is not all of it.
     ///
     /// `accesses` are all reads and writes of the buffer, in order, from the [`Accesses`](crate::access::Accesses)
@@ -69,8 +69,7 @@ impl Contraction {
         if !shape.is_empty() && windows.iter().all(|window| *window == Window::Whole) {
             return None;
         }
-        let subscripts =
-            accesses.iter().map(|access| contracted_subscripts(access, &windows)).collect::<Option<_>>()?;
+        let subscripts = accesses.iter().map(|access| shrunk_subscripts(access, &windows)).collect::<Option<_>>()?;
         Some(Self { windows, subscripts })
     }
 
@@ -110,17 +109,17 @@ fn is_plain(ir: &Ir, access: &Access) -> bool {
     !access.subscripts().contains(&None) && (!access.has_lanes() || is_direct())
 }
 
-fn contracted_subscripts(access: &Access, windows: &[Window]) -> Option<Vec<Index>> {
+fn shrunk_subscripts(access: &Access, windows: &[Window]) -> Option<Vec<Index>> {
     let loops = access.loops().len();
     let in_first_lane = |level| Some(if level < loops { Index::of_loop(level) } else { 0.into() });
-    let contract = |(subscript, window): (&Index, &Window)| {
+    let shrink = |(subscript, window): (&Index, &Window)| {
         let subscript = if access.has_lanes() { subscript.substitute(&in_first_lane, &[])? } else { subscript.clone() };
         match window {
             Window::Whole | Window::Ring(_) => Some(subscript),
             Window::Moving { start, .. } => subscript.minus(start),
         }
     };
-    access.subscripts().iter().flatten().zip(windows).map(contract).collect()
+    access.subscripts().iter().flatten().zip(windows).map(shrink).collect()
 }
 
 /// The number of outer loops, up to `most`, that pass no value through the buffer to a later iteration.

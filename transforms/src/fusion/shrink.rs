@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::access::{Access, Accesses, Index};
-use tessir_analysis::fusion::{Contraction, Window};
+use tessir_analysis::fusion::{ShrunkBuffer, Window};
 use tessir_analysis::statistics::element_bytes;
 use tessir_analysis::storage::{StorageId, StorageMap};
 use tessir_dialects::interfaces::view_source;
@@ -11,8 +11,8 @@ use tessir_dialects::{affine, memref};
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Builder, Diagnostic, Ir, Op, OpState, Type, Use, Value};
 
-use super::indices::applied;
 use crate::loops::can_replace_load;
+use crate::loops::rewrite::indices::applied;
 
 /// Where small shrunk buffers go.
 #[derive(Clone, Copy)]
@@ -90,17 +90,17 @@ impl Buffer {
     }
 
     fn shrink(&self, ir: &mut Ir, accesses: &[&Access], fast_memory: Option<FastMemory>, log: &mut Log) -> Option<()> {
-        let contraction = Contraction::find(ir, accesses).filter(|_| accesses[0].base() == self.memref)?;
+        let shrunk = ShrunkBuffer::find(ir, accesses).filter(|_| accesses[0].base() == self.memref)?;
         self.measures.iter().try_for_each(|&dim| resolve_size(ir, dim))?;
         let whole = Mixed::sizes(ir, self.memref.ty(ir), self.handlers[0].operands(ir));
         let size = |(whole, window): (Mixed, &Window)| window.size().map_or(whole, Mixed::from);
-        let sizes: Vec<Mixed> = whole.into_iter().zip(contraction.windows()).map(size).collect();
+        let sizes: Vec<Mixed> = whole.into_iter().zip(shrunk.windows()).map(size).collect();
 
         let outcome = if kept_dimensions(ir, accesses, &sizes).is_empty() && can_forward_stores(ir, accesses) {
             forward_stores(ir, accesses);
             "replaced the buffer by the value that it holds".to_owned()
         } else {
-            let buffer = self.replace(ir, accesses, &contraction, &sizes, fast_memory)?;
+            let buffer = self.replace(ir, accesses, &shrunk, &sizes, fast_memory)?;
             format!("shrank the buffer to {}", buffer.ty(ir).to_text(ir))
         };
         log.count("shrunk-buffers", 1);
@@ -117,20 +117,20 @@ impl Buffer {
         &self,
         ir: &mut Ir,
         accesses: &[&Access],
-        contraction: &Contraction,
+        shrunk: &ShrunkBuffer,
         sizes: &[Mixed],
         fast_memory: Option<FastMemory>,
     ) -> Option<Value> {
         let loops: Vec<_> = accesses.iter().map(|access| induction_variables(ir, access)).collect::<Option<_>>()?;
-        if !contraction.subscripts().iter().flatten().all(|subscript| subscript.is_affine(ir)) {
+        if !shrunk.subscripts().iter().flatten().all(|subscript| subscript.is_affine(ir)) {
             return None;
         }
         let kept = kept_dimensions(ir, accesses, sizes);
         let buffer =
             self.allocate(ir, &kept.iter().map(|&dimension| sizes[dimension]).collect::<Vec<_>>(), fast_memory);
-        for ((access, subscripts), loops) in accesses.iter().zip(contraction.subscripts()).zip(loops) {
+        for ((access, subscripts), loops) in accesses.iter().zip(shrunk.subscripts()).zip(loops) {
             let subscripts = applied(ir, kept.iter().map(|&dimension| &subscripts[dimension]), &loops);
-            let windows = kept.iter().map(|&dimension| &contraction.windows()[dimension]);
+            let windows = kept.iter().map(|&dimension| &shrunk.windows()[dimension]);
             let wrapped = subscripts.results(ir).iter().zip(windows).map(|(&subscript, window)| match *window {
                 Window::Ring(size) => subscript.modulo(ir, size),
                 _ => subscript,

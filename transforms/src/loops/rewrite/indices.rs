@@ -7,7 +7,7 @@ use tessir_dialects::memref;
 use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Value};
 
 /// A map to `indices`, which are [affine](Index::is_affine), given the induction variable of each level.
-pub(super) fn applied<'a>(ir: &mut Ir, indices: impl IntoIterator<Item = &'a Index>, loops: &[Value]) -> AppliedMap {
+pub(crate) fn applied<'a>(ir: &mut Ir, indices: impl IntoIterator<Item = &'a Index>, loops: &[Value]) -> AppliedMap {
     let (cx, mut composer, mut sizes) = (ir.context().clone(), Composer::new(), HashMap::new());
     let mut expr_of = |variable| {
         let value = match variable {
@@ -27,13 +27,18 @@ pub(super) fn applied<'a>(ir: &mut Ir, indices: impl IntoIterator<Item = &'a Ind
 
 /// Makes the uses of an induction variable use `value`. If that is a constant or an `affine.apply`, affine ops take it
 /// into their maps, and it is erased unless another op needs it.
-pub(super) fn replace_variable(ir: &mut Ir, variable: Value, value: Value) {
+pub(crate) fn replace_variable(ir: &mut Ir, variable: Value, value: Value) {
     let users: Vec<Op> = variable.users(ir).collect();
     ir.replace_uses(variable, value);
+    compose_users(ir, &users, value);
+}
+
+/// Lets the affine ops among the `users` of `value` take it into their maps, and erases it if no other op needs it.
+pub(crate) fn compose_users(ir: &mut Ir, users: &[Op], value: Value) {
     if value.constant(ir).is_none() && affine::Apply::defining(ir, value).is_none() {
         return;
     }
-    for user in users {
+    for &user in users {
         if let Some(access) = affine::AccessOp::cast(ir, user) {
             let subscripts = access.subscripts(ir).composed(ir);
             access.retarget(ir, access.memref(ir), &subscripts);

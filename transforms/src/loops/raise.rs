@@ -1,0 +1,222 @@
+//! Finds matrix products that come as loops, and hands them to the code generator as linalg ops.
+
+use tessir_analysis::schedule::{LoopNest, Refusal};
+use tessir_analysis::storage::{Callers, StorageMap};
+use tessir_dialects::affine::{AccessKind, AccessOp, AppliedMap, For};
+use tessir_dialects::linalg::{self, IteratorType};
+use tessir_dialects::memref;
+use tessir_dialects::shaped::{Mixed, Slice};
+use tessir_ir_core::pass::Log;
+use tessir_ir_core::{Builder, Diagnostic, InsertPoint, Ir, Mapping, Op, Result, Value, pass};
+
+use super::rewrite::distribute::{can_isolate, isolate};
+use super::rewrite::{bounds, edit, refused};
+use super::scheduler::{accesses, iterations};
+use super::storage_pass;
+use crate::boundary::is_fallback;
+use crate::codegen::widen::Operation;
+
+pass! {
+    /// Replaces three loops that sum products of two matrices into a third with a `linalg.generic`.
+    pub struct AffineRaiseProducts("affine-raise-products", SurveyedFunction) {
+        /// Leaves the products that have fewer terms in all.
+        min_iterations: u64 = 32768,
+        /// Takes the memref arguments to overlap nothing, without a test at the entry.
+        assume_distinct_arguments: bool = false,
+    }
+}
+
+storage_pass!(AffineRaiseProducts);
+
+/// A larger nest is left as it is, so that the work on one is bounded.
+const MAX_OPS: usize = 512;
+
+impl AffineRaiseProducts {
+    fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
+        let is_product = |innermost: &For| Product::of(ir, *innermost).is_some();
+        let candidates: Vec<For> = edit::innermost_loops(ir, root).into_iter().filter(is_product).collect();
+        if candidates.is_empty() || is_fallback(ir, root) {
+            return Ok(());
+        }
+        let storage = StorageMap::new(ir, root, callers);
+        // All nests are distributed before the first view is made, which the storage map would not know.
+        let mut isolated = Vec::new();
+        for innermost in candidates {
+            let Some(product) = Product::of(ir, innermost) else { continue };
+            let location = product.band[0].location(ir);
+            if product.band[0].walk(ir).nth(MAX_OPS).is_some()
+                || iterations(ir, product.band[0]) < self.min_iterations as f64
+            {
+                continue;
+            }
+            match product.check(ir, &storage) {
+                Ok(()) => {
+                    isolate(ir, product.band[0], innermost);
+                    isolated.push(innermost);
+                    log.passed(|| Diagnostic::remark(location, "raised to a matrix product"));
+                }
+                Err(refusal) => log.missed(|| refused(ir, location, "raised to a matrix product", refusal)),
+            }
+        }
+        log.count("raised-products", isolated.len());
+        for innermost in isolated {
+            Product::of(ir, innermost).expect("distribution leaves the loops and the body as they were").raise(ir);
+        }
+        Ok(())
+    }
+}
+
+/// `output[i, j] = f(output[i, j], a[i, k], b[k, j])` over a box, with loops and dimensions in any order.
+struct Product {
+    band: [For; 3],
+    /// The two inputs, and the load of the output.
+    operands: [Matrix; 3],
+    store: AccessOp,
+}
+
+/// An access of which two subscripts each follow one loop, and the others none.
+struct Matrix {
+    access: AccessOp,
+    /// For each subscript, the level of its loop.
+    levels: Vec<Option<usize>>,
+}
+
+impl Matrix {
+    fn of(ir: &Ir, access: AccessOp, band: &[For; 3]) -> Option<Self> {
+        let subscripts = access.subscripts(ir).composed(ir);
+        let variables = band.map(|for_loop| for_loop.induction_variable(ir));
+        let is_known = |value: &Value| variables.contains(value) || !value.is_defined_within(ir, *band[0]);
+        let mut levels = vec![None; subscripts.results(ir).len()];
+        for (level, &variable) in variables.iter().enumerate() {
+            for (own, slope) in levels.iter_mut().zip(bounds::slopes(ir, &subscripts, variable)?) {
+                if slope != 0 && (slope != 1 || own.replace(level).is_some()) {
+                    return None;
+                }
+            }
+        }
+        let matrix = Self { access, levels };
+        let memref = access.memref(ir);
+        let is_plain = access.vector_type(ir).is_none() && memref.ty(ir).strides_and_offset(ir).is_some();
+        let has_two_loops = matches!(matrix.loops()[..], [first, second] if first != second);
+        (is_plain && has_two_loops && subscripts.operands().iter().chain([&memref]).all(is_known)).then_some(matrix)
+    }
+
+    fn loops(&self) -> Vec<usize> {
+        self.levels.iter().flatten().copied().collect()
+    }
+
+    /// The level of the loop that leaves the element alone.
+    fn missing_level(&self) -> usize {
+        3 - self.loops().iter().sum::<usize>()
+    }
+
+    /// The part of the buffer that the loops touch, as a matrix.
+    fn view(&self, builder: &mut Builder, band: &[For; 3], sizes: &[Mixed; 3]) -> Value {
+        let mut first = self.access.subscripts(builder).composed(builder);
+        for for_loop in band {
+            first =
+                bounds::substituted(builder, &first, for_loop.induction_variable(builder), &for_loop.lower(builder));
+        }
+        let offsets = (0..self.levels.len()).map(|position| mixed(builder, &first, position)).collect();
+        let own = self.levels.iter().map(|level| level.map_or(Mixed::Static(1), |level| sizes[level])).collect();
+        let shape: Vec<_> = self.loops().into_iter().map(|level| sizes[level].extent()).collect();
+        let memref = self.access.memref(builder);
+        let slice = Slice::contiguous(offsets, own);
+        if self.levels.len() == 2 && slice.is_whole(builder, memref.ty(builder).shape(builder).unwrap_or_default()) {
+            return memref;
+        }
+        memref::SubView::create_reduced(builder, memref, &slice, &shape).result(builder)
+    }
+}
+
+fn mixed(builder: &mut Builder, map: &AppliedMap, position: usize) -> Mixed {
+    let constant = map.results(builder)[position].as_constant(builder);
+    constant.map_or_else(|| Mixed::Dynamic(map.build_result(builder, position)), Mixed::Static)
+}
+
+impl Product {
+    fn of(ir: &Ir, innermost: For) -> Option<Self> {
+        let parent = edit::parent_loop(ir, *innermost)?;
+        let band = [edit::parent_loop(ir, *parent)?, parent, innermost];
+        let is_side_of_box = |for_loop: &For| {
+            let range = for_loop.range(ir);
+            let has_one_pair = range.lower.results(ir).len() == 1 && range.upper.results(ir).len() == 1;
+            let is_fixed = !for_loop.operands(ir).iter().any(|operand| operand.is_defined_within(ir, *band[0]));
+            has_one_pair
+                && is_fixed
+                && range.step == 1
+                && for_loop.results(ir).is_empty()
+                && range.trip_count(ir).is_none_or(|trips| trips > 1)
+        };
+        let is_plain = |op: Op| {
+            let uses_index = || {
+                op.operands(ir)
+                    .iter()
+                    .any(|operand| operand.defining_op(ir).is_none() && operand.is_defined_within(ir, *band[0]))
+            };
+            AccessOp::cast(ir, op).is_some() || (Operation::of(ir, op).is_some() && !uses_index())
+        };
+        if !innermost.body(ir).ops_before_terminator(ir).all(is_plain) || !band.iter().all(is_side_of_box) {
+            return None;
+        }
+        let [first, second, third, store] = accesses(ir, innermost).take(5).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let is_output =
+            |load: &AccessOp| load.memref(ir) == store.memref(ir) && load.subscripts(ir) == store.subscripts(ir);
+        let mut loads = [first, second, third];
+        loads.sort_by_key(is_output);
+        let is_update =
+            store.kind() == AccessKind::Store && is_output(&loads[2]) && store.value(ir).defining_op(ir).is_some();
+        if !is_update || loads.iter().any(|load| load.kind() != AccessKind::Load) {
+            return None;
+        }
+        let [a, b, output] = loads.map(|load| Matrix::of(ir, load, &band));
+        let operands = [a?, b?, output?];
+        let [a, b, output] = operands.each_ref().map(Matrix::missing_level);
+        (a != b && a != output && b != output).then_some(Self { band, operands, store })
+    }
+
+    /// The loops must be free to leave the rest of their nest, and to run in any order.
+    fn check(&self, ir: &Ir, storage: &StorageMap) -> Result<(), Refusal> {
+        let output = self.store.memref(ir);
+        let overlapping = self.operands[..2].iter().find(|input| storage.may_alias(input.access.memref(ir), output));
+        if let Some(input) = overlapping {
+            return Err(Refusal::Dependence { earlier: self.store.op(), later: input.access.op() });
+        }
+        let nest = LoopNest::of(ir, storage, self.band[0]);
+        can_isolate(ir, &nest, self.band[2])?;
+        nest.restricted_to(ir, *self.band[2]).can_tile(self.band.len())
+    }
+
+    /// Replaces the band, which is perfect.
+    fn raise(&self, ir: &mut Ir) {
+        let ranges = self.band.map(|for_loop| for_loop.range(ir));
+        // Where there is no iteration the views might lie outside their buffers.
+        let doubtful: Vec<_> = ranges
+            .iter()
+            .filter(|range| range.trip_count(ir).is_none())
+            .map(|range| edit::margins_of(ir, range))
+            .collect();
+        if !doubtful.is_empty() {
+            edit::guard_by(ir, *self.band[0], &bounds::joined(ir, &doubtful), &[]);
+        }
+        let builder = &mut Builder::before(ir, self.band[0]);
+        let sizes = ranges.map(|range| mixed(builder, &bounds::differences(builder, &range.upper, &range.lower), 0));
+        let views = self.operands.each_ref().map(|matrix| matrix.view(builder, &self.band, &sizes));
+        let maps = self.operands.iter().map(|matrix| builder.projection_map(3, matrix.loops())).collect();
+        let sum = self.operands[2].missing_level();
+        let kinds = (0..3).map(|level| if level == sum { IteratorType::Reduction } else { IteratorType::Parallel });
+        let body = linalg::generic(builder, &views[..2], &views[2..], maps, kinds.collect()).body(builder);
+
+        let mut mapping = Mapping::default();
+        mapping
+            .insert_all(&self.operands.each_ref().map(|matrix| matrix.access.value(builder)), body.arguments(builder));
+        let ops = self.band[2].body(builder).ops_before_terminator(builder);
+        let arithmetic: Vec<Op> = ops.filter(|&op| AccessOp::cast(builder, op).is_none()).collect();
+        builder.move_to(InsertPoint::before_terminator(builder, body));
+        arithmetic.into_iter().for_each(|op| _ = builder.insert_clone(op, &mut mapping));
+        linalg::Yield::build(builder, &[mapping.apply(self.store.value(builder))]);
+        ir.erase(self.band[0]);
+    }
+}

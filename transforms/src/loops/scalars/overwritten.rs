@@ -1,0 +1,59 @@
+//! Removes the stores of a nest whose elements a later nest overwrites before anything reads them.
+
+use hashbrown::HashMap;
+use tessir_analysis::access::{Access, AccessKind, Accesses};
+use tessir_analysis::storage::{StorageId, StorageMap};
+use tessir_dialects::affine::{self, For};
+use tessir_ir_core::{Block, Ir, Op};
+
+use crate::loops::rewrite::edit;
+
+/// How many unread stores of one storage are remembered.
+const MAX_PENDING: usize = 4;
+
+/// Gives the number of stores that were removed. Loops that are left with nothing to do go too.
+pub(super) fn erase_overwritten_nests(ir: &mut Ir, storage: &StorageMap, root: Op) -> usize {
+    let mut blocks: Vec<Block> =
+        edit::outermost_loops(ir, root).into_iter().filter_map(|nest| nest.block(ir)).collect();
+    blocks.sort_unstable();
+    let shared = blocks.chunk_by(|a, b| a == b).filter(|nests| nests.len() > 1);
+    let stores: Vec<Op> = shared.flat_map(|nests| overwritten_stores(ir, storage, nests[0])).collect();
+    for &store in &stores {
+        let mut holder = edit::parent_loop(ir, store);
+        ir.erase(store);
+        while let Some(idle) = holder.filter(|for_loop| for_loop.is_dead(ir)) {
+            holder = edit::parent_loop(ir, *idle);
+            ir.erase(idle);
+        }
+    }
+    stores.len()
+}
+
+fn overwritten_stores(ir: &Ir, storage: &StorageMap, block: Block) -> Vec<Op> {
+    let mut unread = HashMap::<StorageId, Vec<Access>>::new();
+    let mut overwritten = Vec::new();
+    for op in block.ops(ir) {
+        if !op.regions(ir).is_empty() && For::cast(ir, op).is_none() {
+            unread.clear();
+            continue;
+        }
+        let accesses = Accesses::of(ir, storage, op);
+        // Such an op may read anything, or stop the program between the two stores.
+        if accesses.unknown_op().is_some() || accesses.observable_op().is_some() {
+            unread.clear();
+            continue;
+        }
+        let reads: Vec<_> =
+            accesses.iter().filter(|access| access.kind() != AccessKind::Write).map(Access::storage).collect();
+        reads.iter().for_each(|id| _ = unread.remove(id));
+        let stores = || accesses.iter().filter(|access| affine::Store::cast(ir, access.op()).is_some());
+        for store in stores() {
+            let earlier = unread.entry(store.storage()).or_default();
+            overwritten.extend(earlier.extract_if(.., |earlier| store.covers(earlier)).map(|earlier| earlier.op()));
+        }
+        stores().for_each(|store| unread.entry(store.storage()).or_default().push(store.clone()));
+        stores().for_each(|store| unread.entry(store.storage()).or_default().truncate(MAX_PENDING));
+        reads.iter().for_each(|id| _ = unread.remove(id));
+    }
+    overwritten
+}

@@ -1,0 +1,37 @@
+// RUN: remarks affine-loop-tile{tile-sizes=4,3 assume-distinct-arguments}
+
+// A triangle with a step, up to a symbol.
+func.func @triangle(%m: memref<8x8xi32>, %n: index) {
+  affine.for %i = 0 to min affine_map<()[n] -> (n, 8)>()[%n] step 2 {
+    affine.for %j = 0 to affine_map<(i) -> (i + 1)>(%i) {
+      %x = affine.load %m[%i, %j] : memref<8x8xi32>
+      %y = arith.addi %x, %x : i32
+      affine.store %y, %m[%i, %j] : memref<8x8xi32>
+    }
+  }
+  return
+}
+
+// -----
+
+// The distance (1, -1) forbids tiles, so each loop is only cut into strips.
+func.func @anti_diagonal(%m: memref<9x7xi32>) {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 1 to 7 {
+      %x = affine.load %m[%i + 1, %j - 1] : memref<9x7xi32>
+      affine.store %x, %m[%i, %j] : memref<9x7xi32>
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @sum(%m: memref<10xf32>, %first: f32) -> f32 {
+  %sum = affine.for %i = 0 to 10 iter_args(%old = %first) -> f32 {
+    %x = affine.load %m[%i] : memref<10xf32>
+    %new = arith.addf %old, %x : f32
+    affine.yield %new : f32
+  }
+  return %sum : f32
+}
