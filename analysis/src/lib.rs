@@ -18,6 +18,7 @@ pub mod schedule;
 pub mod statistics;
 pub mod storage;
 mod symbol_uses;
+mod written_buffers;
 
 pub use buffer_origins::{BufferOrigins, Flow, Origin};
 pub use call_graph::{CallGraph, Component, is_exported};
@@ -33,3 +34,4 @@ pub fn registry() -> Registry {
     interpret::register(&mut registry);
     registry
 }
+pub use written_buffers::WrittenBuffers;

@@ -7,6 +7,8 @@ use hashbrown::HashSet;
 use tessir_dialects::func::Func;
 use tessir_ir_core::{Context, FloatFormat, Ir, Op, Result, Signedness, Type, TypeKind};
 
+use crate::interface::c_entries;
+
 const OPENING: &str = "\
 /* Written by tessir. A memref's element (i, j) is aligned[offset + i * strides[0] + j * strides[1]].
    The caller keeps its arguments, and passes `allocated` of each memref that is returned to free. */
@@ -34,16 +36,9 @@ const CLOSING: &str = "
 /// If such a function takes or returns a value that C has no type for.
 pub fn c_header(ir: &Ir, module: Op) -> Result<String> {
     let mut header = Header { ir, descriptors: BTreeSet::new(), identifiers: HashSet::new() };
-    let functions: Vec<Func> = module.regions(ir)[0].ops(ir).filter_map(|op| Func::cast(ir, op)).collect();
-    let wrapped = functions.iter().filter(|function| function.attr(ir, "llvm.emit_c_interface").is_some());
-    let mut symbols = HashSet::new();
     let mut declarations = String::new();
-    for &function in wrapped {
-        let name = function.attr(ir, "tessir.c_name").and_then(|name| name.as_str(ir));
-        let name = name.unwrap_or(function.sym_name(ir));
-        if symbols.insert(name) {
-            declarations += &header.declare(function, name)?;
-        }
+    for (name, function) in c_entries(ir, module) {
+        declarations += &header.declare(function, &name)?;
     }
     let descriptors: String = header.descriptors.into_iter().collect();
     Ok([OPENING, &descriptors, &declarations, CLOSING].concat())

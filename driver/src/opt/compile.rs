@@ -2,10 +2,12 @@
 
 use tessir_ir_core::pass::{Log, Observer, Pipeline};
 use tessir_ir_core::{Context, Excerpt, Ir, ParseOptions, Result};
+use tessir_native::Exports;
+use tessir_transforms::buffers::ListCopiesAndAllocations;
 
 use super::emit::Product;
 use super::flags::Flags;
-use super::machine::{Backend, request_c_wrappers};
+use super::machine::Backend;
 use super::observers::{Dumper, VerifyEach};
 
 use crate::semantics::VerifySemantics;
@@ -21,21 +23,18 @@ impl Compiler<'_> {
     pub(super) fn compile(&self, excerpt: Excerpt, log: &mut Log) -> Result<Product> {
         let mut ir = Ir::new(self.cx);
         let module = phase("parse", || ir.parse_source(excerpt, &self.parse_options()))?;
-        if self.flags.emit.is_for_c() {
-            request_c_wrappers(&mut ir, module);
-        }
+        let exports = self.flags.emit.is_for_c().then(|| Exports::request(&mut ir, module));
         if self.pipeline.passes().len() > 0 {
             self.pipeline.run_observed(&mut ir, module, log, &mut self.observers())?;
             phase("verify", || ir.verify(module)).map_err(|fault| {
                 let advice = "the passes made the IR invalid; --verify-each tells which one did";
                 fault.with_note(module.location(&ir), advice)
             })?;
+            Pipeline::new().add(ListCopiesAndAllocations::default()).run(&mut ir, module, log)?;
         }
-        match self.backend {
-            Some(backend) => backend.compile(&mut ir, module).map(Product::MachineCode),
-            None => {
-                phase("print", || self.flags.emit.text(&ir, module, &self.flags.printing.options())).map(Product::Text)
-            }
+        match self.backend.zip(exports) {
+            Some((backend, exports)) => backend.compile(&mut ir, module, &exports).map(Product::MachineCode),
+            None => phase("print", || self.flags.emit.text(&mut ir, module, &self.flags.printing.options())),
         }
     }
 

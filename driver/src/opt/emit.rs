@@ -1,13 +1,20 @@
 //! The formats of the result.
 
+use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 
 use clap::ValueEnum;
+use tempfile::{SpooledTempFile, spooled_tempfile};
 use tessir_analysis::{CallGraph, cfg_to_dot};
-use tessir_ir_core::{Ir, Op, PrintOptions, Result};
+use tessir_ir_core::{Diagnostic, Ir, Op, PrintOptions, Result};
 use tessir_native::{Artifact, ArtifactKind, c_header};
-use tessir_transforms::llvm::to_llvm_ir;
+use tessir_transforms::llvm::{Weights, write_llvm_ir};
+use tessir_transforms::lower::core::{Support, lower_to_core};
+
+/// Longer text waits in a temporary file.
+const MOST_BYTES_IN_MEMORY: usize = 32 << 20;
+const CHUNK_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Format {
@@ -43,22 +50,40 @@ impl Format {
     }
 
     /// The text of the result. That of machine code is what clang is given.
-    pub(super) fn text(self, ir: &Ir, module: Op, options: &PrintOptions) -> Result<String> {
-        match self {
-            Self::Mlir if options.local_scope => Ok(ir.print(module, options)),
-            // `mlir-opt` ends a whole file with an empty line.
-            Self::Mlir => Ok(ir.print(module, options) + "\n"),
-            Self::LlvmIr | Self::Object | Self::SharedLibrary => to_llvm_ir(ir, module),
-            Self::CHeader => c_header(ir, module),
-            Self::CfgDot => Ok(cfg_to_dot(ir, module)),
-            Self::CallGraphDot => Ok(CallGraph::new(ir, module).to_dot(ir)),
-        }
+    pub(super) fn text(self, ir: &mut Ir, module: Op, options: &PrintOptions) -> Result<Product> {
+        let location = module.location(ir);
+        let unwritten = |cause| Diagnostic::error(location, format!("cannot write a temporary file: {cause}"));
+        // `mlir-opt` ends a whole file with an empty line.
+        let ending = if options.local_scope { "" } else { "\n" };
+        Ok(match self {
+            Self::Mlir if has_blobs(ir, module) => {
+                let mut spool = spooled_tempfile(MOST_BYTES_IN_MEMORY);
+                ir.print_to(module, options, &mut spool).and_then(|()| write!(spool, "{ending}")).map_err(unwritten)?;
+                Product::Spooled(spool.into())
+            }
+            Self::Mlir => Product::Text(ir.print(module, options) + ending),
+            Self::LlvmIr | Self::Object | Self::SharedLibrary => {
+                let mut spool = spooled_tempfile(MOST_BYTES_IN_MEMORY);
+                lower_to_core(ir, module, &Support::LLVM)?;
+                write_llvm_ir(ir, module, Weights::Inline, &mut spool)?;
+                Product::Spooled(spool.into())
+            }
+            Self::CHeader => Product::Text(c_header(ir, module)?),
+            Self::CfgDot => Product::Text(cfg_to_dot(ir, module)),
+            Self::CallGraphDot => Product::Text(CallGraph::new(ir, module).to_dot(ir)),
+        })
     }
 }
 
-/// A part of the output.
+fn has_blobs(ir: &Ir, module: Op) -> bool {
+    module.walk(ir).flat_map(|op| op.properties(ir)).flatten().any(|attr| attr.as_resource(ir).is_some())
+}
+
+/// A part of the output. It is complete before any of it is written, so that a failure leaves no half.
 pub(super) enum Product {
     Text(String),
+    /// Text that may hold weights.
+    Spooled(RefCell<SpooledTempFile>),
     MachineCode(Artifact),
 }
 
@@ -66,10 +91,15 @@ impl Product {
     pub(super) fn write_to(&self, sink: &mut dyn Write) -> io::Result<()> {
         match self {
             Self::Text(text) => sink.write_all(text.as_bytes()),
-            Self::MachineCode(artifact) => {
-                let mut file = io::BufReader::with_capacity(1 << 20, File::open(artifact.path())?);
-                io::copy(&mut file, sink).map(drop)
+            Self::Spooled(spool) => {
+                let spool = &mut *spool.borrow_mut();
+                spool.rewind().and_then(|()| copy(spool, sink))
             }
+            Self::MachineCode(artifact) => copy(File::open(artifact.path())?, sink),
         }
     }
+}
+
+fn copy(source: impl Read, sink: &mut dyn Write) -> io::Result<()> {
+    io::copy(&mut BufReader::with_capacity(CHUNK_BYTES, source), sink).map(drop)
 }

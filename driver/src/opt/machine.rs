@@ -1,18 +1,19 @@
 //! The flags for machine code, and the steps that it adds before and after the passes.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
 
-use clap::{Args, ValueHint};
-use tessir_dialects::func::Func;
-use tessir_ir_core::pass::{PassDef, option_from_text};
-use tessir_ir_core::{Attr, Diagnostic, Ir, Op, Result, Visibility};
-use tessir_native::{Artifact, ArtifactKind, Clang};
+use clap::Args;
+use regex_lite::{Captures, Regex};
+use tessir_ir_core::pass::{Declared, PassDef, option_from_text};
+use tessir_ir_core::{Diagnostic, Ir, Op, Result};
+use tessir_native::{Artifact, ArtifactKind, Clang, Exports};
+use tessir_transforms::pipeline::TensorToCfgPipeline;
 use tessir_transforms::target::TargetName;
 
 use super::flags::Flags;
 use crate::error::Error;
 use crate::input::is_standard_stream;
+use crate::run::ClangFlag;
 
 #[derive(Args)]
 #[command(next_help_heading = "Machine code")]
@@ -21,15 +22,8 @@ pub(crate) struct MachineFlags {
     /// target, or else host]
     #[arg(long, value_name = "NAME", value_parser = option_from_text::<TargetName>)]
     target: Option<TargetName>,
-    /// The clang to run [default: $TESSIR_CLANG, or else one on the PATH]
-    #[arg(long, value_name = "PROGRAM", value_hint = ValueHint::ExecutablePath)]
-    clang: Option<PathBuf>,
-}
-
-impl MachineFlags {
-    pub(crate) fn clang(&self) -> tessir_native::Result<Clang> {
-        self.clang.as_ref().map_or_else(Clang::find, Clang::at)
-    }
+    #[command(flatten)]
+    clang: ClangFlag,
 }
 
 /// The target of passes that name none, and the last that one has named.
@@ -45,15 +39,30 @@ impl Targets {
         Self { default: flags.machine.target.unwrap_or(usual), named: None }
     }
 
-    /// The options of `pass`, with the default target if it takes one and they name none.
-    pub(super) fn complete(&mut self, pass: Option<&PassDef>, options: &str) -> String {
-        let mut words = options.split([' ', '{', '}']);
-        let takes_target = pass.is_some_and(|pass| pass.options().iter().any(|option| option.name() == "target"));
-        match words.find_map(|word| word.strip_prefix("target=")) {
-            Some(name) => self.named = option_from_text(name).ok(),
-            None if takes_target && !options.starts_with('{') => return format!("target={} {options}", self.default),
-            None => {}
+    /// The options of `pass`, or without one the text of a pipeline, with the default target wherever one is missing.
+    pub(super) fn complete(&mut self, pass: Option<&PassDef>, text: &str) -> String {
+        let flag = TensorToCfgPipeline::DEF.flag();
+        match pass {
+            Some(pass) if pass.flag() == flag => self.complete_options(text.trim_matches(['{', '}'])),
+            Some(_) => text.into(),
+            None => {
+                let mention = Regex::new(&format!(r"{flag}(?:\s*\{{([^{{}}]*)\}})?")).expect("the pattern is valid");
+                let completed = |mention: &Captures| {
+                    format!(
+                        "{flag}{{{}}}",
+                        self.complete_options(mention.get(1).map_or("", |options| options.as_str()))
+                    )
+                };
+                mention.replace_all(text, completed).into()
+            }
         }
+    }
+
+    fn complete_options(&mut self, options: &str) -> String {
+        let Some(name) = options.split_whitespace().find_map(|option| option.strip_prefix("target=")) else {
+            return format!("target={} {options}", self.default);
+        };
+        self.named = option_from_text(name.trim_matches(['"', '\''])).ok();
         options.into()
     }
 }
@@ -76,24 +85,14 @@ impl Backend {
             return Err(Error::Usage("machine code is not written to a terminal; name a file with -o"));
         }
         let target = flags.machine.target.or(targets.named).unwrap_or(targets.default);
-        Ok(Some(Self { clang: flags.machine.clang()?, target, kind }))
+        Ok(Some(Self { clang: flags.machine.clang.find()?, target, kind }))
     }
 
-    pub(super) fn compile(&self, ir: &mut Ir, module: Op) -> Result<Artifact> {
+    pub(super) fn compile(&self, ir: &mut Ir, module: Op, exports: &Exports) -> Result<Artifact> {
         let location = module.location(ir);
-        self.clang.compile(ir, module, self.target, self.kind).map_err(|error| match error {
+        self.clang.compile(ir, module, exports, self.target, self.kind).map_err(|error| match error {
             tessir_native::Error::Refused(diagnostic) => diagnostic,
             other => Diagnostic::error(location, other.to_string()),
         })
-    }
-}
-
-/// Asks for a C interface to each public function.
-pub(super) fn request_c_wrappers(ir: &mut Ir, module: Op) {
-    let functions: Vec<Func> = module.regions(ir)[0].ops(ir).filter_map(|op| Func::cast(ir, op)).collect();
-    for function in functions {
-        if function.visibility(ir) == Visibility::Public && function.entry(ir).is_some() {
-            ir.set_attr(function, "llvm.emit_c_interface", Attr::UNIT);
-        }
     }
 }

@@ -1,18 +1,23 @@
-//! `tessir-run`: runs a function of an MLIR program, and checks its use of memory.
+//! `tessir-run`: runs a function of an MLIR program, in the interpreter or as machine code.
 
+mod compiled;
 mod flags;
+mod interpreted;
+mod npy;
+mod timing;
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal};
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
-pub(crate) use flags::{LIMIT_ADVICE, LimitFlags};
-use tessir_analysis::interpret::{Cause, Interpreter, Run, Statistics, Stop};
-use tessir_ir_core::{Attr, Context, Diagnostic, Ir, ParseOptions, Registry, Source, Type};
+pub(crate) use flags::{ClangFlag, LIMIT_ADVICE, LimitFlags};
+use tessir_analysis::array::Array;
+use tessir_analysis::interpret::Interpreter;
+use tessir_ir_core::{Context, Diagnostic, Ir, Location, Op, ParseOptions, Registry, Source, Type};
 
-use self::flags::Flags;
-use crate::diagnostics::{Renderer, show};
+use self::flags::{Backend, Flags};
+use crate::diagnostics::Renderer;
 use crate::error::Error;
+use crate::trace::{self, Clock};
 use crate::{input, process};
 
 /// A command like `tessir-run`, over any dialects.
@@ -32,9 +37,14 @@ impl RunTool {
     /// Does what the process's arguments ask, and gives the exit status: 0, or 1 after an error.
     pub fn main(self) -> ExitCode {
         process::run_main(self.name, || {
-            let flags = Flags::from_arg_matches(&process::parse_flags(&mut flags::command(self.name, self.version))?)?;
+            let flags = Flags::new(&process::parse_flags(&mut flags::command(self.name, self.version))?)?;
+            let log_filter = trace::log_filter()?;
+            let is_compiling = flags.backend != Backend::Interpreter;
+            let shows_progress = is_compiling && io::stderr().is_terminal() && log_filter.is_none();
+            let clock = Clock::start();
+            trace::subscribe(log_filter, (shows_progress || flags.compiling.mlir_timing).then(|| clock.clone()));
             let source = input::read(&flags.input)?;
-            Invocation { flags, cx: Context::new(self.registry), source }.run()
+            Invocation { flags, cx: Context::new(self.registry), source, clock, shows_progress }.run()
         })
     }
 }
@@ -44,64 +54,88 @@ struct Invocation {
     flags: Flags,
     cx: Context,
     source: Source,
+    clock: Clock,
+    shows_progress: bool,
 }
 
 impl Invocation {
     fn run(&self) -> Result<(), Error> {
-        let Flags { entry, limits, .. } = &self.flags;
+        let mut options = ParseOptions::default();
+        options.allow_unregistered = self.flags.allow_unregistered_dialect;
         let mut ir = Ir::new(&self.cx);
-        let module = ir.parse_source(&self.source, &self.parse_options()).map_err(|it| self.refuse(&[it]))?;
-        let interpreter = Interpreter::new(&ir, module).with_limits(limits.limits());
-        let (inputs, results) = interpreter.signature(entry).map_err(|stop| self.stopped(stop))?;
-        let arguments = self.arguments(inputs)?;
-
-        let mut output = standard_output();
-        let run = interpreter.run_printing(entry, &arguments, &mut output);
-        let shown = run
-            .as_ref()
-            .map_or(Ok(()), |run| self.show_results(&mut output, run, results))
-            .and_then(|()| output.flush());
-        let run = run.map_err(|stop| self.stopped(stop))?;
-        shown.map_err(write_error)?;
-        if self.flags.stats {
-            show_statistics(run.statistics);
+        let parsed = tracing::info_span!("phase", name = %"parse").in_scope(|| ir.parse_source(&self.source, &options));
+        let module = parsed.map_err(|fault| self.refuse(&[fault]))?;
+        let arguments = self.prepare_call(&ir, module)?;
+        match self.flags.backend {
+            Backend::Interpreter => self.interpret(&ir, module, &arguments),
+            _ => self.compile_and_call(ir, module, &arguments),
         }
-        if self.flags.check_leaks && !run.leaks.is_empty() { Err(self.refuse(&run.leaks)) } else { Ok(()) }
     }
 
-    fn parse_options(&self) -> ParseOptions {
-        let mut options = ParseOptions::default();
-
-        options.allow_unregistered = self.flags.allow_unregistered_dialect;
-        options
+    /// Reads the arguments, and holds them and the files for results against the entry's type before any long work.
+    fn prepare_call(&self, ir: &Ir, module: Op) -> Result<Vec<Array>, Error> {
+        let Flags { entry, arguments, results: files, .. } = &self.flags;
+        let (inputs, results) =
+            Interpreter::new(ir, module).signature(entry).map_err(|stop| self.refuse(&[stop.into()]))?;
+        let location = find_entry(ir, module, entry).map_or(Location::UNKNOWN, |function| function.location(ir));
+        let refuse = |message: String| self.refuse(&[Diagnostic::error(location, format!("@{entry} {message}"))]);
+        if arguments.len() != inputs.len() {
+            return Err(refuse(format!(
+                "takes {}, but is given {}",
+                counted(inputs.len(), "argument"),
+                arguments.len()
+            )));
+        }
+        if !files.is_empty() && files.len() != results.len() {
+            return Err(refuse(format!(
+                "has {}, but --result names {}",
+                counted(results.len(), "result"),
+                files.len()
+            )));
+        }
+        if let Some((ty, _)) = results.iter().zip(files).find(|&(&ty, _)| !npy::can_hold(ir, ty)) {
+            return Err(refuse(format!("has a result of type '{}', which no .npy file can hold", ty.to_text(ir))));
+        }
+        let mut arrays = Vec::new();
+        for (position, (text, &ty)) in arguments.iter().zip(inputs).enumerate() {
+            let array = if text.ends_with(".npy") { npy::read(text.as_ref())? } else { self.attribute(text, ty)? };
+            if !array.fits(ir, ty) {
+                let given = array.type_name();
+                let wanted = ty.to_text(ir);
+                return Err(refuse(format!("takes '{wanted}' as argument #{position}, but '{text}' is '{given}'")));
+            }
+            arrays.push(array);
+        }
+        Ok(arrays)
     }
 
     /// An argument may leave out its type if the function declares that very type.
-    fn arguments(&self, types: &[Type]) -> Result<Vec<Attr>, Error> {
+    fn attribute(&self, text: &str, ty: Type) -> Result<Array, Error> {
         let parse = |text: &str| self.cx.parse_attr(text, &ParseOptions::default());
-        let argument = |(position, text): (usize, &String)| {
-            let typed = types.get(position).and_then(|ty| parse(&format!("{text} : {}", ty.to_text(&self.cx))).ok());
-            typed.map_or_else(|| parse(text), Ok).map_err(|cause| Error::Argument { text: text.clone(), cause })
-        };
-        self.flags.arguments.iter().enumerate().map(argument).collect()
+        let attr = parse(&format!("{text} : {}", ty.to_text(&self.cx))).or_else(|_| parse(text));
+        let attr = attr.map_err(|cause| Error::Argument { text: text.into(), cause })?;
+        Array::from_attr(&self.cx, attr).ok_or_else(|| {
+            let cause = Diagnostic::error(Location::UNKNOWN, "it is not a number or a dense array of numbers");
+            Error::Argument { text: text.into(), cause }
+        })
     }
 
-    fn show_results(&self, output: &mut impl Write, run: &Run, types: &[Type]) -> io::Result<()> {
-        run.results.iter().zip(types).try_for_each(|(value, &ty)| writeln!(output, "{}", value.display(&self.cx, ty)))
-    }
-
-    fn stopped(&self, stop: Stop) -> Error {
-        match stop.cause() {
-            Cause::Output(kind) => write_error(kind.into()),
-            Cause::Limit => self.refuse(&[stop.clone().with_note(stop.diagnostic().location(), LIMIT_ADVICE).into()]),
-            _ => self.refuse(&[stop.into()]),
-        }
+    fn save(&self, results: &[Array]) -> Result<(), Error> {
+        self.flags.results.iter().zip(results).try_for_each(|(path, array)| npy::write(path, array))
     }
 
     fn refuse(&self, diagnostics: &[Diagnostic]) -> Error {
         diagnostics.iter().for_each(|diagnostic| Renderer::new(&self.cx, &self.source).show(diagnostic));
         Error::Diagnosed
     }
+}
+
+fn find_entry(ir: &Ir, module: Op, name: &str) -> Option<Op> {
+    module.regions(ir)[0].ops(ir).find(|op| op.symbol_name(ir) == Some(name))
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A person sees each line as it is printed; a file or pipe gets large writes.
@@ -111,12 +145,4 @@ fn standard_output() -> BufWriter<io::Stdout> {
 
 fn write_error(cause: io::Error) -> Error {
     Error::Write { path: "-".into(), cause }
-}
-
-fn show_statistics(statistics: Statistics) {
-    let Statistics { steps, allocations, bytes_allocated, bytes_copied, peak_heap, .. } = statistics;
-    show(format_args!(
-        "steps: {steps}\nallocations: {allocations}\nbytes allocated: {bytes_allocated}\n\
-         bytes copied: {bytes_copied}\npeak heap: {peak_heap}\n"
-    ));
 }

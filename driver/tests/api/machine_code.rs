@@ -27,10 +27,6 @@ fn tables(name: &str, first: i32) -> String {
     )
 }
 
-fn clang() -> Option<&'static str> {
-    ["clang-22", "clang"].into_iter().find(|name| Command::new(name).arg("--version").output().is_ok())
-}
-
 fn emit(folder: &Path, program: &str, format: &str, file: &str) {
     let path = folder.join(file);
     opt(&[PIPELINE, &format!("--emit={format}"), "-o", path.to_str().unwrap()], program).output();
@@ -38,7 +34,7 @@ fn emit(folder: &Path, program: &str, format: &str, file: &str) {
 
 #[test]
 fn c_calls_two_modules_whose_weights_are_stored_once() {
-    let Some(clang) = clang() else { return };
+    let Some(clang) = xtask::tools::for_test("clang") else { return };
     let main = r#"#include <stdio.h>
         #include "low.h"
         #include "high.h"
@@ -53,7 +49,7 @@ fn c_calls_two_modules_whose_weights_are_stored_once() {
         let folder = tempfile::tempdir().unwrap();
         let folder = folder.path();
         fs::write(folder.join("main.c"), main).unwrap();
-        let mut link = Command::new(clang);
+        let mut link = Command::new(&clang);
         link.current_dir(folder).args(["-Wall", "-Werror", "main.c", "-lm", "-pthread", "-o", "main"]);
         for (name, first) in [("low", 0), ("high", 500)] {
             let file = format!("{name}.{suffix}");
@@ -70,7 +66,7 @@ fn c_calls_two_modules_whose_weights_are_stored_once() {
 #[test]
 fn an_object_file_is_for_the_pipelines_target() {
     const MACHINE_FIELD: usize = 18;
-    if clang().is_none() {
+    if xtask::tools::for_test("clang").is_none() {
         return;
     }
     let folder = tempfile::tempdir().unwrap();

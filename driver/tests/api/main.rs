@@ -10,5 +10,6 @@ mod machine_code;
 mod output;
 mod reference;
 mod run;
+mod run_compiled;
 mod semantics;
 mod verify_diagnostics;

@@ -6,7 +6,7 @@ use expect_test::expect;
 
 use crate::command::{Outcome, SUMS, finish};
 
-fn run(flags: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+pub fn run(flags: &[&str], input: impl AsRef<[u8]>) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tessir-run"));
     command.args(flags).env_remove("CLICOLOR_FORCE");
     finish(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()), input)
@@ -77,7 +77,7 @@ fn a_bad_entry_or_argument_is_refused() {
     for (flags, cause) in [
         (&[][..], "no function named @main"),
         (&["--entry=sums"], "takes 1 argument, but is given 0"),
-        (&["--entry=sums", "--arg=1 : i8"], "cannot take 'i8' for argument 0, of type 'i32'"),
+        (&["--entry=sums", "--arg=1 : i8"], "takes 'i32' as argument #0, but '1 : i8' is 'i8'"),
         (&["--entry=sums", "--arg=[1"], "invalid --arg '[1'"),
     ] {
         let complaint = run(flags, SUMS).complaint();

@@ -10,11 +10,13 @@ use std::process::Command;
 
 use tempfile::TempDir;
 use tessir_ir_core::{Ir, Op};
-use tessir_transforms::llvm::to_llvm_ir;
+use tessir_transforms::llvm::{Weights, write_llvm_ir};
+use tessir_transforms::lower::core::{Support, lower_to_core};
 use tessir_transforms::target::TargetName;
 
 use self::sections::Sections;
-use crate::{Error, Result, phase};
+use crate::interface::Manifest;
+use crate::{Error, Exports, Result, phase};
 
 /// A clang that is new enough.
 #[derive(Clone, Debug)]
@@ -50,19 +52,36 @@ impl Clang {
     ///
     /// # Errors
     /// At the first op that cannot become machine code, or if clang fails.
-    pub fn compile(&self, ir: &mut Ir, module: Op, target: TargetName, kind: ArtifactKind) -> Result<Artifact> {
+    pub fn compile(
+        &self,
+        ir: &mut Ir,
+        module: Op,
+        exports: &Exports,
+        target: TargetName,
+        kind: ArtifactKind,
+    ) -> Result<Artifact> {
+        let manifest = exports.describe(ir, module, target);
+        lower_to_core(ir, module, &Support::LLVM)?;
+        self.compile_core(ir, module, &manifest, target, kind)
+    }
+
+    pub(crate) fn compile_core(
+        &self,
+        ir: &Ir,
+        module: Op,
+        manifest: &Manifest,
+        target: TargetName,
+        kind: ArtifactKind,
+    ) -> Result<Artifact> {
         let folder = tempfile::Builder::new().prefix("tessir").tempdir()?;
         let source = folder.path().join("module.ll");
         let object = folder.path().join("module.o");
-        let cx = (**ir).clone();
+        let sections = Sections::new(ir, module, manifest, target);
 
-        let sections = Sections::take_weights(&cx, ir, module, target);
-        phase("print", || -> Result {
-            let mut text = BufWriter::new(File::create(&source)?);
-            text.write_all(to_llvm_ir(ir, module)?.as_bytes())?;
-            sections.reserve(&mut text)?;
-            Ok(text.flush()?)
-        })?;
+        let mut text = BufWriter::new(File::create(&source)?);
+        sections.reserve(&mut text)?;
+        write_llvm_ir(ir, module, Weights::Declared, &mut text)?;
+        text.flush()?;
         phase("clang", || self.run(self.compiler(target, &sections).arg(&source).arg("-o").arg(&object)))?;
         phase("weights", || sections.fill(&object))?;
         if kind == ArtifactKind::Object {
@@ -117,7 +136,7 @@ impl Clang {
 }
 
 /// The first part of the target's triple.
-fn architecture(target: TargetName) -> &'static str {
+pub(crate) fn architecture(target: TargetName) -> &'static str {
     match target {
         TargetName::Host | TargetName::Cranelift => std::env::consts::ARCH,
         TargetName::Aarch64 => "aarch64",

@@ -1,5 +1,6 @@
 //! Finds the user's clang, and checks its version.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -22,7 +23,7 @@ impl Clang {
     /// # Errors
     /// If there is none, or none that is new enough.
     pub fn find() -> Result<Self> {
-        if let Some(program) = std::env::var_os(Self::VARIABLE).filter(|program| !program.is_empty()) {
+        if let Some(program) = Self::named() {
             return Self::at(program);
         }
         let versioned = SUFFIXES.rev().map(|version| format!("clang-{version}"));
@@ -35,6 +36,11 @@ impl Clang {
             }
         }
         Err(first_error.unwrap_or(Error::ClangMissing))
+    }
+
+    /// The program that `TESSIR_CLANG` names.
+    pub(crate) fn named() -> Option<OsString> {
+        std::env::var_os(Self::VARIABLE).filter(|program| !program.is_empty())
     }
 
     /// The clang at this path, or of this name on the `PATH`.

@@ -13,6 +13,7 @@ mod flatten;
 mod globals;
 mod halves;
 mod layout;
+pub mod machine;
 mod pointers;
 mod print;
 mod runner;

@@ -1,0 +1,86 @@
+"""The back end of `torch.compile(model, backend="tessir")`.
+
+Parameters and buffers are arguments of the compiled code, so each call sees their current values.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.aot_autograd import make_boxed_func
+from torch_mlir import fx
+
+import tessir
+
+# How many sets of sizes one graph keeps machine code for.
+CACHED_SPECIALIZATIONS = 32
+
+
+class TensorType(NamedTuple):
+    dtype: torch.dtype
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+def compile_graph(
+    graph: torch.fx.GraphModule, example_inputs: Sequence[Any], options: dict[str, Any] | None = None
+) -> Any:
+    """`options` are those of `tessir.compile`. The number of threads defaults to PyTorch's."""
+    settings = {"threads": torch.get_num_threads(), **(options or {})}
+
+    def compile_functional(functional: torch.fx.GraphModule, _inputs: Sequence[Any]) -> Any:
+        return make_boxed_func(specializing(functional, settings))
+
+    # AOTAutograd takes mutation and aliasing out of the graph, and replays them around it.
+    return aot_autograd(fw_compiler=compile_functional)(graph, example_inputs)
+
+
+def specializing(graph: torch.fx.GraphModule, settings: dict[str, Any]) -> Callable[..., list[Any]]:
+    """Runs `graph` as code that is compiled for the sizes of each call."""
+
+    @functools.lru_cache(CACHED_SPECIALIZATIONS)
+    def specialize(signature: tuple[Any, ...]) -> tuple[tessir.Function, list[Any]]:
+        tensors_only = TensorsOnly(graph, signature)
+        types = [entry for entry in signature if isinstance(entry, TensorType)]
+        examples = [torch.empty_strided(ty.shape, ty.strides, dtype=ty.dtype) for ty in types]
+        with torch.no_grad():
+            module = fx.export_and_import(tensors_only, *examples, output_type="linalg-on-tensors", func_name="forward")
+        return tessir.compile(str(module), **settings).forward, tensors_only.outputs()
+
+    def run(*inputs: Any) -> list[Any]:
+        function, outputs = specialize(tuple(map(describe, inputs)))
+        results = function(*(value.numpy(force=True) for value in inputs if isinstance(value, torch.Tensor)))
+        arrays = iter(results if isinstance(results, tuple) else [results])
+        return [torch.from_numpy(next(arrays)) if output is torch.Tensor else output for output in outputs]
+
+    return run
+
+
+def describe(value: Any) -> Any:
+    """What the compiled code depends on: the type of a tensor, and the value of anything else."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    if value.device.type != "cpu":
+        raise ValueError(f"tessir computes on the CPU, and a tensor is on {value.device}")
+    return TensorType(value.dtype, tuple(value.shape), value.stride())
+
+
+class TensorsOnly(torch.nn.Module):  # type: ignore[misc]
+    """A graph whose other inputs, such as sizes, are fixed, and whose other outputs are set aside."""
+
+    def __init__(self, graph: torch.fx.GraphModule, signature: tuple[Any, ...]) -> None:
+        super().__init__()
+        self.graph = graph
+        self.signature = signature
+        # In a closure, as export undoes what tracing assigns to attributes.
+        traced: list[Any] = []
+        self.record = traced.extend
+        self.outputs: Callable[[], list[Any]] = traced.copy
+
+    def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        remaining = iter(tensors)
+        outputs = self.graph(*(next(remaining) if isinstance(it, TensorType) else it for it in self.signature))
+        self.record(torch.Tensor if isinstance(output, torch.Tensor) else output for output in outputs)
+        return tuple(output for output in outputs if isinstance(output, torch.Tensor))

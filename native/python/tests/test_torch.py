@@ -1,0 +1,26 @@
+import pytest
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("torch_mlir")
+
+
+@torch.no_grad()
+def test_new_sizes_and_changed_parameters_are_seen():
+    net = torch.nn.Sequential(torch.nn.Linear(5, 3), torch.nn.ReLU()).eval()
+    compiled = torch.compile(net, backend="tessir", fullgraph=True, options={"threads": 2})
+    for rows in (2, 2, 7):
+        batch = torch.randn(rows, 5)
+        torch.testing.assert_close(compiled(batch), net(batch))
+        net[0].weight.data.neg_()
+
+
+@torch.no_grad()
+def test_a_graph_may_change_its_input_and_give_more_than_tensors():
+    def step(total, values):
+        total.add_(values.t())
+        return total.sum(), values.shape[0], None
+
+    total = torch.zeros(3, 2)
+    result = torch.compile(step, backend="tessir", dynamic=True, fullgraph=True)(total, torch.ones(2, 3))
+    assert (result[0].item(), *result[1:]) == (6.0, 2, None)
+    assert total.eq(1).all()
