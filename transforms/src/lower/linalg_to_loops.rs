@@ -67,7 +67,8 @@ fn lower(builder: &mut Builder, op: Structured, preferred: Loops) {
         _ => (Loops::Scf, enter_scf_loops(builder, &sizes)),
     };
     let places: Vec<_> = op.indexing_maps(builder).into_iter().map(|map| AppliedMap::new(map, &counters)).collect();
-    let (operands, body) = (op.operands(builder).to_vec(), op.body(builder));
+    let operands = op.operands(builder).to_vec();
+    let body = op.body(builder);
     let mut elements = operands.clone();
     for (position, element) in elements.iter_mut().enumerate() {
         if op.reads(builder, position) && element.ty(builder).is_memref(builder) {
@@ -78,7 +79,8 @@ fn lower(builder: &mut Builder, op: Structured, preferred: Loops) {
         let counter = counters[index.dim(builder) as usize];
         builder.replace(index, &[counter]);
     }
-    let (terminator, point) = (body.last_op(builder).expect("a body ends in its yield"), builder.point());
+    let terminator = body.last_op(builder).expect("a body ends in its yield");
+    let point = builder.point();
     builder.inline_block(body, point, &elements);
     let first_init = op.inputs(builder).len();
     for (position, value) in (first_init..).zip(terminator.operands(builder).to_vec()) {

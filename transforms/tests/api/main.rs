@@ -13,6 +13,7 @@ mod kernels;
 mod linalg;
 mod loops;
 mod native;
+mod outside;
 mod scf_to_cf;
 mod schedule;
 mod schedule_programs;

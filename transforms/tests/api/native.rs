@@ -15,13 +15,16 @@ fn in_crate(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// Compiles `program` with the pipeline, and writes its LLVM IR to a file in `folder`.
-fn write_llvm_ir(program: &str, folder: &Path) -> PathBuf {
+/// What the pipeline makes of `program`, as LLVM IR.
+fn compile(program: &str) -> String {
     let (mut ir, module) = parse(&crate::context(), program);
     let lowered = crate::transform(&mut ir, module, "tensor-to-cfg-pipeline", &mut Log::default());
-    let text = lowered.and_then(|()| to_llvm_ir(&ir, module)).unwrap_or_else(|error| panic!("{}", render(&ir, &error)));
+    lowered.and_then(|()| to_llvm_ir(&ir, module)).unwrap_or_else(|error| panic!("{}", render(&ir, &error)))
+}
+
+fn save(llvm_ir: &str, folder: &Path) -> PathBuf {
     let source = folder.join("program.ll");
-    fs::write(&source, text).unwrap();
+    fs::write(&source, llvm_ir).unwrap();
     source
 }
 
@@ -34,10 +37,14 @@ fn link(inputs: &[PathBuf], flags: &[&str], output: &Path) -> Option<()> {
     Some(())
 }
 
-/// Compiles `program`, links it with the C `sources` and runs it, if there is a clang.
 fn run_natively(program: &str, sources: &[&str]) -> Option<Output> {
+    run_llvm_ir(&compile(program), sources)
+}
+
+/// Links `llvm_ir` with the C `sources` and runs it, if there is a clang.
+pub(crate) fn run_llvm_ir(llvm_ir: &str, sources: &[&str]) -> Option<Output> {
     let folder = tempfile::tempdir().unwrap();
-    let mut inputs = vec![write_llvm_ir(program, folder.path())];
+    let mut inputs = vec![save(llvm_ir, folder.path())];
     inputs.extend(sources.iter().map(|source| in_crate(source)));
     let binary = folder.path().join("program");
     link(&inputs, &[], &binary)?;
@@ -115,7 +122,7 @@ fn a_failed_assertion_prints_its_message_as_text_and_aborts() {
 #[test]
 fn a_library_with_threads_is_called_twice_at_once_hooked_and_unloaded() {
     let folder = tempfile::tempdir().unwrap();
-    let source = write_llvm_ir(&fs::read_to_string(in_crate("tests/native/library.mlir")).unwrap(), folder.path());
+    let source = save(&compile(&fs::read_to_string(in_crate("tests/native/library.mlir")).unwrap()), folder.path());
     let [library, host] = ["library.so", "host"].map(|name| folder.path().join(name));
     let Some(()) = link(&[source], &["-shared", "-fPIC"], &library) else { return };
     link(&[in_crate("tests/native/host.c")], &[], &host);

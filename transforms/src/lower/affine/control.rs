@@ -10,7 +10,8 @@ use super::expand::Expander;
 
 pub(super) fn lower_for(ex: &mut Expander<'_>, for_op: affine::For) -> Result<Op> {
     let [lower, upper, step] = lower_range(ex, &for_op.range(ex))?;
-    let (inits, types) = (for_op.inits(ex).to_vec(), ex.types_of(for_op.finals(ex)));
+    let inits = for_op.inits(ex).to_vec();
+    let types = ex.types_of(for_op.finals(ex));
     let lowered = *scf::For::build(ex, lower, upper, step, &inits, &types);
     move_yielding_blocks(ex, *for_op, lowered);
     Ok(lowered)
@@ -21,7 +22,8 @@ fn lower_range(ex: &mut Expander<'_>, range: &LoopRange) -> Result<[Value; 3]> {
 }
 
 pub(super) fn lower_if(ex: &mut Expander<'_>, if_op: affine::If) -> Result<Op> {
-    let (values, zero) = (ex.results(&if_op.exprs(ex))?, ex.constant(0));
+    let values = ex.results(&if_op.exprs(ex))?;
+    let zero = ex.constant(0);
     let constraints = if_op.condition(ex).constraints(ex).to_vec();
     let compare = |(constraint, value)| {
         let predicate = if let Constraint::Zero(_) = constraint { IntPredicate::Eq } else { IntPredicate::Sge };
@@ -53,7 +55,8 @@ fn replace_terminator(ir: &mut Ir, block: Block, build: impl FnOnce(&mut Builder
 }
 
 pub(super) fn lower_parallel(ex: &mut Expander<'_>, parallel: affine::Parallel) -> Result<Op> {
-    let (body, kinds) = (parallel.body(ex), parallel.reductions(ex));
+    let body = parallel.body(ex);
+    let kinds = parallel.reductions(ex);
     let mut ranges = parallel.ranges(ex).iter().map(|range| lower_range(ex, range)).collect::<Result<Vec<_>>>()?;
     // A box of no dimensions has one point, and `scf.parallel` needs a dimension.
     if ranges.is_empty() {
@@ -84,9 +87,12 @@ fn initial_value(builder: &mut Builder<'_>, kind: AtomicRmwKind, ty: Type) -> Op
 fn build_reduce(builder: &mut Builder<'_>, kinds: &[AtomicRmwKind], yielded: &[Value]) {
     let mut state = OpState::new(scf::Reduce::DEF);
     for (kind, value) in kinds.iter().zip(yielded) {
-        let (region, ty, location) = (builder.new_region(), value.ty(builder), builder.location());
+        let region = builder.new_region();
+        let ty = value.ty(builder);
+        let location = builder.location();
         let block = builder.append_block(region, &[ty, ty], location);
-        let (accumulated, next) = (block.arguments(builder)[0], block.arguments(builder)[1]);
+        let accumulated = block.arguments(builder)[0];
+        let next = block.arguments(builder)[1];
         let mut inside = builder.at(InsertPoint::End(block));
         let combined = kind.build(&mut inside, accumulated, next);
         scf::ReduceReturn::build(&mut inside, combined);

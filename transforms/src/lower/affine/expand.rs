@@ -123,7 +123,8 @@ impl<'a> Expander<'a> {
             BinaryOp::CeilDiv => arith::CeilDivSI::build(self, lhs, rhs).result(self),
             BinaryOp::Mod if are_non_negative => arith::RemUI::build(self, lhs, rhs).result(self),
             BinaryOp::Mod => {
-                let (remainder, zero) = (arith::RemSI::build(self, lhs, rhs).result(self), self.constant(0));
+                let remainder = arith::RemSI::build(self, lhs, rhs).result(self);
+                let zero = self.constant(0);
                 let is_negative = arith::CmpI::build(self, remainder, zero, IntPredicate::Slt).result(self);
                 let raised = arith::AddI::build(self, remainder, rhs).result(self);
                 arith::Select::build(self, is_negative, raised, remainder).result(self)

@@ -72,7 +72,8 @@ fn lower_index_computation(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> 
 }
 
 fn lower_access(ex: &mut Expander<'_>, access: AccessOp) -> Result<Op> {
-    let (buffer, value) = (access.memref(ex), access.value(ex));
+    let buffer = access.memref(ex);
+    let value = access.value(ex);
     let indices = ex.results(&access.subscripts(ex))?;
     Ok(match (access.kind(), access.vector_type(ex)) {
         (AccessKind::Load, None) => *memref::Load::build(ex, buffer, &indices),
@@ -83,9 +84,11 @@ fn lower_access(ex: &mut Expander<'_>, access: AccessOp) -> Result<Op> {
 }
 
 fn lower_prefetch(ex: &mut Expander<'_>, prefetch: affine::Prefetch) -> Result<Op> {
-    let (buffer, indices) = (prefetch.memref(ex), ex.results(&prefetch.subscripts(ex))?);
-    let (is_write, locality, is_data_cache) =
-        (prefetch.is_write(ex), prefetch.locality(ex), prefetch.is_data_cache(ex));
+    let buffer = prefetch.memref(ex);
+    let indices = ex.results(&prefetch.subscripts(ex))?;
+    let is_write = prefetch.is_write(ex);
+    let locality = prefetch.locality(ex);
+    let is_data_cache = prefetch.is_data_cache(ex);
     Ok(*memref::Prefetch::build(ex, buffer, &indices, is_write, locality, is_data_cache))
 }
 
@@ -101,8 +104,10 @@ fn lower_elements(ex: &mut Expander<'_>, elements: &[(Value, AppliedMap)]) -> Re
 
 fn lower_dma_start(ex: &mut Expander<'_>, start: affine::DmaStart) -> Result<Op> {
     let (elements, counts) = start.elements_and_counts(ex);
-    let (element_count, stride) = (counts[0], counts[1..].to_vec());
-    let (ends, tag) = (lower_elements(ex, &elements[..2])?, lower_elements(ex, &elements[2..])?);
+    let element_count = counts[0];
+    let stride = counts[1..].to_vec();
+    let ends = lower_elements(ex, &elements[..2])?;
+    let tag = lower_elements(ex, &elements[2..])?;
     Ok(*memref::DmaStart::build(ex, &[ends, vec![element_count], tag, stride].concat()))
 }
 

@@ -124,7 +124,6 @@ fn type_fault(cx: &Context, ty: Type, floats: Floats) -> Option<String> {
         TypeKind::Function { inputs, results } => {
             inputs.iter().chain(results.iter()).find_map(|&ty| type_fault(cx, ty, floats))
         }
-        TypeKind::Vector { scalable, .. } if scalable.contains(&true) => lacks("is scalable"),
         TypeKind::Vector { .. } if ty.element_count(cx).is_none_or(|lanes| lanes > MAX_LANES) => {
             lacks(&format!("has more than {MAX_LANES} lanes"))
         }

@@ -223,7 +223,14 @@ impl Converter<'_> {
         self.move_to(InsertPoint::Before(op));
         self.use_location(location);
         if conversion.convert(self, op)? == Outcome::Replaced || self.convert_common(op) == Outcome::Replaced {
+            let operands = op.operands(self).to_vec();
             self.erase(op);
+            // Each link of a chain of insertions has all the rows of its vector.
+            for operand in operands {
+                if !operand.is_used(self) {
+                    self.parts.remove(&operand);
+                }
+            }
         } else {
             self.forward_parts(op);
             self.bridge(op, conversion);

@@ -1,12 +1,15 @@
 //! Turns `memref.global` into named bytes.
 
-use hashbrown::HashMap;
+use std::hash::{BuildHasher, Hash};
+
+use hashbrown::{DefaultHashBuilder, HashMap};
 use tessir_dialects::arith::index_constant;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{core, memref, scf};
 use tessir_ir_core::{ApInt, Attr, Builder, Ident, Ir, Op, Result, Scalar, Type, Visibility};
 
-use super::layout::{Access, memory_layout};
+use super::layout::{memory_layout};
+use super::memory::{Access};
 use super::pointers::{Pointers, declare_function, define_function, space_of};
 use super::symbols::{FreshNames, make_private};
 use super::{members, refusal};
@@ -68,11 +71,12 @@ fn contents_of(ir: &Ir, global: memref::Global, value: Attr) -> Result<Attr> {
 
 /// Keeps one of the private constants that have the same bytes, as tied weights do, and gives all globals that are left.
 fn merge_equal_constants(ir: &mut Ir, module: Op, globals: Vec<core::Global>) -> Vec<core::Global> {
+    let hasher = DefaultHashBuilder::default();
     let mut candidates = HashMap::<_, Vec<core::Global>>::new();
     let mut merged = HashMap::<Ident, Ident>::new();
     let mut kept = Vec::new();
     for global in globals {
-        if let Some(key) = fingerprint(ir, global) {
+        if let Some(key) = fingerprint(ir, global, &hasher) {
             let alike = candidates.entry(key).or_default();
             if let Some(&first) = alike.iter().find(|&&first| have_equal_contents(ir, first, global)) {
                 merged.insert(ir.ident(global.sym_name(ir)), ir.ident(first.sym_name(ir)));
@@ -94,14 +98,13 @@ fn merge_equal_constants(ir: &mut Ir, module: Op, globals: Vec<core::Global>) ->
 }
 
 /// What globals that can be merged have in common; `None` for one that must stay as it is.
-fn fingerprint(ir: &Ir, global: core::Global) -> Option<impl Eq + std::hash::Hash + use<>> {
-    use std::hash::BuildHasher;
+fn fingerprint(ir: &Ir, global: core::Global, hasher: &DefaultHashBuilder) -> Option<impl Eq + Hash + use<>> {
     let is_plain = global.is_constant(ir) && global.discardable_attrs(ir).is_empty();
     if !is_plain || global.visibility(ir) == Visibility::Public {
         return None;
     }
     let elements = global.contents(ir)?.as_elements(ir)?;
-    let hash = std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(elements.bytes());
+    let hash = hasher.hash_one(elements.bytes());
     Some((hash, elements.len(), global.size(ir), global.alignment(ir), global.space(ir)))
 }
 

@@ -14,6 +14,7 @@ mod globals;
 mod halves;
 mod layout;
 pub mod machine;
+mod memory;
 mod pointers;
 mod print;
 mod runner;

@@ -3,7 +3,7 @@
 //! A region is rebuilt from front to back and no block is split, so each op moves at most once.
 
 use smallvec::SmallVec;
-use tessir_dialects::arith::{AddI, CmpI, IndexCast, IntPredicate, SubI, int_constant};
+use tessir_dialects::arith::{AddI, CmpI, IndexCast, IntPredicate, Overflow, SubI, int_constant};
 use tessir_dialects::cf::{Br, CondBr, Switch};
 use tessir_dialects::scf::{ExecuteRegion, For, If, IndexSwitch, While, Yield};
 use tessir_ir_core::{ApInt, Block, Builder, InsertPoint, Ir, Op, Region, Type, Value};
@@ -28,7 +28,8 @@ struct Layout<'a> {
 impl Layout<'_> {
     /// Lowers the ops of the current block, and returns its terminator, which is then in the new current block.
     fn flatten(&mut self) -> Option<Op> {
-        let (origin, mut next) = (self.current, self.current.first_op(self.ir));
+        let origin = self.current;
+        let mut next = self.current.first_op(self.ir);
         while let Some(op) = next {
             next = op.next(self.ir);
             if self.current != origin {
@@ -98,9 +99,11 @@ impl Layout<'_> {
 
     /// A header tests the counter, and its arguments are the results once the test fails.
     fn lower_for(&mut self, op: For) {
-        let (body, exit) = (op.body(self.ir), self.ir.new_block());
+        let body = op.body(self.ir);
+        let exit = self.ir.new_block();
         let header = self.block_like(|ir| body.arguments(ir));
-        let (arguments, entering) = (Values::from(header.arguments(self.ir)), entering_values(self.ir, op));
+        let arguments = Values::from(header.arguments(self.ir));
+        let entering = entering_values(self.ir, op);
         for (position, &argument) in arguments.iter().enumerate() {
             self.ir.replace_uses(body.arguments(self.ir)[position], argument);
         }
@@ -124,8 +127,9 @@ impl Layout<'_> {
 
     /// The end of the body tests the distance to the bound, so a counter that has wrapped is never compared.
     fn lower_wrapping_for(&mut self, op: For) {
-        let (body, counter, entering) =
-            (op.body(self.ir), op.induction_variable(self.ir), entering_values(self.ir, op));
+        let body = op.body(self.ir);
+        let counter = op.induction_variable(self.ir);
+        let entering = entering_values(self.ir, op);
         let exit = self.block_like(|ir| op.outputs(ir));
         let builder = &mut Builder::before(self.ir, op);
         let starts = is_below_bound(builder, op, entering[0]);
@@ -133,25 +137,33 @@ impl Layout<'_> {
 
         let terminator = self.place_body(body);
         let mut next = self.take_operands(terminator);
-        let (upper, step) = (op.upper(self.ir), op.step(self.ir));
+        let upper = op.upper(self.ir);
+        let step = op.step(self.ir);
         let builder = &mut self.append_for(op);
         let distance = SubI::build(builder, upper, counter).result(builder);
         let continues = CmpI::build(builder, distance, step, IntPredicate::Ugt).result(builder);
-        next.insert(0, advance(builder, op, counter));
+        let advanced = AddI::build(builder, counter, step);
+        // The sum is used only where it is below the bound, which a back end may know.
+        let promise = if op.is_unsigned(builder) { Overflow::NO_UNSIGNED_WRAP } else { Overflow::NO_SIGNED_WRAP };
+        advanced.edit(builder).overflow(promise);
+        next.insert(0, advanced.result(builder));
         let back_edge = CondBr::build(builder, continues, &next, &next[1..], body, exit);
         self.ir.copy_discardable_attrs(op, back_edge);
         self.leave_through(*op, exit);
     }
 
     fn lower_while(&mut self, op: While) {
-        let (before, after, exit) = (op.before(self.ir), op.after(self.ir), self.ir.new_block());
+        let before = op.before(self.ir);
+        let after = op.after(self.ir);
+        let exit = self.ir.new_block();
         let only_forwards =
             after.first_op(self.ir) == after.last_op(self.ir) && op.yielded(self.ir) == after.arguments(self.ir);
         let inits = Values::from(op.inits(self.ir));
         Br::build(&mut Builder::before(self.ir, op), &inits, before);
 
         let terminator = self.place_body(before);
-        let (operands, again) = (self.take_operands(terminator), if only_forwards { before } else { after });
+        let operands = self.take_operands(terminator);
+        let again = if only_forwards { before } else { after };
         let mut back_edge =
             *CondBr::build(&mut self.append_for(terminator), operands[0], &operands[1..], &[], again, exit);
         if !only_forwards {
@@ -165,14 +177,17 @@ impl Layout<'_> {
     }
 
     fn lower_if(&mut self, op: If) {
-        let (condition, then, otherwise) = (op.condition(self.ir), op.then_block(self.ir), op.else_block(self.ir));
+        let condition = op.condition(self.ir);
+        let then = op.then_block(self.ir);
+        let otherwise = op.else_block(self.ir);
         let exit = self.block_like(|ir| op.outputs(ir));
         CondBr::build(&mut Builder::before(self.ir, op), condition, &[], &[], then, otherwise.unwrap_or(exit));
         self.join(*op, [then].into_iter().chain(otherwise), exit);
     }
 
     fn lower_switch(&mut self, op: IndexSwitch) {
-        let (selector, default) = (op.selector(self.ir), op.default_block(self.ir));
+        let selector = op.selector(self.ir);
+        let default = op.default_block(self.ir);
         let cases: Vec<(i64, Block)> = op.case_blocks(self.ir).collect();
         let exit = self.block_like(|ir| op.outputs(ir));
         let builder = &mut Builder::before(self.ir, op);
@@ -224,7 +239,8 @@ fn less_than(ir: &Ir, op: For) -> IntPredicate {
 }
 
 fn is_below_bound(builder: &mut Builder, op: For, counter: Value) -> Value {
-    let (upper, less) = (op.upper(builder), less_than(builder, op));
+    let upper = op.upper(builder);
+    let less = less_than(builder, op);
     CmpI::build(builder, counter, upper, less).result(builder)
 }
 

@@ -15,7 +15,9 @@ pub(crate) fn replace_parallel_loop(ir: &mut Ir, op: Op) {
 
 fn replace_parallel(builder: &mut Builder, op: Parallel) {
     let bounds = [op.lower(builder), op.upper(builder), op.steps(builder)].map(<[_]>::to_vec);
-    let (inits, reduce, body) = (op.inits(builder).to_vec(), op.reduce(builder), op.body(builder));
+    let inits = op.inits(builder).to_vec();
+    let reduce = op.reduce(builder);
+    let body = op.body(builder);
     let nest = Nest::build(builder, *op, &bounds, inits);
     builder.inline_block(body, nest.inside, &nest.counters);
     let combined = reduce.inline(builder, nest.inside, &nest.carried);
@@ -27,7 +29,8 @@ fn replace_parallel(builder: &mut Builder, op: Parallel) {
 
 fn replace_forall(builder: &mut Builder, op: Forall) {
     let bounds = op.bounds(builder).map(|list| list.into_iter().map(|it| Mixed::to_value(it, builder)).collect());
-    let (nest, body) = (Nest::build(builder, *op, &bounds, Vec::new()), op.body(builder));
+    let nest = Nest::build(builder, *op, &bounds, Vec::new());
+    let body = op.body(builder);
     builder.inline_body(body, nest.inside, &nest.counters);
     builder.erase(op);
 }

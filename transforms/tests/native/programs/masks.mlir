@@ -26,5 +26,13 @@ func.func @main() {
   vector.print %mixed : vector<4xf32>
   %sum = vector.reduction <add>, %all : vector<6xf32> into f32
   vector.print %sum : f32
+
+  %steps = vector.step : vector<[4]xindex>
+  %three = arith.constant 3 : index
+  %scalable_mask = vector.create_mask %three : vector<[4]xi1>
+  %zeros = arith.constant dense<0.0> : vector<[4]xf32>
+  %scalable = vector.gather %numbers[%c0] [%steps], %scalable_mask, %zeros
+      : memref<6xf32>, vector<[4]xindex>, vector<[4]xi1>, vector<[4]xf32> into vector<[4]xf32>
+  vector.print %scalable : vector<[4]xf32>
   return
 }

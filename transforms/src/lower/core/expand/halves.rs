@@ -101,6 +101,13 @@ fn from_integer(b: &mut Builder, op: Op, extension: Extension) -> Result<Value> 
     Ok(b.convert(op.def(b), integer, working))
 }
 
+/// `math.fma` on `f16`, which some versions of LLVM would round twice.
+pub(super) fn fused_f16(b: &mut Builder, operands: &[Value]) -> Value {
+    let wide = fused_multiply_add(b, operands);
+    let single = to_single_rounding_to_odd(b, wide);
+    b.resize_float(single, Type::F16)
+}
+
 /// An `f64` that rounds as `a * b + c` does. The product is exact, and the error of the sum can be had exactly.
 fn fused_multiply_add(b: &mut Builder, operands: &[Value]) -> Value {
     let [x, y, addend] = [0, 1, 2].map(|position| b.resize_float(operands[position], Type::F64));

@@ -22,6 +22,7 @@ pub(super) fn expand(b: &mut Builder, op: Op, floats: Floats) -> Expansion {
             let root = b.unary(Sqrt::DEF, x);
             reciprocal(b, root)
         }
+        _ if def == Fma::DEF && x.ty(b).element_or_self(b) == Type::F16 => super::halves::fused_f16(b, &operands),
         _ if def == Round::DEF => round_away(b, x),
         _ if def == ClampF::DEF => {
             let capped = b.binary(arith::MinimumF::DEF, x, operands[2]);

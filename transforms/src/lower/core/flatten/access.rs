@@ -7,7 +7,7 @@ use tessir_ir_core::{Attr, Ir, Op, Result, Type, Value};
 use super::descriptor::{Descriptor, folded};
 use super::{Converter, Outcome, copy, rules};
 use crate::lower::core::atomics::ElementAddress;
-use crate::lower::core::layout::{Access, load_parts, store_parts};
+use crate::lower::core::memory::{Access, load_parts, store_parts};
 use crate::lower::core::pointers::Pointers;
 
 pub(super) fn convert(c: &mut Converter, op: Op) -> Result<Outcome> {

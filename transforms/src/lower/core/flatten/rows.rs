@@ -20,6 +20,7 @@ pub(super) fn convert(c: &mut Converter, op: Op) -> Result<Outcome> {
         vector::Extract => extract,
         vector::Insert => insert,
         vector::ShapeCast => shape_cast,
+        vector::Step => step,
         vector::FromElements => from_elements,
         vector::ToElements => to_elements,
         vector::CreateMask | vector::ConstantMask => mask,
@@ -72,7 +73,8 @@ pub(in crate::lower::core) fn retyped_constant(
 ) -> Result<Parts> {
     let value = constant.value(b);
     let count = |ty: Type| ty.element_count(b).unwrap_or(1) as usize;
-    let (lanes, total) = (count(part), count(constant.result(b).ty(b)));
+    let lanes = count(part);
+    let total = count(constant.result(b).ty(b));
     let retyped = |number: tessir_ir_core::Scalar| number.bitcast(b, part.element_or_self(b));
     if let Some(number) = value.as_uniform(b).and_then(retyped) {
         return Ok(Parts::from_elem(b.constant(number, part), total / lanes));
@@ -275,6 +277,12 @@ fn slice(b: &mut Builder, row: Value, first: i64, count: i64) -> Value {
     }
     let mask: Vec<i64> = (first..first + count).map(|lane| if lane < lanes { lane } else { POISON_LANE }).collect();
     vector::Shuffle::of(b, row, row, &mask).result(b)
+}
+
+fn step(c: &mut Converter, op: vector::Step) -> Result {
+    let row = c.rebuild_with_parts(*op).results(c)[0];
+    c.define_result(op, &[row]);
+    Ok(())
 }
 
 fn from_elements(c: &mut Converter, op: vector::FromElements) -> Result {

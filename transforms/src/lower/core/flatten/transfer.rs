@@ -10,7 +10,7 @@ use super::access::{access_of, load_element, store_element};
 use super::descriptor::{Descriptor, folded};
 use super::{Converter, Outcome, rules};
 use crate::lower::arithmetic::{Arithmetic, Extension};
-use crate::lower::core::layout::{Access, pad_lanes, padded_type, unpad_lanes};
+use crate::lower::core::memory::{Access, pad_lanes, padded_type, unpad_lanes};
 use crate::lower::core::refusal;
 
 pub(super) fn convert(c: &mut Converter, op: Op) -> Result<Outcome> {
@@ -111,7 +111,8 @@ impl Masked {
         let indices = folded(c, &self.indices);
         let start = descriptor.address(c, &indices);
         let stride = descriptor.layout.strides.last().copied().unwrap_or(Mixed::Static(1));
-        let ty = self.mask.ty(c).with_element(c, Type::INDEX);
+        let mask = c.value(self.mask);
+        let ty = mask.ty(c).with_element(c, Type::INDEX);
         let mut distances = self.steps.map(|steps| {
             let steps = c.value(steps);
             c.resize_int(steps, Type::INDEX, Extension::Sign)
@@ -125,7 +126,7 @@ impl Masked {
         let element = self.base.ty(c).element_or_self(c);
         let is_spread = self.steps.is_none() && distances.is_some();
         let access = if is_spread { Access::plain(c, element) } else { access_of(c, self.op, element) };
-        Ok(Lanes { start, distances, mask: self.mask, alignment: access.alignment })
+        Ok(Lanes { start, distances, mask, alignment: access.alignment })
     }
 
     fn read(&self, c: &mut Converter, passthrough: Value) -> Result {

@@ -10,7 +10,7 @@ use super::descriptor::{Descriptor, Unranked, descriptor_bytes, element_size, is
 use super::frame::Frames;
 use super::{Converter, Outcome, rules};
 use crate::lower::arithmetic::{Arithmetic, Extension};
-use crate::lower::core::layout::{Access, load_parts, store_parts};
+use crate::lower::core::memory::{Access, load_parts, store_parts};
 use crate::lower::core::pointers::{Pointers, WORD, pointer_into};
 use crate::lower::strided::Strided;
 
