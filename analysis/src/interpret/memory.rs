@@ -213,6 +213,9 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn load_at(&self, memref: &MemRef, position: i64) -> Outcome<Datum> {
         let Some(overlay) = memref.overlay else { return self.cell(memref.buffer, position).cloned() };
+        if overlay.element.is_vector(self.ir) {
+            return self.load_lanes(memref, overlay, position);
+        }
         let mut bytes = Vec::new();
         for cell in overlay.cells(position) {
             match self.cell(memref.buffer, cell)? {
@@ -226,6 +229,9 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn store_at(&mut self, memref: &MemRef, position: i64, value: Datum) -> Outcome {
         let Some(overlay) = memref.overlay else { return self.set_cell(memref.buffer, position, value) };
+        if overlay.element.is_vector(self.ir) {
+            return self.store_lanes(memref, overlay, position, &value);
+        }
         let mut bytes = Vec::new();
         value.as_scalar().inspect(|scalar| scalar.write_le_bytes(&mut bytes));
         for (cell, byte) in overlay.cells(position).zip(bytes.into_iter().chain(std::iter::repeat(0))) {
@@ -299,7 +305,7 @@ impl Machine<'_> {
 
 impl Overlay {
     /// The bytes that hold the element at `position`.
-    fn cells(self, position: i64) -> impl Iterator<Item = i64> {
+    pub(super) fn cells(self, position: i64) -> impl Iterator<Item = i64> {
         let first = self.first_byte.wrapping_add(position.wrapping_mul(self.element_size));
         (0..self.element_size).map(move |byte| first.wrapping_add(byte))
     }

@@ -118,3 +118,9 @@ pub(crate) fn compute(
     let op = generic_with_body(b, &inputs, &[init], maps, iterators, |b, elements| vec![body(b, elements)]);
     updated(b, op)
 }
+
+/// The body of a product of floats, for [`compute`]: two factors, and the sum so far.
+pub(crate) fn multiply_add(b: &mut Builder, elements: &[Value]) -> Value {
+    let product = arith::MulF::build(b, elements[0], elements[1]).result(b);
+    arith::AddF::build(b, elements[2], product).result(b)
+}

@@ -16,11 +16,12 @@ mod softmax;
 mod structured;
 mod syntax;
 mod verify;
+mod winograd;
 
 pub use attributes::{ElementwiseKind, IndexingMaps, IteratorType, IteratorTypes, TypeFn, WindowSteps};
 pub use body::make_body;
 pub(crate) use bufferize::{ElementwiseModel, attach_elementwise, pointwise};
-pub(crate) use build::{compute, filled, updated};
+pub(crate) use build::{compute, filled, multiply_add, updated};
 pub use build::{fill, generalize, generalize_where, generic, generic_with_body, named_op, transpose};
 pub use named::*;
 pub use ops::*;
@@ -29,6 +30,7 @@ pub(crate) use softmax::softmax;
 pub use softmax::{EmptyRows, Softmax};
 pub use structured::{IterationSpace, Structured};
 use tessir_ir_core::{Dialect, Registry};
+pub use winograd::{Matrix, TileTransform, WinogradFilterTransform, WinogradInputTransform, WinogradKind, WinogradOutputTransform};
 
 use crate::arith::materialize_constant;
 use crate::interfaces::{DestinationStyle, InitGroup, attach_decomposition};
@@ -39,8 +41,8 @@ pub(crate) fn register(registry: &mut Registry) {
         registry.attach::<row::Row>(def, row);
         structured.push((def, row));
     }
-    let dialect = Dialect::new("linalg").partial().with_constants(materialize_constant).with_ops(BODY_OPS);
-    let dialect = dialect.with_ops(&[Softmax::DEF, Pack::DEF, UnPack::DEF]);
+    let dialect = Dialect::new("linalg").with_constants(materialize_constant).with_ops(BODY_OPS);
+    let dialect = dialect.with_ops(&[Softmax::DEF, Pack::DEF, UnPack::DEF]).with_ops(winograd::OPS);
     let dialect = dialect.with_enums(&[IteratorType::DEF, TypeFn::DEF, ElementwiseKind::DEF]);
     registry.add(dialect.with_ops(&structured.iter().map(|&(def, _)| def).collect::<Vec<_>>()));
     for (def, space) in structured {
@@ -51,4 +53,5 @@ pub(crate) fn register(registry: &mut Registry) {
     attach_decomposition(registry, Softmax::DEF, &softmax::Model);
     attach_decomposition(registry, Pack::DEF, &pack::PackModel);
     attach_decomposition(registry, UnPack::DEF, &pack::UnPackModel);
+    winograd::OPS.iter().for_each(|def| attach_decomposition(registry, def, &winograd::Model));
 }

@@ -1,4 +1,4 @@
-//! Reads that are the same for a tensor and a memref.
+//! Accesses that are the same for a tensor and a memref.
 
 use tessir_ir_core::{Builder, Value};
 
@@ -17,4 +17,13 @@ pub fn read_element(b: &mut Builder, shaped: Value, indices: &[Value]) -> Value 
     } else {
         memref::Load::build(b, shaped, indices).result(b)
     }
+}
+
+/// Writes the element of a ranked tensor or memref at `indices`, and gives the new tensor or the same memref.
+pub fn write_element(b: &mut Builder, value: Value, shaped: Value, indices: &[Value]) -> Value {
+    if shaped.ty(b).is_tensor(b) {
+        return tensor::Insert::build(b, value, shaped, indices).result(b);
+    }
+    memref::Store::build(b, value, shaped, indices);
+    shaped
 }

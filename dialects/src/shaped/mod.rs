@@ -6,7 +6,7 @@ mod reassociation;
 mod resolve;
 mod slice;
 
-pub use elements::{read_element, sizes};
+pub use elements::{read_element, sizes, write_element};
 pub use mixed::Mixed;
 pub use reassociation::{Reassociation, ReassociationAttr};
 pub use resolve::{SizeResolver, resolve_sizes};

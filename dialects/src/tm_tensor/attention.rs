@@ -4,7 +4,7 @@ use tessir_ir_core::{Builder, Op, Type, Value};
 
 use super::Attention;
 use crate::interfaces::{Decompose, Temporaries};
-use crate::linalg::{self, BatchMatmul, EmptyRows, compute, filled, softmax, updated};
+use crate::linalg::{self, BatchMatmul, EmptyRows, compute, filled, multiply_add, softmax, updated};
 use crate::shaped::{self, Mixed};
 use crate::{arith, math};
 
@@ -47,10 +47,7 @@ fn product(b: &mut Builder, lhs: Value, rhs: Value, room: Value) -> Value {
     }
     let [m, n, k] = [batch, batch + 1, batch + 2];
     let [lhs_map, rhs_map, map] = [[m, k], [k, n], [m, n]].map(|it| b.projection_map(batch + 3, (0..batch).chain(it)));
-    compute(b, &[(lhs, lhs_map), (rhs, rhs_map)], (zeros, map), |b, x| {
-        let product = arith::MulF::build(b, x[0], x[1]).result(b);
-        arith::AddF::build(b, x[2], product).result(b)
-    })
+    compute(b, &[(lhs, lhs_map), (rhs, rhs_map)], (zeros, map), multiply_add)
 }
 
 /// `room`, set to the scaled and masked `products` of vectors of length `depth`.

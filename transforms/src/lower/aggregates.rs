@@ -7,7 +7,7 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Ir, Op, Result, pass};
 
 pass! {
-    /// Spells out softmax, attention, pack and unpack in structured ops, and any op of tm_tensor on buffers in loops.
+    /// Spells out softmax, attention, packing and Winograd transforms, and any op of tm_tensor on buffers.
     pub struct DecomposeAggregateOps("decompose-aggregate-ops", Function);
 }
 

@@ -88,3 +88,12 @@ func.func @top_k(%x: tensor<2x9xi32>, %indices: tensor<2x9xi32>) -> (tensor<2x3x
   } -> tensor<2x3xi32>, tensor<2x3xi32>
   return %1#0, %1#1 : tensor<2x3xi32>, tensor<2x3xi32>
 }
+
+func.func @winograd(%filter: tensor<1x3x3x2xf32>, %image: tensor<1x4x6x2xf32>, %sum: tensor<1x2x4x2xf32>) -> (tensor<4x4x2x1xf32>, tensor<1x2x4x2xf32>) {
+  %for_filter = tensor.empty() : tensor<4x4x2x1xf32>
+  %for_tiles = tensor.empty() : tensor<4x4x1x2x1x2xf32>
+  %0 = linalg.winograd_filter_transform fmr(F_2_3) ins(%filter : tensor<1x3x3x2xf32>) outs(%for_filter : tensor<4x4x2x1xf32>) -> tensor<4x4x2x1xf32>
+  %1 = linalg.winograd_input_transform fmr(F_2_3) ins(%image : tensor<1x4x6x2xf32>) outs(%for_tiles : tensor<4x4x1x2x1x2xf32>) -> tensor<4x4x1x2x1x2xf32>
+  %2 = linalg.winograd_output_transform fmr(F_2_3) ins(%1 : tensor<4x4x1x2x1x2xf32>) outs(%sum : tensor<1x2x4x2xf32>) -> tensor<1x2x4x2xf32>
+  return %0, %2 : tensor<4x4x2x1xf32>, tensor<1x2x4x2xf32>
+}

@@ -1,7 +1,7 @@
 //! Splits transfers and masked accesses along their leading dimensions, down to rows or single elements.
 
 use tessir_dialects::arith::{self, IntPredicate};
-use tessir_dialects::shaped::Mixed;
+use tessir_dialects::shaped::{Mixed, read_element, write_element};
 use tessir_dialects::vector::{self, *};
 use tessir_dialects::{memref, scf, tensor};
 use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Type, Value};
@@ -58,7 +58,7 @@ fn lower_read(b: &mut Builder, read: TransferRead, strategy: &dyn Strategy) -> R
     let layout = Layout::of(b, *read, read.base(b), ty)?;
     let stored_type = layout.stored_type(b, ty);
     let padding = read.padding(b);
-    let value = reshape_or_repeat(b, padding, stored_type);
+    let value = repeat(b, padding, stored_type);
     let mask = read.mask(b).map(|mask| layout.fit_mask(b, mask));
     let indices = read.indices(b).to_vec();
     let transfer =
@@ -72,10 +72,10 @@ fn lower_read(b: &mut Builder, read: TransferRead, strategy: &dyn Strategy) -> R
     (0..sizes.len()).filter(|dim| !layout.order.contains(dim)).for_each(|dim| sizes[dim] = 1);
     let narrow_type = vector_type(b, &sizes, ty.element_or_self(b));
     let narrow = reshape(b, moving, narrow_type);
-    Ok(reshape_or_repeat(b, narrow, ty))
+    Ok(repeat(b, narrow, ty))
 }
 
-fn reshape_or_repeat(b: &mut Builder, value: Value, ty: Type) -> Value {
+fn repeat(b: &mut Builder, value: Value, ty: Type) -> Value {
     if value.ty(b) == ty { value } else { Broadcast::build(b, value, ty).result(b) }
 }
 
@@ -146,14 +146,9 @@ impl Transfer {
     }
 
     fn element(&self, b: &mut Builder) -> Value {
-        match (self.direction, self.base.ty(b).is_tensor(b)) {
-            (Direction::Read, true) => tensor::Extract::build(b, self.base, &self.indices).result(b),
-            (Direction::Read, false) => memref::Load::build(b, self.base, &self.indices).result(b),
-            (Direction::Write, true) => tensor::Insert::build(b, self.value, self.base, &self.indices).result(b),
-            (Direction::Write, false) => {
-                memref::Store::build(b, self.value, self.base, &self.indices);
-                self.base
-            }
+        match self.direction {
+            Direction::Read => read_element(b, self.base, &self.indices),
+            Direction::Write => write_element(b, self.value, self.base, &self.indices),
         }
     }
 

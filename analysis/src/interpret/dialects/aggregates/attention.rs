@@ -1,48 +1,14 @@
-//! Softmax and attention. They round as their decompositions do.
+//! Softmax and attention.
 
-use tessir_dialects::arith::AtomicRmwKind;
-use tessir_dialects::interfaces::{Evaluate, Kernel};
 use tessir_dialects::linalg::{EmptyRows, Softmax};
-use tessir_dialects::math;
 use tessir_dialects::tm_tensor::Attention;
-use tessir_ir_core::{ApFloat, ApInt, Ir, OpDef, Scalar, Type, Value};
+use tessir_ir_core::{ApFloat, ApInt, Scalar};
 
+use super::floats::{Floats, apply};
 use super::{Compiled, lines, updating};
 use crate::interpret::{Compiler, Datum, Machine, Outcome, Tensor};
 
-/// The arithmetic of one floating-point type.
-struct Floats {
-    ty: Type,
-    add: Kernel,
-    subtract: Kernel,
-    multiply: Kernel,
-    divide: Kernel,
-    maximum: Kernel,
-    exp: Kernel,
-    sqrt: Kernel,
-}
-
 impl Floats {
-    fn of(ir: &Ir, shaped: Value) -> Self {
-        let of_op = |def: &OpDef| {
-            ir.registry().interface::<dyn Evaluate>(def).expect("math's ops have their semantics").kernel(ir, shaped)
-        };
-        Self {
-            ty: shaped.ty(ir).element_or_self(ir),
-            add: AtomicRmwKind::AddF.kernel(),
-            subtract: Kernel::of_floats(|[a, b]| Ok(a - b)),
-            multiply: AtomicRmwKind::MulF.kernel(),
-            divide: Kernel::of_floats(|[a, b]| Ok(a / b)),
-            maximum: AtomicRmwKind::MaximumF.kernel(),
-            exp: of_op(math::Exp::DEF),
-            sqrt: of_op(math::Sqrt::DEF),
-        }
-    }
-
-    fn constant(&self, m: &mut Machine, value: f64) -> Outcome<Datum> {
-        m.constant(m.ir.float_attr(value, self.ty))
-    }
-
     fn softmax(&self, m: &mut Machine, values: &mut Tensor, dim: usize, empty_rows: EmptyRows) -> Outcome {
         let lowest = m.constant(empty_rows.lowest(m.ir, self.ty))?;
         let zero = self.constant(m, 0.0)?;
@@ -73,26 +39,13 @@ impl Floats {
     ) -> Outcome {
         let [rows, columns] = matrix_sizes(output);
         let [_, depth] = matrix_sizes(lhs);
-        m.spend((output.elements.len() * depth) as u64)?;
-        let zero = self.constant(m, 0.0)?;
         for (position, total) in output.elements.iter_mut().enumerate() {
             let row = position / columns;
-            *total = (0..depth).try_fold(zero.clone(), |sum, k| {
-                let factors = [&lhs.elements[row * depth + k], rhs(row / rows, k, position % columns)];
-                apply(m, &self.add, [&sum, &apply(m, &self.multiply, factors)?])
-            })?;
+            let factors = |k| [&lhs.elements[row * depth + k], rhs(row / rows, k, position % columns)];
+            *total = self.dot(m, (0..depth).map(factors))?;
         }
         Ok(())
     }
-}
-
-/// If an operand is undefined, so is the result.
-fn apply<const N: usize>(m: &Machine, kernel: &Kernel, operands: [&Datum; N]) -> Outcome<Datum> {
-    if let Some(&undefined) = operands.iter().find(|operand| operand.as_scalar().is_none()) {
-        return Ok(undefined.clone());
-    }
-    let numbers: Vec<&Scalar> = operands.into_iter().filter_map(Datum::as_scalar).collect();
-    kernel.apply(&numbers).map(Datum::from).map_err(|_| m.unsupported("it is not implemented for this type"))
 }
 
 fn matrix_sizes(tensor: &Tensor) -> [usize; 2] {

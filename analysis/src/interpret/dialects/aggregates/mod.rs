@@ -1,11 +1,13 @@
 //! The ops of `linalg` and `tm_tensor` that are no single loop nest. Each model maps whole operands to whole outputs.
 
 mod attention;
+mod floats;
 mod pack;
 mod reorder;
+mod winograd;
 
 use tessir_dialects::interfaces::DestinationStyle;
-use tessir_dialects::linalg::{Pack, Softmax, UnPack};
+use tessir_dialects::linalg::{Pack, Softmax, UnPack, WinogradFilterTransform, WinogradInputTransform, WinogradOutputTransform};
 use tessir_dialects::tm_tensor::{Attention, Scan, Scatter, Sort, TopK};
 use tessir_ir_core::Op;
 
@@ -17,6 +19,7 @@ models! {
     Attention => attention::attention,
     Pack => pack::pack,
     UnPack => pack::unpack,
+    WinogradFilterTransform | WinogradInputTransform | WinogradOutputTransform => winograd::transform,
     Scan => reorder::scan,
     Scatter => reorder::scatter,
     Sort => reorder::sort,

@@ -4,6 +4,7 @@ mod accumulate;
 mod lanes;
 mod masked;
 mod memory;
+mod type_cast;
 
 pub(super) use memory::Access;
 use tessir_dialects::vector::{Step as StepOp, *};
@@ -36,6 +37,7 @@ models! {
     StepOp => lanes::step,
     CreateMask => lanes::create_mask,
     ConstantMask => lanes::constant_mask,
+    TypeCast => type_cast::type_cast,
     VScale => vscale,
 }
 
