@@ -8,7 +8,7 @@ use super::*;
 use crate::interfaces::{Evaluate, constant_result};
 
 /// Makes an op of one result, with no attributes.
-pub(super) fn build_plain(builder: &mut Builder, def: &'static OpDef, operands: &[Value], ty: Type) -> Value {
+pub(crate) fn build_plain(builder: &mut Builder, def: &'static OpDef, operands: &[Value], ty: Type) -> Value {
     let mut state = OpState::new(def);
     operands.iter().fold(&mut state, |state, &operand| state.add_operands(&[operand])).add_results(&[ty]);
     builder.create(&state).results(builder)[0]

@@ -92,8 +92,8 @@ pub(crate) fn attach_semantics(registry: &mut Registry, semantics: Semantics) {
     semantics.iter().for_each(|(def, model)| registry.attach::<dyn Evaluate>(def, model));
 }
 
-/// Folds an op whose operands are all constants.
-pub(crate) fn fold_constants(ir: &Ir, op: Op) -> Option<Folded> {
+/// Folds an op that has [`Evaluate`] and whose operands are all constants: a `fold` hook.
+pub fn fold_constants(ir: &Ir, op: Op) -> Option<Folded> {
     constant_result(ir, op.results(ir)[0], |kernel, operands| kernel.apply(operands).ok()).map(Folded::from)
 }
 

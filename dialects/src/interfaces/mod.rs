@@ -24,8 +24,8 @@ pub(crate) use decompose::attach_decomposition;
 pub use decompose::{Decompose, Temporaries};
 pub(crate) use destination::InitGroup;
 pub use destination::{DestinationStyle, tied_init, tied_result};
-pub(crate) use evaluate::{Computed, Semantics, attach_semantics, constant_result, fold_constants};
-pub use evaluate::{Evaluate, Kernel, NoNumber};
+pub(crate) use evaluate::{Computed, Semantics, attach_semantics, constant_result};
+pub use evaluate::{Evaluate, Kernel, NoNumber, fold_constants};
 pub use loops::Loop;
 pub use region_flow::{
     Recurrence, RegionFlow, Target, Transfer, append_results, flow_receivers, flow_sources, retain_results, returns,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tessir_ir_core::{Block, Builder, Definition, Ir, Op, OpState, Region, Trait, Type, Use, Value};
+use tessir_ir_core::{Attr, Block, Builder, Definition, Ir, Op, OpState, Region, Trait, Type, Use, Value};
 
 /// An op that runs its regions itself, and hands values to them and takes values from them unchanged.
 ///
@@ -14,6 +14,11 @@ pub trait RegionFlow: Sync {
 
     /// How often the regions run each time the op does.
     fn recurrence(&self, ir: &Ir, op: Op) -> Recurrence;
+
+    /// An operand of the sender, and the constant that it equals whenever `transfer` is taken.
+    fn implied_constant(&self, _ir: &Ir, _op: Op, _transfer: &Transfer) -> Option<(Value, Attr)> {
+        None
+    }
 }
 
 /// How often an op's regions run each time the op does.

@@ -1,9 +1,9 @@
 //! How the ops answer the interfaces.
 
-use tessir_ir_core::{Extent, Ir, Op, Registry, Value};
+use tessir_ir_core::{Attr, Extent, Ir, Op, Registry, Value};
 
 use super::ops::{end_of, trip_count};
-use super::{ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, While};
+use super::{Condition, ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, While};
 use crate::interfaces::{Loop, Recurrence, RegionFlow, ReifyShape, Size, Target, Transfer, size_of};
 
 pub(super) fn attach(registry: &mut Registry) {
@@ -29,6 +29,18 @@ impl RegionFlow for Alternatives {
     fn recurrence(&self, _: &Ir, _: Op) -> Recurrence {
         Recurrence::AtMostOne
     }
+
+    fn implied_constant(&self, ir: &Ir, op: Op, transfer: &Transfer) -> Option<(Value, Attr)> {
+        if transfer.sender() != op {
+            return None;
+        }
+        if let Some(op) = If::cast(ir, op) {
+            return Some((op.condition(ir), Attr::from_bool(transfer.target() == Target::Entry(op.then_block(ir)))));
+        }
+        let (Some(switch), Target::Entry(block)) = (IndexSwitch::cast(ir, op), transfer.target()) else { return None };
+        let case = block.region(ir)?.position(ir).checked_sub(1)?;
+        Some((switch.selector(ir), ir.index_attr(switch.cases(ir)[case])))
+    }
 }
 
 struct Loops;
@@ -46,6 +58,11 @@ impl RegionFlow for Loops {
 
     fn recurrence(&self, _: &Ir, _: Op) -> Recurrence {
         Recurrence::Repeated
+    }
+
+    fn implied_constant(&self, ir: &Ir, op: Op, transfer: &Transfer) -> Option<(Value, Attr)> {
+        let test = Condition::cast(ir, transfer.sender())?;
+        Some((test.condition(ir), Attr::from_bool(transfer.target() != Target::Exit(op))))
     }
 }
 

@@ -133,3 +133,10 @@ fn long_resources_can_be_left_out() {
     let output = opt(&["--mlir-elide-resource-strings-if-larger=14"], text).output();
     assert!(output.contains("0x01000000AA") && !output.contains("BBBB"), "{output}");
 }
+
+#[test]
+fn debug_information_can_be_stripped() {
+    let printed = |flags: &[&str]| opt(&[flags, &["--mlir-print-debuginfo"]].concat(), SUMS).output();
+    assert!(printed(&[]).contains("<stdin>"));
+    assert!(!printed(&["--strip-debuginfo"]).contains("<stdin>"));
+}

@@ -126,7 +126,8 @@ impl Ir {
         self.ops[op.into()].location = location;
     }
 
-    pub(crate) fn set_argument_location(&mut self, argument: Value, location: Location) {
+    /// Sets where a block argument came from.
+    pub fn set_argument_location(&mut self, argument: Value, location: Location) {
         if let Owner::Block(_, place) = self.values[argument].owner {
             self.argument_locations[place as usize] = location;
         }

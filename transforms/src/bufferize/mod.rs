@@ -7,6 +7,7 @@ mod empty_tensors;
 mod equivalent_results;
 mod globals;
 mod layouts;
+mod ml_program;
 mod one_shot;
 mod report;
 mod rewriter;
@@ -17,11 +18,13 @@ mod types;
 pub use empty_tensors::{EliminateEmptyTensors, EmptyTensorToAllocTensor};
 pub use equivalent_results::DropEquivalentBufferResults;
 pub use layouts::Layouts;
+pub use ml_program::BufferizeMlProgramGlobals;
 pub use one_shot::OneShotBufferize;
 pub use tessir_analysis::bufferization::Heuristic;
 use tessir_ir_core::pass::{Declared, PassDef};
 
 pub(crate) const PASSES: &[&PassDef] = &[
+    BufferizeMlProgramGlobals::DEF,
     DropEquivalentBufferResults::DEF,
     EliminateEmptyTensors::DEF,
     EmptyTensorToAllocTensor::DEF,

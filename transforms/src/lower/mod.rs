@@ -6,6 +6,7 @@ mod arith_expand;
 mod arithmetic;
 mod c_wrappers;
 pub mod core;
+mod complex;
 mod linalg_to_loops;
 mod loops;
 mod memref_expand;
@@ -19,10 +20,11 @@ mod threads;
 mod to_linalg;
 mod vector;
 
-pub use affine::LowerAffine;
+pub use affine::{AffineExpandIndexOps, AffineExpandIndexOpsAsAffine, LowerAffine};
 pub use aggregates::DecomposeAggregateOps;
 pub use arith_expand::ArithExpand;
 pub use c_wrappers::LlvmRequestCWrappers;
+pub use complex::{ComplexRange, ConvertComplexToStandard};
 pub use linalg_to_loops::{ConvertLinalgToAffineLoops, ConvertLinalgToLoops};
 pub use memref_expand::MemRefExpand;
 pub use scf_to_cf::ConvertScfToCf;
@@ -38,6 +40,9 @@ pub use vector::{ConvertVectorToScf, LowerVectorMask, LowerVectorOps, lower_vect
 pub(crate) const PASSES: &[&PassDef] = &[
     ArithExpand::DEF,
     ConvertElementwiseToLinalg::DEF,
+    AffineExpandIndexOps::DEF,
+    AffineExpandIndexOpsAsAffine::DEF,
+    ConvertComplexToStandard::DEF,
     ConvertLinalgToAffineLoops::DEF,
     ConvertLinalgToLoops::DEF,
     ConvertScfToCf::DEF,

@@ -6,9 +6,11 @@ mod bufferization;
 mod builtin;
 mod cf;
 mod core;
+mod complex;
 mod func;
 mod linalg;
 mod memref;
+mod ml_program;
 mod scalar;
 mod scf;
 mod shaped;
@@ -50,9 +52,11 @@ pub(crate) fn register(registry: &mut Registry) {
         builtin::MODELS,
         cf::MODELS,
         core::MODELS,
+        complex::MODELS,
         func::MODELS,
         linalg::MODELS,
         memref::MODELS,
+        ml_program::MODELS,
         scalar::MODELS,
         scf::MODELS,
         tensor::MODELS,

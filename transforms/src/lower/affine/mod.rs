@@ -2,6 +2,7 @@
 
 mod control;
 mod expand;
+mod index_ops;
 
 use tessir_dialects::affine::{self, AccessKind, AccessOp, AppliedMap};
 use tessir_dialects::{memref, vector};
@@ -9,6 +10,7 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Result, Value, pass};
 
 use expand::{Constants, Expander};
+pub use index_ops::{AffineExpandIndexOps, AffineExpandIndexOpsAsAffine};
 
 pass! {
     /// Lowers affine loops and conditions to `scf`, accesses to `memref` and `vector`, and maps to `arith`.

@@ -81,7 +81,7 @@ func.func @regrouped(%t: tensor<?x?x3xi32>) -> (tensor<?x1x?x3xi32>, tensor<?x3x
   return %finer, %coarser : tensor<?x1x?x3xi32>, tensor<?x3xi32>
 }
 // -----
-// Each tensor states other sizes, which only the generic form can show.
+// Unlike MLIR, we print the generic form: the custom one would lose the size that one tensor does not state.
 func.func @compatible_shapes(%a: tensor<2xf32>, %b: tensor<?xf32>) -> tensor<2xf32> {
   %r = "arith.addf"(%a, %b) : (tensor<2xf32>, tensor<?xf32>) -> tensor<2xf32>
   return %r : tensor<2xf32>
