@@ -1,9 +1,10 @@
 //! `--verify-semantics`: runs each public function before the pipeline and after each pass.
 
 use tessir_analysis::interpret::{Behavior, Cause, Difference, Interpreter, Limits, Stop, Tolerance};
+use tessir_analysis::is_exported;
 use tessir_dialects::interfaces::Function;
-use tessir_ir_core::pass::{Log, Observer, PassDef};
-use tessir_ir_core::{Diagnostic, Ir, Location, Op, Result, Severity, Trait, Visibility};
+use tessir_ir_core::pass::{Log, Observer, PassDef, Pipeline};
+use tessir_ir_core::{Diagnostic, Ir, Location, Op, Result, Severity, Trait};
 
 use crate::run::LIMIT_ADVICE;
 
@@ -37,6 +38,16 @@ impl VerifySemantics {
         Self { limits, tolerance: Tolerance::Exact, records: None }
     }
 
+    /// Allows floats to be rounded differently, if the user has allowed that to one of the passes.
+    #[allow(dead_code)]
+    pub(crate) fn for_pipeline(self, pipeline: &Pipeline) -> Self {
+        let is_relaxed = pipeline.passes().any(|pass| pass.flag() == "relax-float-math");
+        if is_relaxed || pipeline.to_string().contains("fast-math=true") {
+            return Self { tolerance: Tolerance::Reordered, ..self };
+        }
+        self
+    }
+
     fn runner<'a>(&self, ir: &'a Ir, root: Op, log: &'a mut Log) -> Runner<'a> {
         Runner { interpreter: Interpreter::new(ir, root), limits: self.limits, tolerance: self.tolerance, log }
     }
@@ -61,7 +72,8 @@ impl Observer for VerifySemantics {
         let mut runner = self.runner(ir, root, log);
         let symbols = root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
         let functions = symbols.filter(|op| op.interface::<dyn Function>(ir).is_some());
-        let public: Vec<_> = functions.filter(|function| function.visibility(ir) == Visibility::Public).collect();
+        let public: Vec<_> =
+            functions.filter(|&function| has_body(ir, function) && is_exported(ir, function)).collect();
         self.records = Some(public.iter().filter_map(|&function| runner.record(ir, root, function)).collect());
         let reason = if public.is_empty() { "there is no public function" } else { "no public function can be run" };
         self.require_something_to_compare(ir, root, reason)
@@ -151,6 +163,10 @@ impl Runner<'_> {
     }
 }
 
+fn has_body(ir: &Ir, function: Op) -> bool {
+    function.regions(ir).iter().any(|region| region.entry(ir).is_some())
+}
+
 fn changed(ir: &Ir, pass: &PassDef, function: Location, behavior: &Behavior, difference: &Difference) -> Diagnostic {
     let pass = pass.flag();
     let name = behavior.function();
@@ -173,7 +189,7 @@ fn changed(ir: &Ir, pass: &PassDef, function: Location, behavior: &Behavior, dif
 mod tests {
     use tessir_dialects::arith::SubI;
     use tessir_ir_core::Context;
-    use tessir_ir_core::pass::{Pass, Pipeline};
+    use tessir_ir_core::pass::Pass;
     use xtask::filetest;
 
     use super::*;

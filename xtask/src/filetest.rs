@@ -17,7 +17,8 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     files_with_extension(folder, "mlir")
 }
 
-pub(crate) fn files_with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
+/// The files under `folder` that have this extension, in order.
+pub fn files_with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
         if path.is_dir() {

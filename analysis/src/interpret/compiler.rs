@@ -88,7 +88,8 @@ impl<'ir> Compiler<'ir> {
 
     /// Compiles a region of the op.
     pub fn region(&mut self, region: Region) -> Code<'ir> {
-        let (ir, owner) = (self.ir, self.current);
+        let ir = self.ir;
+        let owner = self.current;
         self.block_positions.extend(region.blocks(ir).zip(0..));
         let blocks = region.blocks(ir).map(|block| self.block(block)).collect();
         self.current = owner;

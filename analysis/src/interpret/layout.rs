@@ -75,7 +75,9 @@ impl Layout {
     pub(super) fn slice(&self, offsets: &[i64], sizes: &[i64], steps: &[i64]) -> Option<Self> {
         let mut slice = Self { offset: self.offset, sizes: sizes.into(), strides: Dims::new() };
         for (dim, (&bound, &stride)) in self.sizes.iter().zip(&self.strides).enumerate() {
-            let (first, size, step) = (offsets[dim], sizes[dim], steps[dim]);
+            let first = offsets[dim];
+            let size = sizes[dim];
+            let step = steps[dim];
             let last = size.checked_sub(1)?.checked_mul(step)?.checked_add(first)?;
             if size < 0 || (!sizes.contains(&0) && ![first, last].iter().all(|end| (0..bound).contains(end))) {
                 return None;

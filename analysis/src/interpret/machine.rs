@@ -204,9 +204,9 @@ impl<'ir> Machine<'ir> {
     /// A value of type `ty` that the running op leaves undefined, element by element if it has a static shape.
     pub(super) fn undefined(&mut self, ty: Type) -> Outcome<Datum> {
         let undefined = Datum::Undefined(self.current);
-        match static_sizes(self.ir, ty).filter(|_| !ty.is_memref(self.ir)) {
-            Some(sizes) => self.filled(&sizes, undefined).map(Tensor::into_datum),
-            None => Ok(undefined),
+        match static_sizes(self.ir, ty) {
+            Some(sizes) if !ty.is_memref(self.ir) => self.filled(&sizes, undefined).map(Tensor::into_datum),
+            _ => Ok(undefined),
         }
     }
 

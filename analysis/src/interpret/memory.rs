@@ -105,7 +105,7 @@ impl Memory {
 
 /// The bytes that an element of a memref takes in compiled code. Anything but numbers counts as a pointer.
 fn element_size(cx: &Context, element: Type) -> u64 {
-    let lanes = element.element_count(cx).filter(|_| element.is_vector(cx));
+    let lanes = if element.is_vector(cx) { element.element_count(cx) } else { None };
     let bytes = lanes.map_or(element, |_| element.element_or_self(cx)).byte_size(cx).unwrap_or(8) as u64;
     bytes.next_power_of_two().saturating_mul(lanes.unwrap_or(1) as u64)
 }
@@ -113,13 +113,15 @@ fn element_size(cx: &Context, element: Type) -> u64 {
 impl Machine<'_> {
     /// A new buffer for a memref of type `ty`, made by the running op. It honours the type's static strides.
     pub(super) fn allocate(&mut self, home: Home, ty: Type, sizes: &[i64]) -> Outcome<MemRef> {
-        let (mut layout, mut cells) = (Layout::row_major(sizes), self.reserve(sizes)?);
+        let mut layout = Layout::row_major(sizes);
+        let mut cells = self.reserve(sizes)?;
         if let Some((strides, offset)) = ty.layout(self.ir).and_then(|_| ty.strides_and_offset(self.ir)) {
             let end;
             (layout, end) = Layout::strided(sizes, &strides, offset);
             cells = self.reserve(&[end])?;
         }
-        let (buffer, memory) = (BufferId(self.memory.buffers.len()), &mut self.memory);
+        let buffer = BufferId(self.memory.buffers.len());
+        let memory = &mut self.memory;
         let cell_size = element_size(self.ir, ty.element_or_self(self.ir)).min(u32::MAX.into());
         let contents = vec![Datum::Undefined(self.current); cells];
         memory.buffers.push(Buffer { cells: contents, cell_size, home, origin: self.current, released_by: None });
@@ -147,7 +149,8 @@ impl Machine<'_> {
 
     /// Runs `body`, then ends the stack buffers that it allocated.
     pub(super) fn in_allocation_scope(&mut self, body: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        let (height, scope) = (self.memory.stack.len(), self.current);
+        let height = self.memory.stack.len();
+        let scope = self.current;
         body(self)?;
         self.memory.stack.split_off(height).into_iter().for_each(|buffer| self.memory.release(buffer, scope));
         Ok(())
@@ -274,7 +277,8 @@ impl Machine<'_> {
 
     pub(super) fn copy(&mut self, source: &MemRef, target: &MemRef) -> Outcome {
         if source.sizes() != target.sizes() {
-            let (from, to) = (source.sizes(), target.sizes());
+            let from = source.sizes();
+            let to = target.sizes();
             return Err(
                 self.misuse(target.buffer, format_args!("copies a memref of size {from:?} to one of size {to:?}"))
             );

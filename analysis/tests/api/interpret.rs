@@ -237,7 +237,8 @@ impl ScalarProgram {
         if self.random.bool() {
             ty = self.types[self.types.len() - 1];
         }
-        let (a, b) = (self.value(ty), self.value(ty));
+        let a = self.value(ty);
+        let b = self.value(ty);
         match (self.random.u8(..8), ty) {
             (0, _) => {
                 let condition = self.value("i1");
@@ -279,9 +280,11 @@ impl ScalarProgram {
 
 #[test]
 fn scalar_rewrites_keep_every_bit() {
-    let (cx, mut compared) = (context(), 0);
+    let cx = context();
+    let mut compared = 0;
     for seed in seeds(200) {
-        let (text, mut random) = (ScalarProgram::text(seed), Rng::with_seed(seed));
+        let text = ScalarProgram::text(seed);
+        let mut random = Rng::with_seed(seed);
         let [(original, module), (mut rewritten, new_module)] = [(); 2].map(|()| filetest::parse(&cx, &text));
         rewritten.rewrite_greedily(new_module, |builder, op| op.canonicalize(builder));
         rewritten.verify(new_module).unwrap();

@@ -60,7 +60,7 @@ fn assert_same_behavior(ir: &Ir, module: Op, passes: &str, behaviors: &[Behavior
     // The interpreter relies on valid IR.
     filetest::assert_valid(ir, module);
     let interpreter = Interpreter::new(ir, module);
-    let tolerance = if passes.contains("fast-math") { Tolerance::Reordered } else { Tolerance::Exact };
+    let tolerance = if xtask::fuzz::relaxes_floats(passes) { Tolerance::Reordered } else { Tolerance::Exact };
     for behavior in behaviors {
         let name = behavior.function();
         match behavior.compare_within(&interpreter, tolerance) {

@@ -6,6 +6,7 @@ use tessir_analysis::interpret::Interpreter;
 use tessir_ir_core::Context;
 use tessir_ir_core::pass::Log;
 use xtask::filetest::{parse, print, render};
+use xtask::fuzz::relaxes_floats;
 use xtask::programs::{Family, are_default_seeds, seeds};
 
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries}";
@@ -89,11 +90,12 @@ impl Program {
 }
 
 fn every_pass() -> Vec<&'static str> {
-    tessir_transforms::passes().iter().map(|pass| pass.flag()).chain(VARIANTS.iter().copied()).collect()
+    let flags = tessir_transforms::passes().into_iter().map(|pass| pass.flag());
+    flags.filter(|flag| !relaxes_floats(flag)).chain(VARIANTS.iter().copied()).collect()
 }
 
 /// Each program gets one pass in this many, and the next program of its family the next ones.
-const TURNS: usize = 8;
+const TURNS: usize = 16;
 
 #[test]
 fn each_pass_alone_keeps_what_programs_compute_at_each_level() {

@@ -12,7 +12,7 @@ use std::io;
 use fastrand::Rng;
 pub use passes::Pass;
 use trial::Program;
-pub use trial::{Failure, PIPELINE, Symptom, Tools, Trial};
+pub use trial::{Failure, PIPELINE, Symptom, Tools, Trial, relaxes_floats};
 
 use crate::process::{Ending, pipe};
 use crate::programs::Family;

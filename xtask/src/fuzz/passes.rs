@@ -7,8 +7,8 @@ use fastrand::Rng;
 
 use crate::process::pipe;
 
-/// With these a user allows other results, vouches for the program, or asks for a test's behaviour.
-const WAIVERS: [&str; 4] = ["fast-math", "assume-", "noalias", "test-"];
+/// Options with these words in their names vouch for the program, or ask for more output. They are never set.
+const LEFT_ALONE: [&str; 4] = ["assume-", "noalias", "test-", "time-"];
 
 /// What is tried for an option that is neither a flag nor a choice.
 const NUMBERS: [&str; 8] = ["0", "1", "2", "3", "4", "8", "16", "128"];
@@ -38,7 +38,7 @@ impl Pass {
             } else if let Some(pass) = passes.last_mut()
                 && let Some((name, default)) = line.split_once('=')
                 && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
-                && !WAIVERS.iter().any(|waiver| name.contains(waiver))
+                && !LEFT_ALONE.iter().any(|word| name.contains(word))
             {
                 pass.options.push(PassOption { name: name.into(), values: values(opt, &pass.flag, name, default)? });
             }

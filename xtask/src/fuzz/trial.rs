@@ -15,6 +15,11 @@ const ALLOCATING: [&str; 3] = ["bufferize", "out-params", "expand-realloc"];
 /// After these nothing may leak.
 const FREEING: [&str; 2] = ["--buffer-deallocation-pipeline", PIPELINE];
 
+/// Whether passes that are spelled like this may round floats differently.
+pub fn relaxes_floats(passes: &str) -> bool {
+    passes.contains("fast-math") || passes.contains("relax-float-math")
+}
+
 /// The commands under test.
 #[derive(Clone, Debug)]
 pub struct Tools {
@@ -31,6 +36,15 @@ pub(super) struct Program {
     printed: String,
     /// It leaks, or holds allocations that are yet to be given frees, on a path that need not have run.
     may_leak: bool,
+    precision: Precision,
+}
+
+/// How much of a program's output must stay the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Precision {
+    Exact,
+    /// It prints the bits of floats that may be rounded differently, so only the number of lines counts.
+    Relaxed,
 }
 
 /// What is done to a program.
@@ -107,7 +121,7 @@ impl Tools {
         if finished.ending != Ending::Success && !leaks {
             return Ok(Err(Failure::of(&finished, Symptom::Fault)));
         }
-        Ok(Ok(Program { text, printed: finished.output, may_leak: leaks }))
+        Ok(Ok(Program { text, printed: finished.output, may_leak: leaks, precision: Precision::Exact }))
     }
 
     /// The program after `trial`, or what went wrong.
@@ -129,19 +143,22 @@ impl Tools {
             return Ok(Ok(before.clone()));
         }
         let may_leak = !must_free && (before.may_leak || ALLOCATING.iter().any(|word| flag.contains(word)));
+        let has_floats = ["f16", "f32", "f64"].iter().any(|ty| before.text.contains(ty));
+        let precision = if has_floats && relaxes_floats(flag) { Precision::Relaxed } else { before.precision };
         Ok(self.interpret(finished.output)?.and_then(|after| {
-            require_same_output(&before.printed, &after.printed)?;
+            precision.require_same_output(&before.printed, &after.printed)?;
             if after.may_leak && !may_leak {
                 return Err(Failure { symptom: Symptom::Leak, detail: "a buffer is never freed".into() });
             }
-            Ok(Program { may_leak, ..after })
+            Ok(Program { may_leak, precision, ..after })
         }))
     }
 
     fn judge_backend(&self, program: &Program, name: &str) -> io::Result<Verdict> {
         let finished = pipe(&self.run, &[&format!("--backend={name}")], &program.text)?;
         if finished.ending == Ending::Success {
-            return Ok(require_same_output(&program.printed, &finished.output).map(|()| program.clone()));
+            let outcome = program.precision.require_same_output(&program.printed, &finished.output);
+            return Ok(outcome.map(|()| program.clone()));
         }
         // A back end runs the pipeline first, and is not to blame for what that refuses.
         let is_refused = pipe(&self.opt, &[PIPELINE], &program.text)?.ending == Ending::Refusal;
@@ -149,11 +166,17 @@ impl Tools {
     }
 }
 
-fn require_same_output(before: &str, after: &str) -> Result<(), Failure> {
-    let lines = |text| str::lines(text).chain(["nothing"]);
-    let Some((number, (old, new))) = (1..).zip(lines(before).zip(lines(after))).find(|(_, (old, new))| old != new)
-    else {
-        return Ok(());
-    };
-    Err(Failure { symptom: Symptom::WrongOutput, detail: format!("printed line {number} was {old}, and is now {new}") })
+impl Precision {
+    fn require_same_output(self, before: &str, after: &str) -> Result<(), Failure> {
+        let lines = |text| str::lines(text).map(Some).chain([None]);
+        let differ = |old: Option<&str>, new: Option<&str>| match self {
+            Self::Exact => old != new,
+            Self::Relaxed => old.is_some() != new.is_some(),
+        };
+        let mut pairs = (1..).zip(lines(before).zip(lines(after)));
+        let Some((number, (old, new))) = pairs.find(|&(_, (old, new))| differ(old, new)) else { return Ok(()) };
+        let [old, new] = [old, new].map(|line| line.unwrap_or("nothing"));
+        let detail = format!("printed line {number} was {old}, and is now {new}");
+        Err(Failure { symptom: Symptom::WrongOutput, detail })
+    }
 }

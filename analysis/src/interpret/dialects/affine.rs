@@ -43,7 +43,8 @@ impl Formulas {
     fn new(c: &mut Compiler, applied: &AppliedMap) -> Self {
         let ir = c.ir();
         let (dims, symbols) = applied.dims_and_symbols(ir);
-        let (dims, symbols) = (c.slots(dims), c.slots(symbols));
+        let dims = c.slots(dims);
+        let symbols = c.slots(symbols);
         let term = |&(atom, coefficient): &(AffineExpr, i64)| match atom.kind(ir) {
             ExprKind::Dim(position) => Some((dims[position as usize], coefficient)),
             ExprKind::Symbol(position) => Some((symbols[position as usize], coefficient)),
@@ -51,7 +52,10 @@ impl Formulas {
         };
         let linear = |expr: AffineExpr| {
             // Simplifying a division assumes that nothing overflows, which a run must not.
-            let form = expr.linear_form(ir).filter(|_| !has_division(ir, expr))?;
+            if has_division(ir, expr) {
+                return None;
+            }
+            let form = expr.linear_form(ir)?;
             Some(Formula::Linear(form.constant(), form.terms().iter().map(term).collect::<Option<_>>()?))
         };
         let results = applied.results(ir).iter().map(|&expr| linear(expr).unwrap_or(Formula::General(expr))).collect();
@@ -94,7 +98,8 @@ fn has_division(cx: &Context, expr: AffineExpr) -> bool {
 
 /// An op whose results are those of a map.
 fn applying<'ir>(c: &mut Compiler<'ir>, applied: impl FnOnce(&Ir) -> AppliedMap) -> Compiled<'ir> {
-    let (formulas, results) = (Formulas::new(c, &applied(c.ir())), c.results());
+    let formulas = Formulas::new(c, &applied(c.ir()));
+    let results = c.results();
     Ok(Step::new(move |m| {
         results.iter().zip(formulas.get(m)?).for_each(|(&result, value)| m.set(result, Datum::index(value)));
         Ok(())
@@ -113,8 +118,12 @@ fn max<'ir>(c: &mut Compiler<'ir>, op: Max) -> Compiled<'ir> {
 
 fn for_loop<'ir>(c: &mut Compiler<'ir>, op: For) -> Compiled<'ir> {
     let ir = c.ir();
-    let (lower, upper, step) = (Formulas::new(c, &op.lower(ir)), Formulas::new(c, &op.upper(ir)), op.step(ir));
-    let (inits, results, body) = (c.slots(op.inits(ir)), c.results(), c.region(op.regions(ir)[0]));
+    let lower = Formulas::new(c, &op.lower(ir));
+    let upper = Formulas::new(c, &op.upper(ir));
+    let step = op.step(ir);
+    let inits = c.slots(op.inits(ir));
+    let results = c.results();
+    let body = c.region(op.regions(ir)[0]);
     Ok(Step::new(move |m| {
         let mut values = Vec::new();
         m.take_all(&inits, &mut values);
@@ -129,7 +138,10 @@ fn for_loop<'ir>(c: &mut Compiler<'ir>, op: For) -> Compiled<'ir> {
 
 fn parallel<'ir>(c: &mut Compiler<'ir>, op: Parallel) -> Compiled<'ir> {
     let ir = c.ir();
-    let (ranges, steps, results, body) = (op.ranges(ir), op.steps(ir), c.results(), c.region(op.regions(ir)[0]));
+    let ranges = op.ranges(ir);
+    let steps = op.steps(ir);
+    let results = c.results();
+    let body = c.region(op.regions(ir)[0]);
     let bounds: Vec<_> =
         ranges.iter().map(|range| (Formulas::new(c, &range.lower), Formulas::new(c, &range.upper))).collect();
     let reductions = op.reductions(ir).into_iter().zip(op.reduced(ir));
@@ -153,7 +165,8 @@ fn parallel<'ir>(c: &mut Compiler<'ir>, op: Parallel) -> Compiled<'ir> {
 
 fn conditional<'ir>(c: &mut Compiler<'ir>, op: If) -> Compiled<'ir> {
     let ir = c.ir();
-    let (formulas, constraints) = (Formulas::new(c, &op.exprs(ir)), op.condition(ir).constraints(ir));
+    let formulas = Formulas::new(c, &op.exprs(ir));
+    let constraints = op.condition(ir).constraints(ir);
     choosing(c, *op, move |m| {
         Ok(usize::from(!constraints.iter().zip(formulas.get(m)?).all(|(it, value)| it.holds_for(value))))
     })
@@ -162,8 +175,9 @@ fn conditional<'ir>(c: &mut Compiler<'ir>, op: If) -> Compiled<'ir> {
 fn access<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
     let ir = c.ir();
     let access = AccessOp::cast(ir, op).ok_or_else(|| c.unsupported("it is no affine access"))?;
-    let (memref, value, subscripts) =
-        (c.slot(access.memref(ir)), c.slot(access.value(ir)), Formulas::new(c, &access.subscripts(ir)));
+    let memref = c.slot(access.memref(ir));
+    let value = c.slot(access.value(ir));
+    let subscripts = Formulas::new(c, &access.subscripts(ir));
     let vector = access.vector_type(ir).map(|ty| vector::Access::plain(c, access.memref(ir), ty));
     Ok(match (vector, op.results(ir).is_empty()) {
         (None, false) => Step::computing(value, move |m| m.element(m.get(memref), &subscripts.get(m)?)),

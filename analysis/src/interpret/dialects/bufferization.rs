@@ -27,7 +27,9 @@ fn alloc_tensor<'ir>(c: &mut Compiler<'ir>, op: AllocTensor) -> Compiled<'ir> {
 }
 
 fn materialize<'ir>(c: &mut Compiler<'ir>, op: MaterializeInDestination) -> Compiled<'ir> {
-    let (source, dest, results) = (c.slot(op.source(c.ir())), c.slot(op.dest(c.ir())), c.results());
+    let source = c.slot(op.source(c.ir()));
+    let dest = c.slot(op.dest(c.ir()));
+    let results = c.results();
     Ok(Step::new(move |m| {
         m.require_sizes(m.sizes(source)?, m.sizes(dest)?)?;
         match (m.take(source), m.take(dest)) {
@@ -45,7 +47,8 @@ fn to_tensor<'ir>(c: &mut Compiler<'ir>, _: Op) -> Compiled<'ir> {
 
 fn to_buffer<'ir>(c: &mut Compiler<'ir>, op: ToBuffer) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, ty) = (c.operands()[0], op.result(ir).ty(ir));
+    let source = c.operands()[0];
+    let ty = op.result(ir).ty(ir);
     let home = if op.is_read_only(ir) { Home::Constant } else { Home::Static };
     Ok(Step::computing(c.result(), move |m| {
         let contents = m.take_tensor(source)?;
@@ -54,7 +57,8 @@ fn to_buffer<'ir>(c: &mut Compiler<'ir>, op: ToBuffer) -> Compiled<'ir> {
 }
 
 fn clone<'ir>(c: &mut Compiler<'ir>, op: Clone) -> Compiled<'ir> {
-    let (input, ty) = (c.operands()[0], op.output(c.ir()).ty(c.ir()));
+    let input = c.operands()[0];
+    let ty = op.output(c.ir()).ty(c.ir());
     Ok(Step::computing(c.result(), move |m| {
         let original = m.memref(input)?.clone();
         let copy = m.allocate(Home::Heap, ty, original.sizes())?;
@@ -64,8 +68,9 @@ fn clone<'ir>(c: &mut Compiler<'ir>, op: Clone) -> Compiled<'ir> {
 
 fn dealloc<'ir>(c: &mut Compiler<'ir>, op: Dealloc) -> Compiled<'ir> {
     let ir = c.ir();
-    let (memrefs, conditions, retained) =
-        (c.slots(op.memrefs(ir)), c.slots(op.conditions(ir)), c.slots(op.retained(ir)));
+    let memrefs = c.slots(op.memrefs(ir));
+    let conditions = c.slots(op.conditions(ir));
+    let retained = c.slots(op.retained(ir));
     let results = c.results();
     Ok(Step::new(move |m| {
         let retained: Vec<_> = retained.iter().map(|&it| Ok(m.memref(it)?.buffer)).collect::<Outcome<_>>()?;

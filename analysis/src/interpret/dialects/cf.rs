@@ -14,7 +14,8 @@ models! {
 }
 
 fn assert<'ir>(c: &mut Compiler<'ir>, assert: Assert) -> Compiled<'ir> {
-    let (condition, message) = (c.operands()[0], String::from_utf8_lossy(assert.message(c.ir())));
+    let condition = c.operands()[0];
+    let message = String::from_utf8_lossy(assert.message(c.ir()));
     Ok(Step::new(move |m| if m.is_true(condition)? { Ok(()) } else { Err(m.fault(format_args!("failed: {message}"))) }))
 }
 
@@ -24,14 +25,17 @@ fn br<'ir>(c: &mut Compiler<'ir>, br: Br) -> Compiled<'ir> {
 }
 
 fn cond_br<'ir>(c: &mut Compiler<'ir>, br: CondBr) -> Compiled<'ir> {
-    let (ir, condition) = (c.ir(), c.operands()[0]);
+    let ir = c.ir();
+    let condition = c.operands()[0];
     let edges = [(br.on_false(ir), br.false_arguments(ir)), (br.on_true(ir), br.true_arguments(ir))];
     Ok(Step::branching(c, *br, edges, move |m| m.is_true(condition).map(usize::from)))
 }
 
 fn switch<'ir>(c: &mut Compiler<'ir>, switch: Switch) -> Compiled<'ir> {
-    let (ir, flag) = (c.ir(), c.operands()[0]);
-    let (mut edges, mut cases) = (vec![(switch.default(ir), switch.default_arguments(ir))], HashMap::new());
+    let ir = c.ir();
+    let flag = c.operands()[0];
+    let mut edges = vec![(switch.default(ir), switch.default_arguments(ir))];
+    let mut cases = HashMap::new();
     for (value, block, arguments) in switch.cases(ir) {
         cases.entry(value).or_insert(edges.len());
         edges.push((block, arguments));

@@ -17,9 +17,11 @@ fn calling<'ir>(
     arguments: &[Value],
     callee: impl Fn(&Machine) -> Outcome<Op> + 'ir,
 ) -> Compiled<'ir> {
-    let (arguments, results) = (c.slots(arguments), c.results());
+    let arguments = c.slots(arguments);
+    let results = c.results();
     Ok(Step::new(move |m| {
-        let (callee, mut values) = (callee(m)?, Vec::new());
+        let callee = callee(m)?;
+        let mut values = Vec::new();
         m.take_all(&arguments, &mut values);
         m.call(callee, &mut values).map(|()| m.set_all(&results, &mut values))
     }))

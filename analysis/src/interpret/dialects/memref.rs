@@ -41,7 +41,8 @@ models! {
 }
 
 fn allocation<'ir>(c: &mut Compiler<'ir>, home: Home, result: Value, dynamic_sizes: &[Value]) -> Compiled<'ir> {
-    let (sizes, ty) = (Numbers::sizes(c, result, dynamic_sizes), result.ty(c.ir()));
+    let sizes = Numbers::sizes(c, result, dynamic_sizes);
+    let ty = result.ty(c.ir());
     Ok(Step::computing(c.result(), move |m| m.allocate(home, ty, &sizes.get(m)?).map(MemRef::into_datum)))
 }
 
@@ -54,16 +55,19 @@ fn alloca<'ir>(c: &mut Compiler<'ir>, alloca: Alloca) -> Compiled<'ir> {
 }
 
 fn alloca_scope<'ir>(c: &mut Compiler<'ir>, scope: Op) -> Compiled<'ir> {
-    let (body, results) = (c.region(scope.regions(c.ir())[0]), c.results());
+    let body = c.region(scope.regions(c.ir())[0]);
+    let results = c.results();
     Ok(Step::new(move |m| m.in_allocation_scope(|m| body.run_into(m, &results))))
 }
 
 fn realloc<'ir>(c: &mut Compiler<'ir>, op: Realloc) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, ty) = (c.slot(op.source(ir)), op.result(ir).ty(ir));
+    let source = c.slot(op.source(ir));
+    let ty = op.result(ir).ty(ir);
     let sizes = Numbers::sizes(c, op.result(ir), op.dynamic_size(ir).as_slice());
     Ok(Step::computing(c.result(), move |m| {
-        let (old, new) = (m.memref(source)?.clone(), m.allocate(Home::Heap, ty, &sizes.get(m)?)?);
+        let old = m.memref(source)?.clone();
+        let new = m.allocate(Home::Heap, ty, &sizes.get(m)?)?;
         let kept = Layout::row_major(&[old.sizes()[0].min(new.sizes()[0])]);
         m.copy(&old.with_layout(kept.clone()), &new.with_layout(kept))?;
         m.free(old.buffer).map(|()| new.into_datum())
@@ -86,7 +90,8 @@ fn get_global<'ir>(c: &mut Compiler<'ir>, op: GetGlobal) -> Compiled<'ir> {
         }
         // Notes about the buffer should point at the global.
         m.current = *global;
-        let (home, ty) = (if global.is_constant(ir) { Home::Constant } else { Home::Static }, global.ty(ir));
+        let home = if global.is_constant(ir) { Home::Constant } else { Home::Static };
+        let ty = global.ty(ir);
         let buffer = match (initial != Attr::UNIT).then(|| m.constant(initial)).transpose()? {
             Some(Datum::Tensor(contents)) => m.allocate_from(home, ty, &contents)?,
             _ => m.allocate(home, ty, &static_sizes(ir, ty).unwrap_or_default())?,
@@ -97,12 +102,15 @@ fn get_global<'ir>(c: &mut Compiler<'ir>, op: GetGlobal) -> Compiled<'ir> {
 
 fn store<'ir>(c: &mut Compiler<'ir>, store: Store) -> Compiled<'ir> {
     let ir = c.ir();
-    let (value, memref, indices) = (c.slot(store.value(ir)), c.slot(store.memref(ir)), c.slots(store.indices(ir)));
+    let value = c.slot(store.value(ir));
+    let memref = c.slot(store.memref(ir));
+    let indices = c.slots(store.indices(ir));
     Ok(Step::new(move |m| m.store(memref, &m.indices(&indices)?, m.get(value).clone())))
 }
 
 fn copy<'ir>(c: &mut Compiler<'ir>, copy: Copy) -> Compiled<'ir> {
-    let (source, target) = (c.slot(copy.source(c.ir())), c.slot(copy.target(c.ir())));
+    let source = c.slot(copy.source(c.ir()));
+    let target = c.slot(copy.target(c.ir()));
     Ok(Step::new(move |m| m.copy(&m.memref(source)?.clone(), &m.memref(target)?.clone())))
 }
 
@@ -112,7 +120,8 @@ fn updating<'ir>(
     (memref, indices): (Value, &[Value]),
     update: impl Fn(&mut Machine<'ir>, &Datum) -> Outcome<Datum> + 'ir,
 ) -> Compiled<'ir> {
-    let (memref, indices) = (c.slot(memref), c.slots(indices));
+    let memref = c.slot(memref);
+    let indices = c.slots(indices);
     Ok(Step::computing(c.result(), move |m| {
         let indices = m.indices(&indices)?;
         let old = m.element(m.get(memref), &indices)?;
@@ -123,7 +132,8 @@ fn updating<'ir>(
 
 fn atomic_rmw<'ir>(c: &mut Compiler<'ir>, op: AtomicRmw) -> Compiled<'ir> {
     let ir = c.ir();
-    let (value, combine) = (c.slot(op.value(ir)), super::scalar::combiner(op.kind(ir)));
+    let value = c.slot(op.value(ir));
+    let combine = super::scalar::combiner(op.kind(ir));
     updating(c, (op.memref(ir), op.indices(ir)), move |m, old| combine(m, old, m.get(value)))
 }
 
@@ -148,14 +158,17 @@ impl Machine<'_> {
 pub(super) const STRIDED_TRANSFER: &str = "MLIR does not define which side of a strided transfer is strided";
 
 fn dma_start<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
-    let (ir, parts) = (c.ir(), c.operands());
+    let ir = c.ir();
+    let parts = c.operands();
     let after = |memref: usize| memref + 1 + op.operands(ir)[memref].ty(ir).rank(ir).unwrap_or(0);
-    let (target, count) = (after(0), after(after(0)));
+    let target = after(0);
+    let count = after(after(0));
     if after(count + 1) < parts.len() {
         return Err(c.unsupported(STRIDED_TRANSFER));
     }
     Ok(Step::new(move |m| {
-        let (from, to) = (m.indices(&parts[1..target])?, m.indices(&parts[target + 1..count])?);
+        let from = m.indices(&parts[1..target])?;
+        let to = m.indices(&parts[target + 1..count])?;
         m.transfer((parts[0], &from), (parts[target], &to), m.index(parts[count])?)
     }))
 }
@@ -167,7 +180,8 @@ fn pointer<'ir>(c: &mut Compiler<'ir>, _: Op) -> Compiled<'ir> {
 }
 
 fn metadata<'ir>(c: &mut Compiler<'ir>, _: Op) -> Compiled<'ir> {
-    let (source, results) = (c.operands()[0], c.results());
+    let source = c.operands()[0];
+    let results = c.results();
     Ok(Step::new(move |m| {
         let memref = m.memref(source)?;
         let Layout { offset, sizes, strides } = memref.layout.clone();
@@ -186,14 +200,16 @@ fn viewing<'ir>(
     op: Op,
     derive: impl Fn(&mut Machine<'ir>, &Layout) -> Outcome<Layout> + 'ir,
 ) -> Compiled<'ir> {
-    let (source, ty) = (c.operands()[0], op.results(c.ir())[0].ty(c.ir()));
+    let source = c.operands()[0];
+    let ty = op.results(c.ir())[0].ty(c.ir());
     let promised = ty.strides_and_offset(c.ir());
     Ok(Step::computing(c.result(), move |m| {
         let memref = m.memref(source)?.clone();
         let layout = derive(m, &memref.layout)?;
         m.require_shape(&layout.sizes, ty)?;
         if promised.as_ref().is_some_and(|(strides, offset)| !keeps_promise(&layout, strides, *offset)) {
-            let (Layout { offset, strides, .. }, ty) = (&layout, ty.to_text(m.ir));
+            let Layout { offset, strides, .. } = &layout;
+            let ty = ty.to_text(m.ir);
             return Err(
                 m.misuse(memref.buffer, format_args!("gives strides {strides:?} and offset {offset} the type '{ty}'"))
             );
@@ -215,7 +231,8 @@ fn cast<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
 }
 
 fn subview<'ir>(c: &mut Compiler<'ir>, op: SubView) -> Compiled<'ir> {
-    let (window, dropped) = (Window::new(c, *op), op.dropped_dims(c.ir()));
+    let window = Window::new(c, *op);
+    let dropped = op.dropped_dims(c.ir());
     viewing(c, *op, move |m, whole| Ok(window.within(m, whole)?.without(&dropped)))
 }
 
@@ -245,7 +262,8 @@ fn expanded(collapsed: &Layout, groups: &Reassociation, sizes: &[i64]) -> Layout
 }
 
 fn expand_shape<'ir>(c: &mut Compiler<'ir>, op: ExpandShape) -> Compiled<'ir> {
-    let (groups, sizes) = (op.reassociation(c.ir()), Numbers::of(c, &op.sizes(c.ir())));
+    let groups = op.reassociation(c.ir());
+    let sizes = Numbers::of(c, &op.sizes(c.ir()));
     viewing(c, *op, move |m, collapsed| {
         let sizes = sizes.get(m)?;
         m.require_sizes(&collapsed.sizes, &collapsed_sizes(&groups, &sizes))?;
@@ -266,7 +284,8 @@ fn collapse_shape<'ir>(c: &mut Compiler<'ir>, op: CollapseShape) -> Compiled<'ir
 }
 
 fn reshape<'ir>(c: &mut Compiler<'ir>, op: Reshape) -> Compiled<'ir> {
-    let (shape, ty) = (c.slot(op.shape(c.ir())), op.result(c.ir()).ty(c.ir()));
+    let shape = c.slot(op.shape(c.ir()));
+    let ty = op.result(c.ir()).ty(c.ir());
     viewing(c, *op, move |m, layout| {
         let list = m.read(&m.memref(shape)?.clone())?;
         Ok(Layout {
@@ -278,14 +297,20 @@ fn reshape<'ir>(c: &mut Compiler<'ir>, op: Reshape) -> Compiled<'ir> {
 
 fn view<'ir>(c: &mut Compiler<'ir>, op: View) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, shift, ty) = (c.slot(op.source(ir)), c.slot(op.byte_shift(ir)), op.result(ir).ty(ir));
-    let (sizes, element) = (Numbers::sizes(c, op.result(ir), op.dynamic_sizes(ir)), ty.element_or_self(ir));
+    let source = c.slot(op.source(ir));
+    let shift = c.slot(op.byte_shift(ir));
+    let ty = op.result(ir).ty(ir);
+    let sizes = Numbers::sizes(c, op.result(ir), op.dynamic_sizes(ir));
+    let element = ty.element_or_self(ir);
     let bits = element.bit_width(ir).ok_or_else(|| c.unsupported("the elements are not numbers"))?;
     let element_size = i64::from(bits.div_ceil(8).next_power_of_two());
     Ok(Step::computing(c.result(), move |m| {
-        let (bytes, shift, layout) = (m.memref(source)?, m.index(shift)?, Layout::row_major(&sizes.get(m)?));
+        let bytes = m.memref(source)?;
+        let shift = m.index(shift)?;
+        let layout = Layout::row_major(&sizes.get(m)?);
         m.require_shape(&layout.sizes, ty)?;
-        let (length, available) = (layout.count().saturating_mul(element_size), bytes.sizes()[0]);
+        let length = layout.count().saturating_mul(element_size);
+        let available = bytes.sizes()[0];
         if shift < 0 || shift.saturating_add(length) > available {
             return Err(
                 m.misuse(bytes.buffer, format_args!("is out of bounds: {length} bytes at {shift} of {available}"))

@@ -72,7 +72,8 @@ fn nothing<'ir>(_: &mut Compiler<'ir>, _: Op) -> Compiled<'ir> {
 
 /// An op whose results are its operands.
 fn forward<'ir>(c: &mut Compiler<'ir>, _: Op) -> Compiled<'ir> {
-    let (operands, results) = (c.operands(), c.results());
+    let operands = c.operands();
+    let results = c.results();
     Ok(Step::new(move |m| {
         operands.iter().zip(&results).for_each(|(&operand, &result)| m.set(result, m.get(operand).clone()));
         Ok(())

@@ -26,10 +26,14 @@ const BAD_STEP: &str = "has a step that is not positive";
 fn for_loop<'ir>(c: &mut Compiler<'ir>, op: For) -> Compiled<'ir> {
     let ir = c.ir();
     let [lower, upper, step] = [op.lower(ir), op.upper(ir), op.step(ir)].map(|bound| c.slot(bound));
-    let (inits, results, body) = (c.slots(op.inits(ir)), c.results(), c.region(op.regions(ir)[0]));
+    let inits = c.slots(op.inits(ir));
+    let results = c.results();
+    let body = c.region(op.regions(ir)[0]);
     let is_below = if op.is_unsigned(ir) { IntPredicate::Ult } else { IntPredicate::Slt };
     Ok(Step::new(move |m| {
-        let (mut counter, upper, step) = (m.int(lower)?.clone(), m.int(upper)?.clone(), m.int(step)?.clone());
+        let mut counter = m.int(lower)?.clone();
+        let upper = m.int(upper)?.clone();
+        let step = m.int(step)?.clone();
         let mut values = Vec::new();
         m.take_all(&inits, &mut values);
         let mut runs = is_below.holds(&counter, &upper);
@@ -49,7 +53,9 @@ fn for_loop<'ir>(c: &mut Compiler<'ir>, op: For) -> Compiled<'ir> {
 }
 
 fn while_loop<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
-    let (inits, results, regions) = (c.operands(), c.results(), c.regions(op));
+    let inits = c.operands();
+    let results = c.results();
+    let regions = c.regions(op);
     Ok(Step::new(move |m| {
         let mut values = Vec::new();
         m.take_all(&inits, &mut values);
@@ -70,7 +76,8 @@ pub(super) fn choosing<'ir>(
     op: Op,
     choose: impl Fn(&Machine) -> Outcome<usize> + 'ir,
 ) -> Compiled<'ir> {
-    let (regions, results) = (c.regions(op), c.results());
+    let regions = c.regions(op);
+    let results = c.results();
     Ok(Step::new(move |m| regions[choose(m)?].run_into(m, &results)))
 }
 
@@ -80,7 +87,8 @@ fn conditional<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
 }
 
 fn index_switch<'ir>(c: &mut Compiler<'ir>, op: IndexSwitch) -> Compiled<'ir> {
-    let (selector, cases) = (c.operands()[0], op.cases(c.ir()).iter().copied().zip(1..).collect::<HashMap<_, _>>());
+    let selector = c.operands()[0];
+    let cases: HashMap<_, _> = op.cases(c.ir()).iter().copied().zip(1..).collect();
     choosing(c, *op, move |m| Ok(cases.get(&m.index(selector)?).copied().unwrap_or(0)))
 }
 
@@ -112,7 +120,9 @@ pub(super) fn for_each_iteration<'ir>(
 fn parallel<'ir>(c: &mut Compiler<'ir>, op: Parallel) -> Compiled<'ir> {
     let ir = c.ir();
     let [lower, upper, steps, inits] = [op.lower(ir), op.upper(ir), op.steps(ir), op.inits(ir)].map(|it| c.slots(it));
-    let (results, body, reductions) = (c.results(), c.region(op.regions(ir)[0]), c.regions(*op.reduce(ir)));
+    let results = c.results();
+    let body = c.region(op.regions(ir)[0]);
+    let reductions = c.regions(*op.reduce(ir));
     Ok(Step::new(move |m| {
         let mut totals = Vec::new();
         m.take_all(&inits, &mut totals);
@@ -133,7 +143,9 @@ fn forall<'ir>(c: &mut Compiler<'ir>, op: Forall) -> Compiled<'ir> {
     let lower = Numbers::new(c, op.static_lower(ir), op.dynamic_lower(ir));
     let upper = Numbers::new(c, op.static_upper(ir), op.dynamic_upper(ir));
     let steps = Numbers::new(c, op.static_steps(ir), op.dynamic_steps(ir));
-    let (inits, results, body) = (c.slots(op.inits(ir)), c.results(), c.region(op.regions(ir)[0]));
+    let inits = c.slots(op.inits(ir));
+    let results = c.results();
+    let body = c.region(op.regions(ir)[0]);
     // An iteration changes a shared tensor in its slot, if the terminator names it.
     let terminator = *op.in_parallel(ir);
     let is_updated = |shared: &Value| shared.users(ir).any(|user| user.parent(ir) == Some(terminator));

@@ -99,7 +99,8 @@ impl Machine<'_> {
 pub(super) fn dim<'ir>(c: &mut Compiler<'ir>, _: Op) -> Compiled<'ir> {
     let operands = c.operands();
     Ok(Step::computing(c.result(), move |m| {
-        let (sizes, dim) = (m.sizes(operands[0])?, m.index(operands[1])?);
+        let sizes = m.sizes(operands[0])?;
+        let dim = m.index(operands[1])?;
         let size = sizes.get(dim as usize).map(|&size| Datum::index(size));
         size.ok_or_else(|| m.fault(format_args!("asks for dimension {dim} of a value of rank {}", sizes.len())))
     }))

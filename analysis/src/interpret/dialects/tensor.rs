@@ -43,12 +43,14 @@ fn empty<'ir>(c: &mut Compiler<'ir>, empty: Empty) -> Compiled<'ir> {
 
 fn splat<'ir>(c: &mut Compiler<'ir>, splat: Splat) -> Compiled<'ir> {
     let ir = c.ir();
-    let (input, sizes) = (c.slot(splat.input(ir)), Numbers::sizes(c, splat.result(ir), splat.dynamic_sizes(ir)));
+    let input = c.slot(splat.input(ir));
+    let sizes = Numbers::sizes(c, splat.result(ir), splat.dynamic_sizes(ir));
     Ok(Step::computing(c.result(), move |m| m.filled(&sizes.get(m)?, m.get(input).clone()).map(Tensor::into_datum)))
 }
 
 fn from_elements<'ir>(c: &mut Compiler<'ir>, op: FromElements) -> Compiled<'ir> {
-    let (operands, sizes) = (c.operands(), Numbers::sizes(c, op.result(c.ir()), &[]));
+    let operands = c.operands();
+    let sizes = Numbers::sizes(c, op.result(c.ir()), &[]);
     Ok(Step::computing(c.result(), move |m| {
         let elements = operands.iter().map(|&operand| m.take(operand)).collect();
         Ok(Tensor { layout: Layout::row_major(&sizes.get(m)?), elements }.into_datum())
@@ -75,7 +77,8 @@ impl<'ir> Machine<'ir> {
     /// The tensor in `dest` with the part that `window` shows replaced by the one in `source`.
     fn with_slice(&mut self, source: Slot, dest: Slot, window: &Window) -> Outcome<Datum> {
         let mut whole = self.take_tensor(dest)?;
-        let (part, source) = (window.within(self, &whole.layout)?, self.tensor(source)?);
+        let part = window.within(self, &whole.layout)?;
+        let source = self.tensor(source)?;
         let without_ones = |sizes: &[i64]| sizes.iter().copied().filter(|&size| size != 1).collect::<Dims>();
         if without_ones(source.sizes()) != without_ones(&part.sizes) {
             self.require_sizes(source.sizes(), &part.sizes)?;
@@ -87,16 +90,22 @@ impl<'ir> Machine<'ir> {
 
 fn generate<'ir>(c: &mut Compiler<'ir>, op: Generate) -> Compiled<'ir> {
     let ir = c.ir();
-    let (sizes, body) = (Numbers::sizes(c, op.result(ir), op.dynamic_sizes(ir)), c.region(op.regions(ir)[0]));
+    let sizes = Numbers::sizes(c, op.result(ir), op.dynamic_sizes(ir));
+    let body = c.region(op.regions(ir)[0]);
     Ok(Step::computing(c.result(), move |m| m.tabulate(&sizes.get(m)?, |m, indices| m.generated(&body, indices))))
 }
 
 fn pad<'ir>(c: &mut Compiler<'ir>, pad: Pad) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, ty, body) = (c.slot(pad.source(ir)), pad.result(ir).ty(ir), c.region(pad.regions(ir)[0]));
-    let (low, high) = (Numbers::of(c, &pad.low_sizes(ir)), Numbers::of(c, &pad.high_sizes(ir)));
+    let source = c.slot(pad.source(ir));
+    let ty = pad.result(ir).ty(ir);
+    let body = c.region(pad.regions(ir)[0]);
+    let low = Numbers::of(c, &pad.low_sizes(ir));
+    let high = Numbers::of(c, &pad.high_sizes(ir));
     Ok(Step::computing(c.result(), move |m| {
-        let (low, high, inner) = (low.get(m)?, high.get(m)?, m.sizes(source)?);
+        let low = low.get(m)?;
+        let high = high.get(m)?;
+        let inner = m.sizes(source)?;
         let sizes: Dims =
             (0..inner.len()).map(|dim| inner[dim].saturating_add(low[dim]).saturating_add(high[dim])).collect();
         m.require_shape(&sizes, ty)?;
@@ -112,7 +121,8 @@ fn pad<'ir>(c: &mut Compiler<'ir>, pad: Pad) -> Compiled<'ir> {
 }
 
 fn concat<'ir>(c: &mut Compiler<'ir>, concat: Concat) -> Compiled<'ir> {
-    let (inputs, dim) = (c.operands(), concat.dimension(c.ir()));
+    let inputs = c.operands();
+    let dim = concat.dimension(c.ir());
     Ok(Step::computing(c.result(), move |m| {
         let mut sizes = Dims::from(m.sizes(inputs[0])?);
         sizes[dim] =
@@ -132,7 +142,9 @@ fn concat<'ir>(c: &mut Compiler<'ir>, concat: Concat) -> Compiled<'ir> {
 
 fn insert<'ir>(c: &mut Compiler<'ir>, insert: Insert) -> Compiled<'ir> {
     let ir = c.ir();
-    let (scalar, dest, indices) = (c.slot(insert.scalar(ir)), c.slot(insert.dest(ir)), c.slots(insert.indices(ir)));
+    let scalar = c.slot(insert.scalar(ir));
+    let dest = c.slot(insert.dest(ir));
+    let indices = c.slots(insert.indices(ir));
     Ok(Step::computing(c.result(), move |m| {
         let mut tensor = m.take_tensor(dest)?;
         let position = m.position_in(&tensor, &m.indices(&indices)?)?;
@@ -142,7 +154,9 @@ fn insert<'ir>(c: &mut Compiler<'ir>, insert: Insert) -> Compiled<'ir> {
 }
 
 fn extract_slice<'ir>(c: &mut Compiler<'ir>, op: ExtractSlice) -> Compiled<'ir> {
-    let (source, window, dropped) = (c.operands()[0], Window::new(c, *op), op.dropped_dims(c.ir()));
+    let source = c.operands()[0];
+    let window = Window::new(c, *op);
+    let dropped = op.dropped_dims(c.ir());
     Ok(Step::computing(c.result(), move |m| {
         let part = window.within(m, &m.tensor(source)?.layout)?.without(&dropped);
         m.reserve(&part.sizes)?;
@@ -151,13 +165,17 @@ fn extract_slice<'ir>(c: &mut Compiler<'ir>, op: ExtractSlice) -> Compiled<'ir> 
 }
 
 fn insert_slice<'ir>(c: &mut Compiler<'ir>, op: InsertSlice) -> Compiled<'ir> {
-    let (source, dest, window) = (c.slot(op.source(c.ir())), c.slot(op.dest(c.ir())), Window::new(c, *op));
+    let source = c.slot(op.source(c.ir()));
+    let dest = c.slot(op.dest(c.ir()));
+    let window = Window::new(c, *op);
     Ok(Step::computing(c.result(), move |m| m.with_slice(source, dest, &window)))
 }
 
 /// Changes the loop's shared tensor in its slot, from which the loop takes it back.
 fn parallel_insert_slice<'ir>(c: &mut Compiler<'ir>, op: ParallelInsertSlice) -> Compiled<'ir> {
-    let (source, dest, window) = (c.slot(op.source(c.ir())), c.slot(op.dest(c.ir())), Window::new(c, *op));
+    let source = c.slot(op.source(c.ir()));
+    let dest = c.slot(op.dest(c.ir()));
+    let window = Window::new(c, *op);
     let taken = if op.source(c.ir()) == op.dest(c.ir()) { dest } else { dest.consumed() };
     Ok(Step::computing(dest, move |m| m.with_slice(source, taken, &window)))
 }
@@ -165,9 +183,11 @@ fn parallel_insert_slice<'ir>(c: &mut Compiler<'ir>, op: ParallelInsertSlice) ->
 /// The slice of `whole` at each of the coordinates that `indices` lists for the dimensions `dims`.
 fn slices_at(m: &Machine, whole: &Layout, dims: &[i64], indices: &Tensor) -> Outcome<Vec<Layout>> {
     let slice = |coordinates: &[Datum]| {
-        let (mut offsets, mut sizes) = (Dims::from_elem(0, whole.sizes.len()), whole.sizes.clone());
+        let mut offsets = Dims::from_elem(0, whole.sizes.len());
+        let mut sizes = whole.sizes.clone();
         for (&dim, coordinate) in dims.iter().zip(coordinates) {
-            (offsets[dim as usize], sizes[dim as usize]) = (m.as_index(coordinate)?, 1);
+            offsets[dim as usize] = m.as_index(coordinate)?;
+            sizes[dim as usize] = 1;
         }
         let outside = || m.fault(format_args!("is out of bounds: index {offsets:?} in size {:?}", whole.sizes));
         whole.slice(&offsets, &sizes, &Dims::from_elem(1, sizes.len())).ok_or_else(outside)
@@ -177,10 +197,13 @@ fn slices_at(m: &Machine, whole: &Layout, dims: &[i64], indices: &Tensor) -> Out
 
 fn gather<'ir>(c: &mut Compiler<'ir>, op: Gather) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, indices, dims, rank) =
-        (c.slot(op.source(ir)), c.slot(op.indices(ir)), op.gather_dims(ir), op.result(ir).ty(ir).rank(ir));
+    let source = c.slot(op.source(ir));
+    let indices = c.slot(op.indices(ir));
+    let dims = op.gather_dims(ir);
+    let rank = op.result(ir).ty(ir).rank(ir);
     Ok(Step::computing(c.result(), move |m| {
-        let (whole, batch) = (m.sizes(source)?, m.sizes(indices)?.split_last().map_or(&[][..], |(_, batch)| batch));
+        let whole = m.sizes(source)?;
+        let batch = m.sizes(indices)?.split_last().map_or(&[][..], |(_, batch)| batch);
         let indexed = (rank == Some(batch.len() + whole.len())).then_some(1);
         let slice =
             whole.iter().zip(0..).filter_map(|(&size, dim)| if dims.contains(&dim) { indexed } else { Some(size) });
@@ -195,11 +218,14 @@ fn gather<'ir>(c: &mut Compiler<'ir>, op: Gather) -> Compiled<'ir> {
 
 fn scatter<'ir>(c: &mut Compiler<'ir>, op: Scatter) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, dest, indices, dims) =
-        (c.slot(op.source(ir)), c.slot(op.dest(ir)), c.slot(op.indices(ir)), op.scatter_dims(ir));
+    let source = c.slot(op.source(ir));
+    let dest = c.slot(op.dest(ir));
+    let indices = c.slot(op.indices(ir));
+    let dims = op.scatter_dims(ir);
     Ok(Step::computing(c.result(), move |m| {
         let mut whole = m.take_tensor(dest)?;
-        let (slices, elements) = (slices_at(m, &whole.layout, dims, m.tensor(indices)?)?, m.tensor(source)?.elements());
+        let slices = slices_at(m, &whole.layout, dims, m.tensor(indices)?)?;
+        let elements = m.tensor(source)?.elements();
         m.require_sizes(&[elements.len() as i64], &[slices.iter().map(Layout::count).sum()])?;
         slices
             .iter()
@@ -210,13 +236,15 @@ fn scatter<'ir>(c: &mut Compiler<'ir>, op: Scatter) -> Compiled<'ir> {
 }
 
 fn cast<'ir>(c: &mut Compiler<'ir>, cast: Cast) -> Compiled<'ir> {
-    let (source, ty) = (c.operands()[0], cast.result(c.ir()).ty(c.ir()));
+    let source = c.operands()[0];
+    let ty = cast.result(c.ir()).ty(c.ir());
     Ok(Step::computing(c.result(), move |m| m.require_shape(m.sizes(source)?, ty).map(|()| m.take(source))))
 }
 
 fn bitcast<'ir>(c: &mut Compiler<'ir>, cast: Bitcast) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, ty) = (c.operands()[0], cast.result(ir).ty(ir));
+    let source = c.operands()[0];
+    let ty = cast.result(ir).ty(ir);
     Ok(Step::computing(c.result(), move |m| {
         m.require_shape(m.sizes(source)?, ty)?;
         let mut tensor = m.take_tensor(source)?;
@@ -231,8 +259,10 @@ fn bitcast<'ir>(c: &mut Compiler<'ir>, cast: Bitcast) -> Compiled<'ir> {
 
 fn expand_shape<'ir>(c: &mut Compiler<'ir>, op: ExpandShape) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, groups, sizes, ty) =
-        (c.operands()[0], op.reassociation(ir), Numbers::of(c, &op.sizes(ir)), op.result(ir).ty(ir));
+    let source = c.operands()[0];
+    let groups = op.reassociation(ir);
+    let sizes = Numbers::of(c, &op.sizes(ir));
+    let ty = op.result(ir).ty(ir);
     Ok(Step::computing(c.result(), move |m| {
         let sizes = sizes.get(m)?;
         m.require_shape(&sizes, ty)?;
@@ -242,13 +272,16 @@ fn expand_shape<'ir>(c: &mut Compiler<'ir>, op: ExpandShape) -> Compiled<'ir> {
 }
 
 fn collapse_shape<'ir>(c: &mut Compiler<'ir>, op: CollapseShape) -> Compiled<'ir> {
-    let (source, groups) = (c.operands()[0], op.reassociation(c.ir()));
+    let source = c.operands()[0];
+    let groups = op.reassociation(c.ir());
     Ok(Step::computing(c.result(), move |m| m.reshape(source, &collapsed_sizes(&groups, m.sizes(source)?))))
 }
 
 fn reshape<'ir>(c: &mut Compiler<'ir>, op: Reshape) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, shape, ty) = (c.slot(op.source(ir)), c.slot(op.shape(ir)), op.result(ir).ty(ir));
+    let source = c.slot(op.source(ir));
+    let shape = c.slot(op.shape(ir));
+    let ty = op.result(ir).ty(ir);
     Ok(Step::computing(c.result(), move |m| {
         let sizes = m.reshaped_sizes(m.sizes(source)?, m.tensor(shape)?.elements(), ty)?;
         m.reshape(source, &sizes)

@@ -26,7 +26,8 @@ pub fn run(command: &mut Command) -> Result {
         return Ok(());
     }
     let arguments: Vec<_> = command.get_args().map(|argument| argument.to_string_lossy()).collect();
-    Err(format!("`cargo {}` failed", arguments.join(" ")).into())
+    let program = Path::new(command.get_program()).file_stem().unwrap_or_default().display();
+    Err(format!("`{program} {}` failed", arguments.join(" ")).into())
 }
 
 /// The command that tests the crate in `folder`, or all crates.

@@ -115,7 +115,7 @@ impl Crosscheck {
         let theirs = pipe(&self.mlir_opt, &[LENIENT], case)?;
         match (ours.ending, theirs.ending) {
             (Ending::Success, Ending::Success) => same_lines(&ours.output, &theirs.output),
-            (Ending::Refusal, Ending::Refusal) if may_be_refused && error_line(&ours) == error_line(&theirs) => Ok(()),
+            (Ending::Refusal, Ending::Refusal) if may_be_refused && blame_the_same(&ours, &theirs) => Ok(()),
             _ => Err(format!("tessir: {}; MLIR: {}", ours.complaint(), theirs.complaint()).into()),
         }
     }
@@ -150,6 +150,12 @@ impl Crosscheck {
 fn dialects(opt: &Path) -> Result<Vec<String>> {
     let listed = pipe(opt, &["--show-dialects"], "")?.into_output()?;
     Ok(listed.trim_start_matches("Available Dialects:").trim().split(',').map(String::from).collect())
+}
+
+/// MLIR places an error in an op's own syntax at the next token, which may be on the next line.
+fn blame_the_same(ours: &Finished, theirs: &Finished) -> bool {
+    let (Some(our_line), Some(their_line)) = (error_line(ours), error_line(theirs)) else { return false };
+    our_line == their_line || (our_line + 1 == their_line && theirs.complaint().contains("custom op"))
 }
 
 /// The `3` of `<stdin>:3:8: error: ...`.

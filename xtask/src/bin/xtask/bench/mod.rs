@@ -1,6 +1,7 @@
 //! Times `tessir-opt`: whole processes, the fastest of three runs.
 
 mod growth;
+mod race;
 mod workloads;
 
 use std::fs;
@@ -8,8 +9,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use clap::Args;
 use clap::builder::PossibleValuesParser;
+use clap::{Args, Subcommand};
 use workloads::{WORKLOADS, Workload};
 use xtask::tools;
 
@@ -29,11 +30,26 @@ pub struct Flags {
     names: Vec<String>,
     #[command(flatten)]
     binaries: Binaries,
+    #[command(subcommand)]
+    special: Option<Special>,
+}
+
+/// What runs only when it is asked for.
+#[derive(Subcommand)]
+enum Special {
+    /// Time compiled pretrained models; needs the packages of xtask/race/requirements.txt
+    Race {
+        /// The models to time [default: all]
+        models: Vec<String>,
+    },
 }
 
 pub fn run(flags: &Flags) -> Result {
     let is_wanted = |name: &str| flags.names.is_empty() || flags.names.iter().any(|wanted| wanted == name);
     let opt = flags.binaries.tools()?.opt;
+    if let Some(Special::Race { models }) = &flags.special {
+        return race::start(&opt, models);
+    }
     let workloads: Vec<_> = WORKLOADS.iter().filter(|workload| is_wanted(workload.name)).collect();
     if !workloads.is_empty() {
         println!("{:<18} {:>12} {:>16}   beside mlir-opt", "workload", "400k lines", "10x input takes");
