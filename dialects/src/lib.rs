@@ -43,5 +43,6 @@ pub fn registry() -> Registry {
     tm_tensor::register(&mut registry);
     ub::register(&mut registry);
     vector::register(&mut registry);
+    shaped::requirements::attach(&mut registry);
     registry
 }

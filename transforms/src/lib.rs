@@ -27,6 +27,7 @@ pub fn registry() -> Registry {
 /// Every pass and pipeline, in the order of their flags.
 pub fn passes() -> Vec<&'static PassDef> {
     let families = [
+        boundary::PASSES,
         bufferize::PASSES,
         buffers::PASSES,
         cleanup::PASSES,

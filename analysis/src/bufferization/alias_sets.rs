@@ -3,12 +3,14 @@
 use hashbrown::HashMap;
 use tessir_ir_core::{SideTable, Value};
 
-/// The classes of one tensor, each named by its first member.
+/// The classes of one tensor, each named by its first member, and what is done to its buffer.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Membership {
     pub(super) tensor: Value,
     pub(super) aliasing: Value,
     pub(super) equivalent: Value,
+    pub(super) is_read: bool,
+    pub(super) is_written: bool,
 }
 
 /// Two partitions of the tensors of each function, as the in-place decisions leave them.
@@ -24,6 +26,10 @@ impl AliasSets {
             self.tensors.push(membership.tensor);
             self.memberships[membership.tensor] = Some(membership);
         }
+    }
+
+    pub(super) fn membership(&self, tensor: Value) -> Option<Membership> {
+        self.memberships[tensor]
     }
 
     /// Whether two tensors of one function may share memory.

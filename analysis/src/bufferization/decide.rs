@@ -5,7 +5,7 @@ use tessir_ir_core::{Diagnostic, Result};
 
 use super::contents::ContentFacts;
 use super::copies::Reason;
-use super::graph::Graph;
+use super::graph::{Graph, Operand};
 use super::ids::{OperandId, TensorId};
 use super::judge::Judge;
 use super::places::{Places, Reshapes};
@@ -25,6 +25,21 @@ pub(super) struct Decisions<'a> {
     pub(super) leaders: Vec<TensorId>,
     /// Where the tensors are certain to lie, with these copies.
     pub(super) places: Places<'a>,
+}
+
+impl Decisions<'_> {
+    /// For each tensor, whether its buffer gets, with no copy on the way, to an operand that `is_wanted` accepts.
+    pub(super) fn reached_by(&self, graph: &Graph, is_wanted: impl Fn(&Operand) -> bool) -> Vec<bool> {
+        let mut is_reached = vec![false; graph.tensors.len()];
+        let mut pending: Vec<_> = graph.operand_ids().filter(|&id| is_wanted(&graph.operands[id])).collect();
+        while let Some(id) = pending.pop() {
+            let tensor = graph.operands[id].tensor;
+            if self.conflicts[id].is_none() && !std::mem::replace(&mut is_reached[tensor], true) {
+                pending.extend(&graph.tensors[tensor].sources);
+            }
+        }
+        is_reached
+    }
 }
 
 /// Decides the operands by their priorities, and those of one priority as `order` lists them.

@@ -31,6 +31,7 @@ pub(super) struct Operand {
     pub(super) reading: Reading,
     pub(super) relation: Relation,
     pub(super) is_write: bool,
+    pub(super) is_materialization: bool,
     pub(super) priority: Priority,
     pub(super) aliases: SmallVec<[TensorId; 2]>,
     /// From the start of the op to its end. A write happens at the start.
@@ -210,6 +211,7 @@ impl GraphBuilder<'_, '_> {
             reading: access.reading(),
             relation: access.relation(),
             is_write: access.is_write(),
+            is_materialization: access.is_materialization(),
             priority: access.priority(),
             aliases,
             span: Interval::at(start),

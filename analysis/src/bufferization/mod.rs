@@ -13,6 +13,7 @@ mod ids;
 mod intervals;
 mod judge;
 mod linear;
+mod materializations;
 mod models;
 mod order;
 mod places;
@@ -45,6 +46,9 @@ use crate::CallGraph;
 pub struct InPlaceOptions {
     /// Whether functions and calls pass buffers. If not, they stay on tensors, and arguments are read-only.
     pub function_boundaries: bool,
+    /// Whether a function with unseen callers writes a tensor argument only if that is donated, or is the destination
+    /// of a materialization.
+    pub protect_arguments: bool,
     /// If not empty, the only dialects whose ops are bufferized.
     pub dialects: Vec<String>,
     /// Whether every write gets a copy.
@@ -64,6 +68,7 @@ pub struct InPlaceOptions {
 pub struct InPlaceAnalysis {
     models: Models,
     calls: CallGraph,
+    protects_arguments: bool,
     summaries: HashMap<Op, FunctionSummary>,
     copies: Vec<OperandCopy>,
     copy_positions: HashMap<Use, usize>,
@@ -77,9 +82,16 @@ impl InPlaceAnalysis {
     /// # Errors
     /// If an operand that must be used in place cannot be, or if the options refuse a loop.
     pub fn new(ir: &Ir, root: Op, options: &InPlaceOptions) -> Result<Self> {
-        let (models, calls) = (Models::new(ir, root, options), CallGraph::new(ir, root));
-        let (summaries, copies, copy_positions, idle_writes, alias_sets) = Default::default();
-        let mut this = Self { models, calls, summaries, copies, copy_positions, idle_writes, alias_sets };
+        let mut this = Self {
+            models: Models::new(ir, root, options),
+            calls: CallGraph::new(ir, root),
+            protects_arguments: options.protect_arguments,
+            summaries: HashMap::new(),
+            copies: Vec::new(),
+            copy_positions: HashMap::new(),
+            idle_writes: HashSet::new(),
+            alias_sets: AliasSets::default(),
+        };
         for component in this.calls.components().to_vec() {
             component.functions().iter().for_each(|&function| this.declare(ir, function));
             match component.functions() {
@@ -162,6 +174,16 @@ impl InPlaceAnalysis {
         self.idle_writes.contains(&written)
     }
 
+    /// Whether any op needs the contents of `tensor`, itself or through a view, a loop or a call.
+    pub fn is_value_read(&self, tensor: Value) -> bool {
+        self.alias_sets.membership(tensor).is_some_and(|membership| membership.is_read)
+    }
+
+    /// Whether the buffer of `tensor` may be written in place, through `tensor` or through what it is handed on to.
+    pub fn is_value_written(&self, tensor: Value) -> bool {
+        self.alias_sets.membership(tensor).is_some_and(|membership| membership.is_written)
+    }
+
     /// Which tensors share buffers.
     pub fn alias_sets(&self) -> &AliasSets {
         &self.alias_sets
@@ -186,5 +208,9 @@ impl InPlaceAnalysis {
 impl BufferFacts for InPlaceAnalysis {
     fn callee_summary(&self, _: &Ir, call: Op) -> Option<&FunctionSummary> {
         self.summary(self.calls.callee(call)?)
+    }
+
+    fn borrows_arguments(&self, function: Op) -> bool {
+        self.protects_arguments && self.calls.has_unseen_callers(function)
     }
 }

@@ -11,6 +11,7 @@ use super::graph::Graph;
 use super::ids::{OperandId, TensorId};
 use super::intervals::{Forest, Tree};
 use super::judge::{Claim, Judge};
+use super::materializations::requested_writes;
 use super::places::{Places, RootKind};
 use super::timeline::{Interval, Time};
 
@@ -37,8 +38,19 @@ struct Set {
     claims: Tree,
     writes: Tree,
     read_only: Option<TensorId>,
+    lent: Option<TensorId>,
     /// A write whose buffer is not known to be writable.
     doubtful_write: Option<OperandId>,
+    /// Such a write that the program has not asked for.
+    unrequested_write: Option<OperandId>,
+}
+
+impl Set {
+    /// A write of this set that may reach a buffer of `other` which it must not.
+    fn trespass_on(self, other: Self) -> Option<Conflict> {
+        let (write, tensor) = self.doubtful_write.zip(other.read_only).or(self.unrequested_write.zip(other.lent))?;
+        Some(Conflict::ReadOnly { write, tensor })
+    }
 }
 
 pub(super) struct Sets<'a> {
@@ -52,6 +64,7 @@ pub(super) struct Sets<'a> {
     /// Sets only grow, so two leaders that conflict once always do.
     known_conflicts: HashMap<(TensorId, TensorId), Conflict>,
     spare_pairs: usize,
+    is_requested: Vec<bool>,
 }
 
 impl<'a> Sets<'a> {
@@ -60,6 +73,7 @@ impl<'a> Sets<'a> {
         let graph = judge.graph;
         let singleton = |id: TensorId| Set {
             read_only: (graph.tensors[id].storage == Storage::ReadOnly).then_some(id),
+            lent: (graph.tensors[id].storage == Storage::Lent).then_some(id),
             ..Set::default()
         };
         let mut sets = Self {
@@ -71,6 +85,7 @@ impl<'a> Sets<'a> {
             writes: Forest::new(),
             known_conflicts: HashMap::new(),
             spare_pairs: PAIRS_PER_FUNCTION + PAIRS_PER_OPERAND * graph.operands.len(),
+            is_requested: requested_writes(graph),
         };
         let is_exposed = exposed_tensors(graph);
         graph.operand_ids().filter(|&id| is_exposed[graph.operands[id].tensor]).for_each(|id| sets.add_claims(id));
@@ -117,7 +132,9 @@ impl<'a> Sets<'a> {
                 claims: self.claims.merge(a.claims, b.claims),
                 writes: self.writes.merge(a.writes, b.writes),
                 read_only: a.read_only.or(b.read_only),
+                lent: a.lent.or(b.lent),
                 doubtful_write: a.doubtful_write.or(b.doubtful_write),
+                unrequested_write: a.unrequested_write.or(b.unrequested_write),
             };
         }
     }
@@ -135,19 +152,22 @@ impl<'a> Sets<'a> {
             self.unite(source, target);
         }
         if operand.is_write {
-            let (leader, is_doubtful) = (self.leader(source), self.is_doubtful(id));
+            let leader = self.leader(source);
+            let doubts = self.doubts_about(id);
             let set = &mut self.sets[leader];
             set.writes = self.writes.insert(set.writes, Interval::at(operand.span.start), id);
-            set.doubtful_write = set.doubtful_write.or(is_doubtful.then_some(id));
+            set.doubtful_write = set.doubtful_write.or(doubts.doubtful_write);
+            set.unrequested_write = set.unrequested_write.or(doubts.unrequested_write);
         }
         Ok(())
     }
 
     /// Tests a write against the set that `leader` leads.
     pub(super) fn test_write(&mut self, write: OperandId, leader: TensorId) -> Result<(), Conflict> {
-        let (set, time) = (self.sets[leader], Interval::at(self.graph.operands[write].span.start));
-        if let Some(tensor) = set.read_only.filter(|_| self.is_doubtful(write)) {
-            return Err(Conflict::ReadOnly { write, tensor });
+        let set = self.sets[leader];
+        let time = Interval::at(self.graph.operands[write].span.start);
+        if let Some(conflict) = self.doubts_about(write).trespass_on(set) {
+            return Err(conflict);
         }
         let mut search = Search::new(&mut self.judge, &mut self.spare_pairs);
         let claimed = self.claims.find(set.claims, time, |_, claim| search.test_claim(write, claim));
@@ -168,8 +188,8 @@ impl<'a> Sets<'a> {
 
     /// A write of `writer` that harms `other`.
     fn harm(&mut self, writer: Set, other: Set) -> Option<Conflict> {
-        if let Some((write, tensor)) = writer.doubtful_write.zip(other.read_only) {
-            return Some(Conflict::ReadOnly { write, tensor });
+        if let Some(conflict) = writer.trespass_on(other) {
+            return Some(conflict);
         }
         let Self { judge, spare_pairs, claims, writes, .. } = self;
         if writer.writes.len() <= other.claims.len() {
@@ -193,9 +213,15 @@ impl<'a> Sets<'a> {
         })
     }
 
-    fn is_doubtful(&mut self, write: OperandId) -> bool {
+    /// A set that holds no more than `write` as a doubtful and as an unrequested one, as far as it is either.
+    fn doubts_about(&mut self, write: OperandId) -> Set {
         let root = self.judge.places.root_of(self.graph.operands[write].tensor);
-        matches!(root.kind, RootKind::Mixed | RootKind::ReadOnly)
+        let is_doubtful = matches!(root.kind, RootKind::Mixed | RootKind::ReadOnly);
+        Set {
+            doubtful_write: is_doubtful.then_some(write),
+            unrequested_write: (is_doubtful && !self.is_requested[write]).then_some(write),
+            ..Set::default()
+        }
     }
 }
 

@@ -31,6 +31,7 @@ pub(super) fn widen(summary: &mut FunctionSummary, other: &FunctionSummary) {
     for (argument, other) in summary.arguments.iter_mut().zip(&other.arguments) {
         argument.is_read |= other.is_read;
         argument.is_written |= other.is_written;
+        argument.is_destination |= other.is_destination;
         argument.aliasing_results.extend(&other.aliasing_results);
         argument.aliasing_results.sort_unstable();
         argument.aliasing_results.dedup();

@@ -54,10 +54,13 @@ pub(super) fn summarize(
     let (body, (inputs, results)) = (function.body(ir, op)?, function.function_type(ir, op).signature(ir)?);
     let mut summary = FunctionSummary::new(inputs.len(), results.len());
     let arguments = Passed::all(graph, decisions, body.arguments(ir));
-    let is_written = written_tensors(graph, decisions);
+    let is_written = decisions.reached_by(graph, |operand| operand.is_write);
+    let is_destination = decisions.reached_by(graph, |operand| operand.is_materialization);
     for &Passed { position, tensor, .. } in &arguments {
         let argument = &mut summary.arguments[position];
-        (argument.is_read, argument.is_written) = (contents.is_needed(tensor), is_written[tensor]);
+        argument.is_read = contents.is_needed(tensor);
+        argument.is_written = is_written[tensor];
+        argument.is_destination = is_destination[tensor];
     }
     let is_foreign = foreign_sets(graph, decisions, &arguments);
     let positions: HashMap<PlaceId, usize> = arguments.iter().map(|it| (it.place, it.position)).collect();
@@ -77,20 +80,7 @@ pub(super) fn summarize(
     Some(summary)
 }
 
-/// For each tensor, whether its buffer may be written in place, through it or through what it is handed to.
-fn written_tensors(graph: &Graph, decisions: &Decisions) -> Vec<bool> {
-    let mut is_written = vec![false; graph.tensors.len()];
-    let mut pending: Vec<_> = graph.operand_ids().filter(|&id| graph.operands[id].is_write).collect();
-    while let Some(id) = pending.pop() {
-        let tensor = graph.operands[id].tensor;
-        if decisions.conflicts[id].is_none() && !std::mem::replace(&mut is_written[tensor], true) {
-            pending.extend(&graph.tensors[tensor].sources);
-        }
-    }
-    is_written
-}
-
-/// For each leader, whether its set has a buffer that is neither new nor that of a writable argument.
+/// For each leader, whether its set has a buffer that is neither new nor one that the caller has passed.
 fn foreign_sets(graph: &Graph, decisions: &Decisions, arguments: &[Passed]) -> Vec<bool> {
     let mut is_foreign = vec![false; graph.tensors.len()];
     // The arguments are defined first.

@@ -47,7 +47,7 @@ pub(super) fn analyse(
     Ok(Outcome {
         copies: copies(graph, contents, decisions, models),
         idle_writes: idle_writes(graph, contents, decisions),
-        memberships: memberships(graph, decisions),
+        memberships: memberships(graph, contents, decisions),
         summary: function.and_then(|function| summarize(graph, contents, decisions, unit, function)),
     })
 }
@@ -89,12 +89,19 @@ fn idle_writes(graph: &Graph, contents: &ContentFacts, decisions: &mut Decisions
     graph.operand_ids().filter(is_idle).map(|id| graph.operands[id].at).collect()
 }
 
-fn memberships(graph: &Graph, decisions: &mut Decisions) -> Vec<Membership> {
-    let (mut of_sets, mut of_places) = (vec![None; graph.tensors.len()], HashMap::new());
+fn memberships(graph: &Graph, contents: &ContentFacts, decisions: &mut Decisions) -> Vec<Membership> {
+    let is_written = decisions.reached_by(graph, |operand| operand.is_write);
+    let mut first_of_set = vec![None; graph.tensors.len()];
+    let mut first_at_place = HashMap::new();
     let membership = |&id: &TensorId| {
         let tensor = graph.tensors[id].value;
-        let aliasing = *of_sets[decisions.leaders[id]].get_or_insert(tensor);
-        Membership { tensor, aliasing, equivalent: *of_places.entry(decisions.places.identity(id)).or_insert(tensor) }
+        Membership {
+            tensor,
+            aliasing: *first_of_set[decisions.leaders[id]].get_or_insert(tensor),
+            equivalent: *first_at_place.entry(decisions.places.identity(id)).or_insert(tensor),
+            is_read: contents.is_needed(id),
+            is_written: is_written[id],
+        }
     };
     graph.order.iter().map(membership).collect()
 }

@@ -1,7 +1,6 @@
 //! Whether different subscripts of one memref are different elements.
 
 use tessir_dialects::interfaces::{IndexMap, view_index_map};
-use tessir_dialects::shaped::Mixed;
 use tessir_ir_core::{Context, Extent, Ir, Type, Value};
 
 /// What the type of a memref tells of its injectivity.
@@ -73,12 +72,7 @@ pub(super) fn keeps_injectivity(ir: &Ir, view: Value) -> bool {
         return true;
     }
     match view_index_map(ir, view) {
-        Some(IndexMap::Slice { slice, .. }) => {
-            let advances = |(size, step): (&Mixed, &Mixed)| {
-                size.constant(ir) == Some(1) || step.constant(ir).is_some_and(|step| step != 0)
-            };
-            slice.sizes.iter().zip(&slice.strides).all(advances)
-        }
+        Some(IndexMap::Slice { slice, .. }) => slice.is_injective(ir),
         Some(IndexMap::Identity | IndexMap::Expand { .. } | IndexMap::Collapse(_) | IndexMap::Permute(_)) => true,
         _ => false,
     }

@@ -6,10 +6,12 @@ use super::{AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTe
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Priority, Reading, Storage};
 use crate::memref;
 
-/// The argument attribute that, if `false`, forbids a function to write the argument's buffer.
+/// The argument attribute that donates the argument's buffer to its function, or if `false` forbids it any write.
 pub const WRITABLE: &str = "bufferization.writable";
 /// The argument attribute that gives the layout of the argument's buffer.
 pub const BUFFER_LAYOUT: &str = "bufferization.buffer_layout";
+/// Marks the buffer of a donated tensor, with the position of the one result that may be that buffer.
+pub const DONATED: &str = "tessir.donated";
 
 pub(super) fn attach(registry: &mut Registry) {
     registry.attach::<dyn Bufferizable>(AllocTensor::DEF, &AllocModel);
@@ -71,7 +73,7 @@ impl Bufferizable for MaterializeModel {
     fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
         let result = operand.user().results(ir).first().filter(|_| operand.position() == 1);
         result.map_or_else(Access::read, |&result| {
-            Access::destination(result, Reading::Never).with_priority(Priority::Required)
+            Access::destination(result, Reading::Never).materializing().with_priority(Priority::Required)
         })
     }
 

@@ -6,7 +6,7 @@ mod buffers;
 mod sizes;
 mod tensors;
 
-pub use bufferize::{BUFFER_LAYOUT, WRITABLE};
+pub use bufferize::{BUFFER_LAYOUT, DONATED, WRITABLE};
 pub use buffers::{Clone, Dealloc};
 pub use tensors::{AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor};
 use tessir_ir_core::{Dialect, Registry};

@@ -2,7 +2,7 @@
 
 use tessir_ir_core::{Attr, Builder, Ir, Op, Registry, Result, Type, Use, Value};
 
-use super::{Call, Func, Return};
+use super::{Call, CallIndirect, Func, Return};
 use crate::interfaces::{
     Access, ArgumentSummary, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Function, FunctionSummary,
     Reading, Relation, ResultSummary, Storage,
@@ -13,23 +13,29 @@ pub(super) fn attach(registry: &mut Registry) {
     registry.attach::<dyn Bufferizable>(Func::DEF, &FuncModel);
     registry.attach::<dyn Bufferizable>(Return::DEF, &FuncModel);
     registry.attach::<dyn Bufferizable>(Call::DEF, &CallModel);
+    registry.attach::<dyn Bufferizable>(CallIndirect::DEF, &CallModel);
 }
 
 struct FuncModel;
 
 impl Bufferizable for FuncModel {
-    fn storage(&self, ir: &Ir, argument: Value, _: &dyn BufferFacts) -> Storage {
-        let attr = |name| {
-            let op = argument.block(ir)?.parent(ir)?;
-            op.interface::<dyn Function>(ir)?.argument_attr(ir, op, argument.position(ir), name)
-        };
+    fn storage(&self, ir: &Ir, argument: Value, facts: &dyn BufferFacts) -> Storage {
+        let Some(op) = argument.block(ir).and_then(|entry| entry.parent(ir)) else { return Storage::ReadOnly };
+        let attr = |name| op.interface::<dyn Function>(ir)?.argument_attr(ir, op, argument.position(ir), name);
         let access = attr(ArgumentSummary::ATTRIBUTE).and_then(|access| ArgumentSummary::from_text(access.as_str(ir)?));
-        let is_writable = attr(bufferization::WRITABLE) != Some(Attr::FALSE) && access.is_none_or(|it| it.is_written);
-        if is_writable { Storage::Borrowed } else { Storage::ReadOnly }
+        if access.is_some_and(|access| !access.is_written) {
+            return Storage::ReadOnly;
+        }
+        match attr(bufferization::WRITABLE).and_then(Attr::as_bool) {
+            Some(false) => Storage::ReadOnly,
+            None if facts.borrows_arguments(op) => Storage::Lent,
+            _ => Storage::Borrowed,
+        }
     }
 }
 
-/// A call answers from the summary of its callee.
+/// A call answers from the summary of its callee. An unknown callee may read, write and return each argument, and may
+/// return a constant.
 struct CallModel;
 
 /// The argument that `result` is, if all results that may share its buffer are too.
@@ -45,13 +51,23 @@ fn result_summary<'a>(ir: &Ir, result: Value, facts: &'a dyn BufferFacts) -> Opt
 
 impl Bufferizable for CallModel {
     fn access(&self, ir: &Ir, operand: Use, facts: &dyn BufferFacts) -> Access {
-        let Some(summary) = facts.callee_summary(ir, operand.user()) else { return Access::read().writing() };
+        let results = operand.user().results(ir);
+        let Some(summary) = facts.callee_summary(ir, operand.user()) else {
+            let tensors = results.iter().copied().filter(|result| result.ty(ir).is_tensor(ir));
+            return Access::read().aliased_by(tensors, Relation::Unknown).writing();
+        };
         let argument = &summary.arguments[operand.position()];
         let is_kept = argument.aliasing_results.first().is_some_and(|&result| kept_argument(summary, result).is_some());
-        let aliases = argument.aliasing_results.iter().map(|&result| operand.user().results(ir)[result]);
+        let aliases = argument.aliasing_results.iter().map(|&result| results[result]);
         let access = Access::new(if argument.is_read { Reading::Always } else { Reading::Never })
             .aliased_by(aliases, if is_kept { Relation::Equivalent } else { Relation::Unknown });
-        if argument.is_written { access.writing() } else { access }
+        if argument.is_destination {
+            access.materializing()
+        } else if argument.is_written {
+            access.writing()
+        } else {
+            access
+        }
     }
 
     fn storage(&self, ir: &Ir, result: Value, facts: &dyn BufferFacts) -> Storage {
@@ -65,9 +81,12 @@ impl Bufferizable for CallModel {
     }
 
     fn buffer_type(&self, ir: &Ir, result: Value, types: &dyn BufferTypes) -> Result<Option<Type>> {
-        let (Some(call), position) = (result.defining_op(ir), result.position(ir)) else { return Ok(None) };
-        let is_kept = types.facts().callee_summary(ir, call).and_then(|it| kept_argument(it, position)).is_some();
-        Ok(types.callee_type(ir, call)?.signature(ir).filter(|_| !is_kept).map(|(_, results)| results[position]))
+        let Some(call) = result.defining_op(ir) else { return Ok(None) };
+        let position = result.position(ir);
+        if types.facts().callee_summary(ir, call).and_then(|summary| kept_argument(summary, position)).is_some() {
+            return Ok(None);
+        }
+        Ok(types.callee_type(ir, call)?.signature(ir).map(|(_, results)| results[position]))
     }
 
     /// A result that is an argument is replaced with the caller's own buffer, which keeps its layout and identity.
@@ -75,7 +94,8 @@ impl Bufferizable for CallModel {
         let context = ir.context().clone();
         let (inputs, outputs) = rewriter.callee_type(ir, call)?.signature(&context).unwrap_or_default();
         let buffers = call.operands(ir).to_vec();
-        for (operand, &ty) in call.operand_uses(ir).zip(inputs) {
+        let arguments = call.operand_uses(ir).skip(buffers.len() - inputs.len());
+        for (operand, &ty) in arguments.zip(inputs) {
             let converted = rewriter.convert(&mut Builder::before(ir, call), buffers[operand.position()], ty)?;
             ir.set_operand(operand, converted);
         }
@@ -85,7 +105,8 @@ impl Bufferizable for CallModel {
             builder.set_type(result, ty);
             let Some(summary) = rewriter.facts().callee_summary(builder, call) else { continue };
             let Some(argument) = kept_argument(summary, position) else { continue };
-            let (buffer, passed) = (buffers[argument], call.operands(builder)[argument]);
+            let buffer = buffers[argument];
+            let passed = call.operands(builder)[argument];
             let was_cast = memref::Cast::defining(builder, passed).is_some_and(|cast| cast.source(builder) == buffer);
             if passed != buffer && !was_cast && summary.arguments[argument].is_written {
                 memref::Copy::build(builder, passed, buffer);
@@ -94,6 +115,20 @@ impl Bufferizable for CallModel {
             let own = memref::cast(builder, buffer, ty);
             builder.replace_uses(result, own);
         }
+        copy_back_destinations(builder, call, &buffers, rewriter.facts());
         Ok(())
+    }
+}
+
+/// A destination that had to be copied to fit the callee's layout gets what the callee has put into the copy.
+fn copy_back_destinations(builder: &mut Builder, call: Op, buffers: &[Value], facts: &dyn BufferFacts) {
+    let Some(summary) = facts.callee_summary(builder, call) else { return };
+    for (position, argument) in summary.arguments.iter().enumerate().filter(|(_, argument)| argument.is_destination) {
+        let buffer = buffers[position];
+        let passed = call.operands(builder)[position];
+        let is_returned = argument.aliasing_results.iter().any(|&result| kept_argument(summary, result).is_some());
+        if !is_returned && !memref::cast_always_succeeds(builder, buffer.ty(builder), passed.ty(builder)) {
+            memref::Copy::build(builder, passed, buffer);
+        }
     }
 }

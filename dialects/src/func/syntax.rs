@@ -96,9 +96,10 @@ pub(super) fn print_func(p: &mut Printer, ir: &Ir, func: Func) {
         p.text(visibility).text(" ");
     }
     let arguments = func.body(ir).arguments(ir);
+    let dictionaries = func.arg_attrs(ir);
     p.symbol_name(func.sym_name(ir)).text("(");
     p.separated(func.argument_types(ir).iter().enumerate(), |p, (position, &ty)| {
-        let attrs = func.arg_attrs(ir).map(|attrs| attrs[position]);
+        let attrs = dictionaries.map(|attrs| attrs[position]);
         match arguments.get(position) {
             Some(&value) => print_parameter(p.value(value).text(": "), ir, ty, attrs).location_of_argument(value),
             None => print_parameter(p, ir, ty, attrs),

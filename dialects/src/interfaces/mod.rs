@@ -10,6 +10,7 @@ mod evaluate;
 mod loops;
 mod region_flow;
 mod shape;
+mod size_requirements;
 mod view;
 
 pub use allocation::{Allocation, AllocationKind, allocation_kind};
@@ -32,4 +33,5 @@ pub use region_flow::{
 };
 pub(crate) use shape::{DynamicSizes, LikeOperand, SizeRule};
 pub use shape::{ReifyShape, Size, size_of, stated_size};
+pub use size_requirements::{RequiresSizes, SizeRelation, SizeRequirement, SizeRequirements};
 pub use view::{IndexMap, ViewLike, view_index_map, view_source};

@@ -18,7 +18,8 @@ mod views;
 pub use access::{Copy, Load, Prefetch, Store};
 pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
-pub use bufferize::{buffer_for, with_identity_layout};
+pub(crate) use bufferize::Part;
+pub use bufferize::{buffer_for, is_unambiguous_reduction, with_identity_layout};
 pub use casts::{
     AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, can_cast, cast, cast_always_succeeds, fold_operand_casts,
 };

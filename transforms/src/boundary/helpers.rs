@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use tessir_dialects::func::{self, Func};
-use tessir_ir_core::{Attr, Builder, Ident, Ir, Op, Trait, Value};
+use tessir_ir_core::{Builder, Ident, Ir, Op, Trait, Value};
 
 /// The attributes that say how a function is seen from outside the module.
 const EXPORT_ATTRIBUTES: [&str; 4] =
@@ -36,19 +36,6 @@ pub(super) fn make_private(ir: &mut Ir, function: Func, name: Ident) {
     for attribute in EXPORT_ATTRIBUTES {
         ir.set_attr(function, attribute, None);
     }
-}
-
-/// Gives the unit attribute `name` to the arguments of `function` at `positions`.
-pub(super) fn mark_arguments(ir: &mut Ir, function: Func, positions: impl Iterator<Item = usize>, name: &str) {
-    let unmarked = || vec![ir.dictionary_attr([]); function.argument_types(ir).len()];
-    let mut dictionaries = function.arg_attrs(ir).map_or_else(unmarked, <[Attr]>::to_vec);
-    let mark = (ir.ident(name), Attr::UNIT);
-    for position in positions {
-        let entries = dictionaries[position].as_dictionary(ir).unwrap_or_default();
-        let others = entries.iter().copied().filter(|&(other, _)| other != mark.0);
-        dictionaries[position] = ir.dictionary_attr(others.chain([mark]));
-    }
-    ir.set_attr(function, "arg_attrs", ir.array_attr(dictionaries));
 }
 
 /// Calls `callee`, and gives its results.

@@ -1,9 +1,9 @@
 //! Builds arithmetic on sizes, strides and addresses, and folds what is static.
 
 use tessir_dialects::arith::{self, IntPredicate};
-use tessir_dialects::memref;
 use tessir_dialects::shaped::Mixed;
-use tessir_ir_core::{Builder, Extent, Value};
+use tessir_dialects::{cf, memref};
+use tessir_ir_core::{Attr, Builder, Extent, Op, Value};
 
 /// Where the elements of a strided memref lie, counted in elements from its aligned pointer.
 pub(super) struct Layout {
@@ -55,6 +55,21 @@ pub(super) fn max(builder: &mut Builder, lhs: Mixed, rhs: Mixed) -> Mixed {
     let lhs = lhs.to_value(builder);
     let rhs = rhs.to_value(builder);
     arith::MaxSI::build(builder, lhs, rhs).result(builder).into()
+}
+
+/// Stops the program unless the comparison holds, with `message` and the two numbers.
+pub(super) fn require(builder: &mut Builder, lhs: Mixed, predicate: IntPredicate, rhs: Mixed, message: &str) -> Op {
+    let holds = compare(builder, lhs, predicate, rhs);
+    let check = cf::Assert::build(builder, holds, message.as_bytes());
+    builder.set_attr(check, "tessir.show_operands", Attr::UNIT);
+    *check
+}
+
+/// `chosen` if `condition` holds, and else `other`.
+pub(super) fn select(builder: &mut Builder, condition: Value, chosen: Mixed, other: Mixed) -> Mixed {
+    let chosen = chosen.to_value(builder);
+    let other = other.to_value(builder);
+    arith::Select::build(builder, condition, chosen, other).result(builder).into()
 }
 
 pub(super) fn either(builder: &mut Builder, lhs: Value, rhs: Value) -> Value {

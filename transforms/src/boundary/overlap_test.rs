@@ -9,7 +9,7 @@ use tessir_dialects::memref;
 use tessir_dialects::shaped::Mixed;
 use tessir_ir_core::{Builder, Context, Extent, Ir, ParseOptions, Type, TypeKind, Value};
 
-use super::index_ops::{Layout, all, compare, either, max, min};
+use super::index_ops::{Layout, all, compare, either, max, min, select};
 
 /// With more pairs than this, sorting the ranges takes less code than comparing each pair.
 const MOST_PAIRS: usize = 64;
@@ -73,6 +73,11 @@ impl Range {
         Self { start: address(lowest), end: address(beyond) }
     }
 
+    /// The least range that holds both.
+    pub fn hull(self, builder: &mut Builder, other: Self) -> Self {
+        Self { start: min(builder, self.start, other.start), end: max(builder, self.end, other.end) }
+    }
+
     /// Whether the two share no byte.
     pub fn is_apart_from(self, builder: &mut Builder, other: Self) -> Value {
         let is_below = compare(builder, self.end, IntPredicate::Ule, other.start);
@@ -121,7 +126,7 @@ fn few_pairs(suspects: &[Suspect]) -> Option<Vec<(usize, usize)>> {
 }
 
 /// Whether the stride of each dimension steps over all that the dimensions with no greater stride reach.
-pub(super) fn is_injective(builder: &mut Builder, layout: &Layout) -> Value {
+fn is_injective(builder: &mut Builder, layout: &Layout) -> Value {
     struct Axis {
         size: Mixed,
         step: Mixed,
@@ -139,10 +144,8 @@ pub(super) fn is_injective(builder: &mut Builder, layout: &Layout) -> Value {
         let mut reach = Mixed::Static(0);
         for other in axes[..position].iter().chain(&axes[position + 1..]) {
             let is_finer = compare(builder, other.step, IntPredicate::Sle, axis.step);
-            let span = other.span.to_value(builder);
-            let zero = arith::index_constant(builder, 0);
-            let part = arith::Select::build(builder, is_finer, span, zero).result(builder);
-            reach = reach.add(builder, part.into());
+            let part = select(builder, is_finer, other.span, Mixed::Static(0));
+            reach = reach.add(builder, part);
         }
         let mut holds = compare(builder, axis.step, IntPredicate::Sgt, reach);
         if axis.size.as_static().is_none() {

@@ -18,9 +18,10 @@ use tessir_dialects::scf;
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Mapping, Op, OpState, Result};
 
-use super::helpers::{Names, call, make_private, mark_arguments};
+use super::helpers::{Names, call, make_private};
 use super::overlap_test::{are_apart, has_range};
 use super::same_code::are_same_code;
+use crate::bufferize::edit_argument_attributes;
 
 /// Marks a function that runs only when the entry test of another finds an overlap.
 pub const FALLBACK: &str = "tessir.fallback";
@@ -147,7 +148,12 @@ fn mark_as_tested(ir: &mut Ir, function: Func, doubts: &Doubts) {
         }
     }
     // LLVM's attribute says more than the test shows, unless nothing else can reach the memory.
-    mark_arguments(ir, function, positions.into_iter(), if doubts.is_closed { NOALIAS } else { TESTED });
+    let mark = (ir.ident(if doubts.is_closed { NOALIAS } else { TESTED }), Attr::UNIT);
+    edit_argument_attributes(ir, *function, function.argument_types(ir).len(), |_, position, entries| {
+        if positions.binary_search(&position).is_ok() {
+            entries.push(mark);
+        }
+    });
     if !doubts.is_closed && !globals.is_empty() {
         ir.set_attr(function, TESTED_GLOBALS, ir.array_attr(globals));
     }

@@ -2,13 +2,14 @@
 
 use hashbrown::HashSet;
 use tessir_dialects::bufferization::{AllocTensor, MaterializeInDestination, ToTensor};
-use tessir_dialects::interfaces::{Bufferizable, Recurrence, RegionFlow, flow_sources, tied_init};
+use tessir_dialects::interfaces::{Bufferizable, tied_init};
 use tessir_dialects::shaped::Slice;
 use tessir_dialects::tensor;
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Attr, Builder, Diagnostic, EffectKind, Ir, Op, Result, SideTable, Trait, Use, Value, pass};
 
-use super::body::tensors;
+use super::concats::split_concats;
+use super::empty_starts::{Search, empty_starts};
 
 pass! {
     /// Computes a tensor that is inserted into another in that part of it, rather than in a `tensor.empty`.
@@ -34,21 +35,18 @@ impl Pass for EmptyTensorToAllocTensor {
 impl Pass for EliminateEmptyTensors {
     /// Later insertions go first, so that an earlier one finds the final form of its destination.
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let (accesses, mut visited) = (MemoryAccesses::count(ir, root), HashSet::new());
+        split_concats(ir, root);
+        let accesses = MemoryAccesses::count(ir, root);
+        let mut visited = HashSet::new();
         for op in Vec::from_iter(root.walk(ir)).into_iter().rev() {
             let Some(insertion) = (!op.is_erased(ir)).then(|| Insertion::of(ir, op)).flatten() else { continue };
-            for start in insertion.empty_starts(ir, &mut visited) {
-                let empty = start.value(ir);
-                let Some(place) = insertion.place_before(ir, start.user(), &accesses) else { continue };
-                let ty = empty.ty(ir);
-                let place = tensor::cast(&mut Builder::before(ir, start.user()), place, ty);
-                ir.set_operand(start, place);
-                if let Some(unused) = empty.defining_op(ir).filter(|_| !empty.is_used(ir)) {
-                    ir.erase(unused);
-                }
+            for start in empty_starts(ir, insertion.source, insertion.search(ir), &mut visited) {
+                let user = start.operand.user();
+                let Some(place) = insertion.place_before(ir, user, &accesses) else { continue };
+                start.replace_with(ir, place);
                 log.count("eliminated-empty-tensors", 1);
                 log.passed(|| {
-                    Diagnostic::remark(start.user().location(ir), "computes its result where that is to go")
+                    Diagnostic::remark(user.location(ir), "computes its result where that is to go")
                         .with_note(op.location(ir), "this puts it there")
                 });
             }
@@ -74,24 +72,12 @@ impl Insertion {
         Some(Self { source, dest, part: model.part(ir, dest) })
     }
 
-    /// The uses of a `tensor.empty` of which the source is an updated version, with the same sizes.
-    fn empty_starts(&self, ir: &Ir, visited: &mut HashSet<Value>) -> Vec<Use> {
-        // No analysis guards a memref, so no version that lies in one may have a use that outlasts the insertion.
-        let is_guarded = self.dest.value(ir).ty(ir).is_tensor(ir);
-        let is_sole_use = |op: Op, tensor: Value| {
-            tensor.single_use(ir).is_some() && tensors(ir, op.results(ir)).all(|result| result == tensor)
-        };
-        let (mut starts, mut pending) = (Vec::new(), vec![self.source]);
-        while let Some(operand) = pending.pop() {
-            let tensor = operand.value(ir);
-            let Some(op) = tensor.defining_op(ir) else { continue };
-            if tensor::Empty::cast(ir, op).is_some() {
-                starts.push(operand);
-            } else if (is_guarded || is_sole_use(op, tensor)) && visited.insert(tensor) {
-                pending.extend(earlier_versions(ir, op, tensor));
-            }
+    fn search(&self, ir: &Ir) -> Search {
+        Search {
+            // No analysis guards a memref, so no version that lies in one may have a use that outlasts the insertion.
+            allows_other_uses: self.dest.value(ir).ty(ir).is_tensor(ir),
+            is_contiguous: self.part.is_none(),
         }
-        starts
     }
 
     /// A tensor for the place to which the source goes, made before `user`, if that place is known by then.
@@ -104,7 +90,9 @@ impl Insertion {
             value.defining_op(ir).is_none_or(|it| it.block(ir) != Some(block) || it.is_before(ir, anchor))
         };
         let bounds = op.operand_uses(ir).filter(|&operand| operand != self.source && operand != self.dest);
-        bounds.map(|bound| bound.value(ir)).all(|bound| is_known(&bound)).then_some(())?;
+        if !bounds.map(|bound| bound.value(ir)).all(|bound| is_known(&bound)) {
+            return None;
+        }
         let versions = std::iter::successors(Some(self.dest.value(ir)), |&it| Some(tied_init(ir, it)?.value(ir)));
         let dest = versions.take(MAX_UPDATES).find(is_known)?;
         let (ty, builder) = (self.source.value(ir).ty(ir), &mut Builder::before(ir, anchor));
@@ -119,7 +107,9 @@ impl Insertion {
 
 /// The memref that `op` writes, as a tensor. That takes over the promise that it alone reaches the buffer.
 fn borrow_memref(builder: &mut Builder, op: MaterializeInDestination) -> Option<Value> {
-    op.is_restrict(builder).then_some(())?;
+    if !op.is_restrict(builder) {
+        return None;
+    }
     builder.set_attr(op, "restrict", None);
     let (buffer, ty) = (op.dest(builder), op.source(builder).ty(builder));
     let ty =
@@ -127,18 +117,6 @@ fn borrow_memref(builder: &mut Builder, op: MaterializeInDestination) -> Option<
     let tensor = ToTensor::build(builder, buffer, ty);
     ["restrict", "writable"].into_iter().for_each(|flag| builder.set_attr(tensor, flag, Attr::UNIT));
     Some(tensor.result(builder))
-}
-
-fn earlier_versions(ir: &Ir, op: Op, result: Value) -> Vec<Use> {
-    match op.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, op)) {
-        Some(Recurrence::AtMostOne) => flow_sources(ir, result),
-        // A loop may change dynamic sizes from one iteration to the next.
-        Some(_) if result.ty(ir).has_static_shape(ir) => {
-            flow_sources(ir, result).into_iter().filter(|it| it.user() == op).collect()
-        }
-        _ if tensor::Cast::cast(ir, op).is_some() => vec![Use::new(op, 0)],
-        _ => Vec::from_iter(tied_init(ir, result)),
-    }
 }
 
 /// For each op, how many before it in the text may see that a memref has been written early.

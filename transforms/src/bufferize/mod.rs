@@ -3,8 +3,12 @@
 mod annotate;
 mod body;
 mod borders;
+mod concats;
+mod empty_starts;
 mod empty_tensors;
 mod equivalent_results;
+mod expand;
+mod function_values;
 mod globals;
 mod layouts;
 mod ml_program;
@@ -20,6 +24,7 @@ pub use equivalent_results::DropEquivalentBufferResults;
 pub use layouts::Layouts;
 pub use ml_program::BufferizeMlProgramGlobals;
 pub use one_shot::OneShotBufferize;
+pub(crate) use signatures::edit_argument_attributes;
 pub use tessir_analysis::bufferization::Heuristic;
 use tessir_ir_core::pass::{Declared, PassDef};
 

@@ -4,15 +4,19 @@ use tessir_analysis::bufferization::{Contents, InPlaceAnalysis, InPlaceOptions};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
+use super::expand::expand_irregular_ops;
 use super::rewriter::Rewriter;
 use super::support::require_support;
 use super::{Heuristic, Layouts, annotate, report};
+use crate::deallocate::require_not_deallocated;
 
 pass! {
     /// Replaces tensors with buffers, and updates each in place unless its old contents are still needed.
     pub struct OneShotBufferize("one-shot-bufferize", Module) {
         /// Whether functions take and return buffers.
         bufferize_function_boundaries: bool = false,
+        /// Whether a function with unseen callers leaves each tensor argument as it is, unless that is donated.
+        protect_arguments: bool = false,
         /// The layouts of the buffers that functions take and return.
         function_boundary_type_conversion: Layouts = Layouts::InferLayoutMap,
         /// The layout of the buffer of a tensor that is not bufferized where it is defined.
@@ -51,6 +55,10 @@ impl Pass for OneShotBufferize {
         if let Some(complaint) = self.contradiction() {
             return Err(Diagnostic::error(root.location(ir), format!("invalid option: {complaint}")));
         }
+        require_not_deallocated(ir, root)?;
+        if self.dialect_filter.is_empty() && !self.test_analysis_only {
+            expand_irregular_ops(ir, root);
+        }
         let analysis = InPlaceAnalysis::new(ir, root, &self.analysis_options())?;
         tell(ir, root, &analysis, log);
         if self.test_analysis_only {
@@ -63,8 +71,17 @@ impl Pass for OneShotBufferize {
 }
 
 impl OneShotBufferize {
+    /// Whether the filter lets the ops of `dialect` be bufferized.
+    pub(super) fn covers_dialect(&self, dialect: &str) -> bool {
+        self.dialect_filter.is_empty() || self.dialect_filter.iter().any(|name| name == dialect)
+    }
+
     fn contradiction(&self) -> Option<&'static str> {
         let complaints = [
+            (
+                self.protect_arguments && !self.bufferize_function_boundaries,
+                "'protect-arguments' requires 'bufferize-function-boundaries'",
+            ),
             (self.print_conflicts && !self.test_analysis_only, "'print-conflicts' requires 'test-analysis-only'"),
             (self.dump_alias_sets && !self.test_analysis_only, "'dump-alias-sets' requires 'test-analysis-only'"),
             (
@@ -91,6 +108,7 @@ impl OneShotBufferize {
     fn analysis_options(&self) -> InPlaceOptions {
         let mut options = InPlaceOptions::default();
         options.function_boundaries = self.bufferize_function_boundaries;
+        options.protect_arguments = self.protect_arguments;
         options.dialects.clone_from(&self.dialect_filter);
         options.copy_before_write = self.copy_before_write;
         options.unanalysed_functions.clone_from(&self.no_analysis_func_filter);

@@ -12,7 +12,7 @@ use super::OneShotBufferize;
 use super::body::{Body, Step, tensor_operands, tensors};
 use super::borders::add_borders;
 use super::globals::Globals;
-use super::signatures::remove_tensor_attributes;
+use super::signatures::{describe_tensor_arguments, remove_tensor_attributes};
 use super::types::{Types, USED_BEFORE_DEFINED};
 use crate::buffers::clone_buffer;
 
@@ -58,6 +58,9 @@ impl<'a> Rewriter<'a> {
             fillers: HashMap::new(),
             made: Vec::new(),
         };
+        if options.bufferize_function_boundaries && options.covers_dialect("func") {
+            this.types.convert_function_values(ir, root);
+        }
         analysis.call_graph().components().iter().try_for_each(|component| this.rewrite_component(ir, component))?;
         for &unit in analysis.other_units() {
             let body = Body::of(ir, unit, analysis);
@@ -78,8 +81,11 @@ impl<'a> Rewriter<'a> {
             let _span = tracing::debug_span!("rewrite", function = op.symbol_name(ir)).entered();
             let (body, function) = (Body::of(ir, op, analysis), converted(ir, op));
             self.types.solve(ir, &body)?;
-            // The calls within a cycle need the result types before the bodies can tell them.
-            if let Some(function) = function.filter(|_| !component.is_recursive()) {
+            // Calls within a cycle need the result types before the body can tell them, and indirect ones never learn.
+            let has_fixed_results = component.is_recursive() || analysis.call_graph().is_address_taken(op);
+            if let Some(function) = function
+                && !has_fixed_results
+            {
                 self.types.infer_results(ir, op, function)?;
             }
             self.rewrite_body(ir, &body)?;
@@ -98,6 +104,12 @@ impl<'a> Rewriter<'a> {
                 let converted = self.convert(&mut Builder::before(ir, exit), buffer, ty)?;
                 ir.set_operand(operand, converted);
             }
+        }
+        if let Some(summary) = self.analysis.summary(op)
+            && self.analysis.borrows_arguments(op)
+            && function.body(ir, op).is_some()
+        {
+            describe_tensor_arguments(ir, op, function, summary);
         }
         function.set_function_type(ir, op, signature);
         remove_tensor_attributes(ir, op);
@@ -227,6 +239,12 @@ impl BufferRewriter for Rewriter<'_> {
 
     fn duplicate(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value> {
         let message = "the buffer is copied, as nothing promises that it stays as it is while the tensor is in use";
+        self.log.missed(|| Diagnostic::remark(builder.location(), message));
+        self.renew(builder, buffer, Contents::Copied)
+    }
+
+    fn copy_unranked(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value> {
+        let message = "an unranked buffer is copied, as it may not be contiguous";
         self.log.missed(|| Diagnostic::remark(builder.location(), message));
         self.renew(builder, buffer, Contents::Copied)
     }

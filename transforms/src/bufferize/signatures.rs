@@ -1,12 +1,14 @@
 //! Function types on buffers.
 
-use tessir_dialects::bufferization::{BUFFER_LAYOUT, WRITABLE};
-use tessir_dialects::interfaces::{BufferTypes, Function, returns};
+use tessir_analysis::storage::NOALIAS;
+use tessir_dialects::bufferization::{BUFFER_LAYOUT, DONATED, WRITABLE};
+use tessir_dialects::interfaces::{BufferTypes, Function, FunctionSummary, returns};
 use tessir_dialects::memref::buffer_for;
 use tessir_ir_core::{Attr, AttrKind, Ir, NamedAttr, Op, Result, Type, Use};
 
 use super::Layouts;
 use super::types::{Types, join_at};
+use crate::boundary::{TENSOR_INPUT, TENSOR_OUTPUT};
 
 impl Types<'_> {
     /// Finds the signature as far as the function's own type and attributes tell it.
@@ -24,13 +26,13 @@ impl Types<'_> {
     }
 
     fn boundary_type(&self, ir: &Ir, function: Op, ty: Type, layout: Option<Attr>) -> Result<Type> {
-        if !ty.is_tensor(ir) {
-            return Ok(ty);
-        }
-        let space = self.encoded_space(ir, ty);
-        let Some(layout) = layout else {
-            return Ok(self.options.function_boundary_type_conversion.buffer_type(ir, ty, space));
+        let layout = match layout {
+            Some(layout) if ty.is_tensor(ir) => layout,
+            _ => return Ok(self.passed_type(ir, ty)),
         };
+        let is_known_to_callers = !self.analysis.call_graph().is_address_taken(function);
+        let complaint = format_args!("has a '{BUFFER_LAYOUT}', which those who take its address cannot see");
+        function.require(ir, is_known_to_callers, complaint)?;
         let rank = match layout.kind(ir) {
             AttrKind::Strided { strides, .. } => Some(strides.len()),
             _ => layout.as_affine_map(ir).map(|map| map.dim_count(ir)),
@@ -41,7 +43,7 @@ impl Types<'_> {
             fits,
             format_args!("has a '{BUFFER_LAYOUT}' that is no layout for '{}'", ty.to_text(ir)),
         )?;
-        Ok(buffer_for(ir, ty, Some(layout), space))
+        Ok(buffer_for(ir, ty, Some(layout), self.encoded_space(ir, ty)))
     }
 
     /// Takes the memory spaces of the results, and their layouts if the options allow, from what is returned.
@@ -66,6 +68,33 @@ impl Types<'_> {
     }
 }
 
+/// Records what later passes may know of the buffers that stand for the tensor arguments of a function which borrows
+/// them. The function still has its type on tensors.
+pub(super) fn describe_tensor_arguments(ir: &mut Ir, op: Op, function: &dyn Function, summary: &FunctionSummary) {
+    let inputs = function.function_type(ir, op).signature(ir).unwrap_or_default().0.to_vec();
+    // No tensor changes while it is in use, unless the caller also passes its buffer to be written.
+    let has_outputs =
+        inputs.iter().any(|input| input.is_memref(ir)) || summary.arguments.iter().any(|it| it.is_destination);
+    edit_argument_attributes(ir, op, inputs.len(), |ir, position, entries| {
+        if !inputs[position].is_tensor(ir) || inputs[position].rank(ir).is_none() {
+            return;
+        }
+        let argument = &summary.arguments[position];
+        let is_donated = entries.contains(&(ir.ident(WRITABLE), Attr::TRUE));
+        let mut set = |name: &str, value: Attr| {
+            entries.retain(|&(other, _)| other != ir.ident(name));
+            entries.push((ir.ident(name), value));
+        };
+        set(if argument.is_destination { TENSOR_OUTPUT } else { TENSOR_INPUT }, Attr::UNIT);
+        if is_donated || !has_outputs {
+            set(NOALIAS, Attr::UNIT);
+        }
+        if is_donated && let [result] = argument.aliasing_results[..] {
+            set(DONATED, ir.int_attr(result as i64, Type::I64));
+        }
+    });
+}
+
 /// Removes the argument attributes that speak of tensors only.
 pub(super) fn remove_tensor_attributes(ir: &mut Ir, function: Op) {
     edit_argument_attributes(ir, function, 0, |ir, _, entries| {
@@ -74,7 +103,7 @@ pub(super) fn remove_tensor_attributes(ir: &mut Ir, function: Op) {
 }
 
 /// Lets `edit` change the attributes of each argument that has a dictionary, and at least of the first `count`.
-pub(super) fn edit_argument_attributes(
+pub(crate) fn edit_argument_attributes(
     ir: &mut Ir,
     function: Op,
     count: usize,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 use tessir_analysis::bufferization::InPlaceAnalysis;
-use tessir_dialects::interfaces::{BufferFacts, BufferTypes, Bufferizable, Relation};
+use tessir_dialects::interfaces::{BufferFacts, BufferTypes, Bufferizable, Call, Callee, Relation};
 use tessir_dialects::memref::{buffer_for, with_identity_layout};
 use tessir_ir_core::{Attr, Diagnostic, Ir, Op, Result, SideTable, Type, TypeKind, Use, Value};
 
@@ -173,6 +173,9 @@ impl BufferTypes for Types<'_> {
     }
 
     fn callee_type(&self, ir: &Ir, call: Op) -> Result<Type> {
+        if let Some(Callee::Value(function)) = call.interface::<dyn Call>(ir).map(|model| model.callee(ir, call)) {
+            return Ok(function.ty(ir));
+        }
         let signature = self.analysis.call_graph().callee(call).and_then(|callee| self.signatures.get(&callee));
         signature.copied().ok_or_else(|| call.error(ir, "calls a function that is not bufferized"))
     }

@@ -9,6 +9,7 @@ impl TensorToCfgPipeline {
     pub(super) fn bufferize(&self, pipeline: &mut Pipeline) {
         pipeline.add(OneShotBufferize {
             bufferize_function_boundaries: true,
+            protect_arguments: true,
             function_boundary_type_conversion: Layouts::IdentityLayoutMap,
             ..Default::default()
         });

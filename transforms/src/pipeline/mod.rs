@@ -1,5 +1,6 @@
 //! The road from tensors to a control-flow graph, with a module for each stage.
 
+mod boundary;
 mod bufferize;
 mod kernels;
 mod loops;
@@ -40,6 +41,7 @@ pub(crate) const PASSES: &[&PassDef] = &[TensorToCfgPipeline::DEF];
 impl Composition for TensorToCfgPipeline {
     fn compose(&self, pipeline: &mut Pipeline) {
         self.prepare(pipeline);
+        self.check_sizes(pipeline);
         self.plan_kernels(pipeline);
         self.bufferize(pipeline);
         self.raise_products(pipeline);
@@ -47,6 +49,7 @@ impl Composition for TensorToCfgPipeline {
         self.optimize_loops(pipeline);
         self.manage_memory(pipeline);
         self.relax_math(pipeline);
+        self.add_entries(pipeline);
         self.lower(pipeline);
     }
 }

@@ -3,7 +3,9 @@
 mod boundary;
 mod buffer_plans;
 mod bufferize;
+mod bufferized_values;
 mod buffers;
+mod callers;
 mod core;
 mod decompositions;
 mod files;

@@ -50,6 +50,7 @@ pub enum Priority {
 pub struct Access {
     reading: Reading,
     is_write: bool,
+    is_materialization: bool,
     priority: Priority,
     relation: Relation,
     aliases: SmallVec<[Value; 2]>,
@@ -58,8 +59,14 @@ pub struct Access {
 impl Access {
     /// An access with no write and no alias.
     pub fn new(reading: Reading) -> Self {
-        let (priority, relation) = (Priority::Ordinary, Relation::Unknown);
-        Self { reading, is_write: false, priority, relation, aliases: SmallVec::new() }
+        Self {
+            reading,
+            is_write: false,
+            is_materialization: false,
+            priority: Priority::Ordinary,
+            relation: Relation::Unknown,
+            aliases: SmallVec::new(),
+        }
     }
 
     /// The op only reads the operand.
@@ -104,6 +111,13 @@ impl Access {
         self
     }
 
+    /// Says that the program asks for this write, so that it may reach a [lent](super::Storage::Lent) buffer.
+    #[must_use]
+    pub fn materializing(mut self) -> Self {
+        self.is_materialization = true;
+        self.writing()
+    }
+
     /// Sets when the operand is decided.
     #[must_use]
     pub fn with_priority(mut self, priority: Priority) -> Self {
@@ -119,6 +133,11 @@ impl Access {
     /// Whether the op may write the buffer.
     pub fn is_write(&self) -> bool {
         self.is_write
+    }
+
+    /// Whether the program asks for the write.
+    pub fn is_materialization(&self) -> bool {
+        self.is_materialization
     }
 
     /// When the operand is decided.

@@ -100,6 +100,8 @@ pub enum Storage {
     Uninitialized,
     /// A buffer from elsewhere that may be written, and that no other such tensor shares.
     Borrowed,
+    /// The buffer of a caller that may use it again. Only a [materialization](Access::materializing) writes it.
+    Lent,
     /// A buffer that must not be written.
     ReadOnly,
 }

@@ -44,6 +44,9 @@ pub trait BufferRewriter: BufferTypes {
     /// A new buffer with the identity layout, and the sizes and contents of `buffer`, which others may change.
     fn duplicate(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value>;
 
+    /// A contiguous copy of the unranked `buffer`, whose strides may be any.
+    fn copy_unranked(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value>;
+
     /// `buffer` as a value of type `ty`: a cast of it if its layout is sure to fit, or else a copy.
     fn convert(&mut self, builder: &mut Builder, buffer: Value, ty: Type) -> Result<Value>;
 

@@ -6,6 +6,9 @@ use tessir_ir_core::{Ir, Op};
 pub trait BufferFacts {
     /// The summary of the function that `call` calls, if that function is bufferized.
     fn callee_summary(&self, ir: &Ir, call: Op) -> Option<&FunctionSummary>;
+
+    /// Whether the tensor arguments of `function` are only lent to it, unless an attribute donates them.
+    fn borrows_arguments(&self, function: Op) -> bool;
 }
 
 /// What a function does with the buffers of its tensors. Other arguments and results have the default entries.
@@ -26,6 +29,8 @@ pub struct ArgumentSummary {
     pub is_read: bool,
     /// Whether the buffer may be changed.
     pub is_written: bool,
+    /// Whether the program asks for such a change, with `bufferization.materialize_in_destination`.
+    pub is_destination: bool,
     /// The positions of the results that may share the buffer, in ascending order.
     pub aliasing_results: Vec<usize>,
 }

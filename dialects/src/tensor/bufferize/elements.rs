@@ -2,7 +2,7 @@
 
 use tessir_ir_core::{Builder, Ir, Op, Result, Trait, Use, Value};
 
-use super::views::require_strided;
+use super::views::{accessed_part, require_strided};
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Priority, Reading};
 use crate::memref;
 use crate::shaped::{Mixed, Slice};
@@ -87,7 +87,7 @@ impl Bufferizable for InsertSliceModel {
         }
         let (part, whole) = (op.operands(ir)[0].ty(ir), dest.ty(ir));
         let may_be_all = part.element_count(ir).is_none_or(|count| Some(count) == whole.element_count(ir));
-        let is_all = may_be_all && Slice::of(ir, op).is_whole(ir, whole.shape(ir).unwrap_or_default());
+        let is_all = may_be_all && accessed_part(ir, op, dest).is_whole(ir, whole.shape(ir).unwrap_or_default());
         let reading = if is_all { Reading::Never } else { Reading::ThroughAliases };
         match op.results(ir).first() {
             Some(&result) => Access::destination(result, reading),
@@ -99,7 +99,7 @@ impl Bufferizable for InsertSliceModel {
     }
 
     fn part(&self, ir: &Ir, operand: Use) -> Option<Slice> {
-        (operand.position() == DEST).then(|| Slice::of(ir, operand.user()))
+        (operand.position() == DEST).then(|| accessed_part(ir, operand.user(), operand.value(ir)))
     }
 
     fn stored_operand(&self, _: &Ir, written: Use) -> Option<Use> {
@@ -110,12 +110,13 @@ impl Bufferizable for InsertSliceModel {
         let (source, dest) = (op.operands(ir)[0], op.operands(ir)[DEST]);
         if !rewriter.is_idle_write(Use::new(op, DEST)) {
             require_strided(ir, op, dest.ty(ir))?;
-            let (slice, shape) = (Slice::of(ir, op), source.ty(ir).shape(ir).unwrap_or_default().to_vec());
+            let slice = Slice::of(ir, op);
+            let part = memref::Part::new(ir, dest.ty(ir), &slice, source.ty(ir).shape(ir).unwrap_or_default());
             let anchor = op.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(op);
             let builder = &mut Builder::before(ir, anchor);
             builder.use_location(op.location(builder));
-            let part = memref::SubView::create_reduced(builder, dest, &slice, &shape).result(builder);
-            memref::Copy::build(builder, source, part);
+            let target = part.build(builder, dest);
+            memref::Copy::build(builder, source, target);
         }
         ir.replace(op, &[dest][..op.results(ir).len()]);
         Ok(())

@@ -2,10 +2,11 @@
 
 use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Type, Value};
 
+use crate::arith::IntPredicate;
 use crate::interfaces::{BufferFacts, BufferRewriter, Bufferizable, Filler, Storage};
 use crate::shaped::{Mixed, Slice};
 use crate::tensor::{Concat, Pad};
-use crate::{arith, linalg, memref};
+use crate::{arith, linalg, memref, scf};
 
 /// Allocates the buffer of the result of `op`, whose last operands are its dynamic sizes.
 fn allocate_result(builder: &mut Builder, op: Op, rewriter: &mut dyn BufferRewriter) -> Result<Value> {
@@ -14,25 +15,30 @@ fn allocate_result(builder: &mut Builder, op: Op, rewriter: &mut dyn BufferRewri
     Ok(rewriter.allocate(builder, ty, &sizes))
 }
 
-/// Sets each element of `buffer` to what `generator`, which is used up, yields for its indices.
-fn generate(builder: &mut Builder, generator: Block, buffer: Value) {
+/// Sets each element of `buffer` to what `element` computes from its indices.
+fn generate(builder: &mut Builder, buffer: Value, element: impl FnOnce(&mut Builder, &[Value]) -> Value) {
     let body = linalg::pointwise(builder, &[], &[buffer]).body(builder);
     let inside = &mut builder.at(InsertPoint::End(body));
-    let count = generator.arguments(inside).len() as i64;
-    let indices: Vec<Value> = (0..count).map(|dim| linalg::Index::build(inside, dim).result(inside)).collect();
-    inside.inline_block(generator, InsertPoint::End(body), &indices);
-    if let Some(end) = body.last_op(inside) {
-        let element = end.operands(inside).to_vec();
-        inside.erase(end);
-        linalg::Yield::build(inside, &element);
-    }
+    let rank = buffer.ty(inside).rank(inside).unwrap_or(0) as i64;
+    let indices: Vec<Value> = (0..rank).map(|dim| linalg::Index::build(inside, dim).result(inside)).collect();
+    let element = element(inside, &indices);
+    linalg::Yield::build(inside, &[element]);
+}
+
+/// Moves the ops of `generator` to the builder, and gives the element that they yield for `indices`.
+fn inline_generator(builder: &mut Builder, generator: Block, indices: &[Value]) -> Value {
+    let point = builder.point();
+    builder.inline_body(generator, point, indices)[0]
 }
 
 /// Copies all of `source` to `offsets` in `target`.
 fn copy_to(builder: &mut Builder, source: Value, target: Value, offsets: Vec<Mixed>) {
     let slice = Slice::contiguous(offsets, memref::sizes(builder, source));
-    let part = memref::SubView::create(builder, target, &slice).result(builder);
-    memref::Copy::build(builder, source, part);
+    // No subview may start at the end of a dimension, but a source that does has no elements.
+    if slice.is_in_bounds(target.ty(builder).shape(builder).unwrap_or_default()) {
+        let part = memref::SubView::create(builder, target, &slice).result(builder);
+        memref::Copy::build(builder, source, part);
+    }
 }
 
 pub(super) struct EmptyModel;
@@ -94,7 +100,7 @@ impl Bufferizable for GenerateModel {
         let Some(body) = op.regions(ir)[0].entry(ir) else { return Ok(()) };
         let builder = &mut Builder::before(ir, op);
         let buffer = allocate_result(builder, op, rewriter)?;
-        generate(builder, body, buffer);
+        generate(builder, buffer, |inside, indices| inline_generator(inside, body, indices));
         ir.replace(op, &[buffer]);
         Ok(())
     }
@@ -105,19 +111,53 @@ pub(super) struct PadModel;
 impl Bufferizable for PadModel {
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let Some(pad) = Pad::cast(ir, op) else { return Ok(()) };
-        let (source, body, low, high) = (pad.source(ir), pad.body(ir), pad.low_sizes(ir), pad.high_sizes(ir));
-        let (ty, builder) = (rewriter.buffer_type(ir, pad.result(ir))?, &mut Builder::before(ir, op));
+        let source = pad.source(ir);
+        let body = pad.body(ir);
+        let low = pad.low_sizes(ir);
+        let high = pad.high_sizes(ir);
+        let ty = rewriter.buffer_type(ir, pad.result(ir))?;
+        let builder = &mut Builder::before(ir, op);
         let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| {
             memref::dim(builder, source, dim).add(builder, low[dim]).add(builder, high[dim])
         });
-        match pad.uniform_value(builder) {
-            Some(element) => _ = linalg::fill(builder, element, buffer),
-            None => generate(builder, body, buffer),
+        if body.ops_before_terminator(builder).all(|op| op.is_speculatable(builder)) {
+            match pad.uniform_value(builder) {
+                Some(element) => _ = linalg::fill(builder, element, buffer),
+                None => generate(builder, buffer, |inside, indices| inline_generator(inside, body, indices)),
+            }
+            copy_to(builder, source, buffer, low);
+        } else {
+            pad_by_element(builder, body, buffer, source, &low);
         }
-        copy_to(builder, source, buffer, low);
         ir.replace(op, &[buffer]);
         Ok(())
     }
+}
+
+/// Fills `buffer` from `source`, and runs `generator` only for the elements around it: for others it might fail.
+fn pad_by_element(builder: &mut Builder, generator: Block, buffer: Value, source: Value, low: &[Mixed]) {
+    let starts: Vec<Value> = low.iter().map(|start| start.to_value(builder)).collect();
+    let sizes: Vec<Value> = memref::sizes(builder, source).into_iter().map(|size| size.to_value(builder)).collect();
+    let mut is_inside = arith::bool_constant(builder, true);
+    let element = [buffer.ty(builder).element_or_self(builder)];
+    generate(builder, buffer, |builder, indices| {
+        let mut within = Vec::new();
+        for (dim, &index) in indices.iter().enumerate() {
+            // An index before the start wraps around to a number above every size.
+            let offset = arith::SubI::build(builder, index, starts[dim]).result(builder);
+            let fits = arith::CmpI::build(builder, offset, sizes[dim], IntPredicate::Ult).result(builder);
+            is_inside = arith::AndI::build(builder, is_inside, fits).result(builder);
+            within.push(offset);
+        }
+        let choice = scf::If::with_branches(
+            builder,
+            is_inside,
+            &element,
+            |builder| vec![memref::Load::build(builder, source, &within).result(builder)],
+            |builder| vec![inline_generator(builder, generator, indices)],
+        );
+        choice.results(builder)[0]
+    });
 }
 
 pub(super) struct ConcatModel;

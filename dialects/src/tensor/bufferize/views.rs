@@ -2,9 +2,9 @@
 
 use tessir_ir_core::{Builder, Ir, Op, Result, Type, Use, Value};
 
-use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Relation};
+use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Relation, Storage};
 use crate::memref;
-use crate::shaped::Slice;
+use crate::shaped::{Mixed, Slice};
 use crate::tensor::{CollapseShape, ExpandShape};
 
 fn view(ir: &Ir, source: Use, relation: Relation) -> Access {
@@ -39,6 +39,18 @@ impl Bufferizable for CastModel {
     }
 }
 
+/// The slice that `op` takes or puts in `whole`. One that spans a dimension starts at 0, or it would be out of bounds.
+pub(super) fn accessed_part(ir: &Ir, op: Op, whole: Value) -> Slice {
+    let mut slice = Slice::of(ir, op);
+    for (dim, extent) in whole.ty(ir).shape(ir).unwrap_or_default().iter().enumerate() {
+        let spans = !extent.is_dynamic() && slice.sizes[dim].constant(ir) == extent.fixed();
+        if spans && slice.strides[dim].constant(ir) == Some(1) {
+            slice.offsets[dim] = Mixed::Static(0);
+        }
+    }
+    slice
+}
+
 pub(super) struct ExtractSliceModel;
 
 impl Bufferizable for ExtractSliceModel {
@@ -47,22 +59,28 @@ impl Bufferizable for ExtractSliceModel {
     }
 
     fn part(&self, ir: &Ir, source: Use) -> Option<Slice> {
-        Some(Slice::of(ir, source.user()))
+        Some(accessed_part(ir, source.user(), source.value(ir)))
+    }
+
+    /// A step that may be 0 may repeat an element, and a write to one repetition would change them all.
+    fn storage(&self, ir: &Ir, result: Value, _: &dyn BufferFacts) -> Storage {
+        let is_injective = result.defining_op(ir).is_some_and(|op| Slice::of(ir, op).is_injective(ir));
+        if is_injective { Storage::Owned } else { Storage::ReadOnly }
     }
 
     fn buffer_type(&self, ir: &Ir, result: Value, types: &dyn BufferTypes) -> Result<Option<Type>> {
         let (op, source) = source_of(ir, result, types)?;
         require_strided(ir, op, source)?;
-        Ok(result
-            .ty(ir)
-            .shape(ir)
-            .map(|shape| memref::SubView::infer_reduced_type(ir, source, &Slice::of(ir, op), shape)))
+        let shape = result.ty(ir).shape(ir).unwrap_or_default();
+        Ok(memref::Part::new(ir, source, &Slice::of(ir, op), shape).ty(ir))
     }
 
-    fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
-        let (source, slice, ty) = (op.operands(ir)[0], Slice::of(ir, op), rewriter.buffer_type(ir, op.results(ir)[0])?);
-        let view = memref::SubView::create_typed(&mut Builder::before(ir, op), source, &slice, ty);
-        ir.replace_with_op(op, view);
+    fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
+        let source = op.operands(ir)[0];
+        let slice = Slice::of(ir, op);
+        let part = memref::Part::new(ir, source.ty(ir), &slice, op.results(ir)[0].ty(ir).shape(ir).unwrap_or_default());
+        let view = part.build(&mut Builder::before(ir, op), source);
+        ir.replace(op, &[view]);
         Ok(())
     }
 }
@@ -139,13 +157,29 @@ impl Bufferizable for ReshapeModel {
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
-        let (source, sizes, ty) =
-            (op.operands(ir)[0], op.operands(ir)[1], rewriter.buffer_type(ir, op.results(ir)[0])?);
-        let source_type = memref::with_identity_layout(ir, source.ty(ir));
+        let ty = rewriter.buffer_type(ir, op.results(ir)[0])?;
         let builder = &mut Builder::before(ir, op);
-        let source = rewriter.convert(builder, source, source_type)?;
+        let [source, sizes] = [0, 1].map(|position| op.operands(builder)[position]);
+        let source = contiguous(builder, source, rewriter)?;
+        let sizes = contiguous(builder, sizes, rewriter)?;
         let view = memref::Reshape::build(builder, source, sizes, ty);
         ir.replace_with_op(op, view);
         Ok(())
     }
+}
+
+/// `buffer` if its elements are sure to lie in row-major order without gaps, or else a copy of it.
+fn contiguous(builder: &mut Builder, buffer: Value, rewriter: &mut dyn BufferRewriter) -> Result<Value> {
+    let is_ranked = |value: Value| value.ty(builder).rank(builder).is_some();
+    let known = match memref::Cast::defining(builder, buffer) {
+        Some(cast) if !is_ranked(buffer) => cast.source(builder),
+        _ => buffer,
+    };
+    // An unranked type has no layout, so it promises none.
+    if !is_ranked(known) {
+        return rewriter.copy_unranked(builder, known);
+    }
+    let ty = memref::with_identity_layout(builder, known.ty(builder));
+    let dense = rewriter.convert(builder, known, ty)?;
+    Ok(if known == buffer { dense } else { memref::cast(builder, dense, buffer.ty(builder)) })
 }

@@ -4,12 +4,7 @@ func.func @unknown_op(%t: tensor<4xi32>) {
   return
 }
 // -----
-func.func @unranked(%t: tensor<*xi32>) -> tensor<*xi32> {
-  %sum = arith.addi %t, %t : tensor<*xi32>
-  return %sum : tensor<*xi32>
-}
-// -----
-func.func private @callee(tensor<4xi32>)
+func.func private @callee(tensor<4xi32> {bufferization.buffer_layout = affine_map<(i) -> (i * 2)>})
 func.func @address() {
   %f = func.constant @callee : (tensor<4xi32>) -> ()
   return

@@ -1,0 +1,66 @@
+//! How the sizes of an op's operands must relate at run time.
+
+use tessir_ir_core::{Builder, Op, Value};
+
+use crate::shaped::{Mixed, SizeResolver};
+
+/// How one size must compare to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SizeRelation {
+    /// The two are equal.
+    Equal,
+    /// The first is not greater than the second.
+    AtMost,
+}
+
+/// Something without which an op is undefined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SizeRequirement {
+    /// A size, or the end of a range of indices.
+    pub lhs: Mixed,
+    /// How it must compare to `rhs`.
+    pub relation: SizeRelation,
+    /// The other size.
+    pub rhs: Mixed,
+}
+
+/// An op that is defined only for some dynamic sizes.
+///
+/// Structured linalg ops and [elementwise](tessir_ir_core::Trait::Elementwise) ops need no model.
+pub trait RequiresSizes: Sync {
+    /// States what `op` requires.
+    fn require(&self, op: Op, requirements: &mut SizeRequirements<'_, '_>);
+}
+
+/// Collects the requirements of one op, and builds the sizes that they compare.
+pub struct SizeRequirements<'a, 'ir> {
+    /// Builds where the op's operands are known.
+    pub builder: &'a mut Builder<'ir>,
+    pub(crate) resolver: &'a mut SizeResolver,
+    pub(crate) found: Vec<SizeRequirement>,
+}
+
+impl SizeRequirements<'_, '_> {
+    /// The sizes of the tensor or memref `shaped`; none if it is unranked.
+    pub fn sizes(&mut self, shaped: Value) -> Vec<Mixed> {
+        let rank = shaped.ty(self.builder).rank(self.builder).unwrap_or(0);
+        (0..rank).map(|dimension| self.resolver.size(self.builder, shaped, dimension)).collect()
+    }
+
+    /// Adds a requirement, unless it plainly holds.
+    pub fn add(&mut self, lhs: Mixed, relation: SizeRelation, rhs: Mixed) {
+        let lhs = lhs.folded(self.builder);
+        let rhs = rhs.folded(self.builder);
+        let is_less = lhs.as_static().zip(rhs.as_static()).is_some_and(|(lhs, rhs)| lhs < rhs);
+        if lhs != rhs && !(is_less && relation == SizeRelation::AtMost) {
+            self.found.push(SizeRequirement { lhs, relation, rhs });
+        }
+    }
+
+    /// Requires the sizes at each position to be equal.
+    pub fn add_equal(&mut self, ours: &[Mixed], theirs: &[Mixed]) {
+        for (&ours, &theirs) in ours.iter().zip(theirs) {
+            self.add(ours, SizeRelation::Equal, theirs);
+        }
+    }
+}

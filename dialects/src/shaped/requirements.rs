@@ -1,0 +1,217 @@
+//! What the ops on tensors and memrefs require of their dynamic sizes.
+
+use tessir_ir_core::affine::AffineExpr;
+use tessir_ir_core::{Builder, Op, OpDef, Registry, Trait, Value};
+
+use super::{Mixed, Reassociation, SizeResolver, Slice};
+use crate::arith::{self, IntPredicate};
+use crate::interfaces::{RequiresSizes, SizeRelation, SizeRequirement, SizeRequirements};
+use crate::linalg::Structured;
+use crate::{bufferization, memref, tensor};
+
+/// What `op` requires of its dynamic sizes. The sizes come from `resolver`, and the rest is built with `builder`.
+pub fn size_requirements(builder: &mut Builder<'_>, op: Op, resolver: &mut SizeResolver) -> Vec<SizeRequirement> {
+    let is_dynamic = |value: &Value| is_shaped(builder, *value) && !value.ty(builder).has_static_shape(builder);
+    let has_indices = || op.operands(builder).iter().any(|&operand| !is_shaped(builder, operand));
+    let model = op.interface::<dyn RequiresSizes>(builder);
+    let is_open = op.operands(builder).iter().any(is_dynamic) || (model.is_some() && has_indices());
+    // The verifier has seen to static sizes.
+    if !is_open {
+        return Vec::new();
+    }
+    let mut requirements = SizeRequirements { builder, resolver, found: Vec::new() };
+    if let Some(model) = model {
+        model.require(op, &mut requirements);
+    } else if let Some(structured) = Structured::cast(requirements.builder, op) {
+        loops_fit(structured, &mut requirements);
+    } else if op.has(requirements.builder, Trait::Elementwise) && !picks_whole(requirements.builder, op) {
+        operands_agree(op, &mut requirements);
+    }
+    requirements.found
+}
+
+struct Rule(fn(Op, &mut SizeRequirements));
+
+impl RequiresSizes for Rule {
+    fn require(&self, op: Op, requirements: &mut SizeRequirements) {
+        self.0(op, requirements);
+    }
+}
+
+pub(crate) fn attach(registry: &mut Registry) {
+    let rules: [(&[&'static OpDef], &'static Rule); 7] = [
+        (&[memref::Copy::DEF, bufferization::MaterializeInDestination::DEF], &Rule(operands_agree)),
+        (&[tensor::Cast::DEF, memref::Cast::DEF], &Rule(source_fits_result)),
+        (&[tensor::ExtractSlice::DEF, memref::SubView::DEF], &Rule(taken_slice_fits)),
+        (&[tensor::InsertSlice::DEF, tensor::ParallelInsertSlice::DEF], &Rule(inserted_slice_fits)),
+        (&[tensor::Concat::DEF], &Rule(pieces_fit)),
+        (&[tensor::ExpandShape::DEF, memref::ExpandShape::DEF], &Rule(factors_fit)),
+        (&[tensor::Reshape::DEF], &Rule(counts_agree)),
+    ];
+    for (defs, rule) in rules {
+        defs.iter().for_each(|def| registry.attach::<dyn RequiresSizes>(def, rule));
+    }
+}
+
+fn is_shaped(builder: &Builder, value: Value) -> bool {
+    value.ty(builder).is_tensor(builder) || value.ty(builder).is_memref(builder)
+}
+
+fn picks_whole(builder: &Builder, op: Op) -> bool {
+    arith::Select::cast(builder, op).is_some_and(|select| !is_shaped(builder, select.condition(builder)))
+}
+
+fn product(builder: &mut Builder, sizes: &[Mixed]) -> Mixed {
+    sizes.iter().fold(Mixed::Static(1), |product, &size| product.mul(builder, size))
+}
+
+/// `end`, or 0 if one of `sizes` is not positive: what has no elements reaches no index.
+fn unless_empty(builder: &mut Builder, end: Mixed, sizes: &[Mixed]) -> Mixed {
+    sizes.iter().fold(end, |end, size| match size.constant(builder) {
+        Some(size) => {
+            if size > 0 {
+                end
+            } else {
+                Mixed::Static(0)
+            }
+        }
+        None => {
+            let [size, end, zero] = [*size, end, Mixed::Static(0)].map(|it| it.to_value(builder));
+            let has_elements = arith::CmpI::build(builder, size, zero, IntPredicate::Sgt).result(builder);
+            arith::Select::build(builder, has_elements, end, zero).result(builder).into()
+        }
+    })
+}
+
+fn operands_agree(op: Op, requirements: &mut SizeRequirements) {
+    let mut operands = op.operands(requirements.builder).to_vec();
+    operands.retain(|&operand| is_shaped(requirements.builder, operand));
+    for pair in operands.windows(2) {
+        let ours = requirements.sizes(pair[0]);
+        let theirs = requirements.sizes(pair[1]);
+        requirements.add_equal(&ours, &theirs);
+    }
+}
+
+/// Requires `sizes` to be those that the type of the result of `op` states.
+fn result_has(op: Op, sizes: &[Mixed], requirements: &mut SizeRequirements) {
+    let ir = &*requirements.builder;
+    let stated = op.results(ir)[0].ty(ir).shape(ir).unwrap_or_default().to_vec();
+    for (&size, stated) in sizes.iter().zip(stated) {
+        requirements.add(size, SizeRelation::Equal, stated.fixed().map_or(size, Mixed::Static));
+    }
+}
+
+fn source_fits_result(op: Op, requirements: &mut SizeRequirements) {
+    let sizes = requirements.sizes(op.operands(requirements.builder)[0]);
+    result_has(op, &sizes, requirements);
+}
+
+fn slice_fits(slice: &Slice, whole: Value, requirements: &mut SizeRequirements) {
+    for (dimension, extent) in requirements.sizes(whole).into_iter().enumerate() {
+        let size = slice.sizes[dimension];
+        requirements.add(Mixed::Static(0), SizeRelation::AtMost, size);
+        let builder = &mut *requirements.builder;
+        let first = slice.offsets[dimension];
+        let is_all = first.constant(builder) == Some(0) && size.folded(builder) == extent.folded(builder);
+        let step = slice.strides[dimension].constant(builder);
+        if is_all && step == Some(1) {
+            continue;
+        }
+        let last = size.add(builder, Mixed::Static(-1)).mul(builder, slice.strides[dimension]).add(builder, first);
+        let ends = if step.is_some_and(|step| step >= 0) { &[last][..] } else { &[first, last] };
+        for index in ends {
+            let end = index.add(requirements.builder, Mixed::Static(1));
+            let end = unless_empty(requirements.builder, end, &slice.sizes);
+            requirements.add(end, SizeRelation::AtMost, extent);
+        }
+    }
+}
+
+fn taken_slice_fits(op: Op, requirements: &mut SizeRequirements) {
+    let slice = Slice::of(requirements.builder, op);
+    slice_fits(&slice, op.operands(requirements.builder)[0], requirements);
+}
+
+fn inserted_slice_fits(op: Op, requirements: &mut SizeRequirements) {
+    let ir = &*requirements.builder;
+    let [source, whole] = [0, 1].map(|position| op.operands(ir)[position]);
+    let slice = Slice::of(ir, op);
+    let dropped = slice.dropped_dims(source.ty(ir).shape(ir).unwrap_or_default()).expect("the op is valid");
+    let sizes = requirements.sizes(source);
+    requirements.add_equal(&sizes, &Slice::kept(&slice.sizes, &dropped));
+    slice_fits(&slice, whole, requirements);
+}
+
+fn pieces_fit(op: Op, requirements: &mut SizeRequirements) {
+    let Some(concat) = tensor::Concat::cast(requirements.builder, op) else { return };
+    let axis = concat.dimension(requirements.builder);
+    let inputs = concat.inputs(requirements.builder).to_vec();
+    let mut whole = requirements.sizes(inputs[0]);
+    for &input in &inputs[1..] {
+        let mut sizes = requirements.sizes(input);
+        whole[axis] = whole[axis].add(requirements.builder, sizes[axis]);
+        sizes[axis] = whole[axis];
+        requirements.add_equal(&whole, &sizes);
+    }
+    result_has(op, &whole, requirements);
+}
+
+fn factors_fit(op: Op, requirements: &mut SizeRequirements) {
+    let ir = &*requirements.builder;
+    let of_tensor = tensor::ExpandShape::cast(ir, op).map(|op| (op.reassociation(ir), op.sizes(ir)));
+    let of_memref = memref::ExpandShape::cast(ir, op).map(|op| (op.reassociation(ir), op.sizes(ir)));
+    let Some((groups, factors)): Option<(Reassociation, _)> = of_tensor.or(of_memref) else { return };
+    let sizes = requirements.sizes(op.operands(ir)[0]);
+    for (size, group) in sizes.into_iter().zip(groups.groups()) {
+        let count = product(requirements.builder, &factors[group]);
+        requirements.add(size, SizeRelation::Equal, count);
+    }
+}
+
+fn counts_agree(op: Op, requirements: &mut SizeRequirements) {
+    let ir = &*requirements.builder;
+    let sides = [op.operands(ir)[0], op.results(ir)[0]];
+    if sides.iter().all(|side| side.ty(ir).rank(ir).is_some()) {
+        let [before, after] = sides.map(|side| {
+            let sizes = requirements.sizes(side);
+            product(requirements.builder, &sizes)
+        });
+        requirements.add(before, SizeRelation::Equal, after);
+    }
+}
+
+/// A dimension that one loop runs along has that loop's size, and any other holds each index that the loops reach.
+fn loops_fit(op: Structured, requirements: &mut SizeRequirements) {
+    let sources = op.loop_size_sources(requirements.builder);
+    let mut loop_sizes = Vec::new();
+    for (operand, dimension) in sources {
+        loop_sizes.push(requirements.sizes(operand.value(requirements.builder))[dimension]);
+    }
+    let operands = op.operands(requirements.builder).to_vec();
+    for (operand, map) in operands.into_iter().zip(op.indexing_maps(requirements.builder)) {
+        if !is_shaped(requirements.builder, operand) {
+            continue;
+        }
+        let subscripts = map.results(requirements.builder).to_vec();
+        for (size, subscript) in requirements.sizes(operand).into_iter().zip(subscripts) {
+            if let Some(counter) = subscript.as_dim(requirements.builder) {
+                requirements.add(loop_sizes[counter], SizeRelation::Equal, size);
+            } else if let Some(end) = end_of(requirements.builder, subscript, &loop_sizes) {
+                requirements.add(end, SizeRelation::AtMost, size);
+            }
+        }
+    }
+}
+
+/// One more than the greatest value of `subscript`, if that is a sum of multiples of loop counters.
+fn end_of(builder: &mut Builder, subscript: AffineExpr, loop_sizes: &[Mixed]) -> Option<Mixed> {
+    let sum = subscript.linear_form(builder)?;
+    let mut end = Mixed::Static(sum.constant().checked_add(1)?);
+    for &(atom, factor) in sum.terms() {
+        let size = loop_sizes[atom.as_dim(builder)?];
+        let reach = size.add(builder, Mixed::Static(-1)).mul(builder, factor.max(0).into());
+        end = end.add(builder, reach);
+    }
+    Some(unless_empty(builder, end, loop_sizes))
+}
