@@ -11,6 +11,7 @@ pub mod linalg;
 pub mod llvm;
 pub mod loops;
 pub mod lower;
+pub mod parallel_fusion;
 pub mod pipeline;
 pub mod target;
 
@@ -37,6 +38,7 @@ pub fn passes() -> Vec<&'static PassDef> {
         linalg::PASSES,
         loops::PASSES,
         lower::PASSES,
+        parallel_fusion::PASSES,
         pipeline::PASSES,
     ];
     let mut passes = families.concat();

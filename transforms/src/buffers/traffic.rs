@@ -52,7 +52,7 @@ impl Pass for ListCopiesAndAllocations {
                     let item = Item {
                         kind,
                         function: function.symbol_name(ir).unwrap_or_default(),
-                        location: place(ir, op),
+                        location: op.location(ir).to_place(ir),
                         ty: ty.to_text(ir),
                         bytes: static_bytes(ir, ty),
                         loop_depth: call_depths[&function] + depths.of(ir, op),
@@ -75,13 +75,6 @@ impl Item<'_> {
             Kind::StackAllocation => "an allocation on the stack",
         };
         format!("{what} of '{}' is left in @{}, at loop depth {}", self.ty, self.function, self.loop_depth)
-    }
-}
-
-fn place(ir: &Ir, op: Op) -> String {
-    match op.location(ir).position(ir) {
-        Some(at) => format!("{}:{}:{}", at.file().as_str(ir), at.line(), at.column()),
-        None => "<unknown>".into(),
     }
 }
 

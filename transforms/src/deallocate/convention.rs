@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use tessir_dialects::interfaces::{Call, Function};
-use tessir_ir_core::{Ir, Op, Type, Value};
+use tessir_ir_core::{Attr, Ir, Op, Type, Value};
 
 use super::ownership::Owns;
 use super::plan::{Output, Plan};
 
-/// The attribute of an argument that its caller expects back as a result.
+/// The attribute of an argument that its caller expects back. It holds the position of that result.
 const DONATED: &str = "tessir.donated";
 
 /// Whether a private function may get further results.
@@ -31,8 +31,8 @@ pub(super) enum Gives {
     /// The caller owns it.
     #[default]
     Owned,
-    /// The caller owns it, as the function returns a copy of a buffer that it does not own.
-    Copied,
+    /// The function returns a copy of a buffer that it does not own, unless it is the argument at some position.
+    Copied { unless: Option<usize> },
     /// The caller does not own it.
     Borrowed,
     /// A further result tells.
@@ -45,6 +45,8 @@ pub(super) struct Returned {
     pub(super) gives: Gives,
     /// The positions of the arguments whose buffers it may have.
     pub(super) arguments: Vec<usize>,
+    /// The positions of earlier results whose buffers it may have, and so those of their sources.
+    pub(super) sources: Vec<usize>,
     /// The positions of the results that may own its buffer.
     pub(super) lenders: Vec<usize>,
     /// Whether code that cannot be seen may hold its address.
@@ -60,15 +62,26 @@ impl Signature {
     /// The signature that copies nothing, and has as few flags as can be.
     pub(super) fn lending(plan: &Plan) -> Self {
         let positions: HashMap<_, _> = plan.outputs.iter().map(|output| (output.holder, output.position)).collect();
+        let stand_ins: HashSet<_> = plan.outputs.iter().flat_map(|output| &plan[output.holder].sources).collect();
         let returned = |output: &Output| {
             let gives = match plan.ownership.of(output.holder) {
-                Owns::Always => return Returned { is_kept: output.is_kept, ..Returned::default() },
+                Owns::Always => Gives::Owned,
                 Owns::Never => Gives::Borrowed,
                 Owns::Sometimes => Gives::Flagged,
             };
-            let lenders = plan[output.holder].lenders.iter().map(|lender| positions[lender]).collect();
-            let arguments = output.arguments.clone();
-            Returned { gives, arguments, lenders, is_kept: output.is_kept, same_as: output.same_as }
+            // A result that always owns its buffer borrows nothing, but a later one may name it for its sources.
+            if gives == Gives::Owned && !stand_ins.contains(&output.holder) {
+                return Returned { is_kept: output.is_kept, ..Returned::default() };
+            }
+            let holder = &plan[output.holder];
+            Returned {
+                gives,
+                arguments: output.arguments.clone(),
+                sources: holder.sources.iter().map(|source| positions[source]).collect(),
+                lenders: holder.lenders.iter().map(|lender| positions[lender]).collect(),
+                is_kept: output.is_kept,
+                same_as: output.same_as,
+            }
         };
         Self(plan.outputs.iter().map(|output| (output.position, returned(output))).collect())
     }
@@ -92,6 +105,7 @@ impl Signature {
         let returned = |position: usize| Returned {
             gives: Gives::Flagged,
             arguments: arguments.clone(),
+            sources: Vec::new(),
             lenders: results.iter().copied().filter(|&other| other != position).collect(),
             is_kept: false,
             same_as: None,
@@ -101,14 +115,18 @@ impl Signature {
 
     /// The signature of `function` for unseen callers, which free every result but an argument that they donated.
     pub(super) fn with_copies(mut self, ir: &Ir, function: Op) -> Self {
-        let model = function.interface::<dyn Function>(ir).expect("a call graph holds functions");
-        let is_donated = |position: usize| model.argument_attr(ir, function, position, DONATED).is_some();
-        for returned in self.0.values_mut() {
-            if returned.gives != Gives::Owned && !returned.same_as.is_some_and(is_donated) {
-                *returned = Returned { gives: Gives::Copied, ..Returned::default() };
+        let donations = donations(ir, function);
+        for (position, returned) in &mut self.0 {
+            let donated = donations.get(position).copied();
+            if returned.gives != Gives::Owned && (donated.is_none() || returned.same_as != donated) {
+                *returned = Returned { gives: Gives::Copied { unless: donated }, ..Returned::default() };
             }
         }
         self
+    }
+
+    pub(super) fn has_copies(&self) -> bool {
+        self.0.values().any(|returned| matches!(returned.gives, Gives::Copied { .. }))
     }
 
     pub(super) fn gives(&self, position: usize) -> Gives {
@@ -122,6 +140,13 @@ impl Signature {
     pub(super) fn is_owned(&self) -> bool {
         self.count(Gives::Owned) == self.0.len()
     }
+}
+
+/// For a result, the position of the argument that was donated for it.
+fn donations(ir: &Ir, function: Op) -> HashMap<usize, usize> {
+    let attrs = function.attr(ir, "arg_attrs").and_then(|attrs| attrs.as_array(ir)).unwrap_or_default();
+    let result_of = |attrs: &Attr| usize::try_from(attrs.get(ir, DONATED)?.as_int(ir)?).ok();
+    attrs.iter().enumerate().filter_map(|(argument, attrs)| Some((result_of(attrs)?, argument))).collect()
 }
 
 pub(super) fn type_of(ir: &Ir, function: Op) -> Type {

@@ -5,7 +5,14 @@ use std::collections::BTreeSet;
 use hashbrown::{HashMap, HashSet};
 use tessir_ir_core::{Block, Op};
 
-use super::plan::{Fate, HolderId, Passing, Plan};
+use super::plan::{Birth, Fate, HolderId, Passing, Plan};
+
+/// The work that may go into telling which holder may own which memref at one exit.
+const STEPS_PER_HOLDER: usize = 8;
+const SPARE_STEPS: usize = 256;
+
+/// The pairs of passes of which the first may own the buffer of the second.
+type Loans = Vec<(usize, usize)>;
 
 /// What happens in one block.
 pub(super) struct Lives {
@@ -48,11 +55,18 @@ impl Plan {
                     let is_moved = |from: HolderId| self[from].fate == Fate::Moved && self[from].last_use == time;
                     passes.iter_mut().for_each(|pass| pass.inherits = pass.from.is_some_and(is_moved));
                 } else {
-                    let (dropped, loans) = self.divide(&reaching, &mut passes);
-                    self.handovers[handover].dropped = dropped;
-                    let borrowers =
-                        loans.into_iter().flat_map(|(lender, borrower)| self.lend(&passes[lender], &passes[borrower]));
-                    pending.extend(borrowers.filter_map(|block| positions.get(&block)));
+                    let mut budget = STEPS_PER_HOLDER * (lives.holders.len() + passes.len()) + SPARE_STEPS;
+                    let mut borrowers = Vec::new();
+                    if let Some((dropped, loans)) = self.divide(&reaching, &mut passes, &mut budget) {
+                        self.handovers[handover].dropped = dropped;
+                        for (lender, borrower) in loans {
+                            borrowers.extend(self.lend(&passes[lender], &passes[borrower]));
+                        }
+                    } else {
+                        self.handovers[handover].dropped.clone_from(&reaching);
+                        borrowers = self.leave_to_run_time(&mut passes);
+                    }
+                    pending.extend(borrowers.iter().filter_map(|block| positions.get(block)));
                 }
                 self.handovers[handover].passes = passes;
             }
@@ -99,21 +113,24 @@ impl Plan {
     }
 
     /// Divides the buffers of the holders `reaching` an exit among its passes. Returns the holders that are not handed
-    /// on themselves, and the pairs of passes of which the first may own the buffer of the second.
-    fn divide(&self, reaching: &[HolderId], passes: &mut [Passing]) -> (Vec<HolderId>, Vec<(usize, usize)>) {
+    /// on themselves, and the loans; `None` if that takes more steps than `budget`.
+    fn divide(&self, reaching: &[HolderId], passes: &mut [Passing], budget: &mut usize) -> Option<(Vec<HolderId>, Loans)> {
         // A value that stays in scope comes first, and so keeps what it owns.
         let mut takers = HashMap::<HolderId, Vec<usize>>::new();
         for (at, pass) in passes.iter_mut().enumerate() {
             let giver = pass.from.filter(|&from| self[from].fate == Fate::ReachesExit && !takers.contains_key(&from));
             pass.inherits = giver.is_some();
             pass.claims.clear();
+            pass.claims_any = false;
             takers.extend(giver.map(|giver| (giver, vec![at])));
         }
         let dropped: Vec<_> = reaching.iter().copied().filter(|id| !takers.contains_key(id)).collect();
         let mut loans = Vec::new();
         for at in 0..passes.len() {
-            for owner in passes[at].from.map(|from| self.possible_owners(from)).unwrap_or_default() {
+            let Some(from) = passes[at].from else { continue };
+            for owner in self.possible_owners(from, budget)? {
                 let earlier = takers.entry(owner).or_default();
+                *budget = budget.checked_sub(earlier.len())?;
                 loans.extend(earlier.iter().filter(|&&taker| taker != at).map(|&taker| (taker, at)));
                 if earlier.first().is_none_or(|&first| passes[first].giver() != Some(owner)) {
                     earlier.push(at);
@@ -121,14 +138,36 @@ impl Plan {
                 }
             }
         }
-        (dropped, loans)
+        Some((dropped, loans))
+    }
+
+    /// Has the addresses decide: of the passes with one buffer, the first takes it. So each receiver has the one before it
+    /// for a source. Returns the blocks to which that is new.
+    fn leave_to_run_time(&mut self, passes: &mut [Passing]) -> Vec<Block> {
+        for pass in passes.iter_mut() {
+            pass.inherits = false;
+            pass.claims.clear();
+            pass.claims_any = pass.from.is_some_and(|from| self[from].birth != Birth::Outside);
+        }
+        let claiming: Vec<_> = passes.iter().filter(|pass| pass.claims_any).collect();
+        let mut changed = Vec::new();
+        for pair in claiming.windows(2) {
+            for (&earlier, &later) in pair[0].receivers.iter().zip(&pair[1].receivers) {
+                if !self[later].sources.contains(&earlier) {
+                    self[later].sources.push(earlier);
+                    changed.push(self[later].block);
+                }
+            }
+        }
+        changed
     }
 
     /// The holders that reach the exit of their block and may own the buffer of `holder`.
-    fn possible_owners(&self, holder: HolderId) -> Vec<HolderId> {
+    fn possible_owners(&self, holder: HolderId, budget: &mut usize) -> Option<Vec<HolderId>> {
         let (mut pending, mut seen, mut owners) = (vec![holder], HashSet::new(), Vec::new());
         while let Some(id) = pending.pop() {
             if seen.insert(id) {
+                *budget = budget.checked_sub(1 + self[id].sources.len() + self[id].lenders.len())?;
                 pending.extend(&self[id].sources);
                 owners.extend(
                     [id].iter().chain(&self[id].lenders).filter(|&&owner| self[owner].fate == Fate::ReachesExit),
@@ -137,7 +176,7 @@ impl Plan {
         }
         owners.sort_unstable_by_key(|owner: &HolderId| owner.0);
         owners.dedup();
-        owners
+        Some(owners)
     }
 
     /// Notes that the receivers of one pass may own the buffer of those of another. Returns the blocks to which that is new.

@@ -161,6 +161,9 @@ impl Emitter<'_> {
     fn drop_holders(&mut self, handover: &Handover, anchor: Op, given: &mut [Flag]) {
         let mut left: HashMap<_, _> = handover.dropped.iter().map(|&dropped| (dropped, self.flag(dropped))).collect();
         let builder = &mut Builder::before(self.ir, anchor);
+        if handover.passes.iter().any(|pass| pass.claims_any) {
+            claim_by_address(builder, self.plan, handover, given, &mut left);
+        }
         // A value that owns its buffer anyway cannot have that of another owner.
         for (pass, given) in handover.passes.iter().zip(given).filter(|(_, given)| **given != Flag::TRUE) {
             for claimed in &pass.claims {
@@ -237,9 +240,10 @@ impl Emitter<'_> {
             let operand = Use::new(end, output.position);
             match signature.gives(output.position) {
                 Gives::Flagged => told.push(self.value_of(flag)),
-                Gives::Copied if flag != Flag::TRUE => {
+                Gives::Copied { unless } if flag != Flag::TRUE => {
                     log.missed(|| copy_remark(self.ir, operand));
-                    let owned = copy_unless(flag, self.ir, operand)?;
+                    let donated = unless.map(|position| self.plan.function.regions(self.ir)[0].arguments(self.ir)[position]);
+                    let owned = copy_unless(flag, donated, self.ir, operand)?;
                     self.ir.set_operand(operand, owned);
                 }
                 _ => {}
@@ -262,6 +266,29 @@ impl Emitter<'_> {
     }
 }
 
+/// Moves the flags that are `left` with the dropped holders to the first pass that has the same buffer.
+fn claim_by_address(
+    builder: &mut Builder,
+    plan: &Plan,
+    handover: &Handover,
+    given: &mut [Flag],
+    left: &mut HashMap<HolderId, Flag>,
+) {
+    let owners: Vec<_> = handover.dropped.iter().map(|dropped| (plan[*dropped].value, left[dropped])).collect();
+    let claiming: Vec<_> = handover.passes.iter().zip(given).filter(|(pass, _)| pass.claims_any).collect();
+    let passed = |counts: Flag| claiming.iter().map(|(pass, _)| (pass.value, counts)).collect::<Vec<_>>();
+    let are_owned = find_earlier(builder, &owners, &passed(Flag::FALSE));
+    let are_repeated = find_earlier(builder, &[], &passed(Flag::TRUE));
+    let unflagged: Vec<_> = owners.iter().map(|&(owner, _)| (owner, Flag::FALSE)).collect();
+    let are_taken = find_earlier(builder, &passed(Flag::TRUE), &unflagged);
+    for (((_, given), is_owned), is_repeated) in claiming.into_iter().zip(are_owned).zip(are_repeated) {
+        *given = is_owned.and_not(builder, is_repeated);
+    }
+    for (&dropped, is_taken) in handover.dropped.iter().zip(are_taken) {
+        left.entry(dropped).and_modify(|owns| *owns = owns.and_not(builder, is_taken));
+    }
+}
+
 /// Puts a block on an edge, and returns its branch.
 fn split_edge(ir: &mut Ir, branch: Op, position: usize) -> Op {
     let model = branch.interface::<dyn Branch>(ir).expect("an unknown branch has blocks of its own");
@@ -273,10 +300,17 @@ fn split_edge(ir: &mut Ir, branch: Op, position: usize) -> Op {
     *cf::Br::build(&mut Builder::new(ir, InsertPoint::End(block), location), &forwarded, target)
 }
 
-/// The value of `operand` if it is `owned`, and else a copy.
-fn copy_unless(owned: Flag, ir: &mut Ir, operand: Use) -> Result<Value> {
-    let (buffer, ty) = (operand.value(ir), operand.value(ir).ty(ir));
+/// The value of `operand` if it is `owned` or lies in `donated`, and else a copy.
+fn copy_unless(mut owned: Flag, donated: Option<Value>, ir: &mut Ir, operand: Use) -> Result<Value> {
+    let buffer = operand.value(ir);
+    let ty = buffer.ty(ir);
     let builder = &mut Builder::before(ir, operand.user());
+    if let Some(donated) = donated {
+        owned = Flag::same_allocation(builder, donated, buffer).or(builder, owned);
+    }
+    if owned == Flag::TRUE {
+        return Ok(buffer);
+    }
     let Flag::Computed(owned) = owned else { return clone_buffer(builder, buffer, ty) };
     let mut copied = Ok(buffer);
     let copy = |builder: &mut Builder| {

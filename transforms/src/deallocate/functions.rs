@@ -100,7 +100,7 @@ impl Module<'_> {
             || calls.len() < self.calls.calls_to(function).len();
         let must_keep_type = self.private == PrivateSignatures::Kept && wanted.count(Gives::Flagged) > 0;
         let copying = wanted.clone().with_copies(ir, function);
-        if copying.count(Gives::Copied) == 0 || !has_other_callers && !must_keep_type {
+        if !copying.has_copies() || !has_other_callers && !must_keep_type {
             self.signatures.insert(&calls, wanted.clone());
             return (wanted, None);
         }

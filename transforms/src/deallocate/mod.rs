@@ -39,7 +39,7 @@ pass! {
     /// Frees each buffer on the heap once, right after its last use.
     ///
     /// A function that others may call frees none of its arguments, and returns buffers that the caller must free.
-    pub struct BufferDeallocationPipeline("buffer-deallocation-pipeline", Module) {
+    pub struct BufferDeallocationPipeline("buffer-deallocation-pipeline", Module, nests_in_functions) {
         /// Let a private function change its signature, to tell by a further result whether its caller is to free a
         /// buffer.
         private_function_dynamic_ownership: bool = false,
@@ -57,7 +57,7 @@ pass! {
     /// Frees each buffer on the heap once, with a `bufferization.dealloc` right after its last use.
     ///
     /// It decides as `buffer-deallocation-pipeline` does.
-    pub struct OwnershipBasedBufferDeallocation("ownership-based-buffer-deallocation", Module) {
+    pub struct OwnershipBasedBufferDeallocation("ownership-based-buffer-deallocation", Module, nests_in_functions) {
         /// Let a private function change its signature, to tell by a further result whether its caller is to free a
         /// buffer.
         private_function_dynamic_ownership: bool = false,

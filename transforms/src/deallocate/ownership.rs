@@ -21,7 +21,7 @@ impl Ownership {
     /// What `pass` gives to its receivers, unless no path has reached it yet.
     fn given_by(&self, pass: &Passing) -> Option<Owns> {
         let inherited = pass.giver().map_or(Some(Owns::Never), |giver| self.0[giver.0])?;
-        let may_claim = pass.claims.iter().any(|&claimed| self.of(claimed) != Owns::Never);
+        let may_claim = pass.claims_any || pass.claims.iter().any(|&claimed| self.of(claimed) != Owns::Never);
         Some(if inherited == Owns::Never && may_claim { Owns::Sometimes } else { inherited })
     }
 }

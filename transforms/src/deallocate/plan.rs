@@ -142,6 +142,8 @@ pub(super) struct Passing {
     pub(super) inherits: bool,
     /// Dropped holders whose buffer the receivers take if, at run time, it is theirs.
     pub(super) claims: Vec<HolderId>,
+    /// In place of the above: the receivers take the buffer of any dropped holder, unless an earlier pass has it too.
+    pub(super) claims_any: bool,
 }
 
 /// How a memref gets to its receiver.
@@ -155,7 +157,7 @@ pub(super) enum Route {
 
 impl Passing {
     pub(super) fn new(value: Value, from: Option<HolderId>, receivers: SmallVec<[HolderId; 2]>, route: Route) -> Self {
-        Self { value, from, receivers, route, inherits: false, claims: Vec::new() }
+        Self { value, from, receivers, route, inherits: false, claims: Vec::new(), claims_any: false }
     }
 
     /// The holder whose ownership the receivers take.

@@ -1,33 +1,55 @@
 //! Sums up the regions of an op for the block that holds it.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use tessir_ir_core::Value;
 
 use super::plan::{Birth, HolderId, Plan};
 
+/// How many results of one op search through one holder.
+const MOST_VISITS: usize = 8;
+
+/// Whose buffers a result of an op may have.
+#[derive(Default)]
+pub(super) struct Sources {
+    /// Values from outside the op.
+    pub(super) outside: Vec<Value>,
+    /// Earlier results, which stand for all of their own sources. That keeps a ring of buffers linear.
+    pub(super) earlier: Vec<HolderId>,
+}
+
 impl Plan {
-    /// For each of the `results` of one op, the values from outside the op whose buffers it may have.
+    /// The sources of each of the `results` of one op.
     ///
     /// The results then forget their inflow, so that no later search enters the op again.
-    pub(super) fn take_outside_sources(&mut self, results: &[HolderId]) -> Vec<Vec<Value>> {
-        let sources = results.iter().map(|&result| self.outside_sources(result)).collect();
+    pub(super) fn take_sources(&mut self, results: &[HolderId]) -> Vec<Sources> {
+        let mut visitors = HashMap::new();
+        let sources = results.iter().map(|&result| self.sources_of(result, &mut visitors)).collect();
         results.iter().for_each(|&result| self[result].inflow.clear());
         sources
     }
 
-    fn outside_sources(&self, result: HolderId) -> Vec<Value> {
-        let (mut pending, mut seen, mut outside) = (self[result].inflow.to_vec(), HashSet::new(), Vec::new());
+    /// `visitors` has the results that have searched through each holder.
+    fn sources_of(&self, result: HolderId, visitors: &mut HashMap<HolderId, Vec<HolderId>>) -> Sources {
+        let mut sources = Sources::default();
+        let mut pending = self[result].inflow.to_vec();
+        let mut seen = HashSet::new();
         while let Some(id) = pending.pop() {
             let holder = &self[id];
             if !seen.insert(id) {
                 continue;
             }
             if holder.birth == Birth::Outside || holder.block == self[result].block {
-                outside.push(holder.value);
+                sources.outside.push(holder.value);
+                continue;
+            }
+            let visitors = visitors.entry(id).or_default();
+            if let Some(&last) = visitors.get(MOST_VISITS - 1) {
+                sources.earlier.extend(seen.insert(last).then_some(last));
             } else {
+                visitors.push(result);
                 pending.extend(holder.sources.iter().chain(&holder.inflow));
             }
         }
-        outside
+        sources
     }
 }

@@ -43,6 +43,7 @@ impl Composition for TensorToCfgPipeline {
         self.prepare(pipeline);
         self.check_sizes(pipeline);
         self.plan_kernels(pipeline);
+        self.choose_destinations(pipeline);
         self.bufferize(pipeline);
         self.raise_products(pipeline);
         self.make_kernels(pipeline);

@@ -171,3 +171,49 @@ fn alternating_buffers_keep_what_time_loops_compute() {
         assert!(is_better || needs_three, "seed {seed} still allocates in each step\n{text}");
     }
 }
+
+/// A private function shuffles many buffers in a loop, replaces one in each iteration, and returns some many times.
+fn ring(rng: &mut Rng, width: usize) -> String {
+    let list = |item: &mut dyn FnMut(usize) -> String| (0..width).map(item).collect::<Vec<_>>().join(", ");
+    let types = list(&mut |_| "memref<index>".into());
+    let inits = list(&mut |at| format!("%a{at} = {}", if rng.usize(..4) == 0 { "%given".into() } else { format!("%m{at}") }));
+    let yielded = list(&mut |at| match at {
+        0 => "%new".into(),
+        _ => format!("%a{}", if rng.usize(..4) == 0 { rng.usize(..width) } else { at - 1 }),
+    });
+    let returned = list(&mut |_| format!("%r#{}", rng.usize(..width)));
+    let mut text = format!("func.func private @ring(%steps: index, %given: memref<index>) -> ({types}) {{\n{CONSTANTS}\n");
+    for at in 0..width {
+        writeln!(text, "%m{at} = memref.alloc() : memref<index>\n%k{at} = arith.constant {} : index", 100 + at).unwrap();
+        writeln!(text, "memref.store %k{at}, %m{at}[] : memref<index>").unwrap();
+    }
+    text += &format!(
+        "%r:{width} = scf.for %t = %c0 to %steps step %c1 iter_args({inits}) -> ({types}) {{
+          %new = memref.alloc() : memref<index>
+          memref.store %t, %new[] : memref<index>
+          scf.yield {yielded} : {types}
+        }}
+        return {returned} : {types}\n}}
+        func.func @main() {{\n{CONSTANTS}
+          %c4 = arith.constant 4 : index
+          scf.for %steps = %c0 to %c4 step %c1 {{
+            %given = memref.alloc() : memref<index>
+            memref.store %c2, %given[] : memref<index>
+            %r:{width} = func.call @ring(%steps, %given) : (index, memref<index>) -> ({types})\n"
+    );
+    for step in 0..width {
+        writeln!(text, "%x{step} = memref.load %r#{}[] : memref<index>\nvector.print %x{step} : index", rng.usize(..width))
+            .unwrap();
+    }
+    text + "}\nreturn\n}"
+}
+
+#[test]
+fn deallocation_frees_each_buffer_of_a_wide_ring_once() {
+    for seed in seeds(4) {
+        let text = ring(&mut Rng::with_seed(seed), [12, 40][seed as usize % 2]);
+        let freed = run_after(&text, DEALLOCATE, seed);
+        assert_eq!(freed.printed, run_after(&text, "", seed).printed, "seed {seed}\n{text}");
+        assert!(freed.leaks.is_empty(), "seed {seed} leaks\n{text}");
+    }
+}

@@ -27,13 +27,14 @@ impl Scan<'_> {
 
     fn known_result(&mut self, here: Here, result: Value, returned: &Returned, arguments: &[Value]) {
         let birth = match returned.gives {
-            Gives::Owned | Gives::Copied => Birth::Owner,
+            Gives::Owned | Gives::Copied { .. } => Birth::Owner,
             Gives::Borrowed => Birth::Borrower,
             Gives::Flagged => Birth::Flagged,
         };
         if self.buffers.followed(result) == Some(result) {
-            let operands: Vec<_> = returned.arguments.iter().map(|&position| arguments[position]).collect();
-            let sources = self.holders_of(here.block, &operands);
+            let operands = returned.arguments.iter().map(|&position| arguments[position]);
+            let earlier = returned.sources.iter().map(|&position| here.op.results(self.ir)[position]);
+            let sources = self.holders_of(here.block, &operands.chain(earlier).collect::<Vec<_>>());
             let id = self.hold(here.block, result, birth, here.time);
             self.plan[id].sources = sources;
         } else if birth == Birth::Flagged {

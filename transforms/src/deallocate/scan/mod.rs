@@ -113,8 +113,9 @@ impl Scan<'_> {
         let blocks = self.open_regions(function, &[], Birth::Outside, &[]);
         self.settle_regions(&blocks, &Transfers::new());
         let holders: Vec<_> = self.plan.outputs.iter().map(|output| output.holder).collect();
-        for (output, sources) in self.plan.take_outside_sources(&holders).into_iter().enumerate() {
-            self.plan.outputs[output].arguments = sources.into_iter().filter_map(argument_of).collect();
+        for (output, sources) in self.plan.take_sources(&holders).into_iter().enumerate() {
+            self.plan.outputs[output].arguments = sources.outside.into_iter().filter_map(argument_of).collect();
+            self.plan[holders[output]].sources.extend(sources.earlier);
         }
     }
 
@@ -281,8 +282,9 @@ impl Scan<'_> {
             // One free after the op is as early as one in each region.
             self.keep_in_place(&inputs);
         }
-        for (&result, sources) in results.iter().zip(self.plan.take_outside_sources(results)) {
-            self.plan[result].sources = self.holders_of(here.block, &sources);
+        for (&result, sources) in results.iter().zip(self.plan.take_sources(results)) {
+            let outside = self.holders_of(here.block, &sources.outside);
+            self.plan[result].sources.extend(outside.into_iter().chain(sources.earlier));
         }
     }
 }

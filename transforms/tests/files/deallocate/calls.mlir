@@ -102,7 +102,7 @@ func.func private @get() -> memref<i32> attributes {llvm.emit_c_interface} {
 func.func private @same(%m: memref<i32>) -> memref<i32> {
   return %m : memref<i32>
 }
-func.func @update(%m: memref<i32> {tessir.donated}) -> memref<i32> {
+func.func @update(%m: memref<i32> {tessir.donated = 0 : i64}) -> memref<i32> {
   %r = call @same(%m) : (memref<i32>) -> memref<i32>
   return %r : memref<i32>
 }

@@ -1,5 +1,6 @@
 //! The ops of `memref` that make and end buffers.
 
+use tessir_analysis::escape::ARENA;
 use tessir_dialects::arith::{IntPredicate, MinSI};
 use tessir_dialects::core;
 use tessir_dialects::memref::{Alloc, Alloca, Dealloc, GetGlobal, Realloc};
@@ -76,15 +77,15 @@ impl Plan {
         }
     }
 
-    fn on_heap(self, b: &mut Builder) -> Descriptor {
+    fn on_heap(self, b: &mut Builder, allocate: fn(&mut Builder, Value) -> Value) -> Descriptor {
         if self.alignment <= MALLOC_ALIGNMENT {
             let bytes = self.bytes.to_value(b);
-            let allocated = runtime::allocate(b, bytes);
+            let allocated = allocate(b, bytes);
             return self.at(b, allocated, allocated);
         }
         let slack = self.alignment - 1;
         let bytes = self.bytes.add(b, Mixed::Static(slack)).to_value(b);
-        let allocated = runtime::allocate(b, bytes);
+        let allocated = allocate(b, bytes);
         let beyond = b.offset_by(allocated, slack);
         let aligned = core::AlignDown::build(b, beyond, self.alignment).result(b);
         self.at(b, allocated, aligned)
@@ -127,7 +128,8 @@ fn bounded_product(b: &mut Builder, lhs: Mixed, rhs: Mixed) -> Mixed {
 fn alloc(c: &mut Converter, op: Alloc) -> Result {
     let sizes = op.dynamic_sizes(c).to_vec();
     let alignment = op.alignment(c);
-    Plan::new(c, *op, &sizes, alignment)?.on_heap(c).define(c, op.result(c));
+    let allocate = if op.attr(c, ARENA).is_some() { runtime::allocate_arena } else { runtime::allocate };
+    Plan::new(c, *op, &sizes, alignment)?.on_heap(c, allocate).define(c, op.result(c));
     Ok(())
 }
 
@@ -145,7 +147,7 @@ fn realloc(c: &mut Converter, op: Realloc) -> Result {
     let old = Descriptor::of(c, op.source(c));
     let size = op.dynamic_size(c);
     let alignment = op.alignment(c);
-    let new = Plan::new(c, *op, size.as_slice(), alignment)?.on_heap(c);
+    let new = Plan::new(c, *op, size.as_slice(), alignment)?.on_heap(c, runtime::allocate);
     let [old_size, new_size] = [&old, &new].map(|side| side.layout.sizes[0].to_value(c));
     let kept = Mixed::Dynamic(c.binary(MinSI::DEF, old_size, new_size));
     let bytes = kept.mul(c, Mixed::Static(new.element_size)).to_value(c);

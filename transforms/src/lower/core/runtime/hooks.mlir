@@ -81,7 +81,7 @@ func.func private @tessir.release(%block: !ptr) attributes {no_inline} {
   scf.if %is_set {
     core.call_indirect %hook(%block) : !ptr, (!ptr) -> ()
   } else {
-    core.call_c "free"(%block) : (!ptr) -> ()
+    func.call @tessir.free_or_keep(%block) : (!ptr) -> ()
   }
   return
 }

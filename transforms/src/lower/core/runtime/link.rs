@@ -10,6 +10,7 @@ use crate::lower::core::{body_of, members};
 const SOURCE: &str = concat!(
     include_str!("hooks.mlir"),
     include_str!("memory.mlir"),
+    include_str!("arena.mlir"),
     include_str!("text.mlir"),
     include_str!("memrefs_as_text.mlir"),
     include_str!("threads.mlir"),
@@ -25,9 +26,11 @@ pub(in crate::lower::core) fn link(ir: &mut Ir, module: Op) -> Result {
     let mut library = Ir::new(ir.context());
     let runtime = library.parse(SOURCE, &ParseOptions::default())?;
     let offered: HashMap<Ident, Op> = symbols(&library, runtime).collect();
-    // Nothing calls the destructor of the pool.
-    if pending.contains(&ir.ident("tessir.parallel_for")) {
-        pending.push(ir.ident("tessir.stop_workers"));
+    // Nothing calls a destructor.
+    for (user, destructor) in [("tessir.parallel_for", "tessir.stop_workers"), ("tessir.allocate_arena", "tessir.drop_spare")] {
+        if pending.contains(&ir.ident(user)) {
+            pending.push(ir.ident(destructor));
+        }
     }
     while let Some(name) = pending.pop() {
         let copy = ir.import(&library, offered[&name]);

@@ -42,6 +42,12 @@ pub(super) fn allocate(b: &mut Builder, bytes: Value) -> Value {
     b.call("tessir.allocate", &[bytes], &[pointer])[0]
 }
 
+/// As [`allocate`], for memory that this module will release.
+pub(super) fn allocate_arena(b: &mut Builder, bytes: Value) -> Value {
+    let pointer = core::pointer_type(b);
+    b.call("tessir.allocate_arena", &[bytes], &[pointer])[0]
+}
+
 pub(super) fn release(b: &mut Builder, address: Value) {
     let address = b.flat_address(address);
     b.call("tessir.release", &[address], &[]);
