@@ -160,6 +160,7 @@ impl<'a> Collector<'a> {
 
     fn visit_conditional(&mut self, conditional: affine::If) {
         let taken = self.conditions_of(conditional);
+        self.found.conditions.extend(taken.clone().map(|taken| (*conditional, taken)));
         let skipped = taken.as_deref().and_then(opposite);
         self.visit_branch(conditional.then_block(self.ir), taken);
         if let Some(block) = conditional.else_block(self.ir) {

@@ -178,6 +178,8 @@ pub struct Accesses {
     observable: Option<Op>,
     fallible: Option<Op>,
     context: Vec<Condition>,
+    /// The constraints of each `affine.if` whose operands are affine.
+    conditions: HashMap<Op, SmallVec<[Condition; 2]>>,
 }
 
 impl Accesses {
@@ -198,6 +200,10 @@ impl Accesses {
 
     pub(crate) fn context(&self) -> &[Condition] {
         &self.context
+    }
+
+    pub(crate) fn conditions_of(&self, conditional: Op) -> &[Condition] {
+        self.conditions.get(&conditional).map_or(&[], |conditions| conditions)
     }
 
     pub(crate) fn retain(&mut self, keeps: impl FnMut(&Access) -> bool) {

@@ -155,7 +155,7 @@ impl Search<'_> {
     }
 
     fn attempt(&mut self, roles: Roles, proposal: &Proposal) -> Result<Slice, Obstacle> {
-        let minds_vectors = self.policy.keep_vectorizable && !vectorization::stream_together(self.ir, roles, proposal);
+        let minds_vectors = self.policy.keep_vectorizable && !vectorization::gain_together(self.ir, roles, proposal);
         if minds_vectors && vectorization::rules_out(roles, proposal) {
             return Err(Refusal::Vectorization.into());
         }

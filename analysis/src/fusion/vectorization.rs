@@ -22,7 +22,9 @@ pub(super) enum Body {
     Loops,
     /// Code that walks through memory in order.
     Vector,
-    /// Other code: a reduction, a gather, a call.
+    /// The same, but it also adds to totals over all iterations. It waits for those, so other work comes free.
+    Total,
+    /// Other code: a reduction of each row, a gather, a call.
     Scalar,
 }
 
@@ -30,13 +32,21 @@ impl Body {
     pub fn classify(ir: &Ir, band: &[BandLoop], accesses: &Accesses, is_plain: bool) -> Self {
         let Some(last) = band.last().filter(|_| accesses.loop_count() == band.len()) else { return Self::Loops };
         let is_contiguous = |access: &Access| matches!(access.stride(ir, band.len() - 1), Some(0 | 1));
-        if is_plain && !last.accumulates && accesses.iter().all(is_contiguous) { Self::Vector } else { Self::Scalar }
+        let adds_to_row = |access: &Access| {
+            access.writes() && !access.varies_with(band.len() - 1) && (0..band.len()).any(|level| access.varies_with(level))
+        };
+        match last.accumulates {
+            _ if !is_plain || !accesses.iter().all(is_contiguous) || accesses.iter().any(adds_to_row) => Self::Scalar,
+            true => Self::Total,
+            false => Self::Vector,
+        }
     }
 
     pub fn after_fusion(destination: &Nest, source: &Nest, slice: &Slice) -> Self {
         match absorbed_bodies(destination, source, slice) {
             (Self::Loops, _) | (_, Self::Loops) => Self::Loops,
             (Self::Vector, Self::Vector) if is_lockstep(slice) => Self::Vector,
+            (Self::Vector | Self::Total, Self::Vector | Self::Total) if is_lockstep(slice) => Self::Total,
             _ => Self::Scalar,
         }
     }
@@ -57,9 +67,19 @@ fn is_lockstep(slice: &Slice) -> bool {
         && !slice.is_guarded()
 }
 
+/// Whether two nests over the same iterations gain from running in lockstep, although one of them holds a sum.
+pub(super) fn gain_together(ir: &Ir, roles: Roles, proposal: &Proposal) -> bool {
+    let Roles { destination, source, .. } = roles;
+    let is_lockstep = destination.ranges().eq(source.ranges())
+        && proposal.depth == source.band.len()
+        && proposal.values.iter().enumerate().all(|(level, value)| *value == Some(Index::of_loop(level)));
+    let has_total = matches!((destination.body, source.body), (Body::Total, Body::Total | Body::Vector) | (Body::Vector, Body::Total));
+    is_lockstep && (has_total || stream_together(ir, roles))
+}
+
 /// Whether the two make one pass each over a matrix that no cache holds. Fetching it once then gains more than any
 /// innermost loop can lose.
-pub(super) fn stream_together(ir: &Ir, Roles { destination, source, .. }: Roles, proposal: &Proposal) -> bool {
+fn stream_together(ir: &Ir, Roles { destination, source, .. }: Roles) -> bool {
     let is_pass = |nest: &Nest| nest.band.len() == 2 && nest.body != Body::Loops && !nest.has_results;
     let is_streamed = |access: &Access| {
         let ty = access.base().ty(ir);
@@ -69,9 +89,6 @@ pub(super) fn stream_together(ir: &Ir, Roles { destination, source, .. }: Roles,
     let streams = |nest: &Nest, storage| nest.uses[&storage].all().all(is_streamed);
     is_pass(destination)
         && is_pass(source)
-        && destination.ranges().eq(source.ranges())
-        && proposal.depth == 2
-        && proposal.values.iter().enumerate().all(|(level, value)| *value == Some(Index::of_loop(level)))
         && source.shared_with(destination).any(|storage| streams(source, storage) && streams(destination, storage))
 }
 
@@ -92,8 +109,8 @@ pub(super) fn is_hindered(Roles { destination, source, .. }: Roles, slice: &Slic
         return true;
     }
     match absorbed_bodies(destination, source, slice) {
-        (Body::Loops | Body::Scalar, Body::Loops) | (Body::Loops, Body::Scalar) => false,
-        (Body::Scalar, Body::Scalar) => {
+        (Body::Loops | Body::Scalar | Body::Total, Body::Loops) | (Body::Loops, Body::Scalar | Body::Total) => false,
+        (Body::Scalar | Body::Total, Body::Scalar | Body::Total) => {
             slice.values().iter().flatten().any(|value| value.slope(slice.depth() - 1).is_none())
         }
         (Body::Vector, Body::Vector) => !is_lockstep(slice),

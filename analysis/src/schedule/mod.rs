@@ -5,6 +5,7 @@
 //! states the schedule of its transformation. No query lets a sum change its order.
 
 mod bounds;
+mod edges;
 mod jam;
 mod queries;
 mod refusal;
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 use tessir_dialects::affine::For;
 use tessir_ir_core::{Ir, Op};
 
+pub use edges::{EdgeTest, End};
 pub use jam::{Segment, segments};
 pub use queries::{combiner_of, reduction_kind};
 pub use refusal::Refusal;

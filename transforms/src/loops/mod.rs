@@ -14,6 +14,7 @@ mod simplify;
 mod storage_pass;
 mod super_vectorize;
 mod tile;
+mod time_loops;
 mod unroll;
 mod views;
 
@@ -31,9 +32,11 @@ pub(crate) use storage_pass::storage_pass;
 pub use super_vectorize::AffineSuperVectorize;
 use tessir_ir_core::pass::{Declared, PassDef};
 pub use tile::AffineLoopTile;
+pub use time_loops::{AffineFoldPadding, InlineTimeLoops, ResolveCarriedSizes};
 pub use unroll::{AffineLoopUnroll, AffineLoopUnrollAndJam};
 
 pub(crate) const PASSES: &[&PassDef] = &[
+    AffineFoldPadding::DEF,
     AffineLoopInterchange::DEF,
     AffineLoopInvariantCodeMotion::DEF,
     AffineLoopNormalize::DEF,
@@ -47,5 +50,7 @@ pub(crate) const PASSES: &[&PassDef] = &[
     AffineSimplifyStructures::DEF,
     AffineSuperVectorize::DEF,
     FoldMemRefAliasOps::DEF,
+    InlineTimeLoops::DEF,
     LoopInvariantCodeMotion::DEF,
+    ResolveCarriedSizes::DEF,
 ];

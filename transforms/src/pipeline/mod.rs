@@ -40,6 +40,7 @@ pub(crate) const PASSES: &[&PassDef] = &[TensorToCfgPipeline::DEF];
 
 impl Composition for TensorToCfgPipeline {
     fn compose(&self, pipeline: &mut Pipeline) {
+        self.prepare_time_loops(pipeline);
         self.prepare(pipeline);
         self.check_sizes(pipeline);
         self.plan_kernels(pipeline);

@@ -46,18 +46,26 @@ impl Scheduler<'_> {
                 Err(refusal) => self.missed(ir, location, "vectorised", refusal),
             }
         }
-        promote_to_registers(ir, self.storage, innermost);
+        let innermost = promote_to_registers(ir, self.storage, innermost);
+        if effort == Effort::Wide && profile::stores(ir, innermost).next().is_some() {
+            self.vectorize_beside_sums(ir, innermost);
+        }
     }
 
-    /// The copies in a jammed loop have sums of their own, which hide each other's latency. So it pays to vectorise
-    /// all else in it, and to add the lanes one by one.
     pub(super) fn finish_jammed(&mut self, ir: &mut Ir, jammed: For) {
         forward_within(ir, *jammed, self.storage);
         let jammed = promote_to_registers(ir, self.storage, jammed);
-        let lanes = profile::lanes(ir, &self.target, jammed);
-        if self.is_worth_vectors(ir, jammed) {
-            // A recurrence stays scalar, which is what it was jammed for.
-            _ = vectorize(ir, self.storage, jammed, lanes, self.remainder(), Reductions::Allowed);
+        self.vectorize_beside_sums(ir, jammed);
+    }
+
+    /// Vectorises all but the sums, to which the lanes are added one by one. The rest then runs in their shadow.
+    fn vectorize_beside_sums(&mut self, ir: &mut Ir, innermost: For) {
+        let lanes = profile::lanes(ir, &self.target, innermost);
+        let location = innermost.location(ir);
+        if self.is_worth_vectors(ir, innermost)
+            && vectorize(ir, self.storage, innermost, lanes, self.remainder(), Reductions::Allowed).is_ok()
+        {
+            self.passed(location, || format!("vectorised in {lanes} lanes"));
         }
     }
 

@@ -3,14 +3,16 @@
 //! A nest goes through these steps, each of which only calls [`rewrite`](super::rewrite) and so keeps every bit:
 //!
 //! 1. `scalars`: variables that live in memory become carried values, and no longer tie the outer iterations together.
-//! 2. `order`: a nest is distributed and permuted where its innermost loop cannot stream through memory.
-//! 3. `threads` shares the outermost parallel loop, or `time` lets several time steps pass over a grid together.
-//! 4. `registers`: outer loops are vectorised or jammed around the sums and recurrences within them.
-//! 5. `innermost`: the other innermost loops are vectorised.
+//! 2. `peel`: the iterations at the edges are split off if the others then need no tests.
+//! 3. `order`: a nest is distributed and permuted where its innermost loop cannot stream through memory.
+//! 4. `threads` shares the outermost parallel loop, or `time` lets several time steps pass over a grid together.
+//! 5. `registers`: outer loops are vectorised or jammed around the sums and recurrences within them.
+//! 6. `innermost`: the other innermost loops are vectorised.
 
 mod innermost;
 mod order;
 mod pack;
+mod peel;
 mod profile;
 mod registers;
 mod scalars;
@@ -90,7 +92,9 @@ struct Scheduler<'a> {
 impl Scheduler<'_> {
     fn schedule(&mut self, ir: &mut Ir, nest: For) {
         let place = Place::of(ir, nest);
-        for innermost in edit::innermost_loops(ir, *nest) {
+        self.peel_edges(ir, nest);
+        let parts = place.loops(ir);
+        for innermost in parts.iter().flat_map(|part| edit::innermost_loops(ir, **part)).collect::<Vec<_>>() {
             self.choose_order(ir, innermost);
         }
         for part in place.loops(ir) {

@@ -1,0 +1,196 @@
+//! Proves that the sizes of the tensors and memrefs that loops carry do not change.
+//!
+//! The proof is optimistic: each carried size is taken to be the one that comes in first, and those that another way in
+//! contradicts are given up, until none is. So sizes that are each computed from another are proved together.
+
+use hashbrown::{HashMap, HashSet};
+use tessir_dialects::interfaces::{RegionFlow, Size, size_of};
+use tessir_dialects::linalg::Structured;
+use tessir_dialects::shaped::{Mixed, Slice};
+use tessir_dialects::{arith, memref, tensor};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Builder, Extent, InsertPoint, Ir, Linear, Op, Result, Type, Value, pass};
+
+pass! {
+    /// Takes the sizes of carried tensors and memrefs from the values that they start as, where no iteration changes them.
+    pub struct ResolveCarriedSizes("resolve-carried-sizes", Function) {}
+}
+
+/// Each round walks the function. If sizes are still being given up after so many, all stay as they are.
+const MAX_ROUNDS: usize = 8;
+
+/// A sum of more terms is an unknown of its own.
+const MAX_TERMS: usize = 8;
+
+/// A dimension of a tensor or memref.
+type Dimension = (Value, usize);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Unknown {
+    Index(Value),
+    Size(Dimension),
+}
+
+/// Equal forms are equal sizes even if sums wrap around, as both sides do so alike.
+type Form = Linear<Unknown>;
+
+impl Pass for ResolveCarriedSizes {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let origins = find_origins(ir, root);
+        if origins.is_empty() {
+            return Ok(());
+        }
+        for op in root.walk(ir).collect::<Vec<_>>() {
+            if let Some(origin) = measured(ir, op).and_then(|dimension| origins.get(&dimension)) {
+                let operands = [*origin, op.operands(ir)[1]];
+                ir.set_operands(op, &operands);
+                log.count("resolved-sizes", 1);
+            }
+            let arguments: Vec<Value> = op.regions(ir).iter().flat_map(|region| region.arguments(ir)).copied().collect();
+            arguments.into_iter().for_each(|argument| _ = state_sizes(ir, argument, &origins));
+        }
+        Ok(())
+    }
+}
+
+/// The dimension of which `op` gives the size.
+fn measured(ir: &Ir, op: Op) -> Option<Dimension> {
+    let &[shaped, position] = op.operands(ir) else { return None };
+    let is_dim = [tensor::Dim::DEF, memref::Dim::DEF].contains(&op.def(ir));
+    is_dim.then_some((shaped, usize::try_from(position.constant_int(ir)?).ok()?))
+}
+
+/// Linalg ops take the bounds of their loops from their operands, so they get a view that names the sizes.
+fn state_sizes(ir: &mut Ir, carried: Value, origins: &HashMap<Dimension, Value>) -> Option<()> {
+    let is_structured = |ir: &Ir, user: Op| Structured::cast(ir, user).is_some();
+    let ty = carried.ty(ir);
+    ty.strides_and_offset(ir).filter(|_| ty.is_memref(ir) && !ty.has_static_shape(ir))?;
+    carried.users(ir).find(|&user| is_structured(ir, user))?;
+    let source = |(position, size): (usize, &Extent)| {
+        if size.is_dynamic() { origins.get(&(carried, position)).copied() } else { Some(carried) }
+    };
+    let sources: Vec<Value> = ty.shape(ir)?.iter().enumerate().map(source).collect::<Option<_>>()?;
+    let (point, location) = (InsertPoint::after_definition(ir, carried), carried.location(ir));
+    let builder = &mut Builder::new(ir, point, location);
+    let sizes = sources.iter().enumerate().map(|(position, &source)| memref::dim(builder, source, position)).collect();
+    let whole = Slice::contiguous(vec![Mixed::Static(0); sources.len()], sizes);
+    let view = memref::SubView::create(builder, carried, &whole).result(builder);
+    ir.replace_uses_where(carried, view, |ir, operand| is_structured(ir, operand.user()));
+    Some(())
+}
+
+/// For each carried size that never changes, a value from before its loop that has that size.
+fn find_origins(ir: &Ir, root: Op) -> HashMap<Dimension, Value> {
+    let mut senders = HashMap::<Value, Vec<Value>>::new();
+    for op in root.walk(ir).filter(|op| !op.regions(ir).is_empty()) {
+        let mut transfers = op.interface::<dyn RegionFlow>(ir).map(|flow| flow.transfers(ir, op)).unwrap_or_default();
+        transfers.sort_by_key(|transfer| transfer.sender() != op);
+        for (sender, receiver) in transfers.iter().flat_map(|transfer| transfer.pairs(ir)) {
+            if dynamic_dimensions(ir, receiver).next().is_some() {
+                senders.entry(receiver).or_default().push(sender.value(ir));
+            }
+        }
+    }
+    let mut changing = HashSet::new();
+    for _ in 0..if senders.is_empty() { 0 } else { MAX_ROUNDS } {
+        let mut round = Round { ir, senders: &senders, changing: &changing, forms: HashMap::new(), origins: HashMap::new() };
+        round.visit(root);
+        let contradicted = round.contradicted();
+        if contradicted.is_empty() {
+            let is_before = |&(receiver, _): &Dimension, origin: &mut Value| {
+                let owner = receiver.defining_op(ir).or_else(|| receiver.block(ir)?.parent(ir));
+                owner.is_some_and(|owner| !origin.is_defined_within(ir, owner))
+            };
+            round.origins.retain(is_before);
+            return round.origins;
+        }
+        changing.extend(contradicted);
+    }
+    HashMap::new()
+}
+
+fn dynamic_dimensions(ir: &Ir, value: Value) -> impl Iterator<Item = Dimension> {
+    let shape = value.ty(ir).shape(ir).unwrap_or_default();
+    (0..shape.len()).filter(move |&position| shape[position].is_dynamic()).map(move |position| (value, position))
+}
+
+struct Round<'a> {
+    ir: &'a Ir,
+    /// The values that each carried value or result may be, the one that comes in first at the start.
+    senders: &'a HashMap<Value, Vec<Value>>,
+    changing: &'a HashSet<Dimension>,
+    forms: HashMap<Unknown, Form>,
+    origins: HashMap<Dimension, Value>,
+}
+
+impl Round<'_> {
+    fn visit(&mut self, op: Op) {
+        let ir = self.ir;
+        for block in op.regions(ir).iter().flat_map(|region| region.blocks(ir)) {
+            block.arguments(ir).iter().for_each(|&argument| self.define(argument));
+            block.ops(ir).for_each(|inner| self.visit(inner));
+        }
+        op.results(ir).iter().for_each(|&result| self.define(result));
+    }
+
+    fn define(&mut self, value: Value) {
+        if value.ty(self.ir) == Type::INDEX {
+            self.record(Unknown::Index(value), self.computed(value));
+        }
+        for dimension @ (_, position) in dynamic_dimensions(self.ir, value) {
+            let form = match self.senders.get(&value) {
+                None => size_of(self.ir, value, position).and_then(|size| self.form_of(&size)),
+                Some(_) if self.changing.contains(&dimension) => None,
+                Some(senders) => {
+                    let origin = self.origins.get(&(senders[0], position)).copied().unwrap_or(senders[0]);
+                    self.origins.insert(dimension, origin);
+                    Some(self.size((senders[0], position)))
+                }
+            };
+            self.record(Unknown::Size(dimension), form);
+        }
+    }
+
+    fn record(&mut self, unknown: Unknown, form: Option<Form>) {
+        self.forms.extend(form.filter(|form| form.terms().len() <= MAX_TERMS).map(|form| (unknown, form)));
+    }
+
+    fn known(&self, unknown: Unknown) -> Form {
+        self.forms.get(&unknown).cloned().unwrap_or_else(|| Form::variable(unknown))
+    }
+
+    fn size(&self, dimension @ (shaped, position): Dimension) -> Form {
+        let fixed = shaped.ty(self.ir).shape(self.ir).and_then(|shape| shape.get(position)?.fixed());
+        fixed.map_or_else(|| self.known(Unknown::Size(dimension)), Form::from)
+    }
+
+    fn computed(&self, index: Value) -> Option<Form> {
+        let ir = self.ir;
+        let op = index.defining_op(ir)?;
+        let operand = |position: usize| self.known(Unknown::Index(op.operands(ir)[position]));
+        match op.def(ir) {
+            def if def == arith::AddI::DEF => operand(0).plus_multiple(&operand(1), 1),
+            def if def == arith::SubI::DEF => operand(0).plus_multiple(&operand(1), -1),
+            _ => index.constant_int(ir).map(Form::from).or_else(|| Some(self.size(measured(ir, op)?))),
+        }
+    }
+
+    fn form_of(&self, size: &Size) -> Option<Form> {
+        match size {
+            Size::Given(Mixed::Static(size)) => Some((*size).into()),
+            Size::Given(Mixed::Dynamic(index)) => Some(self.known(Unknown::Index(*index))),
+            Size::Of(shaped, position) => Some(self.size((*shaped, *position))),
+            Size::Sum(parts) => parts.iter().try_fold(Form::default(), |sum, part| sum.plus_multiple(&self.form_of(part)?, 1)),
+            _ => None,
+        }
+    }
+
+    /// The sizes that were taken not to change, and that some sender has otherwise.
+    fn contradicted(&self) -> Vec<Dimension> {
+        let differs = |&&(receiver, position): &&Dimension| {
+            let assumed = self.size((receiver, position));
+            self.senders[&receiver].iter().any(|&sender| self.size((sender, position)) != assumed)
+        };
+        self.origins.keys().filter(differs).copied().collect()
+    }
+}
