@@ -200,7 +200,8 @@ impl BufferOrigins {
 
     fn propagate(&mut self, flows: &[Flow]) -> HashMap<Value, Arrived> {
         let mut arrived: HashMap<_, _> = flows.iter().map(|flow| (flow.receiver, Arrived::Nothing)).collect();
-        let (mut onward, mut pending) = (HashMap::<Value, Vec<Value>>::new(), Vec::new());
+        let mut onward = HashMap::<Value, Vec<Value>>::new();
+        let mut pending = Vec::new();
         for flow in flows {
             match self.find(flow.source) {
                 base if !arrived.contains_key(&base) => pending.push((flow.receiver, Arrived::Only(base))),

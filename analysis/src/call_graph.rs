@@ -67,7 +67,8 @@ impl Component {
 impl CallGraph {
     /// Finds the functions and calls within `root`, in linear time.
     pub fn new(ir: &Ir, root: Op) -> Self {
-        let (mut this, symbols) = (Self::default(), Symbols::new(ir, root));
+        let mut this = Self::default();
+        let symbols = Symbols::new(ir, root);
         for function in root.walk(ir).filter(|op| op.interface::<dyn Function>(ir).is_some()) {
             let is_exported = is_exported(ir, function);
             this.nodes.insert(function, this.graph.add_node(Node { is_exported, ..Node::default() }));

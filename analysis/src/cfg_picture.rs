@@ -10,7 +10,8 @@ use crate::dot::Digraph;
 ///
 /// A block shows its label and the names of its ops. Where a block has several successors, its edges are numbered.
 pub fn cfg_to_dot(ir: &Ir, root: Op) -> String {
-    let (mut dot, mut ids) = (Digraph::new("cfg"), HashMap::new());
+    let mut dot = Digraph::new("cfg");
+    let mut ids = HashMap::new();
     for function in root.walk(ir) {
         let Some(body) = function.interface::<dyn Function>(ir).and_then(|it| it.body(ir, function)) else { continue };
         let first = ids.len();

@@ -47,7 +47,8 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn mark_up_to_definition(&mut self, value: Value, user: Option<Block>) {
-        let (ir, home) = (self.ir, value.block(self.ir));
+        let ir = self.ir;
+        let home = value.block(self.ir);
         let mut pending = smallvec::SmallVec::<[Block; 4]>::from_iter(user);
         while let Some(block) = pending.pop() {
             if Some(block) == home || !self.marked.insert((block, value)) {

@@ -6,7 +6,8 @@ use tessir_ir_core::{Attr, AttrKind, Ir, Op, Symbols, Trait};
 /// The symbols that the attributes of `op` name, at any depth. `@outer::@inner` names both.
 pub fn referenced_symbols(ir: &Ir, op: Op, symbols: &Symbols) -> Vec<Op> {
     let mut references = Vec::new();
-    let (discardable, mut seen) = (op.discardable_attrs(ir).iter().map(|(_, attr)| attr), HashSet::new());
+    let discardable = op.discardable_attrs(ir).iter().map(|(_, attr)| attr);
+    let mut seen = HashSet::new();
     for &attr in op.properties(ir).iter().flatten().chain(discardable) {
         collect_references(ir, attr, &mut seen, &mut references);
     }

@@ -14,7 +14,8 @@ fn main() -> Result {
     let vector = cx.memref_type(&[Extent::DYNAMIC], Type::F32, None, None);
     let function = func::Func::build(&mut builder, "dot", cx.function_type(&[vector, vector], &[Type::F32]));
     let entry = function.add_entry(&mut builder);
-    let (lhs, rhs) = (entry.arguments(&builder)[0], entry.arguments(&builder)[1]);
+    let lhs = entry.arguments(&builder)[0];
+    let rhs = entry.arguments(&builder)[1];
     let mut body = builder.inside(entry);
     let sum = dot_product(&mut body, lhs, rhs);
     func::Return::build(&mut body, &[sum]);

@@ -9,10 +9,12 @@ pub(crate) fn require_types(
     (noun, values): (&str, &[Value]),
     (owner, types): (&str, &[Type]),
 ) -> Result {
-    let (found, wanted) = (values.len(), types.len());
+    let found = values.len();
+    let wanted = types.len();
     let plural = if found == 1 { "" } else { "s" };
     op.require(ir, found == wanted, format_args!("has {found} {noun}{plural}, but {owner} has {wanted}"))?;
     let Some(position) = values.iter().zip(types).position(|(value, &ty)| value.ty(ir) != ty) else { return Ok(()) };
-    let (found, wanted) = (values[position].ty(ir).to_text(ir), types[position].to_text(ir));
+    let found = values[position].ty(ir).to_text(ir);
+    let wanted = types[position].to_text(ir);
     Err(op.error(ir, format_args!("type mismatch: {noun} #{position} is '{found}', but {owner} has '{wanted}'")))
 }

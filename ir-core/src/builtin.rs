@@ -57,7 +57,8 @@ fn verify_cast(ir: &Ir, cast: UnrealizedConversionCast) -> Result {
 
 /// Removes a cast that changes no type, or that undoes the one before it.
 fn cancel_casts(builder: &mut Builder, cast: UnrealizedConversionCast) -> Option<Changed> {
-    let (inputs, wanted) = (cast.inputs(builder), builder.types_of(cast.outputs(builder)));
+    let inputs = cast.inputs(builder);
+    let wanted = builder.types_of(cast.outputs(builder));
     let undone = UnrealizedConversionCast::defining(builder, *inputs.first()?)
         .filter(|&earlier| earlier != cast && earlier.outputs(builder) == inputs)
         .map(|earlier| earlier.inputs(builder));

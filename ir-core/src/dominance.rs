@@ -21,7 +21,9 @@ pub struct DominatorTree {
 impl DominatorTree {
     /// Builds the tree in near-linear time, without recursion.
     pub fn new(ir: &Ir, region: Region) -> Self {
-        let (mut numbers, mut blocks, mut search_parents) = (HashMap::new(), Vec::new(), Vec::new());
+        let mut numbers = HashMap::new();
+        let mut blocks = Vec::new();
+        let mut search_parents = Vec::new();
         depth_first(ir, region, |visit| {
             if let Visit::Enter { block, parent } = visit {
                 search_parents.push(parent.map_or(0, |parent| numbers[&parent]));

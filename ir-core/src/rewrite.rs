@@ -180,7 +180,8 @@ impl Driver {
         let value = match op.fold(ir)? {
             Folded::Value(value) => value,
             Folded::Constant(attr) => {
-                let (def, ty) = (op.def(ir), op.results(ir)[0].ty(ir));
+                let def = op.def(ir);
+                let ty = op.results(ir)[0].ty(ir);
                 Builder::before(ir, op).materialize(def, attr, ty)?
             }
         };

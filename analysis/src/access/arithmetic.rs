@@ -124,7 +124,8 @@ impl Values<'_> {
         let comparison = arith::CmpI::defining(ir, condition)?;
         let lhs = self.unwrapped(comparison.lhs(ir))?;
         let rhs = self.unwrapped(comparison.rhs(ir))?;
-        let (is_less, is_greater) = (self.is_less(&lhs, &rhs), self.is_less(&rhs, &lhs));
+        let is_less = self.is_less(&lhs, &rhs);
+        let is_greater = self.is_less(&rhs, &lhs);
         let differs = || if is_less == Some(true) { is_less } else { is_greater.filter(|&so| so || is_less.is_some()) };
         match comparison.predicate(ir) {
             IntPredicate::Slt => is_less,
@@ -139,7 +140,8 @@ impl Values<'_> {
 
     /// Compares the ranges of the two rather than their difference, so an unbounded symbol decides nothing.
     fn is_less(&self, a: &Index, b: &Index) -> Option<bool> {
-        let (own, theirs) = (a.range(&self.loops), b.range(&self.loops));
+        let own = a.range(&self.loops);
+        let theirs = b.range(&self.loops);
         if own.max.zip(theirs.min).is_some_and(|(max, min)| max < min) {
             return Some(true);
         }

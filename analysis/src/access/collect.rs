@@ -103,7 +103,8 @@ impl<'a> Collector<'a> {
 
     /// Runs `visit`, and then leaves the loops and branches that it entered.
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
-        let (domain, outermost_loop) = (self.domain.clone(), self.values.outermost_loop);
+        let domain = self.domain.clone();
+        let outermost_loop = self.values.outermost_loop;
         visit(self);
         self.values.leave_loops(domain.depth);
         (self.domain, self.values.outermost_loop) = (domain, outermost_loop);
@@ -142,7 +143,8 @@ impl<'a> Collector<'a> {
         let mut bounds = |applied: &affine::AppliedMap| -> Option<SmallVec<[Index; 1]>> {
             self.values.results(applied.map(), applied.operands())
         };
-        let (lower, upper) = (bounds(&range.lower)?, bounds(&range.upper)?);
+        let lower = bounds(&range.lower)?;
+        let upper = bounds(&range.upper)?;
         // Steps count from the greatest lower bound, which no conjunction can say.
         (lower.len() == 1 || range.step == 1).then_some(IndexRange { lower, upper, step: range.step })
     }
@@ -208,7 +210,8 @@ impl<'a> Collector<'a> {
         let lanes = vector.shape(ir).filter(|lanes| lanes.len() <= subscripts.len() && !is_scalable(ir, vector));
         self.scoped(|collector| {
             for (subscript, count) in subscripts.iter_mut().rev().zip(lanes.unwrap_or_default().iter().rev()) {
-                let (range, lane) = (IndexRange::up_to(count.raw()), Index::of_loop(collector.domain.depth));
+                let range = IndexRange::up_to(count.raw());
+                let lane = Index::of_loop(collector.domain.depth);
                 let bounds = collector.values.enter_loop(None, Some(&range));
                 collector.domain = Arc::new(collector.domain.looped(Level { op: None, bounds }, Some(&range)));
                 *subscript = subscript.take().and_then(|start| start.plus_multiple(&lane, 1));
@@ -222,8 +225,10 @@ impl<'a> Collector<'a> {
             Some(subscripts) => self.values.through_views(self.storage, memref, subscripts),
             None => (memref, vec![None]),
         };
-        let (position, storage) = (self.found.list.len() as u32, self.storage.of(memref));
-        let (subscripts, domain) = (Subscripts::from(subscripts), self.domain.clone());
+        let position = self.found.list.len() as u32;
+        let storage = self.storage.of(memref);
+        let subscripts = Subscripts::from(subscripts);
+        let domain = self.domain.clone();
         let private_depth = self.private_depths.get(&base).copied().unwrap_or(0);
         self.found.list.push(Access { op, position, kind, storage, base, subscripts, private_depth, domain });
     }

@@ -141,7 +141,8 @@ pub(crate) struct Domain {
 impl Domain {
     /// The part where `conditions` hold; `None` stands for conditions that are not affine.
     pub fn branch(self: &Arc<Self>, conditions: Option<SmallVec<[Condition; 2]>>) -> Self {
-        let (is_partial, conditions) = (conditions.is_none(), conditions.unwrap_or_default());
+        let is_partial = conditions.is_none();
+        let conditions = conditions.unwrap_or_default();
         Self { parent: Some(self.clone()), depth: self.depth, level: None, conditions, is_partial }
     }
 
@@ -173,7 +174,8 @@ impl Domain {
 
     /// The innermost domain that encloses both.
     pub fn common_ancestor<'a>(&'a self, other: &Self) -> Option<&'a Self> {
-        let (own, theirs) = (self.chain().count(), other.chain().count());
+        let own = self.chain().count();
+        let theirs = other.chain().count();
         let aligned = self.chain().skip(own.saturating_sub(theirs)).zip(other.chain().skip(theirs.saturating_sub(own)));
         aligned.into_iter().find(|(a, b)| std::ptr::eq(*a, *b)).map(|(ancestor, _)| ancestor)
     }

@@ -20,7 +20,8 @@ impl Values<'_> {
     fn inherited_size(&mut self, view: Value, dimension: usize) -> Option<Index> {
         let ir = self.ir;
         self.take_step()?;
-        let (source, shape) = (view_source(ir, view)?, view.ty(ir).shape(ir));
+        let source = view_source(ir, view)?;
+        let shape = view.ty(ir).shape(ir);
         if shape.is_some_and(|shape| dimension >= shape.len()) {
             return None;
         }

@@ -40,7 +40,8 @@ impl Values<'_> {
 
     fn in_source(&mut self, view: Value, source: Value, subscripts: &[Option<Index>]) -> Option<Subscripts> {
         let ir = self.ir;
-        let (shape, source_shape) = (view.ty(ir).shape(ir)?, source.ty(ir).shape(ir)?);
+        let shape = view.ty(ir).shape(ir)?;
+        let source_shape = source.ty(ir).shape(ir)?;
         Some(match view_index_map(ir, view) {
             Some(IndexMap::Identity) => subscripts.to_vec(),
             Some(IndexMap::Permute(order)) => {

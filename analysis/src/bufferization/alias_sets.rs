@@ -53,7 +53,8 @@ impl AliasSets {
     }
 
     fn classes(&self, name_of: fn(Membership) -> Value) -> Vec<Vec<Value>> {
-        let (mut classes, mut positions) = (Vec::<Vec<Value>>::new(), HashMap::new());
+        let mut classes = Vec::<Vec<Value>>::new();
+        let mut positions = HashMap::new();
         for membership in self.tensors.iter().filter_map(|&tensor| self.memberships[tensor]) {
             let position = *positions.entry(name_of(membership)).or_insert_with(|| {
                 classes.push(Vec::new());

@@ -105,7 +105,8 @@ impl OperandCopy {
 
     /// A remark at the op, with notes at the write, the read and the definition that force the copy.
     pub fn remark(&self, ir: &Ir) -> Diagnostic {
-        let (op, position) = (self.operand.user(), self.operand.position());
+        let op = self.operand.user();
+        let position = self.operand.position();
         let gets = match self.contents {
             Contents::Copied => "a copy of",
             Contents::Refilled(_) => "a newly filled buffer for",

@@ -109,7 +109,8 @@ impl<'a> Decider<'a> {
 
     #[cold]
     fn refusal(&self, id: OperandId, conflict: Conflict) -> Diagnostic {
-        let (ir, at) = (self.graph.ir, self.graph.operands[id].at);
+        let ir = self.graph.ir;
+        let at = self.graph.operands[id].at;
         let cause = match conflict {
             Conflict::ReadOnly { .. } => "would write to read-only buffer",
             _ => "cannot avoid RaW conflict",

@@ -113,9 +113,11 @@ impl<'a> Graph<'a> {
 
     /// The window to which the op confines its access to the operand, unless that is all of it.
     pub(super) fn window(&self, id: OperandId) -> Option<&Window> {
-        let (ir, Operand { model, at, window, .. }) = (self.ir, &self.operands[id]);
+        let ir = self.ir;
+        let Operand { model, at, window, .. } = &self.operands[id];
         let find = || {
-            let (window, shape) = (Window::new(ir, &model.part(ir, *at)?), at.value(ir).ty(ir).shape(ir)?);
+            let window = Window::new(ir, &model.part(ir, *at)?);
+            let shape = at.value(ir).ty(ir).shape(ir)?;
             (window.rank() == shape.len() && !window.is_whole(shape)).then_some(window)
         };
         window.get_or_init(find).as_ref()
@@ -150,7 +152,8 @@ impl GraphBuilder<'_, '_> {
     }
 
     fn add_block(&mut self, block: Block, owner: &dyn Bufferizable) {
-        let (ir, start) = (self.ir, self.graph.timeline.tick());
+        let ir = self.ir;
+        let start = self.graph.timeline.tick();
         for &argument in block.arguments(ir).iter().filter(|argument| argument.ty(ir).is_tensor(ir)) {
             let storage = match block.is_entry(ir) {
                 true => owner.storage(ir, argument, self.facts),
@@ -169,7 +172,8 @@ impl GraphBuilder<'_, '_> {
             return;
         }
         let model = self.models.of(ir, op).unwrap_or(&Unknown);
-        let (start, first) = (self.graph.timeline.tick(), self.graph.operands.len());
+        let start = self.graph.timeline.tick();
+        let first = self.graph.operands.len();
         for operand in op.operand_uses(ir).filter(|operand| is_tensor(&operand.value(ir))) {
             self.add_operand(operand, model, start);
         }
@@ -199,7 +203,8 @@ impl GraphBuilder<'_, '_> {
     }
 
     fn add_operand(&mut self, at: Use, model: &'static dyn Bufferizable, start: Time) {
-        let (access, id) = (model.access(self.ir, at, self.facts), OperandId::new(self.graph.operands.len()));
+        let access = model.access(self.ir, at, self.facts);
+        let id = OperandId::new(self.graph.operands.len());
         let aliases: SmallVec<[TensorId; 2]> = access.aliases().iter().map(|&alias| self.id(alias)).collect();
         aliases.iter().for_each(|&alias| self.graph.tensors[alias].sources.push(id));
         let stored =

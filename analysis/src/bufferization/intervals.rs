@@ -82,7 +82,8 @@ impl<T: Copy> Forest<T> {
         let (Some(a), Some(b)) = (a, b) else { return a.or(b) };
         let (top, other) = if priority(a) > priority(b) { (a, b) } else { (b, a) };
         let (before, after) = self.split(Some(other), self.key(top));
-        let (left, right) = (self.unite(self.nodes[top].left, before), self.unite(self.nodes[top].right, after));
+        let left = self.unite(self.nodes[top].left, before);
+        let right = self.unite(self.nodes[top].right, after);
         self.link(top, left, right)
     }
 
@@ -122,7 +123,8 @@ mod tests {
             Interval { start, end: start + rng.u32(0..20) }
         };
         let intervals: Vec<Interval> = (0..300).map(|_| random_interval()).collect();
-        let (mut forest, mut trees) = (Forest::new(), [Tree::default(); 7]);
+        let mut forest = Forest::new();
+        let mut trees = [Tree::default(); 7];
         for (item, &interval) in intervals.iter().enumerate() {
             trees[item % 7] = forest.insert(trees[item % 7], interval, item);
         }

@@ -51,7 +51,8 @@ impl Judge<'_> {
                 self.spares(write, read, part) || self.stays_in_own_chunk(write, read, repetition)
             }
             Claim::Shared(operand) => {
-                let (written, shared) = (self.places.of_part(write), self.place_of_tensor(operand));
+                let written = self.places.of_part(write);
+                let shared = self.place_of_tensor(operand);
                 self.places.are_disjoint(written, shared)
             }
             Claim::Gathered(insertion) => self.stays_in_own_part(write, insertion),
@@ -60,23 +61,27 @@ impl Judge<'_> {
 
     /// Whether two writes of one op go to different elements.
     pub(super) fn are_apart(&mut self, a: OperandId, b: OperandId) -> bool {
-        let (a, b) = (self.places.of_part(a), self.places.of_part(b));
+        let a = self.places.of_part(a);
+        let b = self.places.of_part(b);
         self.places.are_disjoint(a, b)
     }
 
     /// Whether the write and the read are parts of one update, which is right in a single buffer.
     fn is_same_step(&mut self, write: OperandId, read: OperandId) -> bool {
-        let (writer, reader) = (&self.graph.operands[write], &self.graph.operands[read]);
+        let writer = &self.graph.operands[write];
+        let reader = &self.graph.operands[read];
         if writer.at.user() != reader.at.user() {
             return false;
         }
-        let (written, read) = (self.place_of_tensor(write), self.place_of_tensor(read));
+        let written = self.place_of_tensor(write);
+        let read = self.place_of_tensor(read);
         self.places.coincide(written, read) && writer.model.is_elementwise(self.graph.ir, reader.at, writer.at)
     }
 
     /// Whether the write misses the elements that are read, or stores what they already are.
     fn spares(&mut self, write: OperandId, read: OperandId, part: Part) -> bool {
-        let (written, whole) = (self.places.of_part(write), self.place_of_tensor(read));
+        let written = self.places.of_part(write);
+        let whole = self.place_of_tensor(read);
         let part = (part == Part::Fixed).then(|| self.places.of_part(read));
         let reader = &self.graph.operands[read];
         // A write that hands on the rest of its operand reads everything but its part.
@@ -92,7 +97,9 @@ impl Judge<'_> {
 
     /// Whether the read only hands the written elements on, to an insertion that replaces them.
     fn is_replaced_unread(&mut self, write: OperandId, read: OperandId) -> bool {
-        let (graph, reader, written) = (self.graph, &self.graph.operands[read], self.places.of_part(write));
+        let graph = self.graph;
+        let reader = &self.graph.operands[read];
+        let written = self.places.of_part(write);
         let later = std::iter::successors(graph.next_update(read), |&update| graph.next_update(update));
         reader.is_write && reader.reading == Reading::ThroughAliases && self.is_covered(written, later)
     }
@@ -114,7 +121,9 @@ impl Judge<'_> {
     /// Whether a repeated read touches the same elements every time.
     fn has_fixed_part(&mut self, read: OperandId, repetition: Repetition) -> bool {
         let (Repetition::Single(scope) | Repetition::Nested { outermost: scope }) = repetition else { return true };
-        let (ir, kind, part) = (self.graph.ir, self.graph.timeline.scope(scope).kind, self.places.of_part(read));
+        let ir = self.graph.ir;
+        let kind = self.graph.timeline.scope(scope).kind;
+        let part = self.places.of_part(read);
         let is_fixed = |symbol: Value| match kind {
             ScopeKind::Loop(op) | ScopeKind::Parallel(op) => !symbol.is_defined_within(ir, op),
             _ => false,
@@ -124,12 +133,15 @@ impl Judge<'_> {
 
     /// Whether each iteration reads elements of its own, and the write only changes those, afterwards.
     fn stays_in_own_chunk(&mut self, write: OperandId, read: OperandId, repetition: Repetition) -> bool {
-        let (ir, writer, reader) = (self.graph.ir, &self.graph.operands[write], &self.graph.operands[read]);
+        let ir = self.graph.ir;
+        let writer = &self.graph.operands[write];
+        let reader = &self.graph.operands[read];
         let Repetition::Single(scope) = repetition else { return false };
         let ScopeKind::Loop(op) = self.graph.timeline.scope(scope).kind else { return false };
         let execution = op.interface::<dyn Bufferizable>(ir).map(|model| model.execution(ir, op));
         let Some(Execution::Counted { counter, step }) = execution else { return false };
-        let (written, chunk) = (self.places.of_part(write), self.places.of_part(read));
+        let written = self.places.of_part(write);
+        let chunk = self.places.of_part(read);
         let is_fixed = |symbol: Value| !symbol.is_defined_within(ir, op);
         !reader.is_write
             && reader.span.end < writer.span.start
@@ -139,7 +151,9 @@ impl Judge<'_> {
 
     /// Whether the write changes nothing of a parallel loop's result but what its own iteration then inserts.
     fn stays_in_own_part(&mut self, write: OperandId, insertion: OperandId) -> bool {
-        let (graph, written, whole) = (self.graph, self.places.of_part(write), self.place_of_tensor(insertion));
+        let graph = self.graph;
+        let written = self.places.of_part(write);
+        let whole = self.place_of_tensor(insertion);
         if self.places.are_disjoint(written, whole) {
             return true;
         } else if graph.gathering_loop(write) == graph.gathering_loop(insertion) {

@@ -24,7 +24,8 @@ pub(super) fn schedule(ir: &Ir, region: Region) -> SmallVec<[Turn; 1]> {
     let order = block_order(ir, region);
     let ranks: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
     let mut turns: SmallVec<[Turn; 1]> = order.iter().copied().map(turn).collect();
-    let (mut latches, mut edge_counts) = (vec![None; order.len()], vec![0; order.len()]);
+    let mut latches = vec![None; order.len()];
+    let mut edge_counts = vec![0; order.len()];
     for (rank, block) in order.iter().enumerate() {
         for target in block.successors(ir).iter().map(|successor| ranks[successor]) {
             edge_counts[target] += 1;
@@ -66,7 +67,8 @@ pub fn block_order(ir: &Ir, region: Region) -> Vec<Block> {
         successors.sort_unstable_by_key(|successor| ranks[successor]);
         (block, successors)
     };
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    let mut order = Vec::new();
+    let mut seen = HashSet::new();
     for start in region.blocks(ir) {
         let earlier = order.len();
         let mut path = Vec::from_iter(seen.insert(start).then(|| in_text_order(start)));

@@ -93,8 +93,10 @@ impl<'a> Sets<'a> {
     }
 
     fn add_claims(&mut self, id: OperandId) {
-        let (graph, operand) = (self.graph, &self.graph.operands[id]);
-        let (defined, set) = (graph.tensors[operand.tensor].defined_at, &mut self.sets[operand.tensor]);
+        let graph = self.graph;
+        let operand = &self.graph.operands[id];
+        let defined = graph.tensors[operand.tensor].defined_at;
+        let set = &mut self.sets[operand.tensor];
         let mut add = |interval, claim| set.claims = self.claims.insert(set.claims, interval, claim);
         if let Some(span) = graph.gathering_loop(id) {
             if graph.fellow_insertions(id).next() == Some(id) {
@@ -125,9 +127,12 @@ impl<'a> Sets<'a> {
 
     /// Joins two sets with no test.
     pub(super) fn unite(&mut self, a: TensorId, b: TensorId) {
-        let (a, b) = (self.leader(a), self.leader(b));
+        let a = self.leader(a);
+        let b = self.leader(b);
         if self.leaders.union(a.index(), b.index()) {
-            let (leader, a, b) = (self.leader(a), self.sets[a], self.sets[b]);
+            let leader = self.leader(a);
+            let a = self.sets[a];
+            let b = self.sets[b];
             self.sets[leader] = Set {
                 claims: self.claims.merge(a.claims, b.claims),
                 writes: self.writes.merge(a.writes, b.writes),
@@ -181,7 +186,8 @@ impl<'a> Sets<'a> {
         if let Some(&conflict) = self.known_conflicts.get(&key) {
             return Err(conflict);
         }
-        let (a, b) = (self.sets[a], self.sets[b]);
+        let a = self.sets[a];
+        let b = self.sets[b];
         let found = self.harm(a, b).or_else(|| self.harm(b, a)).or_else(|| self.double_write(a, b));
         found.map_or(Ok(()), |conflict| Err(*self.known_conflicts.entry(key).or_insert(conflict)))
     }

@@ -47,7 +47,8 @@ pub(super) fn widen(summary: &mut FunctionSummary, other: &FunctionSummary) {
 /// Puts two results in one class. Each member names the first of its class.
 pub(super) fn join_results(summary: &mut FunctionSummary, a: usize, b: usize) {
     let [a, b] = [a, b].map(|position| summary.results[position].aliasing_result.unwrap_or(position));
-    let (first, second) = (a.min(b), a.max(b));
+    let first = a.min(b);
+    let second = a.max(b);
     for (position, result) in summary.results.iter_mut().enumerate().skip(second).filter(|_| first != second) {
         if result.aliasing_result.unwrap_or(position) == second {
             result.aliasing_result = Some(first);

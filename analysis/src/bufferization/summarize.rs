@@ -28,7 +28,8 @@ impl Passed {
         let Decisions { leaders, places, .. } = decisions;
         let locate = |(position, &value): (usize, &Value)| {
             let tensor = graph.id(value)?;
-            let (root, place) = (places.root_of(tensor), places.identity(tensor));
+            let root = places.root_of(tensor);
+            let place = places.identity(tensor);
             Some(Self { position, tensor, set: leaders[tensor], root, place })
         };
         let mut all: Vec<Self> = values.iter().enumerate().filter_map(locate).collect();
@@ -51,7 +52,8 @@ pub(super) fn summarize(
     function: &dyn Function,
 ) -> Option<FunctionSummary> {
     let ir = graph.ir;
-    let (body, (inputs, results)) = (function.body(ir, op)?, function.function_type(ir, op).signature(ir)?);
+    let body = function.body(ir, op)?;
+    let (inputs, results) = function.function_type(ir, op).signature(ir)?;
     let mut summary = FunctionSummary::new(inputs.len(), results.len());
     let arguments = Passed::all(graph, decisions, body.arguments(ir));
     let is_written = decisions.reached_by(graph, |operand| operand.is_write);
@@ -67,7 +69,8 @@ pub(super) fn summarize(
     for (count, exit) in returns(ir, body).enumerate() {
         let returned = Passed::all(graph, decisions, exit.operands(ir));
         for &Passed { position, set, root, place, .. } in &returned {
-            let (result, argument) = (&mut summary.results[position], positions.get(&place).copied());
+            let result = &mut summary.results[position];
+            let argument = positions.get(&place).copied();
             result.is_read_only |= root.kind != RootKind::Fresh && is_foreign[set];
             result.equivalent_argument = argument.filter(|_| count == 0 || result.equivalent_argument == argument);
         }

@@ -111,7 +111,8 @@ impl Timeline {
         mut end: Time,
         scope: Option<ScopeId>,
     ) -> (SmallVec<[Interval; 2]>, Repetition) {
-        let (mut pieces, mut repetition) = (SmallVec::new(), Repetition::None);
+        let mut pieces = SmallVec::new();
+        let mut repetition = Repetition::None;
         for id in self.around(scope).take_while(|&id| self.scopes[id].span.start > defined) {
             let Scope { kind, span, .. } = self.scopes[id];
             if let ScopeKind::Alternative { from } = kind {

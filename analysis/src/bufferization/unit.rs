@@ -38,7 +38,8 @@ pub(super) fn analyse(
     if graph.tensors.is_empty() {
         return Ok(Outcome::default());
     }
-    let (contents, writes) = (&ContentFacts::new(graph), writes_of(ir, unit, options));
+    let contents = &ContentFacts::new(graph);
+    let writes = writes_of(ir, unit, options);
     let decisions = &mut decide(graph, contents, decision_order(graph, options.heuristic, options.seed), writes)?;
     if options.require_fixed_carries && writes == Writes::Analysed {
         require_fixed_carries(graph, decisions)?;
@@ -82,7 +83,8 @@ fn idle_writes(graph: &Graph, contents: &ContentFacts, decisions: &mut Decisions
     let Decisions { conflicts, places, .. } = decisions;
     let is_idle = |&id: &OperandId| {
         graph.operands[id].stored.is_some_and(|stored| {
-            let (source, target) = (places.of(stored), places.of_part(id));
+            let source = places.of(stored);
+            let target = places.of_part(id);
             !contents.is_initialized(stored) || (conflicts[id].is_none() && places.coincide(source, target))
         })
     };

@@ -116,10 +116,12 @@ fn lie_apart(source: &Access, target: &Access) -> bool {
     if differing.peek().is_none() {
         return false;
     }
-    let (own_loops, their_loops) = (source.loop_bounds(), target.loop_bounds());
+    let own_loops = source.loop_bounds();
+    let their_loops = target.loop_bounds();
     let is_below = |low: Bounds, high: Bounds| low.max.zip(high.min).is_some_and(|(end, start)| end < start);
     differing.any(|(own, theirs)| {
-        let (own, theirs) = (own.range(&own_loops), theirs.range(&their_loops));
+        let own = own.range(&own_loops);
+        let theirs = theirs.range(&their_loops);
         is_below(own, theirs) || is_below(theirs, own)
     })
 }

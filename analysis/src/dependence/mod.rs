@@ -111,7 +111,8 @@ impl Accesses {
         let level_in = |access: &Access| {
             access.domain.chain().find(|domain| domain.is_body_of(for_loop)).map(|body| body.depth - 1)
         };
-        let (budget, mut carried) = (&mut Budget::default(), Vec::new());
+        let budget = &mut Budget::default();
+        let mut carried = Vec::new();
         for (a, b) in conflicting_pairs(self.iter().filter(|access| level_in(access).is_some())) {
             budget.spend(1).ok()?;
             let level = level_in(a).filter(|_| a.domain.depth.max(b.domain.depth) <= MAX_DEPTH)?;

@@ -58,7 +58,8 @@ impl DependenceGraph {
     /// The graph of `block`, which lies within the op that `storage` was made for and is in no graph region.
     pub fn new(ir: &Ir, storage: &StorageMap, block: Block) -> Self {
         let mut graph = Self { graph: DiGraph::new(), nodes: HashMap::new(), local_users: HashMap::new() };
-        let (mut frontier, mut known) = (Frontier::default(), KnownValues::default());
+        let mut frontier = Frontier::default();
+        let mut known = KnownValues::default();
         let is_only_block = block.region(ir).is_some_and(|region| region.single_block(ir).is_some());
         for op in block.ops(ir) {
             let allocated = op.results(ir).iter().filter_map(|&result| storage.private_storage(ir, result));
@@ -81,7 +82,8 @@ impl DependenceGraph {
         let mut touched: SmallVec<[_; 8]> = accesses.iter().map(|access| (access.storage(), access.kind())).collect();
         touched.sort_unstable();
         for uses in touched.chunk_by(|a, b| a.0 == b.0) {
-            let (storage, is_only) = (uses[0].0, |wanted| uses.iter().all(|&(_, kind)| kind == wanted));
+            let storage = uses[0].0;
+            let is_only = |wanted| uses.iter().all(|&(_, kind)| kind == wanted);
             if is_nest {
                 partners.extend(frontier.meet_partners(node, storage).filter(|&other| self.nest(other).is_some()));
             }

@@ -105,7 +105,8 @@ impl Nest {
             Some(BandLoop { op, range: accesses.range_of(op)?.clone(), accumulates })
         };
         let band: Vec<_> = perfect_band(ir, root).take(MAX_BAND).enumerate().map_while(band_loop).collect();
-        let (has_results, size) = (!root.results(ir).is_empty(), root.walk(ir).count());
+        let has_results = !root.results(ir).is_empty();
+        let size = root.walk(ir).count();
         let work = cost::of_nest(ir, root, &accesses) - cost::of_control(band.iter().map(|outer| &outer.range));
         let is_plain = !has_results && effects.observable.is_none();
         let body = Body::classify(ir, &band, &accesses, is_plain);

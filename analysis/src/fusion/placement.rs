@@ -36,7 +36,8 @@ impl DependenceGraph {
 
     /// Where the fusion of `first` and the later `second` can stand.
     pub fn placement(&self, ir: &Ir, first: NodeId, second: NodeId) -> Result<Placement, Refusal> {
-        let (first, second) = (self.current(first), self.current(second));
+        let first = self.current(first);
+        let second = self.current(second);
         let hoist = || self.reached_between(ir, second, first, Direction::Incoming).map(Placement::Hoist);
         let sink = || self.reached_between(ir, first, second, Direction::Outgoing).map(Placement::Sink);
         // Both succeed or fail alike, unless one has too many edges to follow.
@@ -52,7 +53,9 @@ impl DependenceGraph {
     fn reached_between(&self, ir: &Ir, start: NodeId, goal: NodeId, direction: Direction) -> Result<Vec<Op>, Refusal> {
         let size = |node| self.nest(node).map_or(0, |nest| nest.size());
         let mut budget = Budget::new(SEARCH_LIMIT + 4 * size(start).min(size(goal)));
-        let (mut pending, mut seen, mut reached) = (vec![start], HashSet::new(), Vec::new());
+        let mut pending = vec![start];
+        let mut seen = HashSet::new();
+        let mut reached = Vec::new();
         while let Some(node) = pending.pop() {
             for neighbor in self.neighbors(node, direction) {
                 budget.spend(1)?;

@@ -100,7 +100,9 @@ fn solve(ir: &Ir, roles: Roles, own: &Access, theirs: &Access) -> Option<Values>
     let bounds = IndexRange::nested_bounds(roles.destination.ranges());
     let mut values = vec![None; roles.source.band.len()];
     // A reshape spreads a loop over several dimensions by division; their row-major sum is free of it again.
-    let (mut unknown, mut known, mut stride) = (Index::default(), Index::default(), 1);
+    let mut unknown = Index::default();
+    let mut known = Index::default();
+    let mut stride = 1;
     for ((own, theirs), size) in own.subscripts().iter().zip(theirs.subscripts()).zip(shape).rev() {
         if let (Some(own), Some(theirs)) = (own, theirs) {
             (unknown, known) = (unknown.plus_multiple(own, stride)?, known.plus_multiple(theirs, stride)?);

@@ -111,7 +111,8 @@ impl Search<'_> {
 
     /// The best legal slice that one of `candidates` leads to, or else why the first leads to none.
     fn best_of(&mut self, candidates: &[Candidate]) -> Result<Slice, Refusal> {
-        let (mut best, mut refusal) = (None, None);
+        let mut best = None;
+        let mut refusal = None;
         for candidate in candidates {
             match self.evaluate(candidate.roles, candidate.proposal.clone()) {
                 Ok(slice) => (self.to_beat, best) = (Some(Drawbacks::of(candidate.roles, &slice)), Some(slice)),

@@ -134,7 +134,9 @@ fn private_depth(accesses: &[&Access], most: usize) -> usize {
     let separated = (0..most).find(|&level| !separates(level)).unwrap_or(most);
 
     // Any other passes none if each iteration writes all that it reads.
-    let (mut depth, mut writes, mut budget) = (most, Vec::new(), Budget::default());
+    let mut depth = most;
+    let mut writes = Vec::new();
+    let mut budget = Budget::default();
     for &access in accesses {
         if access.writes() {
             writes.truncate(MAX_COVERING_WRITES - 1);

@@ -33,7 +33,9 @@ impl Body {
         let Some(last) = band.last().filter(|_| accesses.loop_count() == band.len()) else { return Self::Loops };
         let is_contiguous = |access: &Access| matches!(access.stride(ir, band.len() - 1), Some(0 | 1));
         let adds_to_row = |access: &Access| {
-            access.writes() && !access.varies_with(band.len() - 1) && (0..band.len()).any(|level| access.varies_with(level))
+            access.writes()
+                && !access.varies_with(band.len() - 1)
+                && (0..band.len()).any(|level| access.varies_with(level))
         };
         match last.accumulates {
             _ if !is_plain || !accesses.iter().all(is_contiguous) || accesses.iter().any(adds_to_row) => Self::Scalar,
@@ -73,7 +75,10 @@ pub(super) fn gain_together(ir: &Ir, roles: Roles, proposal: &Proposal) -> bool 
     let is_lockstep = destination.ranges().eq(source.ranges())
         && proposal.depth == source.band.len()
         && proposal.values.iter().enumerate().all(|(level, value)| *value == Some(Index::of_loop(level)));
-    let has_total = matches!((destination.body, source.body), (Body::Total, Body::Total | Body::Vector) | (Body::Vector, Body::Total));
+    let has_total = matches!(
+        (destination.body, source.body),
+        (Body::Total, Body::Total | Body::Vector) | (Body::Vector, Body::Total)
+    );
     is_lockstep && (has_total || stream_together(ir, roles))
 }
 

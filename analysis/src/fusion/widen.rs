@@ -27,7 +27,8 @@ fn range_of_fused_loop(value: &Index, range: &IndexRange, values: &Values) -> Op
         let shift = |bound: &Index| bound.substitute(&|level| values[level].clone(), &[])?.minus(&offset);
         bounds.iter().map(|bound| if sign > 0 { shift(bound) } else { shift(bound)?.scaled(-1)?.plus(1) }).collect()
     };
-    let (lower, upper) = (shifted(&range.lower)?, shifted(&range.upper)?);
+    let lower = shifted(&range.lower)?;
+    let upper = shifted(&range.upper)?;
     let needed = if sign > 0 {
         IndexRange { lower, upper, step: range.step }
     } else {

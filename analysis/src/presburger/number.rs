@@ -25,7 +25,8 @@ pub(super) trait Number: Clone + Ord {
     }
 
     fn gcd(&self, other: &Self) -> Self {
-        let (mut a, mut b) = (self.magnitude(), other.magnitude());
+        let mut a = self.magnitude();
+        let mut b = other.magnitude();
         while b != Self::ZERO {
             (a, b) = (b.clone(), a.divided(&b).1);
         }
@@ -92,7 +93,8 @@ impl Number for IBig {
     }
 
     fn divided(&self, divisor: &Self) -> (Self, Self) {
-        let (quotient, remainder) = (self / divisor, self % divisor);
+        let quotient = self / divisor;
+        let remainder = self % divisor;
         if remainder < IBig::ZERO { (quotient - IBig::ONE, remainder + divisor) } else { (quotient, remainder) }
     }
 }

@@ -72,7 +72,8 @@ impl<N: Number> System<N> {
     /// The hidden variable whose removal adds the fewest rows, and whether its two shadows are the same.
     fn cheapest_variable(&self, visible: usize) -> Option<(usize, bool)> {
         let candidates = (visible..self.width).filter_map(|variable| {
-            let (mut lower, mut upper) = (Side::default(), Side::default());
+            let mut lower = Side::default();
+            let mut upper = Side::default();
             for coefficient in self.inequalities.iter().map(|row| &row.coefficients[variable]) {
                 let side = match coefficient.cmp(&N::ZERO) {
                     Ordering::Greater => &mut lower,

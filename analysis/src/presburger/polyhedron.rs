@@ -142,7 +142,8 @@ impl Polyhedron {
             return Ok(None);
         };
         let mut reaches = |limit: i64| self.admits(-expr.clone() + limit, budget);
-        let (mut high, mut stride) = (low, 1);
+        let mut high = low;
+        let mut stride = 1;
         while !reaches(high)? {
             (low, high, stride) = (high.plus(&1)?, high.plus(&stride)?, stride.times(&2)?);
         }
@@ -231,7 +232,8 @@ fn stride_forms<N: Number>(
     })?;
     let exprs = |rows: &[Row<N>]| rows.iter().map(Row::to_linear).collect::<Result<_, _>>();
     let convert = |piece: System<N>| {
-        let (equalities, inequalities) = (exprs(&piece.equalities)?, exprs(&piece.inequalities)?);
+        let equalities = exprs(&piece.equalities)?;
+        let inequalities = exprs(&piece.inequalities)?;
         Ok(Polyhedron { dimensions, width: piece.width, equalities, inequalities })
     };
     pieces.into_iter().map(convert).collect()

@@ -43,7 +43,8 @@ impl Relation {
     /// This relation followed by `next`. Panics unless `next` takes these outputs and has the same symbols.
     pub fn then(&self, next: &Self) -> Self {
         assert_eq!(self.outputs, next.inputs, "composition of different spaces");
-        let (inputs, outputs) = (self.inputs, next.outputs);
+        let inputs = self.inputs;
+        let outputs = next.outputs;
         let triple = self.outputs + inputs + outputs;
         let first = self.arranged(triple, Some(self.outputs), Some(0));
         let both = first.intersection(&next.arranged(triple, Some(0), Some(self.outputs + inputs)));

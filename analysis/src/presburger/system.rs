@@ -43,7 +43,8 @@ impl<N: Number> Row<N> {
 
     /// Cancels `variable` by adding a multiple of `pivot` to a positive multiple of this row.
     pub fn cancel(&mut self, variable: usize, pivot: &Self) -> Result<(), Unknown> {
-        let (own, theirs) = (&self.coefficients[variable], &pivot.coefficients[variable]);
+        let own = &self.coefficients[variable];
+        let theirs = &pivot.coefficients[variable];
         if *own == N::ZERO {
             return Ok(());
         }
@@ -79,7 +80,8 @@ impl<N: Number> Row<N> {
 
     /// Orders rows so that parallel and opposite ones compare equal.
     fn compare_axis(&self, other: &Self) -> Ordering {
-        let (own, theirs) = (self.direction(), other.direction());
+        let own = self.direction();
+        let theirs = other.direction();
         let oriented = |entry: &N, direction| if direction == Ordering::Less { entry.negated() } else { entry.clone() };
         let others = other.coefficients.iter().map(|entry| oriented(entry, theirs));
         self.coefficients.iter().map(|entry| oriented(entry, own)).cmp(others)

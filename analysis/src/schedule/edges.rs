@@ -63,6 +63,7 @@ fn settled_from(condition: &Condition, distance: &Index) -> Option<(i64, bool)> 
     if let (Some(zero_at), Condition::NonNegative(_)) = (distance.offset_from(condition.index()), condition) {
         return Some((zero_at, true));
     }
-    let zero_at = distance.offset_from(condition.index()).or_else(|| distance.offset_from(&*condition.index().scaled(-1)?))?;
+    let zero_at =
+        distance.offset_from(condition.index()).or_else(|| distance.offset_from(&*condition.index().scaled(-1)?))?;
     Some((zero_at.checked_add(1)?, false))
 }

@@ -17,7 +17,9 @@ fn analyse(ir: &Ir, module: Op, heuristic: Heuristic) -> Result<InPlaceAnalysis>
 /// The summary and the classes of each function, and then each copy.
 pub fn findings(ir: &Ir, module: Op) -> Result<String> {
     let analysis = analyse(ir, module, Heuristic::default())?;
-    let (mut text, mut name, sets) = (String::new(), ir.value_namer(module), analysis.alias_sets());
+    let mut text = String::new();
+    let mut name = ir.value_namer(module);
+    let sets = analysis.alias_sets();
     for &function in analysis.call_graph().functions() {
         writeln!(text, "@{}", function.symbol_name(ir).unwrap()).unwrap();
         text += &describe(analysis.summary(function).unwrap());
@@ -100,8 +102,9 @@ fn each_copy_is_blamed_on_a_write() {
 fn summaries_agree_with_the_sets_of_their_bodies() {
     for_random_programs(|ir, _, analysis, case| {
         for &function in analysis.call_graph().functions() {
-            let (summary, body, sets) =
-                (analysis.summary(function).unwrap(), function.regions(ir)[0], analysis.alias_sets());
+            let summary = analysis.summary(function).unwrap();
+            let body = function.regions(ir)[0];
+            let sets = analysis.alias_sets();
             let exits: Vec<&[Value]> = returns(ir, body).map(|exit| exit.operands(ir)).collect();
             for (position, &argument) in body.arguments(ir).iter().enumerate() {
                 for (result, facts) in summary.results.iter().enumerate() {

@@ -19,7 +19,11 @@ type Iteration = [i64; 2];
 
 /// A subscript in `%i` and `%j`, as text and as a function.
 fn random_subscript(rng: &mut Rng) -> (String, impl Fn(Iteration) -> i64 + use<>) {
-    let (a, b, c, divisor, form) = (rng.i64(-2..4), rng.i64(-2..4), rng.i64(20..26), rng.i64(2..5), rng.u32(..4));
+    let a = rng.i64(-2..4);
+    let b = rng.i64(-2..4);
+    let c = rng.i64(20..26);
+    let divisor = rng.i64(2..5);
+    let form = rng.u32(..4);
     let sum = format!("%i * {a} + %j * {b} + {c}");
     let text = match form {
         0 => format!("({sum}) floordiv {divisor}"),
@@ -53,11 +57,15 @@ fn enumerated(
 
 #[test]
 fn distances_match_enumeration() {
-    let (cx, mut dependent) = (Context::new(tessir_analysis::registry()), 0);
+    let cx = Context::new(tessir_analysis::registry());
+    let mut dependent = 0;
     for seed in seeds(100) {
         let rng = &mut Rng::with_seed(seed);
-        let (start, step, slant) = (rng.i64(0..3), rng.usize(1..4), rng.i64(0..2));
-        let ((stored, store), (loaded, load)) = (random_subscript(rng), random_subscript(rng));
+        let start = rng.i64(0..3);
+        let step = rng.usize(1..4);
+        let slant = rng.i64(0..2);
+        let (stored, store) = random_subscript(rng);
+        let (loaded, load) = random_subscript(rng);
         let text = format!(
             "func.func @f(%a: memref<64xi32>, %x: i32) {{
               affine.for %i = 0 to 5 {{
@@ -89,7 +97,8 @@ fn distances_match_enumeration() {
 }
 
 fn ancestors(graph: &DependenceGraph, node: NodeId) -> HashSet<NodeId> {
-    let (mut found, mut pending) = (HashSet::new(), vec![node]);
+    let mut found = HashSet::new();
+    let mut pending = vec![node];
     while let Some(node) = pending.pop() {
         pending.extend(graph.predecessors(node).into_iter().map(|(earlier, _)| earlier).filter(|&it| found.insert(it)));
     }
@@ -98,7 +107,8 @@ fn ancestors(graph: &DependenceGraph, node: NodeId) -> HashSet<NodeId> {
 
 #[test]
 fn the_graph_has_a_path_for_each_conflict() {
-    let (cx, mut conflicts) = (Context::new(tessir_analysis::registry()), 0);
+    let cx = Context::new(tessir_analysis::registry());
+    let mut conflicts = 0;
     for seed in seeds(10) {
         let (ir, module) = parse(&cx, &Family::Affine.program(seed));
         let storage = StorageMap::new(&ir, module, &Callers::survey(&ir, module));

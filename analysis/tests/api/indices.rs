@@ -33,7 +33,8 @@ const PREDICATES: [Predicate; 6] =
 
 /// Ops that define the next `%vN`, and its values.
 fn random_step(rng: &mut Rng, earlier: &[Values]) -> (String, Values) {
-    let (new, [a, b, c]) = (earlier.len(), [(); 3].map(|()| rng.usize(..earlier.len())));
+    let new = earlier.len();
+    let [a, b, c] = [(); 3].map(|()| rng.usize(..earlier.len()));
     let each = |value: &dyn Fn(usize) -> Option<i64>| std::array::from_fn(value);
     match rng.u32(..4) {
         0 => {
@@ -56,9 +57,11 @@ fn random_step(rng: &mut Rng, earlier: &[Values]) -> (String, Values) {
 
 #[test]
 fn arithmetic_on_a_size_keeps_its_value() {
-    let (cx, mut understood) = (Context::new(tessir_analysis::registry()), 0);
+    let cx = Context::new(tessir_analysis::registry());
+    let mut understood = 0;
     for seed in seeds(200) {
-        let (rng, mut values) = (&mut Rng::with_seed(seed), vec![SIZES.map(Some)]);
+        let rng = &mut Rng::with_seed(seed);
+        let mut values = vec![SIZES.map(Some)];
         let mut text = "func.func @f(%m: memref<?xi32>) {
             %first = arith.constant 0 : index
             %size = memref.dim %m, %first : memref<?xi32>

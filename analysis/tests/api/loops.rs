@@ -23,7 +23,8 @@ fn line(ir: &Ir, op: Op) -> u32 {
 
 pub fn dependences(ir: &Ir, module: Op) -> String {
     let (function, _, storage) = first_function(ir, module);
-    let (accesses, mut text) = (Accesses::of(ir, &storage, function), String::new());
+    let accesses = Accesses::of(ir, &storage, function);
+    let mut text = String::new();
     for (source, target) in accesses.iter().flat_map(|source| accesses.iter().map(move |target| (source, target))) {
         for level in 0..=common_depth(source, target) {
             let Some(dependence) = Dependence::between(source, target, level) else { continue };
@@ -49,7 +50,9 @@ pub fn statistics(ir: &Ir, module: Op) -> String {
         statistics.cost(ir, |op| (op == nest).then_some(100)),
     );
     for op in statistics.loops(ir) {
-        let (kind, trips, ops) = (statistics.kind(ir, op), statistics.trip_count(op), statistics.op_count(ir, op));
+        let kind = statistics.kind(ir, op);
+        let trips = statistics.trip_count(op);
+        let ops = statistics.op_count(ir, op);
         _ = writeln!(text, "{}: {kind:?}, trips {trips:?}, {ops} ops", line(ir, op));
     }
     text
@@ -57,7 +60,8 @@ pub fn statistics(ir: &Ir, module: Op) -> String {
 
 pub fn fusion(ir: &Ir, module: Op) -> String {
     let (_, body, storage) = first_function(ir, module);
-    let (graph, mut text) = (DependenceGraph::new(ir, &storage, body), String::new());
+    let graph = DependenceGraph::new(ir, &storage, body);
+    let mut text = String::new();
     for node in graph.nodes() {
         for (earlier, edge) in graph.predecessors(node) {
             _ = writeln!(text, "{} -> {}: {edge:?}", line(ir, graph.op(earlier)), line(ir, graph.op(node)));

@@ -28,7 +28,8 @@ fn random_expr(rng: &mut Rng, dimensions: usize) -> (Linear, impl Fn(&[i64]) -> 
 }
 
 fn random_set(rng: &mut Rng, dimensions: usize) -> (Set, Points) {
-    let (mut polyhedron, mut points) = (Polyhedron::universe(dimensions), cube(dimensions));
+    let mut polyhedron = Polyhedron::universe(dimensions);
+    let mut points = cube(dimensions);
     for dimension in 0..dimensions {
         polyhedron.require_non_negative(Linear::new([(dimension, 1)], RADIUS));
         polyhedron.require_non_negative(Linear::new([(dimension, -1)], RADIUS));
@@ -41,7 +42,8 @@ fn random_set(rng: &mut Rng, dimensions: usize) -> (Set, Points) {
                 points.retain(|point| value(point) == 0);
             }
             1 => {
-                let (divisor, most) = (rng.i64(2..=5), rng.i64(0..=1));
+                let divisor = rng.i64(2..=5);
+                let most = rng.i64(0..=1);
                 let quotient = polyhedron.floor_div(&expr, divisor);
                 polyhedron.require_non_negative(Linear::new([(quotient, divisor)], most) - expr);
                 points.retain(|point| value(point).rem_euclid(divisor) <= most);

@@ -132,7 +132,8 @@ fn size_exprs(cx: &Context, sizes: &[Mixed]) -> (Vec<AffineExpr>, Vec<Value>) {
 
 /// Reads `(%n, 4) {attributes} :`.
 fn parse_basis(p: &mut Parser<'_>, state: &mut OpState) -> Result {
-    let (cx, (dynamic, sizes)) = (p.context(), p.mixed_list(Brackets::Round)?);
+    let cx = p.context();
+    let (dynamic, sizes) = p.mixed_list(Brackets::Round)?;
     state.add_operands(&p.resolve_all(&dynamic, Type::INDEX)?);
     state.set_attr(cx, "static_basis", DenseI64ArrayAttr::encode(cx, &sizes));
     p.attr_dict(state)?;
@@ -228,7 +229,8 @@ fn canonicalize_delinearize(builder: &mut Builder<'_>, op: DelinearizeIndex) -> 
         builder.replace(op, &digits);
         return Some(Changed);
     }
-    let (basis, applied) = (op.basis(builder), op.applied(builder));
+    let basis = op.basis(builder);
+    let applied = op.applied(builder);
     fold_basis(builder, *op, &basis).or_else(|| forward_trivial_results(builder, *op, &applied))
 }
 
@@ -242,6 +244,7 @@ fn canonicalize_linearize(builder: &mut Builder<'_>, op: LinearizeIndex) -> Opti
         builder.replace(op, &[index]);
         return Some(Changed);
     }
-    let (basis, applied) = (op.basis(builder), op.applied(builder));
+    let basis = op.basis(builder);
+    let applied = op.applied(builder);
     fold_basis(builder, *op, &basis).or_else(|| forward_trivial_results(builder, *op, &applied))
 }

@@ -85,7 +85,8 @@ impl Composer {
     pub fn finish(&self, ir: &Ir, results: impl IntoIterator<Item = AffineExpr>) -> AppliedMap {
         let simplify = |result: AffineExpr| simplify_within(ir, result, &self.dims, &self.symbols);
         let results: Exprs = results.into_iter().map(simplify).collect();
-        let (mut used_dims, mut used_symbols) = (vec![false; self.dims.len()], vec![false; self.symbols.len()]);
+        let mut used_dims = vec![false; self.dims.len()];
+        let mut used_symbols = vec![false; self.symbols.len()];
         for result in &results {
             result.fold(ir, |kind| match kind {
                 ExprKind::Dim(position) => used_dims[position as usize] = true,
@@ -93,7 +94,8 @@ impl Composer {
                 _ => {}
             });
         }
-        let (dims, symbols) = (kept(&self.dims, &used_dims), kept(&self.symbols, &used_symbols));
+        let dims = kept(&self.dims, &used_dims);
+        let symbols = kept(&self.symbols, &used_symbols);
         let operands = [&*dims, &*symbols].concat();
         if operands.len() == self.dims.len() + self.symbols.len() {
             return AppliedMap::new(ir.affine_map(dims.len(), symbols.len(), results), &operands);
@@ -139,7 +141,8 @@ impl Composer {
     }
 
     fn expand(&mut self, ir: &Ir, apply: Apply, place: Place) -> Option<AffineExpr> {
-        let (map, inputs) = (apply.map(ir), apply.inputs(ir));
+        let map = apply.map(ir);
+        let inputs = apply.inputs(ir);
         let is_small = |expr: &AffineExpr| expr.size(ir) <= MAX_EXPANDED_SIZE;
         let result = map.results(ir).first().copied().filter(is_small)?;
         if place == Place::Symbol && inputs.iter().any(|&input| role_of(ir, input) == Some(Role::Dim)) {

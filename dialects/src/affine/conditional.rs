@@ -100,7 +100,8 @@ fn outcome(ir: &Ir, exprs: &AppliedMap, constraint: Constraint) -> Option<bool> 
 }
 
 fn parse(p: &mut Parser<'_>, state: &mut OpState) -> Result {
-    let (cx, start) = (p.context(), p.mark());
+    let cx = p.context();
+    let start = p.mark();
     let set = p.attr()?.as_integer_set(cx).ok_or_else(|| p.error_at(start, "expected an integer set"))?;
     state.add_operands(&parse_inputs(p, start, set.dim_count(cx), set.symbol_count(cx))?);
     state.set_attr(cx, "condition", set.into()).add_results(&p.optional_arrow_types()?).add_region(p.region(&[])?);
@@ -111,7 +112,8 @@ fn parse(p: &mut Parser<'_>, state: &mut OpState) -> Result {
 }
 
 fn print(p: &mut Printer<'_>, ir: &Ir, if_op: If) {
-    let (condition, regions) = (if_op.condition(ir), if_op.regions(ir));
+    let condition = if_op.condition(ir);
+    let regions = if_op.regions(ir);
     print_inputs(p.text(" ").attr(condition.into()), if_op.inputs(ir), condition.dim_count(ir));
     p.optional_arrow_types(if_op.outputs(ir)).text(" ").region(
         regions[0],

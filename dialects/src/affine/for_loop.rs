@@ -52,7 +52,8 @@ impl For {
         let types = builder.types_of(inits);
         let for_op =
             Self::build(builder, lower.operands(), upper.operands(), inits, lower.map(), upper.map(), *step, &types);
-        let (region, location) = (for_op.regions(builder)[0], builder.location());
+        let region = for_op.regions(builder)[0];
+        let location = builder.location();
         let body = builder.append_block(region, &[&[Type::INDEX], &*types].concat(), location);
         let carried = for_op.iter_args(builder).to_vec();
         Yield::build(&mut builder.inside(body), &carried);
@@ -101,7 +102,8 @@ impl For {
     /// Replaces a loop that runs exactly once with its body.
     pub fn promote_single_iteration(self, ir: &mut Ir) -> Option<Changed> {
         self.range(ir).trip_count(ir).filter(|&count| count == 1)?;
-        let (lower, induction_variable) = (self.lower(ir), self.induction_variable(ir));
+        let lower = self.lower(ir);
+        let induction_variable = self.induction_variable(ir);
         if induction_variable.is_used(ir) {
             // An `affine.max` of dimensions is no valid dimension, so the subscripts in the body could not use it.
             let lower = Some(Extremum::Greatest.simplify(ir, &lower)).filter(|lower| lower.results(ir).len() == 1)?;
@@ -173,7 +175,8 @@ pub(super) fn parse_step(p: &mut Parser<'_>) -> Result<i64> {
 }
 
 fn parse_bound(p: &mut Parser<'_>, extremum: Extremum) -> Result<(AffineMap, Vec<Value>)> {
-    let (cx, keyword) = (p.context(), extremum.keyword());
+    let cx = p.context();
+    let keyword = extremum.keyword();
     let has_keyword = p.eat(keyword);
     let start = p.mark();
     if p.is_at_operand() {
@@ -233,7 +236,8 @@ fn verify(ir: &Ir, for_op: For) -> Result {
 }
 
 fn verify_yield(ir: &Ir, terminator: Yield) -> Result {
-    let (values, results) = (terminator.values(ir), terminator.parent(ir).map_or(&[][..], |parent| parent.results(ir)));
+    let values = terminator.values(ir);
+    let results = terminator.parent(ir).map_or(&[][..], |parent| parent.results(ir));
     let message = "parent of yield must have same number of results as the yield operands";
     terminator.require(ir, values.len() == results.len(), message)?;
     terminator.require(ir, have_same_types(ir, values, results), "types mismatch between yield op and its parent")
@@ -267,7 +271,8 @@ fn drop_unused_values(ir: &mut Ir, for_op: For) -> Option<Changed> {
     }
     let used =
         |values: &[Value]| -> Vec<_> { (0..values.len()).filter(|&at| is_used[at]).map(|at| values[at]).collect() };
-    let (terminator, body) = (for_op.terminator(ir), for_op.body(ir));
+    let terminator = for_op.terminator(ir);
+    let body = for_op.body(ir);
     ir.set_operands(terminator, &used(terminator.values(ir)));
     ir.set_operand_group(for_op, "inits", &used(for_op.inits(ir)));
     ir.retain_arguments(body, |position| position == 0 || is_used[position - 1]);
@@ -279,7 +284,8 @@ fn drop_unused_values(ir: &mut Ir, for_op: For) -> Option<Changed> {
 fn forward_invariant_values(ir: &mut Ir, for_op: For, least_trips: u64) -> Option<Changed> {
     let mut replacements = Vec::new();
     for (position, &yielded) in for_op.terminator(ir).values(ir).iter().enumerate() {
-        let (init, argument) = (for_op.inits(ir)[position], for_op.iter_args(ir)[position]);
+        let init = for_op.inits(ir)[position];
+        let argument = for_op.iter_args(ir)[position];
         let result = for_op.finals(ir)[position];
         if yielded == init || yielded == argument {
             replacements.extend([(argument, init), (result, init)]);

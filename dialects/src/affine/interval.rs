@@ -72,7 +72,8 @@ impl Interval {
 
     /// The image under a function that rises if `slope` is positive, and falls if it is negative.
     fn map_monotone(self, slope: i64, function: impl Fn(i64) -> Option<i64>) -> Self {
-        let (low, high) = (self.low.and_then(&function), self.high.and_then(&function));
+        let low = self.low.and_then(&function);
+        let high = self.high.and_then(&function);
         if slope < 0 { Self { low: high, high: low } } else { Self { low, high } }
     }
 }
@@ -160,7 +161,8 @@ fn resolve_division(
     }
     let divisor = rhs.as_constant(ir).filter(|&divisor| divisor > 0)?;
     let form = lhs.linear_form(ir)?;
-    let (mut quotient, mut rest) = (ir.constant_expr(0), ir.constant_expr(form.constant()));
+    let mut quotient = ir.constant_expr(0);
+    let mut rest = ir.constant_expr(form.constant());
     for &(atom, coefficient) in form.terms() {
         if coefficient % divisor == 0 {
             quotient = quotient.add(ir, atom.mul(ir, coefficient / divisor));

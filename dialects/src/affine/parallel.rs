@@ -206,12 +206,14 @@ fn print_bound<'p, 'a>(p: &'p mut Printer<'a>, ir: &Ir, bound: &AppliedMap, extr
 }
 
 fn verify(ir: &Ir, parallel: Parallel) -> Result {
-    let (variables, steps) = (parallel.induction_variables(ir), parallel.steps(ir));
+    let variables = parallel.induction_variables(ir);
+    let steps = parallel.steps(ir);
     parallel.require(ir, steps.len() == variables.len(), COUNT_MISMATCH)?;
     parallel.require(ir, steps.iter().all(|&step| step > 0), "expected steps to be positive integers")?;
     let are_indices = variables.iter().all(|variable| variable.ty(ir) == Type::INDEX);
     parallel.require(ir, are_indices, "expected induction variables of index type")?;
-    let (lower_map, operands) = (parallel.lower_map(ir), parallel.bound_operands(ir));
+    let lower_map = parallel.lower_map(ir);
+    let operands = parallel.bound_operands(ir);
     let (lower, upper) = operands.split_at(lower_map.input_count(ir).min(operands.len()));
     for (map, sizes, operands) in
         [(lower_map, parallel.lower_groups(ir), lower), (parallel.upper_map(ir), parallel.upper_groups(ir), upper)]
@@ -222,7 +224,8 @@ fn verify(ir: &Ir, parallel: Parallel) -> Result {
         parallel.require(ir, covers, "expected the groups of a bounds map to cover its results")?;
         verify_operands(ir, *parallel, map, operands)?;
     }
-    let (reductions, results) = (parallel.reductions(ir), parallel.reduced(ir));
+    let reductions = parallel.reductions(ir);
+    let results = parallel.reduced(ir);
     parallel.require(ir, reductions.len() == results.len(), "a reduction must be specified for each output")?;
     let fit = reductions.iter().zip(results).all(|(kind, result)| kind.accepts(ir, result.ty(ir)));
     parallel.require(ir, fit, "result type cannot match reduction attribute")

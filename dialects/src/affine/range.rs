@@ -59,7 +59,8 @@ impl LoopRange {
             return (count, Some(count));
         }
         let mut composer = Composer::new();
-        let (lower, upper) = (composer.import(ir, &self.lower), composer.import(ir, &self.upper));
+        let lower = composer.import(ir, &self.lower);
+        let upper = composer.import(ir, &self.upper);
         if lower.len() * upper.len() > MAX_BOUND_PAIRS {
             return (0, None);
         }

@@ -113,7 +113,8 @@ fn print(p: &mut Printer<'_>, ir: &Ir, op: Op) {
 
 /// Any index may be an operand, as these ops also serve outside affine loops.
 fn verify_apply(ir: &Ir, apply: Apply) -> Result {
-    let (map, inputs) = (apply.map(ir), apply.inputs(ir));
+    let map = apply.map(ir);
+    let inputs = apply.inputs(ir);
     verify_operand_count(ir, *apply, map, inputs)?;
     apply.require(ir, map.results(ir).len() == 1, "mapping must produce one value")?;
     let has_dim_as_symbol = inputs[map.dim_count(ir)..].iter().any(|&symbol| role_of(ir, symbol) == Some(Role::Dim));

@@ -29,7 +29,8 @@ pub(super) fn print_inputs(p: &mut Printer<'_>, operands: &[Value], dims: usize)
 
 /// Reads `#map(%i)[%n]`.
 pub(super) fn parse_applied(p: &mut Parser<'_>) -> Result<(AffineMap, Vec<Value>)> {
-    let (cx, start) = (p.context(), p.mark());
+    let cx = p.context();
+    let start = p.mark();
     let map = p.attr()?.as_affine_map(cx).ok_or_else(|| p.error_at(start, "expected an affine map"))?;
     Ok((map, parse_inputs(p, start, map.dim_count(cx), map.symbol_count(cx))?))
 }

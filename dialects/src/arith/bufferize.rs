@@ -26,7 +26,8 @@ impl Bufferizable for ConstantModel {
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let Some(constant) = Constant::cast(ir, op) else { return Ok(()) };
-        let (elements, ty) = (constant.value(ir), rewriter.buffer_type(ir, constant.result(ir))?);
+        let elements = constant.value(ir);
+        let ty = rewriter.buffer_type(ir, constant.result(ir))?;
         let buffer = rewriter.constant(&mut Builder::before(ir, op), elements, ty)?;
         ir.replace(op, &[buffer]);
         Ok(())

@@ -91,7 +91,8 @@ pub(crate) fn merge_constants(builder: &mut Builder, op: Op) -> Option<Changed> 
     let (def, &[lhs, rhs]) = (op.def(builder), op.operands(builder)) else { return None };
     let inner = lhs.defining_op(builder).filter(|&inner| inner != op && inner.def(builder) == def)?;
     let &[variable, first] = inner.operands(builder) else { return None };
-    let (first, second) = (uniform_int(builder, first)?, uniform_int(builder, rhs)?);
+    let first = uniform_int(builder, first)?;
+    let second = uniform_int(builder, rhs)?;
     let kernel = op.interface::<dyn Evaluate>(builder)?.kernel(builder, op.results(builder)[0]);
     let merged = kernel.apply(&[&first.into(), &second.into()]).ok()?.as_int()?.clone();
     let merged = constant_for(builder, op, merged)?;
@@ -100,7 +101,8 @@ pub(crate) fn merge_constants(builder: &mut Builder, op: Op) -> Option<Changed> 
 
 /// If both operands of `op` are widened from one type in one way: that way, and the narrow values.
 fn widened_operands(ir: &Ir, op: Op) -> Option<(&'static OpDef, [Value; 2])> {
-    let (lhs, rhs) = (op.operands(ir)[0].defining_op(ir)?, op.operands(ir)[1].defining_op(ir)?);
+    let lhs = op.operands(ir)[0].defining_op(ir)?;
+    let rhs = op.operands(ir)[1].defining_op(ir)?;
     let def = Some(lhs.def(ir)).filter(|&def| def == rhs.def(ir) && [ExtSI::DEF, ExtUI::DEF].contains(&def))?;
     let narrow = [lhs, rhs].map(|widening| widening.operands(ir)[0]);
     (narrow[0].ty(ir) == narrow[1].ty(ir)).then_some((def, narrow))
@@ -130,7 +132,9 @@ pub(super) fn xor(builder: &mut Builder, xor: XOrI) -> Option<Changed> {
 
 /// Puts a constant on the right, and tests narrow values for equality before they are widened.
 pub(super) fn comparison(builder: &mut Builder, op: CmpI) -> Option<Changed> {
-    let (lhs, rhs, predicate) = (op.lhs(builder), op.rhs(builder), op.predicate(builder));
+    let lhs = op.lhs(builder);
+    let rhs = op.rhs(builder);
+    let predicate = op.predicate(builder);
     let ([lhs, rhs], predicate) = match predicate {
         _ if lhs.constant(builder).is_some() && rhs.constant(builder).is_none() => ([rhs, lhs], predicate.swapped()),
         IntPredicate::Eq | IntPredicate::Ne => (widened_operands(builder, *op)?.1, predicate),
@@ -142,8 +146,9 @@ pub(super) fn comparison(builder: &mut Builder, op: CmpI) -> Option<Changed> {
 }
 
 pub(super) fn select(builder: &mut Builder, select: Select) -> Option<Changed> {
-    let (condition, chosen, other) =
-        (select.condition(builder), select.true_value(builder), select.false_value(builder));
+    let condition = select.condition(builder);
+    let chosen = select.true_value(builder);
+    let other = select.false_value(builder);
     if let Some(opposite) = complemented(builder, condition) {
         return replace_with(builder, *select, Select::DEF, &[opposite, other, chosen]);
     }
@@ -219,7 +224,8 @@ fn bit_width(ir: &Ir, ty: Type) -> Option<u32> {
 pub(super) fn integer_casts(builder: &mut Builder, outer: Op) -> Option<Changed> {
     let inner = outer.operands(builder)[0].defining_op(builder).filter(|&inner| inner != outer)?;
     let fills = (fill_of(builder, inner)?, fill_of(builder, outer)?);
-    let ([from, middle], [_, to]) = (cast_types(builder, inner), cast_types(builder, outer));
+    let [from, middle] = cast_types(builder, inner);
+    let [_, to] = cast_types(builder, outer);
     let fill = match fills {
         (fill, Fill::Nothing) | (fill @ Fill::Zeros, _) | (fill @ Fill::Sign, Fill::Sign) => fill,
         (Fill::Nothing, fill) if bit_width(builder, from) == bit_width(builder, middle) => fill,

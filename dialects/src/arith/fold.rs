@@ -175,7 +175,9 @@ pub(crate) fn compare(ir: &Ir, op: Op, predicate: IntPredicate) -> Option<Folded
 }
 
 pub(super) fn compare_ints(ir: &Ir, comparison: CmpI) -> Option<Folded> {
-    let (lhs, rhs, predicate) = (comparison.lhs(ir), comparison.rhs(ir), comparison.predicate(ir));
+    let lhs = comparison.lhs(ir);
+    let rhs = comparison.rhs(ir);
+    let predicate = comparison.predicate(ir);
     // A boolean, widened or not, that is tested for being true. The driver refuses a value of another type.
     let widened = lhs.defining_op(ir).filter(|op| [ExtSI::DEF, ExtUI::DEF].contains(&op.def(ir)));
     let tested = match predicate {
@@ -210,7 +212,9 @@ pub(super) fn compare_floats(ir: &Ir, comparison: CmpF) -> Option<Folded> {
 }
 
 pub(super) fn select(ir: &Ir, select: Select) -> Option<Folded> {
-    let (condition, chosen, other) = (select.condition(ir), select.true_value(ir), select.false_value(ir));
+    let condition = select.condition(ir);
+    let chosen = select.true_value(ir);
+    let other = select.false_value(ir);
     if chosen == other || is_int(ir, condition, 1) {
         return Some(chosen.into());
     }

@@ -200,11 +200,13 @@ pub(crate) fn has_safe_signed_divisor(ir: &Ir, division: Op) -> bool {
 }
 
 fn verify_select(ir: &Ir, select: Select) -> Result {
-    let (condition, result) = (select.condition(ir).ty(ir), select.result(ir).ty(ir));
+    let condition = select.condition(ir).ty(ir);
+    let result = select.result(ir).ty(ir);
     if condition == Type::I1 || Some(condition) == booleans_like(ir, result) {
         return Ok(());
     }
-    let (condition, result) = (condition.to_text(ir), result.to_text(ir));
+    let condition = condition.to_text(ir);
+    let result = result.to_text(ir);
     Err(select.error(
         ir,
         format_args!("expected the condition to be i1 or have the shape of '{result}', but got '{condition}'"),

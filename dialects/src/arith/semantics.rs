@@ -119,7 +119,8 @@ fn shift_amount(amount: &ApInt) -> Computed<u32> {
 pub(crate) fn shift_left(ir: &Ir, result: Value) -> Kernel {
     let flags = overflow_of(ir, result);
     Kernel::of_ints(move |a, b| {
-        let (amount, wide) = (shift_amount(b)?, 2 * a.width());
+        let amount = shift_amount(b)?;
+        let wide = 2 * a.width();
         unless_wrapped(a.shift_left(amount), flags, |it, resize| resize(a, wide).shift_left(amount) == resize(it, wide))
     })
 }
@@ -220,7 +221,8 @@ pub(crate) fn resize_unsigned(ir: &Ir, result: Value) -> Kernel {
 }
 
 fn truncate(ir: &Ir, result: Value) -> Kernel {
-    let (width, flags) = (width_of(ir, result), overflow_of(ir, result));
+    let width = width_of(ir, result);
+    let flags = overflow_of(ir, result);
     Kernel::new(move |operands| {
         let [Scalar::Int(a)] = *operands else { return Err(NoNumber::Unsupported) };
         unless_wrapped(a.resize_unsigned(width), flags, |low, resize| resize(low, a.width()) == *a).map(Scalar::from)
@@ -238,7 +240,8 @@ fn to_int(ir: &Ir, result: Value, convert: fn(ApFloat, u32) -> Option<ApInt>) ->
 }
 
 fn convert(ir: &Ir, result: Value) -> Kernel {
-    let (format, rounding) = (format_of(ir, result), rounding_of(ir, result));
+    let format = format_of(ir, result);
+    let rounding = rounding_of(ir, result);
     Kernel::of_floats(move |[a]| Ok(a.convert(format, rounding)))
 }
 
@@ -253,11 +256,13 @@ fn scale_up(ir: &Ir, result: Value) -> Kernel {
 }
 
 fn scale_down(ir: &Ir, result: Value) -> Kernel {
-    let (format, rounding) = (format_of(ir, result), rounding_of(ir, result));
+    let format = format_of(ir, result);
+    let rounding = rounding_of(ir, result);
     Kernel::of_floats(move |[a, scale]| Ok((a / power_of_two(scale, a.format())).convert(format, rounding)))
 }
 
 fn bitcast(ir: &Ir, result: Value) -> Kernel {
-    let (cx, ty) = (Context::clone(ir), result.ty(ir).element_or_self(ir));
+    let cx = Context::clone(ir);
+    let ty = result.ty(ir).element_or_self(ir);
     Kernel::new(move |operands| operands.first().and_then(|it| it.bitcast(&cx, ty)).ok_or(NoNumber::Unsupported))
 }

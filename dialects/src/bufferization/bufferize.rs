@@ -30,13 +30,15 @@ impl Bufferizable for AllocModel {
     }
 
     fn buffer_type(&self, ir: &Ir, result: Value, _: &dyn BufferTypes) -> Result<Option<Type>> {
-        let (ty, space) = (result.ty(ir), AllocTensor::defining(ir, result).and_then(|alloc| alloc.memory_space(ir)));
+        let ty = result.ty(ir);
+        let space = AllocTensor::defining(ir, result).and_then(|alloc| alloc.memory_space(ir));
         Ok(space.map(|space| memref::buffer_for(ir, ty, None, Some(space))))
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let Some(alloc) = AllocTensor::cast(ir, op) else { return Ok(()) };
-        let (ty, source) = (rewriter.buffer_type(ir, alloc.result(ir))?, alloc.copy(ir));
+        let ty = rewriter.buffer_type(ir, alloc.result(ir))?;
+        let source = alloc.copy(ir);
         let builder = &mut Builder::before(ir, op);
         let sizes = match source {
             Some(source) => memref::dynamic_sizes(builder, source),
@@ -82,7 +84,8 @@ impl Bufferizable for MaterializeModel {
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
-        let (source, dest) = (op.operands(ir)[0], op.operands(ir)[1]);
+        let source = op.operands(ir)[0];
+        let dest = op.operands(ir)[1];
         if source != dest && !rewriter.is_idle_write(Use::new(op, 1)) {
             memref::Copy::build(&mut Builder::before(ir, op), source, dest);
         }
@@ -130,7 +133,8 @@ impl Bufferizable for ToBufferModel {
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
-        let (buffer, ty) = (op.operands(ir)[0], op.results(ir)[0].ty(ir));
+        let buffer = op.operands(ir)[0];
+        let ty = op.results(ir)[0].ty(ir);
         if let Some(border) = ToBuffer::defining(ir, buffer).filter(|_| op.attr(ir, "read_only") == Some(Attr::UNIT)) {
             ir.set_operand(Use::new(op, 0), border.tensor(ir));
             return Ok(());

@@ -35,7 +35,8 @@ op! {
 
 /// Erases a clone that is only freed, and takes over an input that is freed as soon as it is cloned.
 fn simplify_clone(builder: &mut Builder, clone: Clone) -> Option<Changed> {
-    let (input, output) = (clone.input(builder), clone.output(builder));
+    let input = clone.input(builder);
+    let output = clone.output(builder);
     if output.users(builder).all(|user| memref::Dealloc::cast(builder, user).is_some()) {
         let frees: Vec<_> = output.users(builder).collect();
         frees.into_iter().chain([*clone]).for_each(|op| builder.erase(op));
@@ -57,7 +58,8 @@ fn parse_dealloc(parser: &mut Parser, state: &mut OpState) -> Result {
         let values = parser.typed_operands()?;
         parser.expect(")").and(Ok(values))
     };
-    let (mut memrefs, mut conditions) = (Vec::new(), Vec::new());
+    let mut memrefs = Vec::new();
+    let mut conditions = Vec::new();
     if parser.is_at("(") {
         memrefs = typed_list(parser)?;
         parser.expect("if")?;
@@ -89,7 +91,9 @@ fn verify_dealloc(ir: &Ir, dealloc: Dealloc) -> Result {
 fn simplify_dealloc(builder: &mut Builder, dealloc: Dealloc) -> Option<Changed> {
     let listed: Vec<_> =
         dealloc.memrefs(builder).iter().copied().zip(dealloc.conditions(builder).iter().copied()).collect();
-    let (mut memrefs, mut conditions, mut positions) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut memrefs = Vec::new();
+    let mut conditions = Vec::new();
+    let mut positions = HashMap::new();
     for &(memref, condition) in &listed {
         if condition.constant_int(builder) == Some(0) {
             continue;

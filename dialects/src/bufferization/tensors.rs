@@ -74,7 +74,8 @@ impl AllocTensor {
 }
 
 fn verify_alloc_tensor(ir: &Ir, alloc: AllocTensor) -> Result {
-    let (wanted, found) = (alloc.result(ir).ty(ir).dynamic_dim_count(ir), alloc.dynamic_sizes(ir).len());
+    let wanted = alloc.result(ir).ty(ir).dynamic_dim_count(ir);
+    let found = alloc.dynamic_sizes(ir).len();
     match alloc.copy(ir) {
         Some(_) => alloc.require(ir, found == 0, "dynamic sizes not needed when copying a tensor"),
         None => alloc.require(ir, found == wanted, format_args!("expected {wanted} dynamic sizes")),
@@ -96,7 +97,9 @@ fn make_sizes_static(builder: &mut Builder, alloc: AllocTensor) -> Option<Change
 }
 
 fn verify_materialize(ir: &Ir, op: MaterializeInDestination) -> Result {
-    let (source, dest, result) = (op.source(ir).ty(ir), op.dest(ir).ty(ir), op.result(ir).map(|result| result.ty(ir)));
+    let source = op.source(ir).ty(ir);
+    let dest = op.dest(ir).ty(ir);
+    let result = op.result(ir).map(|result| result.ty(ir));
     op.require(ir, dest.is_tensor(ir) || dest.is_memref(ir), "'dest' must be a tensor or a memref")?;
     if dest.is_tensor(ir) {
         op.require(ir, result == Some(dest), "tensor 'dest' implies exactly one result of its type")?;
@@ -112,7 +115,8 @@ fn verify_materialize(ir: &Ir, op: MaterializeInDestination) -> Result {
 }
 
 fn verify_conversion(ir: &Ir, op: Op) -> Result {
-    let (from, to) = (op.operands(ir)[0].ty(ir), op.results(ir)[0].ty(ir));
+    let from = op.operands(ir)[0].ty(ir);
+    let to = op.results(ir)[0].ty(ir);
     op.require(ir, from.shape(ir) == to.shape(ir), "shapes of the tensor and the buffer do not match")?;
     op.require(ir, from.element(ir) == to.element(ir), "element types of the tensor and the buffer do not match")
 }

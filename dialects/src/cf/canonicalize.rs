@@ -14,7 +14,8 @@ pub(super) fn assert(builder: &mut Builder, op: Assert) -> Option<Changed> {
 }
 
 pub(super) fn cond_br(builder: &mut Builder, op: CondBr) -> Option<Changed> {
-    let (on_true, on_false) = (op.on_true(builder), op.on_false(builder));
+    let on_true = op.on_true(builder);
+    let on_false = op.on_false(builder);
     let jumps = |ir: &Ir| [(on_false, op.false_arguments(ir).to_vec()), (on_true, op.true_arguments(ir).to_vec())];
     let known = op.condition(builder).constant(builder).and_then(Attr::as_bool);
     let only_defined = || [(on_false, true), (on_true, false)].into_iter().find(|&(block, _)| is_trap(builder, block));
@@ -38,7 +39,8 @@ fn select_arguments(builder: &mut Builder, op: CondBr) -> Vec<Value> {
 }
 
 pub(super) fn switch(builder: &mut Builder, op: Switch) -> Option<Changed> {
-    let (flag, default) = (op.flag(builder), (op.default(builder), op.default_arguments(builder).to_vec()));
+    let flag = op.flag(builder);
+    let default = (op.default(builder), op.default_arguments(builder).to_vec());
     let mut cases: Vec<_> = op.cases(builder).map(|(value, block, values)| (value, (block, values.to_vec()))).collect();
     if let Some(known) = flag.constant(builder).and_then(|attr| attr.as_ap_int(builder)) {
         let taken = cases.into_iter().find(|(value, _)| value == known).map_or(default, |(_, jump)| jump);

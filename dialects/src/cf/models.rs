@@ -52,7 +52,8 @@ impl SwitchModel {
 impl Branch for SwitchModel {
     fn forwarded_range(&self, ir: &Ir, op: Op, successor: usize) -> Range<usize> {
         let Some(case) = successor.checked_sub(1) else { return op.operand_group_range(ir, 1) };
-        let (all, sizes) = (op.operand_group_range(ir, 2), Self::segments(ir, op));
+        let all = op.operand_group_range(ir, 2);
+        let sizes = Self::segments(ir, op);
         // A jump table with no arguments need not pay for the sum.
         let start = all.start + if all.is_empty() { 0 } else { sizes[..case].iter().sum::<i64>() as usize };
         start..start + sizes[case] as usize
@@ -60,8 +61,9 @@ impl Branch for SwitchModel {
 
     fn set_forwarded(&self, ir: &mut Ir, op: Op, successor: usize, values: &[Value]) {
         let Some(case) = successor.checked_sub(1) else { return ir.set_operand_group(op, "default_arguments", values) };
-        let (all, old, operands) =
-            (op.operand_group_range(ir, 2), self.forwarded_range(ir, op, successor), op.operands(ir));
+        let all = op.operand_group_range(ir, 2);
+        let old = self.forwarded_range(ir, op, successor);
+        let operands = op.operands(ir);
         let arguments = [&operands[all.start..old.start], values, &operands[old.end..]].concat();
         let mut sizes = Self::segments(ir, op).to_vec();
         sizes[case] = values.len() as i64;

@@ -15,7 +15,8 @@ pub fn replace_with_region(ir: &mut Ir, op: Op, body: Region, arguments: &[Value
         let results = ir.inline_body(blocks[0], InsertPoint::Before(op), arguments);
         return ir.replace(op, &results);
     }
-    let (head, tail) = (InsertPoint::Before(op).block(ir), ir.split_block_before(op));
+    let head = InsertPoint::Before(op).block(ir);
+    let tail = ir.split_block_before(op);
     ir.inline_block(blocks[0], InsertPoint::End(head), arguments);
     blocks[1..].iter().rev().for_each(|&block| ir.move_block_after(block, head));
     for end in returns {
@@ -23,7 +24,8 @@ pub fn replace_with_region(ir: &mut Ir, op: Op, body: Region, arguments: &[Value
         Br::build(&mut Builder::before(ir, end), &results, tail);
         ir.erase(end);
     }
-    let (types, location) = (ir.types_of(op.results(ir)), op.location(ir));
+    let types = ir.types_of(op.results(ir));
+    let location = op.location(ir);
     let results: Vec<Value> = types.into_iter().map(|ty| ir.add_argument(tail, ty, location)).collect();
     ir.replace(op, &results);
 }

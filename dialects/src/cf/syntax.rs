@@ -5,13 +5,15 @@ use tessir_ir_core::{ApInt, Ir, OpState, Parser, Printer, Result, Type};
 use super::Switch;
 
 pub(super) fn parse_switch(p: &mut Parser, state: &mut OpState) -> Result {
-    let (flag, ty) = (p.operand()?, p.colon_type()?);
+    let flag = p.operand()?;
+    let ty = p.colon_type()?;
     let Some(width) = ty.bit_width(p.context()).filter(|_| ty != Type::INDEX && ty.is_int_or_index(p.context())) else {
         return Err(p.op_error("expects an integer type"));
     };
     let flag = p.resolve(flag, ty)?;
     [",", "[", "default", ":"].into_iter().try_for_each(|token| p.expect(token))?;
-    let (default, mut cases) = (p.successor_with_operands()?, Vec::new());
+    let default = p.successor_with_operands()?;
+    let mut cases = Vec::new();
     while p.eat(",") {
         let value = ApInt::from_i64(width, p.integer()?);
         p.expect(":")?;

@@ -9,7 +9,8 @@ use crate::typing::require_types;
 pub(super) fn forwarded_types(ir: &Ir, op: Op) -> Result {
     let Some(branch) = op.interface::<dyn Branch>(ir) else { return Ok(()) };
     for (position, successor) in op.successors(ir).iter().enumerate() {
-        let (forwarded, arguments) = (branch.forwarded(ir, op, position), successor.arguments(ir));
+        let forwarded = branch.forwarded(ir, op, position);
+        let arguments = successor.arguments(ir);
         if !forwarded.iter().map(|value| value.ty(ir)).eq(arguments.iter().map(|value| value.ty(ir))) {
             let owner = format!("successor #{position}");
             return require_types(ir, op, ("branch operand", forwarded), (&owner, &ir.types_of(arguments)));
@@ -31,7 +32,8 @@ pub(super) fn cond_br(ir: &Ir, branch: CondBr) -> Result {
 }
 
 pub(super) fn switch(ir: &Ir, switch: Switch) -> Result {
-    let (cases, sizes) = (switch.case_destinations(ir).len(), switch.case_operand_segments(ir));
+    let cases = switch.case_destinations(ir).len();
+    let sizes = switch.case_operand_segments(ir);
     let covers =
         sizes.iter().all(|&size| size >= 0) && sizes.iter().sum::<i64>() == switch.case_arguments(ir).len() as i64;
     switch.require(

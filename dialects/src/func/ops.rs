@@ -126,7 +126,8 @@ impl Func {
 
 fn call_directly(builder: &mut Builder, call: CallIndirect) -> Option<Changed> {
     let callee = call.callee(builder).constant(builder)?.as_flat_symbol(builder)?;
-    let (arguments, types) = (call.arguments(builder).to_vec(), builder.types_of(call.outputs(builder)));
+    let arguments = call.arguments(builder).to_vec();
+    let types = builder.types_of(call.outputs(builder));
     let direct = Call::build(builder, &arguments, callee, &types);
     builder.replace_with_op(call, direct);
     Some(Changed)

@@ -20,7 +20,8 @@ pub(super) fn parse_func(p: &mut Parser, state: &mut OpState) -> Result {
     let cx = p.context();
     let visibility = ["public", "private", "nested"].into_iter().find(|keyword| p.eat(keyword));
     let name = p.symbol_name()?;
-    let (arguments, results) = (parse_arguments(p)?, parse_results(p)?);
+    let arguments = parse_arguments(p)?;
+    let results = parse_results(p)?;
     let attributes = p.mark();
     p.attr_dict_with_keyword(state)?;
     if let Some(name) = IMPLIED[..3].iter().find(|name| state.attr(cx, name).is_some()) {
@@ -40,7 +41,8 @@ pub(super) fn parse_func(p: &mut Parser, state: &mut OpState) -> Result {
         }
     }
     if p.is_at("{") {
-        let (start, named) = (p.mark(), arguments.iter().filter_map(|argument| argument.named).collect::<Vec<_>>());
+        let start = p.mark();
+        let named = arguments.iter().filter_map(|argument| argument.named).collect::<Vec<_>>();
         let body = p.region(&named)?;
         if body.entry(p.ir()).is_none() {
             return Err(p.error_at(start, "expected non-empty function body"));
@@ -83,7 +85,8 @@ fn parse_results(p: &mut Parser) -> Result<Vec<Parameter>> {
 }
 
 fn parse_parameter(p: &mut Parser) -> Result<Parameter> {
-    let (ty, mut entries) = (p.ty()?, Vec::new());
+    let ty = p.ty()?;
+    let mut entries = Vec::new();
     if p.is_at("{") {
         p.dictionary_entries(&mut entries)?;
     }
@@ -136,7 +139,8 @@ fn has_entries(ir: &Ir, dictionary: Attr) -> bool {
 }
 
 pub(super) fn parse_call_indirect(p: &mut Parser, state: &mut OpState) -> Result {
-    let (callee, arguments) = (p.operand()?, p.operand_list(Brackets::Round)?);
+    let callee = p.operand()?;
+    let arguments = p.operand_list(Brackets::Round)?;
     p.attr_dict(state)?;
     let ty = p.colon_type()?;
     let (inputs, results) = ty.signature(p.context()).ok_or_else(|| p.op_error("expects a function type"))?;

@@ -151,7 +151,8 @@ fn fold_comparison(ir: &Ir, comparison: Cmp) -> Option<Folded> {
 
 /// `x - y == 0` becomes `x == y`. For an order this would be wrong where the difference wraps.
 fn compare_without_difference(builder: &mut Builder, comparison: Cmp) -> Option<Changed> {
-    let (lhs, rhs) = (comparison.lhs(builder), comparison.rhs(builder));
+    let lhs = comparison.lhs(builder);
+    let rhs = comparison.rhs(builder);
     let is_equality = matches!(comparison.predicate(builder), Predicate::Eq | Predicate::Ne);
     let (tested, _) =
         [(lhs, rhs), (rhs, lhs)].into_iter().find(|&(_, other)| is_equality && fold::is_int(builder, other, 0))?;

@@ -138,7 +138,8 @@ pub fn flow_sources(ir: &Ir, value: Value) -> Vec<Use> {
 
 /// The results and region arguments that take the value of `operand`. Empty if [`RegionFlow`] tells of none.
 pub fn flow_receivers(ir: &Ir, operand: Use) -> Vec<Value> {
-    let (user, position) = (operand.user(), operand.position());
+    let user = operand.user();
+    let position = operand.position();
     let owner = if user.has(ir, Trait::Terminator) { user.parent(ir) } else { Some(user) };
     let leaving = transfers_of(ir, owner).filter(|it| it.sender == user && it.operands.contains(&position));
     leaving.map(|transfer| transfer.receivers(ir)[position - transfer.operands.start]).collect()

@@ -41,7 +41,8 @@ impl Bufferizable for StructuredModel {
 
     fn filler(&self, ir: &Ir, result: Value) -> Option<Filler> {
         let op = Structured::defining(ir, result)?;
-        let (yielded, body) = (op.yielded(ir)[result.position(ir)], op.body(ir));
+        let yielded = op.yielded(ir)[result.position(ir)];
+        let body = op.body(ir);
         let scalar = match yielded.block(ir) == Some(body) {
             true => *op.inputs(ir).get(yielded.position(ir)).filter(|_| yielded.defining_op(ir).is_none())?,
             false => yielded,
@@ -52,7 +53,8 @@ impl Bufferizable for StructuredModel {
 
     fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
         let Some(structured) = Structured::cast(ir, op).filter(|_| !op.results(ir).is_empty()) else { return Ok(()) };
-        let (operands, inits) = (op.operands(ir).to_vec(), structured.inits(ir).to_vec());
+        let operands = op.operands(ir).to_vec();
+        let inits = structured.inits(ir).to_vec();
         op.require(
             ir,
             inits.len() == op.results(ir).len(),
@@ -84,7 +86,8 @@ impl Bufferizable for ElementwiseModel {
         let inputs = op.operands(ir).to_vec();
         let ranked = inputs.iter().copied().find(|input| input.ty(ir).is_memref(ir) && input.ty(ir).rank(ir).is_some());
         let like = ranked.ok_or_else(|| op.error(ir, "cannot be bufferized with unranked operands"))?;
-        let (builder, mut outputs) = (&mut Builder::before(ir, op), Vec::new());
+        let builder = &mut Builder::before(ir, op);
+        let mut outputs = Vec::new();
         for result in op.results(builder).to_vec() {
             let ty = rewriter.buffer_type(builder, result)?;
             outputs.push(rewriter.allocate_with(builder, ty, &mut |builder, dim| memref::dim(builder, like, dim)));

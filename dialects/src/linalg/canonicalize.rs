@@ -24,7 +24,9 @@ fn copied_operands(ir: &Ir, op: Structured) -> Option<Vec<usize>> {
 
 /// The operands whose contents the inits have after `op`, if each is copied whole and as it is.
 fn copied_whole(ir: &Ir, op: Structured) -> Option<Vec<Value>> {
-    let (positions, maps, first_init) = (copied_operands(ir, op)?, op.indexing_maps(ir), op.inputs(ir).len());
+    let positions = copied_operands(ir, op)?;
+    let maps = op.indexing_maps(ir);
+    let first_init = op.inputs(ir).len();
     let whole = |(&position, map): (&usize, &AffineMap)| {
         let operand = op.operands(ir)[position];
         let is_shaped = operand.ty(ir).is_tensor(ir) || operand.ty(ir).is_memref(ir);
@@ -46,7 +48,8 @@ fn erase_idle(ir: &mut Ir, op: Structured) -> Option<Changed> {
 /// Replaces a copy of tensors with its sources. A `linalg.copy` stays, as programs use it to place a tensor.
 fn forward_input(builder: &mut Builder, op: Structured) -> Option<Changed> {
     [Generic::DEF, Transpose::DEF, Broadcast::DEF].contains(&op.def(builder)).then_some(())?;
-    let (sources, types) = (copied_whole(builder, op)?, builder.types_of(op.results(builder)));
+    let sources = copied_whole(builder, op)?;
+    let types = builder.types_of(op.results(builder));
     sources
         .iter()
         .zip(&types)
@@ -73,7 +76,8 @@ fn refill(builder: &mut Builder, op: Structured) -> Option<Changed> {
 fn skip_buffer_casts(builder: &mut Builder, op: Structured) -> Option<Changed> {
     let source = |&operand: &Value| memref::sharper_source(builder, operand).unwrap_or(operand);
     op.operands(builder).iter().find(|operand| source(operand) != **operand)?;
-    let (old, new) = (op.operands(builder).to_vec(), op.operands(builder).iter().map(source).collect::<Vec<_>>());
+    let old = op.operands(builder).to_vec();
+    let new = op.operands(builder).iter().map(source).collect::<Vec<_>>();
     let shapes: Vec<_> = new.iter().map(|&operand| shape_of(builder, operand).to_vec()).collect();
     // Some ops need their operands' types to agree on which sizes are static.
     let keeps_shapes = old.iter().zip(&shapes).all(|(&old, shape)| shape_of(builder, old) == shape);
@@ -135,7 +139,8 @@ fn asserted_shape(ir: &Ir, result: Value) -> Option<&[Extent]> {
 
 /// Merges a transpose with one before it, or applies it to a splat.
 pub(super) fn transpose(builder: &mut Builder, op: Transpose) -> Option<Changed> {
-    let (input, init) = (op.input(builder), op.init(builder));
+    let input = op.input(builder);
+    let init = op.init(builder);
     let splat = input
         .constant(builder)
         .and_then(|constant| builder.uniform_attr(constant.as_uniform(builder)?, init.ty(builder)));

@@ -30,7 +30,9 @@ pub(crate) use softmax::softmax;
 pub use softmax::{EmptyRows, Softmax};
 pub use structured::{IterationSpace, Structured};
 use tessir_ir_core::{Dialect, Registry};
-pub use winograd::{Matrix, TileTransform, WinogradFilterTransform, WinogradInputTransform, WinogradKind, WinogradOutputTransform};
+pub use winograd::{
+    Matrix, TileTransform, WinogradFilterTransform, WinogradInputTransform, WinogradKind, WinogradOutputTransform,
+};
 
 use crate::arith::materialize_constant;
 use crate::interfaces::{DestinationStyle, InitGroup, attach_decomposition};

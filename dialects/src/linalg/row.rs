@@ -62,7 +62,8 @@ pub(super) fn pointwise_maps(ir: &Ir, operands: &[Value]) -> Vec<AffineMap> {
 fn maps_of_letters(cx: &Context, letters: &str, strides: &[i64], dilations: &[i64]) -> Vec<AffineMap> {
     let (loops, operands) = letters.split_once(':').expect("a row names its loops");
     let counter = |letter| cx.dim_expr(loops.bytes().position(|name| name == letter).expect("a letter is a loop"));
-    let (mut strides, mut dilations) = (strides.iter().copied(), dilations.iter().copied());
+    let mut strides = strides.iter().copied();
+    let mut dilations = dilations.iter().copied();
     let mut index = |text: &str| -> AffineExpr {
         let &[position, offset] = text.as_bytes() else { return counter(text.as_bytes()[0]) };
         let offset = counter(offset).mul(cx, dilations.next().unwrap_or(1));

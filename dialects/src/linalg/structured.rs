@@ -139,7 +139,8 @@ impl Structured {
         state.clear_operands().add_operands(inputs).add_operands(inits);
         state.clear_results().add_results(&result_types(builder, inits));
         let op = builder.create(&state);
-        let (from, to) = (self.op.regions(builder)[0], op.regions(builder)[0]);
+        let from = self.op.regions(builder)[0];
+        let to = op.regions(builder)[0];
         builder.move_blocks(from, to);
         Self { op, ..self }
     }

@@ -40,7 +40,8 @@ fn parse_operands(p: &mut Parser, state: &mut OpState) -> Result<Operands> {
         let values = p.typed_operands()?;
         p.expect(")").map(|()| values)
     };
-    let (inputs, inits) = (group("ins")?, group("outs")?);
+    let inputs = group("ins")?;
+    let inits = group("outs")?;
     state.add_operands(&inputs).add_operands(&inits);
     Ok(Operands { input_count: inputs.len(), all: [inputs, inits].concat() })
 }
@@ -73,7 +74,8 @@ fn parse_assignment(p: &mut Parser, state: &mut OpState, name: &str) -> Result {
 }
 
 pub(super) fn parse_generic(p: &mut Parser, state: &mut OpState) -> Result {
-    let (cx, mark) = (p.context(), p.mark());
+    let cx = p.context();
+    let mark = p.mark();
     let traits = p.attr()?;
     let entries = traits.as_dictionary(cx).ok_or_else(|| p.error_at(mark, "expected a dictionary of attributes"))?;
     for &(name, attr) in entries {
@@ -110,7 +112,9 @@ pub(super) fn print_generic(p: &mut Printer, ir: &Ir, generic: Generic) {
 }
 
 pub(super) fn parse_named(p: &mut Parser, state: &mut OpState) -> Result {
-    let (cx, def, location) = (p.context(), state.def(), p.location_of(p.mark()));
+    let cx = p.context();
+    let def = state.def();
+    let location = p.location_of(p.mark());
     let row = cx.registry().interface::<Row>(def).expect("a named op is registered with its row");
     let has_maps = super::named::declares_maps(def);
     if def == Elementwise::DEF {
@@ -171,7 +175,8 @@ pub(super) fn print_with_dimensions(p: &mut Printer, ir: &Ir, op: Op, name: &str
 
 /// Reads a transpose or a broadcast.
 pub(super) fn parse_rearrangement(p: &mut Parser, state: &mut OpState, list: &str) -> Result {
-    let (location, operands) = (p.location_of(p.mark()), parse_operands_and_infer(p, state, |_| 1)?);
+    let location = p.location_of(p.mark());
+    let operands = parse_operands_and_infer(p, state, |_| 1)?;
     parse_dimensions(p, state, list)?;
     add_implied_body(p, state, &operands, location)
 }
@@ -192,7 +197,8 @@ fn parse_payload(p: &mut Parser) -> Result<Option<OpState>> {
     if !p.eat("{") {
         return Ok(None);
     }
-    let (mark, name) = (p.mark(), p.keyword()?);
+    let mark = p.mark();
+    let name = p.keyword()?;
     let def = p.context().registry().op(name).ok_or_else(|| p.error_at(mark, format!("op '{name}' is unknown")))?;
     let mut payload = OpState::new(def);
     p.attr_dict(&mut payload)?;
@@ -213,7 +219,8 @@ fn parse_body(p: &mut Parser, payload: Option<OpState>, operands: &[Value], pick
 
 /// The op that `body` consists of, if the short form can stand for it.
 fn payload_of(ir: &Ir, body: Block, pick: PayloadOperands) -> Option<Op> {
-    let (payload, terminator) = (body.first_op(ir)?, body.last_op(ir)?);
+    let payload = body.first_op(ir)?;
+    let terminator = body.last_op(ir)?;
     let is_alone = payload.next(ir) == Some(terminator) && payload.is_registered(ir) && payload.regions(ir).is_empty();
     let is_wired = !payload.operands(ir).is_empty() && payload.operands(ir) == pick(body.arguments(ir));
     let is_yielded = payload.results(ir).len() == 1 && payload.results(ir) == terminator.operands(ir);
@@ -234,7 +241,8 @@ fn print_around_body(p: &mut Printer, ir: &Ir, op: Op, pick: PayloadOperands, mi
 }
 
 pub(super) fn parse_map(p: &mut Parser, state: &mut OpState) -> Result {
-    let (payload, operands) = (parse_payload(p)?, parse_operands_and_infer(p, state, |_| 1)?);
+    let payload = parse_payload(p)?;
+    let operands = parse_operands_and_infer(p, state, |_| 1)?;
     p.attr_dict(state)?;
     state.add_region(parse_body(p, payload, &operands, without_init)?);
     Ok(())
@@ -248,7 +256,8 @@ pub(super) fn print_map(p: &mut Printer, ir: &Ir, map: Map) {
 }
 
 pub(super) fn parse_reduce(p: &mut Parser, state: &mut OpState) -> Result {
-    let (payload, operands) = (parse_payload(p)?, parse_operands_and_infer(p, state, |inputs| inputs)?);
+    let payload = parse_payload(p)?;
+    let operands = parse_operands_and_infer(p, state, |inputs| inputs)?;
     parse_dimensions(p, state, "dimensions")?;
     state.add_region(parse_body(p, payload, &operands, init_first)?);
     Ok(())

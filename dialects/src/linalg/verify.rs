@@ -44,7 +44,8 @@ fn operand_kinds(ir: &Ir, op: Structured) -> Result {
 }
 
 fn maps_fit_operands(ir: &Ir, op: Structured, maps: &[AffineMap]) -> Result {
-    let (operands, loops) = (op.operands(ir), op.iterator_types(ir).len());
+    let operands = op.operands(ir);
+    let loops = op.iterator_types(ir).len();
     let complaint =
         format_args!("expected {} indexing maps, one per operand, but found {}", operands.len(), maps.len());
     op.require(ir, maps.len() == operands.len(), complaint)?;
@@ -54,7 +55,8 @@ fn maps_fit_operands(ir: &Ir, op: Structured, maps: &[AffineMap]) -> Result {
         let complaint =
             format_args!("expected indexing_map #{position} to have {loops} dim(s) to match the number of loops");
         op.require(ir, map.dim_count(ir) == loops, complaint)?;
-        let (rank, indices) = (shape_of(ir, operand).len(), map.results(ir).len());
+        let rank = shape_of(ir, operand).len();
+        let indices = map.results(ir).len();
         let complaint = format_args!(
             "expected operand rank ({rank}) to match the result rank of indexing_map #{position} ({indices})"
         );
@@ -84,7 +86,8 @@ pub(super) fn overrun<'a>(
     maps.iter().zip(shapes).enumerate().find_map(|(position, (map, shape))| {
         map.results(ir).iter().zip(shape).enumerate().find_map(|(dim, (index, size))| {
             let size = size.fixed().filter(|&size| size > 0)?;
-            let (start, end) = (index.evaluate(ir, &first, &[])?, index.evaluate(ir, &last, &[])?);
+            let start = index.evaluate(ir, &first, &[])?;
+            let end = index.evaluate(ir, &last, &[])?;
             let needed = start.max(end).saturating_add(1);
             let complaint = |fault: std::fmt::Arguments| {
                 Some(format!("needs dimension #{dim} of operand #{position}, of size {size}, {fault}"))
@@ -100,7 +103,8 @@ pub(super) fn overrun<'a>(
 }
 
 fn arguments_match_operands(ir: &Ir, op: Op) -> Result {
-    let (arguments, operands) = (op.regions(ir)[0].arguments(ir), op.operands(ir));
+    let arguments = op.regions(ir)[0].arguments(ir);
+    let operands = op.operands(ir);
     op.require(ir, arguments.len() == operands.len(), "expected as many block arguments as operands")?;
     let mismatch =
         arguments.iter().zip(operands).position(|(argument, &operand)| argument.ty(ir) != element_type(ir, operand));
@@ -117,7 +121,8 @@ pub(super) fn named(ir: &Ir, op: Op) -> Result {
             .map_err(|unfit| op.error(ir, unfit))?;
     }
     has_one_block(ir, op)?;
-    let (row, op) = (Row::of(ir, op), Structured::of(ir, op));
+    let row = Row::of(ir, op);
+    let op = Structured::of(ir, op);
     let stated_arity = || Elementwise::cast(ir, *op).map(|elementwise| elementwise.kind(ir).arity());
     let inputs = row.body.input_count().or_else(stated_arity).unwrap_or_default();
     let has_operands = op.inputs(ir).len() == inputs && op.inits(ir).len() == 1;
@@ -143,7 +148,9 @@ fn stated_maps(ir: &Ir, op: Structured, indexing: Indexing) -> Result {
     let dims: Option<Vec<_>> = maps.iter().map(|map| map.as_projected_permutation(ir)).collect();
     let dims = dims.ok_or_else(|| op.error(ir, "expects indexing maps that are projected permutations"))?;
     if op.def(ir) == Contract::DEF {
-        let (lhs, rhs, output) = (&dims[0], &dims[1], &dims[2]);
+        let lhs = &dims[0];
+        let rhs = &dims[1];
+        let output = &dims[2];
         let is_summed = |dim: &usize| !output.contains(dim);
         op.require(ir, lhs.iter().any(is_summed), "expects at least one contracting dimension")?;
         let is_shared = |dim: &usize| lhs.contains(dim) && rhs.contains(dim);
@@ -181,10 +188,13 @@ fn drops_dimensions(ir: &Ir, op: Op, large: &[Extent], dropped: &[i64], small: &
 }
 
 pub(super) fn reduce(ir: &Ir, reduce: Reduce) -> Result {
-    let (inputs, inits, dimensions) = (reduce.inputs(ir), reduce.inits(ir), reduce.dimensions(ir));
+    let inputs = reduce.inputs(ir);
+    let inits = reduce.inits(ir);
+    let dimensions = reduce.dimensions(ir);
     reduce.require(ir, !inputs.is_empty(), "expects at least one input")?;
     reduce.require(ir, dimensions.is_sorted_by(|a, b| a < b), "expects 'dimensions' in increasing order")?;
-    let (input, init) = (shape_of(ir, inputs[0]), shape_of(ir, inits[0]));
+    let input = shape_of(ir, inputs[0]);
+    let init = shape_of(ir, inits[0]);
     reduce.require(ir, all_have_shape(ir, inputs, input), "expects all inputs to have the same shapes")?;
     reduce.require(ir, all_have_shape(ir, inits, init), "expects all outputs to have the same shapes")?;
     drops_dimensions(ir, *reduce, input, dimensions, init)?;
@@ -192,12 +202,14 @@ pub(super) fn reduce(ir: &Ir, reduce: Reduce) -> Result {
 }
 
 pub(super) fn broadcast(ir: &Ir, broadcast: Broadcast) -> Result {
-    let (input, init) = (shape_of(ir, broadcast.input(ir)), shape_of(ir, broadcast.init(ir)));
+    let input = shape_of(ir, broadcast.input(ir));
+    let init = shape_of(ir, broadcast.init(ir));
     drops_dimensions(ir, *broadcast, init, broadcast.dimensions(ir), input)
 }
 
 pub(super) fn transpose(ir: &Ir, transpose: Transpose) -> Result {
-    let (input, init) = (shape_of(ir, transpose.input(ir)), shape_of(ir, transpose.init(ir)));
+    let input = shape_of(ir, transpose.input(ir));
+    let init = shape_of(ir, transpose.init(ir));
     let mut sorted = transpose.permutation(ir).to_vec();
     sorted.sort_unstable();
     let complaint = format_args!("permutation is not valid for an input of rank {}", input.len());
@@ -212,18 +224,21 @@ fn structured_parent(ir: &Ir, op: Op) -> Result<Structured> {
 }
 
 pub(super) fn yielded(ir: &Ir, terminator: Yield) -> Result {
-    let (values, inits) = (terminator.values(ir), structured_parent(ir, *terminator)?.inits(ir));
+    let values = terminator.values(ir);
+    let inits = structured_parent(ir, *terminator)?.inits(ir);
     let complaint = format_args!("expected {} values, one for each init, but found {}", inits.len(), values.len());
     terminator.require(ir, values.len() == inits.len(), complaint)?;
     let mismatch = values.iter().zip(inits).find(|&(value, &init)| value.ty(ir) != element_type(ir, init));
     mismatch.map_or(Ok(()), |(value, &init)| {
-        let (found, expected) = (value.ty(ir).to_text(ir), element_type(ir, init).to_text(ir));
+        let found = value.ty(ir).to_text(ir);
+        let expected = element_type(ir, init).to_text(ir);
         Err(terminator.error(ir, format_args!("yields '{found}' for an init whose element type is '{expected}'")))
     })
 }
 
 pub(super) fn index(ir: &Ir, index: Index) -> Result {
-    let (dim, loops) = (index.dim(ir), structured_parent(ir, *index)?.iterator_types(ir).len());
+    let dim = index.dim(ir);
+    let loops = structured_parent(ir, *index)?.iterator_types(ir).len();
     index.require(
         ir,
         (0..loops as i64).contains(&dim),

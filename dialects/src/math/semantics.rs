@@ -91,7 +91,8 @@ fn bit_count(count: fn(&ApInt) -> u32) -> Kernel {
 
 /// `base` to the power of the magnitude of `exponent`, by squaring from the lowest bit up, as compiled code does.
 fn power<T>(one: T, mut base: T, exponent: &ApInt, multiply: impl Fn(&T, &T) -> T) -> T {
-    let (mut product, mut bits) = (one, magnitude(exponent));
+    let mut product = one;
+    let mut bits = magnitude(exponent);
     while !bits.is_zero() {
         if !bits.resize_unsigned(1).is_zero() {
             product = multiply(&product, &base);

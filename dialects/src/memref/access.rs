@@ -57,7 +57,8 @@ op! {
 }
 
 pub(super) fn verify_indices(ir: &Ir, op: Op, memref: Value, indices: &[Value]) -> Result {
-    let (rank, found) = (memref.ty(ir).rank(ir).unwrap_or_default(), indices.len());
+    let rank = memref.ty(ir).rank(ir).unwrap_or_default();
+    let found = indices.len();
     op.require(ir, rank == found, format_args!("incorrect number of indices, expected {rank} but got {found}"))
 }
 
@@ -65,20 +66,23 @@ pub(super) fn verify_indices(ir: &Ir, op: Op, memref: Value, indices: &[Value]) 
 fn read_tensor(builder: &mut Builder, load: Load) -> Option<Changed> {
     let to_buffer =
         ToBuffer::defining(builder, load.memref(builder)).filter(|to_buffer| to_buffer.is_read_only(builder))?;
-    let (tensor, indices) = (to_buffer.tensor(builder), load.indices(builder).to_vec());
+    let tensor = to_buffer.tensor(builder);
+    let indices = load.indices(builder).to_vec();
     let extract = tensor::Extract::build(builder, tensor, &indices);
     builder.replace_with_op(load, extract);
     Some(Changed)
 }
 
 fn verify_copy(ir: &Ir, copy: Copy) -> Result {
-    let (source, target) = (copy.source(ir).ty(ir), copy.target(ir).ty(ir));
+    let source = copy.source(ir).ty(ir);
+    let target = copy.target(ir).ty(ir);
     copy.require(ir, source.element(ir) == target.element(ir), "requires the same element type for all operands")?;
     copy.require(ir, source.has_compatible_shape(ir, target), "requires the same shape for all operands")
 }
 
 fn simplify_copy(builder: &mut Builder, copy: Copy) -> Option<Changed> {
-    let (source, target) = (copy.source(builder), copy.target(builder));
+    let source = copy.source(builder);
+    let target = copy.target(builder);
     let is_empty =
         |side: Value| side.ty(builder).shape(builder).is_some_and(|shape| shape.iter().any(|size| size.raw() == 0));
     if source == target || is_empty(source) || is_empty(target) {
@@ -98,12 +102,14 @@ fn parse_prefetch(parser: &mut Parser, state: &mut OpState) -> Result {
             _ => Err(parser.op_error(format_args!("{what} has to be '{yes}' or '{no}'"))),
         }
     };
-    let (memref, indices) = (parser.operand()?, parser.operand_list(Brackets::Square)?);
+    let memref = parser.operand()?;
+    let indices = parser.operand_list(Brackets::Square)?;
     let is_write = choice(parser, "rw specifier", "write", "read")?;
     [",", "locality", "<"].into_iter().try_for_each(|token| parser.expect(token))?;
     let locality = parser.attr_of_type(Type::I32)?;
     parser.expect(">")?;
-    let (is_data_cache, cx) = (choice(parser, "cache type", "data", "instr")?, parser.context());
+    let is_data_cache = choice(parser, "cache type", "data", "instr")?;
+    let cx = parser.context();
     state.set_attr(cx, "isWrite", is_write).set_attr(cx, "localityHint", locality).set_attr(
         cx,
         "isDataCache",

@@ -101,7 +101,8 @@ fn verify_allocation(ir: &Ir, op: Op) -> Result {
     let ty = op.results(ir)[0].ty(ir);
     let fits = op.operand_group(ir, 0).len() == ty.dynamic_dim_count(ir);
     op.require(ir, fits, "dimension operand count does not equal memref dynamic dimension count")?;
-    let (wanted, found) = (symbol_count(ir, ty), op.operand_group(ir, 1).len());
+    let wanted = symbol_count(ir, ty);
+    let found = op.operand_group(ir, 1).len();
     op.require(
         ir,
         wanted == found,
@@ -116,7 +117,8 @@ fn verify_alloca(ir: &Ir, op: Op) -> Result {
 }
 
 fn verify_realloc(ir: &Ir, realloc: Realloc) -> Result {
-    let (source, result) = (realloc.source(ir).ty(ir), realloc.result(ir).ty(ir));
+    let source = realloc.source(ir).ty(ir);
+    let result = realloc.result(ir).ty(ir);
     let are_contiguous = has_identity_layout(ir, source) && has_identity_layout(ir, result);
     realloc.require(ir, are_contiguous, "unsupported layout: source and result must have the identity layout")?;
     verify_same_storage(ir, *realloc)?;

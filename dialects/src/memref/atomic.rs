@@ -51,13 +51,15 @@ op! {
 
 fn verify_rmw(ir: &Ir, rmw: AtomicRmw) -> Result {
     verify_indices(ir, *rmw, rmw.memref(ir), rmw.indices(ir))?;
-    let (kind, ty) = (rmw.kind(ir), rmw.value(ir).ty(ir));
+    let kind = rmw.kind(ir);
+    let ty = rmw.value(ir).ty(ir);
     let wanted = if ty.is_float(ir) { "an integer" } else { "a floating-point" };
     rmw.require(ir, kind.accepts(ir, ty), format_args!("with kind '{}' expects {wanted} type", kind.keyword()))
 }
 
 fn parse_generic(parser: &mut Parser, state: &mut OpState) -> Result {
-    let (memref, indices) = (parser.operand()?, parser.operand_list(Brackets::Square)?);
+    let memref = parser.operand()?;
+    let indices = parser.operand_list(Brackets::Square)?;
     let ty = parser.colon_type()?;
     state.add_operands(&[parser.resolve(memref, ty)?]).add_operands(&parser.resolve_all(&indices, Type::INDEX)?);
     state.add_results(&[ty.element_or_self(parser.context())]).add_region(parser.region(&[])?);
@@ -81,9 +83,11 @@ fn verify_generic(ir: &Ir, rmw: GenericAtomicRmw) -> Result {
 }
 
 fn verify_yield(ir: &Ir, end: AtomicYield) -> Result {
-    let (found, wanted) = (end.value(ir).ty(ir), end.parent(ir).map(|rmw| rmw.results(ir)[0].ty(ir)));
+    let found = end.value(ir).ty(ir);
+    let wanted = end.parent(ir).map(|rmw| rmw.results(ir)[0].ty(ir));
     wanted.filter(|&wanted| wanted != found).map_or(Ok(()), |wanted| {
-        let (found, wanted) = (found.to_text(ir), wanted.to_text(ir));
+        let found = found.to_text(ir);
+        let wanted = wanted.to_text(ir);
         Err(end.error(ir, format_args!("types mismatch between yield op: '{found}' and its parent: '{wanted}'")))
     })
 }

@@ -139,13 +139,15 @@ pub(crate) fn verify_cast(ir: &Ir, op: Op, is_allowed: fn(&Context, Type, Type) 
     if is_allowed(ir, from, to) {
         return Ok(());
     }
-    let (from, to) = (from.to_text(ir), to.to_text(ir));
+    let from = from.to_text(ir);
+    let to = to.to_text(ir);
     Err(op.error(ir, format_args!("operand type '{from}' and result type '{to}' are cast incompatible")))
 }
 
 fn skip_inner_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
     let source = Cast::defining(builder, cast.source(builder))?.source(builder);
-    let (from, to) = (source.ty(builder), cast.result(builder).ty(builder));
+    let from = source.ty(builder);
+    let to = cast.result(builder).ty(builder);
     (from == to || can_cast(builder, from, to)).then(|| {
         builder.set_operand(Use::new(*cast, 0), source);
         Changed

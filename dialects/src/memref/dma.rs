@@ -89,7 +89,8 @@ fn parse_start(parser: &mut Parser, state: &mut OpState) -> Result {
     parser.attr_dict(state)?;
     parser.expect(":")?;
     let types = <[Type; 3]>::try_from(parser.types()?).map_err(|_| parser.op_error("expected three types"))?;
-    let (mut types, mut operands) = (types.into_iter(), Vec::new());
+    let mut types = types.into_iter();
+    let mut operands = Vec::new();
     for (operand, indices) in parts {
         operands.push(parser.resolve(operand, indices.as_ref().and_then(|_| types.next()).unwrap_or(Type::INDEX))?);
         operands.extend(parser.resolve_all(&indices.unwrap_or_default(), Type::INDEX)?);

@@ -102,11 +102,13 @@ fn verify_reference(ir: &Ir, get: GetGlobal, symbols: &Symbols) -> Result {
     let global = symbols.get(ir, *get, get.global(ir)).and_then(|symbol| Global::cast(ir, symbol));
     let global =
         global.ok_or_else(|| get.error(ir, format_args!("'{name}' does not reference a valid global memref")))?;
-    let (found, wanted) = (get.result(ir).ty(ir), global.ty(ir));
+    let found = get.result(ir).ty(ir);
+    let wanted = global.ty(ir);
     if found == wanted {
         return Ok(());
     }
-    let (found, wanted) = (found.to_text(ir), wanted.to_text(ir));
+    let found = found.to_text(ir);
+    let wanted = wanted.to_text(ir);
     Err(get
         .error(ir, format_args!("result type '{found}' does not match type '{wanted}' of the global memref @{name}")))
 }

@@ -169,8 +169,8 @@ impl ExtractStridedMetadata {
     /// Makes the op for the strided `source`.
     pub fn create(builder: &mut Builder<'_>, source: Value) -> Self {
         let ty = source.ty(builder);
-        let (base, indices) =
-            (contiguous_like(builder, ty, &[]), vec![Type::INDEX; ty.rank(builder).unwrap_or_default()]);
+        let base = contiguous_like(builder, ty, &[]);
+        let indices = vec![Type::INDEX; ty.rank(builder).unwrap_or_default()];
         Self::build(builder, source, base, Type::INDEX, &indices, &indices)
     }
 
@@ -192,7 +192,8 @@ impl ExtractStridedMetadata {
 }
 
 fn parse_metadata(parser: &mut Parser, state: &mut OpState) -> Result {
-    let (source, ty) = (parser.operand()?, parser.colon_type()?);
+    let source = parser.operand()?;
+    let ty = parser.colon_type()?;
     parser.expect("->")?;
     state.add_operands(&[parser.resolve(source, ty)?]).add_results(&parser.types()?);
     parser.attr_dict(state)

@@ -118,7 +118,8 @@ fn collapsed_layout(
     groups: &Reassociation,
     fits: fn(Extent, Extent) -> bool,
 ) -> Option<(Vec<Extent>, Extent)> {
-    let (shape, (strides, offset)) = (source.shape(cx)?, source.strides_and_offset(cx)?);
+    let shape = source.shape(cx)?;
+    let (strides, offset) = source.strides_and_offset(cx)?;
     let collapsed = groups.groups().map(|group| {
         // The stride of a dimension of size 1 means nothing, and a dynamic size may be 1.
         let mut dims = group.clone().rev().filter(|&dim| shape[dim].fixed() != Some(1));
@@ -140,7 +141,9 @@ fn verify_inferred(ir: &Ir, op: Op, what: &str, inferred: Option<Type>) -> Resul
 }
 
 fn verify_expand(ir: &Ir, expand: ExpandShape) -> Result {
-    let (source, result, groups) = (expand.source(ir).ty(ir), expand.result(ir).ty(ir), expand.reassociation(ir));
+    let source = expand.source(ir).ty(ir);
+    let result = expand.result(ir).ty(ir);
+    let groups = expand.reassociation(ir);
     groups.verify(ir, expand, source, result)?;
     let inferred = ExpandShape::infer_type(ir, source, &groups, result.shape(ir).unwrap_or_default());
     verify_inferred(ir, *expand, "expanded", inferred)?;
@@ -148,13 +151,15 @@ fn verify_expand(ir: &Ir, expand: ExpandShape) -> Result {
 }
 
 fn verify_collapse(ir: &Ir, collapse: CollapseShape) -> Result {
-    let (source, groups) = (collapse.source(ir).ty(ir), collapse.reassociation(ir));
+    let source = collapse.source(ir).ty(ir);
+    let groups = collapse.reassociation(ir);
     groups.verify(ir, collapse, collapse.result(ir).ty(ir), source)?;
     verify_inferred(ir, *collapse, "collapsed", CollapseShape::infer_type(ir, source, &groups))
 }
 
 fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
-    let (source, result) = (reshape.source(ir).ty(ir), reshape.result(ir).ty(ir));
+    let source = reshape.source(ir).ty(ir);
+    let result = reshape.result(ir).ty(ir);
     verify_same_storage(ir, *reshape)?;
     reshape.require(ir, has_identity_layout(ir, source), "source memref type should have identity affine map")?;
     reshape.require(ir, has_identity_layout(ir, result), "result memref type should have identity affine map")?;
@@ -170,7 +175,8 @@ fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
 
 /// A reshape that changes no type, or that restores a type whose sizes leave no choice, does nothing.
 fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
-    let (source, ty) = (expand.source(ir), expand.result(ir).ty(ir));
+    let source = expand.source(ir);
+    let ty = expand.result(ir).ty(ir);
     let undone = CollapseShape::defining(ir, source).filter(|collapse| {
         let shape = ty.shape(ir).unwrap_or_default();
         let is_determined =
@@ -187,7 +193,8 @@ fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
 }
 
 fn fold_collapse(ir: &Ir, collapse: CollapseShape) -> Option<Folded> {
-    let (source, ty) = (collapse.source(ir), collapse.result(ir).ty(ir));
+    let source = collapse.source(ir);
+    let ty = collapse.result(ir).ty(ir);
     let undone = ExpandShape::defining(ir, source)
         .filter(|expand| ty.has_static_shape(ir) || expand.reassociation(ir) == collapse.reassociation(ir));
     [source]
@@ -206,7 +213,8 @@ enum Replacement {
 impl Replacement {
     /// The single reshape from `source` to the static shape of `ty`, if there is one.
     fn between(ir: &Ir, source: Value, ty: Type) -> Option<Self> {
-        let (from, to) = (source.ty(ir).shape(ir)?, ty.shape(ir).filter(|_| ty.has_static_shape(ir))?);
+        let from = source.ty(ir).shape(ir)?;
+        let to = ty.shape(ir).filter(|_| ty.has_static_shape(ir))?;
         if from.len() > to.len() {
             Some(Self::Collapse(source, Reassociation::between(from, to)?))
         } else {
@@ -220,7 +228,8 @@ impl Replacement {
         let fits = |inferred: &Type| can_cast(builder, *inferred, ty);
         let reshaped = match self {
             Self::Expand(source, groups, sizes) => {
-                let (from, shape) = (source.ty(builder), Mixed::shape(&sizes));
+                let from = source.ty(builder);
+                let shape = Mixed::shape(&sizes);
                 (from.shape(builder)? == groups.collapsed_shape(&shape)).then_some(())?;
                 ExpandShape::infer_type(builder, from, &groups, &shape).filter(fits)?;
                 ExpandShape::create(builder, source, &groups, &sizes)?.result(builder)
@@ -237,7 +246,9 @@ impl Replacement {
 }
 
 fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed> {
-    let (source, groups, sizes) = (expand.source(builder), expand.reassociation(builder), expand.sizes(builder));
+    let source = expand.source(builder);
+    let groups = expand.reassociation(builder);
+    let sizes = expand.sizes(builder);
     let replacement = if let Some(earlier) = ExpandShape::defining(builder, source) {
         Replacement::Expand(earlier.source(builder), groups.compose(&earlier.reassociation(builder)), sizes)
     } else if let Some(collapse) = CollapseShape::defining(builder, source) {
@@ -250,7 +261,8 @@ fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed
 }
 
 fn simplify_collapse(builder: &mut Builder, collapse: CollapseShape) -> Option<Changed> {
-    let (source, groups) = (collapse.source(builder), collapse.reassociation(builder));
+    let source = collapse.source(builder);
+    let groups = collapse.reassociation(builder);
     let replacement = if let Some(earlier) = CollapseShape::defining(builder, source) {
         Replacement::Collapse(earlier.source(builder), earlier.reassociation(builder).compose(&groups))
     } else if let Some(expand) = ExpandShape::defining(builder, source) {

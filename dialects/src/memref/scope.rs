@@ -69,7 +69,8 @@ fn verify_scope(ir: &Ir, scope: AllocaScope) -> Result {
 /// A scope is needless if it makes no stack buffer, or if the scope around it ends when it does.
 fn inline_needless_scope(builder: &mut Builder, scope: AllocaScope) -> Option<Changed> {
     let ir: &Ir = builder;
-    let (body, end) = (scope.body(ir), scope.body(ir).terminator(ir)?);
+    let body = scope.body(ir);
+    let end = scope.body(ir).terminator(ir)?;
     let may_use_stack = |op: Op| {
         !op.is_registered(ir)
             || op.results(ir).iter().any(|&result| allocation_kind(ir, result) == Some(AllocationKind::Stack))

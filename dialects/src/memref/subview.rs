@@ -72,7 +72,8 @@ impl SubView {
     fn match_layout(self, ir: &Ir, slice: &Slice) -> Option<Vec<bool>> {
         let (strides, offset) = layout_of_part(ir, self.source(ir).ty(ir), slice);
         let result = self.result(ir).ty(ir);
-        let (shape, (kept_strides, kept_offset)) = (result.shape(ir)?, result.strides_and_offset(ir)?);
+        let shape = result.shape(ir)?;
+        let (kept_strides, kept_offset) = result.strides_and_offset(ir)?;
         let matches =
             |dim: usize, kept: usize| (slice.sizes[dim].extent(), strides[dim]) == (shape[kept], kept_strides[kept]);
         slice.dropped_dims_where(shape.len(), matches).filter(|_| offset == kept_offset)
@@ -94,7 +95,8 @@ fn type_without(cx: &Context, source: Type, slice: &Slice, dropped: &[bool]) -> 
 }
 
 fn verify_subview(ir: &Ir, subview: SubView) -> Result {
-    let (source, result) = (subview.source(ir).ty(ir), subview.result(ir).ty(ir));
+    let source = subview.source(ir).ty(ir);
+    let result = subview.result(ir).ty(ir);
     let slice = Slice::verify(ir, subview, source)?;
     verify_same_storage(ir, *subview)?;
     if subview.match_layout(ir, &slice).is_some() {
@@ -107,7 +109,8 @@ fn verify_subview(ir: &Ir, subview: SubView) -> Result {
 
 /// Whether the view shows each element of its source at the same indices.
 fn is_whole(ir: &Ir, subview: SubView) -> bool {
-    let (source, slice) = (subview.source(ir), subview.slice(ir));
+    let source = subview.source(ir);
+    let slice = subview.slice(ir);
     let is_full = |(dim, size): (usize, &Mixed)| super::metadata::is_size_of(ir, *size, source, dim);
     source.ty(ir).rank(ir) == subview.result(ir).ty(ir).rank(ir)
         && slice.is_prefix(ir)
@@ -120,8 +123,9 @@ fn fold_whole(ir: &Ir, subview: SubView) -> Option<Folded> {
 
 /// Moves constants and what a cast of the source forgets into the type, and casts the result instead.
 fn simplify_subview(builder: &mut Builder, subview: SubView) -> Option<Changed> {
-    let (old_source, old_slice, ty) =
-        (subview.source(builder), subview.slice(builder), subview.result(builder).ty(builder));
+    let old_source = subview.source(builder);
+    let old_slice = subview.slice(builder);
+    let ty = subview.result(builder).ty(builder);
     let view = if is_whole(builder, subview) && can_cast(builder, old_source.ty(builder), ty) {
         old_source
     } else {

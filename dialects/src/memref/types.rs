@@ -24,7 +24,8 @@ pub(super) fn require_alike(ir: &Ir, op: Op, alike: bool, what: &str, (source, r
     if alike {
         return Ok(());
     }
-    let (source, result) = (source.to_text(ir), result.to_text(ir));
+    let source = source.to_text(ir);
+    let result = result.to_text(ir);
     Err(op.error(ir, format_args!("different {what} specified for source type '{source}' and result type '{result}'")))
 }
 
@@ -48,6 +49,7 @@ pub(super) fn verify_same_storage(ir: &Ir, op: Op) -> Result {
 
 /// The error that the first result of `op` should be of type `wanted`, which the op calls `what`.
 pub(super) fn wrong_result_type(ir: &Ir, op: Op, what: &str, wanted: Type) -> Diagnostic {
-    let (wanted, found) = (wanted.to_text(ir), op.results(ir)[0].ty(ir).to_text(ir));
+    let wanted = wanted.to_text(ir);
+    let found = op.results(ir)[0].ty(ir).to_text(ir);
     op.error(ir, format_args!("expected {what} type to be '{wanted}' but found '{found}'"))
 }

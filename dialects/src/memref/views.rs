@@ -80,8 +80,8 @@ impl ReinterpretCast {
 
 fn verify_reinterpret(ir: &Ir, op: ReinterpretCast) -> Result {
     let ty = op.result(ir).ty(ir);
-    let (shape, (strides, offset)) =
-        (ty.shape(ir).unwrap_or_default(), ty.strides_and_offset(ir).expect("it is strided"));
+    let shape = ty.shape(ir).unwrap_or_default();
+    let (strides, offset) = ty.strides_and_offset(ir).expect("it is strided");
     let layout = Slice::verify_lists(ir, *op, [1, shape.len(), shape.len()])?;
     verify_same_storage(ir, *op)?;
     let lists = [
@@ -99,7 +99,9 @@ fn verify_reinterpret(ir: &Ir, op: ReinterpretCast) -> Result {
 }
 
 fn simplify_reinterpret(builder: &mut Builder, op: ReinterpretCast) -> Option<Changed> {
-    let (source, ty, old) = (op.source(builder), op.result(builder).ty(builder), op.layout(builder));
+    let source = op.source(builder);
+    let ty = op.result(builder).ty(builder);
+    let old = op.layout(builder);
     // Only the allocation of the source matters.
     let inner = Cast::defining(builder, source).map(|cast| cast.source(builder));
     let inner = inner.or_else(|| Some(ReinterpretCast::defining(builder, source)?.source(builder)));
@@ -131,7 +133,8 @@ fn described_buffer(ir: &Ir, source: Value, layout: &Slice) -> Option<Value> {
     if let Some(metadata) = ExtractStridedMetadata::defining(ir, source) {
         return metadata.layout(ir).equals(ir, layout).then(|| metadata.source(ir));
     }
-    let (shape, (strides, offset)) = (source.ty(ir).shape(ir)?, source.ty(ir).strides_and_offset(ir)?);
+    let shape = source.ty(ir).shape(ir)?;
+    let (strides, offset) = source.ty(ir).strides_and_offset(ir)?;
     let is = |list: &[Mixed], extents: &[Extent]| !extents.contains(&Extent::DYNAMIC) && Mixed::shape(list) == extents;
     (is(&layout.offsets, &[offset]) && is(&layout.sizes, shape) && is(&layout.strides, &strides)).then_some(source)
 }
@@ -139,7 +142,8 @@ fn described_buffer(ir: &Ir, source: Value, layout: &Slice) -> Option<Value> {
 impl Transpose {
     /// The type of a memref of type `source` whose dimensions are in the order `permutation`.
     pub fn infer_type(cx: &Context, source: Type, permutation: AffineMap) -> Option<Type> {
-        let (shape, (strides, offset)) = (source.shape(cx)?, source.strides_and_offset(cx)?);
+        let shape = source.shape(cx)?;
+        let (strides, offset) = source.strides_and_offset(cx)?;
         let order = permutation.as_projected_permutation(cx).filter(|_| permutation.dim_count(cx) == shape.len())?;
         let permuted = |extents: &[Extent]| order.iter().map(|&dim| extents[dim]).collect::<Vec<_>>();
         Some(strided_like(cx, source, &permuted(shape), &permuted(&strides), offset))
@@ -147,7 +151,8 @@ impl Transpose {
 }
 
 fn parse_transpose(parser: &mut Parser, state: &mut OpState) -> Result {
-    let (source, permutation) = (parser.operand()?, parser.affine_map_body()?);
+    let source = parser.operand()?;
+    let permutation = parser.affine_map_body()?;
     state.set_attr(parser.context(), "permutation", permutation.into());
     parser.attr_dict(state)?;
     let ty = parser.colon_type()?;
@@ -163,7 +168,8 @@ fn print_transpose(printer: &mut Printer, ir: &Ir, transpose: Transpose) {
 }
 
 fn verify_transpose(ir: &Ir, transpose: Transpose) -> Result {
-    let (permutation, result) = (transpose.permutation(ir), transpose.result(ir).ty(ir));
+    let permutation = transpose.permutation(ir);
+    let result = transpose.result(ir).ty(ir);
     transpose.require(ir, permutation.is_permutation(ir), "expected a permutation map")?;
     let wanted = Transpose::infer_type(ir, transpose.source(ir).ty(ir), permutation);
     let wanted = wanted.ok_or_else(|| transpose.error(ir, "expected a permutation map of same rank as the input"))?;
@@ -174,19 +180,21 @@ fn verify_transpose(ir: &Ir, transpose: Transpose) -> Result {
 
 fn merge_transposes(builder: &mut Builder, transpose: Transpose) -> Option<Changed> {
     let earlier = Transpose::defining(builder, transpose.source(builder))?;
-    let (source, both) =
-        (earlier.source(builder), transpose.permutation(builder).compose(builder, earlier.permutation(builder)));
+    let source = earlier.source(builder);
+    let both = transpose.permutation(builder).compose(builder, earlier.permutation(builder));
     builder.set_operand(Use::new(*transpose, 0), source);
     builder.set_attr(transpose, "permutation", Some(both.into()));
     Some(Changed)
 }
 
 fn verify_view(ir: &Ir, view: View) -> Result {
-    let (source, result) = (view.source(ir).ty(ir), view.result(ir).ty(ir));
+    let source = view.source(ir).ty(ir);
+    let result = view.result(ir).ty(ir);
     let are_contiguous = has_identity_layout(ir, source) && has_identity_layout(ir, result);
     view.require(ir, are_contiguous, "unsupported map: source and result must have the identity layout")?;
     verify_same_space(ir, *view)?;
-    let (wanted, found) = (result.dynamic_dim_count(ir), view.dynamic_sizes(ir).len());
+    let wanted = result.dynamic_dim_count(ir);
+    let found = view.dynamic_sizes(ir).len();
     view.require(
         ir,
         wanted == found,
@@ -200,7 +208,9 @@ fn fold_view(ir: &Ir, view: View) -> Option<Folded> {
 }
 
 fn simplify_view(builder: &mut Builder, view: View) -> Option<Changed> {
-    let (old_source, shift, ty) = (view.source(builder), view.byte_shift(builder), view.result(builder).ty(builder));
+    let old_source = view.source(builder);
+    let shift = view.byte_shift(builder);
+    let ty = view.result(builder).ty(builder);
     let uncast = Cast::defining(builder, old_source).and_then(|cast| Alloc::defining(builder, cast.source(builder)));
     let source = uncast.map(|alloc| alloc.result(builder)).filter(|bytes| bytes.ty(builder).layout(builder).is_none());
     let old_sizes = Mixed::sizes(builder, ty, view.dynamic_sizes(builder));

@@ -84,7 +84,8 @@ fn is_inserted_into(ir: &Ir, shared: Value) -> bool {
 /// must not be written, as no part of it belongs to one iteration.
 impl Bufferizable for ForallModel {
     fn access(&self, ir: &Ir, init: Use, _: &dyn BufferFacts) -> Access {
-        let (op, from_end) = (init.user(), init.user().operands(ir).len() - init.position());
+        let op = init.user();
+        let from_end = init.user().operands(ir).len() - init.position();
         let [shared, result] =
             [op.regions(ir)[0].arguments(ir), op.results(ir)].map(|values| values[values.len() - from_end]);
         let access = Access::forward([shared, result]);
@@ -102,7 +103,9 @@ impl Bufferizable for ForallModel {
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let Some(forall) = Forall::cast(ir, op) else { return Ok(()) };
         rewriter.retype(ir, op)?;
-        let (buffers, rank, body) = (forall.inits(ir).to_vec(), forall.rank(ir), forall.body(ir));
+        let buffers = forall.inits(ir).to_vec();
+        let rank = forall.rank(ir);
+        let body = forall.body(ir);
         for (shared, &buffer) in forall.shared_outputs(ir).to_vec().into_iter().zip(&buffers) {
             ir.replace_uses(shared, buffer);
         }

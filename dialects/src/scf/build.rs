@@ -29,7 +29,8 @@ impl For {
     ) -> Self {
         let carried = builder.types_of(inits);
         let op = Self::build(builder, lower, upper, step, inits, &carried);
-        let (region, types) = (op.regions(builder)[0], [&[lower.ty(builder)], &carried[..]].concat());
+        let region = op.regions(builder)[0];
+        let types = [&[lower.ty(builder)], &carried[..]].concat();
         fill_region(builder, region, &types, |builder, arguments| body(builder, arguments[0], &arguments[1..]));
         op
     }
@@ -69,7 +70,8 @@ impl If {
 impl Parallel {
     /// Makes a loop whose body holds only an `scf.reduce` that reduces nothing yet.
     pub fn empty(builder: &mut Builder, [lower, upper, steps]: [&[Value]; 3], inits: &[Value]) -> Self {
-        let (types, location) = (builder.types_of(inits), builder.location());
+        let types = builder.types_of(inits);
+        let location = builder.location();
         let op = Self::build(builder, lower, upper, steps, inits, &types);
         let region = op.regions(builder)[0];
         let body = builder.append_block(region, &vec![Type::INDEX; steps.len()], location);

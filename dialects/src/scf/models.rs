@@ -67,7 +67,9 @@ impl RegionFlow for Loops {
 }
 
 fn while_transfers(ir: &Ir, op: While) -> Vec<Transfer> {
-    let (before, after, condition) = (op.before(ir), op.after(ir), *op.condition(ir));
+    let before = op.before(ir);
+    let after = op.after(ir);
+    let condition = *op.condition(ir);
     let forwarded = 1..condition.operands(ir).len();
     vec![
         Transfer::of_all(ir, *op, Target::Entry(before)),

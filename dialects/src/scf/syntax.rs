@@ -154,7 +154,8 @@ pub(super) fn parse_index_switch(p: &mut Parser, state: &mut OpState) -> Result 
     if p.eat("->") {
         state.add_results(&p.types()?);
     }
-    let (mut cases, mut regions) = (Vec::new(), Vec::new());
+    let mut cases = Vec::new();
+    let mut regions = Vec::new();
     while p.eat("case") {
         cases.push(p.integer()?);
         regions.push(p.region(&[])?);
@@ -213,7 +214,8 @@ pub(super) fn print_parallel(p: &mut Printer, ir: &Ir, op: Parallel) {
 pub(super) const STATIC_BOUNDS: [&str; 3] = ["staticLowerBound", "staticUpperBound", "staticStep"];
 
 pub(super) fn parse_forall(p: &mut Parser, state: &mut OpState) -> Result {
-    let (cx, counters) = (p.context(), parse_induction_variables(p)?);
+    let cx = p.context();
+    let counters = parse_induction_variables(p)?;
     let is_normalized = p.is_at("in");
     let all = |entry| (Vec::new(), vec![entry; counters.len()]);
     let mut list_after = |token| p.expect(token).and_then(|()| p.mixed_list(Brackets::Round));
@@ -248,7 +250,8 @@ pub(super) fn print_forall(p: &mut Printer, ir: &Ir, op: Forall) {
 }
 
 pub(super) fn parse_in_parallel(p: &mut Parser, state: &mut OpState) -> Result {
-    let (location, region) = (p.location_of(p.mark()), p.region(&[])?);
+    let location = p.location_of(p.mark());
+    let region = p.region(&[])?;
     if region.entry(p.ir()).is_none() {
         p.ir().append_block(region, &[], location);
     }

@@ -51,13 +51,14 @@ pub(super) fn if_header(ir: &Ir, op: If) -> Result {
 }
 
 pub(super) fn while_loop(ir: &Ir, op: While) -> Result {
-    let (before, after) = (op.before(ir), op.after(ir));
+    let before = op.before(ir);
+    let after = op.after(ir);
     let condition = Condition::cast(ir, end_of(ir, before))
         .ok_or_else(|| op.error(ir, "expects the 'before' region to terminate with 'scf.condition'"))?;
     let yields = Yield::cast(ir, end_of(ir, after)).is_some();
     op.require(ir, yields, "expects the 'after' region to terminate with 'scf.yield'")?;
-    let (carried, forwarded) =
-        (("the 'before' region", before.arguments(ir)), ("forwarded value", condition.values(ir)));
+    let carried = ("the 'before' region", before.arguments(ir));
+    let forwarded = ("forwarded value", condition.values(ir));
     require_alike(ir, *op, ("initial value", op.inits(ir)), carried)?;
     require_alike(ir, *op, forwarded, ("the 'after' region", after.arguments(ir)))?;
     require_alike(ir, *op, forwarded, ("its result list", op.outputs(ir)))?;
@@ -70,7 +71,8 @@ pub(super) fn execute_region(ir: &Ir, op: ExecuteRegion) -> Result {
 }
 
 pub(super) fn index_switch(ir: &Ir, op: IndexSwitch) -> Result {
-    let (regions, values) = (op.case_regions(ir).len(), op.cases(ir).len());
+    let regions = op.case_regions(ir).len();
+    let values = op.cases(ir).len();
     op.require(ir, regions == values, format_args!("has {regions} case regions but {values} case values"))?;
     let mut ends = op.regions(ir).iter().filter_map(|region| region.entry(ir)?.last_op(ir));
     op.require(ir, ends.all(|end| Yield::cast(ir, end).is_some()), "expected each region to end with 'scf.yield'")?;
@@ -97,7 +99,8 @@ pub(super) fn parallel_reductions(ir: &Ir, op: Parallel) -> Result {
 }
 
 pub(super) fn reduce(ir: &Ir, op: Reduce) -> Result {
-    let (values, regions) = (op.values(ir), op.reductions(ir));
+    let values = op.values(ir);
+    let regions = op.reductions(ir);
     let fits = values.len() == regions.len();
     op.require(ir, fits, format_args!("has {} operands but {} reduction regions", values.len(), regions.len()))?;
     for (value, block) in values.iter().zip(regions.iter().filter_map(|region| region.entry(ir))) {

@@ -76,7 +76,8 @@ impl Mixed {
             (_, Some(0)) => self,
             (lhs, rhs) => (Extent::from(lhs) + rhs.into()).fixed().map_or_else(
                 || {
-                    let (lhs, rhs) = (self.to_value(builder), other.to_value(builder));
+                    let lhs = self.to_value(builder);
+                    let rhs = other.to_value(builder);
                     arith::AddI::build(builder, lhs, rhs).result(builder).into()
                 },
                 Self::Static,
@@ -91,7 +92,8 @@ impl Mixed {
             (_, Some(1)) => self,
             (lhs, rhs) => (Extent::from(lhs) * rhs.into()).fixed().map_or_else(
                 || {
-                    let (lhs, rhs) = (self.to_value(builder), other.to_value(builder));
+                    let lhs = self.to_value(builder);
+                    let rhs = other.to_value(builder);
                     arith::MulI::build(builder, lhs, rhs).result(builder).into()
                 },
                 Self::Static,
@@ -132,8 +134,8 @@ impl Mixed {
 
     /// Checks that `op` has one of `operands` for each dynamic one of `entries`, which are `what`, such as "size".
     pub fn verify_list(ir: &Ir, op: Op, what: &str, entries: &[i64], operands: &[Value]) -> Result {
-        let (wanted, found) =
-            (entries.iter().filter(|&&entry| Extent::new(entry).is_dynamic()).count(), operands.len());
+        let wanted = entries.iter().filter(|&&entry| Extent::new(entry).is_dynamic()).count();
+        let found = operands.len();
         op.require(ir, wanted == found, format_args!("expected {wanted} dynamic {what} values, got {found}"))
     }
 

@@ -132,8 +132,10 @@ impl Reassociation {
     /// Checks that the groups of `op` relate the shapes of its types `collapsed` and `expanded`.
     pub fn verify(&self, ir: &Ir, op: impl Into<Op>, collapsed: Type, expanded: Type) -> Result {
         let op = op.into();
-        let (collapsed, expanded) = (collapsed.shape(ir).unwrap_or_default(), expanded.shape(ir).unwrap_or_default());
-        let (found, wanted) = (self.len(), collapsed.len());
+        let collapsed = collapsed.shape(ir).unwrap_or_default();
+        let expanded = expanded.shape(ir).unwrap_or_default();
+        let found = self.len();
+        let wanted = collapsed.len();
         op.require(
             ir,
             found == wanted,
@@ -173,8 +175,10 @@ impl Reassociation {
         operands: &[Value],
         expanded: Type,
     ) -> Result {
-        let (op, shape) = (op.into(), expanded.shape(ir).unwrap_or_default());
-        let (found, rank) = (entries.len(), shape.len());
+        let op = op.into();
+        let shape = expanded.shape(ir).unwrap_or_default();
+        let found = entries.len();
+        let rank = shape.len();
         op.require(ir, found == rank, format_args!("expected {rank} output_shape values, got {found}"))?;
         Mixed::verify_list(ir, op, "output_shape", entries, operands)?;
         match shape.iter().zip(entries).position(|(size, &entry)| size.fixed().is_some_and(|size| size != entry)) {

@@ -107,7 +107,8 @@ impl Slice {
     /// Whether two slices of one whole are known to share no element.
     pub fn is_disjoint_from(&self, ir: &Ir, other: &Self) -> bool {
         (0..self.sizes.len().min(other.sizes.len())).any(|dim| {
-            let (ours, theirs) = (self.progression(ir, dim), other.progression(ir, dim));
+            let ours = self.progression(ir, dim);
+            let theirs = other.progression(ir, dim);
             ours.zip(theirs).is_some_and(|(ours, theirs)| ours.is_disjoint_from(theirs))
         })
     }
@@ -146,7 +147,8 @@ impl Slice {
 
     /// Checks that `op` stores a slice that lies within a whole of type `whole`, and returns it.
     pub fn verify(ir: &Ir, op: impl Into<Op>, whole: Type) -> Result<Self> {
-        let (op, shape) = (op.into(), whole.shape(ir).unwrap_or_default());
+        let op = op.into();
+        let shape = whole.shape(ir).unwrap_or_default();
         let slice = Self::verify_lists(ir, op, [shape.len(); 3])?;
         slice.overrun(shape).map_or(Ok(slice), |overrun| Err(op.error(ir, overrun)))
     }
@@ -184,7 +186,8 @@ impl Slice {
     /// Whether the slice is sure to lie within a whole of type `whole`.
     pub fn is_sure_to_fit(&self, ir: &Ir, whole: Type) -> bool {
         let fits = |(dim, whole): (usize, &Extent)| {
-            let (indices, whole) = (self.progression(ir, dim)?, i128::from(whole.fixed()?));
+            let indices = self.progression(ir, dim)?;
+            let whole = i128::from(whole.fixed()?);
             let (low, high) = indices.bounds();
             Some(indices.count > 0 && low >= 0 && high < whole)
         };
@@ -199,7 +202,8 @@ impl Slice {
 
     fn overrun(&self, shape: &[Extent]) -> Option<String> {
         shape.iter().enumerate().find_map(|(dim, whole)| {
-            let (whole, offset) = (i128::from(whole.fixed()?), i128::from(self.offsets[dim].as_static()?));
+            let whole = i128::from(whole.fixed()?);
+            let offset = i128::from(self.offsets[dim].as_static()?);
             if offset >= whole {
                 return Some(format!("offset {dim} is out-of-bounds: {offset} >= {whole}"));
             }
@@ -234,7 +238,8 @@ impl Progression {
     }
 
     fn is_disjoint_from(self, other: Self) -> bool {
-        let ((our_low, our_high), (their_low, their_high)) = (self.bounds(), other.bounds());
+        let (our_low, our_high) = self.bounds();
+        let (their_low, their_high) = other.bounds();
         let interleaves = self.step == other.step && self.step != 0 && (self.first - other.first) % self.step != 0;
         self.count == 0 || other.count == 0 || our_high < their_low || their_high < our_low || interleaves
     }

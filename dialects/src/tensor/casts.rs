@@ -44,11 +44,13 @@ fold fold_identity;
 
 /// Checks that the shapes are compatible and that the element types agree in what `key` gives.
 fn verify_cast<K: PartialEq>(ir: &Ir, op: Op, key: fn(Type, &Context) -> K) -> Result {
-    let (from, to) = (op.operands(ir)[0].ty(ir), op.results(ir)[0].ty(ir));
+    let from = op.operands(ir)[0].ty(ir);
+    let to = op.results(ir)[0].ty(ir);
     if from.has_compatible_shape(ir, to) && key(from.element_or_self(ir), ir) == key(to.element_or_self(ir), ir) {
         return Ok(());
     }
-    let (from, to) = (from.to_text(ir), to.to_text(ir));
+    let from = from.to_text(ir);
+    let to = to.to_text(ir);
     Err(op.error(ir, format_args!("operand type '{from}' and result type '{to}' are cast incompatible")))
 }
 
@@ -98,7 +100,8 @@ pub(super) fn replace_with_cast(builder: &mut Builder, op: Op, tensor: Value) ->
 /// Gives the only result of `op` the sizes `shape`, and its users a cast to the type that they know.
 pub(super) fn sharpen_result(builder: &mut Builder, op: Op, shape: &[Extent]) {
     let result = op.results(builder)[0];
-    let (old, new) = (result.ty(builder), with_shape(builder, result.ty(builder), shape));
+    let old = result.ty(builder);
+    let new = with_shape(builder, result.ty(builder), shape);
     if old != new {
         builder.set_type(result, new);
         let cast = Cast::build(&mut Builder::after(builder, op), result, old);
@@ -125,7 +128,8 @@ fn skip_to(ir: &mut Ir, cast: Op, origin: Value) -> Option<Changed> {
 
 /// Skips an earlier cast, or tells the sizes that the cast asserts to the op that makes the tensor.
 fn simplify_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
-    let (source, ty) = (cast.source(builder), cast.result(builder).ty(builder));
+    let source = cast.source(builder);
+    let ty = cast.result(builder).ty(builder);
     if let Some(earlier) = Cast::defining(builder, source) {
         let origin = earlier.source(builder);
         // Sizes that only the type in the middle states would be lost.
@@ -143,7 +147,8 @@ fn simplify_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
         Empty::build(builder, &Mixed::operands(&sizes), ty).result(builder)
     } else {
         let extract = ExtractSlice::defining(builder, source)?;
-        let (whole, mut slice) = (extract.source(builder), extract.slice(builder));
+        let whole = extract.source(builder);
+        let mut slice = extract.slice(builder);
         let kept = slice.sizes.iter_mut().zip(extract.dropped_dims(builder)).filter(|(_, dropped)| !dropped);
         kept.zip(&shape).for_each(|((size, _), stated)| *size = sharpen((*size, stated)));
         slice.is_in_bounds(whole.ty(builder).shape(builder)?).then_some(())?;

@@ -46,7 +46,8 @@ impl Concat {
 }
 
 fn verify_concat(ir: &Ir, concat: Concat) -> Result {
-    let (inputs, ty) = (concat.inputs(ir), concat.result(ir).ty(ir));
+    let inputs = concat.inputs(ir);
+    let ty = concat.result(ir).ty(ir);
     concat.require(ir, !inputs.is_empty(), "requires at least one input")?;
     let is_alike = |input: &Value| input.ty(ir).rank(ir) == ty.rank(ir) && input.ty(ir).element(ir) == ty.element(ir);
     concat.require(ir, inputs.iter().all(is_alike), "expects inputs with the rank and element type of the result")?;

@@ -83,7 +83,8 @@ fn print_from_elements(p: &mut Printer, ir: &Ir, op: FromElements) {
 }
 
 fn verify_from_elements(ir: &Ir, op: FromElements) -> Result {
-    let (elements, ty) = (op.elements(ir), op.result(ir).ty(ir));
+    let elements = op.elements(ir);
+    let ty = op.result(ir).ty(ir);
     op.require(ir, ty.element_count(ir) == Some(elements.len() as i64), "expects one operand for each element")?;
     op.require(
         ir,
@@ -115,7 +116,8 @@ fn are_same(ir: &Ir, ours: &[Value], theirs: &[Value]) -> bool {
 }
 
 fn fold_extract(ir: &Ir, extract: Extract) -> Option<Folded> {
-    let (tensor, indices) = (extract.tensor(ir), extract.indices(ir));
+    let tensor = extract.tensor(ir);
+    let indices = extract.indices(ir);
     if let Some(insert) = Insert::defining(ir, tensor) {
         return are_same(ir, insert.indices(ir), indices).then(|| insert.scalar(ir).into());
     }
@@ -158,7 +160,8 @@ const LARGEST_INLINED_BODY: usize = 32;
 
 /// Writing the element that is there already changes nothing.
 fn fold_insert(ir: &Ir, insert: Insert) -> Option<Folded> {
-    let (scalar, dest) = (insert.scalar(ir), insert.dest(ir));
+    let scalar = insert.scalar(ir);
+    let dest = insert.dest(ir);
     let is_from_there = |read: Extract| read.tensor(ir) == dest && are_same(ir, read.indices(ir), insert.indices(ir));
     let is_everywhere =
         |uniform| uniform == Folded::Value(scalar) || Some(uniform) == scalar.constant(ir).map(Folded::from);

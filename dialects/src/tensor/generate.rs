@@ -56,13 +56,15 @@ impl Empty {
 }
 
 pub(super) fn verify_dynamic_sizes(ir: &Ir, op: Op, sizes: &[Value]) -> Result {
-    let (found, wanted) = (sizes.len(), op.results(ir)[0].ty(ir).dynamic_dim_count(ir));
+    let found = sizes.len();
+    let wanted = op.results(ir)[0].ty(ir).dynamic_dim_count(ir);
     op.require(ir, found == wanted, format_args!("incorrect number of dynamic sizes, has {found}, expected {wanted}"))
 }
 
 /// Checks that `body` takes the indices of an element of the result of `op`, and yields such an element.
 pub(super) fn verify_element_body(ir: &Ir, op: Op, body: Block) -> Result {
-    let (ty, indices) = (op.results(ir)[0].ty(ir), body.arguments(ir));
+    let ty = op.results(ir)[0].ty(ir);
+    let indices = body.arguments(ir);
     op.require(ir, ty.rank(ir) == Some(indices.len()), "must have one body argument per dimension")?;
     op.require(ir, indices.iter().all(|index| index.ty(ir) == Type::INDEX), "expects all body arguments to be index")?;
     let element = body.last_op(ir).and_then(|last| Yield::cast(ir, last)).map(|last| last.value(ir).ty(ir));

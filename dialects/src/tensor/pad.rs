@@ -53,7 +53,8 @@ fn padded_shape(ir: &Ir, source: Type, low: &[Mixed], high: &[Mixed]) -> Vec<Ext
 }
 
 fn verify_pad(ir: &Ir, pad: Pad) -> Result {
-    let (source, result) = (pad.source(ir).ty(ir), pad.result(ir).ty(ir));
+    let source = pad.source(ir).ty(ir);
+    let result = pad.result(ir).ty(ir);
     for (what, entries, operands) in
         [("low", pad.static_low(ir), pad.low(ir)), ("high", pad.static_high(ir), pad.high(ir))]
     {
@@ -73,7 +74,8 @@ fn verify_pad(ir: &Ir, pad: Pad) -> Result {
     {
         return Ok(());
     }
-    let (result, inferred) = (result.to_text(ir), with_shape(ir, source, &inferred).to_text(ir));
+    let result = result.to_text(ir);
+    let inferred = with_shape(ir, source, &inferred).to_text(ir);
     Err(pad.error(ir, format_args!("specified type '{result}' does not match the inferred type '{inferred}'")))
 }
 
@@ -91,7 +93,8 @@ fn fold_no_padding(ir: &Ir, pad: Pad) -> Option<Folded> {
 fn sharpen(builder: &mut Builder, pad: Pad) -> Option<Changed> {
     let source = sharper_source(builder, pad.source(builder)).unwrap_or(pad.source(builder));
     let fold = |sizes: Vec<Mixed>| -> Vec<_> { sizes.into_iter().map(|size| size.folded_size(builder)).collect() };
-    let (low, high) = (fold(pad.low_sizes(builder)), fold(pad.high_sizes(builder)));
+    let low = fold(pad.low_sizes(builder));
+    let high = fold(pad.high_sizes(builder));
     if (source, &low, &high) == (pad.source(builder), &pad.low_sizes(builder), &pad.high_sizes(builder)) {
         return None;
     }

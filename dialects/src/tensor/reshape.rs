@@ -84,7 +84,8 @@ impl CollapseShape {
 }
 
 fn verify_same_elements(ir: &Ir, op: Op) -> Result {
-    let (source, result) = (op.operands(ir)[0].ty(ir), op.results(ir)[0].ty(ir));
+    let source = op.operands(ir)[0].ty(ir);
+    let result = op.results(ir)[0].ty(ir);
     op.require(
         ir,
         source.element(ir) == result.element(ir),
@@ -105,7 +106,8 @@ fn verify_collapse(ir: &Ir, collapse: CollapseShape) -> Result {
 }
 
 fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
-    let (source, result) = (reshape.source(ir).ty(ir), reshape.result(ir).ty(ir));
+    let source = reshape.source(ir).ty(ir);
+    let result = reshape.result(ir).ty(ir);
     verify_same_elements(ir, *reshape)?;
     let counts = source.element_count(ir).zip(result.element_count(ir));
     let complaint = "source and destination tensor should have the same number of elements";
@@ -117,12 +119,14 @@ fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
 
 /// A reshape to a static shape does nothing if the source has that shape, and reshapes a constant.
 fn fold_static(ir: &Ir, op: Op) -> Option<Folded> {
-    let (source, ty) = (op.operands(ir)[0], Some(op.results(ir)[0].ty(ir)).filter(|ty| ty.has_static_shape(ir))?);
+    let source = op.operands(ir)[0];
+    let ty = Some(op.results(ir)[0].ty(ir)).filter(|ty| ty.has_static_shape(ir))?;
     if source.ty(ir) == ty { Some(source.into()) } else { Some(source.constant(ir)?.reshaped(ir, ty)?.into()) }
 }
 
 fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
-    let (source, ty) = (expand.source(ir), expand.result(ir).ty(ir));
+    let source = expand.source(ir);
+    let ty = expand.result(ir).ty(ir);
     let restores = |origin: &Value| {
         // With the same number of elements and all other sizes equal, a last size is equal too.
         let unknown =
@@ -136,7 +140,8 @@ fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
 }
 
 fn fold_collapse(ir: &Ir, collapse: CollapseShape) -> Option<Folded> {
-    let (source, ty) = (collapse.source(ir), collapse.result(ir).ty(ir));
+    let source = collapse.source(ir);
+    let ty = collapse.result(ir).ty(ir);
     let undoes =
         |expand: &ExpandShape| ty.has_static_shape(ir) || expand.reassociation(ir) == collapse.reassociation(ir);
     let origin = ExpandShape::defining(ir, source).filter(undoes).map(|expand| expand.source(ir));
@@ -209,14 +214,16 @@ fn merge_groups(builder: &mut Builder, expand: ExpandShape, collapse: CollapseSh
 
 /// Makes a tensor whose elements are all alike in the shape that the reshape `op` gives it.
 fn remake_uniform(builder: &mut Builder, op: Op) -> Option<Changed> {
-    let (source, ty) = (op.operands(builder)[0], op.results(builder)[0].ty(builder));
+    let source = op.operands(builder)[0];
+    let ty = op.results(builder)[0].ty(builder);
     let maker = source.defining_op(builder)?;
     let remade = if let Some(splat) = Splat::cast(builder, maker).filter(|_| ty.has_static_shape(builder)) {
         let value = splat.input(builder);
         Splat::build(builder, value, &[], ty).result(builder)
     } else {
         let fill = linalg::Fill::cast(builder, maker)?;
-        let (value, mut state) = (fill.inputs(builder)[0], OpState::of(builder, op));
+        let value = fill.inputs(builder)[0];
+        let mut state = OpState::of(builder, op);
         state.operands_mut()[0] = fill.outputs(builder)[0];
         let init = builder.create(&state).results(builder)[0];
         linalg::fill(builder, value, init).results(builder)[0]
@@ -225,7 +232,9 @@ fn remake_uniform(builder: &mut Builder, op: Op) -> Option<Changed> {
 }
 
 fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed> {
-    let (source, groups, old_sizes) = (expand.source(builder), expand.reassociation(builder), expand.sizes(builder));
+    let source = expand.source(builder);
+    let groups = expand.reassociation(builder);
+    let old_sizes = expand.sizes(builder);
     if let Some(collapse) = CollapseShape::defining(builder, source) {
         return reshape_directly(builder, *expand, collapse.source(builder));
     }
@@ -242,7 +251,8 @@ fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed
 }
 
 fn simplify_collapse(builder: &mut Builder, collapse: CollapseShape) -> Option<Changed> {
-    let (source, groups) = (collapse.source(builder), collapse.reassociation(builder));
+    let source = collapse.source(builder);
+    let groups = collapse.reassociation(builder);
     if let Some(expand) = ExpandShape::defining(builder, source) {
         let origin = expand.source(builder);
         return reshape_directly(builder, *collapse, origin).or_else(|| merge_groups(builder, expand, collapse));

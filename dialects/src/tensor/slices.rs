@@ -107,7 +107,8 @@ fn dropped_dims(ir: &Ir, op: Op, part: Value) -> Vec<bool> {
 }
 
 fn verify_slice(ir: &Ir, op: Op, whole: Value, part: Value) -> Result {
-    let (whole, part) = (whole.ty(ir), part.ty(ir));
+    let whole = whole.ty(ir);
+    let part = part.ty(ir);
     Slice::verify(ir, op, whole)?.verify_shape(ir, op, part)?;
     op.require(ir, whole.element(ir) == part.element(ir), "expects the slice to have the element type of the whole")
 }
@@ -117,7 +118,9 @@ fn covers(ir: &Ir, slice: &Slice, whole: Value) -> bool {
 }
 
 fn fold_extract(ir: &Ir, extract: ExtractSlice) -> Option<Folded> {
-    let (source, slice, ty) = (extract.source(ir), extract.slice(ir), extract.result(ir).ty(ir));
+    let source = extract.source(ir);
+    let slice = extract.slice(ir);
+    let ty = extract.result(ir).ty(ir);
     if source.ty(ir) == ty && covers(ir, &slice, source) {
         return Some(source.into());
     }
@@ -131,8 +134,10 @@ fn fold_extract(ir: &Ir, extract: ExtractSlice) -> Option<Folded> {
 
 /// Moves constants, and what a cast of the source forgets, into the op.
 fn sharpen_extract(builder: &mut Builder, extract: ExtractSlice) -> Option<Changed> {
-    let (old_source, old_slice) = (extract.source(builder), extract.slice(builder));
-    let (source, slice) = (sharper_source(builder, old_source).unwrap_or(old_source), old_slice.folded(builder));
+    let old_source = extract.source(builder);
+    let old_slice = extract.slice(builder);
+    let source = sharper_source(builder, old_source).unwrap_or(old_source);
+    let slice = old_slice.folded(builder);
     if (source, &slice) == (old_source, &old_slice) || !slice.is_in_bounds(source.ty(builder).shape(builder)?) {
         return None;
     }
@@ -144,7 +149,9 @@ fn sharpen_extract(builder: &mut Builder, extract: ExtractSlice) -> Option<Chang
 }
 
 fn fold_insert(ir: &Ir, insert: InsertSlice) -> Option<Folded> {
-    let (source, dest, slice) = (insert.source(ir), insert.dest(ir), insert.slice(ir));
+    let source = insert.source(ir);
+    let dest = insert.dest(ir);
+    let slice = insert.slice(ir);
     let is_from_there = |read: ExtractSlice| read.source(ir) == dest && read.slice(ir).equals(ir, &slice);
     if slice.sizes.contains(&Mixed::Static(0)) || ExtractSlice::defining(ir, source).is_some_and(is_from_there) {
         return Some(dest.into());
@@ -154,7 +161,9 @@ fn fold_insert(ir: &Ir, insert: InsertSlice) -> Option<Folded> {
 
 /// Skips an insertion that this one overwrites, and casts that hide static sizes.
 fn simplify_insert(builder: &mut Builder, insert: InsertSlice) -> Option<Changed> {
-    let (source, dest, slice) = (insert.source(builder), insert.dest(builder), insert.slice(builder));
+    let source = insert.source(builder);
+    let dest = insert.dest(builder);
+    let slice = insert.slice(builder);
     let is_overwritten = |earlier: &InsertSlice| earlier.slice(builder).equals(builder, &slice);
     let earlier = InsertSlice::defining(builder, dest).filter(is_overwritten).map(|earlier| earlier.dest(builder));
     let holds_slice = |sharper: &Value| slice.is_in_bounds(sharper.ty(builder).shape(builder).unwrap_or_default());
@@ -167,9 +176,11 @@ fn simplify_insert(builder: &mut Builder, insert: InsertSlice) -> Option<Changed
 
 /// Moves constants, and what a cast of the source forgets, into an op that inserts a slice.
 fn sharpen_inserted(builder: &mut Builder, op: Op) -> Option<Changed> {
-    let (old_source, dest, old_slice) = (op.operands(builder)[0], op.operands(builder)[1], Slice::of(builder, op));
-    let (source, dropped) =
-        (sharper_source(builder, old_source).unwrap_or(old_source), dropped_dims(builder, op, old_source));
+    let old_source = op.operands(builder)[0];
+    let dest = op.operands(builder)[1];
+    let old_slice = Slice::of(builder, op);
+    let source = sharper_source(builder, old_source).unwrap_or(old_source);
+    let dropped = dropped_dims(builder, op, old_source);
     let mut slice = old_slice.folded(builder);
     let kept = slice.sizes.iter_mut().zip(&dropped).filter(|(_, dropped)| !**dropped);
     for ((size, _), known) in kept.zip(source.ty(builder).shape(builder)?) {

@@ -10,7 +10,8 @@ fn uniform(ir: &Ir, attr: Option<Attr>, ty: Type) -> Option<Folded> {
 }
 
 pub(super) fn broadcast(ir: &Ir, broadcast: Broadcast) -> Option<Folded> {
-    let (source, ty) = (broadcast.source(ir), broadcast.result(ir).ty(ir));
+    let source = broadcast.source(ir);
+    let ty = broadcast.result(ir).ty(ir);
     if source.ty(ir) == ty { Some(source.into()) } else { uniform(ir, source.constant(ir), ty) }
 }
 
@@ -21,7 +22,9 @@ pub(super) fn merge_broadcasts(builder: &mut Builder, outer: Broadcast) -> Optio
 }
 
 pub(super) fn extract(ir: &Ir, extract: Extract) -> Option<Folded> {
-    let (source, ty, position) = (extract.source(ir), extract.result(ir).ty(ir), extract.static_position(ir));
+    let source = extract.source(ir);
+    let ty = extract.result(ir).ty(ir);
+    let position = extract.static_position(ir);
     let repeated = Broadcast::defining(ir, source).map(|broadcast| broadcast.source(ir));
     let is_same_place =
         |it: &Insert| it.static_position(ir) == position && it.dynamic_position(ir) == extract.dynamic_position(ir);
@@ -31,7 +34,8 @@ pub(super) fn extract(ir: &Ir, extract: Extract) -> Option<Folded> {
 }
 
 fn constant_part(ir: &Ir, extract: Extract) -> Option<Folded> {
-    let (source, ty) = (extract.source(ir), extract.result(ir).ty(ir));
+    let source = extract.source(ir);
+    let ty = extract.result(ir).ty(ir);
     let elements = source.constant(ir)?.as_elements(ir)?;
     let mut position = extract.static_position(ir).iter().zip(source.ty(ir).shape(ir)?);
     let row = position.try_fold(0, |row, (&index, size)| (index >= 0).then(|| row * size.raw() + index))? as usize;
@@ -53,7 +57,8 @@ pub(super) fn fix_position(builder: &mut Builder, op: Op) -> Option<Changed> {
         (Some(op), _) => (op.source(builder), op.static_position(builder), op.dynamic_position(builder)),
         (_, op) => (op?.dest(builder), op?.static_position(builder), op?.dynamic_position(builder)),
     };
-    let (mut entries, mut kept) = (entries.to_vec(), Vec::new());
+    let mut entries = entries.to_vec();
+    let mut kept = Vec::new();
     let dynamic =
         entries.iter_mut().zip(vector.ty(builder).shape(builder)?).filter(|(it, _)| Extent::new(**it).is_dynamic());
     for ((entry, size), &operand) in dynamic.zip(operands) {

@@ -91,7 +91,8 @@ fn complete(p: &mut Parser, state: &mut OpState, base: Type, vector: Type, mask:
 }
 
 fn parse_read(p: &mut Parser, state: &mut OpState) -> Result {
-    let (base, indices) = (p.operand()?, p.operand_list(Brackets::Square)?);
+    let base = p.operand()?;
+    let indices = p.operand_list(Brackets::Square)?;
     p.expect(",")?;
     let padding = p.operand()?;
     let (mask, [base_type, vector]) = parse_tail(p, state)?;
@@ -103,7 +104,8 @@ fn parse_read(p: &mut Parser, state: &mut OpState) -> Result {
 fn parse_write(p: &mut Parser, state: &mut OpState) -> Result {
     let value = p.operand()?;
     p.expect(",")?;
-    let (base, indices) = (p.operand()?, p.operand_list(Brackets::Square)?);
+    let base = p.operand()?;
+    let indices = p.operand_list(Brackets::Square)?;
     let (mask, [vector, base_type]) = parse_tail(p, state)?;
     state.add_operands(&[p.resolve(value, vector)?]).add_operands(&[p.resolve(base, base_type)?]);
     state.add_operands(&p.resolve_all(&indices, Type::INDEX)?);
@@ -124,7 +126,10 @@ struct Transfer<'a> {
 
 impl TransferRead {
     fn parts(self, ir: &Ir) -> Transfer<'_> {
-        let (base, vector, indices, mask) = (self.base(ir), self.result(ir), self.indices(ir), self.mask(ir));
+        let base = self.base(ir);
+        let vector = self.result(ir);
+        let indices = self.indices(ir);
+        let mask = self.mask(ir);
         Transfer {
             op: *self,
             base,
@@ -139,7 +144,10 @@ impl TransferRead {
 
 impl TransferWrite {
     fn parts(self, ir: &Ir) -> Transfer<'_> {
-        let (base, vector, indices, mask) = (self.base(ir), self.value(ir), self.indices(ir), self.mask(ir));
+        let base = self.base(ir);
+        let vector = self.value(ir);
+        let indices = self.indices(ir);
+        let mask = self.mask(ir);
         Transfer {
             op: *self,
             base,
@@ -174,7 +182,10 @@ impl Transfer<'_> {
     }
 
     fn verify(&self, ir: &Ir) -> Result {
-        let (op, base, vector, results) = (self.op, self.base.ty(ir), self.vector.ty(ir), self.map.results(ir));
+        let op = self.op;
+        let base = self.base.ty(ir);
+        let vector = self.vector.ty(ir);
+        let results = self.map.results(ir);
         let element = base.element_or_self(ir);
         op.require(ir, base.rank(ir) == Some(self.indices.len()), "requires one index per dimension")?;
         op.require(ir, row_bits(ir, vector).is_multiple_of(row_bits(ir, element)), ROW_WIDTH_RULE)?;

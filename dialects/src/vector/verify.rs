@@ -11,8 +11,10 @@ pub(super) fn print(ir: &Ir, print: Print) -> Result {
 }
 
 pub(super) fn broadcast(ir: &Ir, broadcast: Broadcast) -> Result {
-    let (source, result) = (broadcast.source(ir).ty(ir), broadcast.result(ir).ty(ir));
-    let (from, to) = (dimensions(ir, source), dimensions(ir, result));
+    let source = broadcast.source(ir).ty(ir);
+    let result = broadcast.result(ir).ty(ir);
+    let from = dimensions(ir, source);
+    let to = dimensions(ir, result);
     broadcast.require(ir, scalar_of(ir, source) == scalar_of(ir, result), "requires one element type")?;
     broadcast.require(ir, from.len() <= to.len(), "source rank higher than destination rank")?;
     let stretches = |(from, to): (&(Extent, bool), _)| from == to || *from == (Extent::new(1), false);
@@ -26,12 +28,14 @@ pub(super) fn extract(ir: &Ir, op: Extract) -> Result {
 }
 
 pub(super) fn insert(ir: &Ir, op: Insert) -> Result {
-    let (part, whole) = (op.value(ir).ty(ir), op.dest(ir).ty(ir));
+    let part = op.value(ir).ty(ir);
+    let whole = op.dest(ir).ty(ir);
     position(ir, *op, part, whole, op.static_position(ir), op.dynamic_position(ir))
 }
 
 fn position(ir: &Ir, op: Op, part: Type, whole: Type, entries: &[i64], operands: &[Value]) -> Result {
-    let (fixed, sizes) = (entries.iter().map(|&entry| Extent::new(entry).fixed()), dimensions(ir, whole));
+    let fixed = entries.iter().map(|&entry| Extent::new(entry).fixed());
+    let sizes = dimensions(ir, whole);
     op.require(ir, scalar_of(ir, part) == scalar_of(ir, whole), "requires one element type")?;
     op.require(ir, part.rank(ir) != Some(0), "expected a scalar instead of a 0-d vector")?;
     let is_complete = fixed.clone().filter(Option::is_none).count() == operands.len();

@@ -115,7 +115,8 @@ fn mutant(rng: &mut Rng, samples: &[Vec<&str>]) -> String {
     let mut mutant = sample.clone();
     for _ in 0..rng.usize(1..=2) {
         let donor = if rng.bool() { sample } else { &samples[rng.usize(..samples.len())] };
-        let (at, from) = (rng.usize(..sample.len()), rng.usize(..donor.len()));
+        let at = rng.usize(..sample.len());
+        let from = rng.usize(..donor.len());
         let first_like = |tokens: &[&str], start, wanted| {
             (start..tokens.len()).find(|&at| class(tokens[at].as_bytes()[0]) == wanted).unwrap_or(start)
         };

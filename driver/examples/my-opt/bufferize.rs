@@ -18,7 +18,8 @@ impl Bufferizable for BumpModel {
 
     fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
         let bump = Bump::cast(ir, op).expect("the model is attached to tally.bump");
-        let (buffer, position) = (bump.counters(ir), bump.position(ir));
+        let buffer = bump.counters(ir);
+        let position = bump.position(ir);
         BumpBuffer::build(&mut Builder::before(ir, op), buffer, position);
         ir.replace(op, &[buffer]);
         Ok(())

@@ -15,14 +15,17 @@ struct Tally;
 
 impl Interpret for Tally {
     fn compile<'ir>(&self, compiler: &mut Compiler<'ir>, op: Op) -> Outcome<Step<'ir>> {
-        let (ir, operands) = (compiler.ir(), compiler.operands());
+        let ir = compiler.ir();
+        let operands = compiler.operands();
         if let Some(bucket) = Bucket::cast(ir, op) {
-            let (key, count) = (operands[0], bucket.count(ir));
+            let key = operands[0];
+            let count = bucket.count(ir);
             return Ok(Step::computing(compiler.result(), move |m| {
                 Ok(Datum::index(position_of(m.index(key)?, count)))
             }));
         }
-        let (counters, position) = (operands[0], operands[1]);
+        let counters = operands[0];
+        let position = operands[1];
         Ok(match Bump::cast(ir, op) {
             Some(_) => Step::computing(compiler.result(), move |m| bump_tensor(m, counters, m.index(position)?)),
             None => Step::new(move |m| bump_buffer(m, counters, m.index(position)?)),
@@ -31,7 +34,8 @@ impl Interpret for Tally {
 }
 
 fn bump_tensor(m: &Machine, counters: Slot, position: i64) -> Outcome<Datum> {
-    let (counter, old) = (raised(m, counters, position)?, m.tensor(counters)?);
+    let counter = raised(m, counters, position)?;
+    let old = m.tensor(counters)?;
     let mut elements = old.elements().to_vec();
     elements[position as usize] = counter;
     Ok(Tensor::new(old.sizes(), elements).expect("there are as many elements as before").into_datum())

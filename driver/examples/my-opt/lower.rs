@@ -27,14 +27,16 @@ impl Pass for LowerTally {
 }
 
 fn lower_bucket(b: &mut Builder, bucket: Bucket) {
-    let (key, count) = (bucket.key(b), bucket.count(b));
+    let key = bucket.key(b);
+    let count = bucket.count(b);
     let count = arith::index_constant(b, count);
     let remainder = arith::RemUI::build(b, key, count);
     b.replace_with_op(bucket, remainder);
 }
 
 fn lower_bump(b: &mut Builder, bump: BumpBuffer) {
-    let (counters, position) = (bump.counters(b), bump.position(b));
+    let counters = bump.counters(b);
+    let position = bump.position(b);
     let old = memref::Load::build(b, counters, &[position]).result(b);
     let one = arith::int_constant(b, 1, Type::I32);
     let new = arith::AddI::build(b, old, one).result(b);

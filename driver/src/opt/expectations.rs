@@ -45,7 +45,9 @@ pub(super) fn mismatches(
 ) -> Vec<Diagnostic> {
     let mut expectations = Expectations::read(cx, cx.ident(file), excerpt);
     for diagnostic in diagnostics {
-        let (location, kind, message) = (diagnostic.location(), diagnostic.severity().word(), diagnostic.message());
+        let location = diagnostic.location();
+        let kind = diagnostic.severity().word();
+        let message = diagnostic.message();
         if !expectations.meet(location, kind, message) && strictness == Strictness::All {
             expectations.mismatches.push(Diagnostic::error(location, format!("unexpected {kind}: {message}")));
         }
@@ -65,7 +67,8 @@ impl<'a> Expectations<'a> {
     fn read(cx: &'a Context, file: Ident, excerpt: Excerpt<'a>) -> Self {
         let mut this = Self { cx, file, in_order: Vec::new(), by_line: HashMap::new(), mismatches: Vec::new() };
         // `@above` and `@below` mean the nearest line that expects nothing itself.
-        let (mut plain_line_above, mut waiting_for_plain_line) = (0, Vec::new());
+        let mut plain_line_above = 0;
+        let mut waiting_for_plain_line = Vec::new();
         for (number, line) in (excerpt.first_line()..).zip(excerpt.text().lines()) {
             let here = i64::from(number);
             let Some(comment) = line.contains("expected-").then(|| COMMENT.captures(line)).flatten() else {
@@ -93,7 +96,8 @@ impl<'a> Expectations<'a> {
     fn add(&mut self, comment: &Captures<'a>, line: u32) -> Option<usize> {
         let column = comment.get(0).map_or(0, |whole| whole.start()) + 1;
         let location = Position::new(self.file, line, column as u32).into();
-        let (kind, text) = (group(comment, "kind"), group(comment, "text"));
+        let kind = group(comment, "kind");
+        let text = group(comment, "text");
         match comment.name("regex").map(|_| compile_pattern(text)).transpose() {
             Ok(pattern) => {
                 self.in_order.push(Expectation { comment: location, kind, text, pattern, is_met: false });

@@ -119,7 +119,8 @@ impl Invocation {
         };
         let compiler =
             Compiler { cx: &self.cx, flags: &self.flags, pipeline: &self.pipeline, backend: self.backend.as_ref() };
-        let (mut parts, mut has_failed) = (Vec::new(), false);
+        let mut parts = Vec::new();
+        let mut has_failed = false;
         for excerpt in excerpts {
             let told_before = self.log.entries().len();
             let mut compile = || compiler.compile(excerpt, &mut self.log);

@@ -31,7 +31,8 @@ const FUSE: &str = "--affine-loop-fusion";
 #[test]
 fn filters_select_among_the_remarks() {
     let count = |flag| opt(&[FUSE, flag], NESTS).messages().matches(": remark: ").count();
-    let (passed, missed) = (count("--remarks-filter-passed=.*"), count("--remarks-filter-missed=fusion"));
+    let passed = count("--remarks-filter-passed=.*");
+    let missed = count("--remarks-filter-missed=fusion");
     assert!(passed > 0 && missed > 0, "{passed} {missed}");
     assert_eq!((count("--remarks"), count("--remarks-filter=^affine")), (passed + missed, passed + missed));
     assert_eq!((count("--remarks-filter=bufferize"), count("--remarks=false")), (0, 0));
@@ -83,7 +84,8 @@ fn the_report_keeps_the_fields_of_version_1() {
     opt(&flags, include_str!("../reports/input.mlir")).output();
     let stored: Value = serde_json::from_str(include_str!("../reports/version-1.json")).unwrap();
     let fresh: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
-    let (stored, fresh) = (fields("", &stored), fields("", &fresh));
+    let stored = fields("", &stored);
+    let fresh = fields("", &fresh);
     assert!(stored.contains(".remarks.notes.location: string"));
     assert_eq!(stored.difference(&fresh).collect::<Vec<_>>(), [""; 0]);
 }

@@ -87,7 +87,8 @@ fn printing_flags_take_effect() {
 
 #[test]
 fn help_and_completions_know_every_pass() {
-    let (help, script) = (opt(&["-help"], "").output(), opt(&["--completions=bash"], "").output());
+    let help = opt(&["-help"], "").output();
+    let script = opt(&["--completions=bash"], "").output();
     for pass in tessir_transforms::passes() {
         let flag = format!("--{}", pass.flag());
         assert!(help.contains(&flag) && script.contains(&flag), "{flag}");

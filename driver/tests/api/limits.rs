@@ -7,7 +7,8 @@ const DEEP: usize = 1_000;
 const LONG: usize = 20_000;
 
 fn nested_ifs(depth: usize) -> String {
-    let (open, close) = ("scf.if %c {\n".repeat(depth), "}\n".repeat(depth));
+    let open = "scf.if %c {\n".repeat(depth);
+    let close = "}\n".repeat(depth);
     format!("func.func @f(%c: i1, %m: memref<i1>) {{\n{open}memref.store %c, %m[] : memref<i1>\n{close}return\n}}")
 }
 

@@ -111,7 +111,8 @@ fn rewrite_sum(cx: &Context, lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineE
         _ => {}
     }
     let scaled = |term: AffineExpr| term.as_binary_with_constant(cx, Mul).unwrap_or((term, 1));
-    let ((left, left_scale), (right, right_scale)) = (scaled(lhs), scaled(rhs));
+    let (left, left_scale) = scaled(lhs);
+    let (right, right_scale) = scaled(rhs);
     if left == right {
         return Some(left.mul(cx, left_scale.wrapping_add(right_scale)));
     }
@@ -158,7 +159,8 @@ fn rewrite_quotient(cx: &Context, op: BinaryOp, lhs: AffineExpr, rhs: AffineExpr
 
 /// `floordiv` distributes over a sum of which one side divides exactly.
 fn distribute_floor_div(cx: &Context, sum: AffineExpr, divisor: i64) -> Option<AffineExpr> {
-    let (mut head, mut tail) = (sum, Vec::new());
+    let mut head = sum;
+    let mut tail = Vec::new();
     while let Some((rest, last)) = head.as_binary(cx, Add)
         && (rest.is_multiple_of(cx, divisor) || last.is_multiple_of(cx, divisor))
     {

@@ -105,7 +105,8 @@ impl Flattener<'_> {
             ExprKind::Constant(value) => Some(LinearForm::of_constant(value)),
             ExprKind::Binary(BinaryOp::Add, lhs, rhs) => lhs.plus(rhs),
             ExprKind::Binary(op, lhs, rhs) => {
-                let (lhs, rhs) = (self.collect_terms(lhs)?, self.collect_terms(rhs)?);
+                let lhs = self.collect_terms(lhs)?;
+                let rhs = self.collect_terms(rhs)?;
                 match (op, lhs.as_constant(), rhs.as_constant()) {
                     (BinaryOp::Mul, _, Some(factor)) => lhs.times(factor),
                     (BinaryOp::Mul, Some(factor), _) => rhs.times(factor),

@@ -151,7 +151,8 @@ fn maps_compose_and_invert() {
 #[test]
 fn strides_survive_the_trip_through_a_map() {
     let cx = Context::default();
-    let (strides, offset) = (vec![Extent::DYNAMIC, Extent::new(-4), Extent::new(1)], Extent::new(7));
+    let strides = vec![Extent::DYNAMIC, Extent::new(-4), Extent::new(1)];
+    let offset = Extent::new(7);
     assert_eq!(cx.strided_map(&strides, offset).strides_and_offset(&cx), Some((strides, offset)));
     assert_eq!(parse_map(&cx, "(i) -> (i floordiv 2)").unwrap().strides_and_offset(&cx), None);
 }

@@ -218,7 +218,8 @@ pub(crate) enum Grouping {
 impl Grouping {
     /// The grouping of `groups`, which is `several` if more than one of them is flexible.
     const fn of(groups: &[ValueDef], several: Self) -> Self {
-        let (mut grouping, mut position) = (Self::Fixed, 0);
+        let mut grouping = Self::Fixed;
+        let mut position = 0;
         while position < groups.len() {
             if !matches!(groups[position].arity, Arity::One) {
                 grouping = if matches!(grouping, Self::Fixed) { Self::OneFlexible(position) } else { several };

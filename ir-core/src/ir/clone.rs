@@ -111,8 +111,10 @@ impl<'a> Copier<'a> {
             self.target.move_block_to_end(copy, to);
             self.mapping.blocks.insert(block, copy);
             for position in 0..block.arguments(self.source()).len() {
-                let (source, argument) = (self.source(), block.arguments(self.source())[position]);
-                let (ty, location) = (argument.ty(source), argument.location(source));
+                let source = self.source();
+                let argument = block.arguments(self.source())[position];
+                let ty = argument.ty(source);
+                let location = argument.location(source);
                 self.mapping.insert(argument, self.target.add_argument(copy, ty, location));
             }
         }

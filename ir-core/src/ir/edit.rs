@@ -26,9 +26,11 @@ impl Ir {
     pub fn set_operand_group(&mut self, op: impl Into<Op>, name: &str, values: &[Value]) {
         let op = op.into();
         let group = op.def(self).operand_group_named(name);
-        let (old, all) = (op.operand_group_range(self, group), op.operands(self));
+        let old = op.operand_group_range(self, group);
+        let all = op.operands(self);
         let operands = [&all[..old.start], values, &all[old.end..]].concat();
-        let (start, count) = (self.ops[op].group_ends as usize, op.group_ends(self).len());
+        let start = self.ops[op].group_ends as usize;
+        let count = op.group_ends(self).len();
         for end in self.group_end_pool[start..start + count].iter_mut().skip(group) {
             *end = *end - old.len() as u32 + values.len() as u32;
         }
@@ -97,7 +99,8 @@ impl Ir {
 
     /// Sets the attribute called `name`, declared or not, or with `None` removes it.
     pub fn set_attr(&mut self, op: impl Into<Op>, name: &str, attr: impl Into<Option<Attr>>) {
-        let (op, attr) = (op.into(), attr.into());
+        let op = op.into();
+        let attr = attr.into();
         let def = op.def(self);
         if let Some(slot) = def.attribute_slot(name) {
             self.property_pool[self.ops[op].properties as usize + slot] = def.attributes[slot].stored_form(self, attr);

@@ -58,7 +58,8 @@ impl Ir {
 
     fn detach_block(&mut self, block: Block) {
         let data = &mut self.blocks[block];
-        let (previous, next) = (data.previous.take(), data.next.take());
+        let previous = data.previous.take();
+        let next = data.next.take();
         if let Some(region) = data.parent.take() {
             self.join_blocks(region, previous, next);
         }
@@ -138,7 +139,8 @@ impl Ir {
     /// Takes `op` out of its block. Its operands and uses stay.
     pub fn detach(&mut self, op: Op) {
         let data = &mut self.ops[op];
-        let (previous, next) = (data.previous.take(), data.next.take());
+        let previous = data.previous.take();
+        let next = data.next.take();
         if let Some(block) = data.parent.take() {
             self.join_ops(block, previous, next);
             if let Some(parent) = block.parent(self) {
@@ -166,12 +168,14 @@ impl Ir {
     /// Relabels the shortest run of `n` ops from `first` that has room for `n²` labels, which is Dietz and Sleator's
     /// rule: an insertion relabels a logarithmic number of ops, amortised.
     fn spread_labels(&mut self, first: Op, floor: u64) {
-        let (mut count, mut beyond) = (1, first.next(self));
+        let mut count = 1;
+        let mut beyond = first.next(self);
         while let Some(op) = beyond.filter(|&op| self.ops[op].order - floor <= (count + 1) * (count + 1)) {
             (count, beyond) = (count + 1, op.next(self));
         }
         let step = beyond.map_or(APPEND_GAP, |op| (self.ops[op].order - floor) / (count + 1));
-        let (mut label, mut next) = (floor, Some(first));
+        let mut label = floor;
+        let mut next = Some(first);
         while let Some(op) = next.filter(|_| next != beyond) {
             label += step;
             self.ops[op].order = label;

@@ -112,7 +112,8 @@ impl Op {
     /// The results that the `group`th declaration of the definition covers.
     #[inline]
     pub fn result_group(self, ir: &Ir, group: usize) -> &[Value] {
-        let (def, results) = (self.def(ir), self.results(ir));
+        let def = self.def(ir);
+        let results = self.results(ir);
         &results[def.result_grouping.range(def.results, results.len(), group)]
     }
 

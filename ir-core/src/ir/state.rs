@@ -197,7 +197,8 @@ impl Ir {
     }
 
     pub(super) fn create_without_operands(&mut self, state: &OpState, location: Location) -> Op {
-        let (op, def) = (self.ops.next_id(), state.def);
+        let op = self.ops.next_id();
+        let def = state.def;
         let results = state.result_types.iter().zip(0..).map(|(&ty, position)| {
             self.values.alloc(ValueData { ty, first_use: None, owner: Owner::Op(op), position })
         });

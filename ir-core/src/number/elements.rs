@@ -86,7 +86,8 @@ impl<'a> Elements<'a> {
 
     /// The element at `index` as an attribute. A complex number is the array `[real, imaginary]`.
     pub fn attr_at(&self, index: usize) -> Option<Attr> {
-        let (cx, bytes) = (self.cx, self.bytes_at(index)?);
+        let cx = self.cx;
+        let bytes = self.bytes_at(index)?;
         let scalar = |ty, bytes| Some(cx.scalar_attr(Scalar::from_le_bytes(cx, ty, bytes)?, ty));
         let TypeKind::Complex(part) = *self.element.kind(cx) else { return scalar(self.element, bytes) };
         let (real, imaginary) = bytes.split_at(bytes.len() / 2);
@@ -104,7 +105,8 @@ impl Attr {
     pub fn as_elements(self, cx: &Context) -> Option<Elements<'_>> {
         let ty = self.ty(cx)?;
         let element = ty.element(cx)?;
-        let (element_size, count) = (element.byte_size(cx)?, usize::try_from(ty.element_count(cx)?).ok()?);
+        let element_size = element.byte_size(cx)?;
+        let count = usize::try_from(ty.element_count(cx)?).ok()?;
         let is_whole = |blob: &Blob| Some(blob.bytes().len()) == count.checked_mul(element_size);
         let storage = match self.kind(cx) {
             AttrKind::Dense { bytes, .. } => Storage::Interned(bytes),

@@ -116,7 +116,8 @@ impl ApFloat {
 
     fn whole_part(self) -> Option<IBig> {
         let Magnitude::Finite { significand, exponent } = self.magnitude() else { return None };
-        let (significand, shift) = (IBig::from(significand), exponent.unsigned_abs() as usize);
+        let significand = IBig::from(significand);
+        let shift = exponent.unsigned_abs() as usize;
         let whole = if exponent < 0 { significand >> shift } else { significand << shift };
         Some(if self.is_negative() { -whole } else { whole })
     }
@@ -258,7 +259,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..5_000 {
             let [a, b] = [(); 2].map(|()| f32::from_bits(random.u32(0x3000_0000..0x5000_0000) | random.u32(..2) << 31));
-            let (x, y) = (ApFloat::from(a), ApFloat::from(b));
+            let x = ApFloat::from(a);
+            let y = ApFloat::from(b);
             assert_eq!([x + y, x - y, x * y, x / y, x % y], [a + b, a - b, a * b, a / b, a % b].map(ApFloat::from));
             let rounded = [Rounding::Down, Rounding::NearestAway, Rounding::NearestEven].map(|mode| x.round(mode));
             assert_eq!(rounded, [a.floor(), a.round(), a.round_ties_even()].map(ApFloat::from));

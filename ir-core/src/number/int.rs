@@ -310,7 +310,10 @@ mod tests {
                     0 => <$signed>::MIN,
                     _ => random.i128(..) as $signed >> random.u32(..<$signed>::BITS),
                 });
-                let (x, y, ua, ub) = (&of(a), &of(b), a.cast_unsigned(), b.cast_unsigned());
+                let x = &of(a);
+                let y = &of(b);
+                let ua = a.cast_unsigned();
+                let ub = b.cast_unsigned();
                 assert_eq!([x + y, x - y, x * y], [a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b)].map(of));
                 assert_eq!([x & y, x | y, !x, -x], [a & b, a | b, !a, a.wrapping_neg()].map(of));
                 assert_eq!(x.div_signed(y), a.checked_div(b).map(of));

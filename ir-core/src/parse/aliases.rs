@@ -83,7 +83,8 @@ impl Parser<'_> {
     }
 
     fn define_alias<T: Aliasable>(&mut self, read: fn(&mut Self) -> Result<T>) -> Result {
-        let (start, noun) = (self.mark(), T::NOUN);
+        let start = self.mark();
+        let noun = T::NOUN;
         let name = self.prefixed_name()?;
         if T::table(&mut self.aliases).contains_key(name) {
             return Err(self.error_at(start, format!("redefinition of {noun} alias id '{}'", &name[1..])));

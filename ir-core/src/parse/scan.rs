@@ -52,7 +52,8 @@ const fn continues_name(byte: u8) -> bool {
 
 /// For each byte, whether it is a letter, a digit or one of `others`.
 const fn alphanumerics_and(mut others: &[u8]) -> [bool; 256] {
-    let (mut table, mut byte) = ([false; 256], 0_u8);
+    let mut table = [false; 256];
+    let mut byte = 0_u8;
     while byte.is_ascii() {
         table[byte as usize] = byte.is_ascii_alphanumeric();
         byte += 1;

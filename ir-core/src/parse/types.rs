@@ -76,7 +76,8 @@ impl Parser<'_> {
     }
 
     fn function_type(&mut self) -> Result<Type> {
-        let (mut inputs, mut results) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::new();
+        let mut results = Vec::new();
         self.inside(|p| p.signature(&mut inputs, &mut results))?;
         Ok(self.cx.intern_type(TypeKind::Function { inputs: inputs.into(), results: results.into() }))
     }
@@ -136,7 +137,8 @@ impl Parser<'_> {
     }
 
     fn vector_contents(&mut self) -> Result<TypeKind> {
-        let (mut shape, mut scalable) = (Vec::new(), Vec::new());
+        let mut shape = Vec::new();
+        let mut scalable = Vec::new();
         while matches!(self.byte(0), b'0'..=b'9' | b'[') {
             let is_scalable = self.eat("[");
             shape.push(self.fixed_size()?);
@@ -167,7 +169,8 @@ impl Parser<'_> {
         let element = self.element_type("invalid memref element type", |kind| {
             is_tensor_element(kind) || matches!(kind, TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. })
         })?;
-        let (mut layout, mut space) = (None, None);
+        let mut layout = None;
+        let mut space = None;
         while self.eat(",") {
             let attr = self.attr()?;
             let is_layout = matches!(attr.kind(self.cx), AttrKind::AffineMap { .. } | AttrKind::Strided { .. });

@@ -97,7 +97,8 @@ fn as_nest(element: &str) -> Option<(&str, &str)> {
 
 pub(super) fn append_configured<P: Declared>(pipeline: &mut Pipeline, options: &str) -> Result<(), SpecError> {
     let mut pass = P::default();
-    let (flag, declared) = (P::DEF.flag(), P::DEF.options());
+    let flag = P::DEF.flag();
+    let declared = P::DEF.options();
     let mut mentions: HashMap<&str, Vec<&str>> = HashMap::new();
     for setting in split_outside_brackets(unwrap_value(options), char::is_whitespace)? {
         let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
@@ -126,7 +127,8 @@ pub(super) fn unwrap_value(text: &str) -> &str {
 
 /// The trimmed pieces between the separators that no quotes or brackets enclose, less the empty ones.
 pub(super) fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool) -> Result<Vec<&str>, SpecError> {
-    let (mut pieces, mut start) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut start = 0;
     let mut awaited = Vec::new();
     for (at, character) in text.char_indices() {
         match (awaited.last(), character) {

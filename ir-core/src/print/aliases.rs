@@ -132,7 +132,8 @@ impl Aliases {
     /// The text of the ops with its holes filled, between the definitions.
     fn complete(&mut self, ops: String) -> String {
         let schedule = self.schedule();
-        let (names, holes) = (self.names(&schedule), take(&mut self.holes));
+        let names = self.names(&schedule);
+        let holes = take(&mut self.holes);
         let placed = |place| schedule.iter().filter(move |&&(_, is_late)| is_late == place).map(|&(alias, _)| alias);
         let early: String = placed(false).map(|alias| self.definition_line(alias, &names)).collect();
         let mut file = self.fill(&early, ops, holes, &names);
@@ -142,7 +143,8 @@ impl Aliases {
 
     fn definition_line(&mut self, alias: usize, names: &[String]) -> String {
         let definition = &mut self.definitions[alias];
-        let (text, holes) = (take(&mut definition.text), take(&mut definition.holes));
+        let text = take(&mut definition.text);
+        let holes = take(&mut definition.holes);
         self.fill(&format!("{} = ", names[alias]), text, holes, names) + "\n"
     }
 
@@ -181,8 +183,9 @@ impl Printer<'_> {
             Some(Spelling::Text(range)) => self.out.push_str(&self.aliases.remembered[range]),
             Some(Spelling::Alias(alias)) => self.use_alias(alias),
             None => {
-                let (start, first_hole, outer_depth) =
-                    (self.out.len(), self.aliases.holes.len(), take(&mut self.aliases.depth));
+                let start = self.out.len();
+                let first_hole = self.aliases.holes.len();
+                let outer_depth = take(&mut self.aliases.depth);
                 write(self);
                 let depth = replace(&mut self.aliases.depth, outer_depth) + 1;
                 self.remember(subject, start, first_hole, depth);
@@ -231,7 +234,8 @@ impl Printer<'_> {
 
     /// Numbers the aliases that `write` uses, and drops its text.
     pub(super) fn mention(&mut self, write: impl FnOnce(&mut Self) -> &mut Self) -> &mut Self {
-        let (start, first_hole) = (self.out.len(), self.aliases.holes.len());
+        let start = self.out.len();
+        let first_hole = self.aliases.holes.len();
         write(self).out.truncate(start);
         self.aliases.holes[first_hole..].iter_mut().for_each(|hole| hole.offset = None);
         self

@@ -114,7 +114,8 @@ impl Printer<'_> {
     }
 
     fn dense_array_values(&mut self, element: Type, values: &[i64]) -> &mut Self {
-        let (format, width) = (element.float_format(self.cx), element.bit_width(self.cx).unwrap_or(64));
+        let format = element.float_format(self.cx);
+        let width = element.bit_width(self.cx).unwrap_or(64);
         self.separated(values, |p, &value| match format {
             Some(format) => p.display(ApFloat::from_bits(format, value.cast_unsigned().into())),
             None => p.element(&ApInt::from_i64(width, value).into(), element),

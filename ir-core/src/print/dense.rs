@@ -65,7 +65,8 @@ impl Printer<'_> {
 
     fn listed_elements(&mut self, attr: Attr) -> &mut Self {
         let Some(ty) = attr.ty(self.cx) else { return self };
-        let (count, element) = (self.stored_count(attr), ty.element_or_self(self.cx));
+        let count = self.stored_count(attr);
+        let element = ty.element_or_self(self.cx);
         let shape = ty.shape(self.cx).filter(|_| count > 1).unwrap_or_default();
         match (attr.kind(self.cx), attr.as_elements(self.cx)) {
             (AttrKind::DenseStrings { strings, .. }, _) => {

@@ -110,7 +110,8 @@ impl Printer<'_> {
         entries: impl IntoIterator<Item = (&'k str, T)>,
         mut write: impl FnMut(&mut Self, T) -> &mut Self,
     ) -> &mut Self {
-        let (indent, mut before) = ("  ".repeat(depth), "{\n");
+        let indent = "  ".repeat(depth);
+        let mut before = "{\n";
         for (key, value) in entries {
             write(self.text(before).text(&indent).text("  ").keyword_or_string(key).text(": "), value);
             before = ",\n";

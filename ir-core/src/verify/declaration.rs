@@ -71,7 +71,9 @@ fn verify_signature(ir: &Ir, op: Op) -> Result {
 /// Checks that `found` things can be shared among groups whose flexible ones have one size.
 #[inline]
 fn verify_count(ir: &Ir, op: Op, noun: &str, found: usize, arities: impl Iterator<Item = Arity>) -> Result {
-    let (mut fixed, mut flexible, mut most) = (0, 0, 0_usize);
+    let mut fixed = 0;
+    let mut flexible = 0;
+    let mut most = 0_usize;
     for arity in arities {
         *if arity == Arity::One { &mut fixed } else { &mut flexible } += 1;
         most = if arity == Arity::Variadic { usize::MAX } else { most.saturating_add(1) };
@@ -89,7 +91,9 @@ fn verify_count(ir: &Ir, op: Op, noun: &str, found: usize, arities: impl Iterato
 }
 
 fn verify_stored_groups(ir: &Ir, op: Op) -> Result {
-    let (groups, ends, total) = (op.def(ir).operands, op.group_ends(ir), op.operands(ir).len());
+    let groups = op.def(ir).operands;
+    let ends = op.group_ends(ir);
+    let total = op.operands(ir).len();
     let complaint =
         format_args!("requires 'operandSegmentSizes' to share {total} operands among {} groups", groups.len());
     op.require(ir, ends.last().map(|&end| end as usize) == Some(total), complaint)?;
@@ -102,7 +106,8 @@ fn verify_stored_groups(ir: &Ir, op: Op) -> Result {
 
 fn verify_attributes(ir: &Ir, op: Op) -> Result {
     for (attribute, stored) in op.def(ir).attributes.iter().zip(op.properties(ir)) {
-        let (name, summary) = (attribute.name, attribute.summary);
+        let name = attribute.name;
+        let summary = attribute.summary;
         match *stored {
             None if matches!(attribute.presence, Presence::Required) => {
                 return Err(op.error(ir, format_args!("requires attribute '{name}'")));
@@ -118,7 +123,8 @@ fn verify_attributes(ir: &Ir, op: Op) -> Result {
 
 #[inline]
 fn verify_types(ir: &Ir, op: Op, group: Group) -> Result {
-    let (declared, values) = (group.def(op.def(ir)), group.values(ir, op));
+    let declared = group.def(op.def(ir));
+    let values = group.values(ir, op);
     let Some(offset) = values.iter().position(|value| !(declared.accepts)(ir, value.ty(ir))) else { return Ok(()) };
     let (noun, position) = match group {
         Group::Operand(group) => ("operand", op.operand_group_range(ir, group).start + offset),
@@ -130,7 +136,8 @@ fn verify_types(ir: &Ir, op: Op, group: Group) -> Result {
 
 #[inline]
 fn verify_rule(ir: &Ir, op: Op, rule: &Inference) -> Result {
-    let (def, targets) = (op.def(ir), rule.target.values(ir, op));
+    let def = op.def(ir);
+    let targets = rule.target.values(ir, op);
     let follows = |target: &Value, source| (rule.derive)(ir, source) == Some(target.ty(ir));
     let all_follow = |source| targets.iter().all(|target| follows(target, source));
     let holds = match rule.source {
@@ -145,7 +152,8 @@ fn verify_rule(ir: &Ir, op: Op, rule: &Inference) -> Result {
     };
     match rule.target.def(def).rule {
         Some(declared) if !(holds || declared.name == "same" && differs_only_in_stated_sizes(ir, op, rule)) => {
-            let (target, source) = (rule.target.def(def).name, declared.source);
+            let target = rule.target.def(def).name;
+            let source = declared.source;
             let relation = if declared.name == "same" { "be the same as" } else { "match" };
             Err(op.error(ir, format_args!("requires the type of '{target}' to {relation} that of '{source}'")))
         }

@@ -115,7 +115,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn op(&mut self, op: Op) -> Result {
-        let (ir, hooks) = (self.ir, &op.def(self.ir).hooks);
+        let ir = self.ir;
+        let hooks = &op.def(self.ir).hooks;
         ir.verify_dialect_attrs(op, AttrSite::Op, op.discardable_attrs(ir))?;
         traits::verify(ir, op)?;
         hooks.verify.map_or(Ok(()), |verify| verify(ir, op))?;
@@ -155,7 +156,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn block(&mut self, parent: Op, region: Region, block: Block) -> Result {
-        let (ir, depth) = (self.ir, self.frames.len() - 1);
+        let ir = self.ir;
+        let depth = self.frames.len() - 1;
         for op in block.ops(ir) {
             if !op.successors(ir).is_empty() {
                 op.require(ir, op.next(ir).is_none(), "with block successors must terminate its parent block")?;
@@ -175,7 +177,9 @@ impl<'a> Verifier<'a> {
     }
 
     fn operand(&self, operand: Use) -> Result {
-        let (ir, value, user) = (self.ir, operand.value(self.ir), operand.user());
+        let ir = self.ir;
+        let value = operand.value(self.ir);
+        let user = operand.user();
         let undominated = || {
             let message = format!("operand #{} does not dominate this use", operand.position());
             Diagnostic::error(user.location(ir), message).with_note(value.location(ir), "operand defined here")

@@ -28,7 +28,8 @@ pub(super) fn verify_regions(ir: &Ir, op: Op) -> Result {
     if let Some(expected) = op.def(ir).hooks.terminator {
         let mut last_ops = op.regions(ir).iter().filter_map(|region| region.entry(ir)?.last_op(ir));
         if let Some(found) = last_ops.find(|last| last.def(ir) != expected) {
-            let (expected, found) = (expected.name(), found.name(ir));
+            let expected = expected.name();
+            let found = found.name(ir);
             return Err(op.error(ir, format_args!("expects regions to end with '{expected}', found '{found}'")));
         }
     }
@@ -37,7 +38,8 @@ pub(super) fn verify_regions(ir: &Ir, op: Op) -> Result {
 
 pub(super) fn verify_elementwise(ir: &Ir, op: Op) -> Result {
     let is_mapped = |ty: &Type| ty.is_tensor(ir) || ty.is_vector(ir);
-    let (operands, results) = (op.operands(ir), op.results(ir));
+    let operands = op.operands(ir);
+    let results = op.results(ir);
     let ty = |value: &Value| value.ty(ir);
     let Some(first) = operands.iter().map(ty).find(is_mapped) else {
         let is_scalar = !results.iter().map(ty).any(|ty| is_mapped(&ty));

@@ -7,7 +7,8 @@ use xtask::filetest::parse;
 use crate::toy::{self, Function};
 
 fn reaches_without(ir: &Ir, entry: Block, target: Block, avoided: Block) -> bool {
-    let (mut seen, mut pending) = (vec![avoided], vec![entry]);
+    let mut seen = vec![avoided];
+    let mut pending = vec![entry];
     while let Some(block) = pending.pop() {
         if !seen.contains(&block) {
             seen.push(block);
@@ -27,7 +28,8 @@ fn random_graphs() {
             (0..count).map(|block| format!("^b{block}: jump ^b{} or ^b{}\n", rng.usize(1..count), rng.usize(1..count)));
         let (ir, module) = parse(&cx, &format!("toy.function @f {{ {} }}", body.collect::<String>()));
         let region = module.walk(&ir).find_map(|op| Function::cast(&ir, op)).unwrap().body(&ir);
-        let (tree, blocks) = (DominatorTree::new(&ir, region), region.blocks(&ir).collect::<Vec<_>>());
+        let tree = DominatorTree::new(&ir, region);
+        let blocks = region.blocks(&ir).collect::<Vec<_>>();
         for (&dominator, &block) in
             blocks.iter().flat_map(|dominator| blocks.iter().map(move |block| (dominator, block)))
         {

@@ -11,7 +11,8 @@ use crate::toy::{self, Add, Compare, Constant, If, Predicate};
 fn order_survives_many_insertions_at_few_places() {
     let mut ir = Ir::new(&toy::context());
     let body = Module::new(&mut ir, Location::UNKNOWN).body(&ir);
-    let (zero, mut rng) = (ir.int_attr(0, Type::I32), Rng::with_seed(1));
+    let zero = ir.int_attr(0, Type::I32);
+    let mut rng = Rng::with_seed(1);
     let mut anchors =
         vec![*Constant::build(&mut Builder::new(&mut ir, InsertPoint::End(body), Location::UNKNOWN), zero)];
     for _ in 0..20_000 {
@@ -28,7 +29,9 @@ fn order_survives_many_insertions_at_few_places() {
 fn use_lists_follow_random_changes() {
     let (mut ir, module) = parse(&toy::context(), "%0 = toy.constant 1 : i32");
     let first = module.walk(&ir).find_map(|op| Constant::cast(&ir, op)).unwrap();
-    let (mut values, mut adds, mut rng) = (vec![first.result(&ir)], Vec::<Add>::new(), Rng::with_seed(2));
+    let mut values = vec![first.result(&ir)];
+    let mut adds = Vec::<Add>::new();
+    let mut rng = Rng::with_seed(2);
     for _ in 0..2_000 {
         let [lhs, rhs] = [(); 2].map(|()| values[rng.usize(..values.len())]);
         match (rng.u32(..6), rng.choice(0..adds.len())) {

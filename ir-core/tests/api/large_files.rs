@@ -10,7 +10,8 @@ const COUNT: usize = 60;
 /// Long enough to be cut in three. `special` adds to the function at each position.
 fn functions(special: impl Fn(usize) -> String) -> String {
     let function = |at| {
-        let (padding, special) = (" ".repeat(8 << 10), special(at));
+        let padding = " ".repeat(8 << 10);
+        let special = special(at);
         format!(
             "toy.function @f{at} {{ // {padding}
                toy.jump ^define
@@ -29,7 +30,8 @@ fn functions(special: impl Fn(usize) -> String) -> String {
 fn read(body: &str, threads: usize) -> Result<String, String> {
     let text = format!("#map = affine_map<(i) -> (i)>\n{body}\n#late = loc(\"late\")");
     let mut ir = Ir::new(&Context::with_threads(crate::toy::registry(), NonZeroUsize::new(threads).unwrap()));
-    let (mut reading, mut printing) = (ParseOptions::default(), PrintOptions::default());
+    let mut reading = ParseOptions::default();
+    let mut printing = PrintOptions::default();
     (reading.allow_unregistered, printing.debug_info) = (true, true);
     let module = ir.parse(&text, &reading).map_err(|error| filetest::render(&ir, &error))?;
     let uses: Vec<_> = module.walk(&ir).flat_map(|op| op.results(&ir)).map(|value| value.uses(&ir).count()).collect();

@@ -125,7 +125,8 @@ fn large_module(name: impl Fn(usize) -> String) -> String {
     const COUNT: usize = 150;
     let sums: String = (0..100).map(|at| format!("%v{} = toy.add %v{at}, %v0 : i64\n", at + 1)).collect();
     let function = |at| {
-        let (own, far) = (name(at), name(COUNT - 1 - at));
+        let own = name(at);
+        let far = name(COUNT - 1 - at);
         format!(
             "toy.function @{own} {{ %v0 = toy.constant {at} \n {sums} toy.call @{far}(%v100) : (i64) -> () \n toy.end }}\n"
         )

@@ -146,7 +146,8 @@ fn a_damaged_attribute_is_refused_or_prints_stably() {
     for seed in xtask::programs::seeds(3_000) {
         let rng = &mut Rng::with_seed(seed);
         let mut text: Vec<char> = random_attr(rng, 2).chars().collect();
-        let (from, to) = (rng.usize(..text.len()), rng.usize(..text.len()));
+        let from = rng.usize(..text.len());
+        let to = rng.usize(..text.len());
         match rng.u8(..3) {
             0 => text.truncate(to),
             1 => _ = text.remove(to),

@@ -55,9 +55,10 @@ fn what_cranelift_cannot_compile_is_located() {
         test.mlir:3:3: error: 'func.call' op needs 'absent', which neither the module nor the host defines
           call @absent() : () -> ()
           ^"#]]
-        .assert_eq(&refusal("func.func private @absent()\nfunc.func @f() {\n  call @absent() : () -> ()\n  return\n}"));
+    .assert_eq(&refusal("func.func private @absent()\nfunc.func @f() {\n  call @absent() : () -> ()\n  return\n}"));
     expect![[r#"
         test.mlir:1:1: error: 'func.func' op needs integers of more than 128 bits, which only clang compiles
         func.func @f(%x: i200) -> i200 { return %x : i200 }
-        ^"#]].assert_eq(&refusal("func.func @f(%x: i200) -> i200 { return %x : i200 }"));
+        ^"#]]
+    .assert_eq(&refusal("func.func @f(%x: i200) -> i200 { return %x : i200 }"));
 }

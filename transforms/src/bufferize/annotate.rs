@@ -57,7 +57,8 @@ fn mark_conflicts(ir: &mut Ir, analysis: &InPlaceAnalysis) {
         Definition::Result(op, position) => Some((op, format!("{role}: result {position}"))),
         Definition::Argument(block, position) => Some((block.parent(ir)?, format!("{role}: bbArg {position}"))),
     };
-    let (mut marks, mut counts) = (HashMap::<Op, Vec<_>>::new(), HashMap::<char, usize>::new());
+    let mut marks = HashMap::<Op, Vec<_>>::new();
+    let mut counts = HashMap::<char, usize>::new();
     for copy in analysis.copies() {
         let (series, parts) = match copy.reason() {
             Reason::LaterRead { write, read }

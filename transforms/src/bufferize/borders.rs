@@ -24,7 +24,8 @@ pub(super) fn add_borders(ir: &mut Ir, body: &Body, types: &Types) -> Result<Vec
     }
     let mut stand_ins = HashMap::new();
     for &operand in &body.kept_uses {
-        let (tensor, ty) = (operand.value(ir), operand.value(ir).ty(ir));
+        let tensor = operand.value(ir);
+        let ty = operand.value(ir).ty(ir);
         if types.analysis.becomes_buffer(ir, tensor) {
             let border = stand_ins
                 .entry(tensor)
@@ -40,13 +41,15 @@ pub(super) fn add_borders(ir: &mut Ir, body: &Body, types: &Types) -> Result<Vec
 
 /// An op that stays on tensors gets its copy as a tensor. One within a terminator has room for that only before it.
 fn copy_as_tensor(ir: &mut Ir, operand: Use) {
-    let (tensor, user) = (operand.value(ir), operand.user());
+    let tensor = operand.value(ir);
+    let user = operand.user();
     let anchor = user.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(user);
     let copy = AllocTensor::create_copy(&mut Builder::before(ir, anchor), tensor);
     ir.set_operand(operand, copy.result(ir));
 }
 
 fn after_definition(ir: &mut Ir, value: Value) -> Builder<'_> {
-    let (point, location) = (InsertPoint::after_definition(ir, value), value.location(ir));
+    let point = InsertPoint::after_definition(ir, value);
+    let location = value.location(ir);
     Builder::new(ir, point, location)
 }

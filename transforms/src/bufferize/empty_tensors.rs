@@ -24,7 +24,8 @@ pass! {
 impl Pass for EmptyTensorToAllocTensor {
     fn run(&self, ir: &mut Ir, root: Op, _: &mut Log) -> Result {
         for empty in Vec::from_iter(root.walk(ir).filter_map(|op| tensor::Empty::cast(ir, op))) {
-            let (ty, sizes) = (empty.result(ir).ty(ir), empty.dynamic_sizes(ir).to_vec());
+            let ty = empty.result(ir).ty(ir);
+            let sizes = empty.dynamic_sizes(ir).to_vec();
             let alloc = AllocTensor::create(&mut Builder::before(ir, empty), ty, &sizes);
             ir.replace_with_op(empty, alloc);
         }
@@ -95,7 +96,8 @@ impl Insertion {
         }
         let versions = std::iter::successors(Some(self.dest.value(ir)), |&it| Some(tied_init(ir, it)?.value(ir)));
         let dest = versions.take(MAX_UPDATES).find(is_known)?;
-        let (ty, builder) = (self.source.value(ir).ty(ir), &mut Builder::before(ir, anchor));
+        let ty = self.source.value(ir).ty(ir);
+        let builder = &mut Builder::before(ir, anchor);
         match &self.part {
             Some(part) => Some(tensor::ExtractSlice::create_typed(builder, dest, part, ty).result(builder)),
             None if dest.ty(builder).is_tensor(builder) => Some(dest),
@@ -111,7 +113,8 @@ fn borrow_memref(builder: &mut Builder, op: MaterializeInDestination) -> Option<
         return None;
     }
     builder.set_attr(op, "restrict", None);
-    let (buffer, ty) = (op.dest(builder), op.source(builder).ty(builder));
+    let buffer = op.dest(builder);
+    let ty = op.source(builder).ty(builder);
     let ty =
         buffer.ty(builder).shape(builder).map_or(ty, |shape| builder.tensor_type(shape, ty.element_or_self(builder)));
     let tensor = ToTensor::build(builder, buffer, ty);
@@ -124,7 +127,8 @@ struct MemoryAccesses(SideTable<Op, u32>);
 
 impl MemoryAccesses {
     fn count(ir: &Ir, root: Op) -> Self {
-        let (mut earlier, mut count) = (SideTable::default(), 0);
+        let mut earlier = SideTable::default();
+        let mut count = 0;
         for op in root.walk(ir) {
             earlier[op] = count;
             let has_own_buffer = ToTensor::cast(ir, op).is_some_and(|op| op.is_restrict(ir))

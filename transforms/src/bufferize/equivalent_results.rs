@@ -39,7 +39,8 @@ impl Pass for DropEquivalentBufferResults {
 
 /// The position of the argument that all `pending` values are, through casts, loops and conditionals.
 fn only_argument(ir: &Ir, body: Region, mut pending: Vec<Value>) -> Option<usize> {
-    let (mut seen, mut found) = (HashSet::new(), None);
+    let mut seen = HashSet::new();
+    let mut found = None;
     while let Some(value) = pending.pop() {
         if !seen.insert(value) {
             continue;
@@ -80,7 +81,8 @@ fn drop_from_call(ir: &mut Ir, call: Op, arguments: &[Option<usize>]) {
     let passed = call.interface::<dyn Call>(ir).map_or(Vec::new(), |model| model.arguments(ir, call).to_vec());
     for (result, argument) in call.results(ir).to_vec().into_iter().zip(arguments) {
         if let Some(argument) = argument.filter(|_| result.is_used(ir)) {
-            let (ty, builder) = (result.ty(ir), &mut Builder::before(ir, call));
+            let ty = result.ty(ir);
+            let builder = &mut Builder::before(ir, call);
             let mut buffer = passed[argument];
             if ty != buffer.ty(builder) && !memref::can_cast(builder, buffer.ty(builder), ty) {
                 // A chain of casts may join two types that no single one does.

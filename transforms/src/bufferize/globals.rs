@@ -34,7 +34,8 @@ impl Globals {
             return;
         }
         let mut namer = Namer { symbols: Symbols::new(ir, root), counts: HashMap::new() };
-        let (mut names, mut points) = (HashMap::new(), HashMap::new());
+        let mut names = HashMap::new();
+        let mut points = HashMap::new();
         for (constant, get) in self.requests {
             if !get.is_used(ir) {
                 ir.erase(get);
@@ -44,7 +45,8 @@ impl Globals {
                 let Constant { table, elements, ty } = constant;
                 let block = table.regions(ir)[0].entry(ir).expect("the table holds the constant");
                 let point = *points.entry(table).or_insert_with(|| InsertPoint::start_of(ir, block));
-                let (name, location) = (namer.unused_name(ir, constant), get.location(ir));
+                let name = namer.unused_name(ir, constant);
+                let location = get.location(ir);
                 let text = name.as_str(ir).to_owned();
                 let global = Global::build(&mut Builder::new(ir, point, location), &text, ty);
                 ir.set_attr(global, "sym_visibility", ir.string_attr("private"));

@@ -10,7 +10,8 @@ pub(super) fn add_sections(ir: &Ir, root: Op, analysis: &InPlaceAnalysis, log: &
     if !log.wants(Topic::Report) {
         return;
     }
-    let (name, sets) = (&mut ir.value_namer(root), analysis.alias_sets());
+    let name = &mut ir.value_namer(root);
+    let sets = analysis.alias_sets();
     let mut named = |classes: Vec<Vec<Value>>| {
         let class = |class: Vec<Value>| Class {
             function: class[0].block(ir).and_then(|block| function_name(ir, block.parent(ir)?)),

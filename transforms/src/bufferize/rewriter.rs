@@ -79,7 +79,8 @@ impl<'a> Rewriter<'a> {
         }
         for &op in component.functions() {
             let _span = tracing::debug_span!("rewrite", function = op.symbol_name(ir)).entered();
-            let (body, function) = (Body::of(ir, op, analysis), converted(ir, op));
+            let body = Body::of(ir, op, analysis);
+            let function = converted(ir, op);
             self.types.solve(ir, &body)?;
             // Calls within a cycle need the result types before the body can tell them, and indirect ones never learn.
             let has_fixed_results = component.is_recursive() || analysis.call_graph().is_address_taken(op);
@@ -140,11 +141,14 @@ impl<'a> Rewriter<'a> {
 
     /// Gives `op` new buffers for the operands that are not used in place, but for one whose view is copied instead.
     fn copy_operands(&mut self, ir: &mut Ir, op: Op) -> Result<Option<ViewCopy>> {
-        let (analysis, mut view_copy) = (self.analysis, None);
+        let analysis = self.analysis;
+        let mut view_copy = None;
         for copy in op.operand_uses(ir).filter_map(|operand| analysis.copy(operand)) {
-            let (buffer, contents) = (copy.operand().value(ir), copy.contents());
+            let buffer = copy.operand().value(ir);
+            let contents = copy.contents();
             if let Some(view) = self.types.copied_view(ir, copy.operand()) {
-                let (point, location) = (InsertPoint::after(ir, op), op.location(ir));
+                let point = InsertPoint::after(ir, op);
+                let location = op.location(ir);
                 view_copy = Some(ViewCopy { contents, uses: view.uses(ir).collect(), point, location });
             } else {
                 let own = self.renew(&mut Builder::before(ir, op), buffer, contents)?;
@@ -254,7 +258,8 @@ impl BufferRewriter for Rewriter<'_> {
             return Ok(memref::cast(builder, buffer, ty));
         }
         self.log.missed(|| {
-            let (from, to) = (buffer.ty(builder).to_text(builder), ty.to_text(builder));
+            let from = buffer.ty(builder).to_text(builder);
+            let to = ty.to_text(builder);
             Diagnostic::remark(builder.location(), format!("a '{from}' is copied, as it may not fit a '{to}'"))
         });
         let contiguous = memref::with_identity_layout(builder, ty);

@@ -50,7 +50,8 @@ impl Types<'_> {
     pub(super) fn infer_results(&mut self, ir: &Ir, op: Op, function: &dyn Function) -> Result {
         let Some(body) = function.body(ir, op) else { return Ok(()) };
         let (inputs, declared) = self.signatures[&op].signature(ir).unwrap_or_default();
-        let (exits, mut results) = (Vec::from_iter(returns(ir, body)), declared.to_vec());
+        let exits = Vec::from_iter(returns(ir, body));
+        let mut results = declared.to_vec();
         for (position, result) in results.iter_mut().enumerate() {
             let mut known = None;
             let operands = exits.iter().map(|&exit| Use::new(exit, position));

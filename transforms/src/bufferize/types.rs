@@ -84,7 +84,8 @@ impl<'a> Types<'a> {
             }
         }
         body.arguments.iter().for_each(|&argument| self.assume_allocation(ir, argument, None));
-        let (mut stale, mut changed) = (BTreeSet::new(), Vec::new());
+        let mut stale = BTreeSet::new();
+        let mut changed = Vec::new();
         for (position, step) in (0..).zip(&body.steps) {
             self.positions[step.op] = Some(position);
             let mut next = Some(position);
@@ -184,7 +185,9 @@ impl BufferTypes for Types<'_> {
 /// The type that fits both `known` and the buffer of type `given` that `operand` hands on.
 pub(super) fn join_at(ir: &Ir, operand: Use, known: Type, given: Type) -> Result<Type> {
     join(ir, known, given).map_err(|what| {
-        let (position, given, known) = (operand.position(), given.to_text(ir), known.to_text(ir));
+        let position = operand.position();
+        let given = given.to_text(ir);
+        let known = known.to_text(ir);
         operand.user().error(
             ir,
             format_args!(

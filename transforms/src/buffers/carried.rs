@@ -29,7 +29,8 @@ impl Pass for ReuseCarriedTensors {
 
 /// For each value that the loop `op` carries, the argument of its body and what the body yields in its place.
 fn carried(ir: &Ir, op: Op) -> Vec<(Value, Value)> {
-    let pairs = |arguments: &[Value], yielded: &[Value]| arguments.iter().copied().zip(yielded.iter().copied()).collect();
+    let pairs =
+        |arguments: &[Value], yielded: &[Value]| arguments.iter().copied().zip(yielded.iter().copied()).collect();
     if let Some(counted) = scf::For::cast(ir, op) {
         return pairs(counted.iter_args(ir), counted.yielded(ir));
     }
@@ -37,7 +38,8 @@ fn carried(ir: &Ir, op: Op) -> Vec<(Value, Value)> {
         return pairs(counted.iter_args(ir), counted.terminator(ir).operands(ir));
     }
     let Some(conditional) = scf::While::cast(ir, op) else { return Vec::new() };
-    let is_passed_on = |value: Value| value.defining_op(ir).is_none() && value.block(ir) == Some(conditional.before(ir));
+    let is_passed_on =
+        |value: Value| value.defining_op(ir).is_none() && value.block(ir) == Some(conditional.before(ir));
     let forwarded = conditional.condition(ir).values(ir).iter().zip(conditional.after(ir).arguments(ir));
     let passed_on = forwarded.filter(|&(&value, _)| is_passed_on(value));
     passed_on.map(|(value, &argument)| (argument, conditional.yielded(ir)[value.position(ir)])).collect()
@@ -54,7 +56,8 @@ fn replaceable_init(ir: &Ir, current: Value, next: Value) -> Option<Use> {
     let maps = op.indexing_maps(ir);
     let is_overwritten = maps[init.position()].is_permutation(ir) && !op.reads(ir, init.position());
     // Reading it at the same place also shows that it has the sizes of the init.
-    let is_same_element = |it: &Use| it.position() < op.inputs(ir).len() && maps[it.position()] == maps[init.position()];
+    let is_same_element =
+        |it: &Use| it.position() < op.inputs(ir).len() && maps[it.position()] == maps[init.position()];
     let (own, others): (Vec<_>, Vec<_>) = current.uses(ir).partition(|it| it.user() == *op);
     let is_last_reader = !own.is_empty()
         && own.iter().all(is_same_element)
@@ -69,8 +72,7 @@ fn is_done_before(ir: &Ir, user: Op, point: Op, depth: usize) -> bool {
     }
     let outer = point.block(ir).and_then(|block| user.ancestor_in(ir, block));
     let views = [tensor::ExtractSlice::DEF, tensor::Cast::DEF, tensor::CollapseShape::DEF, tensor::ExpandShape::DEF];
-    let are_views_done = || {
-        depth > 0 && user.results(ir)[0].users(ir).all(|reader| is_done_before(ir, reader, point, depth - 1))
-    };
+    let are_views_done =
+        || depth > 0 && user.results(ir)[0].users(ir).all(|reader| is_done_before(ir, reader, point, depth - 1));
     outer.is_some_and(|outer| outer.is_before(ir, point)) && (!views.contains(&user.def(ir)) || are_views_done())
 }

@@ -83,7 +83,8 @@ fn allocate_unranked(builder: &mut Builder, like: Value, ty: Type) -> Value {
         memref::Store::build(builder, size, sizes, &[dim]);
         vec![arith::MulI::build(builder, count[0], size).result(builder)]
     });
-    let (flat, count) = (memref::contiguous_like(builder, ty, &[Extent::DYNAMIC]), count.outputs(builder)[0]);
+    let flat = memref::contiguous_like(builder, ty, &[Extent::DYNAMIC]);
+    let count = count.outputs(builder)[0];
     let flat = memref::Alloc::create(builder, flat, &[count]).result(builder);
     memref::Reshape::build(builder, flat, sizes, ty).result(builder)
 }

@@ -129,7 +129,8 @@ impl BufferResultsToOutParams {
 
     /// The allocation that is the result at `position`, and no other, with the arguments that are its sizes.
     fn hoistable(&self, ir: &Ir, function: func::Func, position: usize) -> Option<(memref::Alloc, Vec<usize>)> {
-        let (entry, mut ends) = (function.entry(ir)?, returns(ir, function.body(ir)));
+        let entry = function.entry(ir)?;
+        let mut ends = returns(ir, function.body(ir));
         let end = ends.next().filter(|_| ends.next().is_none())?;
         let buffer = end.operands(ir)[position];
         let alloc = memref::Alloc::defining(ir, buffer).filter(|alloc| alloc.block(ir) == Some(entry))?;
@@ -147,10 +148,12 @@ impl BufferResultsToOutParams {
     }
 
     fn change_signature(&self, ir: &mut Ir, function: func::Func, params: &[OutParam]) {
-        let (inputs, results, empty) = (function.argument_types(ir), function.result_types(ir), ir.dictionary_attr([]));
+        let inputs = function.argument_types(ir);
+        let results = function.result_types(ir);
+        let empty = ir.dictionary_attr([]);
         let attrs_of = |attrs: Option<&[Attr]>, count: usize| attrs.map_or(vec![empty; count], <[_]>::to_vec);
-        let (mut argument_attrs, result_attrs) =
-            (attrs_of(function.arg_attrs(ir), inputs.len()), attrs_of(function.res_attrs(ir), results.len()));
+        let mut argument_attrs = attrs_of(function.arg_attrs(ir), inputs.len());
+        let result_attrs = attrs_of(function.res_attrs(ir), results.len());
         let mark = self.add_result_attr.then(|| (ir.ident("bufferize.result"), Attr::UNIT));
         argument_attrs.extend(params.iter().map(|param| {
             ir.dictionary_attr(
@@ -203,7 +206,8 @@ fn pass_buffers(ir: &mut Ir, call: Op, params: &[OutParam]) {
         let ty = memref::contiguous_like(builder, param.ty, param.ty.shape(builder).unwrap_or_default());
         let alloc = memref::Alloc::create(builder, ty, &sizes);
         builder.set_attr(alloc, "alignment", param.alignment);
-        let (result, buffer) = (call.results(builder)[param.position], alloc.result(builder));
+        let result = call.results(builder)[param.position];
+        let buffer = alloc.result(builder);
         let buffer = memref::cast(builder, buffer, param.ty);
         builder.replace_uses(result, buffer);
         buffers.push(buffer);

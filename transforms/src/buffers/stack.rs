@@ -72,7 +72,8 @@ impl EscapePass for PromoteBuffersToStack {
 
 impl PromoteBuffersToStack {
     fn is_small(&self, ir: &Ir, alloc: memref::Alloc) -> bool {
-        let (ty, dynamic_sizes) = (alloc.result(ir).ty(ir), alloc.dynamic_sizes(ir));
+        let ty = alloc.result(ir).ty(ir);
+        let dynamic_sizes = alloc.dynamic_sizes(ir);
         if !dynamic_sizes.is_empty() {
             return ty.rank(ir) <= Some(self.max_rank_of_allocated_memref)
                 && dynamic_sizes.iter().all(|&size| memref::Rank::defining(ir, size).is_some());

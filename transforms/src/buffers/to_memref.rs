@@ -46,7 +46,8 @@ impl Pass for ExpandRealloc {
 /// Lowers `op` if it is a `bufferization.clone`, a `bufferization.dealloc` or a `memref.realloc`.
 pub(crate) fn lower_ownership_op(ir: &mut Ir, op: Op) -> Result {
     let results = if let Some(clone) = bufferization::Clone::cast(ir, op) {
-        let (input, ty) = (clone.input(ir), clone.output(ir).ty(ir));
+        let input = clone.input(ir);
+        let ty = clone.output(ir).ty(ir);
         vec![clone_buffer(&mut Builder::before(ir, op), input, ty)?]
     } else if let Some(dealloc) = bufferization::Dealloc::cast(ir, op) {
         lower_dealloc(&mut Builder::before(ir, op), dealloc)

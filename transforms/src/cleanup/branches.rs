@@ -39,7 +39,8 @@ fn sole_branch(ir: &Ir, block: Block) -> Option<Br> {
 /// Uses what is known in each block with one predecessor, and appends it to that one if it is the only successor.
 /// Returns the number of changes. All blocks must be reachable.
 pub(super) fn absorb_single_edges(ir: &mut Ir, region: Region) -> usize {
-    let (predecessors, mut changes) = (Predecessors::new(ir, region), 0);
+    let predecessors = Predecessors::new(ir, region);
+    let mut changes = 0;
     for block in region.reverse_post_order(ir) {
         let &[edge] = predecessors.of(block) else { continue };
         if let Some(jump) = Br::cast(ir, edge.branch()) {

@@ -179,7 +179,8 @@ fn describe(ir: &Ir, op: Op, words: &mut Vec<usize>) {
     // Values from within the op go by their order of definition, counted down from the top.
     let mut inner_values = HashMap::<Value, usize>::new();
     for inner in op.walk(ir) {
-        let (operands, results) = (inner.operands(ir), inner.results(ir));
+        let operands = inner.operands(ir);
+        let results = inner.results(ir);
         words.extend([
             std::ptr::from_ref(inner.def(ir)).addr(),
             operands.len(),
@@ -233,7 +234,8 @@ impl KnownOps {
     fn find_or_add(&mut self, op: Op, describe: impl FnOnce(&mut Vec<usize>)) -> Option<Op> {
         let start = self.words.len();
         describe(&mut self.words);
-        let (description, stack) = (&self.words[start..], &mut self.stack);
+        let description = &self.words[start..];
+        let stack = &mut self.stack;
         let hash = self.hasher.hash_one(description);
         if let Some(&equal) = self.table.find(hash, |&other| self.words[stack[other].1.clone()] == *description) {
             self.words.truncate(start);

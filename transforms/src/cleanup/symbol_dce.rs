@@ -23,7 +23,9 @@ pub(super) fn erase_unreachable_symbols(ir: &mut Ir, root: Op, may_go: impl Fn(&
         op != root && is_hidden(ir, op, root) && !is_exported_anyway(ir, op) && !op.is_used(ir) && may_go(ir, op)
     };
     let symbols = Symbols::new(ir, root);
-    let (mut live, mut pending, mut met) = (HashSet::new(), vec![root], Vec::new());
+    let mut live = HashSet::new();
+    let mut pending = vec![root];
+    let mut met = Vec::new();
     while let Some(owner) = pending.pop() {
         for op in owner.walk_where(ir, |op| !is_candidate(op)) {
             if op != owner && is_candidate(op) {

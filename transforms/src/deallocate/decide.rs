@@ -49,8 +49,8 @@ impl Plan {
             let reaching: Vec<_> =
                 lives.holders.iter().copied().filter(|&id| self[id].fate == Fate::ReachesExit).collect();
             for &handover in &lives.handovers {
-                let (mut passes, time) =
-                    (std::mem::take(&mut self.handovers[handover].passes), self.handovers[handover].time);
+                let mut passes = std::mem::take(&mut self.handovers[handover].passes);
+                let time = self.handovers[handover].time;
                 if time < lives.ops.len() {
                     let is_moved = |from: HolderId| self[from].fate == Fate::Moved && self[from].last_use == time;
                     passes.iter_mut().for_each(|pass| pass.inherits = pass.from.is_some_and(is_moved));
@@ -74,14 +74,16 @@ impl Plan {
     }
 
     fn decide_fates(&mut self, lives: &Lives) {
-        let (borrowed, exit) = (self.borrowings(lives), lives.ops.len());
+        let borrowed = self.borrowings(lives);
+        let exit = lives.ops.len();
         let handovers =
             lives.handovers.iter().map(|&handover| &self.handovers[handover]).filter(|handover| handover.time < exit);
         let offered: HashSet<_> = handovers
             .flat_map(|handover| handover.passes.iter().filter_map(|pass| Some((pass.from?, handover.time))))
             .collect();
         for &id in &lives.holders {
-            let (borrowed, holder) = (borrowed.get(&id).copied().unwrap_or_default(), &mut self[id]);
+            let borrowed = borrowed.get(&id).copied().unwrap_or_default();
+            let holder = &mut self[id];
             let is_taken_over = holder.movable_at == Some(holder.last_use) && offered.contains(&(id, holder.last_use));
             holder.fate = match lives.ops.get(holder.last_use.max(borrowed.until)) {
                 _ if !holder.birth.may_own() => Fate::Forgotten,
@@ -93,7 +95,8 @@ impl Plan {
     }
 
     fn borrowings(&self, lives: &Lives) -> HashMap<HolderId, Borrowed> {
-        let (mut borrowed, mut handed_on_until) = (HashMap::<_, Borrowed>::new(), HashMap::<_, usize>::new());
+        let mut borrowed = HashMap::<_, Borrowed>::new();
+        let mut handed_on_until = HashMap::<_, usize>::new();
         for &id in lives.holders.iter().rev() {
             let holder = &self[id];
             let needed_until = holder.last_use.max(handed_on_until.get(&id).copied().unwrap_or_default());
@@ -114,7 +117,12 @@ impl Plan {
 
     /// Divides the buffers of the holders `reaching` an exit among its passes. Returns the holders that are not handed
     /// on themselves, and the loans; `None` if that takes more steps than `budget`.
-    fn divide(&self, reaching: &[HolderId], passes: &mut [Passing], budget: &mut usize) -> Option<(Vec<HolderId>, Loans)> {
+    fn divide(
+        &self,
+        reaching: &[HolderId],
+        passes: &mut [Passing],
+        budget: &mut usize,
+    ) -> Option<(Vec<HolderId>, Loans)> {
         // A value that stays in scope comes first, and so keeps what it owns.
         let mut takers = HashMap::<HolderId, Vec<usize>>::new();
         for (at, pass) in passes.iter_mut().enumerate() {
@@ -164,7 +172,9 @@ impl Plan {
 
     /// The holders that reach the exit of their block and may own the buffer of `holder`.
     fn possible_owners(&self, holder: HolderId, budget: &mut usize) -> Option<Vec<HolderId>> {
-        let (mut pending, mut seen, mut owners) = (vec![holder], HashSet::new(), Vec::new());
+        let mut pending = vec![holder];
+        let mut seen = HashSet::new();
+        let mut owners = Vec::new();
         while let Some(id) = pending.pop() {
             if seen.insert(id) {
                 *budget = budget.checked_sub(1 + self[id].sources.len() + self[id].lenders.len())?;

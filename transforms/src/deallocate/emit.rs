@@ -96,7 +96,8 @@ impl Emitter<'_> {
         if self.flags[id.0].is_some() {
             return;
         }
-        let (holder, location) = (&self.plan[id], self.plan[id].value.location(self.ir));
+        let holder = &self.plan[id];
+        let location = self.plan[id].value.location(self.ir);
         let op = holder.value.defining_op(self.ir).filter(|_| holder.born > 0);
         let carrier = self.ir.add_argument(op.map_or(holder.block, |_| self.stand_ins), Type::I1, location);
         self.awaited.extend(op.map(|op| (op, carrier)));
@@ -193,7 +194,8 @@ impl Emitter<'_> {
         if given[0] == given[1] {
             return given[0];
         }
-        let (first, second) = (given[0].and(builder, takes_first), given[1].and_not(builder, takes_first));
+        let first = given[0].and(builder, takes_first);
+        let second = given[1].and_not(builder, takes_first);
         first.or(builder, second)
     }
 
@@ -217,7 +219,8 @@ impl Emitter<'_> {
         };
         *self.constants[usize::from(holds)].get_or_insert_with(|| {
             let entry = self.plan.function.regions(self.ir)[0].entry(self.ir).expect("the function has a body");
-            let (start, location) = (InsertPoint::start_of(self.ir, entry), self.plan.function.location(self.ir));
+            let start = InsertPoint::start_of(self.ir, entry);
+            let location = self.plan.function.location(self.ir);
             arith::bool_constant(&mut Builder::new(self.ir, start, location), holds)
         })
     }
@@ -242,7 +245,8 @@ impl Emitter<'_> {
                 Gives::Flagged => told.push(self.value_of(flag)),
                 Gives::Copied { unless } if flag != Flag::TRUE => {
                     log.missed(|| copy_remark(self.ir, operand));
-                    let donated = unless.map(|position| self.plan.function.regions(self.ir)[0].arguments(self.ir)[position]);
+                    let donated =
+                        unless.map(|position| self.plan.function.regions(self.ir)[0].arguments(self.ir)[position]);
                     let owned = copy_unless(flag, donated, self.ir, operand)?;
                     self.ir.set_operand(operand, owned);
                 }
@@ -292,8 +296,10 @@ fn claim_by_address(
 /// Puts a block on an edge, and returns its branch.
 fn split_edge(ir: &mut Ir, branch: Op, position: usize) -> Op {
     let model = branch.interface::<dyn Branch>(ir).expect("an unknown branch has blocks of its own");
-    let (forwarded, target) = (model.forwarded(ir, branch, position).to_vec(), branch.successors(ir)[position]);
-    let (block, location) = (ir.new_block(), branch.location(ir));
+    let forwarded = model.forwarded(ir, branch, position).to_vec();
+    let target = branch.successors(ir)[position];
+    let block = ir.new_block();
+    let location = branch.location(ir);
     ir.move_block_after(block, branch.block(ir).expect("the branch ends a block"));
     model.set_forwarded(ir, branch, position, &[]);
     ir.set_successor(branch, position, block);

@@ -40,7 +40,8 @@ fn simplify_graph(ir: &mut Ir, region: Region) {
 }
 
 fn give_edge_a_block(ir: &mut Ir, region: Region, branch: Op, position: usize) {
-    let (target, location) = (branch.successors(ir)[position], branch.location(ir));
+    let target = branch.successors(ir)[position];
+    let location = branch.location(ir);
     let types = ir.types_of(target.arguments(ir));
     let block = ir.append_block(region, &types, location);
     let arguments = block.arguments(ir).to_vec();

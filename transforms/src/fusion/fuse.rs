@@ -21,7 +21,8 @@ pub fn fuse_loops(ir: &mut Ir, graph: &mut DependenceGraph, fusion: Fusion) -> O
     let band_of = |node| -> Vec<For> {
         graph.nest(node).into_iter().flat_map(|nest| nest.band()).filter_map(|op| For::cast(ir, op)).collect()
     };
-    let (first, second) = (band_of(fusion.nests().0), band_of(fusion.nests().1));
+    let first = band_of(fusion.nests().0);
+    let second = band_of(fusion.nests().1);
     bring_together(ir, *first[0], *second[0], fusion.placement());
     let slice = fusion.slice();
     let (source, destination) = slice.source_side().pick(&first, &second);
@@ -68,8 +69,8 @@ fn bring_together(ir: &mut Ir, first: Op, second: Op, placement: &Placement) {
 fn fuse_in_new_loops(ir: &mut Ir, slice: &Slice, parts: [Part; 2]) -> For {
     let roots = parts.map(|part| part.band[0]);
     let mut inits = roots.map(|root| root.inits(ir)).concat();
-    let (mut point, location) =
-        (InsertPoint::Before(*roots[0]), slice.source_side().pick(roots[0], roots[1]).1.location(ir));
+    let mut point = InsertPoint::Before(*roots[0]);
+    let location = slice.source_side().pick(roots[0], roots[1]).1.location(ir);
     let mut band = Vec::new();
     for range in slice.loops() {
         let outer = variables(ir, &band);
@@ -80,9 +81,11 @@ fn fuse_in_new_loops(ir: &mut Ir, slice: &Slice, parts: [Part; 2]) -> For {
     }
 
     // Each part becomes one step of the fused loop: it starts from the carried values, and its results are yielded.
-    let (fused, mut yielded) = (band[0], Vec::new());
+    let fused = band[0];
+    let mut yielded = Vec::new();
     for root in roots {
-        let (own, at) = (root.results(ir).to_vec(), yielded.len());
+        let own = root.results(ir).to_vec();
+        let at = yielded.len();
         own.iter()
             .enumerate()
             .for_each(|(position, &result)| ir.replace_uses(result, fused.results(ir)[at + position]));

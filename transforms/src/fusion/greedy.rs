@@ -82,7 +82,8 @@ impl<'a> Fuser<'a> {
         strategy: Strategy,
         refused: &mut Refused,
     ) -> bool {
-        let (a, b) = (graph.current(pair.0), graph.current(pair.1));
+        let a = graph.current(pair.0);
+        let b = graph.current(pair.1);
         let nests = if graph.op(a).is_before(ir, graph.op(b)) { (a, b) } else { (b, a) };
         let Some((first, second)) = graph.nest(nests.0).zip(graph.nest(nests.1)).filter(|_| a != b) else {
             return false;

@@ -29,7 +29,8 @@ fn manner(slice: &Slice) -> &'static str {
 
 fn savings(first: &Nest, second: &Nest, slice: &Slice) -> String {
     let removed = slice.values().iter().flatten().count();
-    let (loops, before) = (if removed == 1 { "loop" } else { "loops" }, first.cost() + second.cost());
+    let loops = if removed == 1 { "loop" } else { "loops" };
+    let before = first.cost() + second.cost();
     format!("{removed} {loops} fewer, and about {:.0} ops run in place of {before:.0}", slice.cost())
 }
 

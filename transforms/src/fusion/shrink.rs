@@ -68,8 +68,12 @@ pub(super) fn shrink_buffers(
 
 impl Buffer {
     fn of(ir: &Ir, allocation: Op, storage: StorageId) -> Option<Self> {
-        let (memref, block) = (allocation.results(ir)[0], allocation.block(ir)?);
-        let (mut handlers, mut measures, mut nest, mut visited) = (vec![allocation], Vec::new(), None, 0);
+        let memref = allocation.results(ir)[0];
+        let block = allocation.block(ir)?;
+        let mut handlers = vec![allocation];
+        let mut measures = Vec::new();
+        let mut nest = None;
+        let mut visited = 0;
         while let Some(&handler) = handlers.get(visited) {
             visited += 1;
             for operand in handler.results(ir).iter().flat_map(|view| view.uses(ir)) {
@@ -143,7 +147,8 @@ impl Buffer {
 
     /// Makes a buffer like this one but of other sizes, which lives just as long as the nest runs.
     fn allocate(&self, ir: &mut Ir, sizes: &[Mixed], fast_memory: Option<FastMemory>) -> Value {
-        let (allocation, old) = (self.handlers[0], self.memref.ty(ir));
+        let allocation = self.handlers[0];
+        let old = self.memref.ty(ir);
         let in_space = |space| ir.memref_type(&Mixed::shape(sizes), old.element_or_self(ir), None, space);
         let ty = in_space(old.memory_space(ir));
         let bytes = || ty.element_count(ir)?.unsigned_abs().checked_mul(element_bytes(ir, ty)?);

@@ -38,7 +38,8 @@ impl Transposer {
 }
 
 fn transpose(cx: &Context, constant: Attr, order: &[usize]) -> Option<Attr> {
-    let (ty, elements) = (constant.ty(cx)?, constant.as_elements(cx)?);
+    let ty = constant.ty(cx)?;
+    let elements = constant.as_elements(cx)?;
     let shape = ty.shape(cx)?;
     let transposed = cx.tensor_type(&order.iter().map(|&dim| shape[dim]).collect::<Vec<_>>(), ty.element(cx)?);
     if elements.is_splat() || elements.is_empty() {
@@ -47,7 +48,8 @@ fn transpose(cx: &Context, constant: Attr, order: &[usize]) -> Option<Attr> {
     let sizes: Vec<_> = shape.iter().map(|size| size.raw() as usize).collect();
     let mut positions = vec![0];
     for &dim in order {
-        let (size, stride) = (sizes[dim], sizes[dim + 1..].iter().product::<usize>());
+        let size = sizes[dim];
+        let stride = sizes[dim + 1..].iter().product::<usize>();
         positions =
             positions.into_iter().flat_map(|start| (0..size).map(move |index| start + index * stride)).collect();
     }

@@ -50,7 +50,8 @@ impl Draft {
     /// Makes the op, with the loops of `like` and an empty body.
     pub(super) fn build(&self, builder: &mut Builder, like: Structured) -> Structured {
         let (operands, maps): (Vec<_>, Vec<_>) = self.inputs.iter().chain(&self.inits).copied().unzip();
-        let ((inputs, inits), iterators) = (operands.split_at(self.inputs.len()), like.iterator_types(builder));
+        let (inputs, inits) = operands.split_at(self.inputs.len());
+        let iterators = like.iterator_types(builder);
         linalg::generic(builder, inputs, inits, maps, iterators)
     }
 }

@@ -65,7 +65,8 @@ impl Fusion {
     }
 
     fn new(ir: &Ir, consumer: Structured, operands: &[Indexed], input: usize) -> Option<Self> {
-        let (tensor, (inputs, inits)) = (operands[input], operands.split_at(consumer.inputs(ir).len()));
+        let tensor = operands[input];
+        let (inputs, inits) = operands.split_at(consumer.inputs(ir).len());
         let precedes = |op: &Structured| op.block(ir) == consumer.block(ir) && op.is_before(ir, *consumer);
         let producer = Structured::defining(ir, tensor.0).filter(precedes).filter(|&op| is_pointwise(ir, op))?;
         let sources = indexed_operands(ir, producer);
@@ -119,7 +120,8 @@ impl Fusion {
     /// Replaces the consumer, and erases the producer if that was its last use.
     fn apply(self, ir: &mut Ir) -> Structured {
         let fused = self.draft.build(&mut Builder::before(ir, self.consumer), self.consumer);
-        let (body, arguments) = (fused.body(ir), fused.body(ir).arguments(ir).to_vec());
+        let body = fused.body(ir);
+        let arguments = fused.body(ir).arguments(ir).to_vec();
         let element =
             self.compute_element(&mut Builder::new(ir, InsertPoint::End(body), fused.location(ir)), &arguments);
         let inputs =
@@ -135,7 +137,8 @@ impl Fusion {
 
     /// Copies the producer's body into the one whose `arguments` are those of the draft.
     fn compute_element(&self, builder: &mut Builder, arguments: &[Value]) -> Value {
-        let (body, mut mapping) = (self.producer.body(builder), Mapping::default());
+        let body = self.producer.body(builder);
+        let mut mapping = Mapping::default();
         for (&old, position) in body.arguments(builder).iter().zip(&self.producer_inputs) {
             if let &Some(position) = position {
                 mapping.insert(old, arguments[position]);

@@ -31,7 +31,8 @@ fn separate(ir: &mut Ir, init: Use) -> Option<()> {
     let fill = linalg::Fill::defining(ir, shared);
     let empty = tensor::Empty::defining(ir, fill.map_or(shared, |fill| fill.outputs(ir)[0]))?;
     let makers: Vec<Op> = [Some(*empty), fill.map(Op::from)].into_iter().flatten().collect();
-    let (mut builder, mut mapping) = (Builder::before(ir, init.user()), Mapping::default());
+    let mut builder = Builder::before(ir, init.user());
+    let mut mapping = Mapping::default();
     for &maker in &makers {
         builder.insert_clone(maker, &mut mapping);
     }

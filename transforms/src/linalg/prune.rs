@@ -8,7 +8,8 @@ use super::draft::{Draft, indexed_operands};
 
 /// The values of the body on which a used result or an effect depends.
 fn needed_values(ir: &Ir, op: Structured) -> HashSet<Value> {
-    let (body, yielded) = (op.body(ir), op.yielded(ir));
+    let body = op.body(ir);
+    let yielded = op.yielded(ir);
     let operands_within = |op: Op| op.walk(ir).flat_map(|inner| inner.operands(ir)).copied();
     let effects = body.ops_before_terminator(ir).filter(|op| !op.is_effect_free(ir));
     let mut pending: Vec<_> = effects.flat_map(operands_within).collect();
@@ -30,8 +31,12 @@ fn needed_values(ir: &Ir, op: Structured) -> HashSet<Value> {
 
 /// Replaces `op`, which is on tensors, with one that has fewer operands, if that can be.
 pub(super) fn prune(ir: &mut Ir, op: Structured) {
-    let (needed, operands, body) = (needed_values(ir, op), indexed_operands(ir, op), op.body(ir));
-    let (arguments, results, first_init) = (body.arguments(ir).to_vec(), op.results(ir).to_vec(), op.inputs(ir).len());
+    let needed = needed_values(ir, op);
+    let operands = indexed_operands(ir, op);
+    let body = op.body(ir);
+    let arguments = body.arguments(ir).to_vec();
+    let results = op.results(ir).to_vec();
+    let first_init = op.inputs(ir).len();
     let is_kept = |init: &usize| results[*init].is_used(ir) || needed.contains(&arguments[first_init + init]);
     let kept: Vec<_> = (0..results.len()).filter(is_kept).collect();
     let mut draft = Draft::with_inits(kept.iter().map(|init| operands[first_init + init]).collect());

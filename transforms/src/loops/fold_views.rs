@@ -119,7 +119,8 @@ struct Folder {
 impl Folder {
     /// Folds as many views into the access as it can take, and gives their number.
     fn fold_access(&mut self, ir: &mut Ir, mut site: Site) -> usize {
-        let (mut memref, mut count) = (site.memref.value(ir), 0);
+        let mut memref = site.memref.value(ir);
+        let mut count = 0;
         while let Some((source, subscripts)) = self.step(ir, &site, memref).filter(|_| count < MAX_VIEWS) {
             (memref, site.subscripts, count) = (source, subscripts, count + 1);
         }
@@ -145,7 +146,8 @@ impl Folder {
     /// The sizes are taken where the memref is defined, as they are most likely to be valid symbols there.
     fn dynamic_sizes(&mut self, ir: &mut Ir, memref: Value) -> &[Value] {
         self.dynamic_sizes.entry(memref).or_insert_with(|| {
-            let (point, location) = (InsertPoint::after_definition(ir, memref), memref.location(ir));
+            let point = InsertPoint::after_definition(ir, memref);
+            let location = memref.location(ir);
             let sizes = memref::dynamic_sizes(&mut Builder::new(ir, point, location), memref);
             self.leftovers.extend(&sizes);
             sizes
@@ -154,8 +156,12 @@ impl Folder {
 
     fn merge_subviews(&mut self, ir: &mut Ir, inner: memref::SubView) -> Option<()> {
         let outer = memref::SubView::defining(ir, inner.source(ir))?;
-        let (source, ty, cx) = (outer.source(ir), inner.result(ir).ty(ir), ir.context().clone());
-        let (outer_slice, dropped, inner_slice) = (outer.slice(ir), outer.dropped_dims(ir), inner.slice(ir));
+        let source = outer.source(ir);
+        let ty = inner.result(ir).ty(ir);
+        let cx = ir.context().clone();
+        let outer_slice = outer.slice(ir);
+        let dropped = outer.dropped_dims(ir);
+        let inner_slice = inner.slice(ir);
         let builder = &mut Builder::before(ir, inner);
         let slice = outer_slice.compose(builder, &dropped, &inner_slice);
         let merged = memref::SubView::create_reduced(builder, source, &slice, ty.shape(&cx)?);

@@ -58,9 +58,10 @@ fn rescale_uses(ir: &mut Ir, variable: Value, LoopRange { lower, step, .. }: &Lo
     }
     let (dims, symbols) = lower.dims_and_symbols(ir);
     let index = lower.results(ir)[0].add(ir, ir.dim_expr(dims.len()).mul(ir, *step));
-    let (map, operands) =
-        (ir.affine_map(dims.len() + 1, symbols.len(), [index]), [dims, &[variable], symbols].concat());
-    let (point, location) = (InsertPoint::after_definition(ir, variable), variable.location(ir));
+    let map = ir.affine_map(dims.len() + 1, symbols.len(), [index]);
+    let operands = [dims, &[variable], symbols].concat();
+    let point = InsertPoint::after_definition(ir, variable);
+    let location = variable.location(ir);
     let apply = Apply::build(&mut Builder::new(ir, point, location), &operands, map);
     ir.replace_uses_where(variable, apply.result(ir), |_, operand| operand.user() != *apply);
 }

@@ -87,7 +87,8 @@ fn groups(ir: &Ir, block: Block, storage: &StorageMap, log: &mut Log) -> Vec<Vec
     let mut open: Option<Group> = None;
     for op in block.ops(ir) {
         // The storage map would not know the results of a fused loop.
-        let parallel = scf::Parallel::cast(ir, op).filter(|it| !it.results(ir).iter().any(|it| it.ty(ir).is_memref(ir)));
+        let parallel =
+            scf::Parallel::cast(ir, op).filter(|it| !it.results(ir).iter().any(|it| it.ty(ir).is_memref(ir)));
         if open.is_none() && parallel.is_none() {
             continue;
         }

@@ -4,7 +4,10 @@ use tessir_ir_core::pass::Pipeline;
 
 use super::TensorToCfgPipeline;
 use crate::fusion::AffineLoopFusion;
-use crate::loops::{AffineFoldPadding, AffineLoopInterchange, AffineLoopSchedule, AffineRaiseProducts, InlineTimeLoops, ResolveCarriedSizes};
+use crate::loops::{
+    AffineFoldPadding, AffineLoopInterchange, AffineLoopSchedule, AffineRaiseProducts, InlineTimeLoops,
+    ResolveCarriedSizes,
+};
 use crate::lower::ConvertLinalgToAffineLoops;
 
 impl TensorToCfgPipeline {

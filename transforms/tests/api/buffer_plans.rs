@@ -176,15 +176,18 @@ fn alternating_buffers_keep_what_time_loops_compute() {
 fn ring(rng: &mut Rng, width: usize) -> String {
     let list = |item: &mut dyn FnMut(usize) -> String| (0..width).map(item).collect::<Vec<_>>().join(", ");
     let types = list(&mut |_| "memref<index>".into());
-    let inits = list(&mut |at| format!("%a{at} = {}", if rng.usize(..4) == 0 { "%given".into() } else { format!("%m{at}") }));
+    let inits =
+        list(&mut |at| format!("%a{at} = {}", if rng.usize(..4) == 0 { "%given".into() } else { format!("%m{at}") }));
     let yielded = list(&mut |at| match at {
         0 => "%new".into(),
         _ => format!("%a{}", if rng.usize(..4) == 0 { rng.usize(..width) } else { at - 1 }),
     });
     let returned = list(&mut |_| format!("%r#{}", rng.usize(..width)));
-    let mut text = format!("func.func private @ring(%steps: index, %given: memref<index>) -> ({types}) {{\n{CONSTANTS}\n");
+    let mut text =
+        format!("func.func private @ring(%steps: index, %given: memref<index>) -> ({types}) {{\n{CONSTANTS}\n");
     for at in 0..width {
-        writeln!(text, "%m{at} = memref.alloc() : memref<index>\n%k{at} = arith.constant {} : index", 100 + at).unwrap();
+        writeln!(text, "%m{at} = memref.alloc() : memref<index>\n%k{at} = arith.constant {} : index", 100 + at)
+            .unwrap();
         writeln!(text, "memref.store %k{at}, %m{at}[] : memref<index>").unwrap();
     }
     text += &format!(
@@ -202,8 +205,12 @@ fn ring(rng: &mut Rng, width: usize) -> String {
             %r:{width} = func.call @ring(%steps, %given) : (index, memref<index>) -> ({types})\n"
     );
     for step in 0..width {
-        writeln!(text, "%x{step} = memref.load %r#{}[] : memref<index>\nvector.print %x{step} : index", rng.usize(..width))
-            .unwrap();
+        writeln!(
+            text,
+            "%x{step} = memref.load %r#{}[] : memref<index>\nvector.print %x{step} : index",
+            rng.usize(..width)
+        )
+        .unwrap();
     }
     text + "}\nreturn\n}"
 }

@@ -22,7 +22,8 @@ pub fn run_after(text: &str, passes: &str, seed: u64) -> Run {
 fn check_frees_all(passes: &str) {
     for seed in seeds(12) {
         let text = Family::Buffers.program(seed);
-        let (before, after) = (run_after(&text, "", seed), run_after(&text, passes, seed));
+        let before = run_after(&text, "", seed);
+        let after = run_after(&text, passes, seed);
         assert_eq!(after.printed, before.printed, "seed {seed}\n{text}");
         assert!(after.leaks.is_empty(), "seed {seed} leaks\n{text}");
     }

@@ -58,7 +58,8 @@ fn vector_ops_become_those_of_a_machine() {
 fn aggregate_ops_become_loops() {
     let text = include_str!("../decompositions/aggregates.mlir");
     let is_aggregate = |ir: &Ir, op: Op| {
-        op.name(ir).starts_with("tm_tensor.") || op.name(ir).contains("winograd")
+        op.name(ir).starts_with("tm_tensor.")
+            || op.name(ir).contains("winograd")
             || ["linalg.softmax", "linalg.pack", "linalg.unpack"].contains(&op.name(ir))
     };
     check(text, &format!("{BUFFERIZE},decompose-aggregate-ops"), is_aggregate);

@@ -18,7 +18,8 @@ const MODES: [&str; 6] =
 
 /// The run of `text` after `passes`, and what those remarked.
 fn run_after(text: &str, passes: &str, seed: u64) -> (Run, String) {
-    let ((mut ir, module), mut log) = (parse(&CONTEXT, text), Log::new([Topic::Remarks]));
+    let (mut ir, module) = parse(&CONTEXT, text);
+    let mut log = Log::new([Topic::Remarks]);
     let done = crate::transform(&mut ir, module, passes, &mut log).and_then(|()| ir.verify(module));
     done.unwrap_or_else(|error| panic!("seed {seed}, {passes}: {error}\n{text}"));
     let run = Interpreter::new(&ir, module).run("main", &[]);
@@ -79,7 +80,8 @@ fn every_fusion_that_the_queries_allow_computes_the_same() {
             assert_eq!((graph.op(pair.0), graph.op(pair.1)), (fused, fused));
             fusions += 1;
         }
-        let (before, after) = (run_after(&text, "", seed).0, run_after(&print(&ir, module), "", seed).0);
+        let before = run_after(&text, "", seed).0;
+        let after = run_after(&print(&ir, module), "", seed).0;
         assert!(before.printed == after.printed, "seed {seed} prints other values\n{text}");
     }
     assert!(fusions > 0 || !are_default_seeds());

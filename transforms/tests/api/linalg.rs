@@ -16,7 +16,8 @@ pub fn interpret(ir: &Ir, module: Op) -> String {
 
 /// Runs `stages` on each program. Each stage must keep every result, and change at least one program.
 fn check(count: u64, stages: &[&str]) {
-    let (cx, mut idle) = (crate::context(), stages.to_vec());
+    let cx = crate::context();
+    let mut idle = stages.to_vec();
     for seed in seeds(count) {
         let (mut ir, module) = parse(&cx, &Family::Model.program(seed));
         let expected = interpret(&ir, module);

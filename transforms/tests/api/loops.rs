@@ -12,7 +12,8 @@ fn printed(ir: &Ir, module: Op) -> String {
 fn keeps_the_output(passes: &str) {
     let cx = crate::context();
     for seed in xtask::programs::seeds(60) {
-        let (text, mut ir) = (Family::Subscripts.program(seed), Ir::new(&cx));
+        let text = Family::Subscripts.program(seed);
+        let mut ir = Ir::new(&cx);
         let module = ir.parse(&text, &ParseOptions::default()).unwrap_or_else(|error| panic!("{error}\n{text}"));
         let expected = printed(&ir, module);
         assert!(expected.lines().count() >= 48, "{expected}\n{text}");

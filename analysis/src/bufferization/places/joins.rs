@@ -42,7 +42,8 @@ impl Places<'_> {
     /// Whether every path gives the two tensors disjoint places.
     fn arrive_apart(&mut self, a: TensorId, b: TensorId) -> bool {
         let graph = self.graph;
-        let (ours, theirs) = (&graph.tensors[a].sources, &graph.tensors[b].sources);
+        let ours = &graph.tensors[a].sources;
+        let theirs = &graph.tensors[b].sources;
         let is_disjoint = |(&our, &their)| {
             let places = self.given(our, a).zip(self.given(their, b));
             graph.operands[our].at.user() == graph.operands[their].at.user()

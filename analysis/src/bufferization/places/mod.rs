@@ -108,7 +108,8 @@ impl<'a> Places<'a> {
     }
 
     fn without_tensors(graph: &'a Graph<'a>, reshapes: Reshapes, is_copied: impl Fn(OperandId) -> bool) -> Self {
-        let (of_tensors, of_parts) = (vec![None; graph.tensors.len()], vec![None; graph.operands.len()]);
+        let of_tensors = vec![None; graph.tensors.len()];
+        let of_parts = vec![None; graph.operands.len()];
         let (places, twins, of_copies, apart) = Default::default();
         let mut this = Self { graph, reshapes, places, twins, of_tensors, of_copies, of_parts, apart };
         for copied in graph.operand_ids().filter(|&operand| is_copied(operand)) {
@@ -163,7 +164,8 @@ impl<'a> Places<'a> {
 
     /// Whether two places, of tensors that are alive at the same time, have no element in common.
     pub(super) fn are_disjoint(&self, a: PlaceId, b: PlaceId) -> bool {
-        let (root_a, root_b) = (self.root(a), self.root(b));
+        let root_a = self.root(a);
+        let root_b = self.root(b);
         if root_a != root_b {
             let is_newer = |new: Root, old: Root| new.kind == RootKind::Fresh && new.defined_at > old.defined_at;
             let are_known = root_a.kind != RootKind::Mixed && root_b.kind != RootKind::Mixed;
@@ -203,7 +205,8 @@ impl<'a> Places<'a> {
 
     /// Whether the later iterations of a loop leave a carried tensor where it starts.
     fn stays(&mut self, id: TensorId) -> bool {
-        let (graph, place) = (self.graph, self.of(id));
+        let graph = self.graph;
+        let place = self.of(id);
         graph.tensors[id].sources.iter().all(|&source| !graph.is_backward(source, id) || self.gives(source, id, place))
     }
 
@@ -216,7 +219,8 @@ impl<'a> Places<'a> {
 
     /// The place that `source` gives its alias `id`.
     fn given(&mut self, source: OperandId, id: TensorId) -> Option<PlaceId> {
-        let (ir, operand) = (self.graph.ir, &self.graph.operands[source]);
+        let ir = self.graph.ir;
+        let operand = &self.graph.operands[source];
         let whole = self.of_copies.get(&source).copied().or(self.of_tensors[operand.tensor])?;
         let ty = self.graph.tensors[id].value.ty(ir);
         match operand.relation {
@@ -255,7 +259,8 @@ impl<'a> Places<'a> {
     }
 
     fn sliced(&mut self, whole: PlaceId, window: &Window) -> PlaceId {
-        let (id, outer) = (PlaceId::new(self.places.len()), &self.places[whole]);
+        let id = PlaceId::new(self.places.len());
+        let outer = &self.places[whole];
         let (frame, window) = match outer.window.as_ref().and_then(|outer| outer.compose(window)) {
             Some(composed) => (outer.frame, composed),
             None => (outer.twin, window.clone()),
@@ -267,7 +272,8 @@ impl<'a> Places<'a> {
     }
 
     fn reshaped(&mut self, base: PlaceId, ty: Type) -> PlaceId {
-        let (id, Place { root, elements, .. }) = (PlaceId::new(self.places.len()), self.places[base].clone());
+        let id = PlaceId::new(self.places.len());
+        let Place { root, elements, .. } = self.places[base].clone();
         let is_static = ty.has_static_shape(self.graph.ir);
         let twin = if is_static { *self.twins.entry(Key::Shape(elements, ty)).or_insert(id) } else { id };
         self.places.push(Place { root, parent: Some(base), frame: twin, window: None, twin, elements });

@@ -54,7 +54,8 @@ impl Operand {
 
 pub(super) fn structured<'ir>(c: &mut Compiler<'ir>, op: Structured) -> Compiled<'ir> {
     let ir = c.ir();
-    let (input_count, loops) = (op.inputs(ir).len(), op.loop_size_sources(ir));
+    let input_count = op.inputs(ir).len();
+    let loops = op.loop_size_sources(ir);
     let mut operands = Vec::new();
     for (position, (&value, map)) in op.operands(ir).iter().zip(op.indexing_maps(ir)).enumerate() {
         let role = match value.ty(ir).is_tensor(ir) || value.ty(ir).is_memref(ir) {
@@ -64,7 +65,8 @@ pub(super) fn structured<'ir>(c: &mut Compiler<'ir>, op: Structured) -> Compiled
         };
         operands.push(Operand { slot: c.slot(value), map, is_read: op.reads(ir, position), role });
     }
-    let (body, results) = (c.region(op.regions(ir)[0]), c.results());
+    let body = c.region(op.regions(ir)[0]);
+    let results = c.results();
     Ok(Step::new(move |m| {
         let size = |&(operand, dim): &(Use, usize)| Ok(m.sizes(operands[operand.position()].slot)?[dim]);
         let sizes: Dims = loops.iter().map(size).collect::<Outcome<_>>()?;
@@ -187,10 +189,12 @@ impl<'a> Cursor<'a> {
 
 /// The first position and the jumps of a cursor, if `map` is linear and stays within `layout` for loops of `sizes`.
 fn linear_walk(cx: &Context, map: AffineMap, layout: &Layout, sizes: &[i64]) -> Option<(i64, Dims)> {
-    let (mut first, mut steps) = (layout.offset, Dims::from_elem(0, sizes.len()));
+    let mut first = layout.offset;
+    let mut steps = Dims::from_elem(0, sizes.len());
     for ((index, &bound), &stride) in map.results(cx).iter().zip(&layout.sizes).zip(&layout.strides) {
         let form = index.linear_form(cx)?;
-        let (mut lowest, mut highest) = (form.constant(), form.constant());
+        let mut lowest = form.constant();
+        let mut highest = form.constant();
         for &(counter, coefficient) in form.terms() {
             let dim = counter.as_dim(cx)?;
             let reach = coefficient.checked_mul(sizes[dim] - 1)?;

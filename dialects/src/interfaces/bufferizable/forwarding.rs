@@ -11,7 +11,8 @@ pub struct Forwarding;
 
 impl Bufferizable for Forwarding {
     fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
-        let (op, position) = (operand.user(), operand.position());
+        let op = operand.user();
+        let position = operand.position();
         if let Some(branch) = op.interface::<dyn Branch>(ir) {
             let receiver = op.successors(ir).iter().enumerate().find_map(|(successor, block)| {
                 let forwarded = Some(branch.forwarded_range(ir, op, successor)).filter(|it| it.contains(&position))?;

@@ -55,7 +55,8 @@ impl TileTransform {
     /// The shape of the output for an input of this shape, if that suits the op.
     pub fn output_shape(&self, input: &[Extent]) -> Option<Vec<Extent>> {
         let [rows, columns] = self.sides.map(|side| side.sizes().map(Extent::new));
-        let holds_tile = |at: usize| input[at].is_compatible_with(rows[1]) && input[at + 1].is_compatible_with(columns[1]);
+        let holds_tile =
+            |at: usize| input[at].is_compatible_with(rows[1]) && input[at + 1].is_compatible_with(columns[1]);
         let tile_count = |side: usize| match input[1 + side].fixed().map(|size| size - self.sides[side].sizes()[1]) {
             Some(room) => (room >= 0).then(|| Extent::new(room / self.steps[side] + 1)),
             None => Some(Extent::DYNAMIC),

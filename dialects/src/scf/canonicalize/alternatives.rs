@@ -44,7 +44,8 @@ pub(in crate::scf) fn execute_region(builder: &mut Builder, op: ExecuteRegion) -
 pub(super) fn simplify_results(ir: &mut Ir, op: Op) -> Option<Changed> {
     op.results(ir).first()?;
     let yields: Vec<Op> = op.regions(ir).iter().flat_map(|&region| returns(ir, region)).collect();
-    let (mut first_with, mut equals) = (HashMap::new(), Vec::new());
+    let mut first_with = HashMap::new();
+    let mut equals = Vec::new();
     for (position, &result) in op.results(ir).iter().enumerate().filter(|_| !yields.is_empty()) {
         let sources: Vec<Value> = yields.iter().map(|end| end.operands(ir)[position]).collect();
         let is_outer = sources.iter().all(|&source| source == sources[0]) && !sources[0].is_defined_within(ir, op);

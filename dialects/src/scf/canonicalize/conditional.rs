@@ -50,7 +50,8 @@ fn drop_empty_else(ir: &mut Ir, op: If) -> Option<Changed> {
 }
 
 fn swap_negated(ir: &mut Ir, op: If) -> Option<Changed> {
-    let (otherwise, condition) = (op.else_block(ir)?, negated(ir, op.condition(ir))?);
+    let otherwise = op.else_block(ir)?;
+    let condition = negated(ir, op.condition(ir))?;
     ir.move_block_to_end(op.then_block(ir), op.regions(ir)[1]);
     ir.move_block_to_end(otherwise, op.regions(ir)[0]);
     ir.set_operand(Use::new(*op, 0), condition);
@@ -76,8 +77,8 @@ fn assume_within(builder: &mut Builder, block: Block, value: Value, truth: bool)
 
 /// A result that is one of two values from outside needs no region.
 fn select_outer_values(builder: &mut Builder, op: If) -> Option<Changed> {
-    let (ends, condition) =
-        ([op.then_block(builder), op.else_block(builder)?].map(|it| end_of(builder, it)), op.condition(builder));
+    let ends = [op.then_block(builder), op.else_block(builder)?].map(|it| end_of(builder, it));
+    let condition = op.condition(builder);
     let mut selected = Vec::new();
     for (position, result) in op.outputs(builder).to_vec().into_iter().enumerate() {
         let [on_true, on_false] = ends.map(|end| end.operands(builder)[position]);
@@ -99,7 +100,8 @@ fn select_outer_values(builder: &mut Builder, op: If) -> Option<Changed> {
 /// Appends the blocks of `op` to those of an op right before it that tests the same condition, or its opposite.
 fn merge_with_previous(ir: &mut Ir, op: If) -> Option<Changed> {
     let first = If::cast(ir, op.previous(ir)?)?;
-    let (ours, theirs) = (op.condition(ir), first.condition(ir));
+    let ours = op.condition(ir);
+    let theirs = first.condition(ir);
     let is_opposite = negated(ir, ours) == Some(theirs) || negated(ir, theirs) == Some(ours);
     let kept = first.outputs(ir).len();
     if (ours != theirs && !is_opposite) || kept + op.outputs(ir).len() > MAX_MERGED_RESULTS {
@@ -130,7 +132,8 @@ fn append_block(ir: &mut Ir, first: Op, source: Block, end: Op) {
 
 /// Tests both conditions at once, if the op holds nothing but another and either test failing gives the same.
 fn merge_nested(builder: &mut Builder, op: If) -> Option<Changed> {
-    let (then, end) = (op.then_block(builder), end_of(builder, op.then_block(builder)));
+    let then = op.then_block(builder);
+    let end = end_of(builder, op.then_block(builder));
     let inner = If::cast(builder, then.first_op(builder)?).filter(|inner| inner.next(builder) == Some(end))?;
     let fallback = |op: If| match op.else_block(builder) {
         Some(block) => only_yields(builder, block).then(|| end_of(builder, block).operands(builder)),
@@ -139,7 +142,8 @@ fn merge_nested(builder: &mut Builder, op: If) -> Option<Changed> {
     if end.operands(builder) != inner.outputs(builder) || fallback(op)? != fallback(inner)? {
         return None;
     }
-    let (outer_test, inner_test) = (op.condition(builder), inner.condition(builder));
+    let outer_test = op.condition(builder);
+    let inner_test = inner.condition(builder);
     // An `and` would be poison if the inner condition is, even where the outer one kept it from being tested.
     let never = bool_constant(builder, false);
     let both = Select::build(builder, outer_test, inner_test, never).result(builder);

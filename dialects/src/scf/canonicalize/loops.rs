@@ -11,7 +11,8 @@ use crate::scf::{For, While};
 use crate::tensor;
 
 pub(in crate::scf) fn for_loop(builder: &mut Builder, op: For) -> Option<Changed> {
-    let (body, inits) = (op.body(builder), op.inits(builder).to_vec());
+    let body = op.body(builder);
+    let inits = op.inits(builder).to_vec();
     let entering = [&[op.lower(builder)], &inits[..]].concat();
     match op.trip_count(builder) {
         Some(0) => {
@@ -27,9 +28,11 @@ pub(in crate::scf) fn for_loop(builder: &mut Builder, op: For) -> Option<Changed
 
 /// Bypasses a carried value that never changes or that repeats another, and a result that is sure to be an outer value.
 fn bypass_carried_values(ir: &mut Ir, op: For) -> Option<Changed> {
-    let (mut first_with, mut equals) = (HashMap::new(), Vec::new());
+    let mut first_with = HashMap::new();
+    let mut equals = Vec::new();
     for (position, (&init, &next)) in op.inits(ir).iter().zip(op.yielded(ir)).enumerate() {
-        let (argument, result) = (op.iter_args(ir)[position], op.outputs(ir)[position]);
+        let argument = op.iter_args(ir)[position];
+        let result = op.outputs(ir)[position];
         if next == argument || next == init {
             equals.extend([(argument, init), (result, init)]);
             continue;
@@ -47,7 +50,8 @@ fn is_read(ir: &Ir, argument: Value, end: Op, position: usize) -> bool {
 }
 
 fn drop_unused_carried_values(ir: &mut Ir, op: For) -> Option<Changed> {
-    let (body, end) = (op.body(ir), end_of(ir, op.body(ir)));
+    let body = op.body(ir);
+    let end = end_of(ir, op.body(ir));
     let is_kept = some_dropped(op.inits(ir).len(), |position| {
         op.outputs(ir)[position].is_used(ir) || is_read(ir, op.iter_args(ir)[position], end, position)
     })?;
@@ -62,16 +66,20 @@ fn drop_unused_carried_values(ir: &mut Ir, op: For) -> Option<Changed> {
 fn carry_uncast_tensor(builder: &mut Builder, op: For) -> Option<Changed> {
     let uncast = |value: Value| tensor::Cast::defining(builder, value).map(|cast| cast.operands(builder)[0]);
     let (position, init, next) = (0..op.inits(builder).len()).find_map(|position| {
-        let (init, next) = (uncast(op.inits(builder)[position])?, uncast(op.yielded(builder)[position])?);
-        let (precise, vague) = (init.ty(builder), op.inits(builder)[position].ty(builder));
+        let init = uncast(op.inits(builder)[position])?;
+        let next = uncast(op.yielded(builder)[position])?;
+        let precise = init.ty(builder);
+        let vague = op.inits(builder)[position].ty(builder);
         (next.ty(builder) == precise && precise.has_static_shape(builder) && precise != vague)
             .then_some((position, init, next))
     })?;
-    let (end, precise) = (end_of(builder, op.body(builder)), init.ty(builder));
+    let end = end_of(builder, op.body(builder));
+    let precise = init.ty(builder);
     builder.set_operand(Use::new(*op, 3 + position), init);
     builder.set_operand(Use::new(end, position), next);
     for value in [op.iter_args(builder)[position], op.outputs(builder)[position]] {
-        let (vague, point) = (value.ty(builder), InsertPoint::after_definition(builder, value));
+        let vague = value.ty(builder);
+        let point = InsertPoint::after_definition(builder, value);
         builder.set_type(value, precise);
         let cast = tensor::cast(&mut builder.at(point), value, vague);
         builder.replace_uses_where(value, cast, |ir, operand| Some(operand.user()) != cast.defining_op(ir));
@@ -81,7 +89,9 @@ fn carry_uncast_tensor(builder: &mut Builder, op: For) -> Option<Changed> {
 
 pub(in crate::scf) fn while_loop(builder: &mut Builder, op: While) -> Option<Changed> {
     if op.condition(builder).condition(builder).constant(builder) == Some(Attr::FALSE) {
-        let (before, inits, point) = (op.before(builder), op.inits(builder).to_vec(), builder.point());
+        let before = op.before(builder);
+        let inits = op.inits(builder).to_vec();
+        let point = builder.point();
         let tested = builder.inline_body(before, point, &inits);
         builder.replace(op, &tested[1..]);
         return Some(Changed);
@@ -107,7 +117,8 @@ fn bypass_invariant_arguments(ir: &mut Ir, op: While) -> Option<Changed> {
 
 /// Bypasses what the condition forwards from outside the loop, or for a second time.
 fn bypass_forwarded_values(ir: &mut Ir, op: While) -> Option<Changed> {
-    let (mut first_with, mut equals) = (HashMap::new(), Vec::new());
+    let mut first_with = HashMap::new();
+    let mut equals = Vec::new();
     for (position, &value) in op.condition(ir).values(ir).iter().enumerate() {
         let receivers = [op.after(ir).arguments(ir)[position], op.outputs(ir)[position]];
         let same =
@@ -119,14 +130,16 @@ fn bypass_forwarded_values(ir: &mut Ir, op: While) -> Option<Changed> {
 
 /// In the second block the condition holds, be it forwarded or compared again.
 fn assume_condition(builder: &mut Builder, op: While) -> Option<Changed> {
-    let (test, mut known) = (op.condition(builder).condition(builder), Vec::new());
+    let test = op.condition(builder).condition(builder);
+    let mut known = Vec::new();
     for (&value, &argument) in op.condition(builder).values(builder).iter().zip(op.after(builder).arguments(builder)) {
         known.extend((value == test && argument.is_used(builder)).then_some((argument, true)));
         let Some(first) = CmpI::defining(builder, test) else { continue };
         let renamed = [first.lhs(builder), first.rhs(builder)].map(|side| if side == value { argument } else { side });
         let repeats = argument.users(builder).take(MAX_USES).filter_map(|user| CmpI::cast(builder, user));
         for again in repeats.filter(|again| again.operands(builder) == renamed && again.is_used(builder)) {
-            let (ours, theirs) = (again.predicate(builder), first.predicate(builder));
+            let ours = again.predicate(builder);
+            let theirs = first.predicate(builder);
             known.extend(
                 (ours == theirs || ours == theirs.negated()).then_some((again.result(builder), ours == theirs)),
             );

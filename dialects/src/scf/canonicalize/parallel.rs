@@ -26,7 +26,8 @@ fn trip_counts(ir: &Ir, [lower, upper, steps]: &Bounds) -> Vec<Option<u64>> {
 fn drop_unit_dims(builder: &mut Builder, body: Block, bounds: &Bounds, counts: &[Option<u64>]) -> Bounds {
     let is_unit: Vec<bool> = counts.iter().map(|&count| count == Some(1)).collect();
     for dim in (0..counts.len()).filter(|&dim| is_unit[dim]) {
-        let (counter, only) = (body.arguments(builder)[dim], bounds[0][dim].to_value(builder));
+        let counter = body.arguments(builder)[dim];
+        let only = bounds[0][dim].to_value(builder);
         builder.replace_uses(counter, only);
     }
     builder.retain_arguments(body, |position| is_unit.get(position) != Some(&true));
@@ -41,7 +42,8 @@ fn replace_with_inits(ir: &mut Ir, op: Op) -> Option<Changed> {
 
 pub(in crate::scf) fn parallel(builder: &mut Builder, op: Parallel) -> Option<Changed> {
     let bounds = parallel_bounds(builder, op);
-    let (counts, body) = (trip_counts(builder, &bounds), op.body(builder));
+    let counts = trip_counts(builder, &bounds);
+    let body = op.body(builder);
     if counts.contains(&Some(0)) {
         return replace_with_inits(builder, *op);
     }
@@ -67,8 +69,10 @@ fn set_parallel_bounds(ir: &mut Ir, op: Parallel, bounds: &Bounds) {
 
 /// Replaces a loop that has no dimensions left with its body and its reductions.
 fn inline_parallel(builder: &mut Builder, op: Parallel) {
-    let (reduce, body, inits, point) =
-        (op.reduce(builder), op.body(builder), op.inits(builder).to_vec(), builder.point());
+    let reduce = op.reduce(builder);
+    let body = op.body(builder);
+    let inits = op.inits(builder).to_vec();
+    let point = builder.point();
     builder.inline_block(body, point, &[]);
     let results = reduce.inline(builder, point, &inits);
     builder.replace(op, &results);
@@ -82,7 +86,8 @@ fn merge_nested(ir: &mut Ir, op: Parallel, outer: &Bounds) -> Option<Changed> {
     if !is_box || !op.inits(ir).is_empty() || !inner.inits(ir).is_empty() {
         return None;
     }
-    let (added, location) = (parallel_bounds(ir, inner), inner.location(ir));
+    let added = parallel_bounds(ir, inner);
+    let location = inner.location(ir);
     let counters: Vec<Value> = added[0].iter().map(|_| ir.add_argument(body, Type::INDEX, location)).collect();
     set_parallel_bounds(ir, op, &[0, 1, 2].map(|list| [&outer[list][..], &added[list]].concat()));
     replace_with_block(ir, *inner, inner.body(ir), &counters)
@@ -91,7 +96,8 @@ fn merge_nested(ir: &mut Ir, op: Parallel, outer: &Bounds) -> Option<Changed> {
 pub(in crate::scf) fn forall(builder: &mut Builder, op: Forall) -> Option<Changed> {
     let written = op.bounds(builder);
     let bounds = written.each_ref().map(|list| list.iter().map(|entry| entry.folded(builder)).collect());
-    let (counts, body) = (trip_counts(builder, &bounds), op.body(builder));
+    let counts = trip_counts(builder, &bounds);
+    let body = op.body(builder);
     // A mapping ties each dimension to the hardware.
     let is_mapped = op.mapping(builder).is_some_and(|mapping| !mapping.is_empty());
     if counts.contains(&Some(0)) {
@@ -115,15 +121,18 @@ pub(in crate::scf) fn forall(builder: &mut Builder, op: Forall) -> Option<Change
 
 /// Replaces a loop that has no dimensions with its body, whose writes become plain insertions.
 fn inline_forall(builder: &mut Builder, op: Forall) -> Option<Changed> {
-    let (end, body, inits, point) =
-        (op.in_parallel(builder), op.body(builder), op.inits(builder).to_vec(), builder.point());
+    let end = op.in_parallel(builder);
+    let body = op.body(builder);
+    let inits = op.inits(builder).to_vec();
+    let point = builder.point();
     let writes = end.body(builder).ops(builder).map(|write| ParallelInsertSlice::cast(builder, write));
     let writes: Vec<_> =
         writes.map(|write| write.map(|it| (it, it.dest(builder).position(builder)))).collect::<Option<_>>()?;
     builder.inline_block(body, point, &inits);
     let mut results = inits;
     for (write, position) in writes {
-        let (source, slice) = (write.source(builder), Slice::of(builder, write));
+        let source = write.source(builder);
+        let slice = Slice::of(builder, write);
         results[position] = InsertSlice::create(builder, source, results[position], &slice).results(builder)[0];
     }
     builder.erase(end);
@@ -133,7 +142,8 @@ fn inline_forall(builder: &mut Builder, op: Forall) -> Option<Changed> {
 
 /// Drops each shared tensor that is never written, or whose result is unused.
 fn drop_unneeded_outputs(ir: &mut Ir, op: Forall) -> Option<Changed> {
-    let (rank, end) = (op.rank(ir), op.in_parallel(ir));
+    let rank = op.rank(ir);
+    let end = op.in_parallel(ir);
     let writes_to = |ir: &Ir, shared: Value| {
         let writes = shared.uses(ir).filter(|it| it.user().parent(ir) == Some(*end) && it.position() == 1);
         writes.map(|operand| operand.user()).collect::<Vec<_>>()
@@ -143,7 +153,8 @@ fn drop_unneeded_outputs(ir: &mut Ir, op: Forall) -> Option<Changed> {
         op.outputs(ir)[position].is_used(ir) && !writes_to(ir, op.shared_outputs(ir)[position]).is_empty()
     })?;
     for position in (0..is_kept.len()).filter(|&position| !is_kept[position]) {
-        let (init, shared) = (op.inits(ir)[position], op.shared_outputs(ir)[position]);
+        let init = op.inits(ir)[position];
+        let shared = op.shared_outputs(ir)[position];
         writes_to(ir, shared).into_iter().for_each(|write| ir.erase(write));
         forward(ir, [(shared, init), (op.outputs(ir)[position], init)]);
     }

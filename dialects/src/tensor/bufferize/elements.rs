@@ -24,7 +24,8 @@ impl Bufferizable for ShapeModel {
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
-        let (buffer, index) = (op.operands(ir)[0], op.operands(ir).get(1).copied());
+        let buffer = op.operands(ir)[0];
+        let index = op.operands(ir).get(1).copied();
         let builder = &mut Builder::before(ir, op);
         let new = match index {
             Some(index) => *memref::Dim::build(builder, buffer, index),
@@ -81,11 +82,13 @@ fn loop_result(ir: &Ir, dest: Value) -> Option<Value> {
 
 impl Bufferizable for InsertSliceModel {
     fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
-        let (op, dest) = (operand.user(), operand.value(ir));
+        let op = operand.user();
+        let dest = operand.value(ir);
         if operand.position() != DEST {
             return Access::read();
         }
-        let (part, whole) = (op.operands(ir)[0].ty(ir), dest.ty(ir));
+        let part = op.operands(ir)[0].ty(ir);
+        let whole = dest.ty(ir);
         let may_be_all = part.element_count(ir).is_none_or(|count| Some(count) == whole.element_count(ir));
         let is_all = may_be_all && accessed_part(ir, op, dest).is_whole(ir, whole.shape(ir).unwrap_or_default());
         let reading = if is_all { Reading::Never } else { Reading::ThroughAliases };
@@ -107,7 +110,8 @@ impl Bufferizable for InsertSliceModel {
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
-        let (source, dest) = (op.operands(ir)[0], op.operands(ir)[DEST]);
+        let source = op.operands(ir)[0];
+        let dest = op.operands(ir)[DEST];
         if !rewriter.is_idle_write(Use::new(op, DEST)) {
             require_strided(ir, op, dest.ty(ir))?;
             let slice = Slice::of(ir, op);

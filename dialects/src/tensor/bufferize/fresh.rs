@@ -10,7 +10,8 @@ use crate::{arith, linalg, memref, scf};
 
 /// Allocates the buffer of the result of `op`, whose last operands are its dynamic sizes.
 fn allocate_result(builder: &mut Builder, op: Op, rewriter: &mut dyn BufferRewriter) -> Result<Value> {
-    let (ty, operands) = (rewriter.buffer_type(builder, op.results(builder)[0])?, op.operands(builder));
+    let ty = rewriter.buffer_type(builder, op.results(builder)[0])?;
+    let operands = op.operands(builder);
     let sizes = operands[operands.len() - ty.dynamic_dim_count(builder)..].to_vec();
     Ok(rewriter.allocate(builder, ty, &sizes))
 }
@@ -64,7 +65,8 @@ impl Bufferizable for SplatModel {
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let builder = &mut Builder::before(ir, op);
-        let (element, buffer) = (op.operands(builder)[0], allocate_result(builder, op, rewriter)?);
+        let element = op.operands(builder)[0];
+        let buffer = allocate_result(builder, op, rewriter)?;
         linalg::fill(builder, element, buffer);
         ir.replace(op, &[buffer]);
         Ok(())
@@ -75,8 +77,10 @@ pub(super) struct FromElementsModel;
 
 impl Bufferizable for FromElementsModel {
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
-        let (builder, mut indices) = (&mut Builder::before(ir, op), Vec::new());
-        let (elements, buffer) = (op.operands(builder).to_vec(), allocate_result(builder, op, rewriter)?);
+        let builder = &mut Builder::before(ir, op);
+        let mut indices = Vec::new();
+        let elements = op.operands(builder).to_vec();
+        let buffer = allocate_result(builder, op, rewriter)?;
         let shape: Vec<i64> = buffer.ty(builder).shape(builder).unwrap_or_default().iter().map(|it| it.raw()).collect();
         let longest = shape.iter().copied().max().filter(|_| !elements.is_empty()).unwrap_or(0);
         let constants: Vec<Value> = (0..longest).map(|index| arith::index_constant(builder, index)).collect();
@@ -165,8 +169,10 @@ pub(super) struct ConcatModel;
 impl Bufferizable for ConcatModel {
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let Some(concat) = Concat::cast(ir, op) else { return Ok(()) };
-        let (inputs, axis) = (concat.inputs(ir).to_vec(), concat.dimension(ir));
-        let (ty, builder) = (rewriter.buffer_type(ir, concat.result(ir))?, &mut Builder::before(ir, op));
+        let inputs = concat.inputs(ir).to_vec();
+        let axis = concat.dimension(ir);
+        let ty = rewriter.buffer_type(ir, concat.result(ir))?;
+        let builder = &mut Builder::before(ir, op);
         let mut starts = vec![Mixed::Static(0)];
         for (count, &input) in inputs.iter().enumerate() {
             starts.push(memref::dim(builder, input, axis).add(builder, starts[count]));
@@ -195,11 +201,13 @@ impl Bufferizable for BitcastModel {
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
-        let (source, ty) = (op.operands(ir)[0], rewriter.buffer_type(ir, op.results(ir)[0])?);
+        let source = op.operands(ir)[0];
+        let ty = rewriter.buffer_type(ir, op.results(ir)[0])?;
         let builder = &mut Builder::before(ir, op);
         let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| memref::dim(builder, source, dim));
         let body = linalg::pointwise(builder, &[source], &[buffer]).body(builder);
-        let (old, element) = (body.arguments(builder)[0], ty.element_or_self(builder));
+        let old = body.arguments(builder)[0];
+        let element = ty.element_or_self(builder);
         let inside = &mut builder.inside(body);
         let new = arith::Bitcast::build(inside, old, element).result(inside);
         linalg::Yield::build(inside, &[new]);

@@ -59,9 +59,11 @@ pub(super) struct GatherModel;
 impl Bufferizable for GatherModel {
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let Some(gather) = Gather::cast(ir, op) else { return Ok(()) };
-        let (source, result) = (gather.source(ir), gather.result(ir));
+        let source = gather.source(ir);
+        let result = gather.result(ir);
         let listing = Listing::new(ir, source, result, gather.indices(ir), gather.gather_dims(ir));
-        let (ty, builder) = (rewriter.buffer_type(ir, result)?, &mut Builder::before(ir, op));
+        let ty = rewriter.buffer_type(ir, result)?;
+        let builder = &mut Builder::before(ir, op);
         let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| match listing
             .dims
             .iter()
@@ -71,7 +73,8 @@ impl Bufferizable for GatherModel {
             None => memref::dim(builder, listing.indices, dim),
         });
         let body = linalg::pointwise(builder, &[], &[buffer]).body(builder);
-        let (rank, inside) = (ty.rank(builder).unwrap_or(0) as i64, &mut builder.inside(body));
+        let rank = ty.rank(builder).unwrap_or(0) as i64;
+        let inside = &mut builder.inside(body);
         let position: Vec<Value> = (0..rank).map(|dim| linalg::Index::build(inside, dim).result(inside)).collect();
         let place = listing.locate(inside, &position);
         let element = memref::Load::build(inside, source, &place).result(inside);
@@ -98,7 +101,8 @@ impl Bufferizable for ScatterModel {
 
     fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
         let Some(scatter) = Scatter::cast(ir, op) else { return Ok(()) };
-        let (source, dest) = (scatter.source(ir), scatter.dest(ir));
+        let source = scatter.source(ir);
+        let dest = scatter.dest(ir);
         let listing = Listing::new(ir, dest, source, scatter.indices(ir), scatter.scatter_dims(ir));
         for_each_element(&mut Builder::before(ir, op), source, &[], &|builder, position| {
             let element = memref::Load::build(builder, source, position).result(builder);

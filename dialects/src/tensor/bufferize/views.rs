@@ -32,7 +32,8 @@ impl Bufferizable for CastModel {
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
-        let (source, ty) = (op.operands(ir)[0], rewriter.buffer_type(ir, op.results(ir)[0])?);
+        let source = op.operands(ir)[0];
+        let ty = rewriter.buffer_type(ir, op.results(ir)[0])?;
         let cast = memref::cast(&mut Builder::before(ir, op), source, ty);
         ir.replace(op, &[cast]);
         Ok(())
@@ -101,8 +102,11 @@ impl Bufferizable for ExpandModel {
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let Some(op) = ExpandShape::cast(ir, op) else { return Ok(()) };
-        let (source, groups, ty) = (op.source(ir), op.reassociation(ir), rewriter.buffer_type(ir, op.result(ir))?);
-        let (dynamic, fixed) = (op.output_shape(ir).to_vec(), op.static_output_shape(ir).to_vec());
+        let source = op.source(ir);
+        let groups = op.reassociation(ir);
+        let ty = rewriter.buffer_type(ir, op.result(ir))?;
+        let dynamic = op.output_shape(ir).to_vec();
+        let fixed = op.static_output_shape(ir).to_vec();
         let view = memref::ExpandShape::build(&mut Builder::before(ir, op), source, &dynamic, groups, &fixed, ty);
         ir.replace_with_op(op, view);
         Ok(())
@@ -133,7 +137,9 @@ impl Bufferizable for CollapseModel {
 
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let Some(op) = CollapseShape::cast(ir, op) else { return Ok(()) };
-        let (source, groups, ty) = (op.source(ir), op.reassociation(ir), rewriter.buffer_type(ir, op.result(ir))?);
+        let source = op.source(ir);
+        let groups = op.reassociation(ir);
+        let ty = rewriter.buffer_type(ir, op.result(ir))?;
         let source_type = collapsible(ir, op, source.ty(ir));
         let builder = &mut Builder::before(ir, op);
         let source = rewriter.convert(builder, source, source_type)?;

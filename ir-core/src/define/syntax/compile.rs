@@ -132,7 +132,8 @@ impl Compiler<'_> {
     }
 
     fn variable(&mut self) -> Result<Element> {
-        let (def, name) = (self.def, self.name()?);
+        let def = self.def;
+        let name = self.name()?;
         if let Some(slot) = def.attribute_slot(name) {
             self.elided.push(name);
             let is_flag = def.attributes[slot].summary == UnitAttr::SUMMARY;

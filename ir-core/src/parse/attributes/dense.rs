@@ -47,7 +47,8 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn sparse_attr(&mut self, ty: Option<Type>) -> Result<Attr> {
-        let (cx, start) = (self.cx, self.mark());
+        let cx = self.cx;
+        let start = self.mark();
         self.keyword()?;
         self.punctuation("<", "after 'sparse'")?;
         let indices = self.literal()?;
@@ -63,7 +64,8 @@ impl<'a> Parser<'a> {
         let rank = Extent::new(ty.rank(cx).unwrap_or(0) as i64);
         let index_type = cx.tensor_type(indices.shape_or(&[count, rank]), Type::I64);
         let value_type = cx.tensor_type(values.shape_or(&[count]), ty.element_or_self(cx));
-        let (indices, values) = (self.constant_of(indices, index_type)?, self.constant_of(values, value_type)?);
+        let indices = self.constant_of(indices, index_type)?;
+        let values = self.constant_of(values, value_type)?;
         match self.sparse_fault(ty, indices, value_type) {
             Some(complaint) => Err(self.error_at(start, complaint)),
             None => Ok(cx.intern_attr(AttrKind::Sparse { ty, indices, values })),
@@ -73,7 +75,9 @@ impl<'a> Parser<'a> {
     /// Why these indices and values make no sparse constant of type `ty`, if they do not.
     fn sparse_fault(&self, ty: Type, indices: Attr, value_type: Type) -> Option<String> {
         let cx = self.cx;
-        let (shape, index_shape, value_shape) = (ty.shape(cx)?, indices.ty(cx)?.shape(cx)?, value_type.shape(cx)?);
+        let shape = ty.shape(cx)?;
+        let index_shape = indices.ty(cx)?.shape(cx)?;
+        let value_shape = value_type.shape(cx)?;
         match (index_shape, value_shape) {
             ([rows, rank], [count]) if rows == count && rank.raw() == shape.len() as i64 => {}
             ([rows], [count]) if rows == count && shape.len() == 1 => {}
@@ -139,7 +143,8 @@ impl<'a> Parser<'a> {
     }
 
     fn literal_list(&mut self, literal: &mut Literal<'a>) -> Result<Vec<Extent>> {
-        let (mut member_shape, mut length) = (None, 0);
+        let mut member_shape = None;
+        let mut length = 0;
         self.list::<_, ()>(Brackets::Square, |p| {
             let shape = p.literal_part(literal)?;
             length += 1;
@@ -169,7 +174,8 @@ impl<'a> Parser<'a> {
     }
 
     fn constant_of(&self, literal: Literal, ty: Type) -> Result<Attr> {
-        let (cx, element) = (self.cx, ty.element_or_self(self.cx));
+        let cx = self.cx;
+        let element = ty.element_or_self(self.cx);
         let error = |message: String| self.error_at(literal.start, message);
         let shape = ty.shape(cx).unwrap_or_default();
         if !literal.shape.is_empty() && literal.shape != shape {

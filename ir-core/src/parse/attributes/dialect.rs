@@ -140,7 +140,9 @@ impl<'a> Parser<'a> {
 
     /// What a partial dialect lacks passes through like all of an unknown one.
     fn require_known<T: Aliasable>(&self, symbol: DialectSymbol, mnemonics: fn(&Dialect) -> &[&str]) -> Result {
-        let (noun, name, mnemonic) = (T::NOUN, symbol.dialect, symbol.mnemonic());
+        let noun = T::NOUN;
+        let name = symbol.dialect;
+        let mnemonic = symbol.mnemonic();
         let complaint = match self.cx.registry().dialect(name) {
             _ if name == "builtin" => format!("dialect 'builtin' provides no {noun} parsing hook"),
             Some(dialect) if mnemonics(dialect).contains(&mnemonic) => return Ok(()),

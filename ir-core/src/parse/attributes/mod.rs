@@ -39,7 +39,8 @@ impl<'a> Parser<'a> {
     /// Reads `{name = value, flag}` without interning it, and appends to `entries`. A repeated name is an error.
     pub fn dictionary_entries(&mut self, entries: &mut Vec<NamedAttr>) -> Result {
         self.punctuation("{", "in attribute dictionary")?;
-        let (mut names, mut hashed) = (HashSet::new(), 0);
+        let mut names = HashSet::new();
+        let mut hashed = 0;
         let mut is_entry_next = !self.is_at("}");
         while is_entry_next {
             let start = self.mark();

@@ -69,7 +69,8 @@ impl<'a> Parser<'a> {
 
     /// Where the shares after this parser's own start, in rising order.
     fn share_starts(&self) -> Vec<usize> {
-        let (text, length) = (self.text.as_bytes(), self.rest().len());
+        let text = self.text.as_bytes();
+        let length = self.rest().len();
         if length < 2 * SMALLEST_SHARE || !self.scopes.values.are_closed() {
             return Vec::new();
         }

@@ -44,7 +44,8 @@ impl Gathered {
 
     /// Shares the types from `start` on among the selected groups. The last takes what is left over.
     fn assign_types(&mut self, selection: Selection, mut start: usize) {
-        let (operand_groups, end) = (self.operand_spans.len(), self.types.len());
+        let operand_groups = self.operand_spans.len();
+        let end = self.types.len();
         let (count, group): (usize, fn(usize) -> Group) = match selection {
             Selection::Group(group) => return *self.type_span(group) = start..end,
             Selection::Operands => (operand_groups, Group::Operand),
@@ -86,7 +87,8 @@ impl Gathered {
 
 impl Parser<'_> {
     pub(super) fn declared_op(&mut self, syntax: &Syntax, state: &mut OpState) -> Result {
-        let (def, mut gathered) = (state.def, self.scopes.spare_gathered.take().unwrap_or_default());
+        let def = state.def;
+        let mut gathered = self.scopes.spare_gathered.take().unwrap_or_default();
         gathered.reset(def);
         self.elements(&syntax.elements, state, &mut gathered)?;
         for inference in &syntax.inferences {
@@ -113,7 +115,8 @@ impl Parser<'_> {
     fn elements(&mut self, elements: &[Element], state: &mut OpState, gathered: &mut Gathered) -> Result {
         let def = state.def;
         for element in elements {
-            let (first_operand, first_type) = (gathered.operands.len(), gathered.types.len());
+            let first_operand = gathered.operands.len();
+            let first_type = gathered.types.len();
             match *element {
                 Element::Space => {}
                 Element::Literal(token) => self.expect(token)?,

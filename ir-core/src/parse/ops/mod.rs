@@ -169,7 +169,9 @@ impl<'a> Parser<'a> {
             self.dictionary_entries(&mut attrs)?;
         }
         self.punctuation(":", "followed by operation type")?;
-        let (mark, mut inputs, mut results) = (self.mark(), SmallVec::<[Type; 8]>::new(), SmallVec::<[Type; 4]>::new());
+        let mark = self.mark();
+        let mut inputs = SmallVec::<[Type; 8]>::new();
+        let mut results = SmallVec::<[Type; 4]>::new();
         self.function_type_or_alias(&mut inputs, &mut results)?;
         if inputs.len() != operands.len() {
             return Err(
@@ -202,7 +204,8 @@ impl<'a> Parser<'a> {
 
     /// Reads `"dialect.op"`, and starts an op of that name.
     fn generic_name(&mut self) -> Result<OpState> {
-        let (mark, registry) = (self.mark(), self.cx.registry());
+        let mark = self.mark();
+        let registry = self.cx.registry();
         let bytes = self.string()?;
         let name = str::from_utf8(&bytes).ok().filter(|name| !name.is_empty() && !name.contains('\0'));
         let name =

@@ -118,7 +118,8 @@ impl Parser<'_> {
         if !self.is_at_operand() {
             return Err(self.expected("SSA operand"));
         }
-        let (mark, text) = (self.mark(), self.prefixed_name()?);
+        let mark = self.mark();
+        let text = self.prefixed_name()?;
         Ok(Operand { name: self.scopes.values.intern(text), number: 0, mark })
     }
 
@@ -149,7 +150,8 @@ impl Parser<'_> {
     #[cold]
     fn type_mismatch(&self, operand: Operand, ty: Type, value: Value) -> crate::Diagnostic {
         let name = self.scopes.values.entries[operand.name as usize].text;
-        let (here, before) = (ty.to_text(self.cx), value.ty(&self.ir).to_text(self.cx));
+        let here = ty.to_text(self.cx);
+        let before = value.ty(&self.ir).to_text(self.cx);
         let message = format!("use of value '{name}' expects different type than prior uses: '{here}' vs '{before}'");
         self.error_at(operand.mark, message).with_note(value.location(&self.ir), "prior use here")
     }
@@ -176,8 +178,8 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn name_results(&mut self, op: Op, names: &[(Operand, u32)], start: Mark) -> Result {
-        let (defined, named) =
-            (op.results(&self.ir).len(), names.iter().map(|&(_, count)| count as usize).sum::<usize>());
+        let defined = op.results(&self.ir).len();
+        let named = names.iter().map(|&(_, count)| count as usize).sum::<usize>();
         if !names.is_empty() && defined != named {
             let message = format!("operation defines {defined} results but was provided {named} to bind");
             return Err(self.error_at(start, message));

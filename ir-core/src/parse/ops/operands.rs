@@ -53,7 +53,8 @@ impl Parser<'_> {
         if !self.is_at_operand() {
             return Ok(Vec::new());
         }
-        let (mut operands, mut types) = (SmallVec::<[Operand; 4]>::new(), SmallVec::<[Type; 4]>::new());
+        let mut operands = SmallVec::<[Operand; 4]>::new();
+        let mut types = SmallVec::<[Type; 4]>::new();
         self.separated::<(), ()>(|p| p.operand().map(|operand| operands.push(operand)))?;
         self.expect(":")?;
         self.separated::<(), ()>(|p| p.ty().map(|ty| types.push(ty)))?;

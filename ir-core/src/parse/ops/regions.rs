@@ -33,7 +33,8 @@ pub(super) type Labels<'a> = HashMap<&'a str, (Block, Mark)>;
 impl<'a> Parser<'a> {
     /// Reads `%name: type`, with any location after it.
     pub fn argument(&mut self) -> Result<Argument> {
-        let (name, ty) = (self.value_name()?, self.colon_type()?);
+        let name = self.value_name()?;
+        let ty = self.colon_type()?;
         self.with_location(Argument::new(name, ty))
     }
 
@@ -101,7 +102,8 @@ impl<'a> Parser<'a> {
     }
 
     fn block_header(&mut self, region: Region) -> Result<Block> {
-        let (mark, block) = (self.mark(), self.successor()?);
+        let mark = self.mark();
+        let block = self.successor()?;
         if block.region(&self.ir).is_some() {
             return Err(self.error_at(mark, "redefinition of block"));
         }
@@ -136,13 +138,16 @@ impl<'a> Parser<'a> {
         if self.byte(0) != b'^' || self.scopes.blocks.is_empty() {
             return Err(self.expected("block name"));
         }
-        let (mark, label, innermost) = (self.mark(), self.prefixed_name()?, self.scopes.blocks.len() - 1);
+        let mark = self.mark();
+        let label = self.prefixed_name()?;
+        let innermost = self.scopes.blocks.len() - 1;
         Ok(self.scopes.blocks[innermost].entry(label).or_insert_with(|| (self.ir.new_block(), mark)).0)
     }
 
     /// Reads `^label` or `^label(%a, %b : i32, f32)`.
     pub fn successor_with_operands(&mut self) -> Result<(Block, Vec<Value>)> {
-        let (block, mut operands) = (self.successor()?, Vec::new());
+        let block = self.successor()?;
+        let mut operands = Vec::new();
         if self.eat("(") {
             operands = self.typed_operands()?;
             self.expect(")")?;

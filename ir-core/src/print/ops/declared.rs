@@ -7,7 +7,8 @@ use crate::{Attr, Brackets, Ir, Op, Printer, Type, Value};
 
 impl Printer<'_> {
     pub(super) fn elements(&mut self, op: Op, syntax: &Syntax, elements: &[Element]) -> &mut Self {
-        let (ir, def) = (self.ir, op.def(self.ir));
+        let ir = self.ir;
+        let def = op.def(self.ir);
         for element in elements {
             match *element {
                 Element::Space => self.text(" "),

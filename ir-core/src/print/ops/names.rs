@@ -126,7 +126,8 @@ impl Namer<'_> {
 
     #[inline]
     fn name_results(&mut self, op: Op) {
-        let (ir, hooks) = (self.ir, &op.def(self.ir).hooks);
+        let ir = self.ir;
+        let hooks = &op.def(self.ir).hooks;
         if let Some(texts) = hooks.names.filter(|_| !self.is_generic) {
             for (group, text) in texts.iter().enumerate() {
                 self.name_group(op.result_group(ir, group), text);

@@ -54,7 +54,8 @@ impl Printer<'_> {
 
     /// Writes `entries` in brackets, with the next of `operands` in place of each dynamic one.
     pub fn mixed_list(&mut self, brackets: Brackets, operands: &[Value], entries: &[i64]) -> &mut Self {
-        let ((open, close), mut operands) = (brackets.tokens(), operands.iter());
+        let (open, close) = brackets.tokens();
+        let mut operands = operands.iter();
         self.text(open).separated(entries, |p, &entry| {
             match Extent::new(entry).is_dynamic().then(|| operands.next()) {
                 Some(Some(&operand)) => p.value(operand),

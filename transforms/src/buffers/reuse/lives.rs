@@ -32,7 +32,8 @@ pub(super) struct Lives {
 
 impl Lives {
     pub(super) fn new(ir: &Ir, root: Op, summaries: &Summaries) -> Self {
-        let (mut times, mut is_whole) = (SideTable::default(), SideTable::<Value, bool>::default());
+        let mut times = SideTable::default();
+        let mut is_whole = SideTable::<Value, bool>::default();
         for (op, time) in root.walk(ir).zip(0..) {
             times[op] = time;
             let &[result] = op.results(ir) else { continue };

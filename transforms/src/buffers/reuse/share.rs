@@ -94,8 +94,11 @@ impl Sweep<'_> {
 
     /// A new buffer is the source of its copy if that dies there, or if neither is written again.
     fn keep_source(&mut self, ir: &mut Ir, copy: memref::Copy) -> Option<()> {
-        let (source, target, now) = (copy.source(ir), copy.target(ir), self.lives.time(*copy));
-        let (from, to) = (self.lives.of_whole(ir, source, *copy)?, self.fresh(ir, target, *copy)?);
+        let source = copy.source(ir);
+        let target = copy.target(ir);
+        let now = self.lives.time(*copy);
+        let from = self.lives.of_whole(ir, source, *copy)?;
+        let to = self.fresh(ir, target, *copy)?;
         let stay_equal = from.last == now || from.last_write < now && to.last_write == now;
         (stay_equal && source.ty(ir) == target.ty(ir) && from.alloc != to.alloc)
             .then(|| self.lives.merge(ir, to, source))
@@ -103,7 +106,8 @@ impl Sweep<'_> {
 
     /// A buffer that is filled only to be copied is the target itself, if nothing touches that meanwhile.
     fn write_to_target(&mut self, ir: &mut Ir, copy: memref::Copy) -> Option<()> {
-        let (source, target) = (copy.source(ir), copy.target(ir));
+        let source = copy.source(ir);
+        let target = copy.target(ir);
         let from = self.lives.of_whole(ir, source, *copy).filter(|life| life.last == self.lives.time(*copy))?;
         let storage = self.storage(ir, target, *copy);
         let is_untouched = self.accesses.get(&storage).is_none_or(|&last| last < from.first);
@@ -125,10 +129,13 @@ impl Sweep<'_> {
         if !op.is_parallel(ir) || !op.is_on_buffers(ir) || captures_memref {
             return 0;
         }
-        let (maps, input_count, now) = (op.indexing_maps(ir), op.inputs(ir).len(), self.lives.time(*op));
+        let maps = op.indexing_maps(ir);
+        let input_count = op.inputs(ir).len();
+        let now = self.lives.time(*op);
         let mut overwritten = 0;
         for init in input_count..maps.len() {
-            let (operands, lives) = (op.operands(ir), &*self.lives);
+            let operands = op.operands(ir);
+            let lives = &*self.lives;
             let aliases = |one: usize| {
                 (0..maps.len()).filter(move |&other| lives.base(operands[other]) == lives.base(operands[one]))
             };
@@ -153,7 +160,8 @@ impl Sweep<'_> {
 
 /// Replaces allocations with buffers that have died since the last allocation, so that no peak is raised.
 fn reuse_dead(ir: &mut Ir, lives: &mut Lives, block: Block) -> usize {
-    let (mut dead, mut reused) = (HashMap::<(Type, Vec<Value>), Vec<Value>>::new(), 0);
+    let mut dead = HashMap::<(Type, Vec<Value>), Vec<Value>>::new();
+    let mut reused = 0;
     let key = |ir: &Ir, alloc: memref::Alloc| (alloc.result(ir).ty(ir), alloc.operands(ir).to_vec());
     for op in block.ops(ir).collect::<Vec<_>>() {
         let life = memref::Alloc::cast(ir, op)

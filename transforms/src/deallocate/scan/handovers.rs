@@ -21,7 +21,8 @@ impl Scan<'_> {
     }
 
     pub(super) fn exits(&mut self, here: Here, transfers: &Transfers, predecessors: Option<&Predecessors>) {
-        let (ir, Here { op, block, .. }) = (self.ir, here);
+        let ir = self.ir;
+        let Here { op, block, .. } = here;
         for (position, &successor) in op.successors(ir).iter().enumerate() {
             let is_only_edge = predecessors.is_some_and(|predecessors| predecessors.of(successor).len() == 1);
             let start = successor.first_op(ir).filter(|_| is_only_edge);
@@ -42,7 +43,8 @@ impl Scan<'_> {
     }
 
     fn branched(&mut self, here: Here, position: usize) -> Vec<Passing> {
-        let (ir, successor) = (self.ir, here.op.successors(self.ir)[position]);
+        let ir = self.ir;
+        let successor = here.op.successors(self.ir)[position];
         let forwarded =
             here.op.interface::<dyn Branch>(ir).map_or(&[][..], |branch| branch.forwarded(ir, here.op, position));
         let mut passes = Vec::new();

@@ -99,7 +99,9 @@ type Transfers = HashMap<Op, SmallVec<[Transfer; 2]>>;
 impl Scan<'_> {
     /// Each memref result has a holder outside the function, to which all returns hand over.
     fn function(&mut self, function: Op) {
-        let (ir, origins, body) = (self.ir, self.buffers.origins, function.regions(self.ir)[0]);
+        let ir = self.ir;
+        let origins = self.buffers.origins;
+        let body = function.regions(self.ir)[0];
         let argument_of = |base: Value| (origins.origin(ir, base) == Origin::Argument).then(|| base.position(ir));
         let ends: Vec<_> = returns(ir, body).collect();
         let returned = ends.first().map_or(&[][..], |end| end.operands(ir));
@@ -185,7 +187,8 @@ impl Scan<'_> {
     }
 
     fn settle_regions(&mut self, blocks: &[Block], transfers: &Transfers) {
-        let (ir, mut predecessors) = (self.ir, None);
+        let ir = self.ir;
+        let mut predecessors = None;
         for &block in blocks {
             if block.is_entry(ir) {
                 predecessors = block.next(ir).and(block.region(ir)).map(|region| Predecessors::new(ir, region));
@@ -218,7 +221,8 @@ impl Scan<'_> {
 
     /// Notes the uses of an op that is no terminator, and gives its results their holders.
     fn op(&mut self, here: Here) {
-        let (ir, op) = (self.ir, here.op);
+        let ir = self.ir;
+        let op = here.op;
         let captured = if op.regions(ir).is_empty() { Vec::new() } else { self.liveness.captured(ir, op) };
         op.operands(ir).iter().chain(&captured).for_each(|&value| self.note_use(here, value));
         if let Some(call) = op.interface::<dyn Call>(ir) {
@@ -256,7 +260,9 @@ impl Scan<'_> {
 
     /// Hands buffers into the regions of an op, settles those, and finds the sources of its joined `results`.
     fn regions(&mut self, here: Here, captured: &[Value], results: &[HolderId]) {
-        let (ir, op, flow) = (self.ir, here.op, here.op.interface::<dyn RegionFlow>(self.ir));
+        let ir = self.ir;
+        let op = here.op;
+        let flow = here.op.interface::<dyn RegionFlow>(self.ir);
         let mut transfers = Transfers::new();
         for transfer in flow.map(|flow| flow.transfers(ir, op)).unwrap_or_default() {
             transfers.entry(transfer.sender()).or_default().push(transfer);

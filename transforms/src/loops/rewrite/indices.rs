@@ -8,13 +8,16 @@ use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Value};
 
 /// A map to `indices`, which are [affine](Index::is_affine), given the induction variable of each level.
 pub(crate) fn applied<'a>(ir: &mut Ir, indices: impl IntoIterator<Item = &'a Index>, loops: &[Value]) -> AppliedMap {
-    let (cx, mut composer, mut sizes) = (ir.context().clone(), Composer::new(), HashMap::new());
+    let cx = ir.context().clone();
+    let mut composer = Composer::new();
+    let mut sizes = HashMap::new();
     let mut expr_of = |variable| {
         let value = match variable {
             Variable::Loop(level) => loops[level as usize],
             Variable::Symbol(value) => value,
             Variable::Size(argument, dimension) => *sizes.entry(variable).or_insert_with(|| {
-                let (point, location) = (InsertPoint::after_definition(ir, argument), argument.location(ir));
+                let point = InsertPoint::after_definition(ir, argument);
+                let location = argument.location(ir);
                 let builder = &mut Builder::new(ir, point, location);
                 memref::dim(builder, argument, dimension as usize).to_value(builder)
             }),

@@ -99,7 +99,8 @@ fn translate(ir: &mut Ir, for_loop: For, offset: &AppliedMap) -> Result<(), Refu
     let variable = for_loop.induction_variable(ir);
     let users: Vec<Op> = variable.users(ir).collect();
     let old = bounds::differences(ir, &AppliedMap::identity(ir, &[variable]), offset);
-    let (point, location) = (InsertPoint::start_of(ir, for_loop.body(ir)), for_loop.location(ir));
+    let point = InsertPoint::start_of(ir, for_loop.body(ir));
+    let location = for_loop.location(ir);
     let apply = Apply::build(&mut Builder::new(ir, point, location), old.operands(), old.map());
     ir.replace_uses_where(variable, apply.result(ir), |_, operand| operand.user() != *apply);
     compose_users(ir, &users, apply.result(ir));

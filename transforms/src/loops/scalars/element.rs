@@ -25,7 +25,8 @@ pub(super) type Offsets = SmallVec<[i64; 4]>;
 
 /// The family of `access`, in the furthest memref into which it can be followed, and its place in the family.
 pub(super) fn locate(ir: &Ir, storage: &StorageMap, access: AccessOp) -> (Family, Offsets) {
-    let (mut memref, mut subscripts) = (access.memref(ir), access.subscripts(ir).composed(ir));
+    let mut memref = access.memref(ir);
+    let mut subscripts = access.subscripts(ir).composed(ir);
     let vector = access.vector_type(ir);
     for _ in 0..if vector.is_some() { 0 } else { MAX_VIEWS } {
         let Some((source, index_map)) = view_source(ir, memref).zip(view_index_map(ir, memref)) else { break };

@@ -100,7 +100,8 @@ impl<'a> Forwarder<'a> {
     }
 
     fn visit_store(&mut self, ir: &mut Ir, store: AccessOp, block: Block) {
-        let (element, value) = (self.contents.element(ir, store), store.value(ir));
+        let element = self.contents.element(ir, store);
+        let value = store.value(ir);
         let needless = if self.contents.value_of(&element) == Some(value) {
             Some(store.op())
         } else {

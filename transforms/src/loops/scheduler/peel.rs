@@ -35,7 +35,9 @@ impl Scheduler<'_> {
         }
         if first > 0 || last > 0 {
             interior.set_range(ir, &LoopRange::new(lower, upper, 1));
-            self.passed(interior.location(ir), || format!("peeled off the first {first} and the last {last} iterations"));
+            self.passed(interior.location(ir), || {
+                format!("peeled off the first {first} and the last {last} iterations")
+            });
         }
         let mut settled = LoopNest::of(ir, self.storage, interior).edge_tests(ir);
         settled.retain(|test| test.exceptions == 0);

@@ -16,7 +16,10 @@ impl Pass for InlineTimeLoops {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let gives_tensor = |op: Op| op.results(ir).iter().any(|result: &Value| result.ty(ir).is_tensor(ir));
         let is_time_loop = |op: Op| {
-            gives_tensor(op) && op.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::Repeated)
+            gives_tensor(op)
+                && op
+                    .interface::<dyn RegionFlow>(ir)
+                    .is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::Repeated)
         };
         let is_helper_call = |op: Op| op.interface::<dyn Call>(ir).is_some() && gives_tensor(op);
         let mut time_loops = root.walk_where(ir, |op| !is_time_loop(op)).filter(|&op| is_time_loop(op));

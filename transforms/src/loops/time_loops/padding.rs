@@ -67,7 +67,9 @@ impl Padding {
         let allocation = memref::Alloc::defining(ir, buffer).filter(|_| buffer.ty(ir).layout(ir).is_none())?;
         let block = allocation.block(ir).filter(|&block| copy.block(ir) == Some(block))?;
         let slice = interior.slice(ir);
-        if interior.dropped_dims(ir).contains(&true) || slice.strides.iter().any(|stride| stride.constant(ir) != Some(1)) {
+        if interior.dropped_dims(ir).contains(&true)
+            || slice.strides.iter().any(|stride| stride.constant(ir) != Some(1))
+        {
             return None;
         }
 
@@ -84,8 +86,10 @@ impl Padding {
                 handlers.push(user);
             } else if let Some(store) = affine::Store::cast(ir, user) {
                 let nest = For::cast(ir, holder).filter(|nest| nest.is_before(ir, *copy))?;
-                let only_fills = nest.walk(ir).all(|op| op == user || [For::DEF, affine::Yield::DEF].contains(&op.def(ir)));
-                let is_fill = only_fills && nest.results(ir).is_empty() && !store.value(ir).is_defined_within(ir, holder);
+                let only_fills =
+                    nest.walk(ir).all(|op| op == user || [For::DEF, affine::Yield::DEF].contains(&op.def(ir)));
+                let is_fill =
+                    only_fills && nest.results(ir).is_empty() && !store.value(ir).is_defined_within(ir, holder);
                 fills.push(is_fill.then_some((nest, store.value(ir)))?);
             } else if user != *copy {
                 affine::Load::cast(ir, user).filter(|_| copy.is_before(ir, holder))?;
@@ -145,9 +149,11 @@ impl PaddedLoad {
         }
         let margins = composer.finish(ir, margins);
         let (dims, symbols) = margins.dims_and_symbols(ir);
-        let is_affine = dims.iter().all(|&dim| is_valid_dim(ir, dim)) && symbols.iter().all(|&it| is_valid_symbol(ir, it));
+        let is_affine =
+            dims.iter().all(|&dim| is_valid_dim(ir, dim)) && symbols.iter().all(|&it| is_valid_symbol(ir, it));
         // A test that a window's loop takes part in cannot be peeled off, and would cost more than the copy.
-        let follows_one_loop = |margin: &AffineExpr| (0..dims.len()).filter(|&dim| margin.uses_dim(ir, dim)).count() <= 1;
+        let follows_one_loop =
+            |margin: &AffineExpr| (0..dims.len()).filter(|&dim| margin.uses_dim(ir, dim)).count() <= 1;
         let is_stencil = is_affine && margins.results(ir).iter().all(follows_one_loop);
         is_stencil.then(|| Self { load, subscripts: composer.finish(ir, inner), margins })
     }

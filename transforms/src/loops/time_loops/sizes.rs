@@ -46,7 +46,8 @@ impl Pass for ResolveCarriedSizes {
                 ir.set_operands(op, &operands);
                 log.count("resolved-sizes", 1);
             }
-            let arguments: Vec<Value> = op.regions(ir).iter().flat_map(|region| region.arguments(ir)).copied().collect();
+            let arguments: Vec<Value> =
+                op.regions(ir).iter().flat_map(|region| region.arguments(ir)).copied().collect();
             arguments.into_iter().for_each(|argument| _ = state_sizes(ir, argument, &origins));
         }
         Ok(())
@@ -70,7 +71,8 @@ fn state_sizes(ir: &mut Ir, carried: Value, origins: &HashMap<Dimension, Value>)
         if size.is_dynamic() { origins.get(&(carried, position)).copied() } else { Some(carried) }
     };
     let sources: Vec<Value> = ty.shape(ir)?.iter().enumerate().map(source).collect::<Option<_>>()?;
-    let (point, location) = (InsertPoint::after_definition(ir, carried), carried.location(ir));
+    let point = InsertPoint::after_definition(ir, carried);
+    let location = carried.location(ir);
     let builder = &mut Builder::new(ir, point, location);
     let sizes = sources.iter().enumerate().map(|(position, &source)| memref::dim(builder, source, position)).collect();
     let whole = Slice::contiguous(vec![Mixed::Static(0); sources.len()], sizes);
@@ -93,7 +95,8 @@ fn find_origins(ir: &Ir, root: Op) -> HashMap<Dimension, Value> {
     }
     let mut changing = HashSet::new();
     for _ in 0..if senders.is_empty() { 0 } else { MAX_ROUNDS } {
-        let mut round = Round { ir, senders: &senders, changing: &changing, forms: HashMap::new(), origins: HashMap::new() };
+        let mut round =
+            Round { ir, senders: &senders, changing: &changing, forms: HashMap::new(), origins: HashMap::new() };
         round.visit(root);
         let contradicted = round.contradicted();
         if contradicted.is_empty() {
@@ -180,7 +183,9 @@ impl Round<'_> {
             Size::Given(Mixed::Static(size)) => Some((*size).into()),
             Size::Given(Mixed::Dynamic(index)) => Some(self.known(Unknown::Index(*index))),
             Size::Of(shaped, position) => Some(self.size((*shaped, *position))),
-            Size::Sum(parts) => parts.iter().try_fold(Form::default(), |sum, part| sum.plus_multiple(&self.form_of(part)?, 1)),
+            Size::Sum(parts) => {
+                parts.iter().try_fold(Form::default(), |sum, part| sum.plus_multiple(&self.form_of(part)?, 1))
+            }
             _ => None,
         }
     }

@@ -8,8 +8,8 @@ use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{core, memref, scf};
 use tessir_ir_core::{ApInt, Attr, Builder, Ident, Ir, Op, Result, Scalar, Type, Visibility};
 
-use super::layout::{memory_layout};
-use super::memory::{Access};
+use super::layout::memory_layout;
+use super::memory::Access;
 use super::pointers::{Pointers, declare_function, define_function, space_of};
 use super::symbols::{FreshNames, make_private};
 use super::{members, refusal};

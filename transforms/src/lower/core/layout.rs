@@ -99,4 +99,3 @@ pub(super) fn struct_layout(cx: &Context, types: &[Type]) -> (Vec<i64>, MemoryLa
     }
     (offsets, MemoryLayout { size: round_up(whole.size, whole.alignment), ..whole })
 }
-

@@ -4,8 +4,8 @@ use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{core, func};
 use tessir_ir_core::{Attr, Builder, Context, InsertPoint, Ir, Location, Op, Type, Value};
 
-use super::layout::{MemoryLayout};
-use super::memory::{Access};
+use super::layout::MemoryLayout;
+use super::memory::Access;
 
 /// The bytes of a pointer and of an index.
 pub(super) const WORD: i64 = 8;

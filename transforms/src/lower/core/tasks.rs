@@ -4,7 +4,7 @@ use tessir_dialects::arith::index_constant;
 use tessir_dialects::{core, func};
 use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Type};
 
-use super::layout::{struct_layout};
+use super::layout::struct_layout;
 use super::memory::{Access, load_parts, store_parts};
 use super::pointers::{Pointers, declare_function, define_function};
 use super::runtime;

@@ -7,7 +7,9 @@ mod reorder;
 mod winograd;
 
 use tessir_dialects::interfaces::DestinationStyle;
-use tessir_dialects::linalg::{Pack, Softmax, UnPack, WinogradFilterTransform, WinogradInputTransform, WinogradOutputTransform};
+use tessir_dialects::linalg::{
+    Pack, Softmax, UnPack, WinogradFilterTransform, WinogradInputTransform, WinogradOutputTransform,
+};
 use tessir_dialects::tm_tensor::{Attention, Scan, Scatter, Sort, TopK};
 use tessir_ir_core::Op;
 

@@ -21,7 +21,8 @@ pub(super) fn transform<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
         entries.map(|entry| floats.constant(m, entry)).collect()
     };
     updating(c, op, move |m, inputs, outputs| {
-        let shape = transform.output_shape(&inputs[0].sizes().iter().map(|&size| Extent::new(size)).collect::<Vec<_>>());
+        let shape =
+            transform.output_shape(&inputs[0].sizes().iter().map(|&size| Extent::new(size)).collect::<Vec<_>>());
         let shape = shape.ok_or_else(|| m.fault("has an input whose sizes do not suit its 'fmr'"))?;
         let sizes: Vec<_> = shape.iter().map(|size| size.raw()).collect();
         m.require_sizes(outputs[0].sizes(), &sizes)?;

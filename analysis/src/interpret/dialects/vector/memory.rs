@@ -26,7 +26,8 @@ impl Access {
     /// An access along the base's last dimensions.
     pub(in crate::interpret::dialects) fn plain(c: &mut Compiler, base: Value, vector: Type) -> Self {
         let ir = c.ir();
-        let (rank, vector_sizes) = (base.ty(ir).rank(ir).unwrap_or(0), static_sizes(ir, vector).unwrap_or_default());
+        let rank = base.ty(ir).rank(ir).unwrap_or(0);
+        let vector_sizes = static_sizes(ir, vector).unwrap_or_default();
         let leading = if base.ty(ir).element(ir) == Some(vector) { 0 } else { vector_sizes.len() };
         let along = (0..leading).map(|dim| (rank + dim).checked_sub(leading)).collect();
         Self { base: c.slot(base), vector_sizes, along, clipped: Vec::new(), masks: Vec::new() }
@@ -111,13 +112,15 @@ impl Access {
 
 pub(super) fn load<'ir>(c: &mut Compiler<'ir>, load: Load) -> Compiled<'ir> {
     let ir = c.ir();
-    let (access, start) = (Access::plain(c, load.base(ir), load.result(ir).ty(ir)), c.slots(load.indices(ir)));
+    let access = Access::plain(c, load.base(ir), load.result(ir).ty(ir));
+    let start = c.slots(load.indices(ir));
     Ok(Step::computing(c.result(), move |m| access.read(m, &m.indices(&start)?, None)))
 }
 
 pub(super) fn store<'ir>(c: &mut Compiler<'ir>, store: Store) -> Compiled<'ir> {
     let ir = c.ir();
-    let (access, start) = (Access::plain(c, store.base(ir), store.value(ir).ty(ir)), c.slots(store.indices(ir)));
+    let access = Access::plain(c, store.base(ir), store.value(ir).ty(ir));
+    let start = c.slots(store.indices(ir));
     let vector = c.slot(store.value(ir));
     Ok(Step::new(move |m| access.write(m, &m.indices(&start)?, vector).map(drop)))
 }
@@ -142,7 +145,8 @@ pub(super) fn transfer_write<'ir>(c: &mut Compiler<'ir>, write: TransferWrite) -
     let vector = c.slot(write.value(ir));
     let masks = masks(c, *write, write.mask(ir));
     let access = Access::plain(c, write.base(ir), write.value(ir).ty(ir));
-    let (access, results) = (access.permuted(ir, write.permutation_map(ir), write.in_bounds(ir), masks), c.results());
+    let access = access.permuted(ir, write.permutation_map(ir), write.in_bounds(ir), masks);
+    let results = c.results();
     Ok(Step::new(move |m| {
         let changed = access.write(m, &m.indices(&start)?, vector)?;
         results.iter().zip(changed).for_each(|(&result, tensor)| m.set(result, tensor));

@@ -61,7 +61,8 @@ fn print<'ir>(c: &mut Compiler<'ir>, print: Print) -> Compiled<'ir> {
 
 fn broadcast<'ir>(c: &mut Compiler<'ir>, broadcast: Broadcast) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, sizes) = (c.operands()[0], static_sizes(ir, broadcast.result(ir).ty(ir)).unwrap_or_default());
+    let source = c.operands()[0];
+    let sizes = static_sizes(ir, broadcast.result(ir).ty(ir)).unwrap_or_default();
     Ok(Step::computing(c.result(), move |m| {
         let value = m.take(source);
         let Some(vector) = value.as_tensor() else { return m.filled(&sizes, value).map(Tensor::into_datum) };
@@ -76,13 +77,15 @@ fn broadcast<'ir>(c: &mut Compiler<'ir>, broadcast: Broadcast) -> Compiled<'ir> 
 
 /// The part of `vector` at a position; `None` if the position is out of bounds, which gives poison.
 fn part_at(vector: &Tensor, position: &[i64]) -> Option<Layout> {
-    let (sizes, strides) = (&vector.sizes()[position.len()..], &vector.layout.strides[position.len()..]);
+    let sizes = &vector.sizes()[position.len()..];
+    let strides = &vector.layout.strides[position.len()..];
     Some(Layout { offset: vector.layout.position(position)?, sizes: sizes.into(), strides: strides.into() })
 }
 
 fn extract<'ir>(c: &mut Compiler<'ir>, extract: Extract) -> Compiled<'ir> {
     let ir = c.ir();
-    let (source, ty) = (c.slot(extract.source(ir)), extract.result(ir).ty(ir));
+    let source = c.slot(extract.source(ir));
+    let ty = extract.result(ir).ty(ir);
     let position = Numbers::new(c, extract.static_position(ir), extract.dynamic_position(ir));
     let is_number = !ty.is_vector(ir);
     Ok(Step::computing(c.result(), move |m| {
@@ -98,7 +101,9 @@ fn extract<'ir>(c: &mut Compiler<'ir>, extract: Extract) -> Compiled<'ir> {
 
 fn insert<'ir>(c: &mut Compiler<'ir>, insert: Insert) -> Compiled<'ir> {
     let ir = c.ir();
-    let (value, dest, ty) = (c.slot(insert.value(ir)), c.slot(insert.dest(ir)), insert.result(ir).ty(ir));
+    let value = c.slot(insert.value(ir));
+    let dest = c.slot(insert.dest(ir));
+    let ty = insert.result(ir).ty(ir);
     let position = Numbers::new(c, insert.static_position(ir), insert.dynamic_position(ir));
     Ok(Step::computing(c.result(), move |m| {
         let mut vector = m.take_tensor(dest)?;

@@ -37,7 +37,13 @@ impl Machine<'_> {
         Ok(vector_of(&vector::sizes(self.ir, overlay.element), lanes))
     }
 
-    pub(in crate::interpret) fn store_lanes(&mut self, view: &MemRef, overlay: Overlay, position: i64, value: &Datum) -> Outcome {
+    pub(in crate::interpret) fn store_lanes(
+        &mut self,
+        view: &MemRef,
+        overlay: Overlay,
+        position: i64,
+        value: &Datum,
+    ) -> Outcome {
         let numbers = numbers_of(view);
         // A vector that is undefined as a whole is so in each lane.
         let lanes = value.as_tensor().map_or(std::slice::from_ref(value), Tensor::elements).iter().cycle();

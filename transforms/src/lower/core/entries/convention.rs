@@ -85,4 +85,3 @@ pub(super) fn fixed_fields(cx: &Context, memref: Type) -> Option<Vec<i64>> {
     let (strides, offset) = memref.strides_and_offset(cx)?;
     [offset].iter().chain(memref.shape(cx)?).chain(&strides).map(|field| field.fixed()).collect()
 }
-

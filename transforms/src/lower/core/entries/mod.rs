@@ -130,4 +130,3 @@ pub(super) fn add_entries(ir: &mut Ir, module: Op, signatures: &[Signature], def
     }
     Ok(())
 }
-

@@ -7,7 +7,7 @@ use tessir_ir_core::{Builder, Context, Result, Type};
 
 use super::Converter;
 use super::descriptor::{Descriptor, Unranked, element_size};
-use crate::lower::core::memory::{Access};
+use crate::lower::core::memory::Access;
 use crate::lower::core::pointers::Pointers;
 use crate::lower::core::runtime;
 use crate::lower::loops::counted_loop;

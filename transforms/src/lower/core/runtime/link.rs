@@ -27,7 +27,9 @@ pub(in crate::lower::core) fn link(ir: &mut Ir, module: Op) -> Result {
     let runtime = library.parse(SOURCE, &ParseOptions::default())?;
     let offered: HashMap<Ident, Op> = symbols(&library, runtime).collect();
     // Nothing calls a destructor.
-    for (user, destructor) in [("tessir.parallel_for", "tessir.stop_workers"), ("tessir.allocate_arena", "tessir.drop_spare")] {
+    for (user, destructor) in
+        [("tessir.parallel_for", "tessir.stop_workers"), ("tessir.allocate_arena", "tessir.drop_spare")]
+    {
         if pending.contains(&ir.ident(user)) {
             pending.push(ir.ident(destructor));
         }
