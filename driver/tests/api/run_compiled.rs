@@ -54,7 +54,13 @@ fn a_file_that_does_not_fit_is_refused() {
         let complaint = run(&["--arg", &file], DOUBLE).complaint().replace(&file, "in.npy");
         format!("{}\n", complaint.lines().next().unwrap())
     });
-    expect![[r#""#]].assert_eq(&complaints.concat());
+    expect![[r#"
+        <stdin>:1:1: error: @main takes 'tensor<?x3xi16>' as argument #0, but 'in.npy' is '1x3xf32'
+        tessir-run: error: cannot read 'in.npy': it has 5 bytes of '<i2', which do not fit the shape [1, 3]
+        tessir-run: error: cannot read 'in.npy': it has 0 bytes of '<i2', which do not fit the shape [4294967296, 4294967296, 3]
+        tessir-run: error: cannot read 'in.npy': its elements are '<U1', and not numbers of MLIR
+        tessir-run: error: cannot read 'in.npy': it is not a .npy file: could not parse Python expression: syntax error:  --> 1:51
+    "#]].assert_eq(&complaints.concat());
 }
 
 #[test]

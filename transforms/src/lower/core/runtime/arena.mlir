@@ -3,7 +3,9 @@
 // comes from the heap, so threads may call at once.
 
 core.global "private" @tessir.spare_is_taken size 8 = unit {alignment = 8}
+// Only the thread that has taken the block uses the pointer. The others read its address, as a number.
 core.global "private" @tessir.spare size 8 = unit {alignment = 8}
+core.global "private" @tessir.spare_address size 8 = unit {alignment = 8}
 core.global "private" @tessir.spare_bytes size 8 = unit {alignment = 8}
 
 func.func private @tessir.take_spare() -> i1 {
@@ -18,10 +20,10 @@ func.func private @tessir.take_spare() -> i1 {
 // It is forgotten first, as another thread may get its address from the heap and release that.
 func.func private @tessir.free_spare() {
   %zero = arith.constant 0 : index
+  %spare_address = core.address_of @tessir.spare_address : !ptr
+  core.store atomic %zero, %spare_address : !ptr, index
   %spare = core.address_of @tessir.spare : !ptr
-  %address = core.load atomic %spare : !ptr, index
-  core.store atomic %zero, %spare : !ptr, index
-  %block = core.from_int %address : !ptr
+  %block = core.load %spare {alignment = 8} : !ptr, !ptr
   core.call_c "free"(%block) : (!ptr) -> ()
   return
 }
@@ -49,18 +51,19 @@ func.func private @tessir.allocate_arena(%bytes: index) -> (!ptr {llvm.noalias})
     func.call @tessir.free_spare() : () -> ()
     %larger = func.call @tessir.allocate(%bytes) : (index) -> !ptr
     %larger_address = core.to_int %larger : !ptr
-    core.store atomic %larger_address, %spare : !ptr, index
+    %spare_address = core.address_of @tessir.spare_address : !ptr
+    core.store atomic %larger_address, %spare_address : !ptr, index
+    core.store %larger, %spare {alignment = 8} : !ptr, !ptr
     core.store %bytes, %spare_bytes {alignment = 8} : !ptr, index
   }
-  %address = core.load atomic %spare : !ptr, index
-  %block = core.from_int %address : !ptr
+  %block = core.load %spare {alignment = 8} : !ptr, !ptr
   return %block : !ptr
 }
 
 // Frees a block, unless it is the spare one.
 func.func private @tessir.free_or_keep(%block: !ptr) {
   %zero = arith.constant 0 : index
-  %spare = core.address_of @tessir.spare : !ptr
+  %spare = core.address_of @tessir.spare_address : !ptr
   %spare_address = core.load atomic %spare : !ptr, index
   %address = core.to_int %block : !ptr
   %is_same = arith.cmpi eq, %address, %spare_address : index
