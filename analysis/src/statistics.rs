@@ -110,7 +110,8 @@ pub fn element_bytes(ir: &Ir, memref: Type) -> Option<u64> {
 pub fn perfect_band(ir: &Ir, root: Op) -> impl Iterator<Item = Op> {
     let inner = move |outer: &affine::For| {
         let only = outer.body(ir).first_op(ir).filter(|op| op.next(ir) == outer.body(ir).last_op(ir))?;
-        affine::For::cast(ir, only).filter(|_| outer.results(ir).is_empty() && only.results(ir).is_empty())
+        let has_results = !outer.results(ir).is_empty() || !only.results(ir).is_empty();
+        if has_results { None } else { affine::For::cast(ir, only) }
     };
     std::iter::successors(affine::For::cast(ir, root), inner).map(Op::from)
 }
@@ -133,7 +134,8 @@ pub(crate) fn footprint(accesses: &[&Access], dimension: usize, depth: usize) ->
     let (outer, mut min, mut max) = spans.next()??;
     for span in spans {
         let (_, low, high) = span.filter(|(other, ..)| *other == outer)?;
-        (min, max) = (min.min(low), max.max(high));
+        min = min.min(low);
+        max = max.max(high);
     }
     Some((outer.plus(min)?, max.checked_sub(min)?.checked_add(1)?.max(1)))
 }

@@ -12,7 +12,7 @@ pub fn referenced_symbols(ir: &Ir, op: Op, symbols: &Symbols) -> Vec<Op> {
         collect_references(ir, attr, &mut seen, &mut references);
     }
     // The attributes of a symbol table belong to the scope around it.
-    let user = op.parent(ir).filter(|_| op.has(ir, Trait::SymbolTable)).unwrap_or(op);
+    let user = if op.has(ir, Trait::SymbolTable) { op.parent(ir).unwrap_or(op) } else { op };
     let mut named = Vec::new();
     for reference in references {
         let AttrKind::SymbolRef { root, nested } = reference.kind(ir) else { continue };

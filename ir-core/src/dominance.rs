@@ -134,7 +134,8 @@ fn preorder_spans(parents: &[usize]) -> Vec<Range<usize>> {
     for node in 1..parents.len() {
         let start = next_free[parents[node]];
         next_free[parents[node]] += sizes[node];
-        (spans[node], next_free[node]) = (start..start + sizes[node], start + 1);
+        spans[node] = start..start + sizes[node];
+        next_free[node] = start + 1;
     }
     spans
 }

@@ -34,7 +34,8 @@ pub struct Changed;
 impl Op {
     /// What the op's only result is known to be, if that is simpler than the op.
     pub fn fold(self, ir: &Ir) -> Option<Folded> {
-        let (fold, &[result]) = (self.def(ir).hooks.fold?, self.results(ir)) else { return None };
+        let fold = self.def(ir).hooks.fold?;
+        let &[result] = self.results(ir) else { return None };
         fold(ir, self).filter(|folded| match *folded {
             Folded::Value(value) => value != result && value.ty(ir) == result.ty(ir),
             Folded::Constant(_) => true,
@@ -89,7 +90,9 @@ impl Ir {
         let limit = REWRITES_PER_OP * (driver.worklist.queue.len() + 1);
         let mut outer_journal = self.set_journal(Some(Vec::new()));
         let mut changes = 0;
-        while let Some(op) = driver.worklist.pop().filter(|_| changes < limit) {
+        while let Some(op) = driver.worklist.pop()
+            && changes < limit
+        {
             if op.is_erased(self) || op.block(self).is_none() {
                 continue;
             }

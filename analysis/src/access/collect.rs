@@ -107,14 +107,16 @@ impl<'a> Collector<'a> {
         let outermost_loop = self.values.outermost_loop;
         visit(self);
         self.values.leave_loops(domain.depth);
-        (self.domain, self.values.outermost_loop) = (domain, outermost_loop);
+        self.domain = domain;
+        self.values.outermost_loop = outermost_loop;
     }
 
     fn enter_loop(&mut self, op: Op, variable: Option<Value>, range: Option<IndexRange>) {
         let bounds = self.values.enter_loop(variable, range.as_ref());
         self.domain = Arc::new(self.domain.looped(Level { op: Some(op), bounds }, range.as_ref()));
         self.values.outermost_loop.get_or_insert(op);
-        self.found.loops.insert(op, range.filter(|_| op.def(self.ir) == affine::For::DEF));
+        let is_affine_for = op.def(self.ir) == affine::For::DEF;
+        self.found.loops.insert(op, if is_affine_for { range } else { None });
     }
 
     fn visit_branch(&mut self, block: Block, conditions: Option<Conditions>) {

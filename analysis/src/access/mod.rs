@@ -145,7 +145,8 @@ impl Access {
 
     /// The pairs of subscripts that must be equal for the two to touch one element.
     pub(crate) fn comparable_subscripts<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a Index, &'a Index)> {
-        let pairs = self.subscripts.iter().zip(other.subscripts.iter()).filter(|_| self.base == other.base);
+        let theirs = if self.base == other.base { other.subscripts() } else { &[] };
+        let pairs = self.subscripts.iter().zip(theirs);
         pairs.filter_map(|(own, theirs)| own.as_ref().zip(theirs.as_ref()))
     }
 

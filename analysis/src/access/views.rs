@@ -31,7 +31,8 @@ impl Values<'_> {
             if loses_track && self.is_invariant(memref) && memref.ty(ir).layout(ir).is_none() {
                 break;
             }
-            (memref, subscripts) = (source, outer);
+            memref = source;
+            subscripts = outer;
         }
         // Equal subscripts mean the same element only if the memref is the same in each iteration, or a new one.
         let is_stable = self.is_invariant(memref) || allocation_kind(ir, memref).is_some();
@@ -99,7 +100,8 @@ impl Values<'_> {
             if shape[..dimension].iter().all(|outer| outer.fixed() == Some(1)) {
                 digits[dimension] = rest.replace(0.into());
             } else if let Some((whole, size)) = rest.take().zip(size.fixed()) {
-                (digits[dimension], rest) = (whole.modulo(size, &self.loops), whole.floor_div(size, &self.loops));
+                digits[dimension] = whole.modulo(size, &self.loops);
+                rest = whole.floor_div(size, &self.loops);
             }
         }
         digits

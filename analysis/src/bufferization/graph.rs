@@ -207,8 +207,8 @@ impl GraphBuilder<'_, '_> {
         let id = OperandId::new(self.graph.operands.len());
         let aliases: SmallVec<[TensorId; 2]> = access.aliases().iter().map(|&alias| self.id(alias)).collect();
         aliases.iter().for_each(|&alias| self.graph.tensors[alias].sources.push(id));
-        let stored =
-            model.stored_operand(self.ir, at).filter(|_| access.is_write()).map(|stored| stored.value(self.ir));
+        let stored_operand = if access.is_write() { model.stored_operand(self.ir, at) } else { None };
+        let stored = stored_operand.map(|stored| stored.value(self.ir));
         let operand = Operand {
             at,
             model,
@@ -245,7 +245,8 @@ impl GraphBuilder<'_, '_> {
     fn define(&mut self, value: Value, time: Time, storage: Storage) -> TensorId {
         let id = self.id(value);
         let tensor = &mut self.graph.tensors[id];
-        (tensor.defined_at, tensor.storage) = (time, storage);
+        tensor.defined_at = time;
+        tensor.storage = storage;
         self.graph.order.push(id);
         id
     }

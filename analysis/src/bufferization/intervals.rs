@@ -106,7 +106,9 @@ impl<T: Copy> Forest<T> {
     fn link(&mut self, id: NodeId, left: Option<NodeId>, right: Option<NodeId>) -> Option<NodeId> {
         let below = [left, right].map(|child| child.map_or(0, |child| self.nodes[child].latest_end));
         let node = &mut self.nodes[id];
-        (node.left, node.right, node.latest_end) = (left, right, node.interval.end.max(below[0]).max(below[1]));
+        node.left = left;
+        node.right = right;
+        node.latest_end = node.interval.end.max(below[0]).max(below[1]);
         Some(id)
     }
 }

@@ -94,6 +94,6 @@ impl Linear {
 
     /// `self - other`, if that is constant.
     pub(super) fn excess_over(&self, other: &Self) -> Option<i64> {
-        self.constant.checked_sub(other.constant).filter(|_| self.terms == other.terms)
+        if self.terms == other.terms { self.constant.checked_sub(other.constant) } else { None }
     }
 }

@@ -106,7 +106,9 @@ impl InPlaceAnalysis {
     }
 
     fn declare(&mut self, ir: &Ir, op: Op) {
-        if let Some(function) = op.interface::<dyn Function>(ir).filter(|_| self.models.of(ir, op).is_some()) {
+        if let Some(function) = op.interface::<dyn Function>(ir)
+            && self.models.of(ir, op).is_some()
+        {
             self.summaries.insert(op, declared_summary(ir, op, function));
         }
     }

@@ -46,7 +46,11 @@ impl Models {
         let is_terminator = |op: Op| op.has(ir, Trait::Terminator);
         match op.parent(ir) {
             _ if !op.successors(ir).is_empty() => {
-                self.allowed(ir, op).filter(|_| !self.is_opaque(op.parent_region(ir)))
+                if self.is_opaque(op.parent_region(ir)) {
+                    None
+                } else {
+                    self.allowed(ir, op)
+                }
             }
             Some(parent) if is_terminator(op) || is_terminator(parent) => self.of(ir, parent).and(op.interface(ir)),
             _ => self.allowed(ir, op),
@@ -69,8 +73,10 @@ impl Models {
     fn allowed(&self, ir: &Ir, op: Op) -> Option<&'static dyn Bufferizable> {
         let is_boundary = || op.interface::<dyn Function>(ir).is_some() || op.interface::<dyn Call>(ir).is_some();
         let is_listed = self.dialects.is_empty() || self.dialects.iter().any(|name| name == op.def(ir).dialect());
-        let model = op.interface::<dyn Bufferizable>(ir).filter(|model| model.can_rewrite(ir, op));
-        model.filter(|_| is_listed && (self.function_boundaries || !is_boundary()))
+        if !is_listed || (!self.function_boundaries && is_boundary()) {
+            return None;
+        }
+        op.interface::<dyn Bufferizable>(ir).filter(|model| model.can_rewrite(ir, op))
     }
 }
 

@@ -112,7 +112,9 @@ impl<'a> Sets<'a> {
             pieces.into_iter().for_each(|piece| add(piece, Claim::Read(id, repetition)));
         }
         let sharing_loop = graph.timeline.parallel_loop(operand.scope).filter(|span| span.start > defined);
-        if let Some(span) = sharing_loop.filter(|_| operand.needs_decision()) {
+        if let Some(span) = sharing_loop
+            && operand.needs_decision()
+        {
             add(span, Claim::Shared(id));
         }
     }

@@ -13,7 +13,8 @@ pub(super) fn declared_summary(ir: &Ir, op: Op, function: &dyn Function) -> Func
     let unknown_results = if is_external { tensors(results) } else { Vec::new() };
     for position in tensors(inputs) {
         let argument = &mut summary.arguments[position];
-        (argument.is_read, argument.is_written) = (is_external, is_external);
+        argument.is_read = is_external;
+        argument.is_written = is_external;
         let attr = function.argument_attr(ir, op, position, ArgumentSummary::ATTRIBUTE);
         if let Some(stated) = attr.and_then(|attr| ArgumentSummary::from_text(attr.as_str(ir)?)) {
             *argument = stated;
@@ -49,7 +50,10 @@ pub(super) fn join_results(summary: &mut FunctionSummary, a: usize, b: usize) {
     let [a, b] = [a, b].map(|position| summary.results[position].aliasing_result.unwrap_or(position));
     let first = a.min(b);
     let second = a.max(b);
-    for (position, result) in summary.results.iter_mut().enumerate().skip(second).filter(|_| first != second) {
+    if first == second {
+        return;
+    }
+    for (position, result) in summary.results.iter_mut().enumerate().skip(second) {
         if result.aliasing_result.unwrap_or(position) == second {
             result.aliasing_result = Some(first);
         }

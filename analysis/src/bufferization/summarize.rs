@@ -72,7 +72,8 @@ pub(super) fn summarize(
             let result = &mut summary.results[position];
             let argument = positions.get(&place).copied();
             result.is_read_only |= root.kind != RootKind::Fresh && is_foreign[set];
-            result.equivalent_argument = argument.filter(|_| count == 0 || result.equivalent_argument == argument);
+            let all_returns_agree = count == 0 || result.equivalent_argument == argument;
+            result.equivalent_argument = if all_returns_agree { argument } else { None };
         }
         add_aliases(&mut summary, &arguments, &returned);
     }

@@ -44,7 +44,8 @@ pub(super) fn analyse(
     if options.require_fixed_carries && writes == Writes::Analysed {
         require_fixed_carries(graph, decisions)?;
     }
-    let function = unit.interface::<dyn Function>(ir).filter(|_| models.of(ir, unit).is_some());
+    let is_bufferized = models.of(ir, unit).is_some();
+    let function = if is_bufferized { unit.interface::<dyn Function>(ir) } else { None };
     Ok(Outcome {
         copies: copies(graph, contents, decisions, models),
         idle_writes: idle_writes(graph, contents, decisions),

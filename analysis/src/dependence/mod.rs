@@ -52,8 +52,10 @@ impl Dependence {
         let conflict = Conflict::new(source, target, depth)?;
         let mut pairs = if level < depth {
             conflict.carried_by(level, Instance::Target)?
+        } else if source.precedes(target) {
+            conflict.within_iteration(depth)?
         } else {
-            conflict.within_iteration(depth).filter(|_| source.precedes(target))?
+            return None;
         };
         let budget = &mut Budget::default();
         if pairs.polyhedron.is_empty(budget) == Ok(true) {
@@ -115,7 +117,10 @@ impl Accesses {
         let mut carried = Vec::new();
         for (a, b) in conflicting_pairs(self.iter().filter(|access| level_in(access).is_some())) {
             budget.spend(1).ok()?;
-            let level = level_in(a).filter(|_| a.domain.depth.max(b.domain.depth) <= MAX_DEPTH)?;
+            if a.domain.depth.max(b.domain.depth) > MAX_DEPTH {
+                return None;
+            }
+            let level = level_in(a)?;
             if Conflict::new(a, b, level + 1).is_some_and(|conflict| conflict.may_be_carried_by(level, budget)) {
                 carried.push((a, b));
             }

@@ -76,7 +76,11 @@ impl Frontier {
             self.exposed.record(node, Mode::Shared, Edge::Effect, edges);
         }
         // An assertion may be what keeps a later op defined.
-        edges.extend(self.observable.filter(|_| may_fail(ir, op)).map(|earlier| (earlier, Edge::Effect)));
+        if let Some(earlier) = self.observable
+            && may_fail(ir, op)
+        {
+            edges.extend([(earlier, Edge::Effect)]);
+        }
         if effects.observable.is_some() {
             self.observable = Some(node);
         }

@@ -62,8 +62,10 @@ impl DependenceGraph {
         let mut known = KnownValues::default();
         let is_only_block = block.region(ir).is_some_and(|region| region.single_block(ir).is_some());
         for op in block.ops(ir) {
-            let allocated = op.results(ir).iter().filter_map(|&result| storage.private_storage(ir, result));
-            graph.local_users.extend(allocated.filter(|_| is_only_block).map(|id| (id, 0)));
+            if is_only_block {
+                let allocated = op.results(ir).iter().filter_map(|&result| storage.private_storage(ir, result));
+                graph.local_users.extend(allocated.map(|id| (id, 0)));
+            }
             let accesses = Accesses::sharing(ir, storage, op, &mut known);
             graph.append(ir, op, OtherEffects::of(storage, &accesses), accesses, &mut frontier);
         }
@@ -212,6 +214,8 @@ impl DependenceGraph {
         }
         let absorbed = self.graph[gone.0].degree;
         let node = &mut self.graph[kept.0];
-        (node.op, node.nest, node.degree) = (root, Some(destination), node.degree + absorbed);
+        node.op = root;
+        node.nest = Some(destination);
+        node.degree += absorbed;
     }
 }

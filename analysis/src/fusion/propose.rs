@@ -36,7 +36,7 @@ impl Proposal {
             let mut free = roles.source.ranges().enumerate().filter(|&(own, _)| values[own].is_none());
             let is_as_long = |range: &IndexRange| range.estimated_trips() == receiving.estimated_trips();
             let (own, range) = free.clone().find(|(_, range)| is_as_long(range)).or_else(|| free.next())?;
-            let offset = range.lower()[0].offset_from(&receiving.lower()[0]).filter(|_| is_as_long(range));
+            let offset = if is_as_long(range) { range.lower()[0].offset_from(&receiving.lower()[0]) } else { None };
             values[own] = Index::of_loop(level).plus(offset.unwrap_or(0));
         }
         Some(Self { depth, values })
@@ -96,7 +96,10 @@ fn links<'a>(roles: Roles<'a>) -> impl Iterator<Item = (&'a Access, &'a Access)>
 
 /// The iteration of the source in which `own` touches the element that `theirs` does.
 fn solve(ir: &Ir, roles: Roles, own: &Access, theirs: &Access) -> Option<Values> {
-    let shape = own.base().ty(ir).shape(ir).filter(|_| own.base() == theirs.base())?;
+    if own.base() != theirs.base() {
+        return None;
+    }
+    let shape = own.base().ty(ir).shape(ir)?;
     let bounds = IndexRange::nested_bounds(roles.destination.ranges());
     let mut values = vec![None; roles.source.band.len()];
     // A reshape spreads a loop over several dimensions by division; their row-major sum is free of it again.
@@ -105,7 +108,8 @@ fn solve(ir: &Ir, roles: Roles, own: &Access, theirs: &Access) -> Option<Values>
     let mut stride = 1;
     for ((own, theirs), size) in own.subscripts().iter().zip(theirs.subscripts()).zip(shape).rev() {
         if let (Some(own), Some(theirs)) = (own, theirs) {
-            (unknown, known) = (unknown.plus_multiple(own, stride)?, known.plus_multiple(theirs, stride)?);
+            unknown = unknown.plus_multiple(own, stride)?;
+            known = known.plus_multiple(theirs, stride)?;
             if !unknown.divides_loops() {
                 split_into_digits(&unknown, &known, &bounds, &mut values)?;
             } else if let Some(size) = size.fixed() {
@@ -113,7 +117,9 @@ fn solve(ir: &Ir, roles: Roles, own: &Access, theirs: &Access) -> Option<Values>
                 continue;
             }
         }
-        (unknown, known, stride) = (Index::default(), Index::default(), 1);
+        unknown = Index::default();
+        known = Index::default();
+        stride = 1;
     }
     Some(values)
 }

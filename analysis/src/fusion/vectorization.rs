@@ -30,7 +30,10 @@ pub(super) enum Body {
 
 impl Body {
     pub fn classify(ir: &Ir, band: &[BandLoop], accesses: &Accesses, is_plain: bool) -> Self {
-        let Some(last) = band.last().filter(|_| accesses.loop_count() == band.len()) else { return Self::Loops };
+        if accesses.loop_count() != band.len() {
+            return Self::Loops;
+        }
+        let Some(last) = band.last() else { return Self::Loops };
         let is_contiguous = |access: &Access| matches!(access.stride(ir, band.len() - 1), Some(0 | 1));
         let adds_to_row = |access: &Access| {
             access.writes()

@@ -145,7 +145,9 @@ impl Polyhedron {
         let mut high = low;
         let mut stride = 1;
         while !reaches(high)? {
-            (low, high, stride) = (high.plus(&1)?, high.plus(&stride)?, stride.times(&2)?);
+            low = high.plus(&1)?;
+            high = high.plus(&stride)?;
+            stride = stride.times(&2)?;
         }
         while low < high {
             let middle = low + (high - low) / 2;

@@ -10,7 +10,8 @@ use xtask::programs::{Family, seeds};
 
 fn analyse(ir: &Ir, module: Op, heuristic: Heuristic) -> Result<InPlaceAnalysis> {
     let mut options = InPlaceOptions::default();
-    (options.function_boundaries, options.heuristic) = (true, heuristic);
+    options.function_boundaries = true;
+    options.heuristic = heuristic;
     InPlaceAnalysis::new(ir, module, &options)
 }
 

@@ -44,7 +44,7 @@ impl Interval {
 
     /// The value, if there is only one.
     pub fn as_point(self) -> Option<i64> {
-        self.low.filter(|_| self.low == self.high)
+        if self.low == self.high { self.low } else { None }
     }
 
     /// Whether no value is less than `bound`.

@@ -88,7 +88,8 @@ fn cancel_minuend(builder: &mut Builder, op: Op) -> Option<Changed> {
 
 /// `(x op 2) op 3` becomes `x op (2 op 3)`, for an op that is associative.
 pub(crate) fn merge_constants(builder: &mut Builder, op: Op) -> Option<Changed> {
-    let (def, &[lhs, rhs]) = (op.def(builder), op.operands(builder)) else { return None };
+    let def = op.def(builder);
+    let &[lhs, rhs] = op.operands(builder) else { return None };
     let inner = lhs.defining_op(builder).filter(|&inner| inner != op && inner.def(builder) == def)?;
     let &[variable, first] = inner.operands(builder) else { return None };
     let first = uniform_int(builder, first)?;

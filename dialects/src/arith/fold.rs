@@ -162,7 +162,10 @@ pub(super) fn narrow_float(ir: &Ir, narrowing: TruncF) -> Option<Folded> {
 pub(super) fn before_exact_widening(ir: &Ir, value: Value) -> Option<Value> {
     // More bits need not mean more range: only the usual formats are sure to hold each narrower one.
     let is_lossless = matches!(value.ty(ir).element_or_self(ir), Type::F32 | Type::F64);
-    ExtF::defining(ir, value).filter(|_| is_lossless).map(|widening| widening.input(ir))
+    if !is_lossless {
+        return None;
+    }
+    Some(ExtF::defining(ir, value)?.input(ir))
 }
 
 pub(super) fn bitcast(ir: &Ir, cast: Bitcast) -> Option<Folded> {

@@ -17,7 +17,8 @@ fn is_non_negative_within(ir: &Ir, value: Value, depth: usize) -> bool {
     if let Some(constant) = uniform_int(ir, value) {
         return !constant.is_negative();
     }
-    let (Some(op), Some(depth)) = (value.defining_op(ir), depth.checked_sub(1)) else { return false };
+    let Some(op) = value.defining_op(ir) else { return false };
+    let Some(depth) = depth.checked_sub(1) else { return false };
     let holds = |operand: &Value| is_non_negative_within(ir, *operand, depth);
     let width = |value: Value| value.ty(ir).element_or_self(ir).bit_width(ir);
     let operands = op.operands(ir);

@@ -73,10 +73,12 @@ struct MaterializeModel;
 
 impl Bufferizable for MaterializeModel {
     fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
-        let result = operand.user().results(ir).first().filter(|_| operand.position() == 1);
-        result.map_or_else(Access::read, |&result| {
-            Access::destination(result, Reading::Never).materializing().with_priority(Priority::Required)
-        })
+        match operand.user().results(ir).first() {
+            Some(&result) if operand.position() == 1 => {
+                Access::destination(result, Reading::Never).materializing().with_priority(Priority::Required)
+            }
+            _ => Access::read(),
+        }
     }
 
     fn stored_operand(&self, _: &Ir, written: Use) -> Option<Use> {
@@ -135,7 +137,9 @@ impl Bufferizable for ToBufferModel {
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let buffer = op.operands(ir)[0];
         let ty = op.results(ir)[0].ty(ir);
-        if let Some(border) = ToBuffer::defining(ir, buffer).filter(|_| op.attr(ir, "read_only") == Some(Attr::UNIT)) {
+        if let Some(border) = ToBuffer::defining(ir, buffer)
+            && op.attr(ir, "read_only") == Some(Attr::UNIT)
+        {
             ir.set_operand(Use::new(op, 0), border.tensor(ir));
             return Ok(());
         }

@@ -10,7 +10,8 @@ use crate::interfaces::returns;
 /// Unless `body` is one block that returns, the region around `op` must admit branches, and the call costs the number
 /// of ops after `op` in its block.
 pub fn replace_with_region(ir: &mut Ir, op: Op, body: Region, arguments: &[Value]) {
-    let (blocks, returns): (Vec<Block>, Vec<Op>) = (body.blocks(ir).collect(), returns(ir, body).collect());
+    let blocks: Vec<Block> = body.blocks(ir).collect();
+    let returns: Vec<Op> = returns(ir, body).collect();
     if blocks.len() == 1 && returns.len() == 1 {
         let results = ir.inline_body(blocks[0], InsertPoint::Before(op), arguments);
         return ir.replace(op, &results);

@@ -7,8 +7,9 @@ use super::Switch;
 pub(super) fn parse_switch(p: &mut Parser, state: &mut OpState) -> Result {
     let flag = p.operand()?;
     let ty = p.colon_type()?;
-    let Some(width) = ty.bit_width(p.context()).filter(|_| ty != Type::INDEX && ty.is_int_or_index(p.context())) else {
-        return Err(p.op_error("expects an integer type"));
+    let width = match ty.bit_width(p.context()) {
+        Some(width) if ty != Type::INDEX && ty.is_int_or_index(p.context()) => width,
+        _ => return Err(p.op_error("expects an integer type")),
     };
     let flag = p.resolve(flag, ty)?;
     [",", "[", "default", ":"].into_iter().try_for_each(|token| p.expect(token))?;

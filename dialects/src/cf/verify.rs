@@ -44,8 +44,10 @@ pub(super) fn switch(ir: &Ir, switch: Switch) -> Result {
     let mut count = 0;
     if let Some(values) = switch.case_values(ir) {
         let has_flag_type = values.ty(ir).and_then(|ty| ty.element(ir)) == Some(switch.flag(ir).ty(ir));
-        let elements = values.as_elements(ir).filter(|_| has_flag_type);
-        count = elements.ok_or_else(|| switch.error(ir, "case values must be elements of the flag's type"))?.len();
+        count = match values.as_elements(ir) {
+            Some(elements) if has_flag_type => elements.len(),
+            _ => return Err(switch.error(ir, "case values must be elements of the flag's type")),
+        };
     }
     switch.require(ir, count == cases, format_args!("has {count} case values but {cases} case destinations"))?;
     forwarded_types(ir, *switch)

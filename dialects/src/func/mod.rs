@@ -16,6 +16,7 @@ pub(crate) fn register(registry: &mut Registry) {
 }
 
 fn materialize_constant(builder: &mut Builder, value: Attr, ty: Type) -> Option<Value> {
-    let name = value.as_flat_symbol(builder).filter(|_| ty.signature(builder).is_some())?;
+    ty.signature(builder)?;
+    let name = value.as_flat_symbol(builder)?;
     Some(Constant::build(builder, name, ty).result(builder))
 }

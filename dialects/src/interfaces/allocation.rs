@@ -26,6 +26,9 @@ impl Allocation for AllocationKind {
 
 /// Where `value` lives, if it is a new buffer.
 pub fn allocation_kind(ir: &Ir, value: Value) -> Option<AllocationKind> {
-    let op = value.defining_op(ir).filter(|_| value.ty(ir).is_memref(ir))?;
+    if !value.ty(ir).is_memref(ir) {
+        return None;
+    }
+    let op = value.defining_op(ir)?;
     Some(op.interface::<dyn Allocation>(ir)?.kind(ir, op))
 }

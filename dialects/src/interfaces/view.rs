@@ -47,7 +47,10 @@ pub trait ViewLike: Sync {
 
 /// The memref that `value` is a view of, if it is one.
 pub fn view_source(ir: &Ir, value: Value) -> Option<Value> {
-    let op = value.defining_op(ir).filter(|_| value.ty(ir).is_memref(ir))?;
+    if !value.ty(ir).is_memref(ir) {
+        return None;
+    }
+    let op = value.defining_op(ir)?;
     Some(op.interface::<dyn ViewLike>(ir)?.source(ir, op, value))
 }
 

@@ -43,16 +43,22 @@ impl Bufferizable for StructuredModel {
         let op = Structured::defining(ir, result)?;
         let yielded = op.yielded(ir)[result.position(ir)];
         let body = op.body(ir);
-        let scalar = match yielded.block(ir) == Some(body) {
-            true => *op.inputs(ir).get(yielded.position(ir)).filter(|_| yielded.defining_op(ir).is_none())?,
-            false => yielded,
+        let scalar = if yielded.block(ir) != Some(body) {
+            yielded
+        } else if yielded.defining_op(ir).is_none() {
+            *op.inputs(ir).get(yielded.position(ir))?
+        } else {
+            return None;
         };
         let is_element = result.ty(ir).element(ir) == Some(scalar.ty(ir)) && scalar.ty(ir).bit_width(ir).is_some();
         (is_element && covers(ir, op, tied_init(ir, result)?)).then_some(Filler::Value(scalar))
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {
-        let Some(structured) = Structured::cast(ir, op).filter(|_| !op.results(ir).is_empty()) else { return Ok(()) };
+        if op.results(ir).is_empty() {
+            return Ok(());
+        }
+        let Some(structured) = Structured::cast(ir, op) else { return Ok(()) };
         let operands = op.operands(ir).to_vec();
         let inits = structured.inits(ir).to_vec();
         op.require(

@@ -47,14 +47,14 @@ fn erase_idle(ir: &mut Ir, op: Structured) -> Option<Changed> {
 
 /// Replaces a copy of tensors with its sources. A `linalg.copy` stays, as programs use it to place a tensor.
 fn forward_input(builder: &mut Builder, op: Structured) -> Option<Changed> {
-    [Generic::DEF, Transpose::DEF, Broadcast::DEF].contains(&op.def(builder)).then_some(())?;
+    if ![Generic::DEF, Transpose::DEF, Broadcast::DEF].contains(&op.def(builder)) {
+        return None;
+    }
     let sources = copied_whole(builder, op)?;
     let types = builder.types_of(op.results(builder));
-    sources
-        .iter()
-        .zip(&types)
-        .all(|(source, &ty)| source.ty(builder).has_compatible_shape(builder, ty))
-        .then_some(())?;
+    if !sources.iter().zip(&types).all(|(source, &ty)| source.ty(builder).has_compatible_shape(builder, ty)) {
+        return None;
+    }
     let sources: Vec<_> =
         sources.into_iter().zip(types).map(|(source, ty)| tensor::cast(builder, source, ty)).collect();
     builder.replace(op, &sources);

@@ -167,7 +167,7 @@ pub(super) fn size_at(ir: &Ir, (operand, dim): (Use, usize)) -> Extent {
 /// The sizes that an indexing map indexes. To a structured op, a vector is a scalar.
 pub(super) fn shape_of(ir: &Ir, operand: Value) -> &[Extent] {
     let ty = operand.ty(ir);
-    ty.shape(ir).filter(|_| !ty.is_vector(ir)).unwrap_or_default()
+    if ty.is_vector(ir) { &[] } else { ty.shape(ir).unwrap_or_default() }
 }
 
 /// The type of the body's argument for `operand`.

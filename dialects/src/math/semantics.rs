@@ -97,7 +97,8 @@ fn power<T>(one: T, mut base: T, exponent: &ApInt, multiply: impl Fn(&T, &T) -> 
         if !bits.resize_unsigned(1).is_zero() {
             product = multiply(&product, &base);
         }
-        (base, bits) = (multiply(&base, &base), bits.shift_right_unsigned(1));
+        base = multiply(&base, &base);
+        bits = bits.shift_right_unsigned(1);
     }
     product
 }

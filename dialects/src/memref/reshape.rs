@@ -213,8 +213,11 @@ enum Replacement {
 impl Replacement {
     /// The single reshape from `source` to the static shape of `ty`, if there is one.
     fn between(ir: &Ir, source: Value, ty: Type) -> Option<Self> {
+        if !ty.has_static_shape(ir) {
+            return None;
+        }
         let from = source.ty(ir).shape(ir)?;
-        let to = ty.shape(ir).filter(|_| ty.has_static_shape(ir))?;
+        let to = ty.shape(ir)?;
         if from.len() > to.len() {
             Some(Self::Collapse(source, Reassociation::between(from, to)?))
         } else {
@@ -230,7 +233,9 @@ impl Replacement {
             Self::Expand(source, groups, sizes) => {
                 let from = source.ty(builder);
                 let shape = Mixed::shape(&sizes);
-                (from.shape(builder)? == groups.collapsed_shape(&shape)).then_some(())?;
+                if from.shape(builder)? != groups.collapsed_shape(&shape) {
+                    return None;
+                }
                 ExpandShape::infer_type(builder, from, &groups, &shape).filter(fits)?;
                 ExpandShape::create(builder, source, &groups, &sizes)?.result(builder)
             }

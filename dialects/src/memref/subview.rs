@@ -74,9 +74,12 @@ impl SubView {
         let result = self.result(ir).ty(ir);
         let shape = result.shape(ir)?;
         let (kept_strides, kept_offset) = result.strides_and_offset(ir)?;
+        if offset != kept_offset {
+            return None;
+        }
         let matches =
             |dim: usize, kept: usize| (slice.sizes[dim].extent(), strides[dim]) == (shape[kept], kept_strides[kept]);
-        slice.dropped_dims_where(shape.len(), matches).filter(|_| offset == kept_offset)
+        slice.dropped_dims_where(shape.len(), matches)
     }
 }
 

@@ -144,7 +144,10 @@ impl Transpose {
     pub fn infer_type(cx: &Context, source: Type, permutation: AffineMap) -> Option<Type> {
         let shape = source.shape(cx)?;
         let (strides, offset) = source.strides_and_offset(cx)?;
-        let order = permutation.as_projected_permutation(cx).filter(|_| permutation.dim_count(cx) == shape.len())?;
+        if permutation.dim_count(cx) != shape.len() {
+            return None;
+        }
+        let order = permutation.as_projected_permutation(cx)?;
         let permuted = |extents: &[Extent]| order.iter().map(|&dim| extents[dim]).collect::<Vec<_>>();
         Some(strided_like(cx, source, &permuted(shape), &permuted(&strides), offset))
     }

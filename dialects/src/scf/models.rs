@@ -37,7 +37,8 @@ impl RegionFlow for Alternatives {
         if let Some(op) = If::cast(ir, op) {
             return Some((op.condition(ir), Attr::from_bool(transfer.target() == Target::Entry(op.then_block(ir)))));
         }
-        let (Some(switch), Target::Entry(block)) = (IndexSwitch::cast(ir, op), transfer.target()) else { return None };
+        let switch = IndexSwitch::cast(ir, op)?;
+        let Target::Entry(block) = transfer.target() else { return None };
         let case = block.region(ir)?.position(ir).checked_sub(1)?;
         Some((switch.selector(ir), ir.index_attr(switch.cases(ir)[case])))
     }

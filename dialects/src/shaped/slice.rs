@@ -66,7 +66,8 @@ impl Slice {
             kept += usize::from(is_kept);
             (is_kept || size == Mixed::Static(1)).then_some(!is_kept)
         });
-        dropped.collect::<Option<_>>().filter(|_| kept == rank)
+        let dropped = dropped.collect::<Option<_>>()?;
+        (kept == rank).then_some(dropped)
     }
 
     /// The items, one for each dimension of the whole, of the dimensions that are not `dropped`.
@@ -160,7 +161,9 @@ impl Slice {
             op.require(ir, found == wanted, format_args!("expected {wanted} {what} values, got {found}"))?;
             Mixed::verify_list(ir, op, what, entries, operands)?;
             let negative = entries.iter().find(|&&entry| entry < 0 && !Extent::new(entry).is_dynamic());
-            if let Some(negative) = negative.filter(|_| what != "stride") {
+            if let Some(negative) = negative
+                && what != "stride"
+            {
                 return Err(op.error(ir, format_args!("expected {what}s to be non-negative, but got {negative}")));
             }
         }

@@ -140,7 +140,10 @@ fn simplify_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
         let loses_size = (0..shapes[1].map_or(0, <[_]>::len)).any(is_lost);
         return if loses_size { None } else { skip_to(builder, *cast, origin) };
     }
-    let shape = ty.shape(builder).filter(|_| tells_as_much(builder, ty, source.ty(builder)))?.to_vec();
+    if !tells_as_much(builder, ty, source.ty(builder)) {
+        return None;
+    }
+    let shape = ty.shape(builder)?.to_vec();
     let sharpen = |(size, stated): (Mixed, &Extent)| stated.fixed().map_or(size, Mixed::Static);
     let sharper = if let Some(empty) = Empty::defining(builder, source) {
         let sizes: Vec<_> = empty.sizes(builder).into_iter().zip(&shape).map(sharpen).collect();
@@ -151,7 +154,9 @@ fn simplify_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
         let mut slice = extract.slice(builder);
         let kept = slice.sizes.iter_mut().zip(extract.dropped_dims(builder)).filter(|(_, dropped)| !dropped);
         kept.zip(&shape).for_each(|((size, _), stated)| *size = sharpen((*size, stated)));
-        slice.is_in_bounds(whole.ty(builder).shape(builder)?).then_some(())?;
+        if !slice.is_in_bounds(whole.ty(builder).shape(builder)?) {
+            return None;
+        }
         ExtractSlice::create_typed(builder, whole, &slice, ty).result(builder)
     };
     replace_with_cast(builder, *cast, sharper)

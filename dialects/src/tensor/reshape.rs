@@ -217,7 +217,9 @@ fn remake_uniform(builder: &mut Builder, op: Op) -> Option<Changed> {
     let source = op.operands(builder)[0];
     let ty = op.results(builder)[0].ty(builder);
     let maker = source.defining_op(builder)?;
-    let remade = if let Some(splat) = Splat::cast(builder, maker).filter(|_| ty.has_static_shape(builder)) {
+    let remade = if let Some(splat) = Splat::cast(builder, maker)
+        && ty.has_static_shape(builder)
+    {
         let value = splat.input(builder);
         Splat::build(builder, value, &[], ty).result(builder)
     } else {
@@ -245,7 +247,9 @@ fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed
         (None, None) if sizes != old_sizes => (source, groups),
         (None, None) => return remake_uniform(builder, *expand),
     };
-    (groups.collapsed_shape(&Mixed::shape(&sizes)) == source.ty(builder).shape(builder)?).then_some(())?;
+    if groups.collapsed_shape(&Mixed::shape(&sizes)) != source.ty(builder).shape(builder)? {
+        return None;
+    }
     let expanded = ExpandShape::create(builder, source, &groups, &sizes).result(builder);
     replace_with_cast(builder, *expand, expanded)
 }

@@ -184,7 +184,9 @@ fn sharpen_inserted(builder: &mut Builder, op: Op) -> Option<Changed> {
     let mut slice = old_slice.folded(builder);
     let kept = slice.sizes.iter_mut().zip(&dropped).filter(|(_, dropped)| !**dropped);
     for ((size, _), known) in kept.zip(source.ty(builder).shape(builder)?) {
-        known.is_compatible_with(size.extent()).then_some(())?;
+        if !known.is_compatible_with(size.extent()) {
+            return None;
+        }
         *size = known.fixed().map_or(*size, Mixed::Static);
     }
     if slice == old_slice || !slice.is_in_bounds(dest.ty(builder).shape(builder)?) {

@@ -39,7 +39,10 @@ impl Bufferizable for WriteModel {
         }
         let TypeKind::Vector { shape, scalable, element } = write.value(ir).ty(ir).kind(ir) else { return None };
         let is_plain = !scalable.contains(&true) && write.base(ir).ty(ir).element(ir) == Some(*element);
-        let dims = write.permutation_map(ir).as_projected_permutation(ir).filter(|_| is_plain)?;
+        if !is_plain {
+            return None;
+        }
+        let dims = write.permutation_map(ir).as_projected_permutation(ir)?;
         let mut sizes = vec![Mixed::Static(1); write.indices(ir).len()];
         for (dim, size) in dims.into_iter().zip(shape) {
             sizes[dim] = Mixed::Static(size.fixed()?);

@@ -59,7 +59,8 @@ pub(super) fn mask_type(cx: &Context, vector: Type, map: AffineMap) -> Type {
     along.sort_by_key(|&(dim, _)| dim);
     let (mut shape, mut scalable): (Vec<_>, Vec<_>) = along.into_iter().map(|(_, dimension)| dimension).unzip();
     if shape.is_empty() {
-        (shape, scalable) = (vec![Extent::new(1)], vec![false]);
+        shape = vec![Extent::new(1)];
+        scalable = vec![false];
     }
     cx.intern_type(TypeKind::Vector { shape: shape.into(), scalable: scalable.into(), element: Type::I1 })
 }

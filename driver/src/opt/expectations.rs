@@ -118,7 +118,8 @@ impl<'a> Expectations<'a> {
             let expectation = &mut self.in_order[index];
             let fits = expectation.pattern.as_ref().map_or(message.contains(expectation.text), |p| p.is_match(message));
             if fits && expectation.kind == kind {
-                (expectation.is_met, is_expected) = (true, true);
+                expectation.is_met = true;
+                is_expected = true;
             }
         }
         is_expected

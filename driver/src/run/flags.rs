@@ -124,7 +124,9 @@ pub(crate) struct LimitFlags {
 impl LimitFlags {
     pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
-        (limits.steps, limits.call_depth, limits.elements) = (self.max_steps, self.max_call_depth, self.max_elements);
+        limits.steps = self.max_steps;
+        limits.call_depth = self.max_call_depth;
+        limits.elements = self.max_elements;
         limits
     }
 }

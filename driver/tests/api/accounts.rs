@@ -64,7 +64,10 @@ fn the_report_is_versioned_json() {
 fn fields(path: &str, value: &Value) -> BTreeSet<String> {
     match value {
         Value::Object(entries) => {
-            let section = entries.get("name").filter(|_| path == ".sections").map(Value::to_string).unwrap_or_default();
+            let section = match entries.get("name") {
+                Some(name) if path == ".sections" => name.to_string(),
+                _ => String::new(),
+            };
             entries.iter().flat_map(|(key, entry)| fields(&format!("{path}{section}.{key}"), entry)).collect()
         }
         Value::Array(items) => items.iter().flat_map(|item| fields(path, item)).collect(),

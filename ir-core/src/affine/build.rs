@@ -124,7 +124,10 @@ fn recognize_remainder(cx: &Context, lhs: AffineExpr, term: AffineExpr, scale: i
     if let Some((quotient, factor)) = term.as_binary(cx, Mul) {
         return (scale == -1 && quotient.as_binary(cx, FloorDiv)? == (lhs, factor)).then(|| lhs.modulo(cx, factor));
     }
-    let (dividend, divisor) = term.as_binary(cx, FloorDiv).filter(|_| scale != 1)?;
+    if scale == 1 {
+        return None;
+    }
+    let (dividend, divisor) = term.as_binary(cx, FloorDiv)?;
     if dividend == lhs && divisor.as_constant(cx).is_some_and(|divisor| divisor > 0 && scale == -divisor) {
         return Some(lhs.modulo(cx, divisor));
     }

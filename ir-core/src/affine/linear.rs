@@ -146,10 +146,10 @@ impl Flattener<'_> {
         let exact_quotient = lhs.terms.iter().try_fold(cx.constant_expr(0), |sum, &(atom, coefficient)| {
             Some(sum.add(cx, cofactor(atom)?.mul(cx, coefficient)))
         });
-        match exact_quotient.filter(|_| may_divide) {
-            Some(_) if op == BinaryOp::Mod => Some(LinearForm::default()),
-            Some(quotient) => self.split_sum(quotient),
-            None => self.split_sum(lhs.to_expr(cx).binary(cx, op, rhs)),
+        match exact_quotient {
+            Some(_) if may_divide && op == BinaryOp::Mod => Some(LinearForm::default()),
+            Some(quotient) if may_divide => self.split_sum(quotient),
+            _ => self.split_sum(lhs.to_expr(cx).binary(cx, op, rhs)),
         }
     }
 

@@ -92,5 +92,5 @@ properties! {
 }
 
 fn integer_of(cx: &Context, attr: Attr, ty: Type) -> Option<i64> {
-    attr.as_int(cx).filter(|_| attr.ty(cx) == Some(ty))
+    if attr.ty(cx) == Some(ty) { attr.as_int(cx) } else { None }
 }

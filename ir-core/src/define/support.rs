@@ -128,7 +128,8 @@ impl OpDef {
     pub const fn new(name: &'static str, docs: &'static [&'static str], mut traits: &[Trait], hooks: Hooks) -> Self {
         let mut bits = 0;
         while let [first, rest @ ..] = traits {
-            (bits, traits) = (bits | 1 << *first as u32, rest);
+            bits |= 1 << *first as u32;
+            traits = rest;
         }
         Self {
             name,
@@ -149,8 +150,10 @@ impl OpDef {
 
     pub const fn with_values(mut self, operands: &'static [ValueDef], results: &'static [ValueDef]) -> Self {
         let several = if self.has(Trait::EqualSegments) { Grouping::Equal } else { Grouping::Stored };
-        (self.operands, self.operand_grouping) = (operands, Grouping::of(operands, several));
-        (self.results, self.result_grouping) = (results, Grouping::of(results, Grouping::Equal));
+        self.operands = operands;
+        self.operand_grouping = Grouping::of(operands, several);
+        self.results = results;
+        self.result_grouping = Grouping::of(results, Grouping::Equal);
         self
     }
 
@@ -164,7 +167,8 @@ impl OpDef {
         regions: &'static [RegionDef],
         successors: &'static [(&'static str, Arity)],
     ) -> Self {
-        (self.regions, self.successors) = (regions, successors);
+        self.regions = regions;
+        self.successors = successors;
         self
     }
 

@@ -48,7 +48,10 @@ impl Ir {
 
     /// Makes every use of `old` use `new`.
     pub fn replace_uses(&mut self, old: Value, new: Value) {
-        while let Some(slot) = self.values[old].first_use.filter(|_| old != new) {
+        if old == new {
+            return;
+        }
+        while let Some(slot) = self.values[old].first_use {
             self.redirect(slot, new);
         }
     }
@@ -198,7 +201,8 @@ impl Ir {
         self.operand_pool[slot.index()] = value;
         let next = self.values[value].first_use.replace(slot);
         let link = &mut self.use_links[slot.index()];
-        (link.previous, link.next) = (None, next);
+        link.previous = None;
+        link.next = next;
         if let Some(next) = next {
             self.use_links[next.index()].previous = Some(slot);
         }

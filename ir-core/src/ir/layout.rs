@@ -51,7 +51,9 @@ impl Ir {
 
     fn link_block(&mut self, block: Block, region: Region, previous: Option<Block>, next: Option<Block>) {
         let data = &mut self.blocks[block];
-        (data.parent, data.previous, data.next) = (Some(region), previous, next);
+        data.parent = Some(region);
+        data.previous = previous;
+        data.next = next;
         self.join_blocks(region, previous, Some(block));
         self.join_blocks(region, Some(block), next);
     }
@@ -171,12 +173,15 @@ impl Ir {
         let mut count = 1;
         let mut beyond = first.next(self);
         while let Some(op) = beyond.filter(|&op| self.ops[op].order - floor <= (count + 1) * (count + 1)) {
-            (count, beyond) = (count + 1, op.next(self));
+            count += 1;
+            beyond = op.next(self);
         }
         let step = beyond.map_or(APPEND_GAP, |op| (self.ops[op].order - floor) / (count + 1));
         let mut label = floor;
         let mut next = Some(first);
-        while let Some(op) = next.filter(|_| next != beyond) {
+        while let Some(op) = next
+            && next != beyond
+        {
             label += step;
             self.ops[op].order = label;
             next = op.next(self);

@@ -233,7 +233,8 @@ impl Ir {
             let region = state.regions.get(position as usize).copied().unwrap_or_else(|| self.new_region());
             let data = &mut self.regions[region];
             assert!(data.parent.is_none(), "a region belongs to one op: move its blocks instead");
-            (data.parent, data.position) = (Some(op), position);
+            data.parent = Some(op);
+            data.position = position;
             self.region_pool.push(region);
         }
         span

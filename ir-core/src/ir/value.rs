@@ -134,7 +134,8 @@ impl Value {
     /// The use, if there is exactly one.
     pub fn single_use(self, ir: &Ir) -> Option<Use> {
         let mut uses = self.uses(ir);
-        uses.next().filter(|_| uses.next().is_none())
+        let first = uses.next()?;
+        uses.next().is_none().then_some(first)
     }
 }
 

@@ -13,8 +13,12 @@ impl Op {
     /// Like [`Op::walk`], but looks only into the ops that `enters` accepts. It always looks into this op.
     pub fn walk_where<F: FnMut(Op) -> bool>(self, ir: &Ir, mut enters: F) -> impl Iterator<Item = Op> + use<'_, F> {
         successors(Some(self), move |&op| {
-            let nested = first_op_of(ir, op.regions(ir)).filter(|_| op == self || enters(op));
-            nested.or_else(|| op.ancestors(ir).take_while(|&op| op != self).find_map(|op| next_under_parent(ir, op)))
+            if let Some(nested) = first_op_of(ir, op.regions(ir))
+                && (op == self || enters(op))
+            {
+                return Some(nested);
+            }
+            op.ancestors(ir).take_while(|&op| op != self).find_map(|op| next_under_parent(ir, op))
         })
     }
 

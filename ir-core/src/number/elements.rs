@@ -152,7 +152,10 @@ impl Context {
 
     /// As [`dense_attr`](Self::dense_attr), from elements of [`Type::byte_size`] little-endian bytes each.
     pub fn dense_attr_from_bytes(&self, ty: Type, mut bytes: Vec<u8>) -> Option<Attr> {
-        let element = ty.element(self).filter(|_| ty.has_static_shape(self))?;
+        if !ty.has_static_shape(self) {
+            return None;
+        }
+        let element = ty.element(self)?;
         let size = element.byte_size(self)?;
         if bytes.len() != size && bytes.len() != usize::try_from(ty.element_count(self)?).ok()?.checked_mul(size)? {
             return None;

@@ -127,9 +127,13 @@ impl<'a> Parser<'a> {
 
     fn affine_constraint(&mut self, declared: &mut Declared<'a>) -> Result<Constraint> {
         let lhs = self.affine_sum(declared)?;
-        let comparison = [">", "<", "="].into_iter().find(|first| self.eat(first));
-        let Some(comparison) = comparison.filter(|_| self.eat("=")) else {
-            return Err(self.error_here("expected '== affine-expr' or '>= affine-expr' at end of affine constraint"));
+        let comparison = match [">", "<", "="].into_iter().find(|first| self.eat(first)) {
+            Some(first) if self.eat("=") => first,
+            _ => {
+                return Err(
+                    self.error_here("expected '== affine-expr' or '>= affine-expr' at end of affine constraint")
+                );
+            }
         };
         let rhs = self.affine_sum(declared)?;
         Ok(match comparison {

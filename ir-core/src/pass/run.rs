@@ -136,7 +136,9 @@ fn anchored(ir: &Ir, parents: &[Op], anchor: &str) -> Result<Vec<Op>> {
     }
     let isolated = ir.registry().dialects().iter().flat_map(|dialect| dialect.ops());
     let isolated = isolated.filter(|def| def.has(Trait::IsolatedFromAbove)).map(|def| def.name());
-    if let Some(parent) = parents.first().filter(|_| !isolated.clone().any(|name| name == anchor)) {
+    if let Some(parent) = parents.first()
+        && !isolated.clone().any(|name| name == anchor)
+    {
         let hint = suggestion(anchor, isolated);
         let message =
             format!("cannot run passes on '{anchor}', which is no known op that is isolated from above{hint}");

@@ -91,7 +91,8 @@ impl<'a> Printer<'a> {
                         ""
                     });
                     chain.push(((!is_negation).then_some((op, rhs)), binding));
-                    (expr, binding) = (lhs, if op == BinaryOp::Add { Binding::Weak } else { Binding::Strong });
+                    expr = lhs;
+                    binding = if op == BinaryOp::Add { Binding::Weak } else { Binding::Strong };
                 }
             }
         }

@@ -197,7 +197,9 @@ impl Printer<'_> {
     /// Keeps the text from `start` on, which spells `subject`, and puts its alias in its place if it gets one.
     fn remember(&mut self, subject: Subject, start: usize, first_hole: usize, depth: u32) {
         let aliases = &mut self.aliases;
-        if let Some(stem) = subject.alias_stem(self.cx).filter(|_| !self.options.local_scope) {
+        if let Some(stem) = subject.alias_stem(self.cx)
+            && !self.options.local_scope
+        {
             let mut holes = aliases.holes.split_off(first_hole);
             holes.iter_mut().filter_map(|hole| hole.offset.as_mut()).for_each(|offset| *offset -= start);
             let alias = aliases.definitions.len();

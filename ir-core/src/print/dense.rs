@@ -67,7 +67,7 @@ impl Printer<'_> {
         let Some(ty) = attr.ty(self.cx) else { return self };
         let count = self.stored_count(attr);
         let element = ty.element_or_self(self.cx);
-        let shape = ty.shape(self.cx).filter(|_| count > 1).unwrap_or_default();
+        let shape = if count > 1 { ty.shape(self.cx).unwrap_or_default() } else { &[] };
         match (attr.kind(self.cx), attr.as_elements(self.cx)) {
             (AttrKind::DenseStrings { strings, .. }, _) => {
                 self.nested_lists(shape, count, |p, at| p.string(&strings[at]))

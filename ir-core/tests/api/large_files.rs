@@ -32,7 +32,8 @@ fn read(body: &str, threads: usize) -> Result<String, String> {
     let mut ir = Ir::new(&Context::with_threads(crate::toy::registry(), NonZeroUsize::new(threads).unwrap()));
     let mut reading = ParseOptions::default();
     let mut printing = PrintOptions::default();
-    (reading.allow_unregistered, printing.debug_info) = (true, true);
+    reading.allow_unregistered = true;
+    printing.debug_info = true;
     let module = ir.parse(&text, &reading).map_err(|error| filetest::render(&ir, &error))?;
     let uses: Vec<_> = module.walk(&ir).flat_map(|op| op.results(&ir)).map(|value| value.uses(&ir).count()).collect();
     Ok(format!("{}{uses:?}", ir.print(module, &printing)))

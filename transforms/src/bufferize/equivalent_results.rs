@@ -48,7 +48,9 @@ fn only_argument(ir: &Ir, body: Region, mut pending: Vec<Value>) -> Option<usize
         if let Some(cast) = memref::Cast::defining(ir, value) {
             pending.push(cast.source(ir));
         } else if body.arguments(ir).get(value.position(ir)) == Some(&value) {
-            found.replace(value).is_none().then_some(())?;
+            if found.replace(value).is_some() {
+                return None;
+            }
         } else {
             let sources = Some(flow_sources(ir, value)).filter(|sources| !sources.is_empty())?;
             pending.extend(sources.into_iter().map(|source| source.value(ir)));
@@ -80,7 +82,9 @@ fn drop_from_function(ir: &mut Ir, op: Op, function: &dyn Function, exits: &[Op]
 fn drop_from_call(ir: &mut Ir, call: Op, arguments: &[Option<usize>]) {
     let passed = call.interface::<dyn Call>(ir).map_or(Vec::new(), |model| model.arguments(ir, call).to_vec());
     for (result, argument) in call.results(ir).to_vec().into_iter().zip(arguments) {
-        if let Some(argument) = argument.filter(|_| result.is_used(ir)) {
+        if let Some(argument) = *argument
+            && result.is_used(ir)
+        {
             let ty = result.ty(ir);
             let builder = &mut Builder::before(ir, call);
             let mut buffer = passed[argument];

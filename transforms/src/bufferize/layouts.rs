@@ -20,7 +20,7 @@ pub enum Layouts {
 impl Layouts {
     /// The buffer type for a tensor of which nothing is known.
     pub(super) fn buffer_type(self, cx: &Context, shaped: Type, space: Option<Attr>) -> Type {
-        let rank = shaped.rank(cx).filter(|_| self != Self::IdentityLayoutMap);
+        let rank = if self == Self::IdentityLayoutMap { None } else { shaped.rank(cx) };
         buffer_for(cx, shaped, rank.map(|rank| cx.strided_attr(&vec![Extent::DYNAMIC; rank], Extent::DYNAMIC)), space)
     }
 }

@@ -73,7 +73,7 @@ impl<'a> Rewriter<'a> {
 
     fn rewrite_component(&mut self, ir: &mut Ir, component: &Component) -> Result {
         let analysis = self.analysis;
-        let converted = |ir: &Ir, op: Op| op.interface::<dyn Function>(ir).filter(|_| analysis.summary(op).is_some());
+        let converted = |ir: &Ir, op: Op| analysis.summary(op).and(op.interface::<dyn Function>(ir));
         for &op in component.functions() {
             converted(ir, op).map_or(Ok(()), |function| self.types.declare(ir, op, function))?;
         }

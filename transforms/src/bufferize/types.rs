@@ -146,8 +146,10 @@ impl<'a> Types<'a> {
         if self.known[tensor].is_some() {
             return;
         }
-        let inherited = source.filter(|_| !self.options.use_encoding_for_memory_space).map(|it| it.memory_space(ir));
-        let space = inherited.or_else(|| self.default_space(ir, tensor));
+        let space = match source {
+            Some(source) if !self.options.use_encoding_for_memory_space => Some(source.memory_space(ir)),
+            _ => self.default_space(ir, tensor),
+        };
         self.known[tensor] = space.map(|space| (buffer_for(ir, tensor.ty(ir), None, space), Basis::Allocation));
     }
 

@@ -131,20 +131,18 @@ impl BufferResultsToOutParams {
     fn hoistable(&self, ir: &Ir, function: func::Func, position: usize) -> Option<(memref::Alloc, Vec<usize>)> {
         let entry = function.entry(ir)?;
         let mut ends = returns(ir, function.body(ir));
-        let end = ends.next().filter(|_| ends.next().is_none())?;
+        let (Some(end), None) = (ends.next(), ends.next()) else { return None };
         let buffer = end.operands(ir)[position];
         let alloc = memref::Alloc::defining(ir, buffer).filter(|alloc| alloc.block(ir) == Some(entry))?;
         let is_wanted =
             if alloc.dynamic_sizes(ir).is_empty() { self.hoist_static_allocs } else { self.hoist_dynamic_allocs };
         let is_first = buffer.uses(ir).all(|it| it.user() != end || it.position() >= position);
-        let argument = |size: &Value| (size.defining_op(ir).is_none()).then(|| size.position(ir));
-        alloc
-            .dynamic_sizes(ir)
-            .iter()
-            .map(argument)
-            .collect::<Option<_>>()
-            .filter(|_| is_wanted && is_first)
-            .map(|sizes| (alloc, sizes))
+        if !is_wanted || !is_first {
+            return None;
+        }
+        let argument = |size: &Value| size.defining_op(ir).is_none().then(|| size.position(ir));
+        let sizes = alloc.dynamic_sizes(ir).iter().map(argument).collect::<Option<_>>()?;
+        Some((alloc, sizes))
     }
 
     fn change_signature(&self, ir: &mut Ir, function: func::Func, params: &[OutParam]) {
@@ -180,7 +178,8 @@ fn stays(params: &[OutParam], position: usize) -> bool {
 }
 
 fn fill_buffers(ir: &mut Ir, function: func::Func, params: &[OutParam]) {
-    let (Some(entry), location) = (function.entry(ir), function.location(ir)) else { return };
+    let Some(entry) = function.entry(ir) else { return };
+    let location = function.location(ir);
     let buffers: Vec<_> = params.iter().map(|param| ir.add_argument(entry, param.ty, location)).collect();
     for end in returns(ir, function.body(ir)).collect::<Vec<_>>() {
         for (param, &buffer) in params.iter().zip(&buffers) {

@@ -90,9 +90,10 @@ impl Eliminator {
         if op.has(ir, Trait::IsolatedFromAbove) || !op.is_registered(ir) {
             self.island = op.index() + 1;
         }
-        let changes_memory = self.writers.contains(&op) || Conduct::of(ir, op) == Conduct::Writes;
-        let flow = op.interface::<dyn RegionFlow>(ir).filter(|_| Conduct::of(ir, op) != Conduct::Writes);
-        let runs_once = flow.is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne);
+        let writes_itself = Conduct::of(ir, op) == Conduct::Writes;
+        let changes_memory = writes_itself || self.writers.contains(&op);
+        let flow = op.interface::<dyn RegionFlow>(ir);
+        let runs_once = !writes_itself && flow.is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne);
         let outer_epoch = self.epoch;
         for region in op.regions(ir).to_vec() {
             self.epoch = outer_epoch;

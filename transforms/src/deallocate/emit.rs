@@ -98,7 +98,7 @@ impl Emitter<'_> {
         }
         let holder = &self.plan[id];
         let location = self.plan[id].value.location(self.ir);
-        let op = holder.value.defining_op(self.ir).filter(|_| holder.born > 0);
+        let op = if holder.born > 0 { holder.value.defining_op(self.ir) } else { None };
         let carrier = self.ir.add_argument(op.map_or(holder.block, |_| self.stand_ins), Type::I1, location);
         self.awaited.extend(op.map(|op| (op, carrier)));
         self.flags[id.0] = Some(Flag::Computed(carrier));
@@ -171,7 +171,8 @@ impl Emitter<'_> {
                 let Some(owned) = left.get_mut(claimed).filter(|owned| **owned != Flag::FALSE) else { continue };
                 let is_same = Flag::same_allocation(builder, self.plan[*claimed].value, pass.value);
                 let taken = owned.and(builder, is_same);
-                (*given, *owned) = (given.or(builder, taken), owned.and_not(builder, is_same));
+                *given = given.or(builder, taken);
+                *owned = owned.and_not(builder, is_same);
             }
         }
         for dropped in &handover.dropped {
@@ -337,7 +338,10 @@ fn copy_remark(ir: &Ir, operand: Use) -> Diagnostic {
 }
 
 fn add_flag_results(ir: &mut Ir, function: Op, count: usize) {
-    let Some(model) = function.interface::<dyn Function>(ir).filter(|_| count > 0) else { return };
+    if count == 0 {
+        return;
+    }
+    let Some(model) = function.interface::<dyn Function>(ir) else { return };
     let (inputs, results) = model.function_type(ir, function).signature(ir).unwrap_or_default();
     let ty = ir.function_type(inputs, &[results, &vec![Type::I1; count]].concat());
     model.set_function_type(ir, function, ty);

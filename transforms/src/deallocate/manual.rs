@@ -245,7 +245,9 @@ impl Survey<'_> {
 fn handing_terminators(ir: &Ir, transfers: &[Transfer]) -> Option<HashSet<Op>> {
     let mut targets = HashMap::<Op, Vec<(Target, usize)>>::new();
     for transfer in transfers.iter().filter(|transfer| !transfer.operands().is_empty()) {
-        (transfer.operands().end == transfer.sender().operands(ir).len()).then_some(())?;
+        if transfer.operands().end != transfer.sender().operands(ir).len() {
+            return None;
+        }
         targets.entry(transfer.sender()).or_default().push((transfer.target(), transfer.operands().len()));
     }
     let mut company = HashMap::new();

@@ -162,7 +162,7 @@ impl Passing {
 
     /// The holder whose ownership the receivers take.
     pub(super) fn giver(&self) -> Option<HolderId> {
-        self.from.filter(|_| self.inherits)
+        if self.inherits { self.from } else { None }
     }
 }
 

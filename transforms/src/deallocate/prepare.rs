@@ -62,7 +62,7 @@ pub(super) fn erase_frees(ir: &mut Ir, mut doomed: Vec<Op>) {
             continue;
         }
         let is_all_of_block = op.previous(ir).is_none() && op.next(ir).is_some_and(|next| next.next(ir).is_none());
-        let guard = op.parent(ir).filter(|_| is_all_of_block);
+        let guard = if is_all_of_block { op.parent(ir) } else { None };
         let served: Vec<_> =
             op.operands(ir).iter().filter_map(|operand| operand.defining_op(ir)).chain(guard).collect();
         ir.erase(op);

@@ -84,10 +84,11 @@ impl<'a> Fuser<'a> {
     ) -> bool {
         let a = graph.current(pair.0);
         let b = graph.current(pair.1);
-        let nests = if graph.op(a).is_before(ir, graph.op(b)) { (a, b) } else { (b, a) };
-        let Some((first, second)) = graph.nest(nests.0).zip(graph.nest(nests.1)).filter(|_| a != b) else {
+        if a == b {
             return false;
-        };
+        }
+        let nests = if graph.op(a).is_before(ir, graph.op(b)) { (a, b) } else { (b, a) };
+        let Some((first, second)) = graph.nest(nests.0).zip(graph.nest(nests.1)) else { return false };
         let coarse = |size: usize| if size <= SMALL_NEST { size } else { size.next_power_of_two() };
         let attempt = [(nests.0, coarse(first.size())), (nests.1, coarse(second.size()))];
         if refused.attempts.contains(&attempt) {

@@ -82,8 +82,10 @@ impl Buffer {
                     handlers.push(user);
                 } else if let Some(dim) = memref::Dim::cast(ir, user) {
                     measures.push(dim);
+                } else if !is_load_or_store(ir, user) {
+                    return None;
                 } else {
-                    let holder = user.ancestor_in(ir, block).filter(|_| is_load_or_store(ir, user))?;
+                    let holder = user.ancestor_in(ir, block)?;
                     if *nest.get_or_insert(holder) != holder {
                         return None;
                     }
@@ -94,7 +96,10 @@ impl Buffer {
     }
 
     fn shrink(&self, ir: &mut Ir, accesses: &[&Access], fast_memory: Option<FastMemory>, log: &mut Log) -> Option<()> {
-        let shrunk = ShrunkBuffer::find(ir, accesses).filter(|_| accesses[0].base() == self.memref)?;
+        let shrunk = ShrunkBuffer::find(ir, accesses)?;
+        if accesses[0].base() != self.memref {
+            return None;
+        }
         self.measures.iter().try_for_each(|&dim| resolve_size(ir, dim))?;
         let whole = Mixed::sizes(ir, self.memref.ty(ir), self.handlers[0].operands(ir));
         let size = |(whole, window): (Mixed, &Window)| window.size().map_or(whole, Mixed::from);
@@ -205,7 +210,10 @@ fn induction_variables(ir: &Ir, access: &Access) -> Option<Vec<Value>> {
 
 /// Whether each load of a single cell sees the store that stands last before it, and may be replaced by its value.
 fn can_forward_stores(ir: &Ir, accesses: &[&Access]) -> bool {
-    let Some(block) = accesses[0].op().block(ir).filter(|_| accesses[0].writes()) else { return false };
+    if !accesses[0].writes() {
+        return false;
+    }
+    let Some(block) = accesses[0].op().block(ir) else { return false };
     accesses.iter().map(|access| (access.op(), access.writes())).all(|(op, writes)| {
         if writes {
             op.block(ir) == Some(block) && can_replace_load(ir, op.operands(ir)[0])

@@ -121,8 +121,12 @@ impl Folder {
     fn fold_access(&mut self, ir: &mut Ir, mut site: Site) -> usize {
         let mut memref = site.memref.value(ir);
         let mut count = 0;
-        while let Some((source, subscripts)) = self.step(ir, &site, memref).filter(|_| count < MAX_VIEWS) {
-            (memref, site.subscripts, count) = (source, subscripts, count + 1);
+        while let Some((source, subscripts)) = self.step(ir, &site, memref)
+            && count < MAX_VIEWS
+        {
+            memref = source;
+            site.subscripts = subscripts;
+            count += 1;
         }
         if count > 0 {
             self.leftovers.extend(site.memref.user().operands(ir));

@@ -39,7 +39,8 @@ impl Pass for LoopInvariantCodeMotion {
 /// The ops without effects that the first iteration is sure to run, before anything prints or may stop the program.
 fn surely_reached(ir: &Ir, loop_op: Op) -> HashSet<Op> {
     let trips = loop_op.interface::<dyn Loop>(ir).and_then(|model| model.trip_count(ir, loop_op));
-    let (Some(1..), &[body]) = (trips, loop_op.regions(ir)) else { return HashSet::new() };
+    let Some(1..) = trips else { return HashSet::new() };
+    let &[body] = loop_op.regions(ir) else { return HashSet::new() };
     let is_silent = |op: Op| op.effects(ir).is_some() && !op.has(ir, Trait::Observable);
     let first_ops = body.entry(ir).into_iter().flat_map(|entry| entry.ops(ir));
     first_ops.take_while(|op| op.walk(ir).all(is_silent)).filter(|op| op.is_effect_free(ir)).collect()

@@ -86,7 +86,10 @@ impl AffineSuperVectorize {
         for innermost in edit::innermost_loops(ir, *nest) {
             let mut inner = innermost;
             for (position, &size) in sizes.iter().enumerate().rev() {
-                let Some(outer) = edit::parent_loop(ir, *inner).filter(|_| !inner.is_erased(ir)) else { break };
+                if inner.is_erased(ir) {
+                    break;
+                }
+                let Some(outer) = edit::parent_loop(ir, *inner) else { break };
                 if !self.matches(ir, outer, position) {
                     break;
                 }

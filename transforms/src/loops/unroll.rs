@@ -58,8 +58,11 @@ impl Pass for AffineLoopUnroll {
 impl AffineLoopUnroll {
     /// Gives the number of loops that were unrolled.
     fn unroll_each(&self, ir: &mut Ir, loops: &[For], factor: Option<u32>, log: &mut Log) -> usize {
+        if factor == Some(1) {
+            return 0;
+        }
         let mut count = 0;
-        for &for_loop in loops.iter().filter(|_| factor != Some(1)) {
+        for &for_loop in loops {
             let location = for_loop.location(ir);
             match self.unroll_one(ir, for_loop, factor) {
                 Ok(()) => {

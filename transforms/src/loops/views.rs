@@ -50,7 +50,8 @@ pub(super) fn subscripts_in_source(
             for (mut rest, group) in inner.into_iter().zip(groups.groups()) {
                 for dim in (group.start + 1..group.end).rev() {
                     let size = factor(ir, &mut composer, sizes[dim].filter(|&size| size != Mixed::Static(0))?);
-                    (outer[dim], rest) = (rest.modulo(ir, size), rest.floor_div(ir, size));
+                    outer[dim] = rest.modulo(ir, size);
+                    rest = rest.floor_div(ir, size);
                 }
                 outer[group.start] = rest;
             }

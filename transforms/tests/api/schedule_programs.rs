@@ -100,10 +100,13 @@ impl Generator {
     }
 
     fn range(&mut self) -> String {
-        let Some(outer) = self.rng.choice(&self.variables).cloned().filter(|_| self.rng.u32(..3) == 0) else {
-            let end = (SIZE - 1).to_string();
-            let several = "min affine_map<()[n] -> (n, 10)>()[%n]";
-            return format!("1 to {}", self.pick(&["%n", "%n", "%n", "%n", &end, &end, "9", "%n step 2", several]));
+        let outer = match self.rng.choice(&self.variables).cloned() {
+            Some(outer) if self.rng.u32(..3) == 0 => outer,
+            _ => {
+                let end = (SIZE - 1).to_string();
+                let several = "min affine_map<()[n] -> (n, 10)>()[%n]";
+                return format!("1 to {}", self.pick(&["%n", "%n", "%n", "%n", &end, &end, "9", "%n step 2", several]));
+            }
         };
         let offset = self.rng.u32(..2);
         let bound = format!("affine_map<(i) -> (i + {offset})>({outer})");

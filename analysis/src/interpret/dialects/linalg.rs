@@ -198,7 +198,8 @@ fn linear_walk(cx: &Context, map: AffineMap, layout: &Layout, sizes: &[i64]) -> 
         for &(counter, coefficient) in form.terms() {
             let dim = counter.as_dim(cx)?;
             let reach = coefficient.checked_mul(sizes[dim] - 1)?;
-            (lowest, highest) = (lowest.checked_add(reach.min(0))?, highest.checked_add(reach.max(0))?);
+            lowest = lowest.checked_add(reach.min(0))?;
+            highest = highest.checked_add(reach.max(0))?;
             steps[dim] = steps[dim].wrapping_add(coefficient.wrapping_mul(stride));
         }
         if lowest < 0 || highest >= bound {

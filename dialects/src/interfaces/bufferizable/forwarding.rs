@@ -20,9 +20,9 @@ impl Bufferizable for Forwarding {
             });
             return receiver.map_or_else(Access::read, |receiver| Access::forward([receiver]));
         }
-        match op.parent(ir).filter(|_| op.has(ir, Trait::ReturnLike)) {
+        match op.parent(ir) {
             // Copying here would copy in each branch what a single copy after the op can do.
-            Some(parent) if self.execution(ir, parent) == Execution::OneRegion => {
+            Some(parent) if op.has(ir, Trait::ReturnLike) && self.execution(ir, parent) == Execution::OneRegion => {
                 Access::forward(parent.results(ir).get(position).copied()).with_priority(Priority::Early)
             }
             _ => match flow_receivers(ir, operand) {

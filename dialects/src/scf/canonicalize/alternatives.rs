@@ -23,7 +23,9 @@ pub(in crate::scf) fn execute_region(builder: &mut Builder, op: ExecuteRegion) -
         return simplify_results(builder, *op);
     }
     let body = op.body(builder);
-    if let Some(block) = body.single_block(builder).filter(|_| returns(builder, body).next().is_some()) {
+    if let Some(block) = body.single_block(builder)
+        && returns(builder, body).next().is_some()
+    {
         return replace_with_block(builder, *op, block, &[]);
     }
     let parent = op.parent(builder)?;
@@ -46,10 +48,11 @@ pub(super) fn simplify_results(ir: &mut Ir, op: Op) -> Option<Changed> {
     let yields: Vec<Op> = op.regions(ir).iter().flat_map(|&region| returns(ir, region)).collect();
     let mut first_with = HashMap::new();
     let mut equals = Vec::new();
-    for (position, &result) in op.results(ir).iter().enumerate().filter(|_| !yields.is_empty()) {
+    for (position, &result) in op.results(ir).iter().enumerate() {
         let sources: Vec<Value> = yields.iter().map(|end| end.operands(ir)[position]).collect();
-        let is_outer = sources.iter().all(|&source| source == sources[0]) && !sources[0].is_defined_within(ir, op);
-        equals.push((result, if is_outer { sources[0] } else { *first_with.entry(sources).or_insert(result) }));
+        let Some(&first) = sources.first() else { break };
+        let is_outer = sources.iter().all(|&source| source == first) && !first.is_defined_within(ir, op);
+        equals.push((result, if is_outer { first } else { *first_with.entry(sources).or_insert(result) }));
     }
     let forwarded = forward(ir, equals);
     let Some(is_kept) = some_dropped(op.results(ir).len(), |position| op.results(ir)[position].is_used(ir)) else {

@@ -148,7 +148,9 @@ fn drop_unneeded_outputs(ir: &mut Ir, op: Forall) -> Option<Changed> {
         let writes = shared.uses(ir).filter(|it| it.user().parent(ir) == Some(*end) && it.position() == 1);
         writes.map(|operand| operand.user()).collect::<Vec<_>>()
     };
-    end.body(ir).ops(ir).all(|write| write.is_registered(ir)).then_some(())?;
+    if !end.body(ir).ops(ir).all(|write| write.is_registered(ir)) {
+        return None;
+    }
     let is_kept = some_dropped(op.inits(ir).len(), |position| {
         op.outputs(ir)[position].is_used(ir) && !writes_to(ir, op.shared_outputs(ir)[position]).is_empty()
     })?;

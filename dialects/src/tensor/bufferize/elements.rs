@@ -76,7 +76,10 @@ pub(super) struct InsertSliceModel;
 
 /// The result of the parallel loop whose shared output `dest` is.
 fn loop_result(ir: &Ir, dest: Value) -> Option<Value> {
-    let body = dest.block(ir).filter(|_| dest.defining_op(ir).is_none())?;
+    if dest.defining_op(ir).is_some() {
+        return None;
+    }
+    let body = dest.block(ir)?;
     body.parent(ir)?.results(ir).iter().copied().nth_back(body.arguments(ir).len() - 1 - dest.position(ir))
 }
 

@@ -82,7 +82,7 @@ impl Bufferizable for FromElementsModel {
         let elements = op.operands(builder).to_vec();
         let buffer = allocate_result(builder, op, rewriter)?;
         let shape: Vec<i64> = buffer.ty(builder).shape(builder).unwrap_or_default().iter().map(|it| it.raw()).collect();
-        let longest = shape.iter().copied().max().filter(|_| !elements.is_empty()).unwrap_or(0);
+        let longest = if elements.is_empty() { 0 } else { shape.iter().copied().max().unwrap_or(0) };
         let constants: Vec<Value> = (0..longest).map(|index| arith::index_constant(builder, index)).collect();
         for (mut rest, element) in (0..).zip(elements) {
             indices.clear();

@@ -67,7 +67,8 @@ impl Compiler<'_> {
                 }
                 if !matches!(element, Element::Flag(_)) {
                     elements.extend((self.wants_space || !self.follows_punctuation).then_some(Element::Space));
-                    (self.wants_space, self.follows_punctuation) = (true, false);
+                    self.wants_space = true;
+                    self.follows_punctuation = false;
                 }
                 elements.push(element);
             }
@@ -78,7 +79,8 @@ impl Compiler<'_> {
     fn literal(&mut self, token: &'static str, elements: &mut Vec<Element>) {
         if token.trim().is_empty() {
             elements.extend((token == " ").then_some(Element::Space));
-            (self.wants_space, self.follows_punctuation) = (false, token.is_empty());
+            self.wants_space = false;
+            self.follows_punctuation = token.is_empty();
             return;
         }
         let clinging = if self.follows_punctuation { ">)}]," } else { "<>(){}[]," };

@@ -209,9 +209,10 @@ impl<'a> Parser<'a> {
     }
 
     fn hex_bytes(&self, start: Mark, text: &[u8], ty: Type) -> Result<Vec<u8>> {
-        let bytes = const_hex::decode(text).ok().filter(|_| text.starts_with(b"0x"));
-        let bytes =
-            bytes.ok_or_else(|| self.error_at(start, "expected string containing hex digits starting with `0x`"))?;
+        let bytes = match const_hex::decode(text) {
+            Ok(bytes) if text.starts_with(b"0x") => bytes,
+            _ => return Err(self.error_at(start, "expected string containing hex digits starting with `0x`")),
+        };
         if ty.element_or_self(self.cx).bit_width(self.cx) != Some(1) || matches!(*bytes, [0 | 0xFF]) {
             return Ok(bytes);
         }

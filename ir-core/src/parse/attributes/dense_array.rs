@@ -27,7 +27,8 @@ impl Parser<'_> {
     fn dense_array_element_type(&mut self) -> Result<Type> {
         let start = self.mark();
         let element = self.inside(Self::ty)?;
-        let complaint = match element.bit_width(self.cx).filter(|_| element != Type::INDEX) {
+        let width = if element == Type::INDEX { None } else { element.bit_width(self.cx) };
+        let complaint = match width {
             None => format!("expected integer or float type, got: '{}'", element.to_text(self.cx)),
             Some(width) if width != 1 && width % 8 != 0 => "element type bitwidth must be a multiple of 8".into(),
             Some(65..) => "the elements of a dense array are limited to 64 bits".into(),

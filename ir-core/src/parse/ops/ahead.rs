@@ -127,6 +127,8 @@ impl<'a> Parser<'a> {
             };
             self.scopes.deferred_locations.push((located, alias, mark));
         }
-        (self.cursor, self.token_end, self.line) = (reader.cursor, reader.token_end, reader.line);
+        self.cursor = reader.cursor;
+        self.token_end = reader.token_end;
+        self.line = reader.line;
     }
 }

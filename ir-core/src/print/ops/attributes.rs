@@ -32,7 +32,9 @@ impl Printer<'_> {
         let ir = self.ir;
         let mut entries = Entries::new();
         for (attribute, &stored) in op.def(ir).attributes.iter().zip(op.properties(ir)) {
-            if let Some(attr) = stored.filter(|_| !elided.contains(&attribute.name) && stored != attribute.default(ir))
+            if let Some(attr) = stored
+                && !elided.contains(&attribute.name)
+                && stored != attribute.default(ir)
             {
                 entries.push((attribute.name, attr));
             }

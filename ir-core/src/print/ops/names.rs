@@ -104,7 +104,7 @@ impl Namer<'_> {
     /// Names what `region` itself defines, and appends the regions of its ops to `nested`.
     fn name_region(&mut self, region: Region, nested: &mut Vec<Region>) {
         let ir = self.ir;
-        let parent = region.parent(ir).filter(|_| !self.is_generic);
+        let parent = if self.is_generic { None } else { region.parent(ir) };
         let suggest = |argument| parent.and_then(|parent| parent.def(ir).hooks.argument_name?(ir, parent, argument));
         for (number, block) in (0..).zip(region.blocks(ir)) {
             self.names.blocks[block] = number;
@@ -128,11 +128,13 @@ impl Namer<'_> {
     fn name_results(&mut self, op: Op) {
         let ir = self.ir;
         let hooks = &op.def(self.ir).hooks;
-        if let Some(texts) = hooks.names.filter(|_| !self.is_generic) {
+        if self.is_generic {
+            self.name_group(op.results(ir), "");
+        } else if let Some(texts) = hooks.names {
             for (group, text) in texts.iter().enumerate() {
                 self.name_group(op.result_group(ir, group), text);
             }
-        } else if let Some(suggest) = hooks.name_with.filter(|_| !self.is_generic) {
+        } else if let Some(suggest) = hooks.name_with {
             let mut text = std::mem::take(&mut self.scratch);
             suggest(ir, op, &mut text);
             self.name_group(op.results(ir), &text);

@@ -58,7 +58,7 @@ impl Printer<'_> {
         let parent = region.parent(ir).map(|parent| &parent.def(ir).hooks);
         let outer_dialect =
             std::mem::replace(&mut self.default_dialect, parent.and_then(|hooks| hooks.default_dialect));
-        let implied = parent.and_then(|hooks| hooks.terminator).filter(|_| terminator == Terminator::Implicit);
+        let implied = if terminator == Terminator::Implicit { parent.and_then(|hooks| hooks.terminator) } else { None };
         let predecessors = match region.single_block(ir) {
             Some(_) => Predecessors::default(),
             None => Predecessors::new(ir, region),

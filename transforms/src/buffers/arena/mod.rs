@@ -92,9 +92,12 @@ impl Planner<'_> {
         while let Some(next) = pending.next_if(|next| is_in_loop || next.life.start < end) {
             live_ends.retain(|&end| end > next.life.start);
             let sizes = computation_after(ir, next.alloc.dynamic_sizes(ir), start);
-            let (Some(sizes), true) = (sizes, live_ends.len() < MOST_LIVE) else {
-                self.left.push(next);
-                continue;
+            let sizes = match sizes {
+                Some(sizes) if live_ends.len() < MOST_LIVE => sizes,
+                _ => {
+                    self.left.push(next);
+                    continue;
+                }
             };
             sizes.into_iter().for_each(|op| ir.move_op(op, InsertPoint::Before(start)));
             live_ends.push(next.life.end);

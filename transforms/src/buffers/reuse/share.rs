@@ -40,8 +40,10 @@ pub(super) fn share_buffers(ir: &mut Ir, root: Op, options: &ReuseBuffers, summa
             sweep.note_accesses(ir, op);
         }
     }
-    for block in blocks.into_iter().filter(|_| options.dead_buffers) {
-        log.count("reused-buffers", reuse_dead(ir, &mut lives, block));
+    if options.dead_buffers {
+        for block in blocks {
+            log.count("reused-buffers", reuse_dead(ir, &mut lives, block));
+        }
     }
 }
 
@@ -112,7 +114,9 @@ impl Sweep<'_> {
         let storage = self.storage(ir, target, *copy);
         let is_untouched = self.accesses.get(&storage).is_none_or(|&last| last < from.first);
         let fits = takes_layout(ir, source, target.ty(ir)) && self.layouts.is_injective(ir, target);
-        (from.alloc.result(ir) == source && is_untouched && fits).then_some(())?;
+        if from.alloc.result(ir) != source || !is_untouched || !fits {
+            return None;
+        }
         for op in computation_after(ir, &[target], *from.alloc)? {
             ir.move_op(op, InsertPoint::Before(*from.alloc));
         }
@@ -147,7 +151,8 @@ impl Sweep<'_> {
                         other < input_count && operands[other] == operands[input] && maps[other] == maps[init]
                     })
             };
-            if let Some(result) = self.fresh(ir, operands[init], *op).filter(|_| is_overwritten)
+            if let Some(result) = self.fresh(ir, operands[init], *op)
+                && is_overwritten
                 && let Some(input) = (0..input_count).find(can_serve).map(|input| operands[input])
             {
                 self.lives.merge(ir, result, input);

@@ -141,7 +141,9 @@ impl Lifter<'_> {
         if let Some(index) = linalg::Index::cast(ir, op) {
             return Ok(Node::Index(Index::of_loop(index.dim(ir) as usize)));
         }
-        if let Some(extract) = tensor::Extract::cast(ir, op).filter(|_| !draft.op.is_on_buffers(ir)) {
+        if let Some(extract) = tensor::Extract::cast(ir, op)
+            && !draft.op.is_on_buffers(ir)
+        {
             let indices = extract.indices(ir).iter().map(|&index| self.subscript(draft, index)).collect::<Option<_>>();
             return self.element(extract.tensor(ir), indices.ok_or(Refusal::IrregularSubscript)?);
         }

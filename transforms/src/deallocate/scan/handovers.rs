@@ -25,7 +25,7 @@ impl Scan<'_> {
         let Here { op, block, .. } = here;
         for (position, &successor) in op.successors(ir).iter().enumerate() {
             let is_only_edge = predecessors.is_some_and(|predecessors| predecessors.of(successor).len() == 1);
-            let start = successor.first_op(ir).filter(|_| is_only_edge);
+            let start = if is_only_edge { successor.first_op(ir) } else { None };
             let passes = self.branched(here, position);
             self.add_handover(here, start.map_or(Site::Edge(op, position), Site::OnlyEdge), passes);
         }

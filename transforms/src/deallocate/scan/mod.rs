@@ -276,10 +276,12 @@ impl Scan<'_> {
             self.open_regions(op, captured, if takes_captured { Birth::Received } else { Birth::Outside }, &inputs);
 
         let mut passes = self.transferred(here.block, entering);
-        for &value in captured.iter().filter(|_| takes_captured) {
-            let receivers =
-                blocks.iter().filter(|block| block.is_entry(ir)).map(|&entry| self.holders[&(entry, value)]).collect();
-            passes.push(Passing::new(value, self.holder(here.block, value), receivers, Route::InScope));
+        if takes_captured {
+            for &value in captured {
+                let entries = blocks.iter().filter(|block| block.is_entry(ir));
+                let receivers = entries.map(|&entry| self.holders[&(entry, value)]).collect();
+                passes.push(Passing::new(value, self.holder(here.block, value), receivers, Route::InScope));
+            }
         }
         self.add_handover(here, Site::Entry(op), passes);
         let owners_before = self.owner_count;

@@ -24,7 +24,10 @@ pub fn unroll(ir: &mut Ir, for_loop: For, factor: u32) -> Result<Strips, Refusal
 /// Replaces a loop of a constant trip count with that many copies of its body.
 pub fn unroll_fully(ir: &mut Ir, for_loop: For) -> Result<(), Refusal> {
     let range = for_loop.range(ir).simplified(ir);
-    let trips = range.trip_count(ir).filter(|_| range.lower.results(ir).len() == 1).ok_or(Refusal::Bounds)?;
+    if range.lower.results(ir).len() != 1 {
+        return Err(Refusal::Bounds);
+    }
+    let trips = range.trip_count(ir).ok_or(Refusal::Bounds)?;
     check_size(ir, for_loop, trips)?;
     super::strips::extent(ir, for_loop, trips.max(1) as u32)?;
     for_loop.set_range(ir, &range);

@@ -46,7 +46,8 @@ struct Clock {
 impl Clock {
     fn tick(&mut self, now: Time, family: Option<FamilyId>) {
         if family != self.last_family {
-            (self.before_family, self.last_family) = (self.last, family);
+            self.before_family = self.last;
+            self.last_family = family;
         }
         self.last = now;
     }

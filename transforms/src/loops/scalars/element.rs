@@ -31,7 +31,8 @@ pub(super) fn locate(ir: &Ir, storage: &StorageMap, access: AccessOp) -> (Family
     for _ in 0..if vector.is_some() { 0 } else { MAX_VIEWS } {
         let Some((source, index_map)) = view_source(ir, memref).zip(view_index_map(ir, memref)) else { break };
         let Some(outer) = subscripts_in_source(ir, &index_map, source, &[], &subscripts) else { break };
-        (memref, subscripts) = (source, outer);
+        memref = source;
+        subscripts = outer;
     }
     let subscripts = with_sorted_operands(ir, subscripts);
     // Vectors at different subscripts may overlap, and so may elements under a layout such as a stride of zero.

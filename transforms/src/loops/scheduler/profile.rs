@@ -38,7 +38,7 @@ pub(super) fn trips(ir: &Ir, for_loop: For) -> f64 {
     let dimensions = accesses(ir, for_loop).flat_map(|access| {
         let slopes = bounds::slopes(ir, &access.subscripts(ir), variable).unwrap_or_default();
         let shape = access.memref(ir).ty(ir).shape(ir).unwrap_or_default();
-        slopes.into_iter().zip(shape).filter_map(|(slope, size)| size.fixed().filter(|_| slope != 0))
+        slopes.into_iter().zip(shape).filter(|&(slope, _)| slope != 0).filter_map(|(_, size)| size.fixed())
     });
     let (_, most) = for_loop.range(ir).trip_count_bounds(ir);
     most.or_else(|| dimensions.min().map(i64::unsigned_abs)).map_or(NOMINAL_SIZE, |trips| trips as f64)

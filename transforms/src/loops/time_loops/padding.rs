@@ -64,7 +64,10 @@ impl Padding {
     fn of(ir: &Ir, copy: memref::Copy) -> Option<Self> {
         let interior = memref::SubView::defining(ir, copy.target(ir))?;
         let buffer = interior.source(ir);
-        let allocation = memref::Alloc::defining(ir, buffer).filter(|_| buffer.ty(ir).layout(ir).is_none())?;
+        if buffer.ty(ir).layout(ir).is_some() {
+            return None;
+        }
+        let allocation = memref::Alloc::defining(ir, buffer)?;
         let block = allocation.block(ir).filter(|&block| copy.block(ir) == Some(block))?;
         let slice = interior.slice(ir);
         if interior.dropped_dims(ir).contains(&true)
@@ -92,7 +95,9 @@ impl Padding {
                     only_fills && nest.results(ir).is_empty() && !store.value(ir).is_defined_within(ir, holder);
                 fills.push(is_fill.then_some((nest, store.value(ir)))?);
             } else if user != *copy {
-                affine::Load::cast(ir, user).filter(|_| copy.is_before(ir, holder))?;
+                if affine::Load::cast(ir, user).is_none() || !copy.is_before(ir, holder) {
+                    return None;
+                }
                 loads.push(PaddedLoad::of(ir, AccessOp::cast(ir, user)?, &slice)?);
             }
         }

@@ -65,7 +65,9 @@ fn measured(ir: &Ir, op: Op) -> Option<Dimension> {
 fn state_sizes(ir: &mut Ir, carried: Value, origins: &HashMap<Dimension, Value>) -> Option<()> {
     let is_structured = |ir: &Ir, user: Op| Structured::cast(ir, user).is_some();
     let ty = carried.ty(ir);
-    ty.strides_and_offset(ir).filter(|_| ty.is_memref(ir) && !ty.has_static_shape(ir))?;
+    if !ty.is_memref(ir) || ty.has_static_shape(ir) || ty.strides_and_offset(ir).is_none() {
+        return None;
+    }
     carried.users(ir).find(|&user| is_structured(ir, user))?;
     let source = |(position, size): (usize, &Extent)| {
         if size.is_dynamic() { origins.get(&(carried, position)).copied() } else { Some(carried) }

@@ -37,9 +37,10 @@ fn lower(ir: &mut Ir, old: memref::Global) -> Result<core::Global> {
     let ty = old.ty(ir);
     let element = memory_layout(ir, ty.element_or_self(ir));
     let element = element.ok_or_else(|| refusal(ir, old, "its elements have no layout in memory"))?;
-    let size =
-        ty.element_count(ir).and_then(|count| count.checked_mul(element.size)).filter(|_| ty.layout(ir).is_none());
-    let size = size.ok_or_else(|| refusal(ir, old, "it must have the identity layout and a size that fits 64 bits"))?;
+    let size = match ty.element_count(ir).and_then(|count| count.checked_mul(element.size)) {
+        Some(size) if ty.layout(ir).is_none() => size,
+        _ => return Err(refusal(ir, old, "it must have the identity layout and a size that fits 64 bits")),
+    };
     let space = space_of(ir, ty).ok_or_else(|| refusal(ir, old, "its memory space is not that of an address space"))?;
     let contents = old.initial_value(ir).map(|value| contents_of(ir, old, value)).transpose()?;
     // Only a definition can choose more than it is asked for.

@@ -41,7 +41,7 @@ fn is_structured(ir: &Ir, op: Op) -> bool {
 /// The region that holds `op`, if it outlasts the pass and so is to get the new blocks.
 fn host_of(ir: &Ir, op: Op) -> Option<Region> {
     let dissolves = |parent: Op| is_structured(ir, parent) || Reduce::cast(ir, parent).is_some();
-    op.parent_region(ir).filter(|_| !op.parent(ir).is_some_and(dissolves))
+    if op.parent(ir).is_some_and(dissolves) { None } else { op.parent_region(ir) }
 }
 
 fn require_lowerable(ir: &Ir, op: Op) -> Result {

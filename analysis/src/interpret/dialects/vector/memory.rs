@@ -35,8 +35,8 @@ impl Access {
 
     fn permuted(self, ir: &Ir, map: AffineMap, in_bounds: &[Attr], masks: Vec<Slot>) -> Self {
         let along: Vec<_> = map.results(ir).iter().map(|result| result.as_dim(ir)).collect();
-        let clipped =
-            along.iter().zip(in_bounds).filter_map(|(dim, &is_inside)| dim.filter(|_| is_inside != Attr::TRUE));
+        let unproven = along.iter().zip(in_bounds).filter(|&(_, &is_inside)| is_inside != Attr::TRUE);
+        let clipped = unproven.filter_map(|(&dim, _)| dim);
         Self { clipped: clipped.collect(), along, masks, ..self }
     }
 

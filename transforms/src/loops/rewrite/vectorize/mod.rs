@@ -104,7 +104,9 @@ pub fn vectorize(
 /// Replaces `strip`, which has one lower bound and 1 to `lanes` iterations, with vector ops.
 pub(crate) fn vectorize_strip(ir: &mut Ir, storage: &StorageMap, strip: For, lanes: u32) -> Result<(), Refusal> {
     let survey = Survey::of(ir, strip)?;
-    if let Some(op) = survey.unmaskable.filter(|_| !is_full(ir, strip, lanes)) {
+    if let Some(op) = survey.unmaskable
+        && !is_full(ir, strip, lanes)
+    {
         return Err(Refusal::NotVectorizable(op));
     }
     LoopNest::of(ir, storage, strip).can_vectorize(ir, lanes)?;

@@ -33,8 +33,11 @@ impl Survey {
         }
         for op in root.walk(ir).skip(1) {
             let varies = survey.varies(ir, op).ok_or(Refusal::NotVectorizable(op))?;
+            if !varies {
+                continue;
+            }
             let arguments = For::cast(ir, op).map_or(&[][..], |inner| inner.iter_args(ir));
-            for &value in op.results(ir).iter().chain(arguments).filter(|_| varies) {
+            for &value in op.results(ir).iter().chain(arguments) {
                 if !is_number(ir, value.ty(ir)) {
                     return Err(Refusal::NotVectorizable(op));
                 }
@@ -55,7 +58,8 @@ impl Survey {
             is_known.then(|| composed.operands().contains(&variable))
         };
         if let Some(access) = AccessOp::cast(ir, op) {
-            return index_varies(access.subscripts(ir)).filter(|_| is_number(ir, access.value(ir).ty(ir)));
+            let is_scalar = is_number(ir, access.value(ir).ty(ir));
+            return if is_scalar { index_varies(access.subscripts(ir)) } else { None };
         }
         if let Some(apply) = affine::Apply::cast(ir, op) {
             return index_varies(apply.applied(ir)).map(|_| any_varies(op.operands(ir)));

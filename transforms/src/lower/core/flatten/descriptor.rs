@@ -85,7 +85,9 @@ impl Descriptor {
             position = without_overflow(b, AddI::DEF, position, distance, Mixed::add);
         }
         let address = b.offset(self.aligned, position, self.element_size);
-        if let Some(offset) = core::Offset::defining(b, address).filter(|_| address != self.aligned) {
+        if let Some(offset) = core::Offset::defining(b, address)
+            && address != self.aligned
+        {
             b.set_attr(offset, "inbounds", Attr::UNIT);
         }
         address
