@@ -2,17 +2,20 @@
 
 pub mod affine;
 pub mod arith;
+mod bufferizable;
 pub mod bufferization;
 pub mod cf;
 pub mod complex;
 pub mod core;
 pub mod func;
+mod geometry;
 pub mod index;
 pub mod interfaces;
 pub mod linalg;
 pub mod math;
 pub mod memref;
 pub mod ml_program;
+pub mod requirements;
 pub mod scf;
 pub mod shaped;
 pub mod tensor;
@@ -43,6 +46,7 @@ pub fn registry() -> Registry {
     tm_tensor::register(&mut registry);
     ub::register(&mut registry);
     vector::register(&mut registry);
-    shaped::requirements::attach(&mut registry);
+    bufferizable::attach(&mut registry);
+    requirements::attach(&mut registry);
     registry
 }

@@ -10,7 +10,7 @@ use tessir_ir_core::{
 
 use super::AppliedMap;
 use crate::arith;
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
 
 op! {
     list OPS;

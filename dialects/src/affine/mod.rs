@@ -5,7 +5,6 @@
 mod access;
 mod applied;
 mod basis;
-mod bufferize;
 mod compose;
 mod conditional;
 mod dma;
@@ -36,5 +35,4 @@ pub(crate) fn register(registry: &mut Registry) {
     let ops = [access::OPS, basis::OPS, conditional::OPS, dma::OPS, for_loop::OPS, parallel::OPS, scalar::OPS];
     registry.add(Dialect::new("affine").with_ops(&ops.concat()).with_constants(crate::arith::materialize_constant));
     models::attach(registry);
-    bufferize::attach(registry);
 }

@@ -25,10 +25,7 @@ fn replace_with(builder: &mut Builder, op: Op, def: &'static OpDef, operands: &[
 fn constant_for(builder: &mut Builder, op: Op, value: ApInt) -> Option<Value> {
     let ty = op.results(builder)[0].ty(builder);
     let attr = builder.uniform_attr(value, ty)?;
-    match op.def(builder).dialect() {
-        "index" => crate::index::materialize_constant(builder, attr, ty),
-        _ => materialize_constant(builder, attr, ty),
-    }
+    builder.materialize(op.def(builder), attr, ty)
 }
 
 /// `offset + variable` or `offset - variable`.

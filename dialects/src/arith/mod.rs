@@ -1,11 +1,11 @@
 //! The `arith` dialect: arithmetic on numbers, and elementwise on vectors and tensors of them.
 
 mod attributes;
-mod bufferize;
 pub(crate) mod canonicalize;
 mod casts;
 mod constant;
 pub(crate) mod fold;
+mod indices;
 mod ops;
 mod reduction;
 pub(crate) mod semantics;
@@ -40,7 +40,6 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.add(dialect.with_constants(materialize_constant));
     crate::interfaces::attach_semantics(registry, semantics::SEMANTICS);
     registry.attach::<dyn ReifyShape>(Select::DEF, &SizeRule(selected_size));
-    bufferize::attach(registry);
 }
 
 /// One condition picks a whole tensor or memref, and with it the sizes.

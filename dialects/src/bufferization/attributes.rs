@@ -4,10 +4,17 @@ use tessir_ir_core::{Attr, AttrKind, AttrSite, EffectKind, Ir, Op, Result};
 
 use crate::interfaces::Function;
 
+/// The argument attribute that donates the argument's buffer to its function, or if `false` forbids it any write.
+pub const WRITABLE: &str = "bufferization.writable";
+/// The argument attribute that gives the layout of the argument's buffer.
+pub const BUFFER_LAYOUT: &str = "bufferization.buffer_layout";
+/// Marks the buffer of a donated tensor, with the position of the one result that may be that buffer.
+pub const DONATED: &str = "tessir.donated";
+
 pub(super) fn verify(ir: &Ir, op: Op, site: AttrSite, name: &str, attr: Attr) -> Result {
     let require = |holds, complaint: &str| op.require(ir, holds, format_args!("attribute '{name}' {complaint}"));
     match (site, name) {
-        (AttrSite::Argument, "bufferization.writable") => {
+        (AttrSite::Argument, WRITABLE) => {
             require(attr.as_bool().is_some(), "is expected to be a boolean attribute")?;
             let has_body = op.interface::<dyn Function>(ir).is_some_and(|f| f.body(ir, op).is_some());
             require(has_body, "is invalid on external functions")
@@ -16,7 +23,7 @@ pub(super) fn verify(ir: &Ir, op: Op, site: AttrSite, name: &str, attr: Attr) ->
             matches!(attr.as_str(ir), Some("none" | "read" | "write" | "read-write")),
             r#"is expected to be "none", "read", "write" or "read-write""#,
         ),
-        (AttrSite::Argument, "bufferization.buffer_layout") => require(
+        (AttrSite::Argument, BUFFER_LAYOUT) => require(
             matches!(attr.kind(ir), AttrKind::AffineMap { .. } | AttrKind::Strided { .. }),
             "is expected to be a memref layout attribute",
         ),

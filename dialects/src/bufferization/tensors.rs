@@ -3,7 +3,7 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Type, TypeKind, Value};
 
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
 use crate::{memref, tensor};
 
 op! {

@@ -1,6 +1,5 @@
 //! Branches between the blocks of a region.
 
-mod bufferize;
 mod canonicalize;
 mod models;
 mod ops;
@@ -15,5 +14,4 @@ use tessir_ir_core::{Dialect, Registry};
 pub(crate) fn register(registry: &mut Registry) {
     registry.add(Dialect::new("cf").with_ops(ops::OPS));
     models::attach(registry);
-    bufferize::attach(registry);
 }

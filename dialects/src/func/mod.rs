@@ -1,6 +1,5 @@
 //! Functions and calls.
 
-mod bufferize;
 mod models;
 mod ops;
 mod syntax;
@@ -12,7 +11,6 @@ use tessir_ir_core::{Attr, Builder, Dialect, Registry, Type, Value};
 pub(crate) fn register(registry: &mut Registry) {
     registry.add(Dialect::new("func").with_ops(ops::OPS).with_constants(materialize_constant));
     models::attach(registry);
-    bufferize::attach(registry);
 }
 
 fn materialize_constant(builder: &mut Builder, value: Attr, ty: Type) -> Option<Value> {

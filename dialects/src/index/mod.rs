@@ -12,7 +12,7 @@ pub(crate) fn register(registry: &mut Registry) {
     crate::interfaces::attach_semantics(registry, semantics::SEMANTICS);
 }
 
-pub(crate) fn materialize_constant(builder: &mut Builder, value: Attr, ty: Type) -> Option<Value> {
+fn materialize_constant(builder: &mut Builder, value: Attr, ty: Type) -> Option<Value> {
     match (ty, value.as_int(builder)) {
         (Type::INDEX, Some(index)) => Some(Constant::build(builder, index).result(builder)),
         (Type::I1, Some(bit)) => Some(BoolConstant::build(builder, bit != 0).result(builder)),

@@ -3,7 +3,7 @@
 use tessir_ir_core::{Builder, Ir, Op, OpDef, Registry, Result, Type, Use, Value};
 
 use super::{Access, BufferFacts, BufferRewriter, Bufferizable, DestinationStyle, InitGroup, Reading, tied_result};
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
 
 /// Makes an uninitialized tensor or buffer, as the op's operands are, of these sizes and this element type. Call it
 /// with the builder outside any new region.

@@ -11,6 +11,7 @@ mod loops;
 mod region_flow;
 mod shape;
 mod size_requirements;
+mod users;
 mod view;
 
 pub use allocation::{Allocation, AllocationKind, allocation_kind};
@@ -34,4 +35,5 @@ pub use region_flow::{
 pub(crate) use shape::{DynamicSizes, LikeOperand, SizeRule};
 pub use shape::{ReifyShape, Size, size_of, stated_size};
 pub use size_requirements::{RequiresSizes, SizeRelation, SizeRequirement, SizeRequirements};
+pub(crate) use users::{SimplifiesUsers, rewrite_by_source};
 pub use view::{IndexMap, ViewLike, view_index_map, view_source};

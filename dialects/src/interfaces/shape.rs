@@ -3,7 +3,7 @@
 use tessir_ir_core::{Ir, Op, Trait, Value};
 
 use super::{IndexMap, tied_init, view_index_map, view_source};
-use crate::shaped::{Mixed, Slice};
+use crate::geometry::{Mixed, Reassociation, Slice};
 
 /// The size of one dimension. All values in it dominate the op that tells it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +48,16 @@ impl Size {
                 first.for_each_dimension(visit);
                 second.for_each_dimension(visit);
             }
+        }
+    }
+}
+
+impl Reassociation {
+    /// The size of dimension `dim` of what `expanded` collapses to.
+    pub fn collapsed_size(&self, expanded: Value, dim: usize) -> Size {
+        match self.group(dim) {
+            group if group.len() == 1 => Size::Of(expanded, group.start),
+            group => Size::Product(group.map(|factor| Size::Of(expanded, factor)).collect()),
         }
     }
 }

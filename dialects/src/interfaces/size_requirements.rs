@@ -1,8 +1,8 @@
 //! How the sizes of an op's operands must relate at run time.
 
-use tessir_ir_core::{Builder, Op, Value};
+use tessir_ir_core::{Builder, Ir, Op, Value};
 
-use crate::shaped::{Mixed, SizeResolver};
+use crate::geometry::Mixed;
 
 /// How one size must compare to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,7 +36,7 @@ pub trait RequiresSizes: Sync {
 pub struct SizeRequirements<'a, 'ir> {
     /// Builds where the op's operands are known.
     pub builder: &'a mut Builder<'ir>,
-    pub(crate) resolver: &'a mut SizeResolver,
+    pub(crate) size_of: &'a mut dyn FnMut(&mut Ir, Value, usize) -> Mixed,
     pub(crate) found: Vec<SizeRequirement>,
 }
 
@@ -44,7 +44,7 @@ impl SizeRequirements<'_, '_> {
     /// The sizes of the tensor or memref `shaped`; none if it is unranked.
     pub fn sizes(&mut self, shaped: Value) -> Vec<Mixed> {
         let rank = shaped.ty(self.builder).rank(self.builder).unwrap_or(0);
-        (0..rank).map(|dimension| self.resolver.size(self.builder, shaped, dimension)).collect()
+        (0..rank).map(|dimension| (self.size_of)(self.builder, shaped, dimension)).collect()
     }
 
     /// Adds a requirement, unless it plainly holds.

@@ -2,7 +2,7 @@
 
 use tessir_ir_core::{Ir, Op, Value};
 
-use crate::shaped::{Mixed, Reassociation, Slice};
+use crate::geometry::{Mixed, Reassociation, Slice};
 
 /// Which element of its source each element of a view is.
 #[derive(Clone, Debug, PartialEq, Eq)]

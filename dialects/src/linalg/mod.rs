@@ -4,10 +4,10 @@
 
 mod attributes;
 mod body;
-mod bufferize;
 mod build;
 mod canonicalize;
 mod expression;
+mod fill_users;
 mod named;
 mod ops;
 mod pack;
@@ -20,7 +20,6 @@ mod winograd;
 
 pub use attributes::{ElementwiseKind, IndexingMaps, IteratorType, IteratorTypes, TypeFn, WindowSteps};
 pub use body::make_body;
-pub(crate) use bufferize::{ElementwiseModel, attach_elementwise, pointwise};
 pub(crate) use build::{compute, filled, multiply_add, updated};
 pub use build::{fill, generalize, generalize_where, generic, generic_with_body, named_op, transpose};
 pub use named::*;
@@ -35,7 +34,7 @@ pub use winograd::{
 };
 
 use crate::arith::materialize_constant;
-use crate::interfaces::{DestinationStyle, InitGroup, attach_decomposition};
+use crate::interfaces::{DestinationStyle, InitGroup, SimplifiesUsers, attach_decomposition};
 
 pub(crate) fn register(registry: &mut Registry) {
     let mut structured: Vec<_> = ops::SPACES.to_vec();
@@ -50,8 +49,8 @@ pub(crate) fn register(registry: &mut Registry) {
     for (def, space) in structured {
         registry.attach::<dyn IterationSpace>(def, space);
         registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));
-        bufferize::attach(registry, def);
     }
+    registry.attach::<dyn SimplifiesUsers>(Fill::DEF, &fill_users::FillModel);
     attach_decomposition(registry, Softmax::DEF, &softmax::Model);
     attach_decomposition(registry, Pack::DEF, &pack::PackModel);
     attach_decomposition(registry, UnPack::DEF, &pack::UnPackModel);

@@ -6,9 +6,10 @@ use tessir_ir_core::{Builder, Extent, Folded, Ir, Op, Result, Value};
 use super::structured::shape_of;
 use super::{Index, compute};
 use crate::arith::{self, IntPredicate};
+use crate::geometry::Mixed;
 use crate::interfaces::{Decompose, Temporaries};
 use crate::scf;
-use crate::shaped::{self, Mixed, read_element};
+use crate::shaped::{self, read_element};
 
 op! {
     /// Cuts some dimensions into tiles. The result has the source's dimensions, perhaps permuted, and then a tile's.

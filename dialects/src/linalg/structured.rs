@@ -133,7 +133,7 @@ impl Structured {
     /// Makes the same op on other operands, with a result for each tensor init, and moves the body into it.
     ///
     /// This op is left without a body, to be replaced or erased.
-    pub(super) fn rebuild(self, builder: &mut Builder, operands: &[Value]) -> Self {
+    pub(crate) fn rebuild(self, builder: &mut Builder, operands: &[Value]) -> Self {
         let (inputs, inits) = operands.split_at(self.input_count);
         let mut state = OpState::of(builder, self.op);
         state.clear_operands().add_operands(inputs).add_operands(inits);

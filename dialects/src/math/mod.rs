@@ -10,5 +10,4 @@ pub(crate) fn register(registry: &mut Registry) {
     let ops = [UNARY_FLOAT_OPS, BINARY_FLOAT_OPS, CLASSIFYING_OPS, UNARY_INTEGER_OPS, OTHER_OPS].concat();
     registry.add(Dialect::new("math").with_ops(&ops).with_constants(crate::arith::materialize_constant));
     crate::interfaces::attach_semantics(registry, semantics::SEMANTICS);
-    crate::linalg::attach_elementwise(registry, "math");
 }

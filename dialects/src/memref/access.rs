@@ -4,8 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Attr, Brackets, Builder, Changed, Ir, Op, OpState, Parser, Printer, Result, Type, Value};
 
 use super::{AlignmentAttr, fold_operand_casts, sharper_source};
-use crate::bufferization::ToBuffer;
-use crate::tensor;
+use crate::interfaces::rewrite_by_source;
 
 op! {
     list OPS;
@@ -18,7 +17,7 @@ op! {
         effects [Reads(memref)]
         syntax "$memref `[` $indices `]` attr-dict `:` type($memref)";
         verify |ir, load: Load| verify_indices(ir, *load, load.memref(ir), load.indices(ir));
-        canonicalize |builder: &mut Builder, load: Load| read_tensor(builder, load).or_else(|| fold_operand_casts(builder, *load));
+        canonicalize |builder: &mut Builder, load: Load| rewrite_by_source(builder, *load).or_else(|| fold_operand_casts(builder, *load));
     }
 
     /// Writes one element.
@@ -60,17 +59,6 @@ pub(super) fn verify_indices(ir: &Ir, op: Op, memref: Value, indices: &[Value]) 
     let rank = memref.ty(ir).rank(ir).unwrap_or_default();
     let found = indices.len();
     op.require(ir, rank == found, format_args!("incorrect number of indices, expected {rank} but got {found}"))
-}
-
-/// A buffer that is never written holds just the elements of the tensor that it is made for.
-fn read_tensor(builder: &mut Builder, load: Load) -> Option<Changed> {
-    let to_buffer =
-        ToBuffer::defining(builder, load.memref(builder)).filter(|to_buffer| to_buffer.is_read_only(builder))?;
-    let tensor = to_buffer.tensor(builder);
-    let indices = load.indices(builder).to_vec();
-    let extract = tensor::Extract::build(builder, tensor, &indices);
-    builder.replace_with_op(load, extract);
-    Some(Changed)
 }
 
 fn verify_copy(ir: &Ir, copy: Copy) -> Result {

@@ -5,7 +5,7 @@ use tessir_ir_core::{Attr, Builder, Changed, Context, Ir, Op, OpState, Result, T
 
 use super::types::{has_identity_layout, verify_same_storage};
 use super::{Cast, Store, fold_operand_casts};
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
 
 /// Accepts: a number of bytes that is a power of two.
 #[derive(Clone, Copy, Debug)]

@@ -9,8 +9,8 @@ use super::casts::sharper_source;
 use super::types::contiguous_like;
 use super::{Alloc, Alloca, Load, Realloc, ReinterpretCast, Reshape, View, fold_operand_casts};
 use crate::arith;
+use crate::geometry::{Mixed, Slice};
 use crate::interfaces::{DynamicSizes, IndexMap, ReifyShape, Size, SizeRule, stated_size, view_index_map, view_source};
-use crate::shaped::{Mixed, Slice};
 
 type_constraints! {
     WithDimensions "unranked.memref of any type values or non-0-ranked.memref of any type values" where |cx, ty| {

@@ -3,7 +3,7 @@
 mod access;
 mod alloc;
 mod atomic;
-mod bufferize;
+mod buffer_types;
 mod casts;
 mod dma;
 mod global;
@@ -18,8 +18,8 @@ mod views;
 pub use access::{Copy, Load, Prefetch, Store};
 pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
-pub(crate) use bufferize::Part;
-pub use bufferize::{buffer_for, is_unambiguous_reduction, with_identity_layout};
+pub(crate) use buffer_types::Part;
+pub use buffer_types::{buffer_for, is_unambiguous_reduction, with_identity_layout};
 pub use casts::{
     AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, can_cast, cast, cast_always_succeeds, fold_operand_casts,
 };
@@ -39,8 +39,7 @@ pub use views::{ReinterpretCast, Transpose, View};
 use crate::arith;
 use crate::interfaces::{Allocation, AllocationKind, RegionFlow};
 
-/// Adds the dialect.
-pub fn register(registry: &mut Registry) {
+pub(crate) fn register(registry: &mut Registry) {
     let families = [
         access::OPS,
         alloc::OPS,
@@ -61,5 +60,4 @@ pub fn register(registry: &mut Registry) {
     registry.attach::<dyn RegionFlow>(AllocaScope::DEF, &scope::RunsOnce);
     metadata::attach(registry);
     view_models::attach(registry);
-    bufferize::attach(registry);
 }

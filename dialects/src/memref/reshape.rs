@@ -6,7 +6,7 @@ use tessir_ir_core::{Builder, Changed, Context, Extent, Folded, Ir, Op, Result, 
 use super::casts::sharper_source;
 use super::types::{contiguous_like, has_identity_layout, strided_like, verify_same_storage, wrong_result_type};
 use super::{can_cast, cast};
-use crate::shaped::{Mixed, Reassociation, ReassociationAttr};
+use crate::geometry::{Mixed, Reassociation, ReassociationAttr};
 
 type_constraints! {
     Sizes "1D memref of signless integer or index values" where |cx, ty| {
@@ -26,7 +26,7 @@ op! {
         syntax "$source $reassociation `output_shape` mixed($output_shape, $static_output_shape) attr-dict
                 `:` type($source) `into` type($result)";
         verify verify_expand;
-        speculatable crate::shaped::has_static_operands;
+        speculatable crate::geometry::has_static_operands;
         fold fold_expand;
         canonicalize simplify_expand;
         names &["expand_shape"];

@@ -6,7 +6,7 @@ use tessir_ir_core::{Builder, Changed, Context, Extent, Folded, Ir, OpState, Res
 use super::casts::sharper_source;
 use super::types::{strided_like, verify_same_storage, wrong_result_type};
 use super::{can_cast, cast};
-use crate::shaped::{Mixed, Slice};
+use crate::geometry::{Mixed, Slice};
 
 op! {
     list OPS;

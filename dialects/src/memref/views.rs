@@ -10,7 +10,7 @@ use super::types::{
     contiguous_like, has_identity_layout, strided_like, verify_same_space, verify_same_storage, wrong_result_type,
 };
 use super::{Alloc, Cast, ExtractStridedMetadata, SubView, can_cast, cast};
-use crate::shaped::{Mixed, Slice};
+use crate::geometry::{Mixed, Slice};
 
 type_constraints! {
     Bytes "1D memref of 8-bit signless integer values" where |cx, ty| {

@@ -1,6 +1,5 @@
 //! Structured control flow.
 
-mod bufferize;
 mod build;
 mod canonicalize;
 mod models;
@@ -16,5 +15,4 @@ use tessir_ir_core::{Dialect, Registry};
 pub(crate) fn register(registry: &mut Registry) {
     registry.add(Dialect::new("scf").with_ops(ops::OPS));
     models::attach(registry);
-    bufferize::attach(registry);
 }

@@ -4,7 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{ApInt, Block, Ir, Op, Value};
 
 use super::{canonicalize, syntax, verify};
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
 
 op! {
     list OPS;

@@ -6,7 +6,7 @@ use tessir_ir_core::{
 };
 
 use super::{ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, While};
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
 
 /// Values that a loop carries: `(%name = %init, ...) -> (types)`.
 #[derive(Default)]

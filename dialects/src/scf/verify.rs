@@ -7,8 +7,8 @@ use super::ops::end_of;
 use super::{
     Condition, ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, Reduce, ReduceReturn, While, Yield,
 };
+use crate::geometry::Mixed;
 use crate::interfaces::returns;
-use crate::shaped::Mixed;
 use crate::typing::require_types;
 
 /// Requires that two lists of values have the same types.

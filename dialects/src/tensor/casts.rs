@@ -4,7 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Attr, Builder, Changed, Context, Extent, Folded, Ir, Op, Result, Type, TypeKind, Use, Value};
 
 use super::{Empty, ExtractSlice};
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
 
 type_constraints! {
     Numbers "tensor of integer or floating-point values" where |cx, ty| {
@@ -91,7 +91,7 @@ pub(crate) fn sharper_source(ir: &Ir, tensor: Value) -> Option<Value> {
 }
 
 /// Replaces the only result of `op` with `tensor`, whose type may say more.
-pub(super) fn replace_with_cast(builder: &mut Builder, op: Op, tensor: Value) -> Option<Changed> {
+pub(crate) fn replace_with_cast(builder: &mut Builder, op: Op, tensor: Value) -> Option<Changed> {
     let tensor = cast(builder, tensor, op.results(builder)[0].ty(builder));
     builder.replace(op, &[tensor]);
     Some(Changed)

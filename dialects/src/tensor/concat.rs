@@ -4,7 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Result, Value};
 
 use super::casts::{sharpen_result, sharper_source};
-use crate::shaped::has_static_operands;
+use crate::geometry::has_static_operands;
 
 op! {
     list OPS;

@@ -5,8 +5,8 @@ use tessir_ir_core::{Builder, Changed, Folded, Ir, Mapping, Op, OpState, Parser,
 
 use super::generate::{fold_dynamic_sizes, verify_dynamic_sizes};
 use super::{Cast, Generate};
-use crate::linalg::Fill;
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
+use crate::interfaces::SimplifiesUsers;
 
 type_constraints! {
     StaticTensor "statically shaped tensor of any type values" where |cx, ty| ty.is_tensor(cx) && ty.has_static_shape(cx);
@@ -105,8 +105,11 @@ fn linear_position(ir: &Ir, tensor: Value, indices: &[Value]) -> Option<usize> {
 /// The value that every element of `tensor` has, if the op that makes it says so.
 fn uniform_element(ir: &Ir, tensor: Value) -> Option<Folded> {
     let op = tensor.defining_op(ir)?;
-    if op.def(ir) == Splat::DEF || op.def(ir) == Fill::DEF {
+    if op.def(ir) == Splat::DEF {
         return Some(op.operands(ir)[0].into());
+    }
+    if let Some(model) = op.interface::<dyn SimplifiesUsers>(ir) {
+        return model.uniform_element(ir, op).map(Folded::from);
     }
     Some(ir.scalar_attr(tensor.constant(ir)?.as_uniform(ir)?, tensor.ty(ir).element(ir)?).into())
 }

@@ -4,7 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Block, Builder, Changed, Ir, Op, Result, Type, Value};
 
 use super::casts::sharpen_result;
-use crate::shaped::Mixed;
+use crate::geometry::Mixed;
 
 op! {
     list OPS;

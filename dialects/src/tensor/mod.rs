@@ -1,6 +1,5 @@
 //! The `tensor` dialect: makes, reads and rearranges immutable arrays.
 
-mod bufferize;
 mod casts;
 mod concat;
 mod elements;
@@ -12,7 +11,7 @@ mod sizes;
 mod slices;
 
 pub use casts::{Bitcast, Cast, cast};
-pub(crate) use casts::{sharper_source, with_shape};
+pub(crate) use casts::{replace_with_cast, sharper_source, with_shape};
 pub use concat::Concat;
 pub use elements::{Extract, FromElements, Insert, Splat};
 pub use gather::{Gather, Scatter};
@@ -43,5 +42,4 @@ pub(crate) fn register(registry: &mut Registry) {
         registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));
     }
     sizes::attach(registry);
-    bufferize::attach(registry);
 }

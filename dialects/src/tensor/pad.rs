@@ -5,7 +5,7 @@ use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Result, Type, Use, Va
 
 use super::casts::{sharpen_result, sharper_source, with_shape};
 use super::generate::verify_element_body;
-use crate::shaped::{Mixed, has_static_operands};
+use crate::geometry::{Mixed, has_static_operands};
 
 op! {
     list OPS;

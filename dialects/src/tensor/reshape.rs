@@ -1,13 +1,13 @@
 //! Changes of shape that keep the order of the elements.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Use, Value};
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Result, Use, Value};
 
 use super::Splat;
 use super::casts::{replace_with_cast, sharper_source, with_shape};
 use super::sizes::{dim, is_size_of};
-use crate::linalg;
-use crate::shaped::{Mixed, Reassociation, ReassociationAttr, has_static_operands};
+use crate::geometry::{Mixed, Reassociation, ReassociationAttr, has_static_operands};
+use crate::interfaces::rewrite_by_source;
 
 type_constraints! {
     Sizes "1D tensor of signless integer or index values" where |cx, ty| {
@@ -216,20 +216,12 @@ fn merge_groups(builder: &mut Builder, expand: ExpandShape, collapse: CollapseSh
 fn remake_uniform(builder: &mut Builder, op: Op) -> Option<Changed> {
     let source = op.operands(builder)[0];
     let ty = op.results(builder)[0].ty(builder);
-    let maker = source.defining_op(builder)?;
-    let remade = if let Some(splat) = Splat::cast(builder, maker)
-        && ty.has_static_shape(builder)
-    {
-        let value = splat.input(builder);
-        Splat::build(builder, value, &[], ty).result(builder)
-    } else {
-        let fill = linalg::Fill::cast(builder, maker)?;
-        let value = fill.inputs(builder)[0];
-        let mut state = OpState::of(builder, op);
-        state.operands_mut()[0] = fill.outputs(builder)[0];
-        let init = builder.create(&state).results(builder)[0];
-        linalg::fill(builder, value, init).results(builder)[0]
-    };
+    let Some(splat) = Splat::defining(builder, source) else { return rewrite_by_source(builder, op) };
+    if !ty.has_static_shape(builder) {
+        return None;
+    }
+    let value = splat.input(builder);
+    let remade = Splat::build(builder, value, &[], ty).result(builder);
     replace_with_cast(builder, op, remade)
 }
 

@@ -5,8 +5,8 @@ use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Registry, Use, Value};
 
 use super::*;
 use crate::arith;
+use crate::geometry::{Mixed, Slice};
 use crate::interfaces::{DynamicSizes, LikeOperand, ReifyShape, Size, SizeRule, stated_size};
-use crate::shaped::{Mixed, Slice};
 
 type_constraints! {
     WithDimensions "non-0-ranked or unranked tensor" where |cx, ty| ty.is_tensor(cx) && ty.rank(cx) != Some(0);

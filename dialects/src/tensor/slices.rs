@@ -5,7 +5,7 @@ use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Type, Us
 
 use super::casts::{cast, replace_with_cast, sharpen_result, sharper_source, with_shape};
 use super::sizes::is_size_of;
-use crate::shaped::{Mixed, Slice, has_static_operands};
+use crate::geometry::{Mixed, Slice, has_static_operands};
 
 op! {
     list OPS;
@@ -126,7 +126,7 @@ fn fold_extract(ir: &Ir, extract: ExtractSlice) -> Option<Folded> {
     }
     match InsertSlice::defining(ir, source) {
         Some(insert) => {
-            (insert.slice(ir).equals(ir, &slice) && slice.has_distinct_elements(ir)).then(|| insert.source(ir).into())
+            (insert.slice(ir).equals(ir, &slice) && slice.is_injective(ir)).then(|| insert.source(ir).into())
         }
         None => Some(ir.uniform_attr(source.constant(ir)?.as_uniform(ir)?, ty)?.into()),
     }

@@ -3,9 +3,10 @@
 use tessir_ir_core::{Builder, Op, Type, Value};
 
 use super::Attention;
+use crate::geometry::Mixed;
 use crate::interfaces::{Decompose, Temporaries};
 use crate::linalg::{self, BatchMatmul, EmptyRows, compute, filled, multiply_add, softmax, updated};
-use crate::shaped::{self, Mixed};
+use crate::shaped;
 use crate::{arith, math};
 
 pub(super) struct Model;

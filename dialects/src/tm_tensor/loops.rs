@@ -4,8 +4,9 @@ use tessir_ir_core::{Builder, InsertPoint, Ir, Mapping, Op, Type, Use, Value};
 
 use super::{Scan, Scatter};
 use crate::arith::{self, IntPredicate};
+use crate::geometry::Mixed;
 use crate::interfaces::{Decompose, Temporaries};
-use crate::shaped::{Mixed, read_element};
+use crate::shaped::read_element;
 use crate::{cf, memref, scf};
 
 /// Makes a nest of loops from 0 to each size, and calls `body` within it with the counters.

@@ -5,8 +5,9 @@ use tessir_ir_core::{Builder, Ir, Op, Type, Use, Value};
 use super::loops::{Line, call_body, compare, for_each_point};
 use super::{Sort, TopK};
 use crate::arith::{self, IntPredicate};
+use crate::geometry::Mixed;
 use crate::interfaces::{Decompose, Temporaries};
-use crate::shaped::{Mixed, read_element};
+use crate::shaped::read_element;
 use crate::{math, memref, scf};
 
 pub(super) struct SortModel;

@@ -2,10 +2,10 @@
 
 use tessir_ir_core::{Ir, Op, Value};
 
-use super::lanes::{flat_position, points};
 use super::types::{Dimension, dimensions, scalar_of, sizes};
 use super::{CombiningKind, Contract, MultiReduction, OuterProduct, Reduction, Scan};
 use crate::arith::AtomicRmwKind;
+use crate::geometry::{flat_position, points};
 
 /// A `contract`, `outerproduct`, `multi_reduction` or `reduction`, as a loop nest that combines products with totals.
 #[derive(Clone, Debug)]

@@ -4,30 +4,13 @@ use tessir_ir_core::{Folded, Ir, Op, Value};
 
 use super::rearrange::*;
 use super::types::{is_scalable, sizes};
+use crate::geometry::{flat_position, points};
 
 /// The entry of a shuffle's mask that gives poison.
 pub const POISON_LANE: i64 = -1;
 
 /// The most lanes that a folder looks at one by one.
 const MAX_FOLDED_LANES: i64 = 4096;
-
-/// The row-major position of `point` in a box.
-pub fn flat_position(point: &[i64], sizes: &[i64]) -> i64 {
-    point.iter().zip(sizes).fold(0, |position, (index, size)| position * size + index)
-}
-
-/// The points of a box, in row-major order.
-pub fn points(sizes: &[i64]) -> impl Iterator<Item = Vec<i64>> + use<> {
-    let sizes = sizes.to_vec();
-    (0..sizes.iter().product()).map(move |mut position: i64| {
-        let mut point = vec![0; sizes.len()];
-        for (index, size) in point.iter_mut().zip(&sizes).rev() {
-            *index = position % size;
-            position /= size;
-        }
-        point
-    })
-}
 
 /// For each lane of `result`, its position among the lanes of the operands, all in row-major order; `None` unless its
 /// op only moves lanes. The caller first makes sure that the vectors are of a size that memory can hold.

@@ -1,7 +1,6 @@
 //! The `vector` dialect. The interpreter gives a scalable dimension its smallest size.
 
 mod accumulation;
-mod bufferize;
 mod contraction;
 mod elements;
 mod fold;
@@ -19,7 +18,7 @@ mod verify;
 pub use accumulation::{Accumulation, Round, ScanOrder, Start};
 pub use contraction::{Contract, IteratorType, IteratorTypes, MultiReduction, OuterProduct, Scan};
 pub use elements::{BitCast, FromElements, Step, ToElements, VScale};
-pub use lanes::{POISON_LANE, flat_position, flat_shuffle, points};
+pub use lanes::{POISON_LANE, flat_shuffle};
 pub use masking::{Mask, Yield, enclosing_mask};
 pub use masks::{ConstantMask, CreateMask, uniform_mask};
 pub use memory::{CompressStore, ExpandLoad, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, has_dense_rows};
@@ -33,6 +32,7 @@ pub use transfer::{TransferRead, TransferWrite};
 pub use type_cast::TypeCast;
 pub use types::{I64ArrayAttr, is_scalable, sizes};
 
+pub use crate::geometry::{flat_position, points};
 use crate::interfaces::{Kernel, Semantics, ViewLike, attach_semantics};
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -52,7 +52,6 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.add(dialect.with_constants(crate::arith::materialize_constant));
     attach_semantics(registry, SEMANTICS);
     registry.attach::<dyn ViewLike>(TypeCast::DEF, &type_cast::ViewModel);
-    bufferize::attach(registry);
 }
 
 static SEMANTICS: Semantics = &[(Fma::DEF, |_, _| Kernel::of_floats(|[a, b, c]| Ok(a.mul_add(b, c))))];

@@ -132,7 +132,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Makes the constant op that the dialect of `def` uses for `value`.
-    pub(crate) fn materialize(&mut self, def: &OpDef, value: Attr, ty: Type) -> Option<Value> {
+    pub fn materialize(&mut self, def: &OpDef, value: Attr, ty: Type) -> Option<Value> {
         let materialize = self.registry().dialect(def.dialect())?.materialize_constant?;
         materialize(self, value, ty)
     }

@@ -186,7 +186,8 @@ impl<'a> Rewriter<'a> {
     }
 
     fn allocate_like(&mut self, builder: &mut Builder, buffer: Value, ty: Type) -> Value {
-        self.allocate_with(builder, ty, &mut |builder, dim| memref::dim(builder, buffer, dim))
+        let rewriter: &mut dyn BufferRewriter = self;
+        rewriter.allocate_with(builder, ty, &mut |builder, dim| memref::dim(builder, buffer, dim))
     }
 
     /// A copy of `buffer` that is unranked or not contiguous.

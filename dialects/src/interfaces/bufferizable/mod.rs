@@ -12,7 +12,7 @@ pub use rewriter::{BufferRewriter, BufferTypes};
 pub use summary::{ArgumentSummary, BufferFacts, FunctionSummary, ResultSummary};
 use tessir_ir_core::{Attr, Ir, Op, Result, Type, Use, Value};
 
-use crate::shaped::Slice;
+use crate::geometry::Slice;
 
 /// Describes an op on tensors to the in-place analysis, and rewrites it to work on buffers.
 ///

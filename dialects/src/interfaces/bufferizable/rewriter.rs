@@ -3,7 +3,6 @@
 use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Type, Use, Value};
 
 use super::BufferFacts;
-use crate::shaped::Mixed;
 
 /// The buffer types that have been found so far.
 pub trait BufferTypes {
@@ -27,19 +26,6 @@ pub trait BufferRewriter: BufferTypes {
 
     /// A new buffer.
     fn allocate(&mut self, builder: &mut Builder, ty: Type, dynamic_sizes: &[Value]) -> Value;
-
-    /// A new buffer, with each dynamic size as `size` gives it for that dimension.
-    fn allocate_with(
-        &mut self,
-        builder: &mut Builder,
-        ty: Type,
-        size: &mut dyn FnMut(&mut Builder, usize) -> Mixed,
-    ) -> Value {
-        let shape = ty.shape(builder).unwrap_or_default().to_vec();
-        let dynamic = (0..shape.len()).filter(|&dim| shape[dim].is_dynamic());
-        let sizes: Vec<Value> = dynamic.map(|dim| size(builder, dim).to_value(builder)).collect();
-        self.allocate(builder, ty, &sizes)
-    }
 
     /// A new buffer with the identity layout, and the sizes and contents of `buffer`, which others may change.
     fn duplicate(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value>;

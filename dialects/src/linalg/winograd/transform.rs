@@ -127,7 +127,7 @@ impl Decompose for Model {
 /// A temporary that holds `matrix`.
 fn constant(b: &mut Builder, matrix: Matrix, element: Type, temporaries: &mut Temporaries) -> Value {
     let mut room = temporaries(b, &matrix.sizes().map(Into::into), element);
-    for (entry, point) in matrix.entries().zip(crate::vector::points(&matrix.sizes())) {
+    for (entry, point) in matrix.entries().zip(crate::geometry::points(&matrix.sizes())) {
         let entry = arith::float_constant(b, entry, element);
         let indices: Vec<_> = point.into_iter().map(|index| arith::index_constant(b, index)).collect();
         room = shaped::write_element(b, entry, room, &indices);

@@ -3,11 +3,11 @@
 use tessir_ir_core::{Block, Builder, Changed, Ir, Op, Type, Value};
 
 use super::{forward, replace_with_block, some_dropped};
+use crate::geometry::{Mixed, Slice};
 use crate::interfaces::retain_results;
 use crate::scf::ops::trip_count;
 use crate::scf::syntax::STATIC_BOUNDS;
 use crate::scf::{Forall, Parallel};
-use crate::shaped::{Mixed, Slice};
 use crate::tensor::{InsertSlice, ParallelInsertSlice};
 
 /// The lower bounds, upper bounds and steps.

@@ -10,6 +10,7 @@ pub fn all() -> Result {
     run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"]))?;
     run(&mut cargo(&["check", "--workspace", "--locked"]))?;
     run(cargo(&["doc", "--workspace", "--no-deps", "--lib"]).env("RUSTDOCFLAGS", "-D warnings"))?;
+    crate::imports::check_dialects()?;
     layers()
 }
 

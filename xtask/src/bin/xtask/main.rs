@@ -4,6 +4,7 @@ mod bench;
 mod cargo;
 mod crosscheck;
 mod fuzz;
+mod imports;
 mod lint;
 
 use std::process::ExitCode;

@@ -1,17 +1,10 @@
 //! The types of the buffers that stand for tensors, and the views that stand for their slices.
 
-use tessir_ir_core::{Attr, Builder, Context, Extent, Registry, Type, TypeKind, Value};
+use tessir_ir_core::{Attr, Builder, Context, Extent, Type, TypeKind, Value};
 
 use super::types::strided_like;
-use super::{AllocaScope, AllocaScopeReturn, ExpandShape, SubView};
-use crate::interfaces::{Bufferizable, Forwarding};
-use crate::shaped::{Mixed, Reassociation, Slice};
-
-pub(super) fn attach(registry: &mut Registry) {
-    for def in [AllocaScope::DEF, AllocaScopeReturn::DEF] {
-        registry.attach::<dyn Bufferizable>(def, &Forwarding);
-    }
-}
+use super::{ExpandShape, SubView};
+use crate::geometry::{Mixed, Reassociation, Slice};
 
 /// The memref type with the shape and the elements of `shaped`. One that is unranked has no layout.
 pub fn buffer_for(cx: &Context, shaped: Type, layout: Option<Attr>, space: Option<Attr>) -> Type {

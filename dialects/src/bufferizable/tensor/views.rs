@@ -2,9 +2,9 @@
 
 use tessir_ir_core::{Builder, Ir, Op, Result, Type, Use, Value};
 
+use crate::geometry::{Mixed, Slice};
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Relation, Storage};
 use crate::memref;
-use crate::shaped::{Mixed, Slice};
 use crate::tensor::{CollapseShape, ExpandShape};
 
 fn view(ir: &Ir, source: Use, relation: Relation) -> Access {

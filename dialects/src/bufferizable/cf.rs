@@ -2,7 +2,7 @@
 
 use tessir_ir_core::Registry;
 
-use super::{Br, CondBr, Switch};
+use crate::cf::{Br, CondBr, Switch};
 use crate::interfaces::{Bufferizable, Forwarding};
 
 pub(super) fn attach(registry: &mut Registry) {

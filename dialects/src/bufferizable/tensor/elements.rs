@@ -3,9 +3,9 @@
 use tessir_ir_core::{Builder, Ir, Op, Result, Trait, Use, Value};
 
 use super::views::{accessed_part, require_strided};
+use crate::geometry::{Mixed, Slice};
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Priority, Reading};
 use crate::memref;
-use crate::shaped::{Mixed, Slice};
 
 /// The position of the destination among the operands of every insertion.
 const DEST: usize = 1;

@@ -3,8 +3,9 @@
 use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Type, Value};
 
 use crate::arith::IntPredicate;
+use crate::bufferizable::elementwise::pointwise;
+use crate::geometry::{Mixed, Slice};
 use crate::interfaces::{BufferFacts, BufferRewriter, Bufferizable, Filler, Storage};
-use crate::shaped::{Mixed, Slice};
 use crate::tensor::{Concat, Pad};
 use crate::{arith, linalg, memref, scf};
 
@@ -18,7 +19,7 @@ fn allocate_result(builder: &mut Builder, op: Op, rewriter: &mut dyn BufferRewri
 
 /// Sets each element of `buffer` to what `element` computes from its indices.
 fn generate(builder: &mut Builder, buffer: Value, element: impl FnOnce(&mut Builder, &[Value]) -> Value) {
-    let body = linalg::pointwise(builder, &[], &[buffer]).body(builder);
+    let body = pointwise(builder, &[], &[buffer]).body(builder);
     let inside = &mut builder.at(InsertPoint::End(body));
     let rank = buffer.ty(inside).rank(inside).unwrap_or(0) as i64;
     let indices: Vec<Value> = (0..rank).map(|dim| linalg::Index::build(inside, dim).result(inside)).collect();
@@ -205,7 +206,7 @@ impl Bufferizable for BitcastModel {
         let ty = rewriter.buffer_type(ir, op.results(ir)[0])?;
         let builder = &mut Builder::before(ir, op);
         let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| memref::dim(builder, source, dim));
-        let body = linalg::pointwise(builder, &[source], &[buffer]).body(builder);
+        let body = pointwise(builder, &[source], &[buffer]).body(builder);
         let old = body.arguments(builder)[0];
         let element = ty.element_or_self(builder);
         let inside = &mut builder.inside(body);

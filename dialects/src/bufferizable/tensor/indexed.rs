@@ -2,6 +2,7 @@
 
 use tessir_ir_core::{Builder, Ir, Op, Result, Type, Use, Value};
 
+use crate::bufferizable::elementwise::pointwise;
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Reading};
 use crate::tensor::{Gather, Scatter};
 use crate::{arith, linalg, memref, scf};
@@ -72,7 +73,7 @@ impl Bufferizable for GatherModel {
             Some(source_dim) => memref::dim(builder, source, source_dim),
             None => memref::dim(builder, listing.indices, dim),
         });
-        let body = linalg::pointwise(builder, &[], &[buffer]).body(builder);
+        let body = pointwise(builder, &[], &[buffer]).body(builder);
         let rank = ty.rank(builder).unwrap_or(0) as i64;
         let inside = &mut builder.inside(body);
         let position: Vec<Value> = (0..rank).map(|dim| linalg::Index::build(inside, dim).result(inside)).collect();

@@ -2,9 +2,9 @@
 
 use tessir_ir_core::{Builder, Ir, Op, OpState, Registry, Result, TypeKind, Use};
 
-use super::{Gather, Mask, Scatter, TransferRead, TransferWrite, Yield, enclosing_mask};
+use crate::geometry::{Mixed, Slice};
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Execution, Priority, Reading};
-use crate::shaped::{Mixed, Slice};
+use crate::vector::{Gather, Mask, Scatter, TransferRead, TransferWrite, Yield, enclosing_mask};
 
 pub(super) fn attach(registry: &mut Registry) {
     registry.attach::<dyn Bufferizable>(TransferRead::DEF, &ReadModel);

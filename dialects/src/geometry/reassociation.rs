@@ -7,7 +7,6 @@ use tessir_ir_core::define::Property;
 use tessir_ir_core::{Attr, Context, Extent, Ir, Op, Result, Type, Value};
 
 use super::Mixed;
-use crate::interfaces::Size;
 
 /// For each dimension of a collapsed shape, the run of dimensions of an expanded shape that it stands for.
 ///
@@ -99,14 +98,6 @@ impl Reassociation {
             false => sizes.iter().fold(Extent::new(1), |product, &size| product * size),
         };
         self.groups().map(|group| product(&expanded[group])).collect()
-    }
-
-    /// The size of dimension `dim` of what `expanded` collapses to.
-    pub fn collapsed_size(&self, expanded: Value, dim: usize) -> Size {
-        match self.group(dim) {
-            group if group.len() == 1 => Size::Of(expanded, group.start),
-            group => Size::Product(group.map(|factor| Size::Of(expanded, factor)).collect()),
-        }
     }
 
     /// The groups that take what `self` collapses `expanded` to on to what `coarser` collapses it to, if there are such.

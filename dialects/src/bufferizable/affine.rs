@@ -2,7 +2,7 @@
 
 use tessir_ir_core::Registry;
 
-use super::{For, If, Parallel, Yield};
+use crate::affine::{For, If, Parallel, Yield};
 use crate::interfaces::{Bufferizable, Forwarding, ParallelLoop};
 
 pub(super) fn attach(registry: &mut Registry) {

@@ -1,12 +1,13 @@
 //! What the ops on tensors and memrefs require of their dynamic sizes.
 
 use tessir_ir_core::affine::AffineExpr;
-use tessir_ir_core::{Builder, Op, OpDef, Registry, Trait, Value};
+use tessir_ir_core::{Builder, Ir, Op, OpDef, Registry, Trait, Value};
 
-use super::{Mixed, Reassociation, SizeResolver, Slice};
 use crate::arith::{self, IntPredicate};
+use crate::geometry::{Mixed, Reassociation, Slice};
 use crate::interfaces::{RequiresSizes, SizeRelation, SizeRequirement, SizeRequirements};
 use crate::linalg::Structured;
+use crate::shaped::SizeResolver;
 use crate::{bufferization, memref, tensor};
 
 /// What `op` requires of its dynamic sizes. The sizes come from `resolver`, and the rest is built with `builder`.
@@ -19,7 +20,8 @@ pub fn size_requirements(builder: &mut Builder<'_>, op: Op, resolver: &mut SizeR
     if !is_open {
         return Vec::new();
     }
-    let mut requirements = SizeRequirements { builder, resolver, found: Vec::new() };
+    let size_of = &mut |ir: &mut Ir, shaped, dimension| resolver.size(ir, shaped, dimension);
+    let mut requirements = SizeRequirements { builder, size_of, found: Vec::new() };
     if let Some(model) = model {
         model.require(op, &mut requirements);
     } else if let Some(structured) = Structured::cast(requirements.builder, op) {

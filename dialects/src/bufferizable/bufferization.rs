@@ -2,16 +2,9 @@
 
 use tessir_ir_core::{Attr, Builder, Ir, Op, Registry, Result, Type, Use, Value};
 
-use super::{AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor};
+use crate::bufferization::{AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor};
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Priority, Reading, Storage};
 use crate::memref;
-
-/// The argument attribute that donates the argument's buffer to its function, or if `false` forbids it any write.
-pub const WRITABLE: &str = "bufferization.writable";
-/// The argument attribute that gives the layout of the argument's buffer.
-pub const BUFFER_LAYOUT: &str = "bufferization.buffer_layout";
-/// Marks the buffer of a donated tensor, with the position of the one result that may be that buffer.
-pub const DONATED: &str = "tessir.donated";
 
 pub(super) fn attach(registry: &mut Registry) {
     registry.attach::<dyn Bufferizable>(AllocTensor::DEF, &AllocModel);

@@ -7,8 +7,8 @@ mod views;
 
 use tessir_ir_core::{OpDef, Registry};
 
-use super::*;
 use crate::interfaces::Bufferizable;
+use crate::tensor::*;
 
 pub(super) fn attach(registry: &mut Registry) {
     let models: &[(&'static OpDef, &'static dyn Bufferizable)] = &[

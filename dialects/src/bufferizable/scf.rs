@@ -5,10 +5,10 @@
 
 use tessir_ir_core::{Builder, Diagnostic, Ir, Op, OpState, Registry, Result, Use, Value};
 
-use super::{Condition, ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, While, Yield};
 use crate::interfaces::{
     Access, BufferFacts, BufferRewriter, Bufferizable, Execution, Forwarding, ParallelLoop, Reading, Storage,
 };
+use crate::scf::{Condition, ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, While, Yield};
 
 pub(super) fn attach(registry: &mut Registry) {
     for def in [If::DEF, IndexSwitch::DEF, ExecuteRegion::DEF, While::DEF, InParallel::DEF] {

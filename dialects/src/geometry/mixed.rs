@@ -1,8 +1,6 @@
 //! Indices that are either part of an op or operands of it.
 
-use tessir_ir_core::{Builder, Context, Extent, Ir, Op, Result, Type, Value};
-
-use crate::arith;
+use tessir_ir_core::{Context, Extent, Ir, Op, Result, Type, Value};
 
 /// An offset, size or stride: a number, or a value of type `index`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,46 +57,6 @@ impl Mixed {
     #[must_use]
     pub fn folded_size(self, ir: &Ir) -> Self {
         self.constant(ir).filter(|&number| number >= 0).map_or(self, Self::Static)
-    }
-
-    /// The value, or a new constant.
-    pub fn to_value(self, builder: &mut Builder<'_>) -> Value {
-        match self {
-            Self::Static(number) => arith::index_constant(builder, number),
-            Self::Dynamic(value) => value,
-        }
-    }
-
-    /// The sum. An op is made only if need be.
-    pub fn add(self, builder: &mut Builder<'_>, other: Self) -> Self {
-        match (self.constant(builder), other.constant(builder)) {
-            (Some(0), _) => other,
-            (_, Some(0)) => self,
-            (lhs, rhs) => (Extent::from(lhs) + rhs.into()).fixed().map_or_else(
-                || {
-                    let lhs = self.to_value(builder);
-                    let rhs = other.to_value(builder);
-                    arith::AddI::build(builder, lhs, rhs).result(builder).into()
-                },
-                Self::Static,
-            ),
-        }
-    }
-
-    /// The product. An op is made only if need be.
-    pub fn mul(self, builder: &mut Builder<'_>, other: Self) -> Self {
-        match (self.constant(builder), other.constant(builder)) {
-            (Some(1), _) => other,
-            (_, Some(1)) => self,
-            (lhs, rhs) => (Extent::from(lhs) * rhs.into()).fixed().map_or_else(
-                || {
-                    let lhs = self.to_value(builder);
-                    let rhs = other.to_value(builder);
-                    arith::MulI::build(builder, lhs, rhs).result(builder).into()
-                },
-                Self::Static,
-            ),
-        }
     }
 
     /// The list that an op stores as `entries`, with the next of `operands` for each dynamic one.

@@ -1,6 +1,6 @@
 //! Strided rectangular parts of tensors and memrefs.
 
-use tessir_ir_core::{Builder, Context, Extent, Ir, Op, OpState, Result, Type, Value};
+use tessir_ir_core::{Context, Extent, Ir, Op, OpState, Result, Type, Value};
 
 use super::Mixed;
 
@@ -114,19 +114,6 @@ impl Slice {
         })
     }
 
-    /// The slice of the whole that `inner` is, which is a slice of this one's part that lacks the `dropped` dimensions.
-    #[must_use]
-    pub fn compose(&self, builder: &mut Builder<'_>, dropped: &[bool], inner: &Self) -> Self {
-        let mut composed = self.clone();
-        for (inner_dim, dim) in (0..dropped.len()).filter(|&dim| !dropped[dim]).enumerate() {
-            let shift = inner.offsets[inner_dim].mul(builder, self.strides[dim]);
-            composed.offsets[dim] = self.offsets[dim].add(builder, shift);
-            composed.sizes[dim] = inner.sizes[inner_dim];
-            composed.strides[dim] = inner.strides[inner_dim].mul(builder, self.strides[dim]);
-        }
-        composed
-    }
-
     /// Gives `state` the slice, after its other operands.
     pub fn add_to(&self, cx: &Context, state: &mut OpState) {
         for (slot, list) in self.lists().into_iter().enumerate() {
@@ -197,10 +184,12 @@ impl Slice {
         whole.shape(ir).is_some_and(|shape| shape.iter().enumerate().all(|dim| fits(dim) == Some(true)))
     }
 
-    /// Whether no two elements of the part are one of the whole, as they are under a stride of 0.
-    pub(crate) fn has_distinct_elements(&self, ir: &Ir) -> bool {
-        let moves = |stride: &Mixed| stride.constant(ir).is_some_and(|stride| stride != 0);
-        self.sizes.iter().zip(&self.strides).all(|(size, stride)| moves(stride) || size.constant(ir) == Some(1))
+    /// Whether different indices of the part are known to be different indices of the whole: no stride may be 0.
+    pub fn is_injective(&self, ir: &Ir) -> bool {
+        let advances = |(size, stride): (&Mixed, &Mixed)| {
+            size.constant(ir).is_some_and(|size| size <= 1) || stride.constant(ir).is_some_and(|stride| stride != 0)
+        };
+        self.sizes.iter().zip(&self.strides).all(advances)
     }
 
     fn overrun(&self, shape: &[Extent]) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use tessir_ir_core::{Attr, Builder, Ir, Op, Registry, Result, Type, Use, Value};
 
-use super::{Call, CallIndirect, Func, Return};
+use crate::func::{Call, CallIndirect, Func, Return};
 use crate::interfaces::{
     Access, ArgumentSummary, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Function, FunctionSummary,
     Reading, Relation, ResultSummary, Storage,

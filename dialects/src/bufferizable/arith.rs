@@ -2,12 +2,12 @@
 
 use tessir_ir_core::{Builder, Ir, Op, Registry, Result, Use, Value};
 
-use super::{Constant, Select};
+use super::elementwise::{self, ElementwiseModel};
+use crate::arith::{Constant, Select};
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Filler, Storage};
-use crate::linalg::{ElementwiseModel, attach_elementwise};
 
 pub(super) fn attach(registry: &mut Registry) {
-    attach_elementwise(registry, "arith");
+    elementwise::attach(registry, "arith");
     registry.attach::<dyn Bufferizable>(Constant::DEF, &ConstantModel);
     registry.attach::<dyn Bufferizable>(Select::DEF, &SelectModel);
 }
