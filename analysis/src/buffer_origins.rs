@@ -1,10 +1,21 @@
 //! Where the allocation behind each memref comes from.
+//!
+//! ```mlir
+//! %a = memref.alloc() : memref<8xf32>
+//! %view = memref.cast %a : memref<8xf32> to memref<?xf32>
+//! %either = arith.select %c, %view, %argument : memref<?xf32>
+//! ```
+//!
+//! The *base* of `%view` is `%a`, which is allocated. `%either` is its own base, and is joined from the sources `%a`
+//! and `%argument`. The invariant is that a base dominates each memref that has it, and has the same allocation.
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 use tessir_dialects::arith;
 use tessir_dialects::interfaces::{AllocationKind, Branch, Call, Function, RegionFlow, allocation_kind, view_source};
 use tessir_ir_core::{Definition, Ir, Op, Trait, Use, Value};
+
+use crate::forest::find_root;
 
 /// How a memref that is its own [base](BufferOrigins::base) comes to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +74,9 @@ impl Flow {
         let mut flows = Vec::new();
         let mut add = |sender: Use, receiver| {
             let source = sender.value(ir);
-            flows.extend(source.ty(ir).is_memref(ir).then_some(Self { sender, source, receiver }));
+            if source.ty(ir).is_memref(ir) {
+                flows.push(Self { sender, source, receiver });
+            }
         };
         if let Some(select) = arith::Select::cast(ir, op) {
             op.operand_uses(ir).skip(1).for_each(|option| add(option, select.result(ir)));
@@ -89,7 +102,7 @@ fn terminators(ir: &Ir, op: Op) -> impl Iterator<Item = Op> + '_ {
     op.regions(ir).iter().flat_map(|region| region.blocks(ir)).filter_map(|block| block.last_op(ir))
 }
 
-/// What the flows into a memref have brought so far.
+/// The bases that the flows into a memref have brought so far: a lattice like that of constant propagation.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Arrived {
     Nothing,
@@ -98,7 +111,7 @@ enum Arrived {
 }
 
 impl Arrived {
-    fn and(self, other: Self) -> Self {
+    fn join(self, other: Self) -> Self {
         match (self, other) {
             (Self::Nothing, only) | (only, Self::Nothing) => only,
             _ if self == other => self,
@@ -118,12 +131,15 @@ impl BufferOrigins {
         let mut origins = Self::default();
         for op in root.walk_post_order(ir) {
             for &result in op.results(ir).iter().filter(|result| result.ty(ir).is_memref(ir)) {
-                view_source(ir, result).or_else(|| returned(result)).inspect(|&source| origins.link(result, source));
+                if let Some(source) = view_source(ir, result).or_else(|| returned(result)) {
+                    origins.link(result, source);
+                }
             }
             if !op.regions(ir).is_empty() || arith::Select::cast(ir, op).is_some() {
                 origins.join(ir, op);
             }
         }
+        // With all paths compressed, `base` is one look-up.
         for value in origins.bases.keys().copied().collect::<Vec<_>>() {
             origins.find(value);
         }
@@ -166,14 +182,9 @@ impl BufferOrigins {
         }
     }
 
-    /// The base so far. Shortens the path to it.
+    /// The base so far.
     fn find(&mut self, value: Value) -> Value {
-        let base = std::iter::successors(Some(value), |value| self.bases.get(value).copied()).last().unwrap_or(value);
-        let mut on_path = value;
-        while let Some(next) = self.bases.get_mut(&on_path) {
-            on_path = std::mem::replace(next, base);
-        }
-        base
+        find_root(&mut self.bases, value)
     }
 
     /// Settles the receivers of the flows of `op`: each has the one base that reaches it, or else is a join.
@@ -185,12 +196,12 @@ impl BufferOrigins {
         flows.retain(|flow| !unknown.contains(&flow.receiver));
         let arrived = self.propagate(&flows);
         for Flow { source, receiver, .. } in flows {
-            // A value of a region is out of reach outside it, and in a later run of it.
-            let is_in_reach = |base: Value| {
-                let home = base.block(ir).and_then(|block| block.parent(ir));
-                home != Some(op)
-                    || receiver.defining_op(ir).is_none() && receiver.block(ir).is_some_and(|block| !block.is_entry(ir))
-            };
+            // A base that is defined in a region of `op` dominates neither the results of `op` nor the arguments of
+            // an entry block, which belong to a later run of the region.
+            let is_branch_target =
+                receiver.defining_op(ir).is_none() && receiver.block(ir).is_some_and(|block| !block.is_entry(ir));
+            let is_in_reach =
+                |base: Value| is_branch_target || base.block(ir).and_then(|block| block.parent(ir)) != Some(op);
             match arrived[&receiver] {
                 Arrived::Only(base) if is_in_reach(base) => self.link(receiver, base),
                 _ => self.sources.entry(receiver).or_default().push(source),
@@ -198,6 +209,7 @@ impl BufferOrigins {
         }
     }
 
+    /// The least fixed point of what arrives at each receiver, so that a loop which yields its argument adds no base.
     fn propagate(&mut self, flows: &[Flow]) -> HashMap<Value, Arrived> {
         let mut arrived: HashMap<_, _> = flows.iter().map(|flow| (flow.receiver, Arrived::Nothing)).collect();
         let mut onward = HashMap::<Value, Vec<Value>>::new();
@@ -209,7 +221,7 @@ impl BufferOrigins {
             }
         }
         while let Some((receiver, news)) = pending.pop() {
-            let all = arrived[&receiver].and(news);
+            let all = arrived[&receiver].join(news);
             if arrived.insert(receiver, all) != Some(all) {
                 pending.extend(onward.get(&receiver).into_iter().flatten().map(|&next| (next, all)));
             }

@@ -89,7 +89,9 @@ impl CallGraph {
             if let Some((&callee, &node)) = call.resolve(ir, op, symbols).and_then(|it| self.nodes.get_key_value(&it)) {
                 self.graph[node].calls_to.push(op);
                 self.callees.insert(op, callee);
-                references.iter().position(|&symbol| symbol == callee).map(|position| references.swap_remove(position));
+                if let Some(position) = references.iter().position(|&symbol| symbol == callee) {
+                    references.swap_remove(position);
+                }
             }
         }
         // Whoever holds a function's name or address may call it.

@@ -9,6 +9,7 @@ mod cfg_picture;
 pub mod dependence;
 mod dot;
 pub mod escape;
+mod forest;
 pub mod fusion;
 pub mod interpret;
 mod liveness;
@@ -27,6 +28,7 @@ pub use liveness::Liveness;
 pub use loop_depths::LoopDepths;
 pub use symbol_uses::referenced_symbols;
 use tessir_ir_core::Registry;
+pub use written_buffers::WrittenBuffers;
 
 /// A registry with all dialects, and the models that the analyses attach to their ops.
 pub fn registry() -> Registry {
@@ -34,4 +36,3 @@ pub fn registry() -> Registry {
     interpret::register(&mut registry);
     registry
 }
-pub use written_buffers::WrittenBuffers;

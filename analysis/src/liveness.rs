@@ -1,4 +1,7 @@
-//! Which values are still needed where a block starts.
+//! Which values are live where a block starts.
+//!
+//! This is liveness by path exploration: from each use, it marks the blocks backwards until it meets the definition or
+//! a block that is marked already. The entry of a region leads back to the block of its op.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_ir_core::{Block, Ir, Op, Predecessors, Region, Value};
@@ -56,8 +59,11 @@ impl Search<'_> {
             }
             self.liveness.live_in.entry(block).or_default().push(value);
             if block.is_entry(ir) {
-                pending
-                    .extend(block.parent(ir).filter(|&parent| parent != self.root).and_then(|parent| parent.block(ir)));
+                if let Some(parent) = block.parent(ir)
+                    && parent != self.root
+                {
+                    pending.extend(parent.block(ir));
+                }
             } else if let Some(region) = block.region(ir) {
                 let predecessors = self.graphs.entry(region).or_insert_with(|| Predecessors::new(ir, region));
                 pending.extend(predecessors.of(block).iter().map(|edge| edge.from()));

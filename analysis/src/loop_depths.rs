@@ -4,6 +4,8 @@ use hashbrown::{HashMap, HashSet};
 use tessir_dialects::interfaces::Loop;
 use tessir_ir_core::{Block, DominatorTree, Ir, Op, Predecessors, Region};
 
+use crate::forest::find_root;
+
 /// The loop depth of each block within an op. Among branches it counts the natural loops, those with one entry.
 #[derive(Clone, Debug, Default)]
 pub struct LoopDepths(HashMap<Block, usize>);
@@ -29,6 +31,8 @@ impl LoopDepths {
         op.block(ir).and_then(|block| self.0.get(&block)).copied().unwrap_or(0)
     }
 
+    /// Builds the loop nesting forest as Tarjan does. From the innermost header outwards, it walks back from the
+    /// latches and collapses each loop that it has found into its header.
     fn add_natural_loops(&mut self, ir: &Ir, region: Region, outer: usize) {
         let dominators = DominatorTree::new(ir, region);
         let predecessors = Predecessors::new(ir, region);
@@ -43,9 +47,11 @@ impl LoopDepths {
         let mut headers = HashSet::new();
         for &header in order.iter().rev() {
             let mut pending: Vec<_> = before(header).filter(|&latch| dominators.dominates(header, latch)).collect();
-            headers.extend(pending.first().map(|_| header));
+            if !pending.is_empty() {
+                headers.insert(header);
+            }
             while let Some(block) = pending.pop() {
-                let block = find(&mut outermost, block);
+                let block = find_root(&mut outermost, block);
                 if block != header {
                     parents.insert(block, header);
                     outermost.insert(block, header);
@@ -58,13 +64,4 @@ impl LoopDepths {
             self.0.insert(block, around + usize::from(headers.contains(&block)));
         }
     }
-}
-
-fn find(outermost: &mut HashMap<Block, Block>, block: Block) -> Block {
-    let root = std::iter::successors(Some(block), |block| outermost.get(block).copied()).last().unwrap_or(block);
-    let mut on_path = block;
-    while let Some(next) = outermost.get_mut(&on_path) {
-        on_path = std::mem::replace(next, root);
-    }
-    root
 }

@@ -81,7 +81,8 @@ impl NestStatistics {
     /// `trip_count` may override that of any loop. Without a count for every loop there is no cost.
     pub fn cost(&self, ir: &Ir, trip_count: impl Fn(Op) -> Option<u64>) -> Option<u64> {
         let trips = |op| trip_count(op).or_else(|| self.trip_count(op)).map_or(f64::NAN, |trips| trips as f64);
-        Some(weighted_cost(ir, self.root, &self.accesses, &trips)).filter(|cost| !cost.is_nan()).map(|cost| cost as u64)
+        let cost = weighted_cost(ir, self.root, &self.accesses, &trips);
+        (!cost.is_nan()).then_some(cost as u64)
     }
 
     /// The bytes in a box around the elements that the nest touches, summed over its buffers, if that is constant.
@@ -106,7 +107,7 @@ pub fn element_bytes(ir: &Ir, memref: Type) -> Option<u64> {
     lanes.checked_mul(element.element_or_self(ir).bit_width(ir)?.div_ceil(8).into())
 }
 
-/// `root`, if it is an `affine.for`, and each further one that is all that the last holds. None but a lone root has results.
+/// The perfectly nested `affine.for` loops from `root` inwards. A loop with results forms a band of its own.
 pub fn perfect_band(ir: &Ir, root: Op) -> impl Iterator<Item = Op> {
     let inner = move |outer: &affine::For| {
         let only = outer.body(ir).first_op(ir).filter(|op| op.next(ir) == outer.body(ir).last_op(ir))?;
@@ -116,6 +117,7 @@ pub fn perfect_band(ir: &Ir, root: Op) -> impl Iterator<Item = Op> {
     std::iter::successors(affine::For::cast(ir, root), inner).map(Op::from)
 }
 
+/// The number of ops that run within `op`, if each loop runs as often as `trips` says.
 pub(crate) fn weighted_cost(ir: &Ir, op: Op, accesses: &Accesses, trips: &dyn Fn(Op) -> f64) -> f64 {
     let inner =
         op.regions(ir).iter().flat_map(|region| region.ops(ir)).filter(|inner| !inner.has(ir, Trait::Terminator));

@@ -1,7 +1,15 @@
 //! Which elements of which storage the ops within an op read and write, in which iterations.
 //!
-//! Subscripts are given in the dimensions of the buffer behind any casts, subviews and reshapes, so accesses through
-//! different views compare. An access out of bounds is undefined, so none is reckoned with.
+//! ```mlir
+//! %tail = memref.subview %a[2] [6] [1] : memref<8xf32> to memref<6xf32, strided<[1], offset: 2>>
+//! affine.for %i = 0 to 6 {
+//!   %x = affine.load %tail[%i] : memref<6xf32, strided<[1], offset: 2>>
+//! }
+//! ```
+//!
+//! This is a read of `%a[i + 2]` for `0 <= i < 6`. Subscripts are always those of the buffer behind any casts, subviews
+//! and reshapes, so accesses through different views can be compared. An access out of bounds is undefined, so the
+//! analysis assumes that there is none.
 
 mod arithmetic;
 mod collect;
@@ -107,8 +115,9 @@ impl Access {
         for (dimension, (subscript, stride)) in self.subscripts.iter().zip(&strides).enumerate() {
             let (moving, _) = subscript.as_ref()?.split(|atom, _| atom.uses_loop(&|used| used == level));
             if moving.as_constant().is_none() {
-                address = address
-                    .plus_multiple(&moving, stride.fixed().or((dimension + 1 == strides.len()).then_some(1))?)?;
+                let is_innermost = dimension + 1 == strides.len();
+                let stride = if is_innermost { stride.fixed().unwrap_or(1) } else { stride.fixed()? };
+                address = address.plus_multiple(&moving, stride)?;
             }
         }
         address.slope(level)

@@ -1,4 +1,13 @@
-//! Which tensors have contents, whose contents are needed, and whose are those of another.
+//! Which tensors are initialised, which uses need their contents, and which tensors are views of another.
+//!
+//! ```mlir
+//! %empty = tensor.empty() : tensor<8xf32>
+//! %part = tensor.extract_slice %t[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
+//! %zeros = linalg.fill ins(%zero : f32) outs(%part : tensor<4xf32>) -> tensor<4xf32>
+//! ```
+//!
+//! `%empty` is not initialised, so no use of it is a read. The fill does not read `%part`, so the slice does not read
+//! `%t`. Being initialised spreads forwards through views and control flow, and being read spreads backwards.
 
 use tessir_dialects::interfaces::{Reading, Relation, Storage};
 
@@ -70,6 +79,7 @@ fn keeps_contents(operand: &Operand) -> bool {
 }
 
 fn initialized_tensors(graph: &Graph) -> Vec<bool> {
+    // Edges from a tensor to one that is initialised if it is.
     let mut receivers: Vec<(TensorId, TensorId)> = Vec::new();
     let mut pending = Vec::new();
     for (id, tensor) in graph.tensor_ids().zip(&graph.tensors) {

@@ -5,7 +5,7 @@ use tessir_ir_core::{Diagnostic, Ir, Use, Value};
 use super::contents::ContentFacts;
 use super::graph::Graph;
 use super::ids::OperandId;
-use super::judge::Claim;
+use super::interference::Claim;
 use super::sets::Conflict;
 
 /// An operand for which its op gets a new buffer.
@@ -48,8 +48,7 @@ pub enum Reason {
         /// A use, within the loop, of the tensor that the iterations share.
         shared: Use,
     },
-    /// A write falls within the lives of so many tensors that the analysis stopped showing, one by one, that it
-    /// spares them.
+    /// A write falls within so many live ranges that the analysis gave up proving it harmless to each.
     Undecided {
         /// The operand that is written.
         write: Use,
@@ -80,10 +79,12 @@ impl OperandCopy {
     ) -> Self {
         let operand = &graph.operands[id];
         let origin = graph.tensors[facts.origin(operand.tensor)].value;
-        let contents = match facts.is_read(id) {
-            false => Contents::Unneeded,
-            true if is_filled(origin) => Contents::Refilled(origin),
-            true => Contents::Copied,
+        let contents = if !facts.is_read(id) {
+            Contents::Unneeded
+        } else if is_filled(origin) {
+            Contents::Refilled(origin)
+        } else {
+            Contents::Copied
         };
         Self { operand: operand.at, reason, contents }
     }
@@ -124,7 +125,7 @@ impl Reason {
             Conflict::Claimed { write, claim: Claim::Read(read, _) } => {
                 Self::LaterRead { write: at(write), read: at(read) }
             }
-            Conflict::Claimed { write, claim: Claim::Shared(shared) | Claim::Gathered(shared) } => {
+            Conflict::Claimed { write, claim: Claim::Shared(shared) | Claim::ParallelInsertion(shared) } => {
                 Self::Race { write: at(write), shared: at(shared) }
             }
             Conflict::WrittenTwice { write, other } => Self::WrittenTwice { write: at(write), other: at(other) },

@@ -1,4 +1,7 @@
 //! Decides, for each operand of one function, whether it is used in place.
+//!
+//! The method is greedy. Each operand in turn tries to merge its alias set with that of its aliases, and is copied if
+//! [`Sets`] refuses. No decision is ever taken back.
 
 use tessir_dialects::interfaces::{Priority, Relation};
 use tessir_ir_core::{Diagnostic, Result};
@@ -7,7 +10,7 @@ use super::contents::ContentFacts;
 use super::copies::Reason;
 use super::graph::{Graph, Operand};
 use super::ids::{OperandId, TensorId};
-use super::judge::Judge;
+use super::interference::Interference;
 use super::places::{Places, Reshapes};
 use super::sets::{Conflict, Sets};
 
@@ -50,7 +53,7 @@ pub(super) fn decide<'a>(
     writes: Writes,
 ) -> Result<Decisions<'a>> {
     let places = Places::new(graph, Reshapes::AreViews, |_| false);
-    let sets = Sets::new(Judge { graph, contents, places });
+    let sets = Sets::new(Interference { graph, contents, places });
     let mut decider = Decider { graph, sets, conflicts: vec![None; graph.operands.len()] };
     decider.copy_unavoidable(&order, writes);
     decider.unite_receivers();
@@ -66,23 +69,28 @@ struct Decider<'a> {
 }
 
 impl<'a> Decider<'a> {
-    /// Copies for the writes that conflict with the very tensor that they write. What follows such a write is then
-    /// known to lie in a new buffer, even if a branch or a loop later puts it in one set with the old.
+    /// Decides first on the copies that no order avoids: those of writes that conflict with their own operand's tensor.
+    ///
+    /// The result of such a write is then known to lie in a new buffer, even if a branch or a loop later puts it in one
+    /// alias set with the old one.
     fn copy_unavoidable(&mut self, order: &[OperandId], writes: Writes) {
         let graph = self.graph;
         for &write in order.iter().filter(|&&id| graph.operands[id].is_write) {
             let Some(copied) = self.copy_site(write) else { continue };
-            self.conflicts[copied] = self.conflicts[copied].or_else(|| match writes {
+            if self.conflicts[copied].is_some() {
+                continue;
+            }
+            self.conflicts[copied] = match writes {
                 Writes::Copied if copied == write => Some(Conflict::Requested),
                 _ => self.sets.test_write(write, graph.operands[copied].tensor).err(),
-            });
+            };
         }
         if self.conflicts.iter().any(Option::is_some) {
-            self.sets.judge.places = Places::new(graph, Reshapes::AreViews, |id| self.conflicts[id].is_some());
+            self.sets.interference.places = Places::new(graph, Reshapes::AreViews, |id| self.conflicts[id].is_some());
         }
     }
 
-    /// The operand whose copy a write would go to: the write's own, or else the one from which it has its buffer.
+    /// The operand to copy for a write. That is the written one or, if it must stay in place, its only source.
     fn copy_site(&self, write: OperandId) -> Option<OperandId> {
         let source = match self.graph.tensors[self.graph.operands[write].tensor].sources[..] {
             [only] => Some(only),
@@ -91,7 +99,7 @@ impl<'a> Decider<'a> {
         [write].into_iter().chain(source).find(|&id| self.graph.operands[id].priority != Priority::Required)
     }
 
-    /// Tensors that get one buffer, be it an operand's or a copy.
+    /// Unites the tensors that share a buffer whatever is decided: the aliases of one operand, and sibling results.
     fn unite_receivers(&mut self) {
         let of_one_operand = self.graph.operands.iter().flat_map(|operand| operand.aliases.windows(2));
         for (a, b) in of_one_operand.map(|pair| (pair[0], pair[1])).chain(self.graph.siblings.iter().copied()) {
@@ -123,10 +131,11 @@ impl<'a> Decider<'a> {
         let Self { graph, mut sets, conflicts } = self;
         let leaders = graph.tensor_ids().map(|id| sets.leader(id)).collect();
         let has_reshapes = graph.operands.iter().any(|operand| operand.relation == Relation::Reshaped);
-        let is_current = |places: &Places| !has_reshapes && places.copy_count() == conflicts.iter().flatten().count();
-        let places = Some(sets.into_places())
-            .filter(is_current)
-            .unwrap_or_else(|| Places::new(graph, Reshapes::MayCopy, |id| conflicts[id].is_some()));
+        // The places so far suppose that reshapes are views, and know only the unavoidable copies.
+        let mut places = sets.into_places();
+        if has_reshapes || places.copy_count() != conflicts.iter().flatten().count() {
+            places = Places::new(graph, Reshapes::MayCopy, |id| conflicts[id].is_some());
+        }
         Decisions { conflicts, leaders, places }
     }
 }

@@ -7,12 +7,13 @@ use smallvec::SmallVec;
 use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Execution, Priority, Reading, Relation, Storage};
 use tessir_ir_core::{Block, Ir, Op, Region, Trait, Use, Value};
 
+use super::block_order::ordered_blocks;
 use super::ids::{OperandId, ScopeId, TensorId};
 use super::models::{Models, Unknown};
-use super::schedule::schedule;
 use super::timeline::{Interval, ScopeKind, Time, Timeline};
 use super::window::Window;
 
+/// A node of the graph: a value of tensor type.
 pub(super) struct Tensor {
     pub(super) value: Value,
     pub(super) defined_at: Time,
@@ -24,6 +25,7 @@ pub(super) struct Tensor {
     last_use: Option<OperandId>,
 }
 
+/// A use of a tensor, with what the op's [`Bufferizable`] model says of it. It is an edge to each of its aliases.
 pub(super) struct Operand {
     pub(super) at: Use,
     pub(super) model: &'static dyn Bufferizable,
@@ -33,11 +35,12 @@ pub(super) struct Operand {
     pub(super) is_write: bool,
     pub(super) is_materialization: bool,
     pub(super) priority: Priority,
+    /// The results and block arguments that get its buffer if it is used in place.
     pub(super) aliases: SmallVec<[TensorId; 2]>,
     /// From the start of the op to its end. A write happens at the start.
     pub(super) span: Interval,
     pub(super) scope: Option<ScopeId>,
-    /// The tensor whose elements are all that is written.
+    /// The tensor that the write copies into the operand, such as the source of a `tensor.insert_slice`.
     pub(super) stored: Option<TensorId>,
     window: OnceCell<Option<Window>>,
 }
@@ -55,6 +58,7 @@ pub(super) struct Graph<'a> {
     pub(super) operands: Vec<Operand>,
     /// The tensors in the order of their definitions.
     pub(super) order: Vec<TensorId>,
+    /// Pairs of results of one op that may share a buffer.
     pub(super) siblings: Vec<(TensorId, TensorId)>,
     pub(super) timeline: Timeline,
     ids: HashMap<Value, TensorId>,
@@ -63,8 +67,15 @@ pub(super) struct Graph<'a> {
 impl<'a> Graph<'a> {
     /// The graph of the regions of `unit`, without those of the isolated ops in them.
     pub(super) fn new(ir: &'a Ir, unit: Op, models: &Models, facts: &dyn BufferFacts) -> Self {
-        let (tensors, operands, order, siblings, timeline, ids) = Default::default();
-        let graph = Self { ir, tensors, operands, order, siblings, timeline, ids };
+        let graph = Self {
+            ir,
+            tensors: Vec::new(),
+            operands: Vec::new(),
+            order: Vec::new(),
+            siblings: Vec::new(),
+            timeline: Timeline::default(),
+            ids: HashMap::new(),
+        };
         let mut builder = GraphBuilder { ir, graph, models, facts };
         for &region in unit.regions(ir) {
             builder.add_region(region, models.of(ir, unit).unwrap_or(&Unknown));
@@ -84,20 +95,38 @@ impl<'a> Graph<'a> {
         (0..self.operands.len()).map(OperandId::new)
     }
 
+    /// For each operand, whether `is_sink` accepts it or its buffer may flow to an operand that `is_sink` accepts.
+    pub(super) fn operands_leading_to(&self, is_sink: impl Fn(&Operand) -> bool) -> Vec<bool> {
+        let mut leads = vec![false; self.operands.len()];
+        let mut is_visited = vec![false; self.tensors.len()];
+        let mut pending: Vec<OperandId> = self.operand_ids().filter(|&id| is_sink(&self.operands[id])).collect();
+        while let Some(id) = pending.pop() {
+            leads[id] = true;
+            let tensor = self.operands[id].tensor;
+            if !std::mem::replace(&mut is_visited[tensor], true) {
+                pending.extend(&self.tensors[tensor].sources);
+            }
+        }
+        leads
+    }
+
     /// Whether `source` reaches `tensor` only in a later iteration of a loop.
     pub(super) fn is_backward(&self, source: OperandId, tensor: TensorId) -> bool {
         self.operands[source].span.start >= self.tensors[tensor].defined_at
     }
 
-    /// The span of the parallel loop whose result `write` makes a part of, if it is such an insertion.
-    pub(super) fn gathering_loop(&self, write: OperandId) -> Option<Interval> {
-        let operand = Some(&self.operands[write]).filter(|operand| operand.is_write)?;
+    /// The span of the parallel loop, if `write` inserts a part of that loop's result.
+    pub(super) fn parallel_insertion_loop(&self, write: OperandId) -> Option<Interval> {
+        let operand = &self.operands[write];
+        if !operand.is_write {
+            return None;
+        }
         let span = self.timeline.parallel_loop(operand.scope)?;
         (self.tensors[*operand.aliases.first()?].defined_at > span.end).then_some(span)
     }
 
-    /// The writes that together make the result of which `insertion` makes a part.
-    pub(super) fn fellow_insertions(&self, insertion: OperandId) -> impl Iterator<Item = OperandId> {
+    /// All insertions into the same result of a parallel loop as `insertion`, itself included.
+    pub(super) fn insertions_into_same_result(&self, insertion: OperandId) -> impl Iterator<Item = OperandId> {
         let result = &self.tensors[self.operands[insertion].aliases[0]];
         result.sources.iter().copied().filter(|&source| self.operands[source].is_write)
     }
@@ -133,21 +162,26 @@ struct GraphBuilder<'a, 'b> {
 
 impl GraphBuilder<'_, '_> {
     fn add_region(&mut self, region: Region, owner: &dyn Bufferizable) {
+        // For each block so far, when it ends and in which scope.
         let mut ends: SmallVec<[(Time, Option<ScopeId>); 1]> = SmallVec::new();
-        for turn in schedule(self.ir, region) {
+        for next in ordered_blocks(self.ir, region) {
             let timeline = &mut self.graph.timeline;
-            // A jump out of a cycle may come after any of its blocks, so only one within a scope passes over any.
-            let jump = turn.only_source.map(|rank| ends[rank]).filter(|&(_, scope)| scope == timeline.current_scope());
-            if turn.opens_cycle {
+            // The blocks between a block and its only predecessor do not run. That does not hold for a jump out of a
+            // cycle, which may come after any block of that cycle, so the two must be in one scope.
+            let predecessor_end = next.only_predecessor.map(|rank| ends[rank]);
+            let jump = predecessor_end.filter(|&(_, scope)| scope == timeline.current_scope());
+            if next.opens_cycle {
                 timeline.enter(ScopeKind::Cycle);
             }
             let scope = timeline.current_scope();
             if let Some((from, _)) = jump {
                 timeline.enter(ScopeKind::Alternative { from });
             }
-            self.add_block(turn.block, owner);
+            self.add_block(next.block, owner);
             ends.push((self.graph.timeline.tick(), scope));
-            (0..usize::from(jump.is_some()) + turn.closed_cycles).for_each(|_| self.graph.timeline.leave());
+            for _ in 0..usize::from(jump.is_some()) + next.closed_cycles {
+                self.graph.timeline.leave();
+            }
         }
     }
 
@@ -155,10 +189,12 @@ impl GraphBuilder<'_, '_> {
         let ir = self.ir;
         let start = self.graph.timeline.tick();
         for &argument in block.arguments(ir).iter().filter(|argument| argument.ty(ir).is_tensor(ir)) {
-            let storage = match block.is_entry(ir) {
-                true => owner.storage(ir, argument, self.facts),
-                false if self.models.converts(ir, argument) => Storage::Owned,
-                false => Storage::ReadOnly,
+            let storage = if block.is_entry(ir) {
+                owner.storage(ir, argument, self.facts)
+            } else if self.models.converts(ir, argument) {
+                Storage::Owned
+            } else {
+                Storage::ReadOnly
             };
             self.define(argument, start, storage);
         }
@@ -189,17 +225,22 @@ impl GraphBuilder<'_, '_> {
     }
 
     fn add_regions(&mut self, op: Op, model: &dyn Bufferizable, op_start: Time) {
-        let repeats = match model.execution(self.ir, op) {
-            Execution::OneRegion => None,
-            Execution::Parallel => Some(ScopeKind::Parallel(op)),
-            _ => Some(ScopeKind::Loop(op)),
-        };
         let regions = op.regions(self.ir);
-        for together in regions.chunks(if repeats.is_some() { regions.len() } else { 1 }) {
-            self.graph.timeline.enter(repeats.unwrap_or(ScopeKind::Alternative { from: op_start }));
-            together.iter().for_each(|&region| self.add_region(region, model));
-            self.graph.timeline.leave();
+        match model.execution(self.ir, op) {
+            Execution::OneRegion => {
+                for &region in regions {
+                    self.add_scope(ScopeKind::Alternative { from: op_start }, &[region], model);
+                }
+            }
+            Execution::Parallel => self.add_scope(ScopeKind::Parallel(op), regions, model),
+            _ => self.add_scope(ScopeKind::Loop(op), regions, model),
         }
+    }
+
+    fn add_scope(&mut self, kind: ScopeKind, regions: &[Region], owner: &dyn Bufferizable) {
+        self.graph.timeline.enter(kind);
+        regions.iter().for_each(|&region| self.add_region(region, owner));
+        self.graph.timeline.leave();
     }
 
     fn add_operand(&mut self, at: Use, model: &'static dyn Bufferizable, start: Time) {
@@ -231,7 +272,7 @@ impl GraphBuilder<'_, '_> {
     fn add_result(&mut self, result: Value, model: &dyn Bufferizable, op: Interval) {
         let id = self.define(result, op.end, model.storage(self.ir, result, self.facts));
         let Graph { tensors, operands, .. } = &mut self.graph;
-        // A result that the op writes bit by bit must already last while its regions run.
+        // An op may write its result piece by piece while its regions run, so that result is live from the op's start.
         if tensors[id].sources.first().is_some_and(|&source| operands[source].is_write && operands[source].span == op) {
             tensors[id].defined_at = op.start + 1;
         }

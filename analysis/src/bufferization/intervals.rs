@@ -67,15 +67,22 @@ impl<T: Copy> Forest<T> {
         query: Interval,
         test: &mut impl FnMut(Interval, T) -> Option<R>,
     ) -> Option<R> {
-        let node = Some(&self.nodes[node?]).filter(|node| node.latest_end >= query.start)?;
+        let node = &self.nodes[node?];
+        if node.latest_end < query.start {
+            return None;
+        }
         if let Some(found) = self.find_below(node.left, query, test) {
             return Some(found);
         }
         if node.interval.start > query.end {
             return None;
         }
-        let here = (node.interval.end >= query.start).then(|| test(node.interval, node.item));
-        here.flatten().or_else(|| self.find_below(node.right, query, test))
+        if node.interval.end >= query.start
+            && let Some(found) = test(node.interval, node.item)
+        {
+            return Some(found);
+        }
+        self.find_below(node.right, query, test)
     }
 
     fn unite(&mut self, a: Option<NodeId>, b: Option<NodeId>) -> Option<NodeId> {

@@ -93,7 +93,7 @@ impl Linear {
     }
 
     /// `self - other`, if that is constant.
-    pub(super) fn excess_over(&self, other: &Self) -> Option<i64> {
+    pub(super) fn constant_difference(&self, other: &Self) -> Option<i64> {
         if self.terms == other.terms { self.constant.checked_sub(other.constant) } else { None }
     }
 }

@@ -18,19 +18,9 @@ use super::ids::{OperandId, TensorId};
 
 /// For each operand, whether it is a materialization, leads to the destination of one, or prepares its contents there.
 pub(super) fn requested_writes(graph: &Graph) -> Vec<bool> {
-    let mut is_requested = vec![false; graph.operands.len()];
-    let mut is_visited = vec![false; graph.tensors.len()];
-    let materializations = || graph.operand_ids().filter(|&id| graph.operands[id].is_materialization);
-    let mut pending: Vec<OperandId> = materializations().collect();
-    while let Some(id) = pending.pop() {
-        is_requested[id] = true;
-        let tensor = graph.operands[id].tensor;
-        if !std::mem::replace(&mut is_visited[tensor], true) {
-            pending.extend(&graph.tensors[tensor].sources);
-        }
-    }
+    let mut is_requested = graph.operands_leading_to(|operand| operand.is_materialization);
     let mut followed = HashSet::new();
-    for materialization in materializations() {
+    for materialization in graph.operand_ids().filter(|&id| graph.operands[id].is_materialization) {
         for update in updates_of_destination(graph, materialization, &mut followed).unwrap_or_default() {
             is_requested[update] = true;
         }

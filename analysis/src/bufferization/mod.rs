@@ -1,23 +1,40 @@
 //! Decides which tensor operands can be updated in their own buffers, and which need a copy.
 //!
-//! A read claims its tensor's buffer from the definition to the read. Tensors that may share a buffer form an alias
-//! set, and an operand is used in place if that brings no write of a set into a claim of the same set.
+//! ```mlir
+//! %new = tensor.insert %x into %t[%i] : tensor<8xf32>
+//! %old = tensor.extract %t[%j] : tensor<8xf32>
+//! ```
+//!
+//! The buffer of `%t` must keep its contents from the definition of `%t` to the `tensor.extract`. The insertion would
+//! write it within that live range, so it gets a copy. With the two ops swapped, it works in place.
+//!
+//! Tensors that may share a buffer form an alias set. The invariant is that no write of a set destroys contents that
+//! are live in the same set, and an operand is used in place if that still holds afterwards.
+//!
+//! | step, for each function | module |
+//! | --- | --- |
+//! | number the ops, and list the tensors and their uses | `timeline`, `graph` |
+//! | find which uses need the contents of their tensors | `contents` |
+//! | find where in its buffer each tensor lies | `places` |
+//! | try each operand in place, by merging alias sets | `order`, `decide`, `sets`, `interference` |
+//! | tell the callers what the function does | `summarize` |
+//!
 //! `docs/bufferization.md` has the whole argument.
 
 mod alias_sets;
+mod block_order;
 mod contents;
 mod copies;
 mod decide;
 mod graph;
 mod ids;
+mod interference;
 mod intervals;
-mod judge;
 mod linear;
 mod materializations;
 mod models;
 mod order;
 mod places;
-mod schedule;
 mod sets;
 mod summaries;
 mod summarize;
@@ -28,10 +45,10 @@ mod window;
 use std::collections::BTreeSet;
 
 pub use alias_sets::AliasSets;
+pub use block_order::block_order;
 pub use copies::{Contents, OperandCopy, Reason};
 use hashbrown::{HashMap, HashSet};
 pub use order::Heuristic;
-pub use schedule::block_order;
 use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Function, FunctionSummary};
 use tessir_ir_core::{Ir, Op, Result, Use, Value};
 
@@ -124,7 +141,8 @@ impl InPlaceAnalysis {
         Ok(())
     }
 
-    /// Functions that call each other start from summaries that allow nothing, which grow until they hold.
+    /// Finds the summaries of mutually recursive functions as a least fixed point. Each starts with no reads, writes or
+    /// aliases, and a function is analysed again whenever the summary of a callee has grown.
     fn analyse_cycle(&mut self, ir: &Ir, functions: &[Op], options: &InPlaceOptions) -> Result {
         let positions: HashMap<Op, usize> = functions.iter().copied().zip(0..).collect();
         let mut outcomes: Vec<Outcome> = functions.iter().map(|_| Outcome::default()).collect();
@@ -135,8 +153,10 @@ impl InPlaceAnalysis {
             if let Some((known, found)) = self.summaries.get_mut(&function).zip(outcomes[position].summary.as_ref()) {
                 let before = known.clone();
                 widen(known, found);
-                let calls = if *known == before { &[] } else { self.calls.calls_to(function) };
-                stale.extend(calls.iter().flat_map(|call| call.ancestors(ir)).filter_map(|it| positions.get(&it)));
+                if *known != before {
+                    let callers = self.calls.calls_to(function).iter().flat_map(|call| call.ancestors(ir));
+                    stale.extend(callers.filter_map(|caller| positions.get(&caller)));
+                }
             }
         }
         outcomes.into_iter().for_each(|outcome| self.record(outcome));

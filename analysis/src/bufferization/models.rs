@@ -44,14 +44,10 @@ impl Models {
     /// The model of `op`, if it is bufferized. Ops that give their parent its results go with that parent.
     pub(super) fn of(&self, ir: &Ir, op: Op) -> Option<&'static dyn Bufferizable> {
         let is_terminator = |op: Op| op.has(ir, Trait::Terminator);
+        if !op.successors(ir).is_empty() {
+            return if self.is_opaque(op.parent_region(ir)) { None } else { self.allowed(ir, op) };
+        }
         match op.parent(ir) {
-            _ if !op.successors(ir).is_empty() => {
-                if self.is_opaque(op.parent_region(ir)) {
-                    None
-                } else {
-                    self.allowed(ir, op)
-                }
-            }
             Some(parent) if is_terminator(op) || is_terminator(parent) => self.of(ir, parent).and(op.interface(ir)),
             _ => self.allowed(ir, op),
         }

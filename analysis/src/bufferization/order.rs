@@ -32,7 +32,7 @@ pub(super) fn decision_order(graph: &Graph, heuristic: Heuristic, seed: u64) -> 
         Heuristic::BottomUp => sort_bottom_up(graph, &mut order),
         Heuristic::BottomUpFromTerminators => {
             sort_bottom_up(graph, &mut order);
-            let reaches_terminator = reaching_terminators(graph);
+            let reaches_terminator = graph.operands_leading_to(|it| it.at.user().has(graph.ir, Trait::Terminator));
             order.sort_by_key(|&id| !reaches_terminator[id]);
         }
         Heuristic::Fuzzer => fastrand::Rng::with_seed(seed).shuffle(&mut order),
@@ -40,10 +40,11 @@ pub(super) fn decision_order(graph: &Graph, heuristic: Heuristic, seed: u64) -> 
     order
 }
 
-/// Two kinds of operand wait for the rest of their loop, or function, as they are cheap to refuse. One copy of what
-/// goes to the next iteration stands for one at each write that its buffer would get in the way of. A write that needs
-/// no old contents gets a new buffer with nothing copied; it waits no longer, or it would allocate in every iteration
-/// to save one allocation before the loop.
+/// Sorts the last op first. Two kinds of operand are cheap to copy, so they come after all else in their loop.
+///
+/// - What is yielded to the next iteration: one copy of it saves one at each write that its buffer would conflict with.
+/// - A write that needs no old contents: its new buffer has nothing copied. It still comes before the ops above the
+///   loop, or it would allocate in every iteration to save one allocation before the loop.
 fn sort_bottom_up(graph: &Graph, order: &mut [OperandId]) {
     order.sort_by_cached_key(|&id| {
         let operand = &graph.operands[id];
@@ -53,19 +54,4 @@ fn sort_bottom_up(graph: &Graph, order: &mut [OperandId]) {
         let turn = if overwrites { graph.timeline.loop_start(operand.scope) } else { time };
         (Reverse(turn), overwrites, Reverse(time))
     });
-}
-
-fn reaching_terminators(graph: &Graph) -> Vec<bool> {
-    let mut reaches = vec![false; graph.operands.len()];
-    let mut is_visited = vec![false; graph.tensors.len()];
-    let is_terminal = |&id: &OperandId| graph.operands[id].at.user().has(graph.ir, Trait::Terminator);
-    let mut pending: Vec<OperandId> = graph.operand_ids().filter(is_terminal).collect();
-    while let Some(id) = pending.pop() {
-        reaches[id] = true;
-        let tensor = graph.operands[id].tensor;
-        if !std::mem::replace(&mut is_visited[tensor], true) {
-            pending.extend(&graph.tensors[tensor].sources);
-        }
-    }
-    reaches
 }

@@ -1,7 +1,17 @@
-//! The sets of tensors that may share a buffer, with the writes to it and the claims on it.
+//! Alias sets: a union-find of the tensors that may share a buffer, with the writes to it and the [`Claim`]s on it.
 //!
-//! No write of a set harms a claim of the same set. So joining two sets needs only the pairs across them tested, from
-//! the smaller side, and each write or claim is on that side a logarithmic number of times.
+//! The invariant is that no write of a set interferes with a claim of the same set. So a union tests only the pairs
+//! across its two sets. It goes through the smaller side and searches an interval tree of the larger, and each write or
+//! claim is on the smaller side a logarithmic number of times.
+//!
+//! ```mlir
+//! %part = tensor.extract_slice %t[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
+//! %new = tensor.insert %x into %part[%i] : tensor<4xf32>
+//! %old = tensor.extract %t[%j] : tensor<8xf32>
+//! ```
+//!
+//! Bottom-up, the insertion comes first and makes the set `{%part, %new}`, with one write. The slice would unite that
+//! with `{%t}`, whose claim for the `tensor.extract` spans the write. The union is refused, and the slice is copied.
 
 use hashbrown::HashMap;
 use petgraph::unionfind::UnionFind;
@@ -9,8 +19,8 @@ use tessir_dialects::interfaces::{Reading, Storage};
 
 use super::graph::Graph;
 use super::ids::{OperandId, TensorId};
+use super::interference::{Claim, Interference};
 use super::intervals::{Forest, Tree};
-use super::judge::{Claim, Judge};
 use super::materializations::requested_writes;
 use super::places::{Places, RootKind};
 use super::timeline::{Interval, Time};
@@ -23,7 +33,7 @@ const PAIRS_PER_OPERAND: usize = 32;
 /// As `PAIRS_PER_OPERAND`, once, so that small functions are never cut short.
 const PAIRS_PER_FUNCTION: usize = 1 << 16;
 
-/// Why an operand cannot be used in place.
+/// Why an operand cannot be used in place. [`Reason`](super::Reason) is its public form, and describes the cases.
 #[derive(Clone, Copy)]
 pub(super) enum Conflict {
     Claimed { write: OperandId, claim: Claim },
@@ -33,28 +43,33 @@ pub(super) enum Conflict {
     Requested,
 }
 
+/// One alias set. Each optional field holds any one example, which is enough to refuse a union and to explain why.
 #[derive(Clone, Copy, Default)]
 struct Set {
     claims: Tree,
     writes: Tree,
+    /// A member whose buffer must not be written.
     read_only: Option<TensorId>,
+    /// A member whose buffer may be written only where the program asks for that.
     lent: Option<TensorId>,
     /// A write whose buffer is not known to be writable.
-    doubtful_write: Option<OperandId>,
+    unproven_write: Option<OperandId>,
     /// Such a write that the program has not asked for.
     unrequested_write: Option<OperandId>,
 }
 
 impl Set {
-    /// A write of this set that may reach a buffer of `other` which it must not.
-    fn trespass_on(self, other: Self) -> Option<Conflict> {
-        let (write, tensor) = self.doubtful_write.zip(other.read_only).or(self.unrequested_write.zip(other.lent))?;
+    /// A write of this set that may reach a buffer of `other` which it is not allowed to write.
+    fn forbidden_write_to(self, other: Self) -> Option<Conflict> {
+        let to_read_only = self.unproven_write.zip(other.read_only);
+        let to_lent = self.unrequested_write.zip(other.lent);
+        let (write, tensor) = to_read_only.or(to_lent)?;
         Some(Conflict::ReadOnly { write, tensor })
     }
 }
 
 pub(super) struct Sets<'a> {
-    pub(super) judge: Judge<'a>,
+    pub(super) interference: Interference<'a>,
     graph: &'a Graph<'a>,
     leaders: UnionFind<usize>,
     /// Valid for the leaders.
@@ -63,21 +78,23 @@ pub(super) struct Sets<'a> {
     writes: Forest<OperandId>,
     /// Sets only grow, so two leaders that conflict once always do.
     known_conflicts: HashMap<(TensorId, TensorId), Conflict>,
+    /// What is left of the function's budget of harmless pairs.
     spare_pairs: usize,
+    /// For each operand, whether the program asks for it to be written.
     is_requested: Vec<bool>,
 }
 
 impl<'a> Sets<'a> {
     /// One set for each tensor, with the claims of its uses and no write.
-    pub(super) fn new(judge: Judge<'a>) -> Self {
-        let graph = judge.graph;
+    pub(super) fn new(interference: Interference<'a>) -> Self {
+        let graph = interference.graph;
         let singleton = |id: TensorId| Set {
             read_only: (graph.tensors[id].storage == Storage::ReadOnly).then_some(id),
             lent: (graph.tensors[id].storage == Storage::Lent).then_some(id),
             ..Set::default()
         };
         let mut sets = Self {
-            judge,
+            interference,
             graph,
             leaders: UnionFind::new(graph.tensors.len()),
             sets: graph.tensor_ids().map(singleton).collect(),
@@ -87,8 +104,10 @@ impl<'a> Sets<'a> {
             spare_pairs: PAIRS_PER_FUNCTION + PAIRS_PER_OPERAND * graph.operands.len(),
             is_requested: requested_writes(graph),
         };
-        let is_exposed = exposed_tensors(graph);
-        graph.operand_ids().filter(|&id| is_exposed[graph.operands[id].tensor]).for_each(|id| sets.add_claims(id));
+        let needs_claims = tensors_needing_claims(graph);
+        for id in graph.operand_ids().filter(|&id| needs_claims[graph.operands[id].tensor]) {
+            sets.add_claims(id);
+        }
         sets
     }
 
@@ -98,17 +117,18 @@ impl<'a> Sets<'a> {
         let defined = graph.tensors[operand.tensor].defined_at;
         let set = &mut self.sets[operand.tensor];
         let mut add = |interval, claim| set.claims = self.claims.insert(set.claims, interval, claim);
-        if let Some(span) = graph.gathering_loop(id) {
-            if graph.fellow_insertions(id).next() == Some(id) {
-                add(span, Claim::Gathered(id));
+        if let Some(span) = graph.parallel_insertion_loop(id) {
+            // The first insertion makes the claim for all of them.
+            if graph.insertions_into_same_result(id).next() == Some(id) {
+                add(span, Claim::ParallelInsertion(id));
             }
-        } else if self.judge.contents.is_read(id) || operand.reading == Reading::Forever {
+        } else if self.interference.contents.is_read(id) || operand.reading == Reading::Forever {
             let end = match operand.reading {
                 Reading::ThroughAliases | Reading::Through(_) => operand.span.start,
                 Reading::Forever => Time::MAX,
                 _ => operand.span.end,
             };
-            let (pieces, repetition) = graph.timeline.lifetime(defined, end, operand.scope);
+            let (pieces, repetition) = graph.timeline.live_range(defined, end, operand.scope);
             pieces.into_iter().for_each(|piece| add(piece, Claim::Read(id, repetition)));
         }
         let sharing_loop = graph.timeline.parallel_loop(operand.scope).filter(|span| span.start > defined);
@@ -124,7 +144,7 @@ impl<'a> Sets<'a> {
     }
 
     pub(super) fn into_places(self) -> Places<'a> {
-        self.judge.places
+        self.interference.places
     }
 
     /// Joins two sets with no test.
@@ -140,7 +160,7 @@ impl<'a> Sets<'a> {
                 writes: self.writes.merge(a.writes, b.writes),
                 read_only: a.read_only.or(b.read_only),
                 lent: a.lent.or(b.lent),
-                doubtful_write: a.doubtful_write.or(b.doubtful_write),
+                unproven_write: a.unproven_write.or(b.unproven_write),
                 unrequested_write: a.unrequested_write.or(b.unrequested_write),
             };
         }
@@ -152,19 +172,22 @@ impl<'a> Sets<'a> {
         let source = self.leader(operand.tensor);
         let target = operand.aliases.first().map(|&alias| self.leader(alias)).filter(|&target| target != source);
         if operand.is_write {
-            [source].into_iter().chain(target).try_for_each(|set| self.test_write(id, set))?;
+            self.test_write(id, source)?;
         }
         if let Some(target) = target {
+            if operand.is_write {
+                self.test_write(id, target)?;
+            }
             self.test_union(source, target)?;
             self.unite(source, target);
         }
         if operand.is_write {
             let leader = self.leader(source);
-            let doubts = self.doubts_about(id);
+            let permissions = self.permissions_of(id);
             let set = &mut self.sets[leader];
             set.writes = self.writes.insert(set.writes, Interval::at(operand.span.start), id);
-            set.doubtful_write = set.doubtful_write.or(doubts.doubtful_write);
-            set.unrequested_write = set.unrequested_write.or(doubts.unrequested_write);
+            set.unproven_write = set.unproven_write.or(permissions.unproven_write);
+            set.unrequested_write = set.unrequested_write.or(permissions.unrequested_write);
         }
         Ok(())
     }
@@ -173,14 +196,14 @@ impl<'a> Sets<'a> {
     pub(super) fn test_write(&mut self, write: OperandId, leader: TensorId) -> Result<(), Conflict> {
         let set = self.sets[leader];
         let time = Interval::at(self.graph.operands[write].span.start);
-        if let Some(conflict) = self.doubts_about(write).trespass_on(set) {
+        if let Some(conflict) = self.permissions_of(write).forbidden_write_to(set) {
             return Err(conflict);
         }
-        let mut search = Search::new(&mut self.judge, &mut self.spare_pairs);
-        let claimed = self.claims.find(set.claims, time, |_, claim| search.test_claim(write, claim));
-        claimed
-            .or_else(|| self.writes.find(set.writes, time, |_, other| search.test_writes(write, other)))
-            .map_or(Ok(()), Err)
+        let mut search = Search::new(&mut self.interference, &mut self.spare_pairs);
+        if let Some(conflict) = self.claims.find(set.claims, time, |_, claim| search.test_claim(write, claim)) {
+            return Err(conflict);
+        }
+        self.writes.find(set.writes, time, |_, other| search.test_writes(write, other)).map_or(Ok(()), Err)
     }
 
     fn test_union(&mut self, a: TensorId, b: TensorId) -> Result<(), Conflict> {
@@ -190,85 +213,92 @@ impl<'a> Sets<'a> {
         }
         let a = self.sets[a];
         let b = self.sets[b];
-        let found = self.harm(a, b).or_else(|| self.harm(b, a)).or_else(|| self.double_write(a, b));
-        found.map_or(Ok(()), |conflict| Err(*self.known_conflicts.entry(key).or_insert(conflict)))
+        let found = self.harmful_write(a, b).or_else(|| self.harmful_write(b, a)).or_else(|| self.double_write(a, b));
+        let Some(conflict) = found else { return Ok(()) };
+        self.known_conflicts.insert(key, conflict);
+        Err(conflict)
     }
 
-    /// A write of `writer` that harms `other`.
-    fn harm(&mut self, writer: Set, other: Set) -> Option<Conflict> {
-        if let Some(conflict) = writer.trespass_on(other) {
+    /// A write of `writer` that interferes with a claim of `other`, or may not write its buffer.
+    fn harmful_write(&mut self, writer: Set, other: Set) -> Option<Conflict> {
+        if let Some(conflict) = writer.forbidden_write_to(other) {
             return Some(conflict);
         }
-        let Self { judge, spare_pairs, claims, writes, .. } = self;
+        let Self { interference, spare_pairs, claims, writes, .. } = self;
         if writer.writes.len() <= other.claims.len() {
             writes.find(writer.writes, Interval::ALL, |time, write| {
-                let mut search = Search::new(judge, spare_pairs);
+                let mut search = Search::new(interference, spare_pairs);
                 claims.find(other.claims, time, |_, claim| search.test_claim(write, claim))
             })
         } else {
             claims.find(other.claims, Interval::ALL, |interval, claim| {
-                let mut search = Search::new(judge, spare_pairs);
+                let mut search = Search::new(interference, spare_pairs);
                 writes.find(writer.writes, interval, |_, write| search.test_claim(write, claim))
             })
         }
     }
 
+    /// An op that writes the same elements through an operand in each set.
     fn double_write(&mut self, a: Set, b: Set) -> Option<Conflict> {
         let (few, many) = if a.writes.len() <= b.writes.len() { (a.writes, b.writes) } else { (b.writes, a.writes) };
         self.writes.find(few, Interval::ALL, |time, write| {
-            let mut search = Search::new(&mut self.judge, &mut self.spare_pairs);
+            let mut search = Search::new(&mut self.interference, &mut self.spare_pairs);
             self.writes.find(many, time, |_, other| search.test_writes(write, other))
         })
     }
 
-    /// A set that holds no more than `write` as a doubtful and as an unrequested one, as far as it is either.
-    fn doubts_about(&mut self, write: OperandId) -> Set {
-        let root = self.judge.places.root_of(self.graph.operands[write].tensor);
-        let is_doubtful = matches!(root.kind, RootKind::Mixed | RootKind::ReadOnly);
+    /// What `write` adds to the `unproven_write` and the `unrequested_write` of a set. The rest is empty.
+    fn permissions_of(&mut self, write: OperandId) -> Set {
+        let root = self.interference.places.root_of(self.graph.operands[write].tensor);
+        let is_unproven = matches!(root.kind, RootKind::Mixed | RootKind::ReadOnly);
         Set {
-            doubtful_write: is_doubtful.then_some(write),
-            unrequested_write: (is_doubtful && !self.is_requested[write]).then_some(write),
+            unproven_write: is_unproven.then_some(write),
+            unrequested_write: (is_unproven && !self.is_requested[write]).then_some(write),
             ..Set::default()
         }
     }
 }
 
 /// For each tensor, whether it may be written or share a buffer. The others, such as weights, need no claims.
-fn exposed_tensors(graph: &Graph) -> Vec<bool> {
-    let mut is_exposed: Vec<bool> = graph.tensors.iter().map(|it| it.has_sibling || !it.sources.is_empty()).collect();
+fn tensors_needing_claims(graph: &Graph) -> Vec<bool> {
+    let mut needs_claims: Vec<bool> = graph.tensors.iter().map(|it| it.has_sibling || !it.sources.is_empty()).collect();
     for operand in graph.operands.iter().filter(|operand| operand.needs_decision()) {
-        is_exposed[operand.tensor] = true;
+        needs_claims[operand.tensor] = true;
     }
-    is_exposed
+    needs_claims
 }
 
 /// One search of an interval tree, which gives up if it meets too many harmless pairs.
 struct Search<'s, 'a> {
-    judge: &'s mut Judge<'a>,
+    interference: &'s mut Interference<'a>,
     free_pairs: usize,
     spare_pairs: &'s mut usize,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
-    fn new(judge: &'s mut Judge<'a>, spare_pairs: &'s mut usize) -> Self {
-        Self { judge, free_pairs: FREE_PAIRS, spare_pairs }
+    fn new(interference: &'s mut Interference<'a>, spare_pairs: &'s mut usize) -> Self {
+        Self { interference, free_pairs: FREE_PAIRS, spare_pairs }
     }
 
     fn test_claim(&mut self, write: OperandId, claim: Claim) -> Option<Conflict> {
-        self.pay(write)
-            .or_else(|| (!self.judge.is_harmless(write, claim)).then_some(Conflict::Claimed { write, claim }))
+        if !self.take_from_budget() {
+            return Some(Conflict::Undecided { write });
+        }
+        (!self.interference.is_harmless(write, claim)).then_some(Conflict::Claimed { write, claim })
     }
 
     fn test_writes(&mut self, write: OperandId, other: OperandId) -> Option<Conflict> {
-        self.pay(write)
-            .or_else(|| (!self.judge.are_apart(write, other)).then_some(Conflict::WrittenTwice { write, other }))
+        if !self.take_from_budget() {
+            return Some(Conflict::Undecided { write });
+        }
+        (!self.interference.writes_are_disjoint(write, other)).then_some(Conflict::WrittenTwice { write, other })
     }
 
-    /// Pays for one more pair, or gives up.
-    fn pay(&mut self, write: OperandId) -> Option<Conflict> {
-        let account = if self.free_pairs > 0 { &mut self.free_pairs } else { &mut *self.spare_pairs };
-        let is_broke = *account == 0;
-        *account = account.saturating_sub(1);
-        is_broke.then_some(Conflict::Undecided { write })
+    /// Counts one more pair, and tells whether the budget had room for it.
+    fn take_from_budget(&mut self) -> bool {
+        let budget = if self.free_pairs > 0 { &mut self.free_pairs } else { &mut *self.spare_pairs };
+        let has_room = *budget > 0;
+        *budget = budget.saturating_sub(1);
+        has_room
     }
 }

@@ -1,4 +1,4 @@
-//! The summary that a signature gives, and how summaries grow until they hold.
+//! The summary that a function's signature gives, and the join of two summaries.
 
 use tessir_dialects::interfaces::{ArgumentSummary, Function, FunctionSummary};
 use tessir_ir_core::{Ir, Op, Type};

@@ -1,7 +1,19 @@
-//! A function's ops on one line, on which the time that contents must last is a few intervals.
+//! Numbers the ops of a function, so that a live range is a few intervals, as in linear-scan register allocation.
 //!
 //! The start and the end of each op and the start of each block have a time. A definition comes before all that it
 //! dominates, so control moves backwards only within a loop scope.
+//!
+//! ```mlir
+//! %t = ...
+//! scf.if %c {
+//!   %new = tensor.insert %x into %t[%i] : tensor<8xf32>
+//! } else {
+//!   %old = tensor.extract %t[%j] : tensor<8xf32>
+//! }
+//! ```
+//!
+//! The live range of `%t` for the read is two intervals: from the definition to the `scf.if`, and from the `else` to
+//! the read. The write lies in the hole between them.
 
 use smallvec::SmallVec;
 use tessir_ir_core::Op;
@@ -37,6 +49,7 @@ pub(super) enum ScopeKind {
     Alternative { from: Time },
 }
 
+/// A stretch of the timeline that runs repeatedly, or not at all. Scopes nest.
 pub(super) struct Scope {
     pub(super) kind: ScopeKind,
     pub(super) span: Interval,
@@ -45,7 +58,7 @@ pub(super) struct Scope {
     parallel: Option<ScopeId>,
 }
 
-/// The loops that run a read again and again for one definition.
+/// The loops that hold a read but not the definition that it reads.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Repetition {
     None,
@@ -104,8 +117,11 @@ impl Timeline {
         Some(self.scopes[self.scopes[scope?].parallel?].span)
     }
 
-    /// When contents that are made at `defined` must be intact for a read in `scope` that lasts until `end`.
-    pub(super) fn lifetime(
+    /// The live range of contents that are made at `defined`, for a read in `scope` that lasts until `end`.
+    ///
+    /// It goes outwards from the read. A branch leaves a hole for what control passes over. A loop keeps the contents
+    /// live for its next iteration, which closes the holes within it.
+    pub(super) fn live_range(
         &self,
         defined: Time,
         mut end: Time,

@@ -1,4 +1,4 @@
-//! The analysis of one function, or of the ops outside all functions.
+//! The analysis of one unit: a function, or the regions of another op that is isolated from above, such as a module.
 
 use hashbrown::HashMap;
 use tessir_dialects::interfaces::{BufferFacts, Function, FunctionSummary};
@@ -63,6 +63,7 @@ fn writes_of(ir: &Ir, unit: Op, options: &InPlaceOptions) -> Writes {
     }
 }
 
+/// Fails if a loop yields another buffer than it received, as MLIR does by default.
 fn require_fixed_carries(graph: &Graph, decisions: &Decisions) -> Result {
     let mut places = Places::new(graph, Reshapes::AreViews, |id| decisions.conflicts[id].is_some());
     let located: HashMap<Value, _> = graph.order.iter().map(|&id| (graph.tensors[id].value, places.of(id))).collect();
@@ -75,7 +76,10 @@ fn copies(graph: &Graph, contents: &ContentFacts, decisions: &Decisions, models:
     let ir = graph.ir;
     let is_filled =
         |tensor: Value| tensor.defining_op(ir).and_then(|op| models.of(ir, op)?.filler(ir, tensor)).is_some();
-    let copy = |id| Some(OperandCopy::new(graph, contents, id, Reason::of(graph, decisions.conflicts[id]?), is_filled));
+    let copy = |id: OperandId| {
+        let reason = Reason::of(graph, decisions.conflicts[id]?);
+        Some(OperandCopy::new(graph, contents, id, reason, is_filled))
+    };
     graph.operand_ids().filter_map(copy).inspect(|copy| tracing::debug!(?copy, "out of place")).collect()
 }
 

@@ -9,13 +9,13 @@ use super::linear::Linear;
 
 /// The indices `offset`, `offset + stride` and so on, `size` of them.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Run {
+struct Progression {
     offset: Linear,
     size: Linear,
     stride: Linear,
 }
 
-impl Run {
+impl Progression {
     fn new(offset: Linear, size: Linear, stride: Linear) -> Self {
         let stride = if size.as_constant() == Some(1) { 1.into() } else { stride };
         Self { offset, size, stride }
@@ -29,12 +29,12 @@ impl Run {
 
     fn precedes(&self, other: &Self) -> Option<bool> {
         other.end()?;
-        Some(other.offset.excess_over(&self.end()?)? >= 0)
+        Some(other.offset.constant_difference(&self.end()?)? >= 0)
     }
 
     fn interleaves(&self, other: &Self) -> Option<bool> {
         let stride = self.stride.as_constant().filter(|&stride| stride > 1 && self.stride == other.stride)?;
-        Some(other.offset.excess_over(&self.offset)? % stride != 0)
+        Some(other.offset.constant_difference(&self.offset)? % stride != 0)
     }
 
     fn is_disjoint_from(&self, other: &Self) -> bool {
@@ -42,8 +42,12 @@ impl Run {
     }
 
     fn contains(&self, other: &Self) -> bool {
-        let surrounds =
-            || Some(other.offset.excess_over(&self.offset)? >= 0 && self.end()?.excess_over(&other.end()?)? >= 0);
+        let surrounds = || {
+            Some(
+                other.offset.constant_difference(&self.offset)? >= 0
+                    && self.end()?.constant_difference(&other.end()?)? >= 0,
+            )
+        };
         self == other || (self.stride.as_constant() == Some(1) && surrounds() == Some(true))
     }
 
@@ -52,15 +56,19 @@ impl Run {
     }
 }
 
-/// A run of indices in each dimension of a tensor. All answers are "no" unless "yes" is certain.
+/// A progression of indices in each dimension of a tensor. All answers are "no" unless "yes" is certain.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Window(Rc<[Run]>);
+pub(super) struct Window(Rc<[Progression]>);
 
 impl Window {
     pub(super) fn new(ir: &Ir, slice: &Slice) -> Self {
         let linear = |bound| Linear::of(ir, bound);
         let bounds = slice.offsets.iter().zip(&slice.sizes).zip(&slice.strides);
-        Self(bounds.map(|((&offset, &size), &stride)| Run::new(linear(offset), linear(size), linear(stride))).collect())
+        Self(
+            bounds
+                .map(|((&offset, &size), &stride)| Progression::new(linear(offset), linear(size), linear(stride)))
+                .collect(),
+        )
     }
 
     pub(super) fn rank(&self) -> usize {
@@ -69,18 +77,18 @@ impl Window {
 
     /// The window that `inner`, a window into this one, is in the whole tensor.
     pub(super) fn compose(&self, inner: &Self) -> Option<Self> {
-        let compose = |(outer, inner): (&Run, &Run)| {
+        let compose = |(outer, inner): (&Progression, &Progression)| {
             let stride = outer.stride.as_constant()?;
             let offset = outer.offset.plus_multiple(&inner.offset, stride)?;
-            Some(Run::new(offset, inner.size.clone(), inner.stride.times(&outer.stride)?))
+            Some(Progression::new(offset, inner.size.clone(), inner.stride.times(&outer.stride)?))
         };
         self.0.iter().zip(inner.0.iter()).map(compose).collect::<Option<_>>().map(Self)
     }
 
     /// Whether the window is all of a tensor of this shape.
     pub(super) fn is_whole(&self, shape: &[Extent]) -> bool {
-        let is_whole = |run: &Run, size: i64| *run == Run::new(0.into(), size.into(), 1.into());
-        self.0.iter().zip(shape).all(|(run, size)| size.fixed().is_some_and(|size| is_whole(run, size)))
+        let is_whole = |indices: &Progression, size: i64| *indices == Progression::new(0.into(), size.into(), 1.into());
+        self.0.iter().zip(shape).all(|(indices, size)| size.fixed().is_some_and(|size| is_whole(indices, size)))
     }
 
     pub(super) fn is_disjoint_from(&self, other: &Self) -> bool {
@@ -93,16 +101,21 @@ impl Window {
 
     /// The values on which the bounds depend.
     pub(super) fn symbols(&self) -> impl Iterator<Item = Value> {
-        self.0.iter().flat_map(Run::symbols)
+        self.0.iter().flat_map(Progression::symbols)
     }
 
     /// Whether the window never meets itself when `counter` grows by `step` and only the `is_fixed` values stay.
-    pub(super) fn moves_clear(&self, counter: Value, step: i64, is_fixed: impl Fn(Value) -> bool) -> bool {
-        let clears = |run: &Run| {
-            let width = run.end()?.excess_over(&run.offset)?;
-            let advance = run.offset.coefficient(counter).checked_mul(step)?.checked_abs()?;
-            Some(advance >= width && run.symbols().all(|symbol| symbol == counter || is_fixed(symbol)))
+    pub(super) fn is_disjoint_across_iterations(
+        &self,
+        counter: Value,
+        step: i64,
+        is_fixed: impl Fn(Value) -> bool,
+    ) -> bool {
+        let clears = |indices: &Progression| {
+            let width = indices.end()?.constant_difference(&indices.offset)?;
+            let advance = indices.offset.coefficient(counter).checked_mul(step)?.checked_abs()?;
+            Some(advance >= width && indices.symbols().all(|symbol| symbol == counter || is_fixed(symbol)))
         };
-        self.0.iter().any(|run| clears(run) == Some(true))
+        self.0.iter().any(|indices| clears(indices) == Some(true))
     }
 }

@@ -1,4 +1,7 @@
 //! The pairs of executions in which two accesses touch one element. Every test of dependence starts here.
+//!
+//! The cheap tests come first: subscripts that no loop changes (ZIV), subscripts that differ by a constant (strong
+//! SIV), and disjoint intervals. Only what they leave open goes to the Presburger solver.
 
 use smallvec::SmallVec;
 

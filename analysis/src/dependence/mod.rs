@@ -1,7 +1,16 @@
 //! Dependences between accesses, and what they allow a loop nest.
 //!
-//! What cannot be analysed is dependent: subscripts that are not affine, views that cannot be composed, buffers that
-//! may be the same, and questions that exhaust the solver's budget.
+//! ```mlir
+//! affine.for %i = 1 to 8 {
+//!   %x = affine.load %a[%i - 1] : memref<8xf32>
+//!   affine.store %x, %a[%i] : memref<8xf32>
+//! }
+//! ```
+//!
+//! The loop carries a dependence of distance 1 from the store to the load.
+//!
+//! No real dependence is ever missed, because what cannot be analysed counts as dependent: subscripts that are not
+//! affine, views that cannot be composed, buffers that may be the same, and questions that exhaust the solver's budget.
 
 mod conflict;
 

@@ -38,7 +38,7 @@ impl Event {
     ];
 }
 
-/// A set of events.
+/// All that may happen to a buffer: a set of [`Event`]s.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Fate(u8);
 

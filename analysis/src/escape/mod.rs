@@ -1,7 +1,17 @@
-//! Where each buffer may get to: through views, control flow, calls and memory.
+//! Escape analysis: where each buffer may get to through views, control flow, calls and memory.
 //!
-//! Each use of a memref has a [`Role`], which brings about some [`Event`]s. The [`Fate`] of a memref holds the events of
-//! its own uses and of all memrefs that it may become. [`Summaries`] carry the fates of arguments to the calls.
+//! Each use of a memref has a [`Role`], which brings about some [`Event`]s. The invariant is that the [`Fate`] of a
+//! memref holds the events of its own uses and those of all memrefs that it may become. [`Summaries`] carry the fates
+//! of a function's arguments to its calls.
+//!
+//! ```mlir
+//! %a = memref.alloc() : memref<8xf32>
+//! memref.store %x, %a[%i] : memref<8xf32>
+//! %either = arith.select %condition, %a, %argument : memref<8xf32>
+//! return %either : memref<8xf32>
+//! ```
+//!
+//! `%a` is written and joined by its own uses. It is also returned, because `%either` is.
 
 mod arena;
 mod fate;
@@ -50,7 +60,7 @@ enum Node {
     Results(Op),
 }
 
-/// Whether the ops of a region run where they stand, or when an op of unknown effects sees fit.
+/// Whether the ops of a region run where they stand. An op of unknown effects may run its regions at any later time.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Timing {
     InPlace,
@@ -110,6 +120,7 @@ impl Escapes {
     }
 }
 
+/// The walk that lists the uses of each memref, and the edges along which fates then spread.
 struct Survey<'a> {
     ir: &'a Ir,
     summaries: &'a Summaries,

@@ -27,16 +27,18 @@ impl Summaries {
     /// Summarises the functions of a call graph.
     pub fn of_calls(ir: &Ir, calls: &CallGraph) -> Self {
         // A name that several modules use stays unknown.
-        let mut bearers = HashMap::<&str, usize>::new();
+        let mut name_counts = HashMap::<&str, usize>::new();
         for name in calls.functions().iter().filter_map(|function| function.symbol_name(ir)) {
-            *bearers.entry(name).or_default() += 1;
+            *name_counts.entry(name).or_default() += 1;
         }
         let is_wanted = |function: Op| {
-            let is_unique = function.symbol_name(ir).is_some_and(|name| bearers[name] == 1);
+            let is_unique = function.symbol_name(ir).is_some_and(|name| name_counts[name] == 1);
             is_unique && !calls.calls_to(function).is_empty()
         };
         let mut summaries = Self::default();
-        calls.components().iter().for_each(|component| summaries.settle(ir, calls, component, is_wanted));
+        for component in calls.components() {
+            summaries.solve(ir, calls, component, is_wanted);
+        }
         let cycles = calls.components().iter().filter(|component| component.is_recursive());
         summaries.recursive.extend(cycles.flat_map(Component::functions).map(|&function| name_of(ir, function)));
         summaries
@@ -48,7 +50,7 @@ impl Summaries {
     }
 
     /// Finds the least fixed point for functions that call each other.
-    fn settle(&mut self, ir: &Ir, calls: &CallGraph, component: &Component, is_wanted: impl Fn(Op) -> bool) {
+    fn solve(&mut self, ir: &Ir, calls: &CallGraph, component: &Component, is_wanted: impl Fn(Op) -> bool) {
         let mut pending: VecDeque<_> = component.functions().iter().copied().filter(|&it| is_wanted(it)).collect();
         let members: HashSet<_> = pending.iter().copied().collect();
         let mut queued = members.clone();

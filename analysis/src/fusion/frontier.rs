@@ -79,7 +79,7 @@ impl Frontier {
         if let Some(earlier) = self.observable
             && may_fail(ir, op)
         {
-            edges.extend([(earlier, Edge::Effect)]);
+            edges.push((earlier, Edge::Effect));
         }
         if effects.observable.is_some() {
             self.observable = Some(node);

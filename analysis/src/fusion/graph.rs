@@ -89,12 +89,8 @@ impl DependenceGraph {
             if is_nest {
                 partners.extend(frontier.meet_partners(node, storage).filter(|&other| self.nest(other).is_some()));
             }
-            frontier.touch(
-                node,
-                storage,
-                if is_only(AccessKind::Read) { Mode::Shared } else { Mode::Exclusive },
-                &mut edges,
-            );
+            let mode = if is_only(AccessKind::Read) { Mode::Shared } else { Mode::Exclusive };
+            frontier.touch(node, storage, mode, &mut edges);
             if is_nest || !is_only(AccessKind::Free) {
                 self.local_users.entry(storage).and_modify(|users| *users += 1);
             }

@@ -9,8 +9,8 @@ use crate::access::{Access, Index, Instance};
 use crate::dependence::{Conflict, first_reversed};
 use crate::presburger::Budget;
 
-/// What each pair of accesses costs before the solver sees it. A nest that has taken in thousands of different accesses
-/// of one buffer thus stops growing, rather than make each further fusion slower.
+/// What each pair of accesses costs the budget, beside the solver's steps. So a nest that has taken in thousands of
+/// different accesses of one buffer stops growing. Otherwise each further fusion would be slower than the last.
 const STEPS_PER_PAIR: usize = 16;
 
 /// A refusal, and the shift that may lift it.
@@ -64,8 +64,10 @@ fn check_other_effects(roles: Roles, slice: &Slice) -> Result<(), Refusal> {
     if let Some((earlier, later)) = clashes.into_iter().find_map(|(earlier, later)| earlier.zip(later)) {
         return Err(reversal(earlier, later));
     }
+    if slice.keeps_order() {
+        return Ok(());
+    }
     match roles.source.effects.observable {
-        _ if slice.keeps_order() => Ok(()),
         Some(op) => Err(reversal(op, op)),
         None if roles.source.has_results => Err(Refusal::Slice),
         None => Ok(()),

@@ -1,9 +1,19 @@
 //! Which loop nests of a block can be fused, how, and at what cost.
 //!
-//! A [`DependenceGraph`] orders the ops of a block and keeps a [`Nest`] for each `affine.for`. To fuse two nests,
-//! one, the *source*, moves into the outer loops of the other, the *destination*. A [`Slice`] says which iterations of the
-//! source run in each iteration of those loops. Interchange, shifting, reshaping and recomputation are all slices, so
-//! heuristics only propose them and one check decides whether they are legal.
+//! A [`DependenceGraph`] orders the ops of a block and keeps a [`Nest`] for each `affine.for`. To fuse two nests, one,
+//! the *source*, moves into the outer loops of the other, the *destination*. A [`Slice`] says which iterations of the
+//! source run in each iteration of those loops.
+//!
+//! ```mlir
+//! affine.for %i = 0 to 8 { affine.store %x, %a[%i] : memref<8xf32> }
+//! affine.for %j = 0 to 7 { %y = affine.load %a[%j + 1] : memref<8xf32> }
+//! ```
+//!
+//! With the first nest as the source, the slice `i = j + 1` is legal. The slice `i = j` is not, as it would read each
+//! element before it is written.
+//!
+//! Interchange, shifting, reshaping and recomputation are all slices. Heuristics only propose them (`propose`) and rank
+//! them (`search`). Correctness rests on one check of every dependence against the fused schedule (`legality`).
 
 mod cost;
 mod dot;

@@ -1,4 +1,7 @@
 //! How two nests come to stand next to each other.
+//!
+//! The ops between them that depend on the first must move below both, or those on which the second depends must move
+//! above both. If an op is of both kinds, the nests cannot be fused.
 
 use hashbrown::HashSet;
 use petgraph::Direction;

@@ -1,4 +1,7 @@
-//! Guesses at how the loops of two nests correspond. Nothing here has to be right.
+//! Guesses at how the loops of two nests correspond. A wrong guess does no harm, as `legality` checks each.
+//!
+//! A guess comes from equating subscripts. If the source writes `%a[%i, %j]` and the destination reads `%a[%l, %k]`,
+//! the proposal is `i = l, j = k`.
 
 use tessir_ir_core::Ir;
 
@@ -32,7 +35,8 @@ impl Proposal {
             if values.iter().flatten().any(|value| value.uses_loop(|used| used == level)) {
                 continue;
             }
-            // The subscripts say nothing of this loop. It takes a free one, best one as long, start to start.
+            // No subscript ties this loop to one of the source. It takes a free one, of the same length if possible,
+            // and the two start together.
             let mut free = roles.source.ranges().enumerate().filter(|&(own, _)| values[own].is_none());
             let is_as_long = |range: &IndexRange| range.estimated_trips() == receiving.estimated_trips();
             let (own, range) = free.clone().find(|(_, range)| is_as_long(range)).or_else(|| free.next())?;

@@ -115,7 +115,10 @@ impl Search<'_> {
         let mut refusal = None;
         for candidate in candidates {
             match self.evaluate(candidate.roles, candidate.proposal.clone()) {
-                Ok(slice) => (self.to_beat, best) = (Some(Drawbacks::of(candidate.roles, &slice)), Some(slice)),
+                Ok(slice) => {
+                    self.to_beat = Some(Drawbacks::of(candidate.roles, &slice));
+                    best = Some(slice);
+                }
                 Err(reason) => refusal = refusal.or(Some(reason)),
             }
         }
@@ -144,7 +147,10 @@ impl Search<'_> {
             Err(obstacle) => obstacle,
         };
         // A shift needs guards, which vectorisers do not take.
-        for _ in 0..if self.policy.keep_vectorizable { 0 } else { MAX_SHIFTS } {
+        if self.policy.keep_vectorizable {
+            return Err(refusal);
+        }
+        for _ in 0..MAX_SHIFTS {
             let Some(shifted) = remedy.and_then(|delay| delayed(&proposal, delay, roles.source_side)) else { break };
             proposal = shifted;
             match self.attempt(roles, &proposal) {

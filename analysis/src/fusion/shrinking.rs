@@ -1,4 +1,13 @@
-//! How little of a buffer is live at a time, once all its accesses are in one nest.
+//! Array contraction: how little of a buffer is live at a time, once all its accesses are in one nest.
+//!
+//! ```mlir
+//! affine.for %i = 1 to 64 {
+//!   affine.store %x, %t[%i] : memref<64xf32>
+//!   %y = affine.load %t[%i - 1] : memref<64xf32>
+//! }
+//! ```
+//!
+//! Only two elements of `%t` are live at a time, so a ring of two can replace it.
 
 use tessir_dialects::affine;
 use tessir_ir_core::{Extent, Ir};

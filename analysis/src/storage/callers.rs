@@ -1,4 +1,10 @@
 //! What the calls of a module show of the arguments of its functions.
+//!
+//! ```mlir
+//! func.call @f(%a, %a, %b) : (memref<8xf32>, memref<8xf32>, memref<8xf32>) -> ()
+//! ```
+//!
+//! Within `@f`, argument 1 may now overlap argument 0. Such facts flow from callers to callees until none is new.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -8,7 +14,7 @@ use tessir_dialects::interfaces::{Call, Function};
 use tessir_dialects::memref;
 use tessir_ir_core::{Ident, Ir, Op, Trait, Value};
 
-use super::classes::{Classes, Mark, Place};
+use super::classes::{Classes, Mark, Node};
 use super::has_injective_layout;
 use crate::CallGraph;
 
@@ -25,7 +31,7 @@ pub(super) enum Origin {
     Unseen,
 }
 
-/// What is taken of the arguments that come from unseen callers.
+/// What is assumed of the arguments that come from unseen callers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Arguments {
     /// They may overlap each other, themselves and globals, unless an attribute says otherwise.
@@ -48,7 +54,7 @@ pub struct Callers {
 struct Facts {
     /// For each function, its arguments' positions with what they may overlap.
     origins: HashMap<Ident, BTreeSet<(usize, Origin)>>,
-    /// The globals that no written argument can be, and that are never written behind an argument that is read.
+    /// The constant globals. Nothing writes them, so it does no harm if an argument overlaps one.
     unshared_globals: HashSet<Ident>,
 }
 
@@ -90,7 +96,7 @@ impl Callers {
         callers
     }
 
-    /// The same facts, with another view of unseen callers.
+    /// The same facts, with another assumption about unseen callers.
     #[must_use]
     pub fn taking(&self, arguments: Arguments) -> Self {
         Self { facts: self.facts.clone(), arguments }
@@ -107,7 +113,7 @@ impl Callers {
         while let Some(caller) = pending.pop_front() {
             queued.remove(&caller);
             let classes = Classes::new(ir, caller, self);
-            let mut globals = HashMap::<Place, Vec<Ident>>::new();
+            let mut globals = HashMap::<Node, Vec<Ident>>::new();
             for (name, class) in classes.globals().filter(|(name, _)| named.contains(name)) {
                 globals.entry(class).or_default().push(name);
             }
@@ -162,7 +168,7 @@ fn unshared_globals(ir: &Ir, module: Op) -> HashSet<Ident> {
 }
 
 /// What each memref argument of `call` may overlap.
-fn origins_at(ir: &Ir, call: Op, classes: &Classes, globals: &HashMap<Place, Vec<Ident>>) -> Vec<(usize, Origin)> {
+fn origins_at(ir: &Ir, call: Op, classes: &Classes, globals: &HashMap<Node, Vec<Ident>>) -> Vec<(usize, Origin)> {
     let arguments = call.interface::<dyn Call>(ir).map_or(&[][..], |model| model.arguments(ir, call));
     let memrefs = || arguments.iter().copied().enumerate().filter(|(_, argument)| argument.ty(ir).is_memref(ir));
     let has = |memref: Value, mark: Mark| classes.has(classes.class_of(memref), mark);

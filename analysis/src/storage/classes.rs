@@ -7,15 +7,15 @@ use tessir_dialects::{arith, memref};
 use tessir_ir_core::{EffectKind, Ident, Ir, Op, Trait, Type, Use, Value};
 
 use super::callers::{Arguments, Callers, Origin};
-use super::doubts::{Doubts, NOALIAS, Source, Suspect, TESTED, TESTED_GLOBALS};
 use super::layout::{Injectivity, keeps_injectivity};
+use super::overlaps::{NOALIAS, OutsideBuffer, PossibleOverlaps, Source, TESTED, TESTED_GLOBALS};
 use super::{Class, Reach, StorageId, StorageMap, has_injective_layout};
 
 /// An element of the union-find.
-pub(super) type Place = u32;
+pub(super) type Node = u32;
 
-/// The place of all memrefs of unknown origin.
-const FOREIGN: Place = 0;
+/// The node of all memrefs of unknown origin.
+const FOREIGN: Node = 0;
 
 /// Something that holds for a class once it holds for a member.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,11 +26,12 @@ pub(super) enum Mark {
     Exposed,
     /// It may be written or freed.
     Written,
+    /// It may be freed.
     Freed,
     /// Two subscripts of it may be one element.
     OverlapsItself,
     /// A view of it may show more of the allocation than its source does.
-    Overreached,
+    Reinterpreted,
     /// It is an argument that may come from an unseen caller.
     Unseen,
     /// It is a global that an unseen caller may pass.
@@ -39,16 +40,18 @@ pub(super) enum Mark {
 
 pub(super) struct Classes<'a> {
     ir: &'a Ir,
-    sets: UnionFind<Place>,
-    places: HashMap<Value, Place>,
-    globals: HashMap<Ident, Place>,
-    /// Keyed by any place during the walk, and by class after it.
-    marks: HashSet<(Place, Mark)>,
+    sets: UnionFind<Node>,
+    nodes: HashMap<Value, Node>,
+    globals: HashMap<Ident, Node>,
+    /// Keyed by any node during the walk, and by class after it.
+    marks: HashSet<(Node, Mark)>,
     /// The buffers that are marked `Unseen` or `SharedGlobal`.
     unseen_arguments: Vec<Value>,
     shared_globals: Vec<(Ident, Type)>,
+    /// Whether any memref is of unknown origin.
     has_foreign: bool,
     has_unknown_effects: bool,
+    /// Whether a visible call makes an argument overlap something.
     has_shown_overlap: bool,
     /// Operands that are only handed on, and the values that take them.
     senders: HashSet<Use>,
@@ -61,7 +64,7 @@ impl<'a> Classes<'a> {
         let mut classes = Self {
             ir,
             sets: UnionFind::new(1),
-            places: HashMap::new(),
+            nodes: HashMap::new(),
             globals: HashMap::new(),
             marks: HashSet::from([(FOREIGN, Mark::Exposed), (FOREIGN, Mark::OverlapsItself)]),
             unseen_arguments: Vec::new(),
@@ -76,7 +79,7 @@ impl<'a> Classes<'a> {
             classes.visit(op, callers);
             classes.has_unknown_effects |= op != root && op.effects(ir).is_none();
         }
-        classes.marks = classes.marks.iter().map(|&(place, mark)| (classes.sets.find_mut(place), mark)).collect();
+        classes.marks = classes.marks.iter().map(|&(node, mark)| (classes.sets.find_mut(node), mark)).collect();
         classes
     }
 
@@ -88,35 +91,38 @@ impl<'a> Classes<'a> {
         for &result in op.results(ir).iter().filter(|result| result.ty(ir).is_memref(ir)) {
             self.define(op, result, callers);
         }
-        let effects = op.effects(ir).into_iter().flatten();
-        let touched: HashSet<Value> = effects.map(|(kind, memref)| self.note_effect(kind, memref)).collect();
+        let mut touched = HashSet::new();
+        for (kind, memref) in op.effects(ir).into_iter().flatten() {
+            self.note_effect(kind, memref);
+            touched.insert(memref);
+        }
         for operand in op.operand_uses(ir).filter(|operand| operand.value(ir).ty(ir).is_memref(ir)) {
             self.note_use(operand, &touched);
         }
     }
 
-    fn place(&mut self, value: Value) -> Place {
-        *self.places.entry(value).or_insert_with(|| self.sets.new_set())
+    fn node(&mut self, value: Value) -> Node {
+        *self.nodes.entry(value).or_insert_with(|| self.sets.new_set())
     }
 
-    fn global(&mut self, name: Ident) -> Place {
+    fn global(&mut self, name: Ident) -> Node {
         *self.globals.entry(name).or_insert_with(|| self.sets.new_set())
     }
 
-    fn join(&mut self, value: Value, other: Place) {
-        let place = self.place(value);
-        self.sets.union(place, other);
+    fn join(&mut self, value: Value, other: Node) {
+        let node = self.node(value);
+        self.sets.union(node, other);
         self.has_foreign |= other == FOREIGN;
     }
 
     fn mark(&mut self, value: Value, mark: Mark) {
-        let place = self.place(value);
-        self.marks.insert((place, mark));
+        let node = self.node(value);
+        self.marks.insert((node, mark));
     }
 
     fn hand_on(&mut self, sender: Use, receiver: Value) {
         if receiver.ty(self.ir).is_memref(self.ir) {
-            let source = self.place(sender.value(self.ir));
+            let source = self.node(sender.value(self.ir));
             self.join(receiver, source);
             self.mark(receiver, Mark::HandedOn);
             self.senders.insert(sender);
@@ -134,9 +140,9 @@ impl<'a> Classes<'a> {
             let senders =
                 op.interface::<dyn Branch>(ir).map_or(0..0, |branch| branch.forwarded_range(ir, op, position));
             if senders.len() == successor.arguments(ir).len() {
-                senders
-                    .zip(successor.arguments(ir))
-                    .for_each(|(at, &receiver)| self.hand_on(Use::new(op, at), receiver));
+                for (sender, &receiver) in senders.zip(successor.arguments(ir)) {
+                    self.hand_on(Use::new(op, sender), receiver);
+                }
             } else {
                 self.define_foreign(successor.arguments(ir));
             }
@@ -174,7 +180,7 @@ impl<'a> Classes<'a> {
             self.has_shown_overlap |= origin != Origin::Unseen;
             match origin {
                 Origin::Argument(other) => {
-                    let other = self.place(memref_at(other).unwrap_or(argument));
+                    let other = self.node(memref_at(other).unwrap_or(argument));
                     self.join(argument, other);
                 }
                 Origin::Global(name) => {
@@ -214,7 +220,7 @@ impl<'a> Classes<'a> {
     }
 
     fn define_buffer(&mut self, buffer: Value) {
-        self.place(buffer);
+        self.node(buffer);
         if !has_injective_layout(self.ir, buffer.ty(self.ir)) {
             self.mark(buffer, Mark::OverlapsItself);
         }
@@ -222,28 +228,27 @@ impl<'a> Classes<'a> {
 
     fn define_view(&mut self, op: Op, view: Value, source: Value) {
         let ir = self.ir;
-        let source = self.place(source);
+        let source = self.node(source);
         self.join(view, source);
         if !keeps_injectivity(ir, view) {
             self.mark(view, Mark::OverlapsItself);
         }
         let is_base = memref::ExtractStridedMetadata::cast(ir, op).is_some() && view.is_used(ir);
         if is_base || memref::ReinterpretCast::cast(ir, op).is_some() {
-            self.mark(view, Mark::Overreached);
+            self.mark(view, Mark::Reinterpreted);
         }
     }
 
-    fn note_effect(&mut self, kind: EffectKind, memref: Value) -> Value {
+    fn note_effect(&mut self, kind: EffectKind, memref: Value) {
         if matches!(kind, EffectKind::Writes | EffectKind::Frees) {
             self.mark(memref, Mark::Written);
         }
         if kind == EffectKind::Frees {
             self.mark(memref, Mark::Freed);
         }
-        memref
     }
 
-    /// Notes how far an op lets its memref operand get. The op has effects on the memrefs in `touched`.
+    /// Notes whether a memref operand escapes through its op. The op has effects on the memrefs in `touched`.
     fn note_use(&mut self, operand: Use, touched: &HashSet<Value>) {
         let ir = self.ir;
         let op = operand.user();
@@ -261,7 +266,7 @@ impl<'a> Classes<'a> {
                 && op.parent(ir).is_some_and(|parent| parent.interface::<dyn Function>(ir).is_some())
         };
         if self.senders.contains(&operand) || only_touches || only_describes() {
-            self.place(value);
+            self.node(value);
         } else if is_returned() {
             self.mark(value, Mark::HandedOn);
         } else {
@@ -270,24 +275,24 @@ impl<'a> Classes<'a> {
         }
     }
 
-    pub fn class_of(&self, memref: Value) -> Place {
-        self.sets.find(self.places[&memref])
+    pub fn class_of(&self, memref: Value) -> Node {
+        self.sets.find(self.nodes[&memref])
     }
 
-    pub fn has(&self, class: Place, mark: Mark) -> bool {
+    pub fn has(&self, class: Node, mark: Mark) -> bool {
         self.marks.contains(&(class, mark))
     }
 
-    pub fn is_foreign(&self, class: Place) -> bool {
+    pub fn is_foreign(&self, class: Node) -> bool {
         self.sets.find(FOREIGN) == class
     }
 
     /// Each global that is named, with its class.
-    pub fn globals(&self) -> impl Iterator<Item = (Ident, Place)> {
-        self.globals.iter().map(|(&name, &place)| (name, self.sets.find(place)))
+    pub fn globals(&self) -> impl Iterator<Item = (Ident, Node)> {
+        self.globals.iter().map(|(&name, &node)| (name, self.sets.find(node)))
     }
 
-    fn class_of_source(&self, source: Source) -> Place {
+    fn class_of_source(&self, source: Source) -> Node {
         match source {
             Source::Argument(argument) => self.class_of(argument),
             Source::Global(name) => self.sets.find(self.globals[&name]),
@@ -295,44 +300,43 @@ impl<'a> Classes<'a> {
     }
 
     /// What unseen callers may make overlap, unless that cannot matter or has been tested.
-    pub fn doubts(&self) -> Option<Doubts> {
+    pub fn possible_overlaps(&self) -> Option<PossibleOverlaps> {
         let ir = self.ir;
         if self.unseen_arguments.is_empty() || self.is_tested() {
             return None;
         }
         let arguments = self.unseen_arguments.iter().map(|&argument| (Source::Argument(argument), argument.ty(ir)));
         let globals = self.shared_globals.iter().map(|&(name, ty)| (Source::Global(name), ty));
-        let buffers: Vec<Suspect> = arguments.chain(globals).map(|(source, ty)| self.suspect(source, ty)).collect();
+        let buffers: Vec<OutsideBuffer> =
+            arguments.chain(globals).map(|(source, ty)| self.outside_buffer(source, ty)).collect();
         let any_has = |mark| buffers.iter().any(|buffer| self.has(self.class_of_source(buffer.source), mark));
         let may_collide = buffers.len() > 1 && any_has(Mark::Written);
         if !may_collide && !buffers.iter().any(|buffer| buffer.may_overlap_itself) {
             return None;
         }
-        let stays_in_bounds = !any_has(Mark::Overreached);
+        let stays_in_bounds = !any_has(Mark::Reinterpreted);
         let has_other_ways = self.has_foreign || self.has_unknown_effects || self.has_shown_overlap;
         let is_closed = !has_other_ways && !any_has(Mark::Freed);
-        Some(Doubts { buffers, stays_in_bounds, is_closed })
+        Some(PossibleOverlaps { buffers, stays_in_bounds, is_closed })
     }
 
-    fn suspect(&self, source: Source, ty: Type) -> Suspect {
+    fn outside_buffer(&self, source: Source, ty: Type) -> OutsideBuffer {
         let class = self.class_of_source(source);
         // Inlining may bring to light a write through a call's result, or one of a callee to a global.
         let may_be_written_unseen =
             self.has_foreign || (self.has_unknown_effects && matches!(source, Source::Global(_)));
         let is_written = self.has(class, Mark::Written) || may_be_written_unseen;
         let may_overlap_itself = is_written && Injectivity::of(self.ir, ty) == Injectivity::Open;
-        Suspect { source, ty, is_written, may_overlap_itself }
+        OutsideBuffer { source, ty, is_written, may_overlap_itself }
     }
 
     /// Whether an entry test covers all the unseen arguments and shared globals.
     fn is_tested(&self) -> bool {
         let ir = self.ir;
-        let is_within_range = |&argument: &Value| !self.has(self.class_of(argument), Mark::Overreached);
-        if !self
-            .unseen_arguments
-            .iter()
-            .all(|argument| has_attribute(ir, *argument, TESTED) && is_within_range(argument))
-        {
+        let is_covered = |&argument: &Value| {
+            has_attribute(ir, argument, TESTED) && !self.has(self.class_of(argument), Mark::Reinterpreted)
+        };
+        if !self.unseen_arguments.iter().all(is_covered) {
             return false;
         }
         let function = self.unseen_arguments.first().and_then(|argument| argument.block(ir)?.parent(ir));
@@ -341,9 +345,9 @@ impl<'a> Classes<'a> {
         self.shared_globals.iter().all(|(name, _)| listed.contains(name))
     }
 
-    fn assume_the_worst(&mut self, doubts: &Doubts) {
-        let first = self.class_of_source(doubts.buffers[0].source);
-        for buffer in &doubts.buffers {
+    fn assume_the_worst(&mut self, overlaps: &PossibleOverlaps) {
+        let first = self.class_of_source(overlaps.buffers[0].source);
+        for buffer in &overlaps.buffers {
             let class = self.class_of_source(buffer.source);
             self.sets.union(first, class);
             if buffer.may_overlap_itself {
@@ -354,22 +358,22 @@ impl<'a> Classes<'a> {
 
     pub fn into_map(mut self, arguments: Arguments) -> StorageMap {
         if arguments == Arguments::AsProved
-            && let Some(doubts) = self.doubts()
+            && let Some(overlaps) = self.possible_overlaps()
         {
-            self.assume_the_worst(&doubts);
+            self.assume_the_worst(&overlaps);
         }
         if self.has_foreign {
-            for &(place, _) in self.marks.iter().filter(|&&(_, mark)| mark == Mark::Exposed) {
-                self.sets.union(place, FOREIGN);
+            for &(node, _) in self.marks.iter().filter(|&&(_, mark)| mark == Mark::Exposed) {
+                self.sets.union(node, FOREIGN);
             }
         }
-        // A class is named after its first place, whatever the order of the unions was.
+        // A class is named after its first node, whatever the order of the unions was.
         let mut names = HashMap::new();
         let roots = self.sets.into_labeling();
-        let ids: Vec<Place> = (0..).zip(roots).map(|(place, root)| *names.entry(root).or_insert(place)).collect();
+        let ids: Vec<Node> = (0..).zip(roots).map(|(node, root)| *names.entry(root).or_insert(node)).collect();
         let mut classes = vec![Class::PRIVATE; ids.len()];
-        for (place, mark) in self.marks {
-            let class = &mut classes[ids[place as usize] as usize];
+        for (node, mark) in self.marks {
+            let class = &mut classes[ids[node as usize] as usize];
             match mark {
                 Mark::HandedOn => class.reach = class.reach.max(Reach::Local),
                 Mark::Exposed => class.reach = Reach::Exposed,
@@ -377,7 +381,7 @@ impl<'a> Classes<'a> {
                 _ => {}
             }
         }
-        let ids = self.places.into_iter().map(|(value, place)| (value, StorageId(ids[place as usize]))).collect();
+        let ids = self.nodes.into_iter().map(|(value, node)| (value, StorageId(ids[node as usize]))).collect();
         StorageMap { ids, classes }
     }
 }

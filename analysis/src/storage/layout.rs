@@ -1,4 +1,7 @@
-//! Whether different subscripts of one memref are different elements.
+//! Whether a layout is injective: different subscripts of the memref are different elements.
+//!
+//! `memref<4x8xf32, strided<[8, 1]>>` is injective, as each stride steps over all that the smaller ones reach. With
+//! the strides `[1, 1]`, it is a sliding window in which `[0, 1]` and `[1, 0]` are one element.
 
 use tessir_dialects::interfaces::{IndexMap, view_index_map};
 use tessir_ir_core::{Context, Extent, Ir, Type, Value};
@@ -43,6 +46,7 @@ impl Injectivity {
             };
             dimensions().filter_map(axis).collect()
         };
+        // A dynamic size is tried at the least that can overlap, and at the most.
         if !are_nested(static_axes(2)) {
             Self::Doubtful
         } else if dimensions().all(|(stride, _)| !stride.is_dynamic()) && are_nested(static_axes(i64::MAX)) {

@@ -1,16 +1,27 @@
-//! Which memrefs may be the same memory, and who else can reach it.
+//! Alias analysis of memrefs: which may be the same memory, and who else can reach it.
 //!
-//! Memrefs fall into classes, and two in different classes never overlap where either is written. A class joins views
-//! with their sources, selected and carried values with their candidates, and all uses of a global. A memref of unknown
-//! origin, such as the result of a call, joins everything that is [exposed](StorageMap::is_exposed).
+//! The analysis is flow-insensitive and unifies, like Steensgaard's. The invariant is that two memrefs of different
+//! classes never overlap where either is written. A class joins views with their sources, selected and carried values
+//! with their candidates, and all uses of a global.
 //!
-//! Arguments join what a [visible call](Callers) makes them overlap. What an unseen caller may make overlap are the
-//! function's [`Doubts`]; [`Arguments`] says whether those are joined too, or left to an entry test.
+//! ```mlir
+//! %a = memref.alloc() : memref<8xf32>
+//! %b = memref.alloc() : memref<8xf32>
+//! %c = memref.alloc() : memref<8xf32>
+//! %either = arith.select %condition, %a, %b : memref<8xf32>
+//! ```
+//!
+//! Here `%a`, `%b` and `%either` form one class, and `%c` another. A memref of unknown origin, such as the result of a
+//! call, joins everything that is [exposed](StorageMap::is_exposed).
+//!
+//! An argument joins whatever a [visible call](Callers) makes it overlap. A caller outside the module may make more
+//! buffers overlap, which are listed in the function's [`PossibleOverlaps`]. [`Arguments`] says whether those are joined too, or
+//! left to a test at the function's entry.
 
 mod callers;
 mod classes;
-mod doubts;
 mod layout;
+mod overlaps;
 
 use hashbrown::HashMap;
 use tessir_dialects::interfaces::allocation_kind;
@@ -18,8 +29,8 @@ use tessir_ir_core::{Ir, Op, Value};
 
 pub use callers::{Arguments, Callers};
 use classes::Classes;
-pub use doubts::{Doubts, NOALIAS, Source, Suspect, TESTED, TESTED_GLOBALS};
 pub use layout::has_injective_layout;
+pub use overlaps::{NOALIAS, OutsideBuffer, PossibleOverlaps, Source, TESTED, TESTED_GLOBALS};
 
 /// A class of memrefs that may overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,10 +58,10 @@ impl Class {
     const PRIVATE: Self = Self { reach: Reach::Private, is_injective: true };
 }
 
-impl Doubts {
+impl PossibleOverlaps {
     /// What the unseen callers of `function` may make overlap; `None` if that cannot change what it computes.
     pub fn of(ir: &Ir, function: Op, callers: &Callers) -> Option<Self> {
-        Classes::new(ir, function, callers).doubts()
+        Classes::new(ir, function, callers).possible_overlaps()
     }
 }
 

@@ -3,7 +3,7 @@
 //! The test compares the ranges of addresses that the buffers span, so it costs nothing by their size. It errs on one
 //! side only: buffers that interleave without sharing an element count as overlapping.
 
-use tessir_analysis::storage::{Source, Suspect};
+use tessir_analysis::storage::{OutsideBuffer, Source};
 use tessir_dialects::arith::{self, IntPredicate};
 use tessir_dialects::memref;
 use tessir_dialects::shaped::Mixed;
@@ -87,7 +87,7 @@ impl Range {
 }
 
 /// Whether no written one of `suspects` overlaps another, or itself. An argument's position selects it of `arguments`.
-pub(super) fn are_apart(builder: &mut Builder, suspects: &[Suspect], arguments: &[Value]) -> Value {
+pub(super) fn are_apart(builder: &mut Builder, suspects: &[OutsideBuffer], arguments: &[Value]) -> Value {
     let mut conditions = Vec::new();
     let mut ranges = Vec::new();
     for suspect in suspects {
@@ -113,7 +113,7 @@ pub(super) fn are_apart(builder: &mut Builder, suspects: &[Suspect], arguments: 
 }
 
 /// The positions of the pairs that must be apart, unless there are too many.
-fn few_pairs(suspects: &[Suspect]) -> Option<Vec<(usize, usize)>> {
+fn few_pairs(suspects: &[OutsideBuffer]) -> Option<Vec<(usize, usize)>> {
     let is_global = |position: usize| matches!(suspects[position].source, Source::Global(_));
     let written = (0..suspects.len()).filter(|&one| suspects[one].is_written);
     let pairs = written.flat_map(|one| (0..suspects.len()).map(move |other| (one, other)));
@@ -158,7 +158,7 @@ fn is_injective(builder: &mut Builder, layout: &Layout) -> Value {
 }
 
 /// Fills a table with a row for each range, and inlines [`SORTED_RANGES`] to judge it.
-fn sorted_ranges_are_apart(builder: &mut Builder, suspects: &[Suspect], ranges: &[Range]) -> Value {
+fn sorted_ranges_are_apart(builder: &mut Builder, suspects: &[OutsideBuffer], ranges: &[Range]) -> Value {
     let ty = builder.memref_type(&[Extent::DYNAMIC, Extent::new(3)], Type::INDEX, None, None);
     let count = arith::index_constant(builder, ranges.len() as i64);
     let table = memref::Alloca::create(builder, ty, &[count]).results(builder)[0];

@@ -12,7 +12,7 @@
 //!
 //! The arguments of `@f.apart` are marked, so later passes need no second test.
 
-use tessir_analysis::storage::{Arguments, Callers, Doubts, NOALIAS, Source, TESTED, TESTED_GLOBALS};
+use tessir_analysis::storage::{Arguments, Callers, NOALIAS, PossibleOverlaps, Source, TESTED, TESTED_GLOBALS};
 use tessir_dialects::func::{Func, Return};
 use tessir_dialects::scf;
 use tessir_ir_core::pass::{Log, Pass};
@@ -59,21 +59,21 @@ impl<P: StoragePass> Versioned<P> {
         self.pass.transform(ir, root, &self.callers.taking(arguments), log)
     }
 
-    /// The function that `root` is and its doubts, if a new entry test can settle them.
-    fn testable_doubts(&self, ir: &Ir, root: Op) -> Option<(Func, Doubts)> {
+    /// The function that `root` is and its overlaps, if a new entry test can settle them.
+    fn testable_doubts(&self, ir: &Ir, root: Op) -> Option<(Func, PossibleOverlaps)> {
         let function = Func::cast(ir, root)?;
         let mut dictionaries = function.arg_attrs(ir).unwrap_or_default().iter();
         let is_version = is_fallback(ir, root) || dictionaries.any(|attrs| attrs.get(ir, TESTED).is_some());
         if is_version || root.block(ir).is_none() {
             return None;
         }
-        let doubts = Doubts::of(ir, root, &self.callers)?;
-        let is_testable = doubts.stays_in_bounds && doubts.buffers.iter().all(|buffer| has_range(ir, buffer.ty));
-        is_testable.then_some((function, doubts))
+        let overlaps = PossibleOverlaps::of(ir, root, &self.callers)?;
+        let is_testable = overlaps.stays_in_bounds && overlaps.buffers.iter().all(|buffer| has_range(ir, buffer.ty));
+        is_testable.then_some((function, overlaps))
     }
 
     /// Moves the body of `function` to a version of its own, and has it choose between that and `fallback`.
-    fn add_entry_test(&self, ir: &mut Ir, function: Func, fallback: Func, doubts: &Doubts) {
+    fn add_entry_test(&self, ir: &mut Ir, function: Func, fallback: Func, overlaps: &PossibleOverlaps) {
         let apart = take_body(ir, function);
         for (version, role) in [(apart, "apart"), (fallback, "fallback")] {
             make_private(ir, version, self.names.derived(ir, function, role));
@@ -81,14 +81,14 @@ impl<P: StoragePass> Versioned<P> {
             ir.set_attr(version, "no_inline", Attr::UNIT);
         }
         ir.set_attr(fallback, FALLBACK, Attr::UNIT);
-        mark_as_tested(ir, apart, doubts);
+        mark_as_tested(ir, apart, overlaps);
 
         let entry = function.add_entry(ir);
         let arguments = entry.arguments(ir).to_vec();
         let types = function.result_types(ir).to_vec();
         let location = function.location(ir);
         let builder = &mut Builder::new(ir, InsertPoint::End(entry), location);
-        let condition = are_apart(builder, &doubts.buffers, &arguments);
+        let condition = are_apart(builder, &overlaps.buffers, &arguments);
         let choice = scf::If::with_branches(
             builder,
             condition,
@@ -106,7 +106,7 @@ impl<P: StoragePass> Pass for Versioned<P> {
         if self.pass.assumes_distinct_arguments() && !is_fallback(ir, root) {
             return self.transform(ir, root, Arguments::Apart, log);
         }
-        let Some((function, doubts)) = self.testable_doubts(ir, root) else {
+        let Some((function, overlaps)) = self.testable_doubts(ir, root) else {
             return self.transform(ir, root, Arguments::AsProved, log);
         };
         let copy = ir.clone_op(root, &mut Mapping::default());
@@ -116,7 +116,7 @@ impl<P: StoragePass> Pass for Versioned<P> {
             self.transform(ir, copy, Arguments::AsProved, &mut Log::default())?;
             if !are_same_code(ir, root, copy) {
                 let fallback = Func::cast(ir, copy).expect("the copy of a function is one");
-                self.add_entry_test(ir, function, fallback, &doubts);
+                self.add_entry_test(ir, function, fallback, &overlaps);
                 log.count("entry-tests", 1);
                 log.passed(|| Diagnostic::remark(root.location(ir), "added a test that the arguments do not overlap"));
                 return Ok(());
@@ -137,24 +137,24 @@ fn take_body(ir: &mut Ir, function: Func) -> Func {
     Func::cast(ir, twin).expect("the copy of a function is one")
 }
 
-/// Records on `function` what the test of `doubts` has found.
-fn mark_as_tested(ir: &mut Ir, function: Func, doubts: &Doubts) {
+/// Records on `function` what the test of `overlaps` has found.
+fn mark_as_tested(ir: &mut Ir, function: Func, overlaps: &PossibleOverlaps) {
     let mut positions = Vec::new();
     let mut globals = Vec::new();
-    for buffer in &doubts.buffers {
+    for buffer in &overlaps.buffers {
         match buffer.source {
             Source::Argument(argument) => positions.push(argument.position(ir)),
             Source::Global(name) => globals.push(ir.symbol_ref_attr(name)),
         }
     }
     // LLVM's attribute says more than the test shows, unless nothing else can reach the memory.
-    let mark = (ir.ident(if doubts.is_closed { NOALIAS } else { TESTED }), Attr::UNIT);
+    let mark = (ir.ident(if overlaps.is_closed { NOALIAS } else { TESTED }), Attr::UNIT);
     edit_argument_attributes(ir, *function, function.argument_types(ir).len(), |_, position, entries| {
         if positions.binary_search(&position).is_ok() {
             entries.push(mark);
         }
     });
-    if !doubts.is_closed && !globals.is_empty() {
+    if !overlaps.is_closed && !globals.is_empty() {
         ir.set_attr(function, TESTED_GLOBALS, ir.array_attr(globals));
     }
 }

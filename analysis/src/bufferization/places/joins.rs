@@ -1,4 +1,13 @@
-//! Tensors that come from different buffers on different paths, yet never from the same one, as when a loop swaps two.
+//! Proves that two tensors never share a buffer, although each has different buffers on different paths.
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 iter_args(%a = %first, %b = %second) -> (tensor<8xf32>, tensor<8xf32>) {
+//!   scf.yield %b, %a : tensor<8xf32>, tensor<8xf32>
+//! }
+//! ```
+//!
+//! `%a` and `%b` form a join: they are defined at the same time, from several sources. They are disjoint on entry, and
+//! if they are in one iteration, they are in the next. So by induction they always are.
 
 use super::{MAX_ROUNDS, Places, RootKind};
 use crate::bufferization::ids::TensorId;
@@ -45,7 +54,7 @@ impl Places<'_> {
         let ours = &graph.tensors[a].sources;
         let theirs = &graph.tensors[b].sources;
         let is_disjoint = |(&our, &their)| {
-            let places = self.given(our, a).zip(self.given(their, b));
+            let places = self.incoming_place(our, a).zip(self.incoming_place(their, b));
             graph.operands[our].at.user() == graph.operands[their].at.user()
                 && places.is_some_and(|(a, b)| self.are_disjoint(a, b))
         };

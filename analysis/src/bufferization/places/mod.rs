@@ -1,8 +1,16 @@
-//! Where the elements of each tensor lie, relative to the tensor that brought their buffer into the function.
+//! Where the elements of each tensor lie: in which root buffer, and in which window of it.
 //!
-//! A copy holds its elements at the coordinates that they had. So, whichever further operands are copied, two
-//! tensors at the same place are one view or in different buffers, and two at disjoint places never overlap. That is
-//! why places can justify a decision before the decisions that lead up to it are made.
+//! ```mlir
+//! %half = tensor.extract_slice %t[4] [4] [1] : tensor<8xf32> to tensor<4xf32>
+//! %pair = tensor.extract_slice %half[2] [2] [1] : tensor<4xf32> to tensor<2xf32>
+//! %new = tensor.insert %x into %pair[%i] : tensor<2xf32>
+//! ```
+//!
+//! `%pair` and `%new` lie at elements 6 and 7 of the root `%t`.
+//!
+//! The invariant is that a copy keeps the coordinates of its elements. So, whichever operands are copied later, two
+//! tensors at one place are the same view or lie in different buffers, and two at disjoint places never overlap. A
+//! proof by places therefore holds before the decisions that lead up to it are made.
 
 mod joins;
 
@@ -31,10 +39,11 @@ pub(super) enum RootKind {
     Borrowed,
     /// As `Borrowed`, and it must not be written.
     ReadOnly,
-    /// It may be that of any root before it.
+    /// It differs by path, or is unknown, so it may be the buffer of any earlier root.
     Mixed,
 }
 
+/// A whole buffer, as a tensor that is no view of another brings it into the function.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Root {
     pub(super) place: PlaceId,
@@ -42,6 +51,7 @@ pub(super) struct Root {
     defined_at: Time,
 }
 
+/// A root, or a slice or a reshape of another place.
 #[derive(Clone)]
 struct Place {
     root: Root,
@@ -52,11 +62,12 @@ struct Place {
     /// `None` for all of the frame.
     window: Option<Window>,
     /// The first place that is equal to this one.
-    twin: PlaceId,
+    canonical: PlaceId,
     /// The first place that has the same elements in the same order.
     elements: PlaceId,
 }
 
+/// What makes two views equal: their base, and the window or the static shape that they take of it.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Window(PlaceId, Window),
@@ -74,7 +85,7 @@ pub(super) struct Places<'a> {
     graph: &'a Graph<'a>,
     reshapes: Reshapes,
     places: Vec<Place>,
-    twins: HashMap<Key, PlaceId>,
+    interned: HashMap<Key, PlaceId>,
     of_tensors: Vec<Option<PlaceId>>,
     /// The buffers of the operands that are copied.
     of_copies: HashMap<OperandId, PlaceId>,
@@ -85,6 +96,9 @@ pub(super) struct Places<'a> {
 
 impl<'a> Places<'a> {
     /// The places if the operands that `is_copied` picks are copied.
+    ///
+    /// The solution is optimistic. It supposes that each loop leaves each carried tensor where it starts, gives a root
+    /// of its own to each tensor whose back edge contradicts that, and tries again.
     pub(super) fn new(graph: &'a Graph<'a>, reshapes: Reshapes, is_copied: impl Fn(OperandId) -> bool) -> Self {
         let mut moves = vec![false; graph.tensors.len()];
         let is_carried = |&id: &TensorId| graph.tensors[id].sources.iter().any(|&from| graph.is_backward(from, id));
@@ -100,7 +114,8 @@ impl<'a> Places<'a> {
             if staying.len() == count {
                 places.find_apart_roots();
                 return places;
-            } else if round == MAX_ROUNDS {
+            }
+            if round == MAX_ROUNDS {
                 staying.drain(..).for_each(|id| moves[id] = true);
             }
         }
@@ -108,10 +123,16 @@ impl<'a> Places<'a> {
     }
 
     fn without_tensors(graph: &'a Graph<'a>, reshapes: Reshapes, is_copied: impl Fn(OperandId) -> bool) -> Self {
-        let of_tensors = vec![None; graph.tensors.len()];
-        let of_parts = vec![None; graph.operands.len()];
-        let (places, twins, of_copies, apart) = Default::default();
-        let mut this = Self { graph, reshapes, places, twins, of_tensors, of_copies, of_parts, apart };
+        let mut this = Self {
+            graph,
+            reshapes,
+            places: Vec::new(),
+            interned: HashMap::new(),
+            of_tensors: vec![None; graph.tensors.len()],
+            of_copies: HashMap::new(),
+            of_parts: vec![None; graph.operands.len()],
+            apart: HashSet::new(),
+        };
         for copied in graph.operand_ids().filter(|&operand| is_copied(operand)) {
             let place = this.add_root(RootKind::Fresh, graph.operands[copied].span.start);
             this.of_copies.insert(copied, place);
@@ -150,7 +171,7 @@ impl<'a> Places<'a> {
     /// The first place that is equal to that of `tensor`.
     pub(super) fn identity(&mut self, tensor: TensorId) -> PlaceId {
         let place = self.of(tensor);
-        self.places[place].twin
+        self.places[place].canonical
     }
 
     pub(super) fn window(&self, place: PlaceId) -> Option<&Window> {
@@ -197,28 +218,35 @@ impl<'a> Places<'a> {
     /// The place that all sources give a tensor, supposing that those in later iterations agree.
     fn inherited(&mut self, id: TensorId) -> Option<PlaceId> {
         let graph = self.graph;
-        let tensor = Some(&graph.tensors[id]).filter(|it| it.storage == Storage::Owned && !it.has_sibling)?;
+        let tensor = &graph.tensors[id];
+        if tensor.storage != Storage::Owned || tensor.has_sibling {
+            return None;
+        }
         let mut sources = tensor.sources.iter().filter(|&&source| !graph.is_backward(source, id));
-        let place = self.given(*sources.next()?, id)?;
-        sources.all(|&source| self.gives(source, id, place)).then_some(place)
+        let place = self.incoming_place(*sources.next()?, id)?;
+        sources.all(|&source| self.arrives_at(source, id, place)).then_some(place)
     }
 
     /// Whether the later iterations of a loop leave a carried tensor where it starts.
     fn stays(&mut self, id: TensorId) -> bool {
         let graph = self.graph;
         let place = self.of(id);
-        graph.tensors[id].sources.iter().all(|&source| !graph.is_backward(source, id) || self.gives(source, id, place))
+        graph.tensors[id]
+            .sources
+            .iter()
+            .all(|&source| !graph.is_backward(source, id) || self.arrives_at(source, id, place))
     }
 
-    fn gives(&mut self, source: OperandId, id: TensorId, place: PlaceId) -> bool {
-        let Some(given) = self.given(source, id) else { return false };
+    /// Whether `source` gives its alias `id` the place `place`.
+    fn arrives_at(&mut self, source: OperandId, id: TensorId, place: PlaceId) -> bool {
+        let Some(given) = self.incoming_place(source, id) else { return false };
         let ir = self.graph.ir;
-        self.places[given].twin == self.places[place].twin
+        self.places[given].canonical == self.places[place].canonical
             || (self.coincide(given, place) && self.graph.tensors[id].value.ty(ir).has_static_shape(ir))
     }
 
     /// The place that `source` gives its alias `id`.
-    fn given(&mut self, source: OperandId, id: TensorId) -> Option<PlaceId> {
+    fn incoming_place(&mut self, source: OperandId, id: TensorId) -> Option<PlaceId> {
         let ir = self.graph.ir;
         let operand = &self.graph.operands[source];
         let whole = self.of_copies.get(&source).copied().or(self.of_tensors[operand.tensor])?;
@@ -249,7 +277,7 @@ impl<'a> Places<'a> {
     fn add_root(&mut self, kind: RootKind, defined_at: Time) -> PlaceId {
         let id = PlaceId::new(self.places.len());
         let root = Root { place: id, kind, defined_at };
-        self.places.push(Place { root, parent: None, frame: id, window: None, twin: id, elements: id });
+        self.places.push(Place { root, parent: None, frame: id, window: None, canonical: id, elements: id });
         id
     }
 
@@ -263,10 +291,17 @@ impl<'a> Places<'a> {
         let outer = &self.places[whole];
         let (frame, window) = match outer.window.as_ref().and_then(|outer| outer.compose(window)) {
             Some(composed) => (outer.frame, composed),
-            None => (outer.twin, window.clone()),
+            None => (outer.canonical, window.clone()),
         };
-        let twin = *self.twins.entry(Key::Window(frame, window.clone())).or_insert(id);
-        let place = Place { root: outer.root, parent: Some(whole), frame, window: Some(window), twin, elements: twin };
+        let canonical = *self.interned.entry(Key::Window(frame, window.clone())).or_insert(id);
+        let place = Place {
+            root: outer.root,
+            parent: Some(whole),
+            frame,
+            window: Some(window),
+            canonical,
+            elements: canonical,
+        };
         self.places.push(place);
         id
     }
@@ -275,8 +310,8 @@ impl<'a> Places<'a> {
         let id = PlaceId::new(self.places.len());
         let Place { root, elements, .. } = self.places[base].clone();
         let is_static = ty.has_static_shape(self.graph.ir);
-        let twin = if is_static { *self.twins.entry(Key::Shape(elements, ty)).or_insert(id) } else { id };
-        self.places.push(Place { root, parent: Some(base), frame: twin, window: None, twin, elements });
+        let canonical = if is_static { *self.interned.entry(Key::Shape(elements, ty)).or_insert(id) } else { id };
+        self.places.push(Place { root, parent: Some(base), frame: canonical, window: None, canonical, elements });
         id
     }
 }

@@ -1,4 +1,12 @@
-//! Whether a write that happens while a read's contents must last really destroys them.
+//! Whether a write within a live range really destroys the live contents.
+//!
+//! ```mlir
+//! %new = tensor.insert_slice %row into %t[0, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<2x8xf32>
+//! %old = tensor.extract_slice %t[1, 0] [1, 8] [1, 1] : tensor<2x8xf32> to tensor<8xf32>
+//! ```
+//!
+//! The write falls within the live range of `%t`, but it changes row 0 and only row 1 is read, so it is harmless. Each
+//! test here proves one such case. A pair that none of them covers interferes.
 
 use tessir_dialects::interfaces::{Bufferizable, Execution, Reading};
 use tessir_ir_core::Value;
@@ -12,7 +20,7 @@ use super::timeline::{Repetition, ScopeKind};
 /// How many insertions into one tensor are searched for one that covers a write.
 const MAX_INSERTIONS: usize = 32;
 
-/// Why a buffer must not change for some time.
+/// Why a buffer must not change during an interval of the timeline. Most claims are the live ranges of reads.
 #[derive(Clone, Copy)]
 pub(super) enum Claim {
     /// An operand's contents are read.
@@ -20,7 +28,7 @@ pub(super) enum Claim {
     /// An operand is the same buffer in all iterations of a parallel loop.
     Shared(OperandId),
     /// The iterations of a parallel loop insert their parts of a result into this operand.
-    Gathered(OperandId),
+    ParallelInsertion(OperandId),
 }
 
 /// Whether a read touches the same elements each time that it runs for one definition.
@@ -30,44 +38,44 @@ enum Part {
     Moving,
 }
 
-pub(super) struct Judge<'a> {
+pub(super) struct Interference<'a> {
     pub(super) graph: &'a Graph<'a>,
     pub(super) contents: &'a ContentFacts,
     pub(super) places: Places<'a>,
 }
 
-impl Judge<'_> {
+impl Interference<'_> {
     /// Whether `write` leaves intact what `claim` protects, even if their tensors share a buffer.
     pub(super) fn is_harmless(&mut self, write: OperandId, claim: Claim) -> bool {
         match claim {
             Claim::Read(read, Repetition::None) => {
                 read == write
-                    || self.is_same_step(write, read)
-                    || self.spares(write, read, Part::Fixed)
+                    || self.is_same_elementwise_update(write, read)
+                    || self.preserves_read(write, read, Part::Fixed)
                     || self.is_replaced_unread(write, read)
             }
             Claim::Read(read, repetition) => {
                 let part = if self.has_fixed_part(read, repetition) { Part::Fixed } else { Part::Moving };
-                self.spares(write, read, part) || self.stays_in_own_chunk(write, read, repetition)
+                self.preserves_read(write, read, part) || self.stays_in_own_chunk(write, read, repetition)
             }
             Claim::Shared(operand) => {
                 let written = self.places.of_part(write);
                 let shared = self.place_of_tensor(operand);
                 self.places.are_disjoint(written, shared)
             }
-            Claim::Gathered(insertion) => self.stays_in_own_part(write, insertion),
+            Claim::ParallelInsertion(insertion) => self.stays_in_own_part(write, insertion),
         }
     }
 
     /// Whether two writes of one op go to different elements.
-    pub(super) fn are_apart(&mut self, a: OperandId, b: OperandId) -> bool {
+    pub(super) fn writes_are_disjoint(&mut self, a: OperandId, b: OperandId) -> bool {
         let a = self.places.of_part(a);
         let b = self.places.of_part(b);
         self.places.are_disjoint(a, b)
     }
 
     /// Whether the write and the read are parts of one update, which is right in a single buffer.
-    fn is_same_step(&mut self, write: OperandId, read: OperandId) -> bool {
+    fn is_same_elementwise_update(&mut self, write: OperandId, read: OperandId) -> bool {
         let writer = &self.graph.operands[write];
         let reader = &self.graph.operands[read];
         if writer.at.user() != reader.at.user() {
@@ -79,20 +87,20 @@ impl Judge<'_> {
     }
 
     /// Whether the write misses the elements that are read, or stores what they already are.
-    fn spares(&mut self, write: OperandId, read: OperandId, part: Part) -> bool {
+    fn preserves_read(&mut self, write: OperandId, read: OperandId, part: Part) -> bool {
         let written = self.places.of_part(write);
         let whole = self.place_of_tensor(read);
         let part = (part == Part::Fixed).then(|| self.places.of_part(read));
         let reader = &self.graph.operands[read];
-        // A write that hands on the rest of its operand reads everything but its part.
         let misses = match part {
             Some(part) if !reader.is_write => self.places.are_disjoint(written, part),
+            // An insertion reads all of its destination but the part that it replaces.
             Some(hole) if hole != whole && reader.reading == Reading::ThroughAliases => {
                 self.places.contains(hole, written) || self.places.are_disjoint(written, whole)
             }
             _ => self.places.are_disjoint(written, whole),
         };
-        misses || self.puts_back(write, written, read)
+        misses || self.stores_same_contents(write, written, read)
     }
 
     /// Whether the read only hands the written elements on, to an insertion that replaces them.
@@ -111,11 +119,15 @@ impl Judge<'_> {
         })
     }
 
-    fn puts_back(&mut self, write: OperandId, written: PlaceId, read: OperandId) -> bool {
+    /// Whether the write puts a view of the tensor that is read back where it was taken from.
+    fn stores_same_contents(&mut self, write: OperandId, written: PlaceId, read: OperandId) -> bool {
         let origin = self.contents.origin(self.graph.operands[read].tensor);
-        let stored = self.graph.operands[write].stored.filter(|&stored| self.contents.origin(stored) == origin);
-        let source = stored.map(|stored| self.places.of(stored));
-        source.is_some_and(|source| self.places.coincide(source, written))
+        let Some(stored) = self.graph.operands[write].stored else { return false };
+        if self.contents.origin(stored) != origin {
+            return false;
+        }
+        let source = self.places.of(stored);
+        self.places.coincide(source, written)
     }
 
     /// Whether a repeated read touches the same elements every time.
@@ -131,7 +143,7 @@ impl Judge<'_> {
         self.places.window(part).is_none_or(|window| window.symbols().all(is_fixed))
     }
 
-    /// Whether each iteration reads elements of its own, and the write only changes those, afterwards.
+    /// Whether each iteration reads a chunk that no other iteration reads, and then writes only within that chunk.
     fn stays_in_own_chunk(&mut self, write: OperandId, read: OperandId, repetition: Repetition) -> bool {
         let ir = self.graph.ir;
         let writer = &self.graph.operands[write];
@@ -146,7 +158,10 @@ impl Judge<'_> {
         !reader.is_write
             && reader.span.end < writer.span.start
             && self.places.contains(chunk, written)
-            && self.places.window(chunk).is_some_and(|window| window.moves_clear(counter, step, is_fixed))
+            && self
+                .places
+                .window(chunk)
+                .is_some_and(|window| window.is_disjoint_across_iterations(counter, step, is_fixed))
     }
 
     /// Whether the write changes nothing of a parallel loop's result but what its own iteration then inserts.
@@ -156,10 +171,11 @@ impl Judge<'_> {
         let whole = self.place_of_tensor(insertion);
         if self.places.are_disjoint(written, whole) {
             return true;
-        } else if graph.gathering_loop(write) == graph.gathering_loop(insertion) {
+        }
+        if graph.parallel_insertion_loop(write) == graph.parallel_insertion_loop(insertion) {
             return graph.operands[write].tensor == graph.operands[insertion].tensor;
         }
-        self.is_covered(written, graph.fellow_insertions(insertion))
+        self.is_covered(written, graph.insertions_into_same_result(insertion))
     }
 
     fn place_of_tensor(&mut self, operand: OperandId) -> PlaceId {

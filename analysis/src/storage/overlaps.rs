@@ -13,18 +13,18 @@ pub const TESTED_GLOBALS: &str = "tessir.apart_from";
 
 /// The buffers of a function that its callers may make overlap, where that can change what it computes.
 #[derive(Clone, Debug)]
-pub struct Doubts {
+pub struct PossibleOverlaps {
     /// The arguments in order, and then the globals.
-    pub buffers: Vec<Suspect>,
+    pub buffers: Vec<OutsideBuffer>,
     /// Whether the function stays within the sizes and strides of these buffers, so that their ranges can be tested.
     pub stays_in_bounds: bool,
     /// Whether these buffers are the only way to their memory while the function runs, once they are apart.
     pub is_closed: bool,
 }
 
-/// A buffer that may overlap the others of its [`Doubts`].
+/// A buffer that may overlap the others of its [`PossibleOverlaps`].
 #[derive(Clone, Copy, Debug)]
-pub struct Suspect {
+pub struct OutsideBuffer {
     /// Which buffer it is.
     pub source: Source,
     /// Its memref type.

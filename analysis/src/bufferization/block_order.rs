@@ -1,14 +1,14 @@
-//! The order in which the blocks of a region take their turns on the timeline.
+//! The order of a region's blocks on the timeline.
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 use tessir_ir_core::{Block, Ir, Region};
 
-/// A block's turn on the timeline.
-pub(super) struct Turn {
+/// A block, and how control gets to it. A block's rank is its position in the order.
+pub(super) struct OrderedBlock {
     pub(super) block: Block,
-    /// The rank of an earlier turn, if control comes from that alone.
-    pub(super) only_source: Option<usize>,
+    /// The rank of an earlier block, if control comes from that alone.
+    pub(super) only_predecessor: Option<usize>,
     /// Whether a cycle starts with the block.
     pub(super) opens_cycle: bool,
     /// How many cycles end with the block.
@@ -16,31 +16,31 @@ pub(super) struct Turn {
 }
 
 /// The blocks of `region` in an order that respects dominance, with properly nested cycles over all backward edges.
-pub(super) fn schedule(ir: &Ir, region: Region) -> SmallVec<[Turn; 1]> {
-    let turn = |block| Turn { block, only_source: None, opens_cycle: false, closed_cycles: 0 };
+pub(super) fn ordered_blocks(ir: &Ir, region: Region) -> SmallVec<[OrderedBlock; 1]> {
+    let plain = |block| OrderedBlock { block, only_predecessor: None, opens_cycle: false, closed_cycles: 0 };
     if let Some(block) = region.single_block(ir).filter(|block| block.successors(ir).is_empty()) {
-        return [turn(block)].into();
+        return [plain(block)].into();
     }
     let order = block_order(ir, region);
     let ranks: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
-    let mut turns: SmallVec<[Turn; 1]> = order.iter().copied().map(turn).collect();
+    let mut blocks: SmallVec<[OrderedBlock; 1]> = order.iter().copied().map(plain).collect();
     let mut latches = vec![None; order.len()];
     let mut edge_counts = vec![0; order.len()];
     for (rank, block) in order.iter().enumerate() {
         for target in block.successors(ir).iter().map(|successor| ranks[successor]) {
             edge_counts[target] += 1;
-            turns[target].only_source = (edge_counts[target] == 1 && rank < target).then_some(rank);
+            blocks[target].only_predecessor = (edge_counts[target] == 1 && rank < target).then_some(rank);
             if target <= rank {
                 latches[target] = Some(rank);
             }
         }
     }
-    mark_cycles(&mut turns, &latches);
-    turns
+    mark_cycles(&mut blocks, &latches);
+    blocks
 }
 
-/// `latches` has, for each turn, the last that branches back to it. A cycle grows to hold those that start within it.
-fn mark_cycles(turns: &mut [Turn], latches: &[Option<usize>]) {
+/// `latches` has, for each block, the last that branches back to it. A cycle grows to hold those that start within it.
+fn mark_cycles(blocks: &mut [OrderedBlock], latches: &[Option<usize>]) {
     let mut later_cycles: Vec<(usize, usize)> = Vec::new();
     for (header, latch) in latches.iter().copied().enumerate().rev() {
         let Some(mut last) = latch else { continue };
@@ -48,8 +48,8 @@ fn mark_cycles(turns: &mut [Turn], latches: &[Option<usize>]) {
             last = last.max(inner_last);
         }
         later_cycles.push((header, last));
-        turns[header].opens_cycle = true;
-        turns[last].closed_cycles += 1;
+        blocks[header].opens_cycle = true;
+        blocks[last].closed_cycles += 1;
     }
 }
 
