@@ -86,39 +86,39 @@ impl Range {
     }
 }
 
-/// Whether no written one of `suspects` overlaps another, or itself. An argument's position selects it of `arguments`.
-pub(super) fn are_apart(builder: &mut Builder, suspects: &[OutsideBuffer], arguments: &[Value]) -> Value {
+/// Whether no written one of `buffers` overlaps another, or itself. An argument's position selects it of `arguments`.
+pub(super) fn are_apart(builder: &mut Builder, buffers: &[OutsideBuffer], arguments: &[Value]) -> Value {
     let mut conditions = Vec::new();
     let mut ranges = Vec::new();
-    for suspect in suspects {
-        let memref = match suspect.source {
+    for buffer in buffers {
+        let memref = match buffer.source {
             Source::Argument(argument) => arguments[argument.position(builder)],
-            Source::Global(name) => memref::GetGlobal::build(builder, name, suspect.ty).result(builder),
+            Source::Global(name) => memref::GetGlobal::build(builder, name, buffer.ty).result(builder),
         };
         let layout = Layout::of(builder, memref);
-        if suspect.may_overlap_itself {
+        if buffer.may_overlap_itself {
             conditions.push(is_injective(builder, &layout));
         }
-        if suspects.len() > 1 {
+        if buffers.len() > 1 {
             ranges.push(Range::of(builder, memref, &layout));
         }
     }
-    match few_pairs(suspects) {
+    match few_pairs(buffers) {
         Some(pairs) => {
             conditions.extend(pairs.iter().map(|&(one, other)| ranges[one].is_apart_from(builder, ranges[other])));
         }
-        None => conditions.push(sorted_ranges_are_apart(builder, suspects, &ranges)),
+        None => conditions.push(sorted_ranges_are_apart(builder, buffers, &ranges)),
     }
     all(builder, conditions)
 }
 
 /// The positions of the pairs that must be apart, unless there are too many.
-fn few_pairs(suspects: &[OutsideBuffer]) -> Option<Vec<(usize, usize)>> {
-    let is_global = |position: usize| matches!(suspects[position].source, Source::Global(_));
-    let written = (0..suspects.len()).filter(|&one| suspects[one].is_written);
-    let pairs = written.flat_map(|one| (0..suspects.len()).map(move |other| (one, other)));
+fn few_pairs(buffers: &[OutsideBuffer]) -> Option<Vec<(usize, usize)>> {
+    let is_global = |position: usize| matches!(buffers[position].source, Source::Global(_));
+    let written = (0..buffers.len()).filter(|&one| buffers[one].is_written);
+    let pairs = written.flat_map(|one| (0..buffers.len()).map(move |other| (one, other)));
     let needed = pairs.filter(|&(one, other)| {
-        let is_first_mention = one < other || !suspects[other].is_written;
+        let is_first_mention = one < other || !buffers[other].is_written;
         is_first_mention && !(is_global(one) && is_global(other))
     });
     let needed: Vec<_> = needed.take(MOST_PAIRS + 1).collect();
@@ -158,14 +158,14 @@ fn is_injective(builder: &mut Builder, layout: &Layout) -> Value {
 }
 
 /// Fills a table with a row for each range, and inlines [`SORTED_RANGES`] to judge it.
-fn sorted_ranges_are_apart(builder: &mut Builder, suspects: &[OutsideBuffer], ranges: &[Range]) -> Value {
+fn sorted_ranges_are_apart(builder: &mut Builder, buffers: &[OutsideBuffer], ranges: &[Range]) -> Value {
     let ty = builder.memref_type(&[Extent::DYNAMIC, Extent::new(3)], Type::INDEX, None, None);
     let count = arith::index_constant(builder, ranges.len() as i64);
     let table = memref::Alloca::create(builder, ty, &[count]).results(builder)[0];
     let columns = [0, 1, 2].map(|column| arith::index_constant(builder, column));
-    for (row, (range, suspect)) in (0..).zip(ranges.iter().zip(suspects)) {
+    for (row, (range, buffer)) in (0..).zip(ranges.iter().zip(buffers)) {
         let row = arith::index_constant(builder, row);
-        let written_end = if suspect.is_written { range.end } else { Mixed::Static(0) };
+        let written_end = if buffer.is_written { range.end } else { Mixed::Static(0) };
         for (column, entry) in columns.into_iter().zip([range.start, range.end, written_end]) {
             let entry = entry.to_value(builder);
             memref::Store::build(builder, entry, table, &[row, column]);

@@ -59,8 +59,8 @@ impl<P: StoragePass> Versioned<P> {
         self.pass.transform(ir, root, &self.callers.taking(arguments), log)
     }
 
-    /// The function that `root` is and its overlaps, if a new entry test can settle them.
-    fn testable_doubts(&self, ir: &Ir, root: Op) -> Option<(Func, PossibleOverlaps)> {
+    /// The function that `root` is and its possible overlaps, if a new entry test can rule them out.
+    fn testable_overlaps(&self, ir: &Ir, root: Op) -> Option<(Func, PossibleOverlaps)> {
         let function = Func::cast(ir, root)?;
         let mut dictionaries = function.arg_attrs(ir).unwrap_or_default().iter();
         let is_version = is_fallback(ir, root) || dictionaries.any(|attrs| attrs.get(ir, TESTED).is_some());
@@ -106,7 +106,7 @@ impl<P: StoragePass> Pass for Versioned<P> {
         if self.pass.assumes_distinct_arguments() && !is_fallback(ir, root) {
             return self.transform(ir, root, Arguments::Apart, log);
         }
-        let Some((function, overlaps)) = self.testable_doubts(ir, root) else {
+        let Some((function, overlaps)) = self.testable_overlaps(ir, root) else {
             return self.transform(ir, root, Arguments::AsProved, log);
         };
         let copy = ir.clone_op(root, &mut Mapping::default());

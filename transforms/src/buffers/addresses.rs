@@ -27,7 +27,9 @@ pub(crate) fn find_earlier(builder: &mut Builder, known: &[(Value, Flag)], asked
             let is_match = Flag::same_allocation(builder, other, memref).and(builder, other_counts);
             is_found.or(builder, is_match)
         }));
-        earlier.extend((counts != Flag::FALSE).then_some((memref, counts)));
+        if counts != Flag::FALSE {
+            earlier.push((memref, counts));
+        }
     }
     found
 }

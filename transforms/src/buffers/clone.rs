@@ -8,11 +8,10 @@ use tessir_ir_core::{Builder, Diagnostic, Extent, Result, Type, Value};
 pub(crate) fn clone_buffer(builder: &mut Builder, source: Value, ty: Type) -> Result<Value> {
     let buffer = match (ty.rank(builder), source.ty(builder).rank(builder)) {
         (None, None) => allocate_unranked(builder, source, ty),
-        (None, Some(_)) => allocate(
-            builder,
-            source,
-            memref::contiguous_like(builder, ty, source.ty(builder).shape(builder).unwrap_or_default()),
-        )?,
+        (None, Some(_)) => {
+            let ranked = memref::contiguous_like(builder, ty, source.ty(builder).shape(builder).unwrap_or_default());
+            allocate(builder, source, ranked)?
+        }
         (Some(_), _) => allocate(builder, source, ty)?,
     };
     memref::Copy::build(builder, source, buffer);
@@ -26,10 +25,10 @@ fn allocate(builder: &mut Builder, like: Value, ty: Type) -> Result<Value> {
     let dynamic_sizes: Vec<_> = dynamic.map(|dim| memref::dim(builder, like, dim).to_value(builder)).collect();
     let contiguous = memref::contiguous_like(builder, ty, &shape);
     let map = ty.layout(builder).and_then(|layout| layout.as_affine_map(builder));
+    if memref::cast_always_succeeds(builder, contiguous, ty) {
+        return Ok(memref::Alloc::create(builder, contiguous, &dynamic_sizes).result(builder));
+    }
     match ty.strides_and_offset(builder) {
-        _ if memref::cast_always_succeeds(builder, contiguous, ty) => {
-            Ok(memref::Alloc::create(builder, contiguous, &dynamic_sizes).result(builder))
-        }
         Some((strides, offset)) if offset.fixed().is_none_or(|offset| offset >= 0) => {
             let sizes = Mixed::sizes(builder, ty, &dynamic_sizes);
             Ok(allocate_strided(builder, ty, sizes, &strides, offset))

@@ -11,6 +11,7 @@ pub(crate) enum Spelling {
     Bufferization,
 }
 
+/// A condition that is known at compile time, or an `i1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flag {
     Known(bool),

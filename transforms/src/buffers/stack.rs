@@ -50,9 +50,9 @@ impl EscapePass for PromoteBuffersToStack {
             if !stays || !self.is_small(ir, alloc) || !runs_once_in_scope(ir, *alloc, &mut cyclic) {
                 return false;
             }
-            let left = room.checked_sub(static_bytes(ir, buffer.ty(ir)).unwrap_or(0));
-            room = left.unwrap_or(room);
-            left.is_some()
+            let Some(left) = room.checked_sub(static_bytes(ir, buffer.ty(ir)).unwrap_or(0)) else { return false };
+            room = left;
+            true
         });
         log.count("promoted-allocations", allocs.len());
         for alloc in allocs {
@@ -89,8 +89,10 @@ fn runs_once_in_scope(ir: &Ir, op: Op, cyclic: &mut HashMap<Region, bool>) -> bo
         let recurrence = parent.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, parent));
         let may_repeat =
             inner.block(ir) != region.entry(ir) && *cyclic.entry(region).or_insert_with(|| has_cycle(ir, region));
+        if may_repeat {
+            break;
+        }
         match recurrence {
-            _ if may_repeat => break,
             Some(Recurrence::AtMostOne) | None if parent.has(ir, Trait::AllocationScope) => return true,
             Some(Recurrence::AtMostOne) => {}
             _ => break,

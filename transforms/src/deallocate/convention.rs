@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
+use tessir_dialects::bufferization::DONATED;
 use tessir_dialects::interfaces::{Call, Function};
 use tessir_ir_core::{Attr, Ir, Op, Type, Value};
 
 use super::ownership::Owns;
 use super::plan::{Output, Plan};
-
-/// The attribute of an argument that its caller expects back. It holds the position of that result.
-const DONATED: &str = "tessir.donated";
 
 /// Whether a private function may get further results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +49,7 @@ pub(super) struct Returned {
     pub(super) lenders: Vec<usize>,
     /// Whether code that cannot be seen may hold its address.
     pub(super) is_kept: bool,
+    /// The position of the argument whose buffer it is certain to have.
     same_as: Option<usize>,
 }
 

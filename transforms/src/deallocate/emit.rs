@@ -8,7 +8,7 @@ use tessir_ir_core::{Block, Builder, Diagnostic, InsertPoint, Ir, Op, Result, Ty
 
 use super::convention::{Gives, Signature};
 use super::ownership::Owns;
-use super::plan::{Birth, Comparison, Disposal, Fate, Handover, HolderId, Passing, Plan, Route, Site};
+use super::plan::{BufferFlow, Comparison, Disposal, Ending, Handover, HolderId, HolderKind, Plan, Route, Site};
 use super::pool::Pools;
 use crate::buffers::{Flag, Spelling, clone_buffer, find_earlier};
 
@@ -18,11 +18,11 @@ pub(super) fn emit(ir: &mut Ir, plan: &Plan, signature: &Signature, spelling: Sp
         owns => Some(Flag::Known(owns == Owns::Always)),
     };
     let mut emitter = Emitter {
-        stand_ins: ir.new_block(),
+        placeholders: ir.new_block(),
         ir,
         plan,
         flags: plan.ids().map(known).collect(),
-        awaited: Vec::new(),
+        new_results: Vec::new(),
         constants: [None; 2],
         disposer: Disposer { spelling, pools: Pools::new(plan.function) },
     };
@@ -35,7 +35,7 @@ pub(super) fn emit(ir: &mut Ir, plan: &Plan, signature: &Signature, spelling: Sp
             emitter.give_results(end, &flags, signature, log)?;
         }
     }
-    emitter.add_awaited_results();
+    emitter.add_new_results();
     emitter.disposer.pools.drain(ir);
     add_flag_results(ir, plan.function, signature.count(Gives::Flagged));
     log.count("run-time-flags", plan.ids().filter(|&id| plan.ownership.of(id) == Owns::Sometimes).count());
@@ -47,9 +47,11 @@ struct Emitter<'a> {
     plan: &'a Plan,
     /// Whether each holder owns its buffer, once that has been computed.
     flags: Vec<Option<Flag>>,
-    /// Its arguments stand for results that ops get last, as that replaces the ops and values that the plan names.
-    stand_ins: Block,
-    awaited: Vec<(Op, Value)>,
+    /// A detached block whose arguments stand for the new results of ops. Adding a result replaces the op and its
+    /// values, which the plan still names, so that comes last.
+    placeholders: Block,
+    /// Each op that is to get a result, with the placeholder for that.
+    new_results: Vec<(Op, Value)>,
     constants: [Option<Value>; 2],
     disposer: Disposer,
 }
@@ -73,21 +75,21 @@ impl Emitter<'_> {
         self.flags[holder.0].expect("a handover into a block comes before those in it")
     }
 
-    /// Whether the flag of `pass` travels as a further operand.
-    fn is_carried(&self, site: Site, pass: &Passing) -> bool {
+    /// Whether the flag of `flow` travels as a further operand.
+    fn is_carried(&self, site: Site, flow: &BufferFlow) -> bool {
         let can_carry = match site {
-            Site::Entry(_) => pass.route == Route::Operand,
+            Site::Entry(_) => flow.route == Route::Operand,
             Site::Yield(_) | Site::Edge(..) => true,
             Site::Choice(_) | Site::OnlyEdge(_) | Site::Return(_) => false,
         };
-        can_carry && self.plan.ownership.of(pass.receivers[0]) == Owns::Sometimes
+        can_carry && self.plan.ownership.of(flow.receivers[0]) == Owns::Sometimes
     }
 
     /// Gives each receiver of a carried flag a block argument or a result for it.
     fn add_carriers(&mut self) {
         for handover in &self.plan.handovers {
-            for pass in handover.passes.iter().filter(|pass| self.is_carried(handover.site, pass)).collect::<Vec<_>>() {
-                pass.receivers.iter().for_each(|&receiver| self.add_carrier(receiver));
+            for flow in handover.flows.iter().filter(|flow| self.is_carried(handover.site, flow)).collect::<Vec<_>>() {
+                flow.receivers.iter().for_each(|&receiver| self.add_carrier(receiver));
             }
         }
     }
@@ -98,15 +100,20 @@ impl Emitter<'_> {
         }
         let holder = &self.plan[id];
         let location = self.plan[id].value.location(self.ir);
-        let op = if holder.born > 0 { holder.value.defining_op(self.ir) } else { None };
-        let carrier = self.ir.add_argument(op.map_or(holder.block, |_| self.stand_ins), Type::I1, location);
-        self.awaited.extend(op.map(|op| (op, carrier)));
+        let carrier = match holder.value.defining_op(self.ir) {
+            Some(op) if holder.defined_at > 0 => {
+                let placeholder = self.ir.add_argument(self.placeholders, Type::I1, location);
+                self.new_results.push((op, placeholder));
+                placeholder
+            }
+            _ => self.ir.add_argument(holder.block, Type::I1, location),
+        };
         self.flags[id.0] = Some(Flag::Computed(carrier));
     }
 
     fn flag_call_results(&mut self) {
         let plan = self.plan;
-        plan.ids().filter(|&id| plan[id].birth == Birth::Flagged).for_each(|id| self.add_carrier(id));
+        plan.ids().filter(|&id| plan[id].kind == HolderKind::Flagged).for_each(|id| self.add_carrier(id));
         plan.comparisons.iter().for_each(|comparison| self.compare(comparison));
     }
 
@@ -119,31 +126,33 @@ impl Emitter<'_> {
         }
     }
 
-    /// Returns the flag of each pass.
+    /// Returns the flag of each flow.
     fn hand_over(&mut self, handover: &Handover) -> Vec<Flag> {
         let mut given: Vec<_> =
-            handover.passes.iter().map(|pass| pass.giver().map_or(Flag::FALSE, |giver| self.flag(giver))).collect();
+            handover.flows.iter().map(|flow| flow.giver().map_or(Flag::FALSE, |giver| self.flag(giver))).collect();
         let mut site = handover.site;
         if handover.dropped.iter().any(|&dropped| self.flag(dropped) != Flag::FALSE) {
-            let anchor = self.make_room(&mut site);
+            let anchor = self.anchor_for(&mut site);
             self.drop_holders(handover, anchor, &mut given);
         }
         if let Site::Choice(select) = site {
-            given = vec![self.choose(select, &handover.passes, &given); 2];
+            given = vec![self.choose(select, &handover.flows, &given); 2];
         }
         let mut carried = Vec::new();
-        for (pass, &flag) in handover.passes.iter().zip(&given) {
-            if self.is_carried(site, pass) {
+        for (flow, &flag) in handover.flows.iter().zip(&given) {
+            if self.is_carried(site, flow) {
                 carried.push(self.value_of(flag));
             }
-            pass.receivers.iter().for_each(|receiver| _ = self.flags[receiver.0].get_or_insert(flag));
+            for receiver in &flow.receivers {
+                self.flags[receiver.0].get_or_insert(flag);
+            }
         }
         self.carry(site, &carried);
         given
     }
 
-    /// The op before which code runs just when control passes `site`, which may move to a new block for that.
-    fn make_room(&mut self, site: &mut Site) -> Op {
+    /// The op before which to put code that runs just when control passes `site`. An edge is split if need be.
+    fn anchor_for(&mut self, site: &mut Site) -> Op {
         if let Site::Edge(branch, position) = *site
             && branch.successors(self.ir).len() > 1
         {
@@ -158,18 +167,18 @@ impl Emitter<'_> {
         op
     }
 
-    /// Frees the buffers of the dropped holders, but for those that the passes claim.
+    /// Frees the buffers of the dropped holders, but for those that the flows claim.
     fn drop_holders(&mut self, handover: &Handover, anchor: Op, given: &mut [Flag]) {
         let mut left: HashMap<_, _> = handover.dropped.iter().map(|&dropped| (dropped, self.flag(dropped))).collect();
         let builder = &mut Builder::before(self.ir, anchor);
-        if handover.passes.iter().any(|pass| pass.claims_any) {
+        if handover.flows.iter().any(|flow| flow.claims_any) {
             claim_by_address(builder, self.plan, handover, given, &mut left);
         }
         // A value that owns its buffer anyway cannot have that of another owner.
-        for (pass, given) in handover.passes.iter().zip(given).filter(|(_, given)| **given != Flag::TRUE) {
-            for claimed in &pass.claims {
+        for (flow, given) in handover.flows.iter().zip(given).filter(|(_, given)| **given != Flag::TRUE) {
+            for claimed in &flow.claims {
                 let Some(owned) = left.get_mut(claimed).filter(|owned| **owned != Flag::FALSE) else { continue };
-                let is_same = Flag::same_allocation(builder, self.plan[*claimed].value, pass.value);
+                let is_same = Flag::same_allocation(builder, self.plan[*claimed].value, flow.value);
                 let taken = owned.and(builder, is_same);
                 *given = given.or(builder, taken);
                 *owned = owned.and_not(builder, is_same);
@@ -183,13 +192,13 @@ impl Emitter<'_> {
     }
 
     /// Frees the option that `select` does not take, and returns whether its result owns the other.
-    fn choose(&mut self, select: Op, options: &[Passing], given: &[Flag]) -> Flag {
+    fn choose(&mut self, select: Op, options: &[BufferFlow], given: &[Flag]) -> Flag {
         let takes_first = Flag::Computed(select.operands(self.ir)[0]);
         let builder = &mut Builder::after(self.ir, select);
-        let spurned = [given[0].and_not(builder, takes_first), given[1].and(builder, takes_first)];
-        for (option, spurned) in options.iter().zip(spurned) {
+        let not_chosen = [given[0].and_not(builder, takes_first), given[1].and(builder, takes_first)];
+        for (option, not_chosen) in options.iter().zip(not_chosen) {
             if let Some(from) = option.from {
-                self.disposer.dispose(builder, spurned, self.plan[from].value, self.plan[from].disposal);
+                self.disposer.dispose(builder, not_chosen, self.plan[from].value, self.plan[from].disposal);
             }
         }
         if given[0] == given[1] {
@@ -201,8 +210,10 @@ impl Emitter<'_> {
     }
 
     fn carry(&mut self, site: Site, flags: &[Value]) {
+        if flags.is_empty() {
+            return;
+        }
         match site {
-            _ if flags.is_empty() => {}
             Site::Edge(branch, position) => {
                 let model = branch.interface::<dyn Branch>(self.ir).expect("an unknown branch has blocks of its own");
                 let forwarded = [model.forwarded(self.ir, branch, position), flags].concat();
@@ -228,7 +239,7 @@ impl Emitter<'_> {
 
     fn free_after_last_uses(&mut self) {
         for id in self.plan.ids() {
-            if let Fate::FreedBefore(next) = self.plan[id].fate {
+            if let Ending::FreedBefore(next) = self.plan[id].ending {
                 let owns = self.flag(id);
                 let holder = &self.plan[id];
                 let location = holder.value.location(self.ir);
@@ -239,11 +250,11 @@ impl Emitter<'_> {
     }
 
     fn give_results(&mut self, end: Op, flags: &[Flag], signature: &Signature, log: &mut Log) -> Result {
-        let mut told = Vec::new();
+        let mut result_flags = Vec::new();
         for (output, &flag) in self.plan.outputs.iter().zip(flags) {
             let operand = Use::new(end, output.position);
             match signature.gives(output.position) {
-                Gives::Flagged => told.push(self.value_of(flag)),
+                Gives::Flagged => result_flags.push(self.value_of(flag)),
                 Gives::Copied { unless } if flag != Flag::TRUE => {
                     log.missed(|| copy_remark(self.ir, operand));
                     let donated =
@@ -254,24 +265,24 @@ impl Emitter<'_> {
                 _ => {}
             }
         }
-        self.carry(Site::Return(end), &told);
+        self.carry(Site::Return(end), &result_flags);
         Ok(())
     }
 
-    fn add_awaited_results(&mut self) {
-        let mut stand_ins = HashMap::<Op, Vec<Value>>::new();
-        self.awaited.iter().for_each(|&(op, stand_in)| stand_ins.entry(op).or_default().push(stand_in));
-        for (op, stand_ins) in self.awaited.iter().filter_map(|(op, _)| stand_ins.remove_entry(op)) {
+    fn add_new_results(&mut self) {
+        let mut placeholders = HashMap::<Op, Vec<Value>>::new();
+        self.new_results.iter().for_each(|&(op, placeholder)| placeholders.entry(op).or_default().push(placeholder));
+        for (op, placeholders) in self.new_results.iter().filter_map(|(op, _)| placeholders.remove_entry(op)) {
             let first = op.results(self.ir).len();
-            let widened = append_results(self.ir, op, &vec![Type::I1; stand_ins.len()]);
-            for (stand_in, position) in stand_ins.into_iter().zip(first..) {
-                self.ir.replace_uses(stand_in, widened.results(self.ir)[position]);
+            let widened = append_results(self.ir, op, &vec![Type::I1; placeholders.len()]);
+            for (placeholder, position) in placeholders.into_iter().zip(first..) {
+                self.ir.replace_uses(placeholder, widened.results(self.ir)[position]);
             }
         }
     }
 }
 
-/// Moves the flags that are `left` with the dropped holders to the first pass that has the same buffer.
+/// Moves the flags that are `left` with the dropped holders to the first flow that has the same buffer.
 fn claim_by_address(
     builder: &mut Builder,
     plan: &Plan,
@@ -280,8 +291,8 @@ fn claim_by_address(
     left: &mut HashMap<HolderId, Flag>,
 ) {
     let owners: Vec<_> = handover.dropped.iter().map(|dropped| (plan[*dropped].value, left[dropped])).collect();
-    let claiming: Vec<_> = handover.passes.iter().zip(given).filter(|(pass, _)| pass.claims_any).collect();
-    let passed = |counts: Flag| claiming.iter().map(|(pass, _)| (pass.value, counts)).collect::<Vec<_>>();
+    let claiming: Vec<_> = handover.flows.iter().zip(given).filter(|(flow, _)| flow.claims_any).collect();
+    let passed = |counts: Flag| claiming.iter().map(|(flow, _)| (flow.value, counts)).collect::<Vec<_>>();
     let are_owned = find_earlier(builder, &owners, &passed(Flag::FALSE));
     let are_repeated = find_earlier(builder, &[], &passed(Flag::TRUE));
     let unflagged: Vec<_> = owners.iter().map(|&(owner, _)| (owner, Flag::FALSE)).collect();

@@ -70,8 +70,8 @@ impl Module<'_> {
         entry.map_or(Ok(()), |entry| self.entry(ir, entry, log))
     }
 
-    /// Recursive calls are planned before their callees, on an assumption: that each result is a buffer of its own if
-    /// that bears itself out, and else that nothing is known of it.
+    /// A recursive call is planned before its callee, so it needs an assumption. The first try assumes that each result
+    /// is a new buffer. If the plans contradict that, the second assumes nothing, and gives each result a flag.
     fn recursive(&mut self, ir: &mut Ir, functions: &[Op], log: &mut Log) -> Result {
         for &function in functions {
             self.signatures.insert(&self.planned_calls(ir, function), Signature::owned(ir, function));
@@ -92,8 +92,10 @@ impl Module<'_> {
         Ok(())
     }
 
-    /// Gives the calls of `function` the `wanted` signature. If other callers rely on the one that it has, they get a
-    /// new entry, or without any calls the function copies its results itself.
+    /// Gives the calls of `function` the `wanted` signature. Returns the signature that its body is to have.
+    ///
+    /// If other callers rely on the present signature, they get a new entry function, which is returned too. A function
+    /// that has only such callers needs no entry, and copies its results itself.
     fn adopt(&mut self, ir: &mut Ir, function: Op, wanted: Signature) -> (Signature, Option<Op>) {
         let mut calls = self.planned_calls(ir, function);
         let has_other_callers = self.values.has_unplanned_callers(ir, self.calls, function)

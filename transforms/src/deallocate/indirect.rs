@@ -57,7 +57,7 @@ impl FunctionValues {
         }
     }
 
-    /// Tells the indirect calls that get flags.
+    /// Records the signature of the indirect calls that get flags.
     pub(super) fn announce(&self, ir: &Ir, signatures: &mut Signatures) {
         self.calls.iter().for_each(|(&ty, calls)| signatures.insert(calls, Signature::flagged_of_type(ir, ty)));
     }

@@ -1,4 +1,4 @@
-//! Which memrefs must be left to the program if another is.
+//! The graph along which manual deallocation spreads: if one memref is left to the program, so are all that it reaches.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Event};
@@ -30,7 +30,7 @@ enum Target {
 #[derive(Default)]
 pub(super) struct Links(HashMap<Node, Vec<Node>>);
 
-/// What the floods so far have reached.
+/// What the searches so far have reached.
 #[derive(Default)]
 pub(super) struct Reached(HashSet<Node>);
 
@@ -80,8 +80,8 @@ impl Links {
         memrefs(ir, op.results(ir)).skip(1).chain(operands).for_each(|other| self.tie(first, other));
     }
 
-    /// A callee leads to its calls. A call leads back only where the callee frees its argument, or one helper would tie
-    /// all buffers together.
+    /// Edges lead from a callee to its calls. They lead back only where the callee frees its argument. Otherwise one
+    /// helper function would link all the buffers that are ever passed to it.
     fn add_call(&mut self, ir: &Ir, calls: &CallGraph, call: Op) {
         let model = call.interface::<dyn Call>(ir).expect("a call graph holds calls");
         let target = match (model.callee(ir, call), calls.callee(call)) {
@@ -114,7 +114,7 @@ impl Links {
     }
 
     /// Adds to `reached` what `start` leads to, and returns the memrefs that are new.
-    pub(super) fn flood(&self, start: Value, reached: &mut Reached) -> Vec<Value> {
+    pub(super) fn reach_from(&self, start: Value, reached: &mut Reached) -> Vec<Value> {
         let mut pending = vec![Node::Memref(start)];
         let mut new = Vec::new();
         while let Some(node) = pending.pop() {

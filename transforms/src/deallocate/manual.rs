@@ -1,4 +1,7 @@
-//! Finds the buffers whose lives cannot be followed. They keep the frees that they have, and get no others.
+//! Finds the buffers whose lifetimes cannot be followed. They keep the frees that they have, and get no others.
+//!
+//! Each op that loses track of a buffer is a seed, and its cause spreads along the [`Links`] to every memref that may
+//! lie in the same allocation. So one allocation is never freed both by the program and by the pass.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Event, Role};
@@ -14,7 +17,7 @@ use super::tables;
 /// The attribute by which an op opts out of automatic deallocation.
 const OPT_OUT: &str = "bufferization.manual_deallocation";
 
-/// With a memref, each set has all that may lie in the same allocation.
+/// The memrefs that are not freed after their last use. Each set is closed under sharing an allocation.
 #[derive(Default)]
 pub(super) struct Manual {
     /// The memrefs that are left to the program.
@@ -28,7 +31,7 @@ pub(super) struct Manual {
 enum Cause {
     OptedOut,
     Stored,
-    Divided,
+    SeveralViews,
     FreedOtherwise,
     FreedArgument,
     FreedUnknown,
@@ -40,7 +43,7 @@ impl Cause {
         match self {
             Self::OptedOut => "this op asks for manual deallocation",
             Self::Stored => "this op stores it in memory",
-            Self::Divided => "this op makes one of several views that are handed on, and whose addresses differ",
+            Self::SeveralViews => "this op makes one of several views that are handed on, and whose addresses differ",
             Self::FreedOtherwise => "this op frees it",
             Self::FreedArgument => "a function with unseen callers frees its argument here",
             Self::FreedUnknown => "the program frees it, and it may come from this unknown op",
@@ -73,16 +76,16 @@ impl Manual {
                     let functions = local_tables.get_or_insert_with(|| tables::with_local_tables(ir, calls, escapes));
                     function_of(ir, seed.op).is_some_and(|function| functions.contains(&function))
                 }
-                Cause::Divided => !escapes.fate(seed.value).has(Event::Returned),
+                Cause::SeveralViews => !escapes.fate(seed.value).has(Event::Returned),
                 _ => false,
             };
             if ends_with_function && !freed.contains(seed.value) {
-                let deferred = links.flood(seed.value, &mut this.deferred);
+                let deferred = links.reach_from(seed.value, &mut this.deferred);
                 if !deferred.into_iter().any(|memref| tables::is_concurrent(ir, memref)) {
                     continue;
                 }
             }
-            if !links.flood(seed.value, &mut this.manual).is_empty() {
+            if !links.reach_from(seed.value, &mut this.manual).is_empty() {
                 let remark = || Diagnostic::remark(seed.value.location(ir), "no deallocation is added for this buffer");
                 log.missed(|| remark().with_note(seed.op.location(ir), seed.cause.explanation()));
             }
@@ -103,16 +106,16 @@ fn function_of(ir: &Ir, op: Op) -> Option<Op> {
     op.ancestors(ir).find(|around| around.interface::<dyn Function>(ir).is_some())
 }
 
-/// Whether `op` is within a function, and not within a [sealed](is_sealed) op of it.
+/// Whether `op` is within a function, and not within an [opaque](is_opaque) op of it.
 pub(super) fn is_planned(ir: &Ir, op: Op) -> bool {
-    let boundary = op.ancestors(ir).skip(1).find(|&around| is_sealed(ir, around));
+    let boundary = op.ancestors(ir).skip(1).find(|&around| is_opaque(ir, around));
     boundary.is_some_and(|boundary| boundary.interface::<dyn Function>(ir).is_some())
 }
 
 /// Whether the regions of `op` are beyond planning: nothing tells how often or when their blocks run or end.
-pub(super) fn is_sealed(ir: &Ir, op: Op) -> bool {
-    let sealing = [Trait::Terminator, Trait::NoTerminator, Trait::GraphRegions, Trait::IsolatedFromAbove];
-    !op.regions(ir).is_empty() && (!op.is_registered(ir) || sealing.into_iter().any(|sealing| op.has(ir, sealing)))
+pub(super) fn is_opaque(ir: &Ir, op: Op) -> bool {
+    let opaque = [Trait::Terminator, Trait::NoTerminator, Trait::GraphRegions, Trait::IsolatedFromAbove];
+    !op.regions(ir).is_empty() && (!op.is_registered(ir) || opaque.into_iter().any(|opaque| op.has(ir, opaque)))
 }
 
 pub(super) fn memrefs<'a>(ir: &'a Ir, values: &'a [Value]) -> impl Iterator<Item = Value> + 'a {
@@ -162,8 +165,8 @@ impl Survey<'_> {
         }
         self.frees.extend(memref::Dealloc::cast(ir, op));
         memrefs(ir, op.operands(ir)).for_each(|operand| self.mentions(operand));
-        if is_sealed(ir, op) {
-            self.sealed(op);
+        if is_opaque(ir, op) {
+            self.opaque(op);
         } else if !op.regions(ir).is_empty() {
             self.contents(op);
         }
@@ -190,7 +193,7 @@ impl Survey<'_> {
             && handed_on
             && self.escapes.origins().origin(ir, value) != Origin::Argument
         {
-            self.add(view.op, &[value], Cause::Divided);
+            self.add(view.op, &[value], Cause::SeveralViews);
         }
     }
 
@@ -204,7 +207,7 @@ impl Survey<'_> {
     fn add_foreign_frees(&mut self, links: &Links, freed: &mut Reached) {
         let ir = self.ir;
         for free in &self.frees {
-            for value in links.flood(free.memref(ir), freed) {
+            for value in links.reach_from(free.memref(ir), freed) {
                 let has_unseen_callers = || {
                     let function = value.block(ir).and_then(|block| block.parent(ir));
                     function.is_some_and(|function| self.calls.has_unseen_callers(function))
@@ -223,7 +226,7 @@ impl Survey<'_> {
         }
     }
 
-    fn sealed(&mut self, op: Op) {
+    fn opaque(&mut self, op: Op) {
         let ir = self.ir;
         for inner in op.walk(ir).skip(1) {
             let effects = inner.effects(ir).into_iter().flatten();
@@ -240,8 +243,10 @@ impl Survey<'_> {
     }
 }
 
-/// The senders among `transfers` that hand values on, if a flag can go with each value: it is added to the end of the
-/// operands of a sender, and so to the values of all its targets, which all their other senders must have too.
+/// The senders among `transfers` that hand values on, if a flag can go with each value.
+///
+/// A flag is appended to a sender's operands, and so to the arguments of all its targets. That works if the values are
+/// the sender's last operands, and if all senders to one target have the same targets.
 fn handing_terminators(ir: &Ir, transfers: &[Transfer]) -> Option<HashSet<Op>> {
     let mut targets = HashMap::<Op, Vec<(Target, usize)>>::new();
     for transfer in transfers.iter().filter(|transfer| !transfer.operands().is_empty()) {
@@ -250,9 +255,9 @@ fn handing_terminators(ir: &Ir, transfers: &[Transfer]) -> Option<HashSet<Op>> {
         }
         targets.entry(transfer.sender()).or_default().push((transfer.target(), transfer.operands().len()));
     }
-    let mut company = HashMap::new();
+    let mut targets_of_senders = HashMap::new();
     let agree = targets.values().all(|all| {
-        all.iter().all(|&(target, count)| count == all[0].1 && *company.entry(target).or_insert(all) == all)
+        all.iter().all(|&(target, count)| count == all[0].1 && *targets_of_senders.entry(target).or_insert(all) == all)
     });
     agree.then(|| targets.keys().copied().collect())
 }

@@ -1,10 +1,28 @@
 //! Frees each buffer on the heap once, right after its last use.
 //!
-//! At any time one memref *owns* a buffer, and all others that lie in it borrow. An owner that is handed on at its
-//! last use gives its ownership away; any other lives as long as its borrowers, and is then freed. `scan` turns a
-//! function into a `Plan` of such handovers, `decide` settles what each block moves and frees,
-//! `ownership` finds where the path that is taken matters, and `emit` writes the result. `functions` does that for
-//! each function, callees first. See `docs/deallocation.md`.
+//! The invariant is Rust's: at any time one memref *owns* a buffer, and all others that lie in it *borrow*. An owner
+//! that is handed on at its last use moves its ownership. Any other lives as long as its borrowers, and is then freed.
+//! Where ownership depends on the path that is taken, an `i1` flag travels with the memref:
+//!
+//! ```mlir
+//! %buffer, %owned = scf.if %c -> (memref<4xf32>, i1) {
+//!   %new = memref.alloc() : memref<4xf32>
+//!   scf.yield %new, %true : memref<4xf32>, i1
+//! } else {
+//!   scf.yield %argument, %false : memref<4xf32>, i1
+//! }
+//! ```
+//!
+//! | step | module |
+//! | --- | --- |
+//! | leave to the program the buffers that cannot be followed | `manual` |
+//! | take the functions in turn, callees first | `functions` |
+//! | list the memrefs of each block, and where they are handed on | `scan`, `plan` |
+//! | decide what each block moves and frees | `decide` |
+//! | find which memrefs need a flag | `ownership` |
+//! | write the flags and the frees | `emit` |
+//!
+//! `docs/deallocation.md` has the conventions between functions.
 
 mod convention;
 mod decide;

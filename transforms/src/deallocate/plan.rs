@@ -10,42 +10,43 @@ use super::ownership::Ownership;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct HolderId(pub(super) usize);
 
-/// A base memref for the length of one block. One that lives in several blocks has a holder in each.
+/// The live range of a base memref within one block. A memref that is live in several blocks has a holder in each.
 ///
-/// Whether it owns its buffer does not change while it lives. Times count the ops of the block, from 1.
+/// Whether a holder owns its buffer does not change while it lives. Times count the ops of the block from 1, and a
+/// block argument or a value from another block is defined at 0.
 #[derive(Debug)]
 pub(super) struct Holder {
     pub(super) value: Value,
     pub(super) block: Block,
-    pub(super) birth: Birth,
-    pub(super) born: usize,
+    pub(super) kind: HolderKind,
+    pub(super) defined_at: usize,
     pub(super) last_use: usize,
-    /// The time of an op that uses it just once, and so that it could take the buffer over.
+    /// The time of the latest user, if that op uses it just once and could therefore take the buffer over.
     pub(super) movable_at: Option<usize>,
     /// The earlier holders of the block that may have the same buffer.
     pub(super) sources: SmallVec<[HolderId; 2]>,
-    /// The holders, born at the same time, that may own the buffer while this one has it too.
+    /// The holders, defined at the same time, that may own the buffer while this one has it too.
     pub(super) lenders: SmallVec<[HolderId; 2]>,
     /// The holders of other blocks that hand their buffers to it, until the op around those has been summarised.
     pub(super) inflow: SmallVec<[HolderId; 2]>,
-    pub(super) fate: Fate,
+    pub(super) ending: Ending,
     pub(super) disposal: Disposal,
 }
 
 impl Holder {
     /// A holder that is not used yet.
-    pub(super) fn new(value: Value, block: Block, birth: Birth, born: usize) -> Self {
+    pub(super) fn new(value: Value, block: Block, kind: HolderKind, defined_at: usize) -> Self {
         Self {
             value,
             block,
-            birth,
-            born,
-            last_use: born,
+            kind,
+            defined_at,
+            last_use: defined_at,
             movable_at: None,
             sources: SmallVec::new(),
             lenders: SmallVec::new(),
             inflow: SmallVec::new(),
-            fate: Fate::Forgotten,
+            ending: Ending::OwnsNothing,
             disposal: Disposal::Free,
         }
     }
@@ -53,22 +54,22 @@ impl Holder {
 
 /// What decides whether a holder owns its buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Birth {
+pub(super) enum HolderKind {
     /// It always does.
     Owner,
     /// It never does.
     Borrower,
     /// It never does, as the value comes from outside the op around the block.
     Outside,
-    /// The handovers that lead to it.
+    /// The handovers that lead to it decide.
     Received,
-    /// A further result of its call.
+    /// It is a result of a call, and a further result of that call decides.
     Flagged,
-    /// A [`Comparison`].
+    /// It is a result of a call, and a [`Comparison`] of addresses decides.
     Compared,
 }
 
-impl Birth {
+impl HolderKind {
     pub(super) fn may_own(self) -> bool {
         !matches!(self, Self::Borrower | Self::Outside)
     }
@@ -76,9 +77,9 @@ impl Birth {
 
 /// How a holder ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum Ending {
     /// It has nothing to free.
-    Forgotten,
+    OwnsNothing,
     /// Its last user takes the buffer over.
     Moved,
     /// It frees what it owns before this op.
@@ -91,11 +92,11 @@ pub(super) enum Fate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Disposal {
     Free,
-    /// It has the buffer freed when the function returns.
+    /// It adds the buffer to a pool, which is freed when the function returns.
     Defer,
 }
 
-/// A call that cannot be seen into. Each result owns its buffer unless an argument or an earlier result has it.
+/// A call whose callee is unknown. Each result owns its buffer unless an argument or an earlier result has it.
 #[derive(Debug)]
 pub(super) struct Comparison {
     pub(super) call: Op,
@@ -120,18 +121,19 @@ pub(super) enum Site {
     Return(Op),
 }
 
+/// A point at which holders pass their buffers on, with one flow for each memref that is passed.
 #[derive(Debug)]
 pub(super) struct Handover {
     pub(super) site: Site,
     pub(super) time: usize,
-    pub(super) passes: Vec<Passing>,
-    /// At an exit, the holders that are not handed on themselves. Each frees its buffer unless a pass claims it.
+    pub(super) flows: Vec<BufferFlow>,
+    /// At an exit, the holders that are not handed on themselves. Each frees its buffer unless a flow claims it.
     pub(super) dropped: Vec<HolderId>,
 }
 
 /// One memref of a handover.
 #[derive(Debug)]
-pub(super) struct Passing {
+pub(super) struct BufferFlow {
     pub(super) value: Value,
     /// `None` if the value can neither own nor borrow.
     pub(super) from: Option<HolderId>,
@@ -142,7 +144,7 @@ pub(super) struct Passing {
     pub(super) inherits: bool,
     /// Dropped holders whose buffer the receivers take if, at run time, it is theirs.
     pub(super) claims: Vec<HolderId>,
-    /// In place of the above: the receivers take the buffer of any dropped holder, unless an earlier pass has it too.
+    /// In place of the above: the receivers take the buffer of any dropped holder, unless an earlier flow has it too.
     pub(super) claims_any: bool,
 }
 
@@ -155,7 +157,7 @@ pub(super) enum Route {
     Operand,
 }
 
-impl Passing {
+impl BufferFlow {
     pub(super) fn new(value: Value, from: Option<HolderId>, receivers: SmallVec<[HolderId; 2]>, route: Route) -> Self {
         Self { value, from, receivers, route, inherits: false, claims: Vec::new(), claims_any: false }
     }
@@ -179,6 +181,7 @@ pub(super) struct Output {
     pub(super) is_kept: bool,
 }
 
+/// All that is decided for one function before any IR changes.
 #[derive(Debug)]
 pub(super) struct Plan {
     pub(super) function: Op,

@@ -29,12 +29,12 @@ fn simplify_graph(ir: &mut Ir, region: Region) {
     }
     let reached: HashSet<_> = region.reverse_post_order(ir).into_iter().collect();
     for block in region.blocks(ir).collect::<Vec<_>>() {
-        match block.last_op(ir) {
-            _ if !reached.contains(&block) => ir.erase_block(block),
-            Some(last) if last.interface::<dyn Branch>(ir).is_none() => {
-                (0..last.successors(ir).len()).for_each(|position| give_edge_a_block(ir, region, last, position));
-            }
-            _ => {}
+        if !reached.contains(&block) {
+            ir.erase_block(block);
+        } else if let Some(last) = block.last_op(ir)
+            && last.interface::<dyn Branch>(ir).is_none()
+        {
+            (0..last.successors(ir).len()).for_each(|position| give_edge_a_block(ir, region, last, position));
         }
     }
 }
@@ -56,8 +56,8 @@ pub(super) fn replaced_frees(ir: &Ir, function: Op, manual: &Manual) -> Vec<Op> 
 }
 
 /// Erases frees, and whatever served only them.
-pub(super) fn erase_frees(ir: &mut Ir, mut doomed: Vec<Op>) {
-    while let Some(op) = doomed.pop() {
+pub(super) fn erase_frees(ir: &mut Ir, mut pending: Vec<Op>) {
+    while let Some(op) = pending.pop() {
         if op.is_erased(ir) {
             continue;
         }
@@ -66,9 +66,8 @@ pub(super) fn erase_frees(ir: &mut Ir, mut doomed: Vec<Op>) {
         let served: Vec<_> =
             op.operands(ir).iter().filter_map(|operand| operand.defining_op(ir)).chain(guard).collect();
         ir.erase(op);
-        doomed.extend(
-            served.into_iter().filter(|&other| !other.is_erased(ir) && !other.is_used(ir) && other.is_effect_free(ir)),
-        );
+        let is_dead = |other: &Op| !other.is_erased(ir) && !other.is_used(ir) && other.is_effect_free(ir);
+        pending.extend(served.into_iter().filter(is_dead));
     }
 }
 

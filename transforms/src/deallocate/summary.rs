@@ -1,9 +1,9 @@
-//! Sums up the regions of an op for the block that holds it.
+//! Finds whose buffers the results of an op with regions may have, for the block that holds the op.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_ir_core::Value;
 
-use super::plan::{Birth, HolderId, Plan};
+use super::plan::{HolderId, HolderKind, Plan};
 
 /// How many results of one op search through one holder.
 const MOST_VISITS: usize = 8;
@@ -38,13 +38,15 @@ impl Plan {
             if !seen.insert(id) {
                 continue;
             }
-            if holder.birth == Birth::Outside || holder.block == self[result].block {
+            if holder.kind == HolderKind::Outside || holder.block == self[result].block {
                 sources.outside.push(holder.value);
                 continue;
             }
             let visitors = visitors.entry(id).or_default();
             if let Some(&last) = visitors.get(MOST_VISITS - 1) {
-                sources.earlier.extend(seen.insert(last).then_some(last));
+                if seen.insert(last) {
+                    sources.earlier.push(last);
+                }
             } else {
                 visitors.push(result);
                 pending.extend(holder.sources.iter().chain(&holder.inflow));

@@ -6,6 +6,7 @@ use tessir_analysis::{CallGraph, Origin};
 use tessir_dialects::interfaces::Loop;
 use tessir_ir_core::{Ir, Op, Value};
 
+use super::links::may_be_freed;
 use super::manual::memrefs;
 
 /// The functions after whose return nothing reaches a buffer through a table that they, or their callees, stored it in.
@@ -35,7 +36,6 @@ fn is_table(ir: &Ir, value: Value) -> bool {
 /// Whether `op` uses a table that others may reach, or loads from one a buffer that is freed or that others may reach.
 fn lets_contents_out(ir: &Ir, op: Op, escapes: &Escapes) -> bool {
     let is_lost = |memref: Value| escapes.fate(memref).has_any(&[Event::Returned, Event::Kept]);
-    let is_freed = |memref: Value| escapes.fate(memref).has_any(&[Event::Freed, Event::FreedElsewhere]);
     let is_foreign = |table: Value| match escapes.origins().origin(ir, table) {
         Origin::Global | Origin::Returned => true,
         Origin::Unknown => {
@@ -52,7 +52,7 @@ fn lets_contents_out(ir: &Ir, op: Op, escapes: &Escapes) -> bool {
     let mut elements = op.regions(ir).iter().flat_map(|region| memrefs(ir, region.arguments(ir))).filter(is_loaded);
     tables.any(|table| is_foreign(table) || is_lost(table))
         || elements.next().is_some()
-        || memrefs(ir, op.results(ir)).filter(is_loaded).any(|loaded| is_lost(loaded) || is_freed(loaded))
+        || memrefs(ir, op.results(ir)).filter(is_loaded).any(|loaded| is_lost(loaded) || may_be_freed(escapes, loaded))
 }
 
 /// Whether several threads may define `value` at once, and so must not add it to one pool.

@@ -12,7 +12,7 @@ use tessir_ir_core::{Builder, InsertPoint, Ir, Mapping, Op, Trait, Use, Value};
 
 use super::{Swap, TimeLoop};
 use crate::buffers::computation::computation_within;
-use crate::buffers::hoist::answer_dims;
+use crate::buffers::hoist::resolve_dims;
 use crate::buffers::layout::takes_layout;
 use crate::buffers::{Flag, Spelling};
 
@@ -88,7 +88,7 @@ impl CopyBack {
             }
         }
         let target = rebased(&mut Builder::before(ir, self.temporary), target, state, swap.current[1]);
-        answer_dims(ir, self.temporary.result(ir));
+        resolve_dims(ir, self.temporary.result(ir));
         ir.erase(self.copy);
         ir.replace(self.temporary, &[target]);
         swap

@@ -6,7 +6,7 @@ use tessir_dialects::memref;
 use tessir_ir_core::{Builder, Ir, Mapping, Op, Value};
 
 use super::{Swap, TimeLoop};
-use crate::buffers::hoist::Early;
+use crate::buffers::hoist::Hoist;
 
 pub(super) struct Fresh {
     alloc: memref::Alloc,
@@ -28,7 +28,7 @@ impl Fresh {
             let is_lost =
                 escapes.fate(buffer).has_any(&[Event::Freed, Event::FreedElsewhere, Event::Stored, Event::Kept]);
             let lasts_two = handed_on.contains(&buffer) && !long_lived.contains(&buffer) && !is_lost;
-            if lasts_two && Early::new(ir, *alloc).is_some() && taken.insert(buffer) {
+            if lasts_two && Hoist::new(ir, *alloc).is_some() && taken.insert(buffer) {
                 let first = first_buffer(ir, time_loop, alloc, escapes).filter(|&first| taken.insert(first));
                 found.push(Self { alloc, first });
             }
@@ -37,7 +37,7 @@ impl Fresh {
     }
 
     pub(super) fn rewrite(&self, ir: &mut Ir, time_loop: TimeLoop) -> Swap {
-        Early::new(ir, *self.alloc).expect("moving other sizes leaves these movable").apply(ir);
+        Hoist::new(ir, *self.alloc).expect("moving other sizes leaves these movable").apply(ir);
         let one = self.alloc.result(ir);
         let other = self.first.unwrap_or_else(|| {
             let twin = Builder::before(ir, time_loop.op).insert_clone(self.alloc, &mut Mapping::default());

@@ -1,4 +1,14 @@
-//! Lets the iterations of a loop take turns with two buffers, in place of a new buffer or a copy in each.
+//! Double buffering: the iterations of a loop take turns with two buffers, in place of a new one or a copy in each.
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 iter_args(%old = %first) -> memref<8xf32> {
+//!   %new = memref.alloc() : memref<8xf32>
+//!   // Compute %new from %old.
+//!   scf.yield %new : memref<8xf32>
+//! }
+//! ```
+//!
+//! Each `%new` is dead after the next iteration, so the loop can carry two buffers and swap them.
 
 mod copied;
 mod fresh;

@@ -64,7 +64,7 @@ fn dynamic_offsets(builder: &mut Builder, run: &[Temporary], placement: &Placeme
     (offsets, sizes.or_unavailable(builder, size).into())
 }
 
-/// For each temporary, those that lie directly below it at some time. Any other rival is reached through them.
+/// For each temporary, those that lie directly below it at some time. All others below it are reached through them.
 fn neighbours_below(run: &[Temporary], placement: &Placement) -> Vec<Vec<usize>> {
     let mut below = vec![Vec::new(); run.len()];
     let mut live = BTreeMap::<u64, usize>::new();
@@ -79,7 +79,7 @@ fn neighbours_below(run: &[Temporary], placement: &Placement) -> Vec<Vec<usize>>
     below
 }
 
-/// Computes with bytes, each thing once. A size stops at a limit, so that no sum of them wraps around.
+/// Builds the arithmetic on byte counts, and memoises it. A size saturates at a limit, so that no sum wraps around.
 struct Sizes {
     limit: Value,
     bytes: HashMap<(u64, Vec<Value>), Value>,

@@ -1,13 +1,21 @@
 //! Takes the temporaries of a block from one allocation.
 //!
-//! `temporaries` finds the buffers that a block both makes and frees, `place` gives each an offset such that no two
-//! that live at one time overlap, and `emit` writes the arena and its views.
+//! ```mlir
+//! %arena = memref.alloc() {alignment = 64, tessir.arena} : memref<2048xi8>
+//! %a = memref.view %arena[%c0][] : memref<2048xi8> to memref<256xf32>
+//! %b = memref.view %arena[%c1024][] : memref<2048xi8> to memref<256xf32>
+//! // The last use of %a.
+//! %c = memref.view %arena[%c0][] : memref<2048xi8> to memref<256xf32>
+//! ```
+//!
+//! The invariant is that two temporaries that are live at one time do not overlap. `temporaries` finds the buffers that
+//! a block both makes and frees, `place` gives each an offset, and `emit` writes the arena and its views.
 
 mod emit;
 mod place;
 mod temporaries;
 
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 use tessir_analysis::escape::{Escapes, Summaries};
 use tessir_dialects::interfaces::Loop;
 use tessir_dialects::memref;
@@ -39,13 +47,10 @@ escape_pass!(PlanBufferArena);
 
 impl EscapePass for PlanBufferArena {
     fn transform(&self, ir: &mut Ir, root: Op, summaries: &Summaries, log: &mut Log) -> Result {
-        let frees = root.walk(ir).filter(|&op| memref::Dealloc::cast(ir, op).is_some());
-        let mut seen = HashSet::new();
-        let mut blocks: Vec<_> = frees.filter_map(|free| free.block(ir)).filter(|&block| !seen.insert(block)).collect();
+        let blocks = blocks_with_several_frees(ir, root);
         if blocks.is_empty() {
             return Ok(());
         }
-        blocks.retain(|block| seen.remove(block) && block.region(ir).is_some_and(|region| !region.is_graph(ir)));
         let escapes = Escapes::new(ir, root, summaries);
         let timelines: Vec<_> = blocks.iter().map(|&block| Timeline::new(ir, block, &escapes)).collect();
         for (block, (timeline, temporaries)) in blocks.into_iter().zip(timelines) {
@@ -55,6 +60,21 @@ impl EscapePass for PlanBufferArena {
     }
 }
 
+fn blocks_with_several_frees(ir: &Ir, root: Op) -> Vec<Block> {
+    let frees = root.walk(ir).filter(|&op| memref::Dealloc::cast(ir, op).is_some());
+    let mut counts = HashMap::<Block, usize>::new();
+    let mut blocks = Vec::new();
+    for block in frees.filter_map(|free| free.block(ir)) {
+        let count = counts.entry(block).or_default();
+        *count += 1;
+        if *count == 2 && block.region(ir).is_some_and(|region| !region.is_graph(ir)) {
+            blocks.push(block);
+        }
+    }
+    blocks
+}
+
+/// Divides the temporaries of one block into runs, each of which gets an arena.
 struct Planner<'a> {
     block: Block,
     timeline: Timeline,
@@ -69,7 +89,7 @@ impl Planner<'_> {
             let mut pending = temporaries.into_iter().peekable();
             while let Some(first) = pending.next() {
                 let run = self.gather(ir, first, &mut pending);
-                self.settle(ir, run);
+                self.make_arena(ir, run);
             }
             temporaries = std::mem::take(&mut self.left);
             temporaries.sort_by_key(|temporary| temporary.life.start);
@@ -107,9 +127,9 @@ impl Planner<'_> {
         run
     }
 
-    /// Makes an arena for `run`. While that would raise the peak, the temporaries that end last wait for another round:
-    /// first those that live when it would, and then half of the rest at a time.
-    fn settle(&mut self, ir: &mut Ir, mut run: Vec<Temporary>) {
+    /// Makes an arena for `run`. While it would raise the peak heap too much, the temporaries that end last are left
+    /// for another round: first those that outlive the first excess, and then half of the rest at a time.
+    fn make_arena(&mut self, ir: &mut Ir, mut run: Vec<Temporary>) {
         let whole = run.len();
         let placement = loop {
             if run.len() < 2 {

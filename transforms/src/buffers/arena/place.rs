@@ -1,4 +1,4 @@
-//! Gives each temporary an offset: the largest first, each in a gap among those that live when it does.
+//! Gives each temporary an offset, greedily by size: the largest first, each in a gap among those that interfere with it.
 
 use std::ops::Range;
 
@@ -32,40 +32,41 @@ enum Preference {
 impl Placement {
     /// `run` is in the order of its allocations.
     pub(super) fn new(run: &[Temporary]) -> Self {
-        let lives = Lives::new(run);
-        let warm = lives.search(Preference::Warm);
+        let graph = Interference::new(run);
+        let warm = graph.search(Preference::Warm);
         if warm.size == warm.live {
             return warm;
         }
-        let tight = lives.search(Preference::Tight);
+        let tight = graph.search(Preference::Tight);
         if warm.size <= tight.size + tight.size / WARMTH_PRICE { warm } else { tight }
     }
 }
 
-struct Lives<'a> {
+struct Interference<'a> {
     run: &'a [Temporary],
     /// For each temporary, those that live at a time when it does.
-    rivals: Vec<Vec<usize>>,
+    interfering: Vec<Vec<usize>>,
     /// The temporaries in the order of their frees.
     by_end: Vec<usize>,
 }
 
-impl<'a> Lives<'a> {
+impl<'a> Interference<'a> {
     fn new(run: &'a [Temporary]) -> Self {
-        let mut rivals = vec![Vec::new(); run.len()];
+        let mut interfering = vec![Vec::new(); run.len()];
         let mut live = Vec::<usize>::new();
         for (new, temporary) in run.iter().enumerate() {
             live.retain(|&old| run[old].life.end > temporary.life.start);
-            live.iter().for_each(|&old| rivals[old].push(new));
-            rivals[new].extend(&live);
+            live.iter().for_each(|&old| interfering[old].push(new));
+            interfering[new].extend(&live);
             live.push(new);
         }
         let mut by_end: Vec<_> = (0..run.len()).collect();
         by_end.sort_by_key(|&index| run[index].life.end);
-        Self { run, rivals, by_end }
+        Self { run, interfering, by_end }
     }
 
-    /// The buffers that one attempt leaves sticking out are the first to choose in the next.
+    /// The smallest of a few attempts. The buffers that one attempt places beyond the least possible size go first in
+    /// the next.
     fn search(&self, preference: Preference) -> Placement {
         let live = live_bytes(self.run).map(|(_, bytes)| bytes).max().unwrap_or(0);
         let mut order: Vec<_> = (0..self.run.len()).collect();
@@ -101,15 +102,17 @@ impl<'a> Lives<'a> {
         Placement { offsets: offsets.into_iter().flatten().collect(), size, live }
     }
 
-    /// The ranges below `size` that no placed rival of a temporary takes, and where the highest rival ends.
+    /// The ranges below `size` that no placed, interfering temporary takes, and where the highest of those ends.
     fn gaps(&self, index: usize, offsets: &[Option<u64>], size: u64) -> (Vec<Range<u64>>, u64) {
-        let placed = |&rival: &usize| offsets[rival].map(|offset| offset..offset + self.run[rival].bytes);
-        let mut taken: Vec<_> = self.rivals[index].iter().filter_map(placed).collect();
+        let placed = |&other: &usize| offsets[other].map(|offset| offset..offset + self.run[other].bytes);
+        let mut taken: Vec<_> = self.interfering[index].iter().filter_map(placed).collect();
         taken.sort_unstable_by_key(|range| range.start);
         let mut gaps = Vec::new();
         let mut top = 0;
         for range in taken {
-            gaps.extend((top < range.start).then_some(top..range.start));
+            if top < range.start {
+                gaps.push(top..range.start);
+            }
             top = top.max(range.end);
         }
         gaps.push(top..size);

@@ -63,13 +63,8 @@ impl Timeline {
                 let ty = alloc.result(ir).ty(ir);
                 let bytes = typical_bytes(ir, ty);
                 if is_temporary(ir, alloc, escapes) && FEW_BYTES < bytes && bytes < MOST_BYTES {
-                    temporaries.push(Temporary {
-                        alloc,
-                        free: op,
-                        life: start..live.len(),
-                        factor: factor(ir, ty),
-                        bytes,
-                    });
+                    let life = start..live.len();
+                    temporaries.push(Temporary { alloc, free: op, life, factor: factor(ir, ty), bytes });
                 }
                 total -= bytes;
                 live.push(total);

@@ -7,7 +7,7 @@ use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{InsertPoint, Ir, Op, Region, Result, Value, pass};
 
-use super::early::{Early, can_be_spare, has_cycle};
+use super::step::{Hoist, can_be_speculated, has_cycle};
 use crate::buffers::{EscapePass, escape_pass};
 
 pass! {
@@ -62,7 +62,7 @@ impl Hoister<'_> {
         let exits = self.regions.entry(region).or_insert_with(|| Exits::new(ir, region, self.escapes)).as_ref()?;
         if !block.is_entry(ir) {
             let leaves = exits.branched.contains(&buffer) || exits.yielded.contains(&buffer);
-            let is_movable = can_be_spare(ir, *alloc);
+            let is_movable = can_be_speculated(ir, *alloc);
             let entry = region.entry(ir)?;
             return (leaves && is_movable).then(|| ir.move_op(alloc, InsertPoint::before_terminator(ir, entry)));
         }
@@ -70,7 +70,7 @@ impl Hoister<'_> {
         if around == self.root || !runs_once || !exits.yielded.contains(&buffer) {
             return None;
         }
-        Early::new(ir, *alloc).map(|early| early.apply(ir))
+        Hoist::new(ir, *alloc).map(|hoist| hoist.apply(ir))
     }
 }
 

@@ -1,4 +1,7 @@
 //! Makes one buffer serve all iterations of a loop.
+//!
+//! That is right if no iteration's buffer is still in use when the next allocates: the loop does not carry it, and
+//! nothing else keeps it. The allocation moves before the outermost such loop, and its free after that loop.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Summaries};
@@ -7,7 +10,7 @@ use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{InsertPoint, Ir, Op, Region, Result, Trait, Value, pass};
 
-use super::early::{Early, ends_life, has_cycle};
+use super::step::{Hoist, ends_life, has_cycle};
 use crate::buffers::{EscapePass, escape_pass};
 
 pass! {
@@ -56,19 +59,19 @@ impl Hoister<'_> {
             return false;
         }
         let home = allocation.block(ir);
-        for around in self.way_out(ir, allocation) {
-            let Some(early) = Early::new(ir, allocation) else { break };
-            early.apply(ir);
+        for around in self.ops_to_leave(ir, allocation) {
+            let Some(hoist) = Hoist::new(ir, allocation) else { break };
+            hoist.apply(ir);
             frees.iter().for_each(|&free| ir.move_op(free, InsertPoint::after(ir, around)));
         }
         allocation.block(ir) != home
     }
 
     /// The ops around `allocation` that one buffer can serve, from the inside to the outermost such loop.
-    fn way_out(&mut self, ir: &Ir, allocation: Op) -> Vec<Op> {
+    fn ops_to_leave(&mut self, ir: &Ir, allocation: Op) -> Vec<Op> {
         let buffer = allocation.results(ir)[0];
         let is_stack = memref::Alloca::cast(ir, allocation).is_some();
-        let mut way = Vec::new();
+        let mut ops = Vec::new();
         let mut length_to_last_loop = 0;
         for inner in allocation.ancestors(ir) {
             let Some(region) = inner.parent_region(ir) else { break };
@@ -80,14 +83,14 @@ impl Hoister<'_> {
             let is_sequential = around.interface::<dyn Loop>(ir).is_some_and(|model| !model.is_parallel(ir, around));
             let releases_it = is_stack && around.has(ir, Trait::AllocationScope);
             if is_sequential && recurrence.is_some() && !self.is_carried(ir, buffer, region, around) {
-                length_to_last_loop = way.len() + 1;
+                length_to_last_loop = ops.len() + 1;
             } else if recurrence != Some(Recurrence::AtMostOne) || releases_it {
                 break;
             }
-            way.push(around);
+            ops.push(around);
         }
-        way.truncate(length_to_last_loop);
-        way
+        ops.truncate(length_to_last_loop);
+        ops
     }
 
     /// Whether the buffer that one run of `region` makes may be in use when the next makes its own.

@@ -1,9 +1,9 @@
 //! Moves allocations to where they run earlier, or less often.
 
 mod branches;
-mod early;
 mod loops;
+mod step;
 
 pub use branches::BufferHoisting;
-pub(super) use early::{Early, answer_dims, ends_life, has_cycle};
 pub use loops::BufferLoopHoisting;
+pub(super) use step::{Hoist, ends_life, has_cycle, resolve_dims};

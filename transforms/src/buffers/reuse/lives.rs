@@ -9,6 +9,7 @@ use tessir_ir_core::{Ir, Op, SideTable, Value};
 /// The position of an op in the text. A use in a region counts at the op of the buffer's own block that holds it.
 pub(super) type Time = u32;
 
+/// The live range of one allocation.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Life {
     pub(super) alloc: memref::Alloc,

@@ -1,4 +1,12 @@
-//! Goes through each block once, and merges buffers that never hold different contents at one time.
+//! Coalesces buffers, as a register allocator coalesces copies: two merge if they never hold different live contents.
+//!
+//! ```mlir
+//! %b = memref.alloc() : memref<8xf32>
+//! memref.copy %a, %b : memref<8xf32> to memref<8xf32>
+//! ```
+//!
+//! If the copy is the last use of the allocation `%a`, then `%b` becomes `%a`. One sweep over each block finds such
+//! copies, and the elementwise ops that can write over an input.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::Summaries;
@@ -33,10 +41,8 @@ pub(super) fn share_buffers(ir: &mut Ir, root: Op, options: &ReuseBuffers, summa
                 log.count("removed-copies", 1);
                 continue;
             }
-            log.count(
-                "overwritten-inputs",
-                linalg::Structured::cast(ir, op).map_or(0, |op| sweep.overwrite_inputs(ir, op)),
-            );
+            let overwritten = linalg::Structured::cast(ir, op).map_or(0, |op| sweep.overwrite_inputs(ir, op));
+            log.count("overwritten-inputs", overwritten);
             sweep.note_accesses(ir, op);
         }
     }
@@ -63,38 +69,35 @@ struct Sweep<'a> {
 
 impl Sweep<'_> {
     fn storage(&self, ir: &Ir, value: Value, user: Op) -> Storage {
-        let life = self
-            .lives
-            .of(value)
-            .filter(|life| life.alloc.block(ir) == user.block(ir) && life.escape > self.lives.time(user));
-        life.map_or(Storage::Shared, |life| Storage::Private(life.alloc.result(ir)))
+        match self.lives.of(value) {
+            Some(life) if life.alloc.block(ir) == user.block(ir) && life.escape > self.lives.time(user) => {
+                Storage::Private(life.alloc.result(ir))
+            }
+            _ => Storage::Shared,
+        }
     }
 
     fn note_accesses(&mut self, ir: &Ir, op: Op) {
-        for inner in
-            op.walk(ir).filter(|inner| !inner.has(ir, Trait::Pure) || inner.interface::<dyn ViewLike>(ir).is_none())
-        {
-            let memrefs = inner.operands(ir).iter().filter(|operand| operand.ty(ir).is_memref(ir));
-            let touched: Vec<_> = memrefs.map(|&operand| self.storage(ir, operand, op)).collect();
+        let now = self.lives.time(op);
+        let is_view = |inner: Op| inner.has(ir, Trait::Pure) && inner.interface::<dyn ViewLike>(ir).is_some();
+        for inner in op.walk(ir).filter(|&inner| !is_view(inner)) {
+            for &memref in inner.operands(ir).iter().filter(|operand| operand.ty(ir).is_memref(ir)) {
+                self.accesses.insert(self.storage(ir, memref, op), now);
+            }
             // An op that may stop the program must not see memory written early either.
-            let is_opaque = inner.effects(ir).is_none() || inner.has(ir, Trait::Observable);
-            self.accesses.extend(
-                touched
-                    .into_iter()
-                    .chain(is_opaque.then_some(Storage::Shared))
-                    .map(|storage| (storage, self.lives.time(op))),
-            );
+            if inner.effects(ir).is_none() || inner.has(ir, Trait::Observable) {
+                self.accesses.insert(Storage::Shared, now);
+            }
         }
     }
 
     /// The life of `buffer`, if it is the result of an allocation that `op` is the first to use.
     fn fresh(&self, ir: &Ir, buffer: Value, op: Op) -> Option<Life> {
-        self.lives
-            .of_whole(ir, buffer, op)
-            .filter(|life| life.alloc.result(ir) == buffer && life.first == self.lives.time(op))
+        let life = self.lives.of_whole(ir, buffer, op)?;
+        (life.alloc.result(ir) == buffer && life.first == self.lives.time(op)).then_some(life)
     }
 
-    /// A new buffer is the source of its copy if that dies there, or if neither is written again.
+    /// Replaces the new target of a copy with the source, if that dies there or if neither is written again.
     fn keep_source(&mut self, ir: &mut Ir, copy: memref::Copy) -> Option<()> {
         let source = copy.source(ir);
         let target = copy.target(ir);
@@ -102,11 +105,14 @@ impl Sweep<'_> {
         let from = self.lives.of_whole(ir, source, *copy)?;
         let to = self.fresh(ir, target, *copy)?;
         let stay_equal = from.last == now || from.last_write < now && to.last_write == now;
-        (stay_equal && source.ty(ir) == target.ty(ir) && from.alloc != to.alloc)
-            .then(|| self.lives.merge(ir, to, source))
+        if !stay_equal || source.ty(ir) != target.ty(ir) || from.alloc == to.alloc {
+            return None;
+        }
+        self.lives.merge(ir, to, source);
+        Some(())
     }
 
-    /// A buffer that is filled only to be copied is the target itself, if nothing touches that meanwhile.
+    /// Replaces a buffer that is filled only to be copied with the target, if nothing touches that meanwhile.
     fn write_to_target(&mut self, ir: &mut Ir, copy: memref::Copy) -> Option<()> {
         let source = copy.source(ir);
         let target = copy.target(ir);
@@ -169,10 +175,11 @@ fn reuse_dead(ir: &mut Ir, lives: &mut Lives, block: Block) -> usize {
     let mut reused = 0;
     let key = |ir: &Ir, alloc: memref::Alloc| (alloc.result(ir).ty(ir), alloc.operands(ir).to_vec());
     for op in block.ops(ir).collect::<Vec<_>>() {
-        let life = memref::Alloc::cast(ir, op)
-            .and_then(|alloc| lives.of(alloc.result(ir)))
-            .filter(|life| life.first > lives.time(op));
-        if let Some((life, buffer)) = life.and_then(|life| Some((life, dead.get_mut(&key(ir, life.alloc))?.pop()?))) {
+        if let Some(alloc) = memref::Alloc::cast(ir, op)
+            && let Some(life) = lives.of(alloc.result(ir))
+            && life.first > lives.time(op)
+            && let Some(buffer) = dead.get_mut(&key(ir, life.alloc)).and_then(Vec::pop)
+        {
             lives.merge(ir, life, buffer);
             reused += 1;
             continue;

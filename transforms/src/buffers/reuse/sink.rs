@@ -12,7 +12,10 @@ pub(super) fn allocate_late(ir: &mut Ir, root: Op) {
             && view_source(ir, result).is_some()
             && origins.origin(ir, result) == Origin::Allocated(AllocationKind::Heap)
     };
-    let can_sink = |&op: &Op| matches!(op.results(ir), &[result] if memref::Alloc::cast(ir, op).is_some() || is_local_view(op, result));
+    let can_sink = |&op: &Op| match op.results(ir) {
+        &[result] => memref::Alloc::cast(ir, op).is_some() || is_local_view(op, result),
+        _ => false,
+    };
     // Backwards, so that a view has moved before its source does.
     for op in root.walk(ir).filter(can_sink).collect::<Vec<_>>().into_iter().rev() {
         if let Some(user) = op.block(ir).and_then(|block| first_need(ir, op.results(ir)[0], block)) {
@@ -32,6 +35,12 @@ fn first_need(ir: &Ir, value: Value, block: Block) -> Option<Op> {
         first.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, first) == Recurrence::AtMostOne);
     let branch_of = |user: Op| user.ancestors(ir).find(|inner| inner.parent(ir) == Some(first))?.parent_region(ir);
     let mut branches = value.users(ir).map(branch_of);
-    let only = runs_once.then(|| branches.next()?.filter(|&one| branches.all(|other| other == Some(one)))).flatten();
-    only.and_then(|branch| first_need(ir, value, branch.entry(ir)?)).or(Some(first))
+    if runs_once
+        && let Some(Some(branch)) = branches.next()
+        && branches.all(|other| other == Some(branch))
+        && let Some(inner) = branch.entry(ir).and_then(|entry| first_need(ir, value, entry))
+    {
+        return Some(inner);
+    }
+    Some(first)
 }

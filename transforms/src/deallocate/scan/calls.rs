@@ -6,7 +6,7 @@ use tessir_ir_core::Value;
 use super::{Here, Scan};
 use crate::deallocate::convention::{Gives, Returned};
 use crate::deallocate::manual::memrefs;
-use crate::deallocate::plan::{Birth, Comparison};
+use crate::deallocate::plan::{Comparison, HolderKind};
 
 impl Scan<'_> {
     pub(super) fn call_results(&mut self, here: Here, call: &dyn Call) {
@@ -26,36 +26,37 @@ impl Scan<'_> {
     }
 
     fn known_result(&mut self, here: Here, result: Value, returned: &Returned, arguments: &[Value]) {
-        let birth = match returned.gives {
-            Gives::Owned | Gives::Copied { .. } => Birth::Owner,
-            Gives::Borrowed => Birth::Borrower,
-            Gives::Flagged => Birth::Flagged,
+        let kind = match returned.gives {
+            Gives::Owned | Gives::Copied { .. } => HolderKind::Owner,
+            Gives::Borrowed => HolderKind::Borrower,
+            Gives::Flagged => HolderKind::Flagged,
         };
         if self.buffers.followed(result) == Some(result) {
             let operands = returned.arguments.iter().map(|&position| arguments[position]);
             let earlier = returned.sources.iter().map(|&position| here.op.results(self.ir)[position]);
             let sources = self.holders_of(here.block, &operands.chain(earlier).collect::<Vec<_>>());
-            let id = self.hold(here.block, result, birth, here.time);
+            let id = self.hold(here.block, result, kind, here.time);
             self.plan[id].sources = sources;
-        } else if birth == Birth::Flagged {
-            // The call has a result for the flag, even though nothing asks it.
-            self.add_holder(here.block, result, birth, here.time);
+        } else if kind == HolderKind::Flagged {
+            // The call has a result for the flag, even though nothing reads it.
+            self.add_holder(here.block, result, kind, here.time);
         }
     }
 
-    /// A callee that cannot be seen may return an argument, or one buffer twice. Each result has the one before it for
-    /// its source, which says as much as all pairs would.
+    /// A callee that cannot be seen may return an argument, or one buffer twice. Each result gets the one before it
+    /// as its source, and that chain says as much as all pairs would.
     fn unseen_results(&mut self, here: Here, arguments: &[Value]) {
         let arguments: Vec<_> = memrefs(self.ir, arguments).collect();
         let mut sources = self.holders_of(here.block, &arguments);
         let mut results = Vec::new();
         for result in self.buffers.followed_bases(here.op.results(self.ir)) {
-            let birth = if arguments.is_empty() && results.is_empty() { Birth::Owner } else { Birth::Compared };
-            let id = self.hold(here.block, result, birth, here.time);
+            let kind =
+                if arguments.is_empty() && results.is_empty() { HolderKind::Owner } else { HolderKind::Compared };
+            let id = self.hold(here.block, result, kind, here.time);
             self.plan[id].sources = std::mem::replace(&mut sources, [id].into_iter().collect());
             results.push(id);
         }
-        if results.iter().any(|&result| self.plan[result].birth == Birth::Compared) {
+        if results.iter().any(|&result| self.plan[result].kind == HolderKind::Compared) {
             self.plan.comparisons.push(Comparison { call: here.op, arguments, results });
         }
     }

@@ -5,19 +5,20 @@ use tessir_dialects::interfaces::{Branch, Transfer};
 use tessir_ir_core::{Block, Predecessors, Trait, Value};
 
 use super::{Here, Scan, Transfers};
-use crate::deallocate::plan::{Handover, Passing, Route, Site};
+use crate::deallocate::plan::{BufferFlow, Handover, Route, Site};
 
 impl Scan<'_> {
-    /// The passes of the transfers of one sender.
-    pub(super) fn transferred(&mut self, block: Block, transfers: &[Transfer]) -> Vec<Passing> {
+    /// The flows of the transfers of one sender.
+    pub(super) fn transferred(&mut self, block: Block, transfers: &[Transfer]) -> Vec<BufferFlow> {
         let Some(first) = transfers.iter().find(|transfer| !transfer.operands().is_empty()) else { return Vec::new() };
         let ir = self.ir;
-        let pass = |(position, &value): (usize, &Value)| {
+        let flow = |(position, &value): (usize, &Value)| {
             let taking = transfers.iter().filter_map(|transfer| transfer.receivers(ir).get(position));
             let receivers: SmallVec<_> = taking.filter_map(|&receiver| self.receiver(receiver)).collect();
-            (!receivers.is_empty()).then(|| Passing::new(value, self.holder(block, value), receivers, Route::Operand))
+            (!receivers.is_empty())
+                .then(|| BufferFlow::new(value, self.holder(block, value), receivers, Route::Operand))
         };
-        first.sender().operands(ir)[first.operands()].iter().enumerate().filter_map(pass).collect()
+        first.sender().operands(ir)[first.operands()].iter().enumerate().filter_map(flow).collect()
     }
 
     pub(super) fn exits(&mut self, here: Here, transfers: &Transfers, predecessors: Option<&Predecessors>) {
@@ -26,44 +27,44 @@ impl Scan<'_> {
         for (position, &successor) in op.successors(ir).iter().enumerate() {
             let is_only_edge = predecessors.is_some_and(|predecessors| predecessors.of(successor).len() == 1);
             let start = if is_only_edge { successor.first_op(ir) } else { None };
-            let passes = self.branched(here, position);
-            self.add_handover(here, start.map_or(Site::Edge(op, position), Site::OnlyEdge), passes);
+            let flows = self.branched(here, position);
+            self.add_handover(here, start.map_or(Site::Edge(op, position), Site::OnlyEdge), flows);
         }
         if op.has(ir, Trait::ReturnLike) && block.parent(ir) == Some(self.plan.function) {
             let outputs: Vec<_> =
                 self.plan.outputs.iter().map(|output| (op.operands(ir)[output.position], output.holder)).collect();
-            let pass =
-                |(value, output)| Passing::new(value, self.holder(block, value), smallvec![output], Route::Operand);
-            let passes = outputs.into_iter().map(pass).collect();
-            self.add_handover(here, Site::Return(op), passes);
+            let flow =
+                |(value, output)| BufferFlow::new(value, self.holder(block, value), smallvec![output], Route::Operand);
+            let flows = outputs.into_iter().map(flow).collect();
+            self.add_handover(here, Site::Return(op), flows);
         } else if op.successors(ir).is_empty() {
-            let passes = self.transferred(block, transfers.get(&op).map_or(&[], SmallVec::as_slice));
-            self.add_handover(here, Site::Yield(op), passes);
+            let flows = self.transferred(block, transfers.get(&op).map_or(&[], SmallVec::as_slice));
+            self.add_handover(here, Site::Yield(op), flows);
         }
     }
 
-    fn branched(&mut self, here: Here, position: usize) -> Vec<Passing> {
+    fn branched(&mut self, here: Here, position: usize) -> Vec<BufferFlow> {
         let ir = self.ir;
         let successor = here.op.successors(self.ir)[position];
         let forwarded =
             here.op.interface::<dyn Branch>(ir).map_or(&[][..], |branch| branch.forwarded(ir, here.op, position));
-        let mut passes = Vec::new();
+        let mut flows = Vec::new();
         for &value in self.liveness.live_in(successor) {
             let receivers = smallvec![self.holders[&(successor, value)]];
-            passes.push(Passing::new(value, self.holder(here.block, value), receivers, Route::InScope));
+            flows.push(BufferFlow::new(value, self.holder(here.block, value), receivers, Route::InScope));
         }
         for (&value, &argument) in forwarded.iter().zip(successor.arguments(ir)) {
             if let Some(receiver) = self.receiver(argument) {
-                passes.push(Passing::new(value, self.holder(here.block, value), smallvec![receiver], Route::Operand));
+                flows.push(BufferFlow::new(value, self.holder(here.block, value), smallvec![receiver], Route::Operand));
             }
         }
-        passes
+        flows
     }
 
-    pub(super) fn add_handover(&mut self, here: Here, site: Site, passes: Vec<Passing>) {
-        let lives = self.lives.get_mut(&here.block).expect("the block is open");
-        let is_exit = here.time == lives.ops.len();
-        for (from, receivers) in passes.iter().filter_map(|pass| Some((pass.from?, &pass.receivers))) {
+    pub(super) fn add_handover(&mut self, here: Here, site: Site, flows: Vec<BufferFlow>) {
+        let block_plan = self.open_blocks.get_mut(&here.block).expect("the block is open");
+        let is_exit = here.time == block_plan.ops.len();
+        for (from, receivers) in flows.iter().filter_map(|flow| Some((flow.from?, &flow.receivers))) {
             if is_exit {
                 self.plan[from].last_use = here.time;
             }
@@ -71,9 +72,9 @@ impl Scan<'_> {
                 receivers.iter().for_each(|&receiver| self.plan[receiver].inflow.push(from));
             }
         }
-        if !passes.is_empty() || is_exit && !lives.holders.is_empty() {
-            lives.handovers.push(self.plan.handovers.len());
-            self.plan.handovers.push(Handover { site, time: here.time, passes, dropped: Vec::new() });
+        if !flows.is_empty() || is_exit && !block_plan.holders.is_empty() {
+            block_plan.handovers.push(self.plan.handovers.len());
+            self.plan.handovers.push(Handover { site, time: here.time, flows, dropped: Vec::new() });
         }
     }
 }

@@ -1,9 +1,11 @@
-//! Reads a function into a plan. The regions of an op are settled before the block that holds it, for which the op
-//! then is just results with sources.
+//! Reads a function into a plan, from the inside out.
+//!
+//! The regions of an op are decided before the block that holds it. That block then sees no more of the op than its
+//! results, and whose buffers each of them may have.
 
 mod calls;
 mod handovers;
-mod lingering;
+mod kept;
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
@@ -13,12 +15,13 @@ use tessir_dialects::interfaces::{AllocationKind, Call, Recurrence, RegionFlow, 
 use tessir_ir_core::{Block, Ir, Op, Predecessors, Value};
 
 use super::convention::Signatures;
-use super::decide::Lives;
-use super::manual::{Manual, is_sealed};
+use super::decide::BlockPlan;
+use super::manual::{Manual, is_opaque};
 use super::ownership::Ownership;
-use super::plan::{Birth, Disposal, Holder, HolderId, Output, Passing, Plan, Route, Site};
+use super::plan::{BufferFlow, Disposal, Holder, HolderId, HolderKind, Output, Plan, Route, Site};
 
-/// Each region frees each buffer that is moved into its op, so one of the two numbers must be at most this.
+/// A buffer that moves into a branching op needs a free in each region. To keep the code linear, captured buffers move
+/// only if the op has at most this many regions, or captures at most this many buffers.
 const FEW: usize = 8;
 
 impl Plan {
@@ -30,7 +33,7 @@ impl Plan {
             buffers,
             signatures,
             liveness: &Liveness::new(ir, function, |value| buffers.followed(value)),
-            kept: lingering::kept_bases(ir, function, &origins, escapes, signatures),
+            kept: kept::kept_bases(ir, function, &origins, escapes, signatures),
             plan: Self {
                 function,
                 holders: Vec::new(),
@@ -40,7 +43,7 @@ impl Plan {
                 ownership: Ownership::default(),
             },
             holders: HashMap::new(),
-            lives: HashMap::new(),
+            open_blocks: HashMap::new(),
             owner_count: 0,
         };
         scan.function(function);
@@ -88,8 +91,8 @@ struct Scan<'a> {
     kept: HashSet<Value>,
     plan: Plan,
     holders: HashMap<(Block, Value), HolderId>,
-    /// For the blocks that are not settled yet.
-    lives: HashMap<Block, Lives>,
+    /// The blocks that are not decided yet.
+    open_blocks: HashMap<Block, BlockPlan>,
     owner_count: usize,
 }
 
@@ -108,12 +111,13 @@ impl Scan<'_> {
         for (position, &value) in returned.iter().enumerate().filter(|(_, value)| value.ty(ir).is_memref(ir)) {
             let is_same = |base: &Value| ends.iter().all(|end| origins.base(end.operands(ir)[position]) == *base);
             let same_as = Some(origins.base(value)).filter(is_same).and_then(argument_of);
-            let holder = self.add_holder(function.block(ir).expect("a module holds it"), value, Birth::Received, 0);
+            let holder =
+                self.add_holder(function.block(ir).expect("a module holds it"), value, HolderKind::Received, 0);
             let is_kept = ends.iter().any(|end| self.kept.contains(&origins.base(end.operands(ir)[position])));
             self.plan.outputs.push(Output { position, holder, arguments: Vec::new(), same_as, is_kept });
         }
-        let blocks = self.open_regions(function, &[], Birth::Outside, &[]);
-        self.settle_regions(&blocks, &Transfers::new());
+        let blocks = self.open_regions(function, &[], HolderKind::Outside, &[]);
+        self.plan_regions(&blocks, &Transfers::new());
         let holders: Vec<_> = self.plan.outputs.iter().map(|output| output.holder).collect();
         for (output, sources) in self.plan.take_sources(&holders).into_iter().enumerate() {
             self.plan.outputs[output].arguments = sources.outside.into_iter().filter_map(argument_of).collect();
@@ -121,23 +125,23 @@ impl Scan<'_> {
         }
     }
 
-    fn add_holder(&mut self, block: Block, value: Value, birth: Birth, born: usize) -> HolderId {
-        self.plan.holders.push(Holder::new(value, block, birth, born));
+    fn add_holder(&mut self, block: Block, value: Value, kind: HolderKind, defined_at: usize) -> HolderId {
+        self.plan.holders.push(Holder::new(value, block, kind, defined_at));
         HolderId(self.plan.holders.len() - 1)
     }
 
     /// Adds the holder of `value` in `block`.
-    fn hold(&mut self, block: Block, value: Value, birth: Birth, born: usize) -> HolderId {
-        let id = self.add_holder(block, value, birth, born);
-        let lives = self.lives.get_mut(&block).expect("the block is open");
-        lives.holders.push(id);
+    fn hold(&mut self, block: Block, value: Value, kind: HolderKind, defined_at: usize) -> HolderId {
+        let id = self.add_holder(block, value, kind, defined_at);
+        let block_plan = self.open_blocks.get_mut(&block).expect("the block is open");
+        block_plan.holders.push(id);
         if self.buffers.manual.is_deferred(value) {
             self.plan[id].disposal = Disposal::Defer;
         }
         if self.kept.contains(&value) || self.plan[id].disposal == Disposal::Defer {
-            self.plan[id].last_use = lives.ops.len();
+            self.plan[id].last_use = block_plan.ops.len();
         }
-        self.owner_count += usize::from(birth == Birth::Owner);
+        self.owner_count += usize::from(kind == HolderKind::Owner);
         self.holders.insert((block, value), id);
         id
     }
@@ -146,10 +150,10 @@ impl Scan<'_> {
     fn holder(&mut self, block: Block, value: Value) -> Option<HolderId> {
         let base = value.ty(self.ir).is_memref(self.ir).then(|| self.buffers.origins.base(value))?;
         let known = self.holders.get(&(block, base)).copied();
-        known.or_else(|| {
-            (self.buffers.origins.origin(self.ir, base) == Origin::Argument)
-                .then(|| self.hold(block, base, Birth::Outside, 0))
-        })
+        if known.is_none() && self.buffers.origins.origin(self.ir, base) == Origin::Argument {
+            return Some(self.hold(block, base, HolderKind::Outside, 0));
+        }
+        known
     }
 
     fn holders_of(&mut self, block: Block, values: &[Value]) -> SmallVec<[HolderId; 2]> {
@@ -158,35 +162,46 @@ impl Scan<'_> {
 
     /// The holder of a result or an argument that takes its buffer from a handover.
     fn receiver(&self, value: Value) -> Option<HolderId> {
-        self.holders.get(&(value.block(self.ir)?, value)).copied().filter(|&id| self.plan[id].birth == Birth::Received)
+        self.holders
+            .get(&(value.block(self.ir)?, value))
+            .copied()
+            .filter(|&id| self.plan[id].kind == HolderKind::Received)
     }
 
     /// Gives the blocks of `op` the holders that they start with, and returns them in the order of a run.
-    fn open_regions(&mut self, op: Op, captured: &[Value], captured_birth: Birth, inputs: &[HolderId]) -> Vec<Block> {
+    fn open_regions(
+        &mut self,
+        op: Op,
+        captured: &[Value],
+        captured_kind: HolderKind,
+        inputs: &[HolderId],
+    ) -> Vec<Block> {
         let ir = self.ir;
         let blocks: Vec<_> = op.regions(ir).iter().flat_map(|region| region.reverse_post_order(ir)).collect();
         for &block in &blocks {
-            self.lives.insert(block, Lives::new(block.ops(ir).collect()));
-            let (live, birth) = match (block.is_entry(ir), captured_birth) {
-                (true, Birth::Received) => (captured, Birth::Received),
-                (true, _) => (self.liveness.live_in(block), Birth::Outside),
-                (false, _) => (self.liveness.live_in(block), Birth::Received),
+            self.open_blocks.insert(block, BlockPlan::new(block.ops(ir).collect()));
+            let (live, kind) = match (block.is_entry(ir), captured_kind) {
+                (true, HolderKind::Received) => (captured, HolderKind::Received),
+                (true, _) => (self.liveness.live_in(block), HolderKind::Outside),
+                (false, _) => (self.liveness.live_in(block), HolderKind::Received),
             };
-            live.iter().for_each(|&value| _ = self.hold(block, value, birth, 0));
+            for &value in live {
+                self.hold(block, value, kind, 0);
+            }
             for argument in self.buffers.followed_bases(block.arguments(ir)) {
                 if self.buffers.origins.origin(ir, argument) == Origin::Joined {
-                    self.hold(block, argument, Birth::Received, 0);
+                    self.hold(block, argument, HolderKind::Received, 0);
                 } else {
-                    let borrower = self.hold(block, argument, Birth::Borrower, 0);
+                    let borrower = self.hold(block, argument, HolderKind::Borrower, 0);
                     self.plan[borrower].inflow.extend_from_slice(inputs);
-                    self.keep_in_place(inputs);
+                    self.forbid_move(inputs);
                 }
             }
         }
         blocks
     }
 
-    fn settle_regions(&mut self, blocks: &[Block], transfers: &Transfers) {
+    fn plan_regions(&mut self, blocks: &[Block], transfers: &Transfers) {
         let ir = self.ir;
         let mut predecessors = None;
         for &block in blocks {
@@ -201,8 +216,8 @@ impl Scan<'_> {
                 }
             }
         }
-        let lives = blocks.iter().filter_map(|block| self.lives.remove_entry(block)).collect();
-        self.plan.decide(lives);
+        let block_plan = blocks.iter().filter_map(|block| self.open_blocks.remove_entry(block)).collect();
+        self.plan.decide(block_plan);
     }
 
     fn note_use(&mut self, here: Here, value: Value) {
@@ -215,7 +230,7 @@ impl Scan<'_> {
     }
 
     /// Stops the op that used `holders` last from taking their buffers over.
-    fn keep_in_place(&mut self, holders: &[HolderId]) {
+    fn forbid_move(&mut self, holders: &[HolderId]) {
         holders.iter().for_each(|&id| self.plan[id].movable_at = None);
     }
 
@@ -232,19 +247,19 @@ impl Scan<'_> {
         let mut joined = Vec::new();
         for result in self.buffers.followed_bases(op.results(ir)) {
             match self.buffers.origins.origin(ir, result) {
-                Origin::Allocated(_) => _ = self.hold(here.block, result, Birth::Owner, here.time),
-                Origin::Joined => joined.push(self.hold(here.block, result, Birth::Received, here.time)),
+                Origin::Allocated(_) => _ = self.hold(here.block, result, HolderKind::Owner, here.time),
+                Origin::Joined => joined.push(self.hold(here.block, result, HolderKind::Received, here.time)),
                 _ => {
                     let sources = self.holders_of(here.block, &inputs());
-                    self.keep_in_place(&sources);
-                    let borrower = self.hold(here.block, result, Birth::Borrower, here.time);
+                    self.forbid_move(&sources);
+                    let borrower = self.hold(here.block, result, HolderKind::Borrower, here.time);
                     self.plan[borrower].sources = sources;
                 }
             }
         }
         if op.regions(ir).is_empty() {
             joined.into_iter().for_each(|result| self.choice(here, result));
-        } else if !is_sealed(ir, op) {
+        } else if !is_opaque(ir, op) {
             self.regions(here, &captured, &joined);
         }
     }
@@ -252,13 +267,13 @@ impl Scan<'_> {
     fn choice(&mut self, here: Here, result: HolderId) {
         let options = &here.op.operands(self.ir)[1..];
         self.plan[result].sources = self.holders_of(here.block, options);
-        let pass =
-            |&value: &Value| Passing::new(value, self.holder(here.block, value), smallvec![result], Route::Operand);
-        let passes = options.iter().map(pass).collect();
-        self.add_handover(here, Site::Choice(here.op), passes);
+        let flow =
+            |&value: &Value| BufferFlow::new(value, self.holder(here.block, value), smallvec![result], Route::Operand);
+        let flows = options.iter().map(flow).collect();
+        self.add_handover(here, Site::Choice(here.op), flows);
     }
 
-    /// Hands buffers into the regions of an op, settles those, and finds the sources of its joined `results`.
+    /// Hands buffers into the regions of an op, decides those, and finds the sources of its joined `results`.
     fn regions(&mut self, here: Here, captured: &[Value], results: &[HolderId]) {
         let ir = self.ir;
         let op = here.op;
@@ -272,23 +287,27 @@ impl Scan<'_> {
             && entering.iter().all(|transfer| transfer.target() != Target::Exit(op));
         let takes_captured = runs_one_region && op.regions(ir).len().min(captured.len()) <= FEW;
         let inputs = self.holders_of(here.block, &[op.operands(ir), captured].concat());
-        let blocks =
-            self.open_regions(op, captured, if takes_captured { Birth::Received } else { Birth::Outside }, &inputs);
+        let blocks = self.open_regions(
+            op,
+            captured,
+            if takes_captured { HolderKind::Received } else { HolderKind::Outside },
+            &inputs,
+        );
 
-        let mut passes = self.transferred(here.block, entering);
+        let mut flows = self.transferred(here.block, entering);
         if takes_captured {
             for &value in captured {
                 let entries = blocks.iter().filter(|block| block.is_entry(ir));
                 let receivers = entries.map(|&entry| self.holders[&(entry, value)]).collect();
-                passes.push(Passing::new(value, self.holder(here.block, value), receivers, Route::InScope));
+                flows.push(BufferFlow::new(value, self.holder(here.block, value), receivers, Route::InScope));
             }
         }
-        self.add_handover(here, Site::Entry(op), passes);
+        self.add_handover(here, Site::Entry(op), flows);
         let owners_before = self.owner_count;
-        self.settle_regions(&blocks, &transfers);
+        self.plan_regions(&blocks, &transfers);
         if results.is_empty() && self.owner_count == owners_before {
             // One free after the op is as early as one in each region.
-            self.keep_in_place(&inputs);
+            self.forbid_move(&inputs);
         }
         for (&result, sources) in results.iter().zip(self.plan.take_sources(results)) {
             let outside = self.holders_of(here.block, &sources.outside);

@@ -11,11 +11,11 @@ use crate::buffers::computation::computation_within;
 use crate::buffers::size::static_bytes;
 
 /// The largest buffers that may be made although the program might not have made them.
-const MOST_SPARE_HEAP: u64 = 1 << 30;
-const MOST_SPARE_STACK: u64 = 1 << 12;
+const MAX_SPECULATED_HEAP: u64 = 1 << 30;
+const MAX_SPECULATED_STACK: u64 = 1 << 12;
 
-/// The way of an allocation out of one op.
-pub(in crate::buffers) struct Early {
+/// One step of hoisting: an allocation moves to before the op that holds it, with the ops that compute its sizes.
+pub(in crate::buffers) struct Hoist {
     allocation: Op,
     /// The block that holds it, and the op that holds that.
     block: Block,
@@ -34,8 +34,8 @@ enum Entry {
     Unknown,
 }
 
-impl Early {
-    /// The way out of the op directly around `allocation`, if there is one.
+impl Hoist {
+    /// The step out of the op directly around `allocation`, if that is safe.
     pub(in crate::buffers) fn new(ir: &Ir, allocation: Op) -> Option<Self> {
         let block = allocation.block(ir)?;
         let around = block.parent(ir)?;
@@ -43,7 +43,7 @@ impl Early {
         let is_safe = match entry {
             Entry::Certain => true,
             Entry::Testable if !allocation.results(ir)[0].ty(ir).has_static_shape(ir) => true,
-            _ => can_be_spare(ir, allocation),
+            _ => can_be_speculated(ir, allocation),
         };
         let sizes = computation_within(ir, allocation.operands(ir), around)?;
         is_safe.then_some(Self { allocation, block, around, sizes, entry })
@@ -55,7 +55,7 @@ impl Early {
         self.sizes.iter().for_each(|&op| ir.move_op(op, before));
         let dynamic_count = self.allocation.results(ir)[0].ty(ir).dynamic_dim_count(ir);
         if self.entry == Entry::Testable && dynamic_count > 0 {
-            answer_dims(ir, self.allocation.results(ir)[0]);
+            resolve_dims(ir, self.allocation.results(ir)[0]);
             let builder = &mut Builder::before(ir, self.around);
             let runs = test_entry(builder, self.block, self.around).to_value(builder);
             let zero = arith::index_constant(builder, 0);
@@ -70,17 +70,19 @@ impl Early {
 }
 
 /// Whether `allocation` has no operands, and is so small that it does no harm where nothing needs it.
-pub(super) fn can_be_spare(ir: &Ir, allocation: Op) -> bool {
-    let most = if memref::Alloc::cast(ir, allocation).is_some() { MOST_SPARE_HEAP } else { MOST_SPARE_STACK };
+pub(super) fn can_be_speculated(ir: &Ir, allocation: Op) -> bool {
+    let most = if memref::Alloc::cast(ir, allocation).is_some() { MAX_SPECULATED_HEAP } else { MAX_SPECULATED_STACK };
     let bytes = static_bytes(ir, allocation.results(ir)[0].ty(ir));
     allocation.operands(ir).is_empty() && bytes.is_some_and(|bytes| bytes <= most)
 }
 
 /// Gives the users of the sizes of `buffer` the sizes themselves, before a guard or another buffer hides them.
-pub(in crate::buffers) fn answer_dims(ir: &mut Ir, buffer: Value) {
+pub(in crate::buffers) fn resolve_dims(ir: &mut Ir, buffer: Value) {
     for dim in buffer.users(ir).filter_map(|user| memref::Dim::cast(ir, user)).collect::<Vec<_>>() {
         let size = dim.dimension(ir).and_then(|dimension| memref::known_size(ir, buffer, dimension)?.as_dynamic());
-        size.inspect(|&size| ir.replace_uses(dim.result(ir), size));
+        if let Some(size) = size {
+            ir.replace_uses(dim.result(ir), size);
+        }
     }
 }
 
