@@ -12,7 +12,9 @@
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 use tessir_dialects::arith;
-use tessir_dialects::interfaces::{AllocationKind, Branch, Call, Function, RegionFlow, allocation_kind, view_source};
+use tessir_dialects::interfaces::{
+    AllocationKind, Branch, Call, allocation_kind, is_function, transfers_of, view_source,
+};
 use tessir_ir_core::{Definition, Ir, Op, Trait, Use, Value};
 
 use crate::forest::find_root;
@@ -84,7 +86,7 @@ impl Flow {
         if op.regions(ir).is_empty() {
             return flows;
         }
-        for transfer in op.interface::<dyn RegionFlow>(ir).map(|flow| flow.transfers(ir, op)).unwrap_or_default() {
+        for transfer in transfers_of(ir, op) {
             transfer.pairs(ir).for_each(|(operand, receiver)| add(operand, receiver));
         }
         for last in terminators(ir, op) {
@@ -160,8 +162,7 @@ impl BufferOrigins {
             (_, Definition::Result(op, _)) if op.interface::<dyn Call>(ir).is_some() => Origin::Returned,
             (_, Definition::Result(op, _)) if op.has(ir, Trait::Pure) && op.operands(ir).is_empty() => Origin::Global,
             (_, Definition::Argument(block, _))
-                if block.is_entry(ir)
-                    && block.parent(ir).is_some_and(|op| op.interface::<dyn Function>(ir).is_some()) =>
+                if block.is_entry(ir) && block.parent(ir).is_some_and(|op| is_function(ir, op)) =>
             {
                 Origin::Argument
             }

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
-use tessir_dialects::interfaces::{Call, Function};
+use tessir_dialects::interfaces::{Call, is_function};
 use tessir_ir_core::{Ir, Op, Symbols, Visibility};
 
 use crate::dot::Digraph;
@@ -69,7 +69,7 @@ impl CallGraph {
     pub fn new(ir: &Ir, root: Op) -> Self {
         let mut this = Self::default();
         let symbols = Symbols::new(ir, root);
-        for function in root.walk(ir).filter(|op| op.interface::<dyn Function>(ir).is_some()) {
+        for function in root.walk(ir).filter(|&op| is_function(ir, op)) {
             let is_exported = is_exported(ir, function);
             this.nodes.insert(function, this.graph.add_node(Node { is_exported, ..Node::default() }));
             this.functions.push(function);

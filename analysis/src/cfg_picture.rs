@@ -1,7 +1,7 @@
 //! A picture of each function's blocks and branches.
 
 use hashbrown::HashMap;
-use tessir_dialects::interfaces::Function;
+use tessir_dialects::interfaces::function_body;
 use tessir_ir_core::{Block, Ir, Op, Region};
 
 use crate::dot::Digraph;
@@ -13,7 +13,7 @@ pub fn cfg_to_dot(ir: &Ir, root: Op) -> String {
     let mut dot = Digraph::new("cfg");
     let mut ids = HashMap::new();
     for function in root.walk(ir) {
-        let Some(body) = function.interface::<dyn Function>(ir).and_then(|it| it.body(ir, function)) else { continue };
+        let Some(body) = function_body(ir, function) else { continue };
         let first = ids.len();
         ids.extend(body.blocks(ir).zip(first..));
         let title = format!("@{}", function.symbol_name(ir).unwrap_or_default());

@@ -16,8 +16,12 @@ pub fn referenced_symbols(ir: &Ir, op: Op, symbols: &Symbols) -> Vec<Op> {
     let mut named = Vec::new();
     for reference in references {
         let AttrKind::SymbolRef { root, nested } = reference.kind(ir) else { continue };
-        let path = std::iter::once(root).chain(nested);
-        named.extend(path.scan(user, |scope, &name| symbols.get(ir, *scope, name).inspect(|&symbol| *scope = symbol)));
+        let mut scope = user;
+        for &name in std::iter::once(root).chain(nested) {
+            let Some(symbol) = symbols.get(ir, scope, name) else { break };
+            named.push(symbol);
+            scope = symbol;
+        }
     }
     named
 }

@@ -1,7 +1,7 @@
 //! Which memrefs a program may write through.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_dialects::interfaces::{Branch, Call, Function, returns};
+use tessir_dialects::interfaces::{Branch, Call, function_body, is_function, returns};
 use tessir_ir_core::{EffectKind, Ir, Op, Region, Symbols, Value};
 
 /// The memrefs of a module that may be written: directly, or through a view, a block argument or a call.
@@ -52,16 +52,15 @@ struct Flow<'a> {
 impl Flow<'_> {
     fn add(&mut self, op: Op, symbols: &Symbols) {
         let ir = self.ir;
-        let body_of = |function: Op| function.interface::<dyn Function>(ir)?.body(ir, function);
         let call = op.interface::<dyn Call>(ir);
-        if let Some(body) = body_of(op) {
+        if let Some(body) = function_body(ir, op) {
             for exit in returns(ir, body) {
                 for (position, &value) in exit.operands(ir).iter().enumerate() {
                     self.link(Node::Returned(body, position), value);
                 }
             }
         } else if let Some(call) = call
-            && let Some(body) = call.resolve(ir, op, symbols).and_then(body_of)
+            && let Some(body) = call.resolve(ir, op, symbols).and_then(|callee| function_body(ir, callee))
         {
             self.link_all(body.arguments(ir), call.arguments(ir, op));
             for (position, &result) in op.results(ir).iter().enumerate() {
@@ -84,8 +83,7 @@ impl Flow<'_> {
             return;
         }
         // Neither what enters a region or leaves one, nor a memref that is stored in memory, is followed.
-        let leaves_region =
-            op.next(ir).is_none() && op.parent(ir).is_some_and(|it| it.interface::<dyn Function>(ir).is_none());
+        let leaves_region = op.next(ir).is_none() && op.parent(ir).is_some_and(|it| !is_function(ir, it));
         let holds_memrefs = memrefs().any(|memref| memref.ty(ir).element_or_self(ir).is_memref(ir));
         match op.effects(ir) {
             Some(effects) if op.regions(ir).is_empty() && !leaves_region && !holds_memrefs => {

@@ -2,7 +2,7 @@
 
 use tessir_analysis::interpret::{Behavior, Cause, Difference, Interpreter, Limits, Stop, Tolerance};
 use tessir_analysis::is_exported;
-use tessir_dialects::interfaces::Function;
+use tessir_dialects::interfaces::is_function;
 use tessir_ir_core::pass::{Log, Observer, PassDef, Pipeline};
 use tessir_ir_core::{Diagnostic, Ir, Location, Op, Result, Severity, Trait};
 
@@ -71,7 +71,7 @@ impl Observer for VerifySemantics {
         }
         let mut runner = self.runner(ir, root, log);
         let symbols = root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
-        let functions = symbols.filter(|op| op.interface::<dyn Function>(ir).is_some());
+        let functions = symbols.filter(|&op| is_function(ir, op));
         let public: Vec<_> =
             functions.filter(|&function| has_body(ir, function) && is_exported(ir, function)).collect();
         self.records = Some(public.iter().filter_map(|&function| runner.record(ir, root, function)).collect());

@@ -75,9 +75,10 @@ impl Header<'_> {
         };
         for (position, &ty) in function.argument_types(self.ir).iter().enumerate() {
             let c_type = self.c_type(function, ty)?;
-            parameters.push(match is_descriptor(self.ir, ty) {
-                true => format!("const {c_type} *arg{position}"),
-                false => format!("{c_type} arg{position}"),
+            parameters.push(if is_descriptor(self.ir, ty) {
+                format!("const {c_type} *arg{position}")
+            } else {
+                format!("{c_type} arg{position}")
             });
         }
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };

@@ -102,7 +102,8 @@ impl Index {
         Variable::Loop(level as u32).into()
     }
 
-    /// `value` in terms of what it is computed from, with no regard to the loops around it: their variables are symbols.
+    /// `value` in terms of what it is computed from, with no regard to the loops around it: their variables are
+    /// symbols.
     pub fn of_value(ir: &Ir, value: Value) -> Option<Self> {
         Values::new(ir, &mut KnownValues::default()).index(value)
     }

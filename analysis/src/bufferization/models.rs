@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use tessir_dialects::interfaces::{
-    Access, BufferFacts, Bufferizable, Call, Execution, Function, Priority, Relation, Storage,
+    Access, BufferFacts, Bufferizable, Call, Execution, Priority, Relation, Storage, is_function,
 };
 use tessir_ir_core::{Definition, Ir, Op, Region, Trait, Use, Value};
 
@@ -29,7 +29,7 @@ impl Models {
             if !op.successors(ir).is_empty() && models.allowed(ir, op).is_none() {
                 models.opaque_regions.extend(op.parent_region(ir));
             }
-            if (op == root || op.has(ir, Trait::IsolatedFromAbove)) && op.interface::<dyn Function>(ir).is_none() {
+            if (op == root || op.has(ir, Trait::IsolatedFromAbove)) && !is_function(ir, op) {
                 models.other_units.push(op);
             }
         }
@@ -67,7 +67,7 @@ impl Models {
     }
 
     fn allowed(&self, ir: &Ir, op: Op) -> Option<&'static dyn Bufferizable> {
-        let is_boundary = || op.interface::<dyn Function>(ir).is_some() || op.interface::<dyn Call>(ir).is_some();
+        let is_boundary = || is_function(ir, op) || op.interface::<dyn Call>(ir).is_some();
         let is_listed = self.dialects.is_empty() || self.dialects.iter().any(|name| name == op.def(ir).dialect());
         if !is_listed || (!self.function_boundaries && is_boundary()) {
             return None;

@@ -4,8 +4,8 @@ use tessir_dialects::interfaces::view_source;
 use tessir_dialects::memref;
 use tessir_ir_core::{Ir, Value};
 
-/// The unit attribute of a `memref.alloc` that is an arena. Each `memref.view` of it is a slot: no slot escapes, and two
-/// that are in use at one time do not overlap.
+/// The unit attribute of a `memref.alloc` that is an arena. Each `memref.view` of it is a slot: no slot escapes, and
+/// two that are in use at one time do not overlap.
 pub const ARENA: &str = "tessir.arena";
 
 /// Whether `value` is a slot of an [arena](ARENA).

@@ -1,7 +1,7 @@
 //! What one op does with one memref.
 
 use hashbrown::HashSet;
-use tessir_dialects::interfaces::{Call, Function, view_source};
+use tessir_dialects::interfaces::{Call, is_function, view_source};
 use tessir_dialects::memref;
 use tessir_ir_core::{EffectKind, Ir, Op, Trait, Type, Use, Value};
 
@@ -37,7 +37,7 @@ pub fn role(ir: &Ir, operand: Use) -> Role {
         return Role::Passes;
     }
     if op.has(ir, Trait::Terminator) {
-        let ends_function = op.parent(ir).is_some_and(|parent| parent.interface::<dyn Function>(ir).is_some());
+        let ends_function = op.parent(ir).is_some_and(|parent| is_function(ir, parent));
         return if ends_function && op.has(ir, Trait::ReturnLike) { Role::Returns } else { Role::Exposes };
     }
     if let Some(address) = memref::ExtractAlignedPointerAsIndex::cast(ir, op) {

@@ -34,7 +34,8 @@ impl<T: Into<Refusal>> From<T> for Obstacle {
 
 /// Checks every dependence against the fused schedule.
 ///
-/// A slice that is not [exact](Coverage::Exact) also needs that nothing but the destination sees what the source writes.
+/// A slice that is not [exact](Coverage::Exact) also needs that nothing but the destination sees what the source
+/// writes.
 pub(super) fn check(roles: Roles, slice: &Slice, budget: &mut Budget) -> Result<(), Obstacle> {
     check_other_effects(roles, slice)?;
     if slice.coverage() != Coverage::Exact {

@@ -49,7 +49,8 @@ pub(super) struct Roles<'a> {
     pub source_side: Side,
 }
 
-/// A way to run the source within the outer loops of the destination. Levels in its indices are those of the fused loops.
+/// A way to run the source within the outer loops of the destination. Levels in its indices are those of the fused
+/// loops.
 #[derive(Clone, Debug)]
 pub struct Slice {
     source_side: Side,
@@ -98,7 +99,8 @@ impl Slice {
         !self.source_guard.is_empty() || !self.destination_guard.is_empty()
     }
 
-    /// Whether the destination's loops cannot serve as the fused ones, since those are wider or carry the source's results.
+    /// Whether the destination's loops cannot serve as the fused ones, since those are wider or carry the source's
+    /// results.
     pub fn rebuilds_destination(&self) -> bool {
         self.rebuilds_destination
     }

@@ -44,8 +44,9 @@ fn hull(a: &IndexRange, b: &IndexRange) -> Option<IndexRange> {
     Some(IndexRange { lower: looser(&a.lower, &b.lower, -1)?, upper: looser(&a.upper, &b.upper, 1)?, step })
 }
 
-/// Pairs each bound in `own` with one in `theirs` that differs from it by a constant, and keeps the one that lies further
-/// in the direction `outwards`. A bound with no partner is dropped, which only loosens the range, but one must remain.
+/// Pairs each bound in `own` with one in `theirs` that differs from it by a constant, and keeps the one that lies
+/// further in the direction `outwards`. A bound with no partner is dropped, which only loosens the range, but one must
+/// remain.
 fn looser(own: &[Index], theirs: &[Index], outwards: i64) -> Option<SmallVec<[Index; 1]>> {
     let outer = |own: &Index| {
         let (like, offset) = theirs.iter().find_map(|other| Some((other, other.offset_from(own)?)))?;

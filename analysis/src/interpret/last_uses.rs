@@ -13,7 +13,7 @@
 //! ```
 
 use hashbrown::{HashMap, HashSet};
-use tessir_dialects::interfaces::{Recurrence, RegionFlow};
+use tessir_dialects::interfaces::{Recurrence, recurrence_of};
 use tessir_ir_core::{Block, Ir, Op, Region, Trait, Value};
 
 use crate::Liveness;
@@ -96,5 +96,5 @@ impl Search<'_> {
 }
 
 fn runs_one_region_once(ir: &Ir, op: Op) -> bool {
-    op.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne)
+    recurrence_of(ir, op) == Some(Recurrence::AtMostOne)
 }

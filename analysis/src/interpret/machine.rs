@@ -189,9 +189,10 @@ impl<'ir> Machine<'ir> {
             return self.unsupported("an operand is of a kind that it cannot use");
         };
         let makes_room = origin.results(self.ir).iter().any(|result| result.ty(self.ir).element(self.ir).is_some());
-        let (what, note) = match makes_room && !origin.has(self.ir, Trait::Elementwise) {
-            true => ("an uninitialised value", "the value was allocated here and never written"),
-            false => ("a poison value", "the poison was made here"),
+        let (what, note) = if makes_room && !origin.has(self.ir, Trait::Elementwise) {
+            ("an uninitialised value", "the value was allocated here and never written")
+        } else {
+            ("a poison value", "the poison was made here")
         };
         self.fault(format_args!("depends on {what}")).with_note(origin.location(self.ir), note)
     }

@@ -236,7 +236,9 @@ impl Machine<'_> {
             return self.store_lanes(memref, overlay, position, &value);
         }
         let mut bytes = Vec::new();
-        value.as_scalar().inspect(|scalar| scalar.write_le_bytes(&mut bytes));
+        if let Some(scalar) = value.as_scalar() {
+            scalar.write_le_bytes(&mut bytes);
+        }
         for (cell, byte) in overlay.cells(position).zip(bytes.into_iter().chain(std::iter::repeat(0))) {
             let part = value.as_scalar().map_or_else(|| value.clone(), |_| ApInt::from_u64(8, byte.into()).into());
             self.set_cell(memref.buffer, cell, part)?;

@@ -1,7 +1,7 @@
 //! Exact elimination of integer variables: Pugh's Omega test.
 //!
-//! To eliminate `z` from `b <= βz` and `αz <= a`, Fourier-Motzkin elimination keeps the *real shadow* `αb <= βa`. That is
-//! exact over the integers if `α` or `β` is 1. Otherwise the integer solutions are those of the *dark shadow*
+//! To eliminate `z` from `b <= βz` and `αz <= a`, Fourier-Motzkin elimination keeps the *real shadow* `αb <= βa`. That
+//! is exact over the integers if `α` or `β` is 1. Otherwise the integer solutions are those of the *dark shadow*
 //! `βa - αb >= (α - 1)(β - 1)`, together with those on a few planes `βz = b + i` near a lower bound, the *splinters*.
 
 use std::cmp::Ordering;

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use tessir_dialects::interfaces::{Call, Function};
+use tessir_dialects::interfaces::{Call, enclosing_function, function_body};
 use tessir_dialects::memref;
 use tessir_ir_core::{Ident, Ir, Op, Trait, Value};
 
@@ -84,8 +84,7 @@ impl Callers {
             let unseen = if graph.has_unseen_callers(callee) { &positions[..] } else { &[] };
             callers.add(ir, callee, unseen.iter().map(|&position| (position, Origin::Unseen)).collect());
             for &call in graph.calls_to(callee) {
-                let is_function = |outer: &Op| outer.interface::<dyn Function>(ir).is_some();
-                let caller = call.ancestors(ir).find(is_function).unwrap_or(module);
+                let caller = enclosing_function(ir, call).unwrap_or(module);
                 if !sites.contains_key(&caller) {
                     pending.push_back(caller);
                 }
@@ -150,7 +149,7 @@ impl Callers {
 }
 
 fn memref_positions(ir: &Ir, function: Op) -> Vec<usize> {
-    let body = function.interface::<dyn Function>(ir).and_then(|model| model.body(ir, function));
+    let body = function_body(ir, function);
     let arguments = body.map_or(&[][..], |body| body.arguments(ir));
     (0..arguments.len()).filter(|&position| arguments[position].ty(ir).is_memref(ir)).collect()
 }

@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
-use tessir_dialects::interfaces::{Branch, Function, RegionFlow, allocation_kind, view_source};
+use tessir_dialects::interfaces::{Branch, Function, allocation_kind, is_function, transfers_of, view_source};
 use tessir_dialects::{arith, memref};
 use tessir_ir_core::{EffectKind, Ident, Ir, Op, Trait, Type, Use, Value};
 
@@ -133,7 +133,7 @@ impl<'a> Classes<'a> {
     /// Classifies the values that `op` hands on, and the arguments of its regions and successors.
     fn follow_control(&mut self, op: Op, callers: &Callers) {
         let ir = self.ir;
-        for transfer in op.interface::<dyn RegionFlow>(ir).map(|flow| flow.transfers(ir, op)).unwrap_or_default() {
+        for transfer in transfers_of(ir, op) {
             transfer.pairs(ir).for_each(|(sender, receiver)| self.hand_on(sender, receiver));
         }
         for (position, successor) in op.successors(ir).iter().enumerate() {
@@ -148,7 +148,7 @@ impl<'a> Classes<'a> {
             }
         }
         for region in op.regions(ir) {
-            if op.interface::<dyn Function>(ir).is_some() {
+            if is_function(ir, op) {
                 self.define_arguments(op, region.arguments(ir), callers);
             } else {
                 let computed = region.arguments(ir).iter().filter(|argument| !self.receivers.contains(*argument));
@@ -261,10 +261,8 @@ impl<'a> Classes<'a> {
                 || memref::Dim::cast(ir, op).is_some()
                 || memref::Rank::cast(ir, op).is_some()
         };
-        let is_returned = || {
-            op.has(ir, Trait::ReturnLike)
-                && op.parent(ir).is_some_and(|parent| parent.interface::<dyn Function>(ir).is_some())
-        };
+        let is_returned =
+            || op.has(ir, Trait::ReturnLike) && op.parent(ir).is_some_and(|parent| is_function(ir, parent));
         if self.senders.contains(&operand) || only_touches || only_describes() {
             self.node(value);
         } else if is_returned() {

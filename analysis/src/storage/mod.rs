@@ -15,8 +15,8 @@
 //! call, joins everything that is [exposed](StorageMap::is_exposed).
 //!
 //! An argument joins whatever a [visible call](Callers) makes it overlap. A caller outside the module may make more
-//! buffers overlap, which are listed in the function's [`PossibleOverlaps`]. [`Arguments`] says whether those are joined too, or
-//! left to a test at the function's entry.
+//! buffers overlap, which are listed in the function's [`PossibleOverlaps`]. [`Arguments`] says whether those are
+//! joined too, or left to a test at the function's entry.
 
 mod callers;
 mod classes;

@@ -183,7 +183,8 @@ impl AccessOp {
 
     /// The type of the vector, if the access covers a block of elements.
     pub fn vector_type(self, ir: &Ir) -> Option<Type> {
-        Some(self.value(ir).ty(ir)).filter(|&ty| Some(ty) != self.memref(ir).ty(ir).element(ir))
+        let ty = self.value(ir).ty(ir);
+        (self.memref(ir).ty(ir).element(ir) != Some(ty)).then_some(ty)
     }
 
     /// Makes the op access `memref` at `subscripts`.
@@ -217,7 +218,8 @@ fn parse_element(p: &mut Parser<'_>, state: &mut OpState) -> Result<(Operand, Ve
     Ok((memref, indices))
 }
 
-/// Reads `{attributes} : memref<...>`, and for a vector access `, vector<...>`. Gives the memref's and the value's type.
+/// Reads `{attributes} : memref<...>`, and for a vector access `, vector<...>`. Gives the memref's and the value's
+/// type.
 fn parse_types(p: &mut Parser<'_>, state: &mut OpState) -> Result<(Type, Type)> {
     p.attr_dict(state)?;
     p.expect(":")?;

@@ -83,7 +83,8 @@ impl AppliedMap {
     /// The [composed](Self::composed) form, if that is another.
     pub fn simplified(&self, ir: &Ir) -> Option<Self> {
         let composed = self.composed(ir);
-        Some(composed.with_digits_joined(ir).unwrap_or(composed)).filter(|simpler| simpler != self)
+        let simpler = composed.with_digits_joined(ir).unwrap_or(composed);
+        (simpler != *self).then_some(simpler)
     }
 
     /// The same results from the linear index, if the map puts its digits together again and no division is left over.

@@ -152,7 +152,10 @@ impl Composer {
         let (dims, symbols) = inputs.split_at(map.dim_count(ir));
         let dims: Exprs = dims.iter().map(|&dim| self.look_through(ir, dim, place)).collect();
         let symbols: Exprs = symbols.iter().map(|&symbol| self.look_through(ir, symbol, Place::Symbol)).collect();
-        let expanded = Some(result.substitute(ir, &dims, &symbols)).filter(is_small)?;
+        let expanded = result.substitute(ir, &dims, &symbols);
+        if !is_small(&expanded) {
+            return None;
+        }
         (result.is_pure_affine(ir) || !has_undefined_division(ir, expanded)).then_some(expanded)
     }
 

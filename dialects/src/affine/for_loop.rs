@@ -106,7 +106,10 @@ impl For {
         let induction_variable = self.induction_variable(ir);
         if induction_variable.is_used(ir) {
             // An `affine.max` of dimensions is no valid dimension, so the subscripts in the body could not use it.
-            let lower = Some(Extremum::Greatest.simplify(ir, &lower)).filter(|lower| lower.results(ir).len() == 1)?;
+            let lower = Extremum::Greatest.simplify(ir, &lower);
+            if lower.results(ir).len() != 1 {
+                return None;
+            }
             let first = lower.build_result(&mut Builder::before(ir, self), 0);
             ir.replace_uses(induction_variable, first);
         }

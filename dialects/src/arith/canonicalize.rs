@@ -101,7 +101,10 @@ pub(crate) fn merge_constants(builder: &mut Builder, op: Op) -> Option<Changed> 
 fn widened_operands(ir: &Ir, op: Op) -> Option<(&'static OpDef, [Value; 2])> {
     let lhs = op.operands(ir)[0].defining_op(ir)?;
     let rhs = op.operands(ir)[1].defining_op(ir)?;
-    let def = Some(lhs.def(ir)).filter(|&def| def == rhs.def(ir) && [ExtSI::DEF, ExtUI::DEF].contains(&def))?;
+    let def = lhs.def(ir);
+    if def != rhs.def(ir) || ![ExtSI::DEF, ExtUI::DEF].contains(&def) {
+        return None;
+    }
     let narrow = [lhs, rhs].map(|widening| widening.operands(ir)[0]);
     (narrow[0].ty(ir) == narrow[1].ty(ir)).then_some((def, narrow))
 }

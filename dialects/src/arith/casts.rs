@@ -131,9 +131,10 @@ pub(crate) fn require_castable(ir: &Ir, cast: Op, holds: bool, rule: &str) -> Re
 
 fn keeps_shape(ir: &Ir, cast: Op) -> Result {
     let [from, to] = cast_types(ir, cast);
-    let agrees = match from.is_memref(ir) {
-        true => to.is_memref(ir) && from.has_compatible_shape(ir, to),
-        false => !to.is_memref(ir) && from.shape(ir) == to.shape(ir),
+    let agrees = if from.is_memref(ir) {
+        to.is_memref(ir) && from.has_compatible_shape(ir, to)
+    } else {
+        !to.is_memref(ir) && from.shape(ir) == to.shape(ir)
     };
     require_castable(ir, cast, agrees, "the shape must stay the same")?;
     let encoding = |ty: Type| if let TypeKind::Tensor { encoding, .. } = *ty.kind(ir) { encoding } else { None };

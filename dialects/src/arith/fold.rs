@@ -119,9 +119,12 @@ pub(crate) fn signed_min(ir: &Ir, op: Op) -> Option<Folded> {
 }
 
 pub(crate) fn xor(ir: &Ir, op: Op) -> Option<Folded> {
-    binary(ir, op, |a, b| match a == b {
-        true => int_result(ir, op, 0),
-        false => when(is_int(ir, b, 0), a).or_else(|| other_operand(ir, a, op.def(ir), b).map(Folded::from)),
+    binary(ir, op, |a, b| {
+        if a == b {
+            int_result(ir, op, 0)
+        } else {
+            when(is_int(ir, b, 0), a).or_else(|| other_operand(ir, a, op.def(ir), b).map(Folded::from))
+        }
     })
 }
 

@@ -43,6 +43,11 @@ impl Mixed {
         let rhs = other.to_value(builder);
         MulI::build(builder, lhs, rhs).result(builder).into()
     }
+
+    /// The product of all `factors`.
+    pub fn product(builder: &mut Builder<'_>, factors: &[Self]) -> Self {
+        factors.iter().fold(Self::Static(1), |product, &factor| product.mul(builder, factor))
+    }
 }
 
 impl Slice {

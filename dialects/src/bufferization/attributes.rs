@@ -2,7 +2,7 @@
 
 use tessir_ir_core::{Attr, AttrKind, AttrSite, EffectKind, Ir, Op, Result};
 
-use crate::interfaces::Function;
+use crate::interfaces::function_body;
 
 /// The argument attribute that donates the argument's buffer to its function, or if `false` forbids it any write.
 pub const WRITABLE: &str = "bufferization.writable";
@@ -16,7 +16,7 @@ pub(super) fn verify(ir: &Ir, op: Op, site: AttrSite, name: &str, attr: Attr) ->
     match (site, name) {
         (AttrSite::Argument, WRITABLE) => {
             require(attr.as_bool().is_some(), "is expected to be a boolean attribute")?;
-            let has_body = op.interface::<dyn Function>(ir).is_some_and(|f| f.body(ir, op).is_some());
+            let has_body = function_body(ir, op).is_some();
             require(has_body, "is invalid on external functions")
         }
         (AttrSite::Argument, "bufferization.access") => require(

@@ -1,7 +1,7 @@
 //! The `complex` dialect: arithmetic on complex numbers.
 //!
-//! What an op computes is stated once, by [`build_parts`], as real arithmetic on the parts of its operands. The lowering
-//! puts that into the program and the interpreter runs it, so the two agree bit for bit.
+//! What an op computes is stated once, by [`build_parts`], as real arithmetic on the parts of its operands. The
+//! lowering puts that into the program and the interpreter runs it, so the two agree bit for bit.
 
 mod fold;
 mod formulas;

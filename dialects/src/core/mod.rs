@@ -1,4 +1,5 @@
-//! The `core` dialect: pointers, flat memory and calls of C, which is what becomes of memrefs on the way to machine code.
+//! The `core` dialect: pointers, flat memory and calls of C, which is what becomes of memrefs on the way to machine
+//! code.
 //!
 //! MLIR does not know these ops, so no pass makes them but the last steps before a back end.
 

@@ -93,14 +93,18 @@ impl Reassociation {
 
     /// The shape that `expanded` collapses to.
     pub fn collapsed_shape(&self, expanded: &[Extent]) -> Vec<Extent> {
-        let product = |sizes: &[Extent]| match sizes.iter().any(|size| size.is_dynamic()) {
-            true => Extent::DYNAMIC,
-            false => sizes.iter().fold(Extent::new(1), |product, &size| product * size),
+        let product = |sizes: &[Extent]| {
+            if sizes.iter().any(|size| size.is_dynamic()) {
+                Extent::DYNAMIC
+            } else {
+                sizes.iter().fold(Extent::new(1), |product, &size| product * size)
+            }
         };
         self.groups().map(|group| product(&expanded[group])).collect()
     }
 
-    /// The groups that take what `self` collapses `expanded` to on to what `coarser` collapses it to, if there are such.
+    /// The groups that take what `self` collapses `expanded` to on to what `coarser` collapses it to, if there are
+    /// such.
     ///
     /// A dimension of size 1 may be in different groups of the two.
     pub fn between_groups(&self, coarser: &Self, expanded: &[Extent]) -> Option<Self> {

@@ -63,3 +63,18 @@ pub trait Function: Sync {
         true
     }
 }
+
+/// Whether `op` defines or declares a [`Function`].
+pub fn is_function(ir: &Ir, op: Op) -> bool {
+    op.interface::<dyn Function>(ir).is_some()
+}
+
+/// The body of `op`, if it defines a [`Function`].
+pub fn function_body(ir: &Ir, op: Op) -> Option<Region> {
+    op.interface::<dyn Function>(ir)?.body(ir, op)
+}
+
+/// The innermost [`Function`] that is or holds `op`.
+pub fn enclosing_function(ir: &Ir, op: Op) -> Option<Op> {
+    op.ancestors(ir).find(|&around| is_function(ir, around))
+}

@@ -21,7 +21,7 @@ pub use bufferizable::{
     Access, ArgumentSummary, BufferFacts, BufferRewriter, BufferTypes, Bufferizable, Execution, Filler, Forwarding,
     FunctionSummary, Priority, Reading, Relation, ResultSummary, Storage,
 };
-pub use call::{Call, Callee, Function};
+pub use call::{Call, Callee, Function, enclosing_function, function_body, is_function};
 pub(crate) use decompose::attach_decomposition;
 pub use decompose::{Decompose, Temporaries};
 pub(crate) use destination::InitGroup;
@@ -30,7 +30,8 @@ pub(crate) use evaluate::{Computed, Semantics, attach_semantics, constant_result
 pub use evaluate::{Evaluate, Kernel, NoNumber, fold_constants};
 pub use loops::Loop;
 pub use region_flow::{
-    Recurrence, RegionFlow, Target, Transfer, append_results, flow_receivers, flow_sources, retain_results, returns,
+    Recurrence, RegionFlow, Target, Transfer, append_results, flow_receivers, flow_sources, recurrence_of,
+    retain_results, returns, transfers_of,
 };
 pub(crate) use shape::{DynamicSizes, LikeOperand, SizeRule};
 pub use shape::{ReifyShape, Size, size_of, stated_size};

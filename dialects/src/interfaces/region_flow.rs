@@ -132,7 +132,7 @@ pub fn flow_sources(ir: &Ir, value: Value) -> Vec<Use> {
         Definition::Argument(block, _) => (block.parent(ir), Target::Entry(block)),
     };
     let from_end = target.values(ir).len() - value.position(ir);
-    let arriving = transfers_of(ir, owner).filter(|it| it.target == target && from_end <= it.operands.len());
+    let arriving = transfers_of_owner(ir, owner).filter(|it| it.target == target && from_end <= it.operands.len());
     arriving.map(|transfer| Use::new(transfer.sender, transfer.operands.end - from_end)).collect()
 }
 
@@ -141,12 +141,12 @@ pub fn flow_receivers(ir: &Ir, operand: Use) -> Vec<Value> {
     let user = operand.user();
     let position = operand.position();
     let owner = if user.has(ir, Trait::Terminator) { user.parent(ir) } else { Some(user) };
-    let leaving = transfers_of(ir, owner).filter(|it| it.sender == user && it.operands.contains(&position));
+    let leaving = transfers_of_owner(ir, owner).filter(|it| it.sender == user && it.operands.contains(&position));
     leaving.map(|transfer| transfer.receivers(ir)[position - transfer.operands.start]).collect()
 }
 
-fn transfers_of(ir: &Ir, op: Option<Op>) -> impl Iterator<Item = Transfer> + use<> {
-    op.and_then(|op| Some(op.interface::<dyn RegionFlow>(ir)?.transfers(ir, op))).into_iter().flatten()
+fn transfers_of_owner(ir: &Ir, op: Option<Op>) -> impl Iterator<Item = Transfer> + use<> {
+    op.map_or_else(Vec::new, |op| transfers_of(ir, op)).into_iter()
 }
 
 /// Replaces `op` with one that has further results, and takes over its regions. The caller makes them yield more.
@@ -180,4 +180,14 @@ fn adopt_regions(ir: &mut Ir, op: Op, state: &mut OpState) -> Op {
         state.add_region(region);
     }
     Builder::before(ir, op).create(state)
+}
+
+/// How often the regions of `op` may run, if it has a [`RegionFlow`] model.
+pub fn recurrence_of(ir: &Ir, op: Op) -> Option<Recurrence> {
+    Some(op.interface::<dyn RegionFlow>(ir)?.recurrence(ir, op))
+}
+
+/// The transfers into, between and out of the regions of `op`. There are none if it has no [`RegionFlow`] model.
+pub fn transfers_of(ir: &Ir, op: Op) -> Vec<Transfer> {
+    op.interface::<dyn RegionFlow>(ir).map_or_else(Vec::new, |flow| flow.transfers(ir, op))
 }

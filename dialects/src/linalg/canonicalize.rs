@@ -94,7 +94,10 @@ fn agreed_shapes(ir: &Ir, op: Structured, mut shapes: Vec<Vec<Extent>>) -> Optio
     let mut loops = vec![Extent::DYNAMIC; maps.first()?.dim_count(ir)];
     for (counter, &size) in counters().zip(shapes.iter().flatten()).filter(|(_, size)| !size.is_dynamic()) {
         if let Some(known) = counter.map(|counter| &mut loops[counter]) {
-            *known = Some(size).filter(|size| size.is_compatible_with(*known))?;
+            if !size.is_compatible_with(*known) {
+                return None;
+            }
+            *known = size;
         }
     }
     for (counter, size) in counters().zip(shapes.iter_mut().flatten()) {
@@ -117,9 +120,12 @@ fn sharpen_shapes(builder: &mut Builder, op: Structured) -> Option<Changed> {
     }
     let shapes = agreed_shapes(builder, op, shapes)?;
     operands.iter().zip(&shapes).find(|(operand, shape)| shape_of(builder, **operand) != *shape)?;
-    let sharpen = |(source, shape): (Value, Vec<Extent>)| match shape.is_empty() {
-        true => source,
-        false => tensor::cast(builder, source, tensor::with_shape(builder, source.ty(builder), &shape)),
+    let sharpen = |(source, shape): (Value, Vec<Extent>)| {
+        if shape.is_empty() {
+            source
+        } else {
+            tensor::cast(builder, source, tensor::with_shape(builder, source.ty(builder), &shape))
+        }
     };
     let operands: Vec<_> = sources.into_iter().zip(shapes).map(sharpen).collect();
     let types = builder.types_of(op.results(builder));

@@ -113,7 +113,8 @@ pub(crate) fn sharper_source(ir: &Ir, value: Value) -> Option<Value> {
     (source.ty(ir).rank(ir).is_some() && cast_always_succeeds(ir, source.ty(ir), value.ty(ir))).then_some(source)
 }
 
-/// Makes `op` skip the casts among its operands that only forget: a `canonicalize` hook for an op that takes any layout.
+/// Makes `op` skip the casts among its operands that only forget: a `canonicalize` hook for an op that takes any
+/// layout.
 pub fn fold_operand_casts(builder: &mut Builder<'_>, op: Op) -> Option<Changed> {
     fold_casts_from(builder, op, 0)
 }

@@ -11,7 +11,7 @@
 //! definition of its tensor, so it dominates every use of that tensor, and the work is linear in the program.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Type, Value};
+use tessir_ir_core::{Builder, Ir, Op, Type, Value};
 
 use super::Mixed;
 use crate::interfaces::{Size, size_of};
@@ -91,18 +91,12 @@ impl SizeResolver {
 fn before_definition(ir: &mut Ir, value: Value) -> Builder<'_> {
     match value.defining_op(ir) {
         Some(op) => Builder::before(ir, op),
-        None => after_definition(ir, value),
+        None => Builder::after_definition(ir, value),
     }
 }
 
-fn after_definition(ir: &mut Ir, value: Value) -> Builder<'_> {
-    let point = InsertPoint::after_definition(ir, value);
-    let location = value.location(ir);
-    Builder::new(ir, point, location)
-}
-
 fn build_root(ir: &mut Ir, (value, dimension): Dimension) -> Mixed {
-    let builder = &mut after_definition(ir, value);
+    let builder = &mut Builder::after_definition(ir, value);
     if value.ty(builder).is_memref(builder) {
         memref::dim(builder, value, dimension)
     } else {

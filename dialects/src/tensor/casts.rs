@@ -87,7 +87,8 @@ fn only_forgets(ir: &Ir, cast: Op) -> bool {
 
 /// The operand of the cast that gives `tensor`, if that cast only forgets sizes.
 pub(crate) fn sharper_source(ir: &Ir, tensor: Value) -> Option<Value> {
-    Some(Cast::defining(ir, tensor)?.source(ir)).filter(|source| tells_as_much(ir, source.ty(ir), tensor.ty(ir)))
+    let source = Cast::defining(ir, tensor)?.source(ir);
+    tells_as_much(ir, source.ty(ir), tensor.ty(ir)).then_some(source)
 }
 
 /// Replaces the only result of `op` with `tensor`, whose type may say more.
@@ -111,7 +112,8 @@ pub(super) fn sharpen_result(builder: &mut Builder, op: Op, shape: &[Extent]) {
 }
 
 fn fold_identity(ir: &Ir, op: Op) -> Option<Folded> {
-    Some(op.operands(ir)[0]).filter(|source| source.ty(ir) == op.results(ir)[0].ty(ir)).map(Folded::from)
+    let source = op.operands(ir)[0];
+    (source.ty(ir) == op.results(ir)[0].ty(ir)).then_some(source.into())
 }
 
 fn skip_bitcast(builder: &mut Builder, bitcast: Bitcast) -> Option<Changed> {

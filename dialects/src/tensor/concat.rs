@@ -36,9 +36,10 @@ impl Concat {
             |known: Extent, size: Extent| known.is_compatible_with(size).then(|| known.fixed().or(size.fixed()).into());
         let joined = |(dim, &stated): (usize, &Extent)| {
             let mut sizes = inputs.iter().map(|input| input.ty(ir).shape(ir).unwrap_or_default()[dim]);
-            match dim == self.dimension(ir) {
-                true => merge(stated, sizes.fold(Extent::new(0), |sum, size| sum + size)),
-                false => sizes.try_fold(stated, merge),
+            if dim == self.dimension(ir) {
+                merge(stated, sizes.fold(Extent::new(0), |sum, size| sum + size))
+            } else {
+                sizes.try_fold(stated, merge)
             }
         };
         self.result(ir).ty(ir).shape(ir)?.iter().enumerate().map(joined).collect()

@@ -139,7 +139,8 @@ fn fold_extract(ir: &Ir, extract: Extract) -> Option<Folded> {
 fn simplify_extract(builder: &mut Builder, extract: Extract) -> Option<Changed> {
     let tensor = extract.tensor(builder);
     if let Some(cast) = Cast::defining(builder, tensor) {
-        let source = Some(cast.source(builder)).filter(|source| source.ty(builder).rank(builder).is_some())?;
+        let source = cast.source(builder);
+        source.ty(builder).rank(builder)?;
         builder.set_operand(Use::new(*extract, 0), source);
         return Some(Changed);
     }

@@ -43,7 +43,8 @@ impl Pad {
     /// The value of every added element, if the body only yields a value from outside.
     pub fn uniform_value(self, ir: &Ir) -> Option<Value> {
         let terminator = self.body(ir).first_op(ir).filter(|first| first.next(ir).is_none())?;
-        Some(terminator.operands(ir)[0]).filter(|value| !value.is_defined_within(ir, *self))
+        let value = terminator.operands(ir)[0];
+        (!value.is_defined_within(ir, *self)).then_some(value)
     }
 }
 

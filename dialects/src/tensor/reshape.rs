@@ -120,7 +120,10 @@ fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
 /// A reshape to a static shape does nothing if the source has that shape, and reshapes a constant.
 fn fold_static(ir: &Ir, op: Op) -> Option<Folded> {
     let source = op.operands(ir)[0];
-    let ty = Some(op.results(ir)[0].ty(ir)).filter(|ty| ty.has_static_shape(ir))?;
+    let ty = op.results(ir)[0].ty(ir);
+    if !ty.has_static_shape(ir) {
+        return None;
+    }
     if source.ty(ir) == ty { Some(source.into()) } else { Some(source.constant(ir)?.reshaped(ir, ty)?.into()) }
 }
 
@@ -203,10 +206,10 @@ fn merge_groups(builder: &mut Builder, expand: ExpandShape, collapse: CollapseSh
     let wide_sizes = expand.sizes(builder);
     let mut sizes = Vec::new();
     for (group, stated) in merged.groups().zip(merged.collapsed_shape(wide)) {
-        sizes.push(stated.fixed().map(Mixed::Static).unwrap_or_else(|| {
-            let product = wide_sizes[group].iter().fold(Mixed::Static(1), |product, &size| product.mul(builder, size));
-            product.to_value(builder).into()
-        }));
+        sizes.push(match stated.fixed() {
+            Some(size) => Mixed::Static(size),
+            None => Mixed::product(builder, &wide_sizes[group]).to_value(builder).into(),
+        });
     }
     let expanded = ExpandShape::create(builder, origin, &groups, &sizes).result(builder);
     replace_with_cast(builder, *collapse, expanded)

@@ -234,7 +234,8 @@ impl AffineExpr {
         Ok(folded)
     }
 
-    /// Computes a value for each subexpression from those of its operands, left to right, with no recursion along chains.
+    /// Computes a value for each subexpression from those of its operands, left to right, with no recursion along
+    /// chains.
     pub fn fold<T>(self, cx: &Context, mut combine: impl FnMut(ExprKind<T>) -> T) -> T {
         let Ok(folded) = self.try_fold(cx, &mut |kind| Ok::<T, Infallible>(combine(kind)));
         folded

@@ -87,6 +87,13 @@ impl<'a> Builder<'a> {
         Self { point: InsertPoint::after(ir, op), location: op.location(ir), ir }
     }
 
+    /// A builder at the first point where `value` can be used, with its location.
+    pub fn after_definition(ir: &'a mut Ir, value: Value) -> Self {
+        let point = InsertPoint::after_definition(ir, value);
+        let location = value.location(ir);
+        Self::new(ir, point, location)
+    }
+
     /// A builder at another point, with this one's location.
     pub fn at(&mut self, point: InsertPoint) -> Builder<'_> {
         Builder::new(self.ir, point, self.location)

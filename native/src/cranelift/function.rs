@@ -121,9 +121,10 @@ impl Translator<'_> {
         let ir = self.ir;
         let def = op.def(ir);
         if let Some(store) = core::Store::cast(ir, op) {
-            match store.is_atomic(ir) {
-                true => self.builder.ins().atomic_store(ACCESS, operands[0], operands[1]),
-                false => self.builder.ins().store(ACCESS, operands[0], operands[1], 0),
+            if store.is_atomic(ir) {
+                self.builder.ins().atomic_store(ACCESS, operands[0], operands[1])
+            } else {
+                self.builder.ins().store(ACCESS, operands[0], operands[1], 0)
             };
         } else if let Some(jump) = cf::Br::cast(ir, op) {
             self.jump(jump.destination(ir), jump.arguments(ir));
@@ -230,9 +231,10 @@ impl Translator<'_> {
         Ok(Some(if let Some(offset) = core::Offset::cast(ir, op) {
             self.offset(offset, operands[0], operands[1])
         } else if let Some(load) = core::Load::cast(ir, op) {
-            match load.is_atomic(ir) {
-                true => self.builder.ins().atomic_load(ty, ACCESS, operands[0]),
-                false => self.builder.ins().load(ty, ACCESS, operands[0], 0),
+            if load.is_atomic(ir) {
+                self.builder.ins().atomic_load(ty, ACCESS, operands[0])
+            } else {
+                self.builder.ins().load(ty, ACCESS, operands[0], 0)
             }
         } else if let Some(slot) = core::Slot::cast(ir, op) {
             self.slot(slot)?

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use tessir_dialects::bufferization::{AllocTensor, ToBuffer, ToTensor};
-use tessir_ir_core::{Attr, Builder, InsertPoint, Ir, Op, Result, Trait, Use, Value};
+use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Trait, Use};
 
 use super::body::Body;
 use super::types::Types;
@@ -16,20 +16,20 @@ pub(super) fn add_borders(ir: &mut Ir, body: &Body, types: &Types) -> Result<Vec
         let uses: Vec<Use> = tensor.uses(ir).filter(|it| types.analysis.model(ir, it.user()).is_some()).collect();
         if !uses.is_empty() {
             let ty = types.of(ir, tensor)?;
-            let border = ToBuffer::build(&mut after_definition(ir, tensor), tensor, ty);
+            let border = ToBuffer::build(&mut Builder::after_definition(ir, tensor), tensor, ty);
             ir.set_attr(border, "read_only", Attr::UNIT);
             uses.into_iter().for_each(|operand| ir.set_operand(operand, border.result(ir)));
             borders.push(*border);
         }
     }
-    let mut stand_ins = HashMap::new();
+    let mut as_tensors = HashMap::new();
     for &operand in &body.kept_uses {
         let tensor = operand.value(ir);
         let ty = operand.value(ir).ty(ir);
         if types.analysis.becomes_buffer(ir, tensor) {
-            let border = stand_ins
+            let border = as_tensors
                 .entry(tensor)
-                .or_insert_with(|| ToTensor::build(&mut after_definition(ir, tensor), tensor, ty));
+                .or_insert_with(|| ToTensor::build(&mut Builder::after_definition(ir, tensor), tensor, ty));
             ir.set_operand(operand, border.result(ir));
         }
         if types.analysis.copy(operand).is_some() {
@@ -46,10 +46,4 @@ fn copy_as_tensor(ir: &mut Ir, operand: Use) {
     let anchor = user.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(user);
     let copy = AllocTensor::create_copy(&mut Builder::before(ir, anchor), tensor);
     ir.set_operand(operand, copy.result(ir));
-}
-
-fn after_definition(ir: &mut Ir, value: Value) -> Builder<'_> {
-    let point = InsertPoint::after_definition(ir, value);
-    let location = value.location(ir);
-    Builder::new(ir, point, location)
 }

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use smallvec::SmallVec;
-use tessir_dialects::interfaces::{Recurrence, RegionFlow, flow_sources, tied_init};
+use tessir_dialects::interfaces::{Recurrence, flow_sources, recurrence_of, tied_init};
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::tensor::{self, CollapseShape, ExpandShape};
 use tessir_ir_core::{Builder, Ir, Op, Use, Value};
@@ -48,7 +48,9 @@ pub(super) fn empty_starts(ir: &Ir, source: Use, search: Search, visited: &mut H
         let tensor = start.operand.value(ir);
         let Some(op) = tensor.defining_op(ir) else { continue };
         if tensor::Empty::cast(ir, op).is_some() {
-            starts.extend(start.can_undo_reshapes(ir).then_some(start));
+            if start.can_undo_reshapes(ir) {
+                starts.push(start);
+            }
         } else if (search.allows_other_uses || is_sole_use(op, tensor)) && visited.insert(tensor) {
             pending.extend(start.earlier(ir, op, search));
         }
@@ -118,7 +120,7 @@ fn cast_like(builder: &mut Builder, tensor: Value, like: Value) -> Value {
 
 /// The operands of which `result` is a later version, with the same sizes.
 fn earlier_versions(ir: &Ir, op: Op, result: Value) -> Vec<Use> {
-    match op.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, op)) {
+    match recurrence_of(ir, op) {
         Some(Recurrence::AtMostOne) => flow_sources(ir, result),
         // A loop may change dynamic sizes from one iteration to the next.
         Some(_) if result.ty(ir).has_static_shape(ir) => {

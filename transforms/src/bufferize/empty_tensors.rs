@@ -1,4 +1,13 @@
-//! `--eliminate-empty-tensors` and `--empty-tensor-to-alloc-tensor`.
+//! Removes `tensor.empty` ops, mostly by computing a tensor in the place to which it is later copied.
+//!
+//! ```mlir
+//! %empty = tensor.empty() : tensor<4xf32>
+//! %zeros = linalg.fill ins(%zero : f32) outs(%empty : tensor<4xf32>) -> tensor<4xf32>
+//! %new = tensor.insert_slice %zeros into %t[0] [4] [1] : tensor<4xf32> into tensor<8xf32>
+//! ```
+//!
+//! Here `%empty` becomes `tensor.extract_slice %t[0] [4] [1]`. An empty tensor has no contents, so any tensor of its
+//! sizes can replace it. Bufferization can then fill the slice in place, with no allocation and no copy.
 
 use hashbrown::HashSet;
 use tessir_dialects::bufferization::{AllocTensor, MaterializeInDestination, ToTensor};
@@ -40,7 +49,10 @@ impl Pass for EliminateEmptyTensors {
         let accesses = MemoryAccesses::count(ir, root);
         let mut visited = HashSet::new();
         for op in Vec::from_iter(root.walk(ir)).into_iter().rev() {
-            let Some(insertion) = (!op.is_erased(ir)).then(|| Insertion::of(ir, op)).flatten() else { continue };
+            if op.is_erased(ir) {
+                continue;
+            }
+            let Some(insertion) = Insertion::of(ir, op) else { continue };
             for start in empty_starts(ir, insertion.source, insertion.search(ir), &mut visited) {
                 let user = start.operand.user();
                 let Some(place) = insertion.place_before(ir, user, &accesses) else { continue };

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use tessir_analysis::bufferization::{Contents, InPlaceAnalysis, OperandCopy, Reason};
-use tessir_dialects::interfaces::{Function, FunctionSummary};
+use tessir_dialects::interfaces::{FunctionSummary, enclosing_function};
 use tessir_ir_core::pass::{Log, Topic};
 use tessir_ir_core::{Ir, Op, Use, Value};
 
@@ -31,7 +31,7 @@ pub(super) fn add_sections(ir: &Ir, root: Op, analysis: &InPlaceAnalysis, log: &
 }
 
 fn function_name(ir: &Ir, op: Op) -> Option<&str> {
-    op.ancestors(ir).find(|op| op.interface::<dyn Function>(ir).is_some())?.symbol_name(ir)
+    enclosing_function(ir, op)?.symbol_name(ir)
 }
 
 #[derive(Serialize)]

@@ -75,7 +75,9 @@ impl<'a> Rewriter<'a> {
         let analysis = self.analysis;
         let converted = |ir: &Ir, op: Op| analysis.summary(op).and(op.interface::<dyn Function>(ir));
         for &op in component.functions() {
-            converted(ir, op).map_or(Ok(()), |function| self.types.declare(ir, op, function))?;
+            if let Some(function) = converted(ir, op) {
+                self.types.declare(ir, op, function)?;
+            }
         }
         for &op in component.functions() {
             let _span = tracing::debug_span!("rewrite", function = op.symbol_name(ir)).entered();
@@ -90,7 +92,9 @@ impl<'a> Rewriter<'a> {
                 self.types.infer_results(ir, op, function)?;
             }
             self.rewrite_body(ir, &body)?;
-            function.map_or(Ok(()), |function| self.rewrite_boundary(ir, op, function))?;
+            if let Some(function) = function {
+                self.rewrite_boundary(ir, op, function)?;
+            }
         }
         Ok(())
     }
@@ -151,8 +155,8 @@ impl<'a> Rewriter<'a> {
                 let location = op.location(ir);
                 view_copy = Some(ViewCopy { contents, uses: view.uses(ir).collect(), point, location });
             } else {
-                let own = self.renew(&mut Builder::before(ir, op), buffer, contents)?;
-                ir.set_operand(copy.operand(), own);
+                let new = self.new_buffer_for(&mut Builder::before(ir, op), buffer, contents)?;
+                ir.set_operand(copy.operand(), new);
             }
         }
         Ok(view_copy)
@@ -160,29 +164,29 @@ impl<'a> Rewriter<'a> {
 
     fn copy_view(&mut self, ir: &mut Ir, ViewCopy { contents, uses, point, location }: ViewCopy) -> Result {
         let Some(view) = uses.first().map(|first| first.value(ir)) else { return Ok(()) };
-        let own = self.renew(&mut Builder::new(ir, point, location), view, contents)?;
-        uses.into_iter().for_each(|operand| ir.set_operand(operand, own));
+        let new = self.new_buffer_for(&mut Builder::new(ir, point, location), view, contents)?;
+        uses.into_iter().for_each(|operand| ir.set_operand(operand, new));
         Ok(())
     }
 
-    /// A new buffer with the sizes of `buffer`.
-    fn renew(&mut self, builder: &mut Builder, buffer: Value, contents: Contents) -> Result<Value> {
+    /// A new buffer with the sizes of `buffer`, which gets its `contents` by a copy, by a fill or not at all.
+    fn new_buffer_for(&mut self, builder: &mut Builder, buffer: Value, contents: Contents) -> Result<Value> {
         let ty = memref::with_identity_layout(builder, buffer.ty(builder));
         if ty.rank(builder).is_none() {
             return self.clone_irregular(builder, buffer, ty);
         }
-        let own = self.allocate_like(builder, buffer, ty);
+        let new = self.allocate_like(builder, buffer, ty);
         let filler = if let Contents::Refilled(origin) = contents { self.fillers.get(&origin) } else { None };
         match filler {
-            Some(&Filler::Value(element)) => _ = linalg::fill(builder, element, own),
+            Some(&Filler::Value(element)) => _ = linalg::fill(builder, element, new),
             Some(&Filler::Constant(element)) => {
                 let element = arith::constant(builder, element);
-                linalg::fill(builder, element, own);
+                linalg::fill(builder, element, new);
             }
             _ if contents == Contents::Unneeded => {}
-            _ => _ = memref::Copy::build(builder, buffer, own),
+            _ => _ = memref::Copy::build(builder, buffer, new),
         }
-        Ok(own)
+        Ok(new)
     }
 
     fn allocate_like(&mut self, builder: &mut Builder, buffer: Value, ty: Type) -> Value {
@@ -200,7 +204,7 @@ impl<'a> Rewriter<'a> {
         Ok(copy)
     }
 
-    /// Erases the buffers that at most are filled, as they are when all their users have got buffers of their own.
+    /// Erases the new buffers that nothing uses but fills. That is what remains when each user got a buffer of its own.
     fn erase_unused(&mut self, ir: &mut Ir) {
         while let Some(op) = self.made.pop() {
             let buffer = op.results(ir)[0];
@@ -245,13 +249,13 @@ impl BufferRewriter for Rewriter<'_> {
     fn duplicate(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value> {
         let message = "the buffer is copied, as nothing promises that it stays as it is while the tensor is in use";
         self.log.missed(|| Diagnostic::remark(builder.location(), message));
-        self.renew(builder, buffer, Contents::Copied)
+        self.new_buffer_for(builder, buffer, Contents::Copied)
     }
 
     fn copy_unranked(&mut self, builder: &mut Builder, buffer: Value) -> Result<Value> {
         let message = "an unranked buffer is copied, as it may not be contiguous";
         self.log.missed(|| Diagnostic::remark(builder.location(), message));
-        self.renew(builder, buffer, Contents::Copied)
+        self.new_buffer_for(builder, buffer, Contents::Copied)
     }
 
     fn convert(&mut self, builder: &mut Builder, buffer: Value, ty: Type) -> Result<Value> {
@@ -267,9 +271,9 @@ impl BufferRewriter for Rewriter<'_> {
         if ty.rank(builder).is_none() || !memref::cast_always_succeeds(builder, contiguous, ty) {
             return self.clone_irregular(builder, buffer, ty);
         }
-        let own = self.allocate_like(builder, buffer, contiguous);
-        memref::Copy::build(builder, buffer, own);
-        Ok(memref::cast(builder, own, ty))
+        let new = self.allocate_like(builder, buffer, contiguous);
+        memref::Copy::build(builder, buffer, new);
+        Ok(memref::cast(builder, new, ty))
     }
 
     fn constant(&mut self, builder: &mut Builder, elements: Attr, ty: Type) -> Result<Value> {
@@ -280,8 +284,10 @@ impl BufferRewriter for Rewriter<'_> {
         let Some(model) = self.analysis.model(ir, op) else { return Ok(()) };
         for operand in op.operand_uses(ir) {
             let buffer = operand.value(ir);
-            let access = buffer.ty(ir).is_memref(ir).then(|| model.access(ir, operand, self.analysis));
-            if let Some(ty) = access.and_then(|access| self.types.of(ir, *access.aliases().first()?).ok()) {
+            if buffer.ty(ir).is_memref(ir)
+                && let Some(alias) = model.access(ir, operand, self.analysis).aliases().first().copied()
+                && let Ok(ty) = self.types.of(ir, alias)
+            {
                 let cast = memref::cast(&mut Builder::before(ir, op), buffer, ty);
                 ir.set_operand(operand, cast);
             }

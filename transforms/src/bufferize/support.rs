@@ -1,6 +1,6 @@
 //! The errors for ops that would be left on tensors though the options do not ask for that.
 
-use tessir_dialects::interfaces::{Bufferizable, Call, Function};
+use tessir_dialects::interfaces::{Bufferizable, Call, is_function};
 use tessir_ir_core::{Ir, Op, Result};
 
 use super::OneShotBufferize;
@@ -15,7 +15,7 @@ pub(super) fn require_support(ir: &Ir, op: Op, options: &OneShotBufferize) -> Re
 }
 
 fn is_stuck_on_tensors(ir: &Ir, op: Op, options: &OneShotBufferize) -> bool {
-    let is_boundary = || op.interface::<dyn Call>(ir).is_some() || op.interface::<dyn Function>(ir).is_some();
+    let is_boundary = || op.interface::<dyn Call>(ir).is_some() || is_function(ir, op);
     op.operands(ir).iter().chain(op.results(ir)).any(|value| value.ty(ir).is_tensor(ir))
         && !op.interface::<dyn Bufferizable>(ir).is_some_and(|model| model.can_rewrite(ir, op))
         && (options.bufferize_function_boundaries || !is_boundary())

@@ -1,4 +1,8 @@
 //! The buffer type of every tensor, from one worklist solve over each function.
+//!
+//! Types flow from operands to their aliases. Where two paths meet, what they disagree on becomes dynamic: a branch
+//! that yields a `memref<4xf32>` or a `memref<4xf32, strided<[1], offset: 2>>` gets `strided<[1], offset: ?>`. From
+//! then on that type only gets less exact, so the solve ends.
 
 use std::collections::BTreeSet;
 
@@ -40,16 +44,23 @@ pub(super) struct Types<'a> {
 
 impl<'a> Types<'a> {
     pub(super) fn new(analysis: &'a InPlaceAnalysis, options: &'a OneShotBufferize) -> Self {
-        let (signatures, known, copied_views, positions) = Default::default();
-        Self { analysis, options, signatures, known, copied_views, positions }
+        Self {
+            analysis,
+            options,
+            signatures: HashMap::new(),
+            known: SideTable::default(),
+            copied_views: HashMap::new(),
+            positions: SideTable::default(),
+        }
     }
 
     /// The buffer type that the op or block which defines `tensor` gives it.
     pub(super) fn of(&self, ir: &Ir, tensor: Value) -> Result<Type> {
         self.known[tensor].map(|(ty, _)| ty).ok_or_else(|| {
-            let message = match self.options.must_infer_memory_space {
-                true => "could not infer memory space, which 'must-infer-memory-space' demands",
-                false => USED_BEFORE_DEFINED,
+            let message = if self.options.must_infer_memory_space {
+                "could not infer memory space, which 'must-infer-memory-space' demands"
+            } else {
+                USED_BEFORE_DEFINED
             };
             Diagnostic::error(tensor.location(ir), message)
         })

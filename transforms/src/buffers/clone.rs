@@ -43,8 +43,8 @@ fn allocate(builder: &mut Builder, like: Value, ty: Type) -> Result<Value> {
     }
 }
 
-/// A view, of type `ty`, of a flat buffer that is long enough. Each dynamic stride steps over all dimensions so far, and
-/// a dynamic offset leaves room for the dimensions that run backwards.
+/// A view, of type `ty`, of a flat buffer that is long enough. Each dynamic stride steps over all dimensions so far,
+/// and a dynamic offset leaves room for the dimensions that run backwards.
 fn allocate_strided(builder: &mut Builder, ty: Type, sizes: Vec<Mixed>, extents: &[Extent], offset: Extent) -> Value {
     let mut order: Vec<_> = (0..sizes.len()).rev().collect();
     order.sort_by_key(|&dim| extents[dim].is_dynamic());

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use tessir_analysis::escape::{Escapes, Summaries};
-use tessir_dialects::interfaces::{Recurrence, RegionFlow};
+use tessir_dialects::interfaces::{Recurrence, recurrence_of};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Builder, Ir, Op, Region, Result, Trait, pass};
@@ -86,7 +86,7 @@ impl PromoteBuffersToStack {
 fn runs_once_in_scope(ir: &Ir, op: Op, cyclic: &mut HashMap<Region, bool>) -> bool {
     for inner in op.ancestors(ir) {
         let (Some(region), Some(parent)) = (inner.parent_region(ir), inner.parent(ir)) else { break };
-        let recurrence = parent.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, parent));
+        let recurrence = recurrence_of(ir, parent);
         let may_repeat =
             inner.block(ir) != region.entry(ir) && *cyclic.entry(region).or_insert_with(|| has_cycle(ir, region));
         if may_repeat {

@@ -91,7 +91,9 @@ fn traffic(ir: &Ir, op: Op) -> Vec<(Kind, Type)> {
     }
     if is_clone || matches!(op.name(ir), "memref.copy" | "memref.realloc" | "linalg.copy") {
         let source = op.operands(ir)[0].ty(ir);
-        found.extend(source.is_memref(ir).then_some((Kind::Copy, source)));
+        if source.is_memref(ir) {
+            found.push((Kind::Copy, source));
+        }
     }
     found
 }

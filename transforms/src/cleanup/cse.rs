@@ -1,14 +1,24 @@
 //! Common subexpression elimination, in one walk.
 //!
-//! Memory passes through epochs, and anything that may write starts a new one. A read is keyed on its epoch, so it is
-//! never compared with the ops between it and an earlier read. A region or block that has one way in starts in the
-//! epoch of that way.
+//! It keeps a scoped hash table along the dominator tree. Like LLVM's EarlyCSE, it numbers the states of memory:
+//! anything that may write starts a new *epoch*, and a read is keyed on its epoch.
+//!
+//! ```mlir
+//! %a = memref.load %m[%i] : memref<8xf32>
+//! %b = memref.load %m[%i] : memref<8xf32>
+//! memref.store %x, %n[%j] : memref<8xf32>
+//! %c = memref.load %m[%i] : memref<8xf32>
+//! ```
+//!
+//! `%b` becomes `%a`, and `%c` stays. The invariant is that nothing is written between two points of one epoch, so no
+//! read has to look at the ops since an earlier one. A block with one predecessor starts in the epoch in which that
+//! ends.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet, HashTable};
-use tessir_dialects::interfaces::{Recurrence, RegionFlow};
+use tessir_dialects::interfaces::{Recurrence, recurrence_of};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Block, DominatorTree, EffectKind, Id, Ir, Op, Predecessors, Region, Result, Trait, Value, pass};
 
@@ -32,7 +42,7 @@ impl Pass for Cse {
 
 /// What an op itself, apart from those in it, does to memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Conduct {
+enum Purity {
     Pure,
     Reads,
     /// Cannot be merged with another op, yet changes nothing that others read.
@@ -40,7 +50,7 @@ enum Conduct {
     Writes,
 }
 
-impl Conduct {
+impl Purity {
     fn of(ir: &Ir, op: Op) -> Self {
         let Some(effects) = op.effects(ir) else { return Self::Writes };
         let least = if op.has(ir, Trait::Observable) { Self::Unique } else { Self::Pure };
@@ -53,7 +63,7 @@ impl Conduct {
         })
     }
 
-    /// The worst conduct of `op` and the ops in it, if they are few and do not branch.
+    /// The worst purity of `op` and the ops in it, if they are few and do not branch.
     fn of_comparable(ir: &Ir, op: Op) -> Option<Self> {
         op.walk(ir).enumerate().try_fold(Self::Pure, |worst, (count, inner)| {
             let is_straight = inner.regions(ir).iter().all(|region| region.entry(ir) == region.last_block(ir));
@@ -65,8 +75,12 @@ impl Conduct {
 /// The ops within `root` in whose regions something may write.
 fn ops_holding_writes(ir: &Ir, root: Op) -> HashSet<Op> {
     let mut holders = HashSet::new();
-    for op in root.walk(ir).skip(1).filter(|&op| Conduct::of(ir, op) == Conduct::Writes) {
-        op.ancestors(ir).skip(1).take_while(|&holder| holders.insert(holder)).for_each(drop);
+    for op in root.walk(ir).skip(1).filter(|&op| Purity::of(ir, op) == Purity::Writes) {
+        for holder in op.ancestors(ir).skip(1) {
+            if !holders.insert(holder) {
+                break;
+            }
+        }
     }
     holders
 }
@@ -79,21 +93,20 @@ struct Eliminator {
     /// How many epochs have been started.
     epochs: usize,
     /// Tells the regions that can see each other's values from those that cannot.
-    island: usize,
+    isolated_scope: usize,
     replaced: usize,
     erased: usize,
 }
 
 impl Eliminator {
     fn regions_of(&mut self, ir: &mut Ir, op: Op) {
-        let outer_island = self.island;
+        let outer_scope = self.isolated_scope;
         if op.has(ir, Trait::IsolatedFromAbove) || !op.is_registered(ir) {
-            self.island = op.index() + 1;
+            self.isolated_scope = op.index() + 1;
         }
-        let writes_itself = Conduct::of(ir, op) == Conduct::Writes;
+        let writes_itself = Purity::of(ir, op) == Purity::Writes;
         let changes_memory = writes_itself || self.writers.contains(&op);
-        let flow = op.interface::<dyn RegionFlow>(ir);
-        let runs_once = !writes_itself && flow.is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne);
+        let runs_once = !writes_itself && recurrence_of(ir, op) == Some(Recurrence::AtMostOne);
         let outer_epoch = self.epoch;
         for region in op.regions(ir).to_vec() {
             self.epoch = outer_epoch;
@@ -106,7 +119,7 @@ impl Eliminator {
         if changes_memory {
             self.start_epoch();
         }
-        self.island = outer_island;
+        self.isolated_scope = outer_scope;
     }
 
     fn start_epoch(&mut self) {
@@ -148,7 +161,7 @@ impl Eliminator {
             }
             if !op.regions(ir).is_empty() {
                 self.regions_of(ir, op);
-            } else if Conduct::of(ir, op) == Conduct::Writes {
+            } else if Purity::of(ir, op) == Purity::Writes {
                 self.start_epoch();
             }
             if let Some(earlier) = self.earlier_equal(ir, op) {
@@ -162,14 +175,14 @@ impl Eliminator {
         if op.results(ir).is_empty() || op.has(ir, Trait::Terminator) {
             return None;
         }
-        let conduct = if op.regions(ir).is_empty() { Conduct::of(ir, op) } else { Conduct::of_comparable(ir, op)? };
-        if conduct > Conduct::Reads {
+        let purity = if op.regions(ir).is_empty() { Purity::of(ir, op) } else { Purity::of_comparable(ir, op)? };
+        if purity > Purity::Reads {
             return None;
         }
-        let epoch = if conduct == Conduct::Reads { self.epoch } else { 0 };
+        let epoch = if purity == Purity::Reads { self.epoch } else { 0 };
         let parent = if op.depends_on_parent(ir) { op.parent(ir) } else { None };
         self.known.find_or_add(op, |words| {
-            words.extend([self.island, epoch, parent.map_or(usize::MAX, Id::index)]);
+            words.extend([self.isolated_scope, epoch, parent.map_or(usize::MAX, Id::index)]);
             describe(ir, op, words);
         })
     }
@@ -226,7 +239,9 @@ impl KnownOps {
     }
 
     fn truncate(&mut self, len: usize) {
-        while let Some((_, words, hash)) = (self.stack.len() > len).then(|| self.stack.pop()).flatten() {
+        while self.stack.len() > len
+            && let Some((_, words, hash)) = self.stack.pop()
+        {
             self.words.truncate(words.start);
             _ = self.table.find_entry(hash, |&position| position == self.stack.len()).map(|entry| entry.remove());
         }

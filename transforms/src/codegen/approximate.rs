@@ -1,6 +1,7 @@
 //! Functions of `f32` as polynomials, without branches or calls.
 //!
-//! The coefficients are minimax fits of the relative error. `docs/pipeline.md` states the bounds, and a test holds them.
+//! The coefficients are minimax fits of the relative error. `docs/pipeline.md` states the bounds, and a test holds
+//! them.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E};
 

@@ -2,7 +2,7 @@
 
 use tessir_analysis::escape::{Escapes, Summaries};
 use tessir_analysis::{CallGraph, Component};
-use tessir_dialects::interfaces::Function;
+use tessir_dialects::interfaces::function_body;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Ir, Op, Result};
 
@@ -54,9 +54,7 @@ struct Module<'a> {
 
 impl Module<'_> {
     fn component(&mut self, ir: &mut Ir, component: &Component, log: &mut Log) -> Result {
-        let has_body = |&function: &Op| {
-            function.interface::<dyn Function>(ir).is_some_and(|model| model.body(ir, function).is_some())
-        };
+        let has_body = |&function: &Op| function_body(ir, function).is_some();
         let functions: Vec<_> = component.functions().iter().copied().filter(has_body).collect();
         if component.is_recursive() {
             return self.recursive(ir, &functions, log);

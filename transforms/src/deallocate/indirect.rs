@@ -6,7 +6,9 @@
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Event};
 use tessir_analysis::{CallGraph, Origin, is_exported, referenced_symbols};
-use tessir_dialects::interfaces::{AllocationKind, Branch, Call, Function, RegionFlow, returns};
+use tessir_dialects::interfaces::{
+    AllocationKind, Branch, Call, Function, RegionFlow, function_body, is_function, returns,
+};
 use tessir_dialects::{arith, func};
 use tessir_ir_core::{Ir, Op, Symbols, Trait, Type, Value};
 
@@ -113,7 +115,7 @@ fn defined_values(ir: &Ir, op: Op) -> Vec<Value> {
 
 /// The types whose values `op` may exchange with code that cannot be seen, or that it needs to stay as they are.
 fn opened_types(ir: &Ir, op: Op, graph: &CallGraph) -> Vec<Type> {
-    if op.interface::<dyn Function>(ir).is_some() {
+    if is_function(ir, op) {
         let is_open = graph.has_unseen_callers(op) || body_returns(ir, op).is_none();
         let (inputs, results) = type_of(ir, op).signature(ir).unwrap_or_default();
         let mentioned = inputs.iter().chain(results).copied();
@@ -144,7 +146,7 @@ fn with_nested(ir: &Ir, ty: Type) -> Vec<Type> {
 }
 
 fn body_returns(ir: &Ir, function: Op) -> Option<impl Iterator<Item = Op> + '_> {
-    Some(returns(ir, function.interface::<dyn Function>(ir)?.body(ir, function)?))
+    Some(returns(ir, function_body(ir, function)?))
 }
 
 /// Whether a result of `function` may be anything but a new buffer of its own.

@@ -6,7 +6,7 @@
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Event, Role};
 use tessir_analysis::{CallGraph, Origin};
-use tessir_dialects::interfaces::{Branch, Function, RegionFlow, Target, Transfer};
+use tessir_dialects::interfaces::{Branch, Target, Transfer, enclosing_function, is_function, transfers_of};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Diagnostic, EffectKind, Ir, Op, Trait, Value};
@@ -74,7 +74,7 @@ impl Manual {
             let ends_with_function = match seed.cause {
                 Cause::Stored => {
                     let functions = local_tables.get_or_insert_with(|| tables::with_local_tables(ir, calls, escapes));
-                    function_of(ir, seed.op).is_some_and(|function| functions.contains(&function))
+                    enclosing_function(ir, seed.op).is_some_and(|function| functions.contains(&function))
                 }
                 Cause::SeveralViews => !escapes.fate(seed.value).has(Event::Returned),
                 _ => false,
@@ -102,14 +102,10 @@ impl Manual {
     }
 }
 
-fn function_of(ir: &Ir, op: Op) -> Option<Op> {
-    op.ancestors(ir).find(|around| around.interface::<dyn Function>(ir).is_some())
-}
-
 /// Whether `op` is within a function, and not within an [opaque](is_opaque) op of it.
 pub(super) fn is_planned(ir: &Ir, op: Op) -> bool {
     let boundary = op.ancestors(ir).skip(1).find(|&around| is_opaque(ir, around));
-    boundary.is_some_and(|boundary| boundary.interface::<dyn Function>(ir).is_some())
+    boundary.is_some_and(|boundary| is_function(ir, boundary))
 }
 
 /// Whether the regions of `op` are beyond planning: nothing tells how often or when their blocks run or end.
@@ -139,18 +135,16 @@ impl Survey<'_> {
 
     fn contents(&mut self, parent: Op) {
         let ir = self.ir;
-        let transfers =
-            parent.interface::<dyn RegionFlow>(ir).map(|flow| flow.transfers(ir, parent)).unwrap_or_default();
+        let transfers = transfers_of(ir, parent);
         let handing = handing_terminators(ir, &transfers);
         if handing.is_none() {
             self.add(parent, parent.operands(ir), Cause::UnknownFlow);
         }
-        let is_function = parent.interface::<dyn Function>(ir).is_some();
         for block in parent.regions(ir).iter().flat_map(|region| region.blocks(ir)) {
             block.ops(ir).for_each(|op| self.op(op));
             let Some(last) = block.last_op(ir) else { continue };
             let is_understood = last.interface::<dyn Branch>(ir).is_some()
-                || is_function && last.has(ir, Trait::ReturnLike)
+                || is_function(ir, parent) && last.has(ir, Trait::ReturnLike)
                 || handing.as_ref().is_some_and(|handing| handing.contains(&last));
             if !is_understood {
                 self.add(last, last.operands(ir), Cause::UnknownFlow);
@@ -200,7 +194,7 @@ impl Survey<'_> {
     /// Whether the callers of the function around `user` all learn from its summary what it does with `base`.
     fn is_argument_of_direct_calls(&self, base: Value, user: Op) -> bool {
         self.escapes.origins().origin(self.ir, base) == Origin::Argument
-            && function_of(self.ir, user).is_some_and(|function| !self.calls.is_address_taken(function))
+            && enclosing_function(self.ir, user).is_some_and(|function| !self.calls.is_address_taken(function))
     }
 
     /// Finds the memrefs that the program may free, and makes seeds of those that no function of the module may own.

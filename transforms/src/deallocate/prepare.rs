@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use tessir_analysis::CallGraph;
-use tessir_dialects::interfaces::{Branch, Function};
+use tessir_dialects::interfaces::{Branch, is_function};
 use tessir_dialects::{bufferization, cf, memref};
 use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Op, Region, Result};
 
@@ -90,7 +90,7 @@ pub(super) fn mark_functions_on_tensors(ir: &mut Ir, calls: &CallGraph) {
 
 /// Fails if deallocation has already run on a function of `root` that has tensors, whose buffers nothing would free.
 pub fn require_not_deallocated(ir: &Ir, root: Op) -> Result {
-    let mut outside_bodies = root.walk_where(ir, |op| op.interface::<dyn Function>(ir).is_none());
+    let mut outside_bodies = root.walk_where(ir, |op| !is_function(ir, op));
     let Some(function) = outside_bodies.find(|op| op.attr(ir, DEALLOCATED).is_some()) else { return Ok(()) };
     let message = "this function was deallocated before it was bufferized, so the buffers of its tensors would leak: \
                    bufferize first, and deallocate afterwards";

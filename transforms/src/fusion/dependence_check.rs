@@ -4,7 +4,7 @@ use tessir_analysis::access::{Access, Accesses};
 use tessir_analysis::dependence::{Dependence, common_depth};
 use tessir_analysis::storage::{Arguments, Callers, StorageMap};
 use tessir_dialects::affine;
-use tessir_dialects::interfaces::Function;
+use tessir_dialects::interfaces::is_function;
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
@@ -16,7 +16,7 @@ pass! {
 impl Pass for TestMemrefDependenceCheck {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let callers = Callers::survey(ir, root).taking(Arguments::Apart);
-        for function in root.walk(ir).filter(|op| op.interface::<dyn Function>(ir).is_some()) {
+        for function in root.walk(ir).filter(|&op| is_function(ir, op)) {
             let all = Accesses::of(ir, &StorageMap::new(ir, function, &callers), function);
             let accesses = || all.iter().filter(|access| affine::AccessOp::cast(ir, access.op()).is_some()).enumerate();
             for ((from, source), (to, target)) in

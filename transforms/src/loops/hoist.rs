@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine;
-use tessir_dialects::interfaces::{Loop, Recurrence, RegionFlow};
+use tessir_dialects::interfaces::{Loop, Recurrence, recurrence_of};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{InsertPoint, Ir, Op, Result, Trait, Value, pass};
 
@@ -114,10 +114,7 @@ fn hoist_from(ir: &mut Ir, loop_op: Op, log: &mut Log, mut may_move: impl FnMut(
         if is_movable {
             ir.move_op(op, InsertPoint::Before(loop_op));
             log.count("hoisted-ops", 1);
-        } else if op
-            .interface::<dyn RegionFlow>(ir)
-            .is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne)
-        {
+        } else if recurrence_of(ir, op) == Some(Recurrence::AtMostOne) {
             scopes.insert(op);
             pending.extend(children_last_first(ir, op));
         }

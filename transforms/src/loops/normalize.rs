@@ -2,7 +2,7 @@
 
 use tessir_dialects::affine::{Apply, Composer, For, LoopRange, Parallel};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Builder, Diagnostic, InsertPoint, Ir, Op, Result, Value, pass};
+use tessir_ir_core::{Builder, Diagnostic, Ir, Op, Result, Value, pass};
 
 pass! {
     /// Makes affine loops count from zero in steps of one.
@@ -60,8 +60,7 @@ fn rescale_uses(ir: &mut Ir, variable: Value, LoopRange { lower, step, .. }: &Lo
     let index = lower.results(ir)[0].add(ir, ir.dim_expr(dims.len()).mul(ir, *step));
     let map = ir.affine_map(dims.len() + 1, symbols.len(), [index]);
     let operands = [dims, &[variable], symbols].concat();
-    let point = InsertPoint::after_definition(ir, variable);
-    let location = variable.location(ir);
-    let apply = Apply::build(&mut Builder::new(ir, point, location), &operands, map);
+
+    let apply = Apply::build(&mut Builder::after_definition(ir, variable), &operands, map);
     ir.replace_uses_where(variable, apply.result(ir), |_, operand| operand.user() != *apply);
 }

@@ -8,7 +8,8 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Attr, Builder, Context, Ir, Op, Result, pass};
 
 pass! {
-    /// Simplifies the maps and sets of affine ops and of discardable attributes, and resolves conditions that never hold.
+    /// Simplifies the maps and sets of affine ops and of discardable attributes, and resolves conditions that never
+    /// hold.
     pub struct AffineSimplifyStructures("affine-simplify-structures", Function) {}
 }
 

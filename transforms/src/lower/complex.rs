@@ -9,7 +9,8 @@ use tessir_ir_core::{Builder, Ir, Op, Result, Value, pass};
 pass! {
     /// Lowers complex arithmetic to `arith` and `math`. Only `complex.create`, `re`, `im` and `constant` are left.
     pub struct ConvertComplexToStandard("convert-complex-to-standard", Function) {
-        /// How to divide: `improved` keeps intermediate results in range; `basic` and `none` are quicker, and may overflow.
+        /// How to divide: `improved` keeps intermediate results in range; `basic` and `none` are quicker, and may
+        /// overflow.
         complex_range: ComplexRange = ComplexRange::Improved,
     }
 }

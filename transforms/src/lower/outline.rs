@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use tessir_dialects::func::{Call, Func, Return};
-use tessir_dialects::interfaces::Function;
+use tessir_dialects::interfaces::enclosing_function;
 use tessir_dialects::memref::GetGlobal;
 use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Mapping, Op, Trait, Value};
 
@@ -22,7 +22,7 @@ impl Outliner {
     /// the block, and then the values that the ops use from outside it. `None` if no function is around `block`.
     pub(super) fn outline(&mut self, ir: &mut Ir, block: Block, suffix: &str) -> Option<Call> {
         let owner = block.parent(ir)?;
-        let host = owner.ancestors(ir).find(|op| op.interface::<dyn Function>(ir).is_some())?;
+        let host = enclosing_function(ir, owner)?;
         let terminator = block.terminator(ir)?;
         let name = self.fresh_name(host.symbol_name(ir)?, suffix);
         let ops: Vec<Op> = block.ops_before_terminator(ir).collect();

@@ -92,7 +92,7 @@ impl Strided {
     fn collapsed(&self, b: &mut Builder, collapse: CollapseShape) -> Self {
         let mut result = Self { offset: self.offset, sizes: Vec::new(), strides: Vec::new() };
         for group in collapse.reassociation(b).groups() {
-            result.sizes.push(product(b, &self.sizes[group.clone()]));
+            result.sizes.push(Mixed::product(b, &self.sizes[group.clone()]));
             let outermost = self.strides[group.start];
             result.strides.push(group.skip(1).fold(outermost, |outer, dim| match self.sizes[dim] {
                 Mixed::Static(1) => outer,
@@ -106,10 +106,6 @@ impl Strided {
         }
         result
     }
-}
-
-pub(super) fn product(b: &mut Builder, factors: &[Mixed]) -> Mixed {
-    factors.iter().fold(Mixed::Static(1), |product, &factor| product.mul(b, factor))
 }
 
 /// The strides of a buffer without gaps that has these sizes, given the last stride.

@@ -11,8 +11,8 @@ use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value, pass};
 use super::strided::Strided;
 
 pass! {
-    /// Replaces `memref.subview`, `expand_shape` and `collapse_shape` with `memref.reinterpret_cast` of the base buffer,
-    /// and `memref.extract_strided_metadata` with the numbers, where the ops before it tell them.
+    /// Replaces `memref.subview`, `expand_shape` and `collapse_shape` with `memref.reinterpret_cast` of the base
+    /// buffer, and `memref.extract_strided_metadata` with the numbers, where the ops before it tell them.
     pub struct ExpandStridedMetadata("expand-strided-metadata", Function);
 }
 

@@ -18,9 +18,10 @@ fn source_of(ir: &Ir, result: Value, types: &dyn BufferTypes) -> Result<(Op, Typ
 }
 
 pub(super) fn require_strided(ir: &Ir, op: Op, buffer: Type) -> Result {
-    match buffer.layout(ir).is_none() || buffer.strides_and_offset(ir).is_some() {
-        true => Ok(()),
-        false => Err(op.error(ir, format_args!("needs a strided buffer, not '{}'", buffer.to_text(ir)))),
+    if buffer.layout(ir).is_none() || buffer.strides_and_offset(ir).is_some() {
+        Ok(())
+    } else {
+        Err(op.error(ir, format_args!("needs a strided buffer, not '{}'", buffer.to_text(ir))))
     }
 }
 

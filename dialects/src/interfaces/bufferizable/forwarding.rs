@@ -3,7 +3,7 @@
 use tessir_ir_core::{Ir, Op, Trait, Use};
 
 use super::{Access, BufferFacts, Bufferizable, Execution, Priority};
-use crate::interfaces::{Branch, Recurrence, RegionFlow, flow_receivers};
+use crate::interfaces::{Branch, Recurrence, flow_receivers, recurrence_of};
 
 /// Bufferizes a [`Branch`], an op with [`RegionFlow`], or a terminator of one, from what those interfaces tell.
 #[derive(Clone, Copy, Debug)]
@@ -15,8 +15,8 @@ impl Bufferizable for Forwarding {
         let position = operand.position();
         if let Some(branch) = op.interface::<dyn Branch>(ir) {
             let receiver = op.successors(ir).iter().enumerate().find_map(|(successor, block)| {
-                let forwarded = Some(branch.forwarded_range(ir, op, successor)).filter(|it| it.contains(&position))?;
-                Some(block.arguments(ir)[position - forwarded.start])
+                let forwarded = branch.forwarded_range(ir, op, successor);
+                forwarded.contains(&position).then(|| block.arguments(ir)[position - forwarded.start])
             });
             return receiver.map_or_else(Access::read, |receiver| Access::forward([receiver]));
         }
@@ -33,7 +33,7 @@ impl Bufferizable for Forwarding {
     }
 
     fn execution(&self, ir: &Ir, op: Op) -> Execution {
-        match op.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, op)) {
+        match recurrence_of(ir, op) {
             Some(Recurrence::AtMostOne) => Execution::OneRegion,
             _ => Execution::Repeated,
         }

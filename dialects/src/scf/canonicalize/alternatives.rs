@@ -5,7 +5,7 @@ use tessir_ir_core::{Builder, Changed, Ir, Op, Value};
 
 use super::{forward, replace_with_block, retain_operands, some_dropped};
 use crate::cf::replace_with_region;
-use crate::interfaces::{Function, retain_results, returns};
+use crate::interfaces::{is_function, retain_results, returns};
 use crate::scf::{ExecuteRegion, IndexSwitch};
 
 pub(in crate::scf) fn index_switch(builder: &mut Builder, op: IndexSwitch) -> Option<Changed> {
@@ -29,7 +29,7 @@ pub(in crate::scf) fn execute_region(builder: &mut Builder, op: ExecuteRegion) -
         return replace_with_block(builder, *op, block, &[]);
     }
     let parent = op.parent(builder)?;
-    if parent.interface::<dyn Function>(builder).is_none() && ExecuteRegion::cast(builder, parent).is_none() {
+    if !is_function(builder, parent) && ExecuteRegion::cast(builder, parent).is_none() {
         return simplify_results(builder, *op);
     }
     // Splitting a block costs the ops after the split, so all such ops of the block go now, last to first.

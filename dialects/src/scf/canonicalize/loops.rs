@@ -105,9 +105,12 @@ pub(in crate::scf) fn while_loop(builder: &mut Builder, op: While) -> Option<Cha
 
 /// Bypasses an argument of the first block that comes back as it was.
 fn bypass_invariant_arguments(ir: &mut Ir, op: While) -> Option<Changed> {
-    let origin = |value: Value| match value.block(ir) == Some(op.after(ir)) && value.defining_op(ir).is_none() {
-        true => op.condition(ir).values(ir)[value.position(ir)],
-        false => value,
+    let origin = |value: Value| {
+        if value.block(ir) == Some(op.after(ir)) && value.defining_op(ir).is_none() {
+            op.condition(ir).values(ir)[value.position(ir)]
+        } else {
+            value
+        }
     };
     let carried = op.before(ir).arguments(ir).iter().zip(op.inits(ir)).zip(op.yielded(ir));
     let invariant = carried.filter(|&((argument, init), &next)| [*argument, *init].contains(&origin(next)));
@@ -133,7 +136,9 @@ fn assume_condition(builder: &mut Builder, op: While) -> Option<Changed> {
     let test = op.condition(builder).condition(builder);
     let mut known = Vec::new();
     for (&value, &argument) in op.condition(builder).values(builder).iter().zip(op.after(builder).arguments(builder)) {
-        known.extend((value == test && argument.is_used(builder)).then_some((argument, true)));
+        if value == test && argument.is_used(builder) {
+            known.push((argument, true));
+        }
         let Some(first) = CmpI::defining(builder, test) else { continue };
         let renamed = [first.lhs(builder), first.rhs(builder)].map(|side| if side == value { argument } else { side });
         let repeats = argument.users(builder).take(MAX_USES).filter_map(|user| CmpI::cast(builder, user));

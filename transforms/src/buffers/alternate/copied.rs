@@ -130,7 +130,8 @@ fn can_be_target(ir: &Ir, temporary: memref::Alloc, copy: memref::Copy, escapes:
         && (is_same || takes_layout(ir, buffer, target.ty(ir)))
 }
 
-/// The operand to change if `mention` reads the state; nothing if it only describes it. `None` if it does anything else.
+/// The operand to change if `mention` reads the state; nothing if it only describes it. `None` if it does anything
+/// else.
 fn read_of(ir: &Ir, mention: &Mention, state: memref::Alloc) -> Option<Option<Use>> {
     let is_harmless = mention.events.is_contained() && !mention.events.has(Event::Written);
     let value = mention.operand.value(ir);

@@ -25,8 +25,8 @@ use self::fresh::Fresh;
 use super::{EscapePass, escape_pass};
 
 pass! {
-    /// Gives a loop two buffers that change places, where each iteration would allocate its result for the next, or copy
-    /// it over its input.
+    /// Gives a loop two buffers that change places, where each iteration would allocate its result for the next, or
+    /// copy it over its input.
     ///
     /// It leaves alone a buffer that is freed, so run it before deallocation.
     pub struct AlternateLoopBuffers("alternate-loop-buffers", SurveyedFunction);

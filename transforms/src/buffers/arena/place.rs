@@ -1,4 +1,5 @@
-//! Gives each temporary an offset, greedily by size: the largest first, each in a gap among those that interfere with it.
+//! Gives each temporary an offset, greedily by size: the largest first, each in a gap among those that interfere with
+//! it.
 
 use std::ops::Range;
 

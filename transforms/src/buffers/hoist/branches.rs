@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Event, Summaries};
-use tessir_dialects::interfaces::{Recurrence, RegionFlow, returns};
+use tessir_dialects::interfaces::{Recurrence, recurrence_of, returns};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{InsertPoint, Ir, Op, Region, Result, Value, pass};
@@ -66,7 +66,7 @@ impl Hoister<'_> {
             let entry = region.entry(ir)?;
             return (leaves && is_movable).then(|| ir.move_op(alloc, InsertPoint::before_terminator(ir, entry)));
         }
-        let runs_once = around.interface::<dyn RegionFlow>(ir)?.recurrence(ir, around) == Recurrence::AtMostOne;
+        let runs_once = recurrence_of(ir, around) == Some(Recurrence::AtMostOne);
         if around == self.root || !runs_once || !exits.yielded.contains(&buffer) {
             return None;
         }

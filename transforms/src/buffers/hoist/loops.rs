@@ -5,7 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Summaries};
-use tessir_dialects::interfaces::{Loop, Recurrence, RegionFlow};
+use tessir_dialects::interfaces::{Loop, Recurrence, recurrence_of};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{InsertPoint, Ir, Op, Region, Result, Trait, Value, pass};
@@ -79,7 +79,7 @@ impl Hoister<'_> {
             if *self.cyclic.entry(region).or_insert_with(|| has_cycle(ir, region)) {
                 break;
             }
-            let recurrence = around.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, around));
+            let recurrence = recurrence_of(ir, around);
             let is_sequential = around.interface::<dyn Loop>(ir).is_some_and(|model| !model.is_parallel(ir, around));
             let releases_it = is_stack && around.has(ir, Trait::AllocationScope);
             if is_sequential && recurrence.is_some() && !self.is_carried(ir, buffer, region, around) {

@@ -1,7 +1,7 @@
 //! Moves each allocation, with its views, to just before the first op that needs it.
 
 use tessir_analysis::{BufferOrigins, Origin};
-use tessir_dialects::interfaces::{AllocationKind, Recurrence, RegionFlow, view_source};
+use tessir_dialects::interfaces::{AllocationKind, Recurrence, recurrence_of, view_source};
 use tessir_dialects::memref;
 use tessir_ir_core::{Block, InsertPoint, Ir, Op, Trait, Value};
 
@@ -31,8 +31,7 @@ fn first_need(ir: &Ir, value: Value, block: Block) -> Option<Op> {
     }
     let users = value.users(ir).map(|user| user.ancestor_in(ir, block).or(block.last_op(ir)));
     let first = users.flatten().min_by_key(|user| user.order(ir))?;
-    let runs_once =
-        first.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, first) == Recurrence::AtMostOne);
+    let runs_once = recurrence_of(ir, first) == Some(Recurrence::AtMostOne);
     let branch_of = |user: Op| user.ancestors(ir).find(|inner| inner.parent(ir) == Some(first))?.parent_region(ir);
     let mut branches = value.users(ir).map(branch_of);
     if runs_once

@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
 use tessir_dialects::cf::Switch;
-use tessir_dialects::interfaces::{Branch, Call, Function, RegionFlow, Target, Transfer, returns};
+use tessir_dialects::interfaces::{Branch, Call, RegionFlow, Target, Transfer, function_body, returns};
 use tessir_dialects::scf::IndexSwitch;
 use tessir_ir_core::{Attr, Ir, Op, Value};
 
@@ -81,7 +81,7 @@ impl Edges {
     fn add_calls(&mut self, ir: &Ir, function: Op, calls: &[Op]) {
         /// Each return has an edge to each call, so their product is bounded.
         const MOST_RETURNS: usize = 16;
-        let Some(body) = function.interface::<dyn Function>(ir).and_then(|model| model.body(ir, function)) else {
+        let Some(body) = function_body(ir, function) else {
             return;
         };
         let exits: Vec<_> = returns(ir, body).collect();

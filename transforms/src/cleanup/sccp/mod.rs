@@ -51,7 +51,10 @@ impl Pass for Sccp {
 
 /// Makes the uses of `value` use its constant, and says whether it has one.
 fn replace(ir: &mut Ir, facts: &Facts, value: Value) -> bool {
-    let Some(constant) = value.is_used(ir).then(|| facts.copy_constant(ir, value)).flatten() else { return false };
+    if !value.is_used(ir) {
+        return false;
+    }
+    let Some(constant) = facts.copy_constant(ir, value) else { return false };
     let point = value.defining_op(ir).map_or_else(|| InsertPoint::after_definition(ir, value), InsertPoint::Before);
     ir.move_op(constant, point);
     ir.set_location(constant, value.location(ir));

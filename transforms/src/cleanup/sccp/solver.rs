@@ -96,7 +96,10 @@ impl Solver<'_> {
 
     fn take_edges(&mut self, sender: Op) {
         let edges = self.edges.from(sender);
-        let is_sure = |facts: &Facts, guard: Guard| matches!(guard, Guard::Equals(tested, wanted) if matches!(facts.of(tested), Fact::Constant(known, _) if known == wanted));
+        let is_sure = |facts: &Facts, guard: Guard| {
+            let Guard::Equals(tested, wanted) = guard else { return false };
+            matches!(facts.of(tested), Fact::Constant(known, _) if known == wanted)
+        };
         let has_sure_edge = edges.iter().any(|edge| is_sure(&self.facts, edge.guard));
         for (position, edge) in edges.iter().enumerate() {
             let is_open = match edge.guard {

@@ -279,9 +279,12 @@ impl Emitter<'_> {
         let types = nest.accumulators.iter().map(|it| widened_type(&self.writer.builder, it.ty, at.lanes.count));
         let types = types.collect::<Vec<_>>().repeat(cells.len());
         let mut carried = self.if_less([0.into(), at.steps[0]], &types, |this, resumes| {
-            let start = |(row, lanes): &(i64, Lanes)| match resumes {
-                true => this.load_spilled(blocking, at, (*row).into(), lanes),
-                false => this.evaluate_wide(nest, &nest.starts(), lanes, &[]),
+            let start = |(row, lanes): &(i64, Lanes)| {
+                if resumes {
+                    this.load_spilled(blocking, at, (*row).into(), lanes)
+                } else {
+                    this.evaluate_wide(nest, &nest.starts(), lanes, &[])
+                }
             };
             cells.iter().flat_map(start).collect()
         });

@@ -256,16 +256,18 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn min(&mut self, left: Int, right: Int) -> Int {
-        match left.variable == right.variable {
-            true => std::cmp::min_by_key(left, right, |int| int.constant),
-            false => self.binary(arith::MinSI::DEF, left, right).into(),
+        if left.variable == right.variable {
+            std::cmp::min_by_key(left, right, |int| int.constant)
+        } else {
+            self.binary(arith::MinSI::DEF, left, right).into()
         }
     }
 
     pub(super) fn max(&mut self, left: Int, right: Int) -> Int {
-        match left.variable == right.variable {
-            true => std::cmp::max_by_key(left, right, |int| int.constant),
-            false => self.binary(arith::MaxSI::DEF, left, right).into(),
+        if left.variable == right.variable {
+            std::cmp::max_by_key(left, right, |int| int.constant)
+        } else {
+            self.binary(arith::MaxSI::DEF, left, right).into()
         }
     }
 

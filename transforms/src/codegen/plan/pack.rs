@@ -94,9 +94,12 @@ impl Planner<'_> {
             self.planned.push(Planned { nest: copy, site, schedule });
             (buffer, Encoding::Plain)
         };
-        nest.rewritten(|body, node| match node.as_load() == Some(access) {
-            true => decode(self.ir, body, Access::along(buffer, loops.iter().copied()), encoding),
-            false => body.add(node.clone()),
+        nest.rewritten(|body, node| {
+            if node.as_load() == Some(access) {
+                decode(self.ir, body, Access::along(buffer, loops.iter().copied()), encoding)
+            } else {
+                body.add(node.clone())
+            }
         })
     }
 

@@ -76,7 +76,9 @@ fn promises(e: &Emitter, op: Op) -> String {
         );
         flags
             .extend(OVERFLOW.iter().filter(|(flag, _)| overflow.is_some_and(|set| set.contains(*flag))).map(|it| it.1));
-        flags.extend((attr == Attr::UNIT).then_some(" exact"));
+        if attr == Attr::UNIT {
+            flags.push_str(" exact");
+        }
     }
     flags
 }

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use tessir_analysis::access::{Index, Variable};
 use tessir_dialects::affine::{self, AppliedMap, Composer};
 use tessir_dialects::memref;
-use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Value};
+use tessir_ir_core::{Builder, Ir, Op, Value};
 
 /// A map to `indices`, which are [affine](Index::is_affine), given the induction variable of each level.
 pub(crate) fn applied<'a>(ir: &mut Ir, indices: impl IntoIterator<Item = &'a Index>, loops: &[Value]) -> AppliedMap {
@@ -16,9 +16,7 @@ pub(crate) fn applied<'a>(ir: &mut Ir, indices: impl IntoIterator<Item = &'a Ind
             Variable::Loop(level) => loops[level as usize],
             Variable::Symbol(value) => value,
             Variable::Size(argument, dimension) => *sizes.entry(variable).or_insert_with(|| {
-                let point = InsertPoint::after_definition(ir, argument);
-                let location = argument.location(ir);
-                let builder = &mut Builder::new(ir, point, location);
+                let builder = &mut Builder::after_definition(ir, argument);
                 memref::dim(builder, argument, dimension as usize).to_value(builder)
             }),
         };

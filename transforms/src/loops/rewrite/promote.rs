@@ -79,7 +79,8 @@ pub(crate) fn promote(ir: &mut Ir, old: For, registers: &[Register]) -> For {
     new
 }
 
-/// Removes the accesses of an element that holds `current` when an iteration starts, and gives what it holds at the end.
+/// Removes the accesses of an element that holds `current` when an iteration starts, and gives what it holds at the
+/// end.
 fn forward(ir: &mut Ir, register: &Register, mut current: Value) -> Value {
     for access in register.accesses() {
         if access.kind() == AccessKind::Store {

@@ -8,7 +8,7 @@ mod overwritten;
 
 use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine::{AccessKind, AccessOp, is_valid_dim, is_valid_symbol};
-use tessir_dialects::interfaces::{Recurrence, RegionFlow, allocation_kind, view_source};
+use tessir_dialects::interfaces::{Recurrence, allocation_kind, recurrence_of, view_source};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Block, EffectKind, Ir, Op, Result, Value, pass};
@@ -118,7 +118,7 @@ impl<'a> Forwarder<'a> {
         if op.regions(ir).is_empty() {
             return;
         }
-        let recurrence = op.interface::<dyn RegionFlow>(ir).map(|flow| flow.recurrence(ir, op));
+        let recurrence = recurrence_of(ir, op);
         let has_branches = op.regions(ir).iter().any(|region| region.entry(ir) != region.last_block(ir));
         if recurrence != Some(Recurrence::AtMostOne) || has_branches {
             op.walk(ir).skip(1).for_each(|inner| self.forget_writes(ir, inner));

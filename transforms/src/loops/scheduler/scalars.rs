@@ -1,7 +1,7 @@
 //! Takes local variables out of memory.
 //!
-//! Front ends keep a C variable in a fixed element of a local buffer. Each iteration of every loop around its uses then seems to
-//! depend on the last, although it sets the variable before it reads it.
+//! Front ends keep a C variable in a fixed element of a local buffer. Each iteration of every loop around its uses then
+//! seems to depend on the last, although it sets the variable before it reads it.
 
 use tessir_analysis::schedule::LoopNest;
 use tessir_analysis::storage::StorageMap;

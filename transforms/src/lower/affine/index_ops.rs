@@ -7,8 +7,8 @@ use tessir_ir_core::{Builder, Ir, Op, Result, Trait, pass};
 use super::expand::{Constants, Expander};
 
 pass! {
-    /// Lowers `affine.delinearize_index` and `affine.linearize_index` to `arith`, or to `affine.apply` where an affine op
-    /// needs the result.
+    /// Lowers `affine.delinearize_index` and `affine.linearize_index` to `arith`, or to `affine.apply` where an affine
+    /// op needs the result.
     pub struct AffineExpandIndexOps("affine-expand-index-ops", Function);
 }
 

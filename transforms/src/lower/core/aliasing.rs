@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
 use tessir_analysis::escape::{Escapes, is_arena_slot, object_of};
-use tessir_dialects::interfaces::{Call, Function, allocation_kind};
+use tessir_dialects::interfaces::{Call, Function, allocation_kind, function_body};
 use tessir_dialects::memref::{GetGlobal, Global};
 use tessir_ir_core::{Ir, Op, Symbols, Value};
 
@@ -84,6 +84,6 @@ impl Search<'_> {
 }
 
 fn arguments_of(ir: &Ir, function: Op) -> &[Value] {
-    let body = function.interface::<dyn Function>(ir).and_then(|model| model.body(ir, function));
+    let body = function_body(ir, function);
     body.map_or(&[], |body| body.arguments(ir))
 }

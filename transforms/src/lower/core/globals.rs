@@ -70,7 +70,8 @@ fn contents_of(ir: &Ir, global: memref::Global, value: Attr) -> Result<Attr> {
     Ok(if elements.bytes_at(0).is_none_or(is_zero) { Attr::UNIT } else { value })
 }
 
-/// Keeps one of the private constants that have the same bytes, as tied weights do, and gives all globals that are left.
+/// Keeps one of the private constants that have the same bytes, as tied weights do, and gives all globals that are
+/// left.
 fn merge_equal_constants(ir: &mut Ir, module: Op, globals: Vec<core::Global>) -> Vec<core::Global> {
     let hasher = DefaultHashBuilder::default();
     let mut candidates = HashMap::<_, Vec<core::Global>>::new();

@@ -81,7 +81,9 @@ impl FreshNames {
         let mut name = wanted.to_owned();
         while !self.claim(&name) {
             name = format!("{wanted}.{}", self.taken.len());
-            name.extend(self.taken.contains(&name).then_some('_'));
+            if self.taken.contains(&name) {
+                name.push('_');
+            }
         }
         name
     }

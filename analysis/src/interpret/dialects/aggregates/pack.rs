@@ -52,7 +52,9 @@ pub(super) fn unpack<'ir>(c: &mut Compiler<'ir>, op: UnPack) -> Compiled<'ir> {
     updating(c, *op, move |m, inputs, outputs| {
         let targets = positions(m, &relayout, &tiles.get(m)?, &outputs[0], &inputs[0])?;
         for (element, target) in inputs[0].elements.iter().zip(targets) {
-            target.inspect(|&target| outputs[0].elements[target].clone_from(element));
+            if let Some(target) = target {
+                outputs[0].elements[target].clone_from(element);
+            }
         }
         Ok(())
     })

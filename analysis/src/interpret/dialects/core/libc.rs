@@ -1,4 +1,5 @@
-//! The functions of the C library that lowered programs call. The system gives no threads, so a pool has only its owner.
+//! The functions of the C library that lowered programs call. The system gives no threads, so a pool has only its
+//! owner.
 
 use std::time::SystemTime;
 

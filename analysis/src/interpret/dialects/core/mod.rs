@@ -7,7 +7,7 @@ mod bytes;
 mod libc;
 
 use tessir_dialects::core::*;
-use tessir_dialects::interfaces::Function;
+use tessir_dialects::interfaces::{Function, is_function};
 use tessir_ir_core::{Op, Type};
 
 use super::{Compiled, forward, models, nothing};
@@ -72,7 +72,7 @@ fn to_int<'ir>(c: &mut Compiler<'ir>, _: Op) -> Compiled<'ir> {
 fn address_of<'ir>(c: &mut Compiler<'ir>, op: AddressOf) -> Compiled<'ir> {
     let ir = c.ir();
     let symbol = c.symbol(op.symbol(ir))?;
-    if symbol.interface::<dyn Function>(ir).is_some() {
+    if is_function(ir, symbol) {
         return Ok(Step::computing(c.result(), move |_| Ok(Datum::Function(symbol))));
     }
     let global = Global::cast(ir, symbol).filter(|global| global.contents(ir).is_some());

@@ -100,7 +100,9 @@ pub(super) fn bitcast<'ir>(c: &mut Compiler<'ir>, op: BitCast) -> Compiled<'ir> 
         let mut bits = Vec::new();
         for lane in m.tensor(source)?.elements() {
             let mut bytes = Vec::new();
-            lane.as_scalar().inspect(|number| number.write_le_bytes(&mut bytes));
+            if let Some(number) = lane.as_scalar() {
+                number.write_le_bytes(&mut bytes);
+            }
             bits.extend((0..from as usize).map(|bit| bytes.get(bit / 8).map(|byte| byte >> (bit % 8) & 1).ok_or(lane)));
         }
         let lane = |bits: &[Result<u8, &Datum>]| {

@@ -11,7 +11,7 @@ use crate::lower::core::memory::Access;
 use crate::lower::core::pointers::Pointers;
 use crate::lower::core::runtime;
 use crate::lower::loops::counted_loop;
-use crate::lower::strided::{Strided, product};
+use crate::lower::strided::Strided;
 
 pub(super) fn copy(c: &mut Converter, op: Copy) -> Result {
     let sides = [op.source(c), op.target(c)];
@@ -25,7 +25,7 @@ pub(super) fn copy(c: &mut Converter, op: Copy) -> Result {
     let sizes = from.layout.sharpened(c, types[1]).sizes;
     let together = contiguous_dims(c, types[0], &from.layout).min(contiguous_dims(c, types[1], &to.layout));
     let (outer, row) = sizes.split_at(rank - together);
-    let row_bytes = product(c, row).mul(c, Mixed::Static(from.element_size));
+    let row_bytes = Mixed::product(c, row).mul(c, Mixed::Static(from.element_size));
     // A number has the alignment of its element, and a move of one needs no call.
     let number = match row_bytes {
         Mixed::Static(bytes @ (1 | 2 | 4 | 8)) => Some(number_type(c, types[0], bytes)),

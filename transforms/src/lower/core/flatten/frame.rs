@@ -6,7 +6,7 @@
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
 use tessir_analysis::escape::{Escapes, object_of};
-use tessir_dialects::interfaces::{Call, Function, allocation_kind};
+use tessir_dialects::interfaces::{Call, allocation_kind, function_body};
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{core, func, memref};
 use tessir_ir_core::{Block, Builder, Ir, Op, Region, Result, Trait, Value};
@@ -40,7 +40,7 @@ impl FramePlan {
         let mut lives = HashMap::new();
         for component in graph.components() {
             for &function in component.functions() {
-                let Some(body) = function.interface::<dyn Function>(ir).and_then(|it| it.body(ir, function)) else {
+                let Some(body) = function_body(ir, function) else {
                     continue;
                 };
                 let may_recur = component.is_recursive() || graph.is_address_taken(function);

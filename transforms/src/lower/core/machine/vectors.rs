@@ -88,9 +88,10 @@ fn split_constant(c: &mut Converter, constant: arith::Constant) -> Parts {
     let ty = constant.result(c).ty(c);
     let mut registers = Parts::new();
     for ty in c.part_types(ty) {
-        let attr = match ty.is_vector(c) {
-            true => c.dense_attr(ty, numbers.by_ref().take(lane_count(c, ty))),
-            false => numbers.next().map(|number| c.scalar_attr(number, ty)),
+        let attr = if ty.is_vector(c) {
+            c.dense_attr(ty, numbers.by_ref().take(lane_count(c, ty)))
+        } else {
+            numbers.next().map(|number| c.scalar_attr(number, ty))
         };
         registers.push(arith::constant(c, attr.expect("a constant of the core has a number for each lane")));
     }
