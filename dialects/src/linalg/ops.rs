@@ -21,12 +21,11 @@ op! {
         results { result_tensors: Variadic<RankedTensor> }
         attributes { indexing_maps: IndexingMaps, iterator_types: IteratorTypes }
         optional { doc: StringAttr, library_call: StringAttr }
-        regions { region: AnyRegion }
+        regions { region: SingleBlock }
         traits [RecursiveEffects]
         effects [Reads(inputs), Reads(outputs), Writes(outputs)]
         parse syntax::parse_generic;
         print syntax::print_generic;
-        verify verify::has_one_block;
         verify_regions verify::structured;
         canonicalize canonicalize::structured;
         speculatable stays_in_bounds;

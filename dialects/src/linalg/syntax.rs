@@ -107,7 +107,7 @@ pub(super) fn print_generic(p: &mut Printer, ir: &Ir, generic: Generic) {
     if !generic.discardable_attrs(ir).is_empty() {
         p.text(" attrs = ").attr_dict(generic, &TRAITS);
     }
-    p.text(" ").region(generic.region(ir), EntryArguments::Shown, Terminator::Shown);
+    p.text(" ").region(generic.regions(ir)[0], EntryArguments::Shown, Terminator::Shown);
     p.optional_arrow_types(generic.results(ir));
 }
 

@@ -11,7 +11,7 @@ use super::{
     body, named,
 };
 
-pub(super) fn has_one_block(ir: &Ir, op: Op) -> Result {
+fn has_one_block(ir: &Ir, op: Op) -> Result {
     op.require(ir, op.regions(ir)[0].single_block(ir).is_some(), "expects to have 1 region with 1 block")
 }
 
