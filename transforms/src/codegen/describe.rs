@@ -48,7 +48,6 @@ impl Description {
 
 impl StageDescription {
     fn of(graph: &Graph, stage @ Planned { nest, schedule, .. }: &Planned) -> Self {
-        let sizes = |kind| nest.loops_of(kind).into_iter().map(|at| nest.loops[at].size.fixed()).collect();
         let tile = match schedule.strategy {
             Strategy::Tile { shape, .. } => Some([shape.rows, shape.vectors * schedule.lanes]),
             Strategy::Map | Strategy::Horizontal => None,
@@ -61,8 +60,8 @@ impl StageDescription {
         };
         Self {
             kind,
-            parallel: sizes(LoopKind::Parallel),
-            reduced: sizes(LoopKind::Reduction),
+            parallel: nest.fixed_sizes(LoopKind::Parallel),
+            reduced: nest.fixed_sizes(LoopKind::Reduction),
             lanes: schedule.lanes,
             tile,
             packed: nest.loads().any(|access| graph.buffers[access.buffer].layout.panels.is_some()),

@@ -6,11 +6,7 @@ use tessir_dialects::linalg::{self, Structured};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Block, Diagnostic, Ir, Op, Result, Value, pass};
 
-use super::describe::Description;
-use super::lift::{Lifted, Refusal, lift_block, lift_on_buffers};
-use super::tile::Step;
-use super::tuning::Tuning;
-use super::{booleans, emit, fuse, group, pairs, plan, tile, winograd};
+use super::{Kernels, Tuning};
 use crate::boundary::{StoragePass, Versioned};
 use crate::target::{Target, TargetName};
 
@@ -77,12 +73,9 @@ pass! {
 
 impl Pass for LinalgGenerateKernels {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let mut tuning = Tuning {
-            threads: self.threads.max(1).into(),
-            fast_math: self.fast_math,
-            parts: self.parts.map_or(i64::MAX, |parts| parts.max(1).into()),
-            ..Tuning::new(self.target, self.vector_bits, self.accumulators)
-        };
+        let tuning = Tuning::new(self.target).with_registers(self.vector_bits, self.accumulators);
+        let mut tuning = tuning.with_threads(self.threads).with_fast_math(self.fast_math);
+        tuning.parts = self.parts.map_or(i64::MAX, |parts| parts.max(1).into());
         if let Some(bytes) = self.cache_size {
             tuning.target.l2_bytes = bytes.max(Target::CACHE_LINE_BYTES);
             tuning.target.l1_bytes = tuning.target.l1_bytes.min(tuning.target.l2_bytes / 8);
@@ -93,7 +86,7 @@ impl Pass for LinalgGenerateKernels {
 
 impl Pass for LinalgComputeInParts {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let defaults = Tuning::new(TargetName::default(), None, None);
+        let defaults = Tuning::new(TargetName::default());
         let tuning = Tuning { parts: self.parts.into(), min_outputs: self.min_outputs.into(), ..defaults };
         if self.parts < 2 { Ok(()) } else { generate_on_tensors(ir, root, &tuning, log, |_, _| true) }
     }
@@ -101,7 +94,7 @@ impl Pass for LinalgComputeInParts {
 
 impl Pass for LinalgPackConstants {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let tuning = Tuning { parts: 1, ..Tuning::new(self.target, self.vector_bits, self.accumulators) };
+        let tuning = Tuning { parts: 1, ..Tuning::new(self.target).with_registers(self.vector_bits, self.accumulators) };
         generate_on_tensors(ir, root, &tuning, log, |ir, op| {
             let is_weights = |&operand: &Value| {
                 let source = linalg::Transpose::defining(ir, operand).map_or(operand, |transpose| transpose.input(ir));
@@ -133,25 +126,17 @@ impl StoragePass for LinalgTileRegisters {
         if ops.is_empty() {
             return Ok(());
         }
-        let defaults = Tuning::new(self.target, self.vector_bits, self.accumulators);
-        let tuning = Tuning { threads: self.threads.max(1).into(), fast_math: self.fast_math, ..defaults };
+        let tuning = Tuning::new(self.target).with_registers(self.vector_bits, self.accumulators);
+        let tuning = tuning.with_threads(self.threads).with_fast_math(self.fast_math);
         let storage = StorageMap::new(ir, root, callers);
         for op in ops {
-            match if outputs_may_overlap(ir, op, &storage) { Err(Refusal::Overlap) } else { lift_on_buffers(ir, op) } {
-                Ok(lifted) => generate(ir, lifted, &tuning, log),
+            match Kernels::of_op(ir, op, &storage, tuning) {
+                Ok(kernels) => kernels.write(ir, log),
                 Err(refusal) => log.missed(|| Diagnostic::remark(op.location(ir), format!("not tiled: {refusal}"))),
             }
         }
         Ok(())
     }
-}
-
-fn outputs_may_overlap(ir: &Ir, op: Structured, storage: &StorageMap) -> bool {
-    let operands = op.operands(ir);
-    (op.inputs(ir).len()..operands.len()).any(|init| {
-        let overlaps = |&other: &Value| other.ty(ir).is_memref(ir) && storage.may_alias(other, operands[init]);
-        operands[..init].iter().any(overlaps) || !storage.is_injective(ir, operands[init])
-    })
 }
 
 /// Makes kernels in each block where an op reduces along some of its loops. The loop optimiser does better with the
@@ -174,39 +159,11 @@ fn generate_on_tensors(
         .filter_map(|op| op.block(ir))
         .collect();
     let mut seen = HashSet::new();
-    blocks.retain(|&block| seen.insert(block) && block.region(ir).is_some_and(|region| !region.is_graph(ir)));
+    blocks.retain(|&block| seen.insert(block));
     for block in blocks {
-        let mut lifted = lift_block(ir, block, |op| is_wanted(ir, op));
-        fuse::fuse(&mut lifted.graph);
-        booleans::store_booleans_as_bytes(&mut lifted.graph);
-        if tuning.target.has_pair_product {
-            pairs::multiply_in_pairs(ir, &mut lifted.graph);
-        }
-        if tuning.fast_math {
-            winograd::use_winograd(ir, &mut lifted.graph, tuning);
-        }
-        generate(ir, lifted, tuning, log);
+        let mut kernels = Kernels::of_block(ir, block, *tuning, |op| is_wanted(ir, op));
+        kernels.fuse(ir);
+        kernels.write(ir, log);
     }
     Ok(())
-}
-
-fn generate(ir: &mut Ir, mut lifted: Lifted, tuning: &Tuning, log: &mut Log) {
-    let graph = &mut lifted.graph;
-    let (stages, tables) = plan::plan(ir, graph, tuning);
-    let mut kernels = Vec::new();
-    let mut groups = group::group(ir, graph, stages, tuning).into_iter().peekable();
-    while let Some(first) = groups.next() {
-        // The sides of a pad, or a product and the packing of its operand, are one kernel.
-        let site = first.site();
-        let mut parts = vec![first];
-        parts.extend(std::iter::from_fn(|| groups.next_if(|next| next.site() == site)));
-        let description = Description::of(graph, &parts);
-        let location = site.location(ir);
-        log.passed(|| Diagnostic::remark(location, format!("kernel: {description}")));
-        log.report("kernel", || description.clone());
-        let steps = parts.into_iter().map(|group| tile::tile(ir, graph, group, tuning));
-        kernels.push((Step::sequence(steps.collect()), description));
-    }
-    log.count("kernels", kernels.len());
-    emit::write_kernels(ir, &lifted, &kernels, &tables, tuning);
 }

@@ -16,7 +16,7 @@ use super::graph::{
     Access, Accumulator, Body, Buffer, BufferId, Graph, Index, Loop, LoopKind, Nest, Node, NodeId, Role, Size, Stage,
     Store,
 };
-use super::plan::{STREAMED_BYTES, flat_constant, regrouping};
+use super::plan::{Product, STREAMED_BYTES, flat_constant};
 use super::tuning::Tuning;
 use super::widen::Operation;
 
@@ -93,15 +93,7 @@ struct Convolution<'a> {
 
 impl<'a> Convolution<'a> {
     fn of(graph: &Graph, nest: &'a Nest) -> Option<Self> {
-        let [(arith::AtomicRmwKind::AddF, term)] = regrouping(nest, true)?[..] else { return None };
-        let Node::Apply(operation, factors) = &nest.body[term] else { return None };
-        if operation.def() != arith::MulF::DEF || operation.result() != Type::F32 {
-            return None;
-        }
-        let [mut input, mut filter] = [nest.body[factors[0]].as_load()?, nest.body[factors[1]].as_load()?];
-        if graph.buffers[input.buffer].is_constant() {
-            std::mem::swap(&mut input, &mut filter);
-        }
+        let Product { input, weights: filter } = Product::of(graph, nest)?;
         let reductions = nest.loops_of(LoopKind::Reduction);
         let slides = |index: &Index| match index.steps() {
             [(first, first_step), (second, second_step)] if first_step.is(1) && second_step.is(1) => {
@@ -125,7 +117,7 @@ impl<'a> Convolution<'a> {
             && [feature, channel, dy, dx].iter().all(|at| filter_loops.contains(at))
             && filter_loops.iter().zip(&buffer.shape).all(|(&at, size)| nest.loops[at].size == *size);
         let convolution = Self { nest, input, filter, batch, image: [y, x], window: [dy, dx], channel, feature };
-        (slides_once && is_whole_filter && buffer.is_constant()).then_some(convolution)
+        (slides_once && is_whole_filter).then_some(convolution)
     }
 
     fn size(&self, position: usize) -> Size {

@@ -329,6 +329,29 @@ pub fn wide_convolution(net: &mut Net) -> Tensor {
     net.generic("n f y x, f, n f y x", &[&features, &bias], None, BIAS_AND_RELU)
 }
 
+/// A product, a batch norm whose variances are constants, and a residual.
+pub fn normalised(net: &mut Net) -> Tensor {
+    net.free('m', &[1, 7]);
+    net.fixed('k', &[2, 9]);
+    net.fixed('n', &[2, 19]);
+    let x = net.input("mk");
+    let residual = net.input("mn");
+    let (weights, maps) =
+        if net.rng.bool() { (net.weights("nk"), "m k, n k, m n") } else { (net.weights("kn"), "m k, k n, m n") };
+    let mut y = net.generic(maps, &[&x, &weights], Some("0.25"), MULTIPLY_ADD);
+    // With the lesser epsilon, some variances are negative, and their scales are NaNs.
+    let epsilon = if net.rng.u8(..4) == 0 { 0.1 } else { 1.5 };
+    let root = format!("%e = arith.constant {epsilon} : f32\n%s = arith.addf %a, %e : f32\n%r = math.sqrt %s : f32");
+    let variances = net.weights("n");
+    let deviations = net.generic("n, n", &[&variances], None, &root);
+    let steps = [("subf", net.weights("n")), ("divf", deviations), ("mulf", net.weights("n")), ("addf", net.weights("n"))];
+    for (op, constants) in steps {
+        let operands = if op != "divf" && net.rng.u8(..4) == 0 { "%b, %a" } else { "%a, %b" };
+        y = net.generic("m n, n, m n", &[&y, &constants], None, &format!("%r = arith.{op} {operands} : f32"));
+    }
+    net.generic("m n, m n, m n", &[&y, &residual], None, ADD)
+}
+
 /// A product of bytes, into 32 bits.
 pub fn quantised(net: &mut Net) -> Tensor {
     net.free('m', &[1, 7, 40]);

@@ -4,6 +4,8 @@ use tessir_analysis::array::Array;
 use tessir_analysis::interpret::Interpreter;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Ir, Op};
+use tessir_transforms::codegen::{Kernels, RegisterTile, Tuning};
+use tessir_transforms::target::TargetName;
 use xtask::filetest::{parse, print, render};
 use xtask::programs::{are_default_seeds, seeds};
 
@@ -93,6 +95,50 @@ fn quantised_products() {
 #[test]
 fn concatenations_and_slices() {
     check(layers::cached, 16, &["tessir.kernel"]);
+}
+
+#[test]
+fn batch_norms() {
+    check(layers::normalised, 30, &["tessir.kernel"]);
+}
+
+#[test]
+fn only_fast_math_folds_a_batch_norm_into_the_weights() {
+    let count_folded = |passes: &str| {
+        let texts = (0..8).map(|seed| before_and_after(&program(layers::normalised, seed), passes).2);
+        texts.filter(|text| !text.contains("math.sqrt")).count()
+    };
+    assert_eq!(count_folded("linalg-generate-kernels"), 0);
+    assert!(count_folded("linalg-generate-kernels{fast-math}") > 0);
+}
+
+#[test]
+fn any_tile_that_a_caller_chooses_keeps_every_bit() {
+    for seed in seeds(24) {
+        let mut rng = fastrand::Rng::with_seed(!seed);
+        let program = program([layers::dense, layers::norm, layers::convolutions, layers::quantised][rng.usize(..4)], seed);
+        let cx = crate::context();
+        let (mut ir, module) = parse(&cx, &program.text);
+        let expected = run(&ir, module, &program.arguments);
+
+        let body = module.walk(&ir).find(|op| op.name(&ir) == "func.return").and_then(|op| op.block(&ir)).unwrap();
+        let mut kernels = Kernels::of_block(&ir, body, Tuning::new(TargetName::X86_64V2), |_| true);
+        kernels.fuse(&ir);
+        let mut tiles = Vec::new();
+        for reduction in kernels.reductions().collect::<Vec<_>>() {
+            let tile = RegisterTile { columns: rng.usize(..2), vectors: rng.u8(1..4), rows: rng.u8(1..6) };
+            let is_taken = kernels.tile(&reduction, tile).is_ok();
+            assert_eq!(is_taken, tile.columns < reduction.parallel.len());
+            tiles.extend(is_taken.then(|| format!("tile {}x", tile.rows)));
+        }
+        kernels.write(&mut ir, &mut Log::default());
+
+        ir.verify(module).unwrap();
+        let text = print(&ir, module);
+        assert!(tiles.iter().all(|tile| text.contains(tile)), "seed {seed}: {tiles:?} are not all in\n{text}");
+        let bits = |floats: Vec<f32>| floats.into_iter().map(f32::to_bits).collect::<Vec<_>>();
+        assert_eq!(bits(run(&ir, module, &program.arguments)), bits(expected), "seed {seed}");
+    }
 }
 
 #[test]

@@ -45,6 +45,11 @@ impl Body {
         self.add(Node::Apply(operation, operands.into()))
     }
 
+    /// Puts `leaf` in the place of a node. Nodes may then be equal, until the nest is rewritten.
+    pub(crate) fn replace(&mut self, id: NodeId, leaf: Node) {
+        self.nodes[id.0] = leaf;
+    }
+
     pub(crate) fn nodes(&self) -> &[Node] {
         &self.nodes
     }
@@ -97,7 +102,7 @@ impl std::ops::Index<NodeId> for Body {
 }
 
 impl Node {
-    fn operands(&self) -> &[NodeId] {
+    pub(crate) fn operands(&self) -> &[NodeId] {
         match self {
             Self::Apply(_, operands) => operands,
             Self::PairProduct(operands) => operands,

@@ -72,6 +72,11 @@ impl Nest {
         (0..self.loops.len()).filter(|&at| self.loops[at].kind == kind && !self.loops[at].size.is(1)).collect()
     }
 
+    /// The sizes of those loops; none for a dynamic one.
+    pub(crate) fn fixed_sizes(&self, kind: LoopKind) -> Vec<Option<i64>> {
+        self.loops_of(kind).into_iter().map(|at| self.loops[at].size.fixed()).collect()
+    }
+
     /// The number of points of these loops.
     pub(crate) fn volume(&self, loops: &[usize]) -> Size {
         loops.iter().map(|&at| self.loops[at].size.clone()).product()

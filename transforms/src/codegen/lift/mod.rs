@@ -17,8 +17,10 @@ use super::graph::{Access, Buffer, BufferId, Graph, Index, Nest, Node, Role, Siz
 use super::widen::is_number;
 
 /// Why an op is left to the plain lowering.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(crate) enum Refusal {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant has its message")]
+pub enum Refusal {
     #[error("it accumulates along no loop, or along all")]
     NoReduction,
     #[error("its outputs are not indexed by the same loops, each once")]
@@ -35,6 +37,8 @@ pub(crate) enum Refusal {
     Overlap,
     #[error("it updates a tensor in place")]
     InPlace,
+    #[error("the tile is empty, or names a loop that it does not have")]
+    NoSuchTile,
 }
 
 /// Strides and offsets within this many elements are far from wrapping around.

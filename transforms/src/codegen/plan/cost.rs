@@ -58,6 +58,8 @@ pub(super) struct TileModel {
     /// The registers that one cell accumulates in.
     pub(super) accumulators: i64,
     pub(super) is_product: bool,
+    /// Whether a step multiplies and adds with one instruction.
+    pub(super) fuses: bool,
 }
 
 impl TileModel {
@@ -72,16 +74,17 @@ impl TileModel {
 
     fn fits(&self, TileShape { rows, vectors }: TileShape, tuning: &Tuning) -> bool {
         let cells = rows * vectors;
-        let fuses = tuning.fast_math && tuning.target.has_fma;
-        let operands = if rows > 1 { vectors + 1 } else { 2 } + i64::from(!fuses);
-        let has_registers =
-            cells * self.accumulators <= tuning.accumulators.min(i64::from(tuning.target.registers) - operands);
+        let registers = i64::from(tuning.target.registers);
+        // A back end with many registers computes several products ahead of their additions.
+        let products = if self.fuses { 0 } else { (registers / 4 - 3).max(1) };
+        let operands = if rows > 1 { vectors + 1 } else { 2 };
+        let has_registers = cells * self.accumulators <= tuning.accumulators.min(registers - operands - products);
         let is_short =
             cells as f64 * self.instructions <= MOST_INSTRUCTIONS && (self.is_product || cells <= INDEPENDENT_CELLS);
         cells == 1 || (has_registers && is_short)
     }
 
-    fn cycles(&self, shape: TileShape) -> f64 {
+    pub(super) fn cycles(&self, shape: TileShape) -> f64 {
         let width = shape.vectors as f64;
         let edge = self.vectors % width;
         let of_edge = if edge > 0.0 { self.tile_cycles(shape.rows as f64, edge) } else { 0.0 };

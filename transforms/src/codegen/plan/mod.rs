@@ -6,18 +6,20 @@
 
 mod cost;
 mod pack;
+mod product;
 mod reduction;
 
 pub(crate) use cost::{STREAMED_BYTES, TileShape};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use pack::Packer;
 pub(crate) use pack::{PackedTable, flat_constant, is_static_constant};
+pub(crate) use product::Product;
 pub(crate) use reduction::regrouping;
 use tessir_dialects::{arith, math};
 use tessir_ir_core::{Ir, Op, OpDef, Type};
 
 use super::graph::{Access, BufferId, Graph, Loop, LoopKind, Nest, Node, Role, Stage};
-use super::tuning::Tuning;
+use super::{RegisterTile, Tuning};
 
 /// A stage, and how it runs.
 #[derive(Clone)]
@@ -76,10 +78,10 @@ impl Planned {
 }
 
 /// Plans the stages of `graph`, and adds those that pack operands. Also returns the constants that were packed whole.
-pub(super) fn plan(ir: &Ir, graph: &mut Graph, tuning: &Tuning) -> (Vec<Planned>, Vec<PackedTable>) {
+pub(super) fn plan(ir: &Ir, graph: &mut Graph, tuning: &Tuning, chosen: &HashMap<Op, RegisterTile>) -> (Vec<Planned>, Vec<PackedTable>) {
     let stages = std::mem::take(&mut graph.stages);
     let mut planner =
-        Planner { ir, graph, tuning, laid_out: HashSet::new(), packer: Packer::default(), planned: Vec::new() };
+        Planner { ir, graph, tuning, chosen, laid_out: HashSet::new(), packer: Packer::default(), planned: Vec::new() };
     stages.into_iter().for_each(|stage| planner.plan(stage));
     (planner.planned, planner.packer.into_tables())
 }
@@ -88,6 +90,8 @@ struct Planner<'a> {
     ir: &'a Ir,
     graph: &'a mut Graph,
     tuning: &'a Tuning,
+    /// The tiles that a caller has chosen, by the site of the reduction.
+    chosen: &'a HashMap<Op, RegisterTile>,
     /// The temporaries whose layout is settled.
     laid_out: HashSet<BufferId>,
     packer: Packer,

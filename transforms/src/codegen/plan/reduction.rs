@@ -3,7 +3,7 @@
 use tessir_dialects::arith::{self, AtomicRmwKind};
 use tessir_ir_core::Op;
 
-use super::cost::{self, INSTRUCTION, LoadCost, STREAMED_BYTES, STRIDED_LANE, TileModel};
+use super::cost::{self, INSTRUCTION, LoadCost, STREAMED_BYTES, STRIDED_LANE, TileModel, TileShape};
 use super::{Planner, Schedule, Strategy, is_static_constant, lanes_within};
 use crate::codegen::graph::{Access, LoopKind, Nest, Node, NodeId};
 
@@ -62,11 +62,18 @@ impl Planner<'_> {
             *nest = self.with_reductions_in_memory_order(nest);
         }
         let lanes = self.lanes_for(nest, nest.accumulators.iter().map(|accumulator| accumulator.ty));
-        let columns = nest.loops_of(LoopKind::Parallel).into_iter().rev().chain([nest.loops.len() - 1]);
-        let tiles = columns.map(|column| self.tile_along(nest, column, lanes));
-        let horizontal = if may_regroup { self.horizontal(nest, lanes) } else { None };
-        let best = tiles.chain(horizontal).min_by(|left, right| left.schedule.cycles.total_cmp(&right.schedule.cycles));
-        let Candidate { mut schedule, packed } = best.expect("scalars are always a candidate");
+        let parallel = nest.loops_of(LoopKind::Parallel);
+        let chosen = self.chosen.get(&site).and_then(|tile| {
+            let shape = TileShape { rows: tile.rows.into(), vectors: tile.vectors.into() };
+            Some(self.tile_along(nest, *parallel.get(tile.columns)?, lanes, Some(shape)))
+        });
+        let Candidate { mut schedule, packed } = chosen.unwrap_or_else(|| {
+            let columns = parallel.iter().copied().rev().chain([nest.loops.len() - 1]);
+            let tiles = columns.map(|column| self.tile_along(nest, column, lanes, None));
+            let horizontal = if may_regroup { self.horizontal(nest, lanes) } else { None };
+            let by_cycles = |left: &Candidate, right: &Candidate| left.schedule.cycles.total_cmp(&right.schedule.cycles);
+            tiles.chain(horizontal).min_by(by_cycles).expect("scalars are always a candidate")
+        });
         for access in packed {
             *nest = self.pack(nest, site, &access, &schedule);
         }
@@ -109,8 +116,8 @@ impl Planner<'_> {
         })
     }
 
-    /// The best register tile whose columns are the iterations of the parallel loop `column`.
-    fn tile_along(&self, nest: &Nest, column: usize, most_lanes: i64) -> Candidate {
+    /// The register tile of this `shape`, or of the best, whose columns are the iterations of the parallel loop `column`.
+    fn tile_along(&self, nest: &Nest, column: usize, most_lanes: i64, shape: Option<TileShape>) -> Candidate {
         let graph = &*self.graph;
         let parallel = nest.loops_of(LoopKind::Parallel);
         let reductions = nest.loops_of(LoopKind::Reduction);
@@ -143,7 +150,8 @@ impl Planner<'_> {
             let cycles = if is_strided { lanes as f64 * STRIDED_LANE } else { INSTRUCTION };
             LoadCost { cycles, by_row: rows.iter().any(|&row| access.uses(row)), by_column }
         };
-        let fuses = is_product && self.tuning.fast_math && self.tuning.target.has_fma;
+        let is_float = nest.accumulators[0].ty.is_float(self.ir);
+        let fuses = is_product && is_float && self.tuning.fast_math && self.tuning.target.has_fma;
         let model = TileModel {
             rows: row_count,
             vectors: (columns / lanes as f64).ceil(),
@@ -152,8 +160,9 @@ impl Planner<'_> {
             loads: loads.iter().map(&mut price).collect(),
             accumulators: nest.accumulators.len() as i64,
             is_product,
+            fuses,
         };
-        let (shape, cycles) = model.cheapest(self.tuning);
+        let (shape, cycles) = shape.map_or_else(|| model.cheapest(self.tuning), |shape| (shape, model.cycles(shape)));
 
         let outputs = graph.points(nest, &parallel);
         let ends = nest.body.needed_by([nest.starts(), nest.stored_values()].concat()).map(|(_, node)| node);
