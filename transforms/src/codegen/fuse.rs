@@ -11,7 +11,7 @@
 //! Stages are visited from the last to the first. So a producer is still as it was lifted, and its consumers have
 //! already merged with each other where they can.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::graph::{Access, Accumulator, BufferId, Graph, Index, LoopKind, Nest, Node, Role, Size};
 
@@ -58,23 +58,6 @@ pub(super) fn fuse(graph: &mut Graph) {
         graph.stages[position].nest = producer;
     }
     graph.stages.retain(|stage| !stage.nest.stores.is_empty());
-}
-
-/// Drops the stages whose results nobody uses.
-pub(super) fn drop_unused(graph: &mut Graph) {
-    let mut read = HashSet::new();
-    let mut stages = std::mem::take(&mut graph.stages);
-    stages.reverse();
-    stages.retain(|stage| {
-        let mut written = stage.nest.stores.iter().map(|store| store.access.buffer);
-        let is_used = written.any(|buffer| graph.buffers[buffer].role != Role::Temporary || read.contains(&buffer));
-        if is_used {
-            read.extend(buffers_read(&stage.nest));
-        }
-        is_used
-    });
-    stages.reverse();
-    graph.stages = stages;
 }
 
 /// The buffers that `nest` loads from, each once.

@@ -11,7 +11,7 @@ use super::graph::LoopKind;
 use super::lift::{Lifted, Refusal, lift_block, lift_on_buffers};
 use super::tile::Step;
 use super::tuning::Tuning;
-use super::{booleans, emit, fuse, group, pairs, plan, scales, tile, winograd};
+use super::{booleans, emit, fuse, group, pairs, plan, precompute, scales, tile, winograd};
 
 /// Structured ops on their way to becoming kernels. The IR must not change until [`write`](Self::write) changes it.
 ///
@@ -95,13 +95,13 @@ impl Kernels {
         let graph = &mut self.lifted.graph;
         self.chosen.clear();
         fuse::fuse(graph);
+        precompute::precompute(ir, graph, &self.tuning);
         booleans::store_booleans_as_bytes(graph);
         if self.tuning.target.has_pair_product {
             pairs::multiply_in_pairs(ir, graph);
         }
         if self.tuning.fast_math {
             scales::fold_scales(ir, graph);
-            fuse::drop_unused(graph);
             winograd::use_winograd(ir, graph, &self.tuning);
         }
     }

@@ -7,6 +7,7 @@
 //! | --- | --- |
 //! | ops become nests, and dynamic sizes are equated | `lift` |
 //! | elementwise ops go into their consumers, and consumers into reductions as epilogues | `fuse` |
+//! | stages that read only constants become constants | `precompute` |
 //! | batch norms go into the weights, under `fast-math` | `scales` |
 //! | 3 x 3 convolutions become batches of products, under `fast-math` | `winograd` |
 //! | products of narrow integers take two steps at a time | `pairs` |
@@ -30,6 +31,7 @@ mod outline;
 mod pairs;
 mod passes;
 mod plan;
+mod precompute;
 mod relax;
 mod scales;
 mod tile;
@@ -40,11 +42,11 @@ mod winograd;
 
 pub use kernels::{Kernels, Reduction, RegisterTile};
 pub use lift::Refusal;
-pub use tuning::Tuning;
 pub use outline::OutlineKernels;
 pub use passes::{LinalgComputeInParts, LinalgGenerateKernels, LinalgPackConstants, LinalgTileRegisters};
 pub use relax::RelaxFloatMath;
 use tessir_ir_core::pass::{Declared, PassDef};
+pub use tuning::Tuning;
 
 pub(crate) const PASSES: &[&PassDef] = &[
     LinalgComputeInParts::DEF,

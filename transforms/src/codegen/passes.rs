@@ -94,7 +94,8 @@ impl Pass for LinalgComputeInParts {
 
 impl Pass for LinalgPackConstants {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let tuning = Tuning { parts: 1, ..Tuning::new(self.target).with_registers(self.vector_bits, self.accumulators) };
+        let tuning =
+            Tuning { parts: 1, ..Tuning::new(self.target).with_registers(self.vector_bits, self.accumulators) };
         generate_on_tensors(ir, root, &tuning, log, |ir, op| {
             let is_weights = |&operand: &Value| {
                 let source = linalg::Transpose::defining(ir, operand).map_or(operand, |transpose| transpose.input(ir));

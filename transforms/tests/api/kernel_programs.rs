@@ -344,7 +344,8 @@ pub fn normalised(net: &mut Net) -> Tensor {
     let root = format!("%e = arith.constant {epsilon} : f32\n%s = arith.addf %a, %e : f32\n%r = math.sqrt %s : f32");
     let variances = net.weights("n");
     let deviations = net.generic("n, n", &[&variances], None, &root);
-    let steps = [("subf", net.weights("n")), ("divf", deviations), ("mulf", net.weights("n")), ("addf", net.weights("n"))];
+    let steps =
+        [("subf", net.weights("n")), ("divf", deviations), ("mulf", net.weights("n")), ("addf", net.weights("n"))];
     for (op, constants) in steps {
         let operands = if op != "divf" && net.rng.u8(..4) == 0 { "%b, %a" } else { "%a, %b" };
         y = net.generic("m n, n, m n", &[&y, &constants], None, &format!("%r = arith.{op} {operands} : f32"));

@@ -103,20 +103,22 @@ fn batch_norms() {
 }
 
 #[test]
-fn only_fast_math_folds_a_batch_norm_into_the_weights() {
-    let count_folded = |passes: &str| {
+fn the_scales_of_a_batch_norm_are_precomputed_and_only_fast_math_folds_them() {
+    let count_without = |op: &str, passes: &str| {
         let texts = (0..8).map(|seed| before_and_after(&program(layers::normalised, seed), passes).2);
-        texts.filter(|text| !text.contains("math.sqrt")).count()
+        texts.filter(|text| !text.contains(op)).count()
     };
-    assert_eq!(count_folded("linalg-generate-kernels"), 0);
-    assert!(count_folded("linalg-generate-kernels{fast-math}") > 0);
+    assert!(count_without("math.sqrt", "linalg-generate-kernels") > 0);
+    assert_eq!(count_without("arith.divf", "linalg-generate-kernels"), 0);
+    assert!(count_without("arith.divf", "linalg-generate-kernels{fast-math}") > 0);
 }
 
 #[test]
 fn any_tile_that_a_caller_chooses_keeps_every_bit() {
     for seed in seeds(24) {
         let mut rng = fastrand::Rng::with_seed(!seed);
-        let program = program([layers::dense, layers::norm, layers::convolutions, layers::quantised][rng.usize(..4)], seed);
+        let program =
+            program([layers::dense, layers::norm, layers::convolutions, layers::quantised][rng.usize(..4)], seed);
         let cx = crate::context();
         let (mut ir, module) = parse(&cx, &program.text);
         let expected = run(&ir, module, &program.arguments);

@@ -78,7 +78,12 @@ impl Planned {
 }
 
 /// Plans the stages of `graph`, and adds those that pack operands. Also returns the constants that were packed whole.
-pub(super) fn plan(ir: &Ir, graph: &mut Graph, tuning: &Tuning, chosen: &HashMap<Op, RegisterTile>) -> (Vec<Planned>, Vec<PackedTable>) {
+pub(super) fn plan(
+    ir: &Ir,
+    graph: &mut Graph,
+    tuning: &Tuning,
+    chosen: &HashMap<Op, RegisterTile>,
+) -> (Vec<Planned>, Vec<PackedTable>) {
     let stages = std::mem::take(&mut graph.stages);
     let mut planner =
         Planner { ir, graph, tuning, chosen, laid_out: HashSet::new(), packer: Packer::default(), planned: Vec::new() };

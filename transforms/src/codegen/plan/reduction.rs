@@ -71,7 +71,8 @@ impl Planner<'_> {
             let columns = parallel.iter().copied().rev().chain([nest.loops.len() - 1]);
             let tiles = columns.map(|column| self.tile_along(nest, column, lanes, None));
             let horizontal = if may_regroup { self.horizontal(nest, lanes) } else { None };
-            let by_cycles = |left: &Candidate, right: &Candidate| left.schedule.cycles.total_cmp(&right.schedule.cycles);
+            let by_cycles =
+                |left: &Candidate, right: &Candidate| left.schedule.cycles.total_cmp(&right.schedule.cycles);
             tiles.chain(horizontal).min_by(by_cycles).expect("scalars are always a candidate")
         });
         for access in packed {
