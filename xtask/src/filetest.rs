@@ -1,13 +1,14 @@
 //! Tests that are `.mlir` files, each with its output beside it in a `.out` file.
 //!
 //! A file may start with `// RUN: words`, which the crate's test interprets, and `// -----` divides it into cases.
-//! `UPDATE_EXPECT=1` writes the outputs anew, and `FILES=text` runs only the files whose path has that text.
+//! Each file is a test that is named after its path, so cargo's filters apply. `UPDATE_EXPECT=1` writes the outputs anew.
 
 use std::fmt::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::process::ExitCode;
 
+use libtest_mimic::{Arguments, Trial};
 use tessir_ir_core::{Context, Diagnostic, Ir, Location, Op, ParseOptions, PrintOptions, Result};
 
 const SEPARATOR: &str = "// -----\n";
@@ -42,20 +43,28 @@ pub fn cases(text: &str) -> impl Iterator<Item = (u32, &str)> {
         .scan(1, |line, case| Some((std::mem::replace(line, *line + case.lines().count() as u32 + 1), case)))
 }
 
-/// Runs the files in `tests/files` of the crate at `manifest_dir`.
+/// Gives the output of a case, from its module and the words of the `RUN` line.
+pub type Run = fn(&mut Ir, Op, &str) -> Result<String>;
+
+/// The `main` of the tests in `tests/files` of the crate at `manifest_dir`.
 ///
-/// `run` gets each case that parses, with the words of the `RUN` line, and returns its output. The case must also
-/// survive being printed and read again, before and after.
-pub fn check(manifest_dir: &str, cx: &Context, run: impl Fn(&mut Ir, Op, &str) -> Result<String>) {
-    let mut files = files_under(&Path::new(manifest_dir).join("tests/files"));
-    assert!(!files.is_empty(), "there are no file tests");
-    let wanted = env::var("FILES").unwrap_or_default();
-    files.retain(|file| file.to_string_lossy().contains(&wanted));
-    files.retain(|file| catch_unwind(AssertUnwindSafe(|| check_file(file, cx, &run))).is_err());
-    assert!(files.is_empty(), "failed: {files:#?}");
+/// `run` gets each case that parses. The case must also survive being printed and read again, before and after.
+pub fn main(manifest_dir: &str, cx: &Context, run: Run) -> ExitCode {
+    let tests = Path::new(manifest_dir).join("tests");
+    let trial = |file: PathBuf| {
+        let name = file.strip_prefix(&tests).unwrap_or(&file).display().to_string();
+        let cx = cx.clone();
+        Trial::test(name, move || {
+            check_file(&file, &cx, run);
+            Ok(())
+        })
+    };
+    let trials: Vec<_> = files_under(&tests.join("files")).into_iter().map(trial).collect();
+    assert!(!trials.is_empty(), "there are no file tests");
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-fn check_file(file: &Path, cx: &Context, run: &impl Fn(&mut Ir, Op, &str) -> Result<String>) {
+fn check_file(file: &Path, cx: &Context, run: Run) {
     let text = fs::read_to_string(file).expect("a test file is UTF-8");
     let outputs = cases(&text).map(|(first_line, case)| {
         let mut ir = Ir::new(cx);

@@ -18,6 +18,8 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
+use tessir_ir_core::{Ir, Op};
+
 use crate::filetest::files_with_extension;
 
 /// A row of the table.
@@ -56,8 +58,27 @@ impl Expected {
     }
 }
 
-/// The rows of every `.txt` file in `folder`.
-pub fn rows_under(folder: &Path) -> Vec<Row> {
+/// Makes the `@main` of a row return the results of its last op, and gives the op that returns them.
+pub fn return_last_results(ir: &mut Ir, module: Op) -> Op {
+    let main = module.walk(ir).find(|op| op.symbol_name(ir) == Some("main")).expect("a row has a @main");
+    let exit = main.regions(ir)[0].last_block(ir).and_then(|block| block.last_op(ir)).expect("@main returns");
+    let results = exit.previous(ir).map_or(Vec::new(), |last| last.results(ir).to_vec());
+    ir.set_operands(exit, &results);
+    update_signature(ir, exit);
+    exit
+}
+
+/// Gives the function that ends in `exit` the types of the values that it takes and returns.
+pub fn update_signature(ir: &mut Ir, exit: Op) {
+    let function = exit.parent(ir).expect("a function holds its exit");
+    let entry = function.regions(ir)[0].entry(ir).expect("the function has a body");
+    let signature = ir.function_type(&ir.types_of(entry.arguments(ir)), &ir.types_of(exit.operands(ir)));
+    ir.set_attr(function, "function_type", ir.type_attr(signature));
+}
+
+/// The rows of every file of the table.
+pub fn all_rows() -> Vec<Row> {
+    let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../analysis/tests/ops"));
     let rows_of = |file: &Path| {
         let text = fs::read_to_string(file).expect("a table is UTF-8");
         rows(&file.file_name().unwrap_or_default().to_string_lossy(), &text)

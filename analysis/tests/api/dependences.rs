@@ -13,7 +13,7 @@ use tessir_ir_core::Context;
 use xtask::filetest::parse;
 use xtask::programs::{Family, seeds};
 
-use crate::loops::first_function;
+use crate::first_function;
 
 type Iteration = [i64; 2];
 

@@ -6,7 +6,7 @@ use tessir_ir_core::{Context, Type};
 use xtask::filetest::parse;
 use xtask::programs::seeds;
 
-use crate::loops::first_function;
+use crate::first_function;
 
 /// The sizes that are tried.
 const SIZES: [i64; 4] = [0, 1, 5, 12];

@@ -1,13 +1,12 @@
 //! Gives each op of the [table](xtask::table) in `tests/ops` a round trip, a rejected form and an execution.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use tessir_analysis::interpret::Interpreter;
 use tessir_ir_core::builtin::UnrealizedConversionCast;
 use tessir_ir_core::{Builder, Context, Ir, Op, OpState, ParseOptions, Trait, Type};
 use xtask::filetest;
-use xtask::table::{Expected, Row, rows_under};
+use xtask::table::{Expected, Row, all_rows, return_last_results};
 
 /// The names of the ops that the rows have shown something of.
 #[derive(Default)]
@@ -18,12 +17,12 @@ struct Coverage {
 }
 
 #[test]
-fn every_row_of_the_table_holds() {
+fn every_op_has_a_row_and_every_row_holds() {
     let cx = Context::new(tessir_analysis::registry());
     let wanted = std::env::var("FILES").unwrap_or_default();
     let mut coverage = Coverage::default();
     let mut errors = Vec::new();
-    for row in rows_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ops")) {
+    for row in all_rows() {
         if row.place.contains(&wanted)
             && let Err(error) = coverage.check(&cx, &row)
         {
@@ -32,6 +31,12 @@ fn every_row_of_the_table_holds() {
     }
     let unrejected = coverage.executed.difference(&coverage.rejected);
     errors.extend(unrejected.map(|name| format!("{name} takes any types: give it a row with `=> error: '{name}' op`")));
+    if wanted.is_empty() {
+        let registry = tessir_analysis::registry();
+        let names = registry.dialects().iter().flat_map(|dialect| dialect.ops()).map(|def| def.name());
+        let missing = names.filter(|&name| !coverage.executed.contains(name));
+        errors.extend(missing.map(|name| format!("{name} has no row in the table")));
+    }
     assert!(errors.is_empty(), "{}", errors.join("\n"));
 }
 
@@ -102,14 +107,8 @@ fn rejects_a_spoilt_type(ir: &mut Ir, op: Op) -> bool {
 
 /// What `@main` prints, and the results of its last op.
 fn run(ir: &mut Ir, module: Op) -> Result<String, String> {
-    let main = module.walk(ir).find(|op| op.symbol_name(ir) == Some("main")).expect("a row has a @main");
-    let exit = main.regions(ir)[0].last_block(ir).and_then(|block| block.last_op(ir)).expect("@main returns");
-    let results = exit.previous(ir).map_or(Vec::new(), |last| last.results(ir).to_vec());
-    let types = ir.types_of(&results);
-    let signature = ir.type_attr(ir.function_type(&[], &types));
-    ir.set_operands(exit, &results);
-    ir.set_attr(main, "function_type", signature);
-
+    let exit = return_last_results(ir, module);
+    let types = ir.types_of(exit.operands(ir));
     let run = Interpreter::new(ir, module).run("main", &[]).map_err(|stop| stop.diagnostic().message().to_owned())?;
     let returned = run.results.iter().zip(types).map(|(value, ty)| value.display(ir, ty).to_string());
     Ok(run.printed.lines().map(String::from).chain(returned).collect::<Vec<_>>().join("; "))

@@ -1,5 +1,5 @@
 //! Tests of the dialects through their public API.
 
-mod files;
+mod declarations;
 mod mutation;
 mod named_ops;

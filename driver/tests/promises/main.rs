@@ -4,6 +4,8 @@
 
 #![cfg(unix)]
 
+#[path = "released/rust/mod.rs"]
+mod released_rust;
 mod shell;
 
 use std::fs;
@@ -28,8 +30,8 @@ fn opt(flags: &[&str], input: &str) -> String {
     finished.into_output().unwrap_or_else(|error| panic!("{flags:?}: {error}"))
 }
 
-fn run(input: &str) -> String {
-    pipe(Path::new(env!("CARGO_BIN_EXE_tessir-run")), &[], input).unwrap().into_output().unwrap()
+fn run(flags: &[&str], input: &str) -> String {
+    pipe(Path::new(env!("CARGO_BIN_EXE_tessir-run")), flags, input).unwrap().into_output().unwrap()
 }
 
 #[test]
@@ -80,7 +82,7 @@ fn released_text_opens_whole() {
 fn released_programs_run_and_compile_at_every_level() {
     for level in ["generic", "loops", "lowered"] {
         let text = fs::read_to_string(released(&format!("ir/mlp-{level}.mlir"))).unwrap();
-        assert_eq!(run(&text), MLP_PRINTS, "{level}");
-        assert_eq!(run(&opt(&["--tensor-to-cfg-pipeline"], &text)), MLP_PRINTS, "{level}");
+        assert_eq!(run(&[], &text), MLP_PRINTS, "{level}");
+        assert_eq!(run(&[], &opt(&["--tensor-to-cfg-pipeline"], &text)), MLP_PRINTS, "{level}");
     }
 }

@@ -10,12 +10,26 @@ use tempfile::TempDir;
 /// Commands that install, build or draw. CI runs the first two kinds in its own steps.
 const OTHER_TOOLS: [&str; 8] = ["apt-get", "cargo", "dot", "git", "pip", "python", "python3", "target/"];
 
-/// What stands for the reader's own `kernel.mlir`. Their `model.mlir` and standard input are `examples/mlp.mlir`.
+/// What stands for the reader's own `kernel.mlir`.
 const KERNEL: &str = "
 func.func @scale(%t: tensor<2xi32>, %factor: i32) -> tensor<2xi32> {
   %factors = tensor.splat %factor : tensor<2xi32>
   %scaled = linalg.mul ins(%t, %factors : tensor<2xi32>, tensor<2xi32>) outs(%t : tensor<2xi32>) -> tensor<2xi32>
   return %scaled : tensor<2xi32>
+}";
+
+/// The reader's `model.mlir`, which is their standard input too, is `examples/mlp.mlir` and this function.
+const FORWARD: &str = "
+func.func @forward(%input: tensor<2x4xf32>) -> tensor<2x2xf32> {
+  %output = call @mlp(%input) : (tensor<2x4xf32>) -> tensor<2x2xf32>
+  return %output : tensor<2x2xf32>
+}";
+
+/// What gives the reader's `input.npy`.
+const INPUT: &str = "
+func.func @main() -> tensor<2x4xf32> {
+  %input = arith.constant dense<0.5> : tensor<2x4xf32>
+  return %input : tensor<2x4xf32>
 }";
 
 pub struct Shell {
@@ -30,7 +44,8 @@ impl Shell {
         let inside = |path: &str| folder.path().join(path);
         copy_folder(examples, &inside("examples"));
         copy_folder(&crate::root().join("driver/tests/reports"), &inside("driver/tests/reports"));
-        fs::copy(examples.join("mlp.mlir"), inside("model.mlir")).unwrap();
+        fs::write(inside("model.mlir"), fs::read_to_string(examples.join("mlp.mlir")).unwrap() + FORWARD).unwrap();
+        crate::run(&["--result", inside("input.npy").to_str().unwrap()], INPUT);
         fs::write(inside("kernel.mlir"), KERNEL).unwrap();
 
         fs::create_dir(inside("bin")).unwrap();

@@ -117,7 +117,7 @@ fn malformed_maps_are_refused() {
         (i, j) -> (i * j)  =>  non-affine expression: at least one of the multiply operands has to be either a constant or symbolic
         (i, j) -> (i mod j)  =>  non-affine expression: right operand of mod has to be either a constant or symbolic
         (i) -> (i +)  =>  expected affine expression
-    "#]].assert_eq(&table(&inputs, |cx, input| parse_map(cx, input).unwrap_err().to_string()));
+    "#]].assert_eq(&table(&inputs, |cx, input| parse_map(cx, input).unwrap_err().message().into()));
 }
 
 #[test]

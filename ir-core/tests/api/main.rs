@@ -3,7 +3,6 @@
 mod constants;
 mod dominance;
 mod editing;
-mod files;
 mod large_files;
 mod passes;
 mod sources;

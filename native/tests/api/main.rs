@@ -6,6 +6,7 @@ mod failures;
 mod host;
 mod libraries;
 mod numbers;
+mod table;
 
 use tessir_native::{Array, Backend, Clang, Engine, Program};
 

@@ -8,7 +8,6 @@ mod buffers;
 mod callers;
 mod core;
 mod decompositions;
-mod files;
 mod fusion;
 mod kernel_programs;
 mod kernels;

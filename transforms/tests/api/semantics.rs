@@ -120,7 +120,9 @@ fn the_pipeline_compiles_every_program_and_frees_all_buffers() {
     for seed in seeds(60) {
         let compiled = Program::generated(&cx, Family::for_seed(seed), seed).after(&cx, "tensor-to-cfg-pipeline");
         let compiled = compiled.unwrap_or_else(|refusal| panic!("{refusal}"));
-        let left = ["scf.", "affine.", "linalg.", "tensor."].into_iter().find(|prefix| compiled.text.contains(prefix));
+        let (ir, module) = parse(&cx, &compiled.text);
+        let is_structured = |name: &&str| ["scf.", "affine.", "linalg.", "tensor."].iter().any(|it| name.starts_with(it));
+        let left = module.walk(&ir).map(|op| op.name(&ir)).find(is_structured);
         assert_eq!(left, None, "{}", compiled.history);
     }
 }

@@ -26,8 +26,11 @@ pub const DESCENT: [&str; 5] = [
     "--convert-scf-to-cf",
 ];
 
-/// The most passes that are drawn at each level.
-const PASSES_PER_LEVEL: usize = 4;
+/// The most passes that change the program at each level.
+const CHANGES_PER_LEVEL: usize = 3;
+
+/// Most passes find nothing to do at a given level, so this many are drawn for each change that is wanted.
+const DRAWS_PER_CHANGE: usize = 6;
 
 /// Tests the commands on seeded cases.
 #[derive(Debug)]
@@ -37,6 +40,15 @@ pub struct Fuzzer {
     passes: Vec<Pass>,
     pipeline: Pass,
     backends: Vec<String>,
+}
+
+/// What came of one seed.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// The trials that failed.
+    pub findings: Vec<Finding>,
+    /// The name of each pass that changed the program and kept its output, and of each back end that ran it.
+    pub exercised: Vec<String>,
 }
 
 /// A program on which a trial fails.
@@ -53,9 +65,8 @@ pub struct Finding {
 impl Finding {
     /// Findings with the same key probably have the same cause.
     pub fn key(&self) -> (String, Symptom, String) {
-        let (Trial::Pass(name) | Trial::Backend(name)) = &self.trial;
         let (symptom, message) = self.failure.signature();
-        (name.split('=').next().unwrap_or(name).into(), symptom, message)
+        (self.trial.name().into(), symptom, message)
     }
 
     /// The program, under comments that say what goes wrong.
@@ -74,6 +85,11 @@ impl Fuzzer {
         Ok(Self { tools, passes, pipeline, backends })
     }
 
+    /// The passes that are drawn.
+    pub fn passes(&self) -> &[Pass] {
+        &self.passes
+    }
+
     /// Draws only these passes, beside those of [`DESCENT`] and the pipeline.
     pub fn focus_on(&mut self, flags: &[String]) -> io::Result<()> {
         if let Some(unknown) = flags.iter().find(|&flag| self.passes.iter().all(|pass| pass.flag != *flag)) {
@@ -84,16 +100,16 @@ impl Fuzzer {
     }
 
     /// Takes the program of `seed` along two routes: straight through the pipeline, and through random passes.
-    pub fn test(&self, family: Family, seed: u64) -> io::Result<Vec<Finding>> {
+    pub fn test(&self, family: Family, seed: u64) -> io::Result<Outcome> {
         let generated = || {
             let text = pipe(&self.tools.opt, &[], &family.program(seed))?.into_output()?;
             self.tools.interpret(text)?.map_err(|failure| io::Error::other(failure.detail))
         };
         let program = generated().map_err(|error| io::Error::other(format!("{family:?} program {seed}: {error}")))?;
         let rng = &mut Rng::with_seed(!seed);
-        let mut findings = Vec::new();
+        let mut outcome = Outcome::default();
 
-        let mut route = Route { fuzzer: self, program: program.clone(), findings: &mut findings };
+        let mut route = Route { fuzzer: self, program: program.clone(), outcome: &mut outcome };
         let pipeline = self.accepted_flag(&self.pipeline, rng)?;
         if rng.bool() {
             route.require(Trial::Pass(pipeline))?;
@@ -103,8 +119,8 @@ impl Fuzzer {
             route.require(Trial::Pass(pipeline))?;
         }
 
-        Route { fuzzer: self, program, findings: &mut findings }.wander(rng)?;
-        Ok(findings)
+        Route { fuzzer: self, program, outcome: &mut outcome }.wander(rng)?;
+        Ok(outcome)
     }
 
     /// The flag of `pass` with random options, or with none if it does not accept those.
@@ -139,21 +155,19 @@ impl Fuzzer {
 struct Route<'a> {
     fuzzer: &'a Fuzzer,
     program: Program,
-    findings: &'a mut Vec<Finding>,
+    outcome: &'a mut Outcome,
 }
 
 impl Route<'_> {
     /// Tries random passes at each level down to a random one, and then compiles what has come of the program.
     fn wander(&mut self, rng: &mut Rng) -> io::Result<()> {
-        let passes = &self.fuzzer.passes;
         let depth = rng.usize(..=DESCENT.len() + 2);
         for level in 0..=depth.min(DESCENT.len()) {
             if level > 0 && rng.u8(..6) != 0 {
                 self.attempt(Trial::Pass(DESCENT[level - 1].into()))?;
             }
-            for _ in 0..rng.usize(..=PASSES_PER_LEVEL) {
-                let pass = &passes[rng.usize(..passes.len())];
-                self.attempt(Trial::Pass(pass.with_random_options(rng)))?;
+            for _ in 0..rng.usize(..=CHANGES_PER_LEVEL) {
+                self.change(rng)?;
             }
         }
         if rng.bool() {
@@ -162,26 +176,53 @@ impl Route<'_> {
         self.run_natively(rng)
     }
 
+    /// Draws passes until one changes the program.
+    fn change(&mut self, rng: &mut Rng) -> io::Result<()> {
+        let passes = &self.fuzzer.passes;
+        let changes_before = self.outcome.exercised.len();
+        for _ in 0..DRAWS_PER_CHANGE.min(passes.len()) {
+            let pass = &passes[rng.usize(..passes.len())];
+            self.attempt(Trial::Pass(pass.with_random_options(rng)))?;
+            if self.outcome.exercised.len() > changes_before {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn run_natively(&mut self, rng: &mut Rng) -> io::Result<()> {
-        rng.choice(&self.fuzzer.backends).map_or(Ok(()), |backend| self.attempt(Trial::Backend(backend.clone())))
+        let Some(backend) = rng.choice(&self.fuzzer.backends) else { return Ok(()) };
+        self.attempt(Trial::Backend { name: backend.clone(), threads: rng.u8(1..=3) })
     }
 
     /// A trial that must succeed.
     fn require(&mut self, trial: Trial) -> io::Result<()> {
-        match self.fuzzer.tools.judge(&self.program, &trial)? {
-            Ok(after) => self.program = after,
-            Err(failure) => self.findings.push(Finding { program: self.program.text.clone(), trial, failure }),
+        if let Err(failure) = self.advance(&trial)? {
+            self.report(trial, failure);
         }
         Ok(())
     }
 
     /// A trial that may be refused.
     fn attempt(&mut self, trial: Trial) -> io::Result<()> {
-        let known = self.findings.len();
-        self.require(trial)?;
-        if self.findings.len() > known {
-            self.findings.pop_if(|finding| finding.failure.symptom == Symptom::Refusal);
+        if let Err(failure) = self.advance(&trial)?
+            && failure.symptom != Symptom::Refusal
+        {
+            self.report(trial, failure);
         }
         Ok(())
+    }
+
+    fn advance(&mut self, trial: &Trial) -> io::Result<Result<(), Failure>> {
+        Ok(self.fuzzer.tools.judge(&self.program, trial)?.map(|after| {
+            if matches!(trial, Trial::Backend { .. }) || after.text != self.program.text {
+                self.outcome.exercised.push(trial.name().into());
+            }
+            self.program = after;
+        }))
+    }
+
+    fn report(&mut self, trial: Trial, failure: Failure) {
+        self.outcome.findings.push(Finding { program: self.program.text.clone(), trial, failure });
     }
 }

@@ -52,15 +52,30 @@ enum Precision {
 pub enum Trial {
     /// This flag of `tessir-opt`.
     Pass(String),
-    /// A run with this back end of `tessir-run`.
-    Backend(String),
+    /// A run as machine code.
+    Backend {
+        /// The back end of `tessir-run`.
+        name: String,
+        /// How many threads share the work.
+        threads: u8,
+    },
+}
+
+impl Trial {
+    /// The pass without its dashes and options, or the back end.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Pass(flag) => flag.trim_start_matches('-').split('=').next().unwrap_or_default(),
+            Self::Backend { name, .. } => name,
+        }
+    }
 }
 
 impl Display for Trial {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Pass(flag) => write!(f, "tessir-opt '{flag}'"),
-            Self::Backend(name) => write!(f, "tessir-run --backend={name}"),
+            Self::Backend { name, threads } => write!(f, "tessir-run --backend={name} --threads={threads}"),
         }
     }
 }
@@ -128,7 +143,7 @@ impl Tools {
     pub(super) fn judge(&self, before: &Program, trial: &Trial) -> io::Result<Verdict> {
         match trial {
             Trial::Pass(flag) => self.judge_pass(before, flag),
-            Trial::Backend(name) => self.judge_backend(before, name),
+            Trial::Backend { name, threads } => self.judge_backend(before, name, *threads),
         }
     }
 
@@ -154,8 +169,9 @@ impl Tools {
         }))
     }
 
-    fn judge_backend(&self, program: &Program, name: &str) -> io::Result<Verdict> {
-        let finished = pipe(&self.run, &[&format!("--backend={name}")], &program.text)?;
+    fn judge_backend(&self, program: &Program, name: &str, threads: u8) -> io::Result<Verdict> {
+        let finished =
+            pipe(&self.run, &[&format!("--backend={name}"), &format!("--threads={threads}")], &program.text)?;
         if finished.ending == Ending::Success {
             let outcome = program.precision.require_same_output(&program.printed, &finished.output);
             return Ok(outcome.map(|()| program.clone()));

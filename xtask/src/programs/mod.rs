@@ -10,6 +10,7 @@ mod numbers;
 mod shapes;
 mod subscripts;
 mod tensor;
+mod vectors;
 mod views;
 mod writer;
 
@@ -41,13 +42,15 @@ pub enum Family {
     Views,
     /// Arithmetic on integers, floats and vectors of many widths.
     Numbers,
+    /// Vectors that move between buffers and tensors, under masks and past the edges.
+    Vectors,
     /// As `Model`, with tensors that fill register tiles. These are too slow to run in an unoptimised build.
     LargeModel,
 }
 
 impl Family {
     /// Every family whose programs are quick to run.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Control,
         Self::Tensor,
         Self::Affine,
@@ -58,6 +61,7 @@ impl Family {
         Self::Shapes,
         Self::Views,
         Self::Numbers,
+        Self::Vectors,
     ];
 
     /// The family of [`ALL`](Self::ALL) whose turn it is.
@@ -79,6 +83,7 @@ impl Family {
             Self::Shapes => shapes::program(w),
             Self::Views => views::program(w),
             Self::Numbers => numbers::program(w),
+            Self::Vectors => vectors::program(w),
             Self::LargeModel => model::program(w, model::LARGE),
         })
     }

@@ -39,9 +39,9 @@ pub fn test(folder: Option<&str>) -> Command {
     }
 }
 
-/// Where a release build puts its binaries: this program is in the `debug` folder beside it.
-pub fn release_folder() -> Result<PathBuf> {
-    Ok(env::current_exe()?.ancestors().nth(2).ok_or("xtask is in no target folder")?.join("release"))
+/// Where a build such as `release` puts its binaries. This program is in the `debug` folder beside it.
+pub fn profile_folder(profile: &str) -> Result<PathBuf> {
+    Ok(env::current_exe()?.ancestors().nth(2).ok_or("xtask is in no target folder")?.join(profile))
 }
 
 pub fn binary_in(folder: &Path, name: &str) -> PathBuf {
@@ -62,7 +62,7 @@ impl Binaries {
             Some(folder) => folder.clone(),
             None => {
                 run(&mut cargo(&["build", "--release", "--package", "tessir-driver", "--bins"]))?;
-                release_folder()?
+                profile_folder("release")?
             }
         };
         Ok(Tools { opt: binary_in(&folder, "tessir-opt"), run: binary_in(&folder, "tessir-run") })

@@ -44,7 +44,7 @@ pub fn run(binaries: &Binaries) -> Result {
             check.file(&file, layer == "transforms")?;
         }
     }
-    for row in table::rows_under(&root().join("analysis/tests/ops")) {
+    for row in table::all_rows() {
         if check.is_comparable(&row.program) {
             let is_refused = matches!(row.expected, table::Expected::Error(_));
             check.record(&row.place, check.same_text(&row.program, is_refused));

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
-use xtask::fuzz::{Finding, Fuzzer, Symptom};
+use xtask::fuzz::{Finding, Fuzzer, Outcome, Symptom};
 use xtask::programs::{Family, parse_seeds};
 
 use crate::Result;
@@ -57,6 +57,8 @@ struct Campaign<'a> {
     cases: AtomicU64,
     /// How often each kind of failure has been seen.
     counts: Mutex<BTreeMap<(String, Symptom, String), usize>>,
+    /// How often each pass has changed a program, and each back end has run one.
+    exercised: Mutex<BTreeMap<String, usize>>,
 }
 
 pub fn run(flags: &Flags) -> Result {
@@ -65,6 +67,7 @@ pub fn run(flags: &Flags) -> Result {
     if !flags.passes.is_empty() {
         fuzzer.focus_on(&flags.passes)?;
     }
+    let exercised = Mutex::new(fuzzer.passes().iter().map(|pass| (pass.flag.clone(), 0)).collect());
     let campaign = Campaign {
         flags,
         fuzzer,
@@ -72,6 +75,7 @@ pub fn run(flags: &Flags) -> Result {
         next_seed: flags.seeds.start.into(),
         cases: 0.into(),
         counts: Mutex::default(),
+        exercised,
     };
     let jobs = flags.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
     std::thread::scope(|scope| {
@@ -90,7 +94,11 @@ impl Campaign<'_> {
                 break;
             }
             let family = families[seed as usize % families.len()];
-            for (number, finding) in self.fuzzer.test(family, seed)?.into_iter().enumerate() {
+            let Outcome { findings, exercised } = self.fuzzer.test(family, seed)?;
+            for name in exercised {
+                *self.exercised.lock().expect("a worker does not panic").entry(name).or_default() += 1;
+            }
+            for (number, finding) in findings.into_iter().enumerate() {
                 self.record(finding, &format!("{family:?}-{seed}-{number}.mlir").to_lowercase())?;
             }
             self.cases.fetch_add(1, Ordering::Relaxed);
@@ -120,7 +128,14 @@ impl Campaign<'_> {
 
     fn conclude(self) -> Result {
         let counts = self.counts.into_inner()?;
-        println!("{} programs in {} s", self.cases.into_inner(), self.start.elapsed().as_secs());
+        let exercised = self.exercised.into_inner()?;
+        let steps: usize = exercised.values().sum();
+        let seconds = self.start.elapsed().as_secs();
+        println!("{} programs and {steps} checked steps in {seconds} s", self.cases.into_inner());
+        let idle: Vec<_> = exercised.into_iter().filter(|&(_, count)| count == 0).map(|(name, _)| name).collect();
+        if !idle.is_empty() {
+            println!("these changed no program: {}", idle.join(", "));
+        }
         for ((trial, symptom, message), count) in &counts {
             println!("{count:>6} {trial}: {symptom:?} {message}");
         }

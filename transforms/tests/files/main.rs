@@ -4,10 +4,12 @@
 //! The public functions run before and after the passes, so that a wrong result cannot be blessed. `@main` must run to
 //! its end. Any other function is compared on those seeded inputs on which it does.
 
+use std::process::ExitCode;
+
 use tessir_analysis::interpret::{Behavior, Interpreter, Limits, Tolerance};
 use tessir_dialects::interfaces::Function;
-use tessir_ir_core::pass::{Log, Record, Topic};
-use tessir_ir_core::{Ir, Op, Result, Visibility};
+use tessir_ir_core::pass::{Log, Pipeline, Record, Topic};
+use tessir_ir_core::{Context, Ir, Op, Result, Visibility};
 use xtask::filetest;
 
 /// How many inputs a function that has arguments is run on.
@@ -16,9 +18,8 @@ const INPUTS: u64 = 2;
 /// A function that takes more steps than this, other than `@main`, is not compared.
 const QUICK_STEPS: u64 = 50_000;
 
-#[test]
-fn files() {
-    filetest::check(env!("CARGO_MANIFEST_DIR"), &crate::context(), output);
+fn main() -> ExitCode {
+    filetest::main(env!("CARGO_MANIFEST_DIR"), &Context::new(tessir_transforms::registry()), output)
 }
 
 fn output(ir: &mut Ir, module: Op, run: &str) -> Result<String> {
@@ -29,7 +30,9 @@ fn output(ir: &mut Ir, module: Op, run: &str) -> Result<String> {
     let passes = with_remarks.unwrap_or(run);
     let mut log = Log::new(with_remarks.map(|_| Topic::Remarks));
     let behaviors = record(ir, module);
-    crate::transform(ir, module, passes, &mut log)?;
+    let mut pipeline = Pipeline::new();
+    pipeline.add_text(passes, &tessir_transforms::passes()).unwrap_or_else(|error| panic!("{passes}: {error}"));
+    pipeline.run(ir, module, &mut log)?;
     assert_same_behavior(ir, module, passes, &behaviors.unwrap_or_else(|error| panic!("@main does not run: {error}")));
     let told = log.entries().iter().filter_map(|entry| match entry.record() {
         Record::Diagnostic(told) | Record::Passed(told) | Record::Missed(told) => Some(filetest::render(ir, told)),

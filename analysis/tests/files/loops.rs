@@ -11,7 +11,7 @@ use tessir_dialects::{affine, func};
 use tessir_ir_core::{Block, Ir, Op};
 
 /// The first function of `module`, its body and its storage.
-pub fn first_function(ir: &Ir, module: Op) -> (Op, Block, StorageMap) {
+fn first_function(ir: &Ir, module: Op) -> (Op, Block, StorageMap) {
     let function = module.walk(ir).find(|op| op.def(ir) == func::Func::DEF).unwrap();
     let body = function.regions(ir)[0].entry(ir).unwrap();
     (function, body, StorageMap::new(ir, function, &Callers::survey(ir, module)))

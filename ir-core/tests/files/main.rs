@@ -1,11 +1,15 @@
-//! Each file is read and printed, with the [`toy`](crate::toy) dialect, as its `RUN` line says.
+//! Each file is read and printed, with the [`toy`] dialect, as its `RUN` line says.
+
+#[path = "../api/toy.rs"]
+mod toy;
+
+use std::process::ExitCode;
 
 use tessir_ir_core::PrintOptions;
 use xtask::filetest;
 
-#[test]
-fn files() {
-    filetest::check(env!("CARGO_MANIFEST_DIR"), &crate::toy::context(), |ir, module, run| {
+fn main() -> ExitCode {
+    filetest::main(env!("CARGO_MANIFEST_DIR"), &toy::context(), |ir, module, run| {
         let mut options = PrintOptions::default();
         for word in run.split_whitespace() {
             match word {
@@ -17,5 +21,5 @@ fn files() {
             }
         }
         Ok(ir.print(module, &options))
-    });
+    })
 }

@@ -1,11 +1,12 @@
 //! Each file is read and printed; with `// RUN: canonicalize`, its ops' folders and patterns run in between.
 
+use std::process::ExitCode;
+
 use tessir_ir_core::Context;
 use xtask::filetest;
 
-#[test]
-fn files() {
-    filetest::check(env!("CARGO_MANIFEST_DIR"), &Context::new(tessir_dialects::registry()), |ir, module, run| {
+fn main() -> ExitCode {
+    filetest::main(env!("CARGO_MANIFEST_DIR"), &Context::new(tessir_dialects::registry()), |ir, module, run| {
         match run {
             "" => {}
             "canonicalize" => {
@@ -15,12 +16,5 @@ fn files() {
             _ => panic!("unknown RUN line: {run}"),
         }
         Ok(filetest::print(ir, module))
-    });
-}
-
-#[test]
-fn every_declaration_is_sound() {
-    for def in tessir_dialects::registry().dialects().iter().flat_map(|dialect| dialect.ops()) {
-        assert_eq!(def.check(), Ok(()), "{}", def.name());
-    }
+    })
 }
