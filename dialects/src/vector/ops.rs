@@ -193,7 +193,10 @@ fn print_print(p: &mut Printer, ir: &Ir, op: Print) {
     if let Some(string) = op.string(ir) {
         p.text(" str ").string(string);
     }
-    if op.punctuation(ir) != Punctuation::NewLine {
+    // The parser would take the next op's result for the operand of a bare `vector.print`.
+    let is_bare = op.source(ir).is_none() && op.string(ir).is_none();
+    let is_ambiguous = is_bare && op.next(ir).is_some_and(|next| !next.results(ir).is_empty());
+    if op.punctuation(ir) != Punctuation::NewLine || is_ambiguous {
         p.text(" punctuation <").text(op.punctuation(ir).keyword()).text(">");
     }
     p.attr_dict(op, &["stringLiteral", "punctuation"]);

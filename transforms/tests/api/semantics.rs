@@ -121,7 +121,8 @@ fn the_pipeline_compiles_every_program_and_frees_all_buffers() {
         let compiled = Program::generated(&cx, Family::for_seed(seed), seed).after(&cx, "tensor-to-cfg-pipeline");
         let compiled = compiled.unwrap_or_else(|refusal| panic!("{refusal}"));
         let (ir, module) = parse(&cx, &compiled.text);
-        let is_structured = |name: &&str| ["scf.", "affine.", "linalg.", "tensor."].iter().any(|it| name.starts_with(it));
+        let is_structured =
+            |name: &&str| ["scf.", "affine.", "linalg.", "tensor."].iter().any(|it| name.starts_with(it));
         let left = module.walk(&ir).map(|op| op.name(&ir)).find(is_structured);
         assert_eq!(left, None, "{}", compiled.history);
     }
