@@ -101,6 +101,7 @@ impl NestStatistics {
 }
 
 /// The bytes that one element of a memref takes, if it is a number or a vector of numbers.
+#[doc(hidden)]
 pub fn element_bytes(ir: &Ir, memref: Type) -> Option<u64> {
     let element = memref.element(ir)?;
     let lanes = if element.is_vector(ir) { element.element_count(ir)?.unsigned_abs() } else { 1 };

@@ -15,6 +15,13 @@ pub enum Visibility {
     Nested,
 }
 
+impl Ir {
+    /// Makes the symbol that `op` defines private.
+    pub fn make_private(&mut self, op: impl Into<Op>) {
+        self.set_attr(op, "sym_visibility", self.string_attr("private"));
+    }
+}
+
 impl Op {
     /// The name of the symbol that the op defines.
     pub fn symbol_name(self, ir: &Ir) -> Option<&str> {

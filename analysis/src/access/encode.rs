@@ -57,7 +57,7 @@ impl Encoding {
         Ok(is_positive(difference.clone())? || is_positive(-difference)?)
     }
 
-    /// Whether the vector `source` can come lexicographically before `target`, or with `first` as the target, after it.
+    /// Whether the time vector of the instance `first` can come lexicographically before that of the other.
     ///
     /// This is the one test of order: every transformation asks it of the pairs that touch one element.
     pub fn may_precede(

@@ -1,4 +1,8 @@
-//! Subscripts and bounds in a canonical form.
+//! Subscripts and bounds as quasi-affine expressions in a canonical form.
+//!
+//! The only operation beside sums and multiples is the quotient, so `i mod 4` is `i - 4 * (i floordiv 4)`. Multiples of
+//! the divisor are taken out of a quotient: `(4 * i + j) floordiv 4` is `i + j floordiv 4`, or just `i` if
+//! `0 <= j < 4`.
 
 use std::sync::Arc;
 

@@ -57,6 +57,7 @@ fn mark_cycles(blocks: &mut [OrderedBlock], latches: &[Option<usize>]) {
 ///
 /// It follows the text where it can, as a loop's body is usually written before its exit, and an exit that came first
 /// would seem to be part of the loop.
+#[doc(hidden)]
 pub fn block_order(ir: &Ir, region: Region) -> Vec<Block> {
     if let Some(block) = region.single_block(ir) {
         return vec![block];

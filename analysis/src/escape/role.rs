@@ -73,7 +73,7 @@ fn may_lead_to(ir: &Ir, op: Op, result: Value, operand: Value) -> bool {
 }
 
 /// How many values are followed from one address.
-const MOST_FOLLOWED: usize = 64;
+const MAX_FOLLOWED: usize = 64;
 
 /// Whether all that is computed from `address` ends in conditions, as in a test for overlap.
 fn is_only_compared(ir: &Ir, address: Value) -> bool {
@@ -82,7 +82,7 @@ fn is_only_compared(ir: &Ir, address: Value) -> bool {
     while let Some(value) = pending.pop() {
         for user in value.users(ir) {
             let is_arithmetic = user.has(ir, Trait::Elementwise) && user.is_effect_free(ir);
-            if !is_arithmetic || seen.len() > MOST_FOLLOWED {
+            if !is_arithmetic || seen.len() > MAX_FOLLOWED {
                 return false;
             }
             let numbers = user.results(ir).iter().copied().filter(|result| result.ty(ir) != Type::I1);

@@ -10,7 +10,7 @@ use super::compiler::Function;
 use super::{Compiler, Datum, Machine, Outcome, Stop};
 
 /// A fault shows no more call sites than this, from the innermost outwards.
-const MOST_CALL_SITES: usize = 16;
+const MAX_CALL_SITES: usize = 16;
 
 pub(super) struct Calls<'ir> {
     symbols: &'ir Symbols,
@@ -82,7 +82,7 @@ impl Machine<'_> {
         let ir = self.ir;
         let calls = self.calls.in_progress.get(1..).unwrap_or_default();
         let mut sites = calls.chunk_by(|outer, inner| outer.site == inner.site && outer.callee == inner.callee).rev();
-        for repeats in sites.by_ref().take(MOST_CALL_SITES) {
+        for repeats in sites.by_ref().take(MAX_CALL_SITES) {
             let name = repeats[0].callee.symbol_name(ir).unwrap_or_default();
             let note = match repeats.len() {
                 1 => format!("in this call of @{name}"),

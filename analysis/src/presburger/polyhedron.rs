@@ -151,7 +151,11 @@ impl Polyhedron {
         }
         while low < high {
             let middle = low + (high - low) / 2;
-            (low, high) = if reaches(middle)? { (low, middle) } else { (middle + 1, high) };
+            if reaches(middle)? {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
         }
         Ok(Some(low))
     }

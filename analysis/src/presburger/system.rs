@@ -1,4 +1,7 @@
 //! Constraints as dense rows, and the rewrites of them that keep the integer solutions.
+//!
+//! The first variables are *visible*: a projection keeps them. The others are *hidden*, or existentially quantified. A
+//! hidden variable that remains only *states a stride*, as `q` does in `x - 4q = 0`.
 
 use std::cmp::Ordering;
 

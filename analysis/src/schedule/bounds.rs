@@ -13,15 +13,20 @@ use crate::presburger::Budget;
 const MAX_CONSTRAINTS: usize = 64;
 
 impl LoopNest {
-    /// The ranges of `band`, the root and loops each within the last, in the order in which `order[new]` is the old
-    /// level. They speak of the new levels, and no bound is redundant. All steps must be 1.
+    /// The ranges of the loops of `band` after a permutation, in which `order[new]` is the old level.
+    ///
+    /// The band starts at the root, and all its steps must be 1. The ranges are in terms of the new levels, and no
+    /// bound is redundant.
     ///
     /// This is Fourier-Motzkin elimination from the inside out.
     pub fn permuted_ranges(&self, ir: &Ir, band: &[For], order: &[usize]) -> Result<Vec<IndexRange>, Refusal> {
         let renamed = |old: usize| order.iter().position(|&level| level == old).map(Index::of_loop);
         let mut constraints = Vec::new();
         for (level, &for_loop) in band.iter().enumerate() {
-            let range = Some(self.range_of(for_loop)?).filter(|range| range.step() == 1).ok_or(Refusal::Bounds)?;
+            let range = self.range_of(for_loop)?;
+            if range.step() != 1 {
+                return Err(Refusal::Bounds);
+            }
             for condition in range.conditions(level).ok_or(Refusal::Bounds)? {
                 constraints.push(condition.index().substitute(&renamed, &[]).ok_or(Refusal::Bounds)?);
             }
@@ -89,9 +94,9 @@ fn without_redundant(mut constraints: Vec<Index>, level: usize, known: &[Conditi
         let candidate = constraints.remove(position);
         let is_lower = |index: &Index| index.slope(level) > Some(0);
         // A loop needs a bound on each side, even where it never runs.
-        let has_like = constraints.iter().any(|other| is_lower(other) == is_lower(&candidate));
+        let has_another = constraints.iter().any(|other| is_lower(other) == is_lower(&candidate));
         let others: Vec<_> = constraints.iter().cloned().map(Condition::NonNegative).collect();
-        if !has_like || !is_implied(&candidate, known.iter().chain(&others)) {
+        if !has_another || !is_implied(&candidate, known.iter().chain(&others)) {
             constraints.insert(position, candidate);
         }
     }

@@ -1,4 +1,6 @@
-//! The conditions that differ only in the first or last iterations of a loop.
+//! The conditions that peeling removes: those that differ only in the first or last iterations of a loop.
+//!
+//! In a loop of `%i` from 0, the constraint `i - 1 >= 0` fails in the first iteration and holds in all others.
 
 use tessir_dialects::affine;
 use tessir_ir_core::Ir;
@@ -25,7 +27,7 @@ pub struct EdgeTest {
     pub position: usize,
     /// Where the exceptions are.
     pub end: End,
-    /// How many iterations there may be exceptions.
+    /// The number of iterations at that end in which it may have another value.
     pub exceptions: u64,
     /// Its value in the other iterations.
     pub holds: bool,

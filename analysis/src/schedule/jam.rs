@@ -16,7 +16,9 @@ pub enum Segment {
     Shared(For),
 }
 
-/// The parts of `block`, which is the body of `root` or of a shared loop within it. The last is straight, if empty.
+/// The parts of `block`, which is the body of `root` or of a shared loop within it. The last part is always
+/// straight, and may be empty.
+#[doc(hidden)]
 pub fn segments(ir: &Ir, root: For, block: Block) -> Vec<Segment> {
     let is_shared = |inner: &For| {
         inner.lower_operands(ir).iter().chain(inner.upper_operands(ir)).all(|&operand| {
@@ -38,17 +40,16 @@ pub fn segments(ir: &Ir, root: For, block: Block) -> Vec<Segment> {
 }
 
 impl LoopNest {
-    /// Whether each `factor` iterations of the root can run [segment](segments) by segment.
+    /// Whether each `factor` iterations of the root can run [segment](Segment) by segment.
     pub fn can_jam(&self, ir: &Ir, factor: u32) -> Result<(), Refusal> {
         let body = self.root.body(ir);
         let parts = segments(ir, self.root, body);
-        let Some(last_shared) = parts.iter().rev().find_map(|part| match part {
+        let last_shared = parts.iter().rev().find_map(|part| match part {
             Segment::Shared(inner) => Some(**inner),
             Segment::Straight(_) => None,
-        }) else {
-            // That is plain unrolling, which changes no order.
-            return Ok(());
-        };
+        });
+        // With no shared loop this is plain unrolling, which changes no order.
+        let Some(last_shared) = last_shared else { return Ok(()) };
         // An iteration gets its carried values only once the previous one has ended.
         let comes_last = |user: Op| user.ancestor_in(ir, body).is_some_and(|user| last_shared.is_before(ir, user));
         if !self.root.iter_args(ir).iter().all(|carried| carried.users(ir).all(comes_last)) {

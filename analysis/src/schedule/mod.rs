@@ -3,6 +3,18 @@
 //! A transformation gives each execution of an access a new *time*, a vector that is compared lexicographically. It is
 //! legal if no dependence then runs backwards. [`LoopNest::check`] decides that for any schedule, and each query only
 //! states the schedule of its transformation. No query lets a sum change its order.
+//!
+//! ```mlir
+//! affine.for %i = 1 to 8 {
+//!   affine.for %j = 0 to 7 {
+//!     %x = affine.load %a[%i - 1, %j + 1] : memref<8x8xf32>
+//!     affine.store %x, %a[%i, %j] : memref<8x8xf32>
+//!   }
+//! }
+//! ```
+//!
+//! Interchange is the schedule `(j, i)`. The store at `i = 1, j = 1` would get the time `(1, 1)`, and the load of that
+//! element at `i = 2, j = 0` the earlier time `(0, 2)`. So these loops cannot be interchanged.
 
 mod bounds;
 mod edges;

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 use tessir_dialects::affine::For;
-use tessir_dialects::arith::{self, AtomicRmwKind};
+use tessir_dialects::arith::AtomicRmwKind;
 use tessir_ir_core::{Ir, Op, Trait};
 
 use super::{LoopNest, Refusal};
@@ -66,6 +66,7 @@ impl LoopNest {
 
 /// The op that makes the next carried value at `position` of the last and of one other value, if nothing else in the
 /// loop sees either of the two carried ones.
+#[doc(hidden)]
 pub fn combiner_of(ir: &Ir, for_loop: For, position: usize) -> Option<Op> {
     let combiner = for_loop.iter_args(ir)[position].single_use(ir)?.user();
     let next = for_loop.terminator(ir).values(ir)[position];
@@ -74,23 +75,12 @@ pub fn combiner_of(ir: &Ir, for_loop: For, position: usize) -> Option<Op> {
 }
 
 /// What [`combiner_of`] gives, with its kind, if it is commutative.
+#[doc(hidden)]
 pub fn reduction_kind(ir: &Ir, for_loop: For, position: usize) -> Option<(Op, AtomicRmwKind)> {
     let combiner = combiner_of(ir, for_loop, position)?;
-    let kinds = [
-        (arith::AddI::DEF, AtomicRmwKind::AddI),
-        (arith::MulI::DEF, AtomicRmwKind::MulI),
-        (arith::AndI::DEF, AtomicRmwKind::AndI),
-        (arith::OrI::DEF, AtomicRmwKind::OrI),
-        (arith::XOrI::DEF, AtomicRmwKind::XOrI),
-        (arith::MaxSI::DEF, AtomicRmwKind::MaxS),
-        (arith::MaxUI::DEF, AtomicRmwKind::MaxU),
-        (arith::MinSI::DEF, AtomicRmwKind::MinS),
-        (arith::MinUI::DEF, AtomicRmwKind::MinU),
-        (arith::AddF::DEF, AtomicRmwKind::AddF),
-        (arith::MulF::DEF, AtomicRmwKind::MulF),
-        (arith::MaximumF::DEF, AtomicRmwKind::MaximumF),
-        (arith::MinimumF::DEF, AtomicRmwKind::MinimumF),
-    ];
-    let (_, kind) = kinds.into_iter().find(|&(def, _)| def == combiner.def(ir))?;
+    let kind = AtomicRmwKind::of_op(combiner.def(ir))?;
+    if matches!(kind, AtomicRmwKind::MaxNumF | AtomicRmwKind::MinNumF) {
+        return None;
+    }
     kind.accepts(ir, combiner.results(ir)[0].ty(ir)).then_some((combiner, kind))
 }

@@ -53,5 +53,9 @@ impl LoopNest {
 /// The least number from `first` on that `check` accepts.
 fn least(first: i64, check: impl Fn(i64) -> Result<(), Refusal>) -> Result<i64, Refusal> {
     let last = first + MAX_LAG;
-    (first..last).find(|&number| check(number).is_ok()).map_or_else(|| check(last).map(|()| last), Ok)
+    if let Some(number) = (first..last).find(|&number| check(number).is_ok()) {
+        return Ok(number);
+    }
+    check(last)?;
+    Ok(last)
 }

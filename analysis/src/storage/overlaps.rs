@@ -6,9 +6,11 @@ use tessir_ir_core::{Ident, Type, Value};
 pub const NOALIAS: &str = "llvm.noalias";
 
 /// Marks the arguments of a function that an entry test has found apart from each other and injective.
+#[doc(hidden)]
 pub const TESTED: &str = "tessir.apart";
 
 /// Lists, on a function, the globals from which its [`TESTED`] arguments are apart too.
+#[doc(hidden)]
 pub const TESTED_GLOBALS: &str = "tessir.apart_from";
 
 /// The buffers of a function that its callers may make overlap, where that can change what it computes.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering::{self, Greater, Less};
 
-use tessir_ir_core::{ApFloat, ApInt, Attr, Builder, Context, EnumStorage, Scalar, Type, Value, enum_attr};
+use tessir_ir_core::{ApFloat, ApInt, Attr, Builder, Context, EnumStorage, OpDef, Scalar, Type, Value, enum_attr};
 
 use super::canonicalize::build_plain;
 use super::semantics::extreme;
@@ -20,7 +20,31 @@ enum_attr! {
     }
 }
 
+/// The op of each kind but `assign`.
+const COMBINING_OPS: &[(AtomicRmwKind, &OpDef)] = &[
+    (AtomicRmwKind::AddF, AddF::DEF),
+    (AtomicRmwKind::AddI, AddI::DEF),
+    (AtomicRmwKind::AndI, AndI::DEF),
+    (AtomicRmwKind::MaximumF, MaximumF::DEF),
+    (AtomicRmwKind::MaxNumF, MaxNumF::DEF),
+    (AtomicRmwKind::MaxS, MaxSI::DEF),
+    (AtomicRmwKind::MaxU, MaxUI::DEF),
+    (AtomicRmwKind::MinimumF, MinimumF::DEF),
+    (AtomicRmwKind::MinNumF, MinNumF::DEF),
+    (AtomicRmwKind::MinS, MinSI::DEF),
+    (AtomicRmwKind::MinU, MinUI::DEF),
+    (AtomicRmwKind::MulF, MulF::DEF),
+    (AtomicRmwKind::MulI, MulI::DEF),
+    (AtomicRmwKind::OrI, OrI::DEF),
+    (AtomicRmwKind::XOrI, XOrI::DEF),
+];
+
 impl AtomicRmwKind {
+    /// The kind that the `arith` op `def` computes, if there is one.
+    pub fn of_op(def: &OpDef) -> Option<Self> {
+        COMBINING_OPS.iter().find(|&&(_, op)| op == def).map(|&(kind, _)| kind)
+    }
+
     /// Whether it combines scalars of type `ty`.
     pub fn accepts(self, cx: &Context, ty: Type) -> bool {
         match self {
@@ -51,24 +75,7 @@ impl AtomicRmwKind {
 
     /// Makes the op that combines `accumulated` with `value`.
     pub fn build(self, builder: &mut Builder, accumulated: Value, value: Value) -> Value {
-        let def = match self {
-            Self::Assign => return value,
-            Self::AddF => AddF::DEF,
-            Self::AddI => AddI::DEF,
-            Self::AndI => AndI::DEF,
-            Self::MaximumF => MaximumF::DEF,
-            Self::MaxNumF => MaxNumF::DEF,
-            Self::MaxS => MaxSI::DEF,
-            Self::MaxU => MaxUI::DEF,
-            Self::MinimumF => MinimumF::DEF,
-            Self::MinNumF => MinNumF::DEF,
-            Self::MinS => MinSI::DEF,
-            Self::MinU => MinUI::DEF,
-            Self::MulF => MulF::DEF,
-            Self::MulI => MulI::DEF,
-            Self::OrI => OrI::DEF,
-            Self::XOrI => XOrI::DEF,
-        };
+        let Some(&(_, def)) = COMBINING_OPS.iter().find(|&&(kind, _)| kind == self) else { return value };
         build_plain(builder, def, &[accumulated, value], value.ty(builder))
     }
 

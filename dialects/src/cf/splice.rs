@@ -9,6 +9,7 @@ use crate::interfaces::returns;
 ///
 /// Unless `body` is one block that returns, the region around `op` must admit branches, and the call costs the number
 /// of ops after `op` in its block.
+#[doc(hidden)]
 pub fn replace_with_region(ir: &mut Ir, op: Op, body: Region, arguments: &[Value]) {
     let blocks: Vec<Block> = body.blocks(ir).collect();
     let returns: Vec<Op> = returns(ir, body).collect();

@@ -10,6 +10,7 @@ use super::*;
 use crate::arith;
 
 /// Whether `def` is an op of the dialect that does more than to make a number or to take one apart.
+#[doc(hidden)]
 pub fn is_arithmetic(def: &'static OpDef) -> bool {
     def.dialect() == "complex" && ![Constant::DEF, Create::DEF, Re::DEF, Im::DEF].contains(&def)
 }

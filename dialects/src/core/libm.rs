@@ -17,16 +17,19 @@ const FUNCTIONS: [(&OpDef, &str); 25] = [
 ];
 
 /// The name of the function for `f64` that the core calls in place of the ops of `def`.
+#[doc(hidden)]
 pub fn libm_function(def: &OpDef) -> Option<&'static str> {
     FUNCTIONS.iter().find(|(other, _)| *other == def).map(|&(_, name)| name)
 }
 
 /// The op that the function `name`, for `f32` or `f64`, stands for.
+#[doc(hidden)]
 pub fn libm_op(name: &str) -> Option<&'static OpDef> {
     FUNCTIONS.iter().find(|&&(_, stem)| matches!(name.strip_prefix(stem), Some("" | "f"))).map(|&(def, _)| def)
 }
 
 /// What follows the name of a function for the floats in `ty`, or for `f32` if they are narrower.
+#[doc(hidden)]
 pub fn libm_suffix(cx: &Context, ty: Type) -> &'static str {
     match ty.element_or_self(cx).float_format(cx) {
         Some(FloatFormat::F64) => "",

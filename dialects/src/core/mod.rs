@@ -17,9 +17,11 @@ pub use pointers::*;
 use tessir_ir_core::{Dialect, Registry};
 
 /// The unit attribute of a function that runs when its code is loaded.
+#[doc(hidden)]
 pub const CONSTRUCTOR: &str = "core.constructor";
 
 /// The unit attribute of a function that runs before its code is unloaded.
+#[doc(hidden)]
 pub const DESTRUCTOR: &str = "core.destructor";
 
 pub(crate) fn register(registry: &mut Registry) {

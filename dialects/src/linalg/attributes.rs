@@ -79,7 +79,7 @@ pub struct WindowSteps;
 
 impl WindowSteps {
     /// A splat of any length is a few bytes of text, so the length is checked before the list is expanded.
-    const MOST_DIMENSIONS: usize = 3;
+    const MAX_DIMENSIONS: usize = 3;
 }
 
 impl Property for WindowSteps {
@@ -88,7 +88,7 @@ impl Property for WindowSteps {
 
     fn decode(cx: &Context, attr: Attr) -> Option<Vec<i64>> {
         attr.ty(cx).filter(|ty| ty.rank(cx) == Some(1) && ty.element(cx) == Some(Type::I64))?;
-        let steps = attr.as_elements(cx).filter(|steps| steps.len() <= Self::MOST_DIMENSIONS)?;
+        let steps = attr.as_elements(cx).filter(|steps| steps.len() <= Self::MAX_DIMENSIONS)?;
         steps.iter().map(|step| step.as_int()?.to_i64()).collect()
     }
 

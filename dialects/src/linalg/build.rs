@@ -89,7 +89,9 @@ pub fn generalize(ir: &mut Ir, op: Structured) -> Structured {
 pub fn generalize_where(ir: &mut Ir, root: Op, will_rewrite: impl Fn(&Ir, Op) -> bool) {
     let named = root.walk(ir).filter_map(|op| Structured::cast(ir, op)).filter(|op| op.has_implied_body(ir));
     let touched: Vec<_> = named.filter(|op| op.body(ir).ops(ir).any(|inner| will_rewrite(ir, inner))).collect();
-    touched.into_iter().for_each(|op| _ = generalize(ir, op));
+    for op in touched {
+        generalize(ir, op);
+    }
 }
 
 /// The only init of `op` as it is afterwards: the result, or the same buffer.

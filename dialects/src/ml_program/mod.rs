@@ -59,6 +59,7 @@ impl Global {
 }
 
 /// The name of the global that `op` loads or stores, if it is an op of this dialect that does.
+#[doc(hidden)]
 pub fn accessed_global(ir: &Ir, op: Op) -> Option<Ident> {
     let is_access = [GlobalLoad::DEF, GlobalLoadConst::DEF, GlobalStore::DEF].contains(&op.def(ir));
     if is_access { op.attr(ir, "global")?.as_flat_symbol(ir) } else { None }

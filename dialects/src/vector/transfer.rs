@@ -164,7 +164,9 @@ impl TransferWrite {
 impl Transfer<'_> {
     fn print_access(&self, p: &mut Printer, ir: &Ir, padding: Option<Value>) {
         p.value(self.base).text("[").values(self.indices).text("]");
-        padding.into_iter().chain(self.mask).for_each(|value| _ = p.text(", ").value(value));
+        for value in padding.into_iter().chain(self.mask) {
+            p.text(", ").value(value);
+        }
         let defaults = [
             ("operandSegmentSizes", true),
             ("permutation_map", self.map.is_minor_identity(ir)),

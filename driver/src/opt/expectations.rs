@@ -71,7 +71,9 @@ impl<'a> Expectations<'a> {
         let mut waiting_for_plain_line = Vec::new();
         for (number, line) in (excerpt.first_line()..).zip(excerpt.text().lines()) {
             let here = i64::from(number);
-            let Some(comment) = line.contains("expected-").then(|| COMMENT.captures(line)).flatten() else {
+            // The search for a word is far quicker than the pattern.
+            let comment = if line.contains("expected-") { COMMENT.captures(line) } else { None };
+            let Some(comment) = comment else {
                 plain_line_above = here;
                 if !waiting_for_plain_line.is_empty() {
                     this.by_line.entry(Some(here)).or_default().append(&mut waiting_for_plain_line);

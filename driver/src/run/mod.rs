@@ -80,18 +80,12 @@ impl Invocation {
         let location = find_entry(ir, module, entry).map_or(Location::UNKNOWN, |function| function.location(ir));
         let refuse = |message: String| self.refuse(&[Diagnostic::error(location, format!("@{entry} {message}"))]);
         if arguments.len() != inputs.len() {
-            return Err(refuse(format!(
-                "takes {}, but is given {}",
-                counted(inputs.len(), "argument"),
-                arguments.len()
-            )));
+            let wanted = counted(inputs.len(), "argument");
+            return Err(refuse(format!("takes {wanted}, but is given {}", arguments.len())));
         }
         if !files.is_empty() && files.len() != results.len() {
-            return Err(refuse(format!(
-                "has {}, but --result names {}",
-                counted(results.len(), "result"),
-                files.len()
-            )));
+            let wanted = counted(results.len(), "result");
+            return Err(refuse(format!("has {wanted}, but --result names {}", files.len())));
         }
         if let Some((ty, _)) = results.iter().zip(files).find(|&(&ty, _)| !npy::can_hold(ir, ty)) {
             return Err(refuse(format!("has a result of type '{}', which no .npy file can hold", ty.to_text(ir))));

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::output;
 
 /// NumPy itself refuses longer headers, which are slow to parse.
-const MOST_HEADER_BYTES: u64 = 10_000;
+const MAX_HEADER_BYTES: u64 = 10_000;
 
 pub(super) fn can_hold(cx: &Context, ty: Type) -> bool {
     ElementType::of(cx, ty).and_then(numpy::type_code).is_some()
@@ -25,7 +25,7 @@ pub(super) fn read(path: &Path) -> Result<Array, Error> {
 
 fn decode(mut file: &[u8]) -> io::Result<Array> {
     let invalid = |message: String| io::Error::new(ErrorKind::InvalidData, message);
-    let header = NpyHeader::from_reader(file.by_ref().take(MOST_HEADER_BYTES));
+    let header = NpyHeader::from_reader(file.by_ref().take(MAX_HEADER_BYTES));
     let header = header.map_err(|cause| invalid(format!("it is not a .npy file: {cause}")))?;
     let code = header.dtype().descr().replace('\'', "");
     let element = numpy::element_type(&code.replace('>', "<"));

@@ -22,10 +22,18 @@ impl Ir {
     /// Takes over the contents of `other`, which has the same context. Their ids follow those that are here already.
     pub(crate) fn append(&mut self, other: Ir) -> Shift {
         let shift = Shift::past(self);
-        other.ops.into_iter().for_each(|(_, data)| _ = self.ops.alloc(shift.op_data(data)));
-        other.blocks.into_iter().for_each(|(_, data)| _ = self.blocks.alloc(shift.block_data(data)));
-        other.regions.into_iter().for_each(|(_, data)| _ = self.regions.alloc(shift.region_data(data)));
-        other.values.into_iter().for_each(|(_, data)| _ = self.values.alloc(shift.value_data(data)));
+        for (_, data) in other.ops {
+            self.ops.alloc(shift.op_data(data));
+        }
+        for (_, data) in other.blocks {
+            self.blocks.alloc(shift.block_data(data));
+        }
+        for (_, data) in other.regions {
+            self.regions.alloc(shift.region_data(data));
+        }
+        for (_, data) in other.values {
+            self.values.alloc(shift.value_data(data));
+        }
         self.operand_pool.extend(other.operand_pool.into_iter().map(|value| shift.value(value)));
         self.use_links.extend(other.use_links.into_iter().map(|link| shift.use_link(link)));
         self.result_pool.extend(other.result_pool.into_iter().map(|value| shift.value(value)));

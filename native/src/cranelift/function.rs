@@ -21,7 +21,7 @@ use super::types::{POINTER, function_signature, register_type, signature};
 const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
 const STACK_ALIGNMENT: u64 = 16;
 /// Cranelift's offsets into a frame have 32 bits, which spilled values need too.
-const MOST_SLOT_BYTES: u64 = 1 << 30;
+const MAX_SLOT_BYTES: u64 = 1 << 30;
 
 pub(super) type Registers = SmallVec<[clif::Value; 4]>;
 
@@ -88,9 +88,8 @@ impl Translator<'_> {
             let ty = register_type(self.ir, *function, argument.ty(self.ir))?;
             self.values.insert(argument, self.builder.append_block_param(translated, ty));
         }
-        if block.last_op(self.ir).is_some_and(|last| last.def(self.ir) == ub::Unreachable::DEF)
-            && !block.is_entry(self.ir)
-        {
+        let never_returns = block.last_op(self.ir).is_some_and(|last| last.def(self.ir) == ub::Unreachable::DEF);
+        if never_returns && !block.is_entry(self.ir) {
             self.builder.set_cold_block(translated);
         }
         self.blocks.insert(block, translated);
@@ -271,8 +270,8 @@ impl Translator<'_> {
         let alignment = slot.alignment(self.ir) as u64;
         let size = slot.size(self.ir) as u64 + alignment.saturating_sub(STACK_ALIGNMENT);
         self.slot_bytes = self.slot_bytes.saturating_add(size);
-        let limit = format_args!("needs more than the {MOST_SLOT_BYTES} bytes of stack that a function may have");
-        slot.require(self.ir, self.slot_bytes <= MOST_SLOT_BYTES, limit)?;
+        let limit = format_args!("needs more than the {MAX_SLOT_BYTES} bytes of stack that a function may have");
+        slot.require(self.ir, self.slot_bytes <= MAX_SLOT_BYTES, limit)?;
         let shift = alignment.min(STACK_ALIGNMENT).ilog2() as u8;
         let data = StackSlotData::new(StackSlotKind::ExplicitSlot, size as u32, shift);
         let slot = self.builder.create_sized_stack_slot(data);

@@ -48,7 +48,7 @@ pub(super) fn describe(array: &Argument, layout: &Layout) -> Option<Words> {
             Layout::Strided { strides, .. } => strides[dimension].fixed(),
             Layout::Number | Layout::Unranked => None,
         };
-        // A stride that no step is ever taken by may be anything. The usual one spares the entry a copy.
+        // The stride of a dimension with one element or none does not matter. The usual one saves the entry a copy.
         if shape[dimension] == 1 || shape.contains(&0) {
             strides[dimension] = required.unwrap_or(row_major_stride);
         } else if required.is_some_and(|required| required != strides[dimension]) {

@@ -32,7 +32,7 @@ impl Names {
 /// Renames `function`, which is a copy of another, and hides it from all but the module.
 pub(super) fn make_private(ir: &mut Ir, function: Func, name: Ident) {
     ir.set_attr(function, "sym_name", ir.string_attr(name.as_str(ir)));
-    ir.set_attr(function, "sym_visibility", ir.string_attr("private"));
+    ir.make_private(function);
     for attribute in EXPORT_ATTRIBUTES {
         ir.set_attr(function, attribute, None);
     }

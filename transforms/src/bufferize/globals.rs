@@ -49,7 +49,7 @@ impl Globals {
                 let location = get.location(ir);
                 let text = name.as_str(ir).to_owned();
                 let global = Global::build(&mut Builder::new(ir, point, location), &text, ty);
-                ir.set_attr(global, "sym_visibility", ir.string_attr("private"));
+                ir.make_private(global);
                 ir.set_attr(global, "constant", Attr::UNIT);
                 ir.set_attr(global, "initial_value", elements);
                 ir.set_attr(global, "alignment", alignment);

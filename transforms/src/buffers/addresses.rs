@@ -7,7 +7,7 @@ use tessir_ir_core::{Builder, Extent, Type, Value};
 use super::flag::{Flag, address_of};
 
 /// Up to this many pairs are compared by ops of their own, and more by a loop.
-const MOST_PAIRS: usize = 32;
+const MAX_PAIRS: usize = 32;
 
 /// What stands in a table for a memref that does not count. No buffer starts there.
 const NO_ADDRESS: i64 = -1;
@@ -17,7 +17,7 @@ const NO_ADDRESS: i64 = -1;
 pub(crate) fn find_earlier(builder: &mut Builder, known: &[(Value, Flag)], asked: &[(Value, Flag)]) -> Vec<Flag> {
     let all = [known, asked].concat();
     let counting = all.iter().filter(|(_, counts)| *counts != Flag::FALSE).count();
-    if counting * asked.len() > MOST_PAIRS {
+    if counting * asked.len() > MAX_PAIRS {
         return search_table(builder, &all, known.len());
     }
     let mut earlier: Vec<_> = known.iter().copied().filter(|&(_, counts)| counts != Flag::FALSE).collect();

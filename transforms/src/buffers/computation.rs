@@ -3,13 +3,13 @@
 use tessir_ir_core::{Ir, Op, Value};
 
 /// How many ops may move.
-const MOST_OPS: usize = 32;
+const MAX_OPS: usize = 32;
 
 /// The ops that compute those of `values` that are `late`, each after those that it needs, if they are few and can run
 /// anywhere.
 fn computation(ir: &Ir, values: &[Value], is_late: &dyn Fn(Value) -> bool) -> Option<Vec<Op>> {
     let mut ops = Vec::new();
-    values.iter().try_for_each(|&value| add(ir, value, is_late, &mut ops, MOST_OPS))?;
+    values.iter().try_for_each(|&value| add(ir, value, is_late, &mut ops, MAX_OPS))?;
     Some(ops)
 }
 
@@ -21,7 +21,7 @@ fn add(ir: &Ir, value: Value, is_late: &dyn Fn(Value) -> bool, ops: &mut Vec<Op>
     let depth = depth.checked_sub(1)?;
     op.operands(ir).iter().try_for_each(|&operand| add(ir, operand, is_late, ops, depth))?;
     ops.push(op);
-    (ops.len() <= MOST_OPS).then_some(())
+    (ops.len() <= MAX_OPS).then_some(())
 }
 
 /// The ops within `around` that must move before it for `values` to be known there.

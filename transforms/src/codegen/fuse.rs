@@ -17,7 +17,7 @@ use super::graph::{Access, Accumulator, BufferId, Graph, Index, LoopKind, Nest, 
 
 /// Each fusion copies a body, so these limits keep the time for a chain of ops linear.
 const LARGEST_BODY: usize = 96;
-const MOST_LOOPS: usize = 16;
+const MAX_LOOPS: usize = 16;
 
 /// Fuses the stages of `graph`, and drops those whose results nobody uses.
 pub(super) fn fuse(graph: &mut Graph) {
@@ -131,7 +131,7 @@ fn inline(producer: &Nest, consumer: &Nest) -> Option<Nest> {
         let Some(access) = fused.loads_of(store.access.buffer).next().cloned() else { return Some(fused) };
         match locate(producer, &fused, &access) {
             Ok(variables) => fused = substitute_load(producer, variables, &fused, &access),
-            Err(Mismatch::Split { position, outer, inner }) if fused.loops.len() < MOST_LOOPS => {
+            Err(Mismatch::Split { position, outer, inner }) if fused.loops.len() < MAX_LOOPS => {
                 fused = fused.split(position, outer, inner);
             }
             Err(_) => return None,

@@ -13,7 +13,7 @@ use super::plan::{Planned, Strategy};
 use super::tuning::Tuning;
 
 /// A group is one function, and is searched for each stage that may join it.
-const MOST_MEMBERS: usize = 64;
+const MAX_MEMBERS: usize = 64;
 /// With so many rows, a product spends little of its time on fetching the operand that they share.
 pub(super) const AMPLE_ROWS: f64 = 48.0;
 /// A product with a side this short does so little with each output that writing them all would cost more than
@@ -45,7 +45,7 @@ pub(super) fn group(cx: &Context, graph: &Graph, stages: Vec<Planned>, tuning: &
         let is_movable =
             tuning.parts > 1 && written.iter().all(|&buffer| graph.buffers[buffer].role == Role::Temporary);
         let first_reader = written.iter().filter_map(|buffer| readers.get(buffer)?.iter().max()).max().copied();
-        let host = first_reader.filter(|&host| is_movable && groups[host].members.len() < MOST_MEMBERS);
+        let host = first_reader.filter(|&host| is_movable && groups[host].members.len() < MAX_MEMBERS);
         let joined = host.and_then(|host| Some((host, groups[host].admit(cx, graph, &stage, tuning)?)));
         let (home, axes) = joined.unwrap_or_else(|| {
             groups.push(Group { members: Vec::new(), private: Vec::new() });

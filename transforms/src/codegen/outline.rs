@@ -134,9 +134,8 @@ fn make_function(ir: &mut Ir, table: Op, kernel: Op, name: &str, captures: &[Val
     let function = func::Func::build(&mut Builder::new(ir, InsertPoint::Before(member), location), name, signature);
     let hints = |ty: &Type| ir.dictionary_attr(ty.is_memref(ir).then(|| (ir.ident("llvm.noalias"), Attr::UNIT)));
     let hints = ir.array_attr(types.iter().map(hints));
-    let private = ir.string_attr("private");
     ir.set_attr(function, "arg_attrs", hints);
-    ir.set_attr(function, "sym_visibility", private);
+    ir.make_private(function);
     ir.set_attr(function, "no_inline", Attr::UNIT);
 
     let entry = function.add_entry(ir);
@@ -148,6 +147,8 @@ fn make_function(ir: &mut Ir, table: Op, kernel: Op, name: &str, captures: &[Val
     let constants = operands.filter_map(|&value| constant_op(ir, value)).filter(|&op| seen.insert(op));
     let ops: Vec<_> = constants.chain(body.ops_before_terminator(ir)).collect();
     let builder = &mut Builder::new(ir, InsertPoint::End(entry), location);
-    ops.into_iter().for_each(|op| _ = builder.insert_clone(op, &mut mapping));
+    for op in ops {
+        builder.insert_clone(op, &mut mapping);
+    }
     func::Return::build(builder, &[]);
 }

@@ -61,8 +61,7 @@ fn declare_clock(ir: &mut Ir, table: tessir_ir_core::Op) -> Result {
         return known.require(ir, is_clock, "has the name of the clock that time-kernels calls");
     }
     let clock = func::Func::build(&mut Builder::before(ir, first), CLOCK, signature);
-    let private = ir.string_attr("private");
-    ir.set_attr(clock, "sym_visibility", private);
+    ir.make_private(clock);
     Ok(())
 }
 

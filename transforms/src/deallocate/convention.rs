@@ -170,7 +170,9 @@ impl Signatures {
     }
 
     pub(super) fn forget(&mut self, calls: &[Op]) {
-        calls.iter().for_each(|call| _ = self.of_call.remove(call));
+        for call in calls {
+            self.of_call.remove(call);
+        }
     }
 
     /// What is known of `result`, a memref that a call gives; `None` if the callee cannot be seen.

@@ -43,7 +43,7 @@ impl Entries {
             ir.set_attr(function, &attribute, None);
         }
         ir.set_attr(function, "sym_name", ir.string_attr(name.as_str(ir)));
-        ir.set_attr(function, "sym_visibility", ir.string_attr("private"));
+        ir.make_private(function);
         self.symbols.insert(ir, function);
     }
 }

@@ -6,7 +6,7 @@ use tessir_ir_core::Value;
 use super::plan::{HolderId, HolderKind, Plan};
 
 /// How many results of one op search through one holder.
-const MOST_VISITS: usize = 8;
+const MAX_VISITS: usize = 8;
 
 /// Whose buffers a result of an op may have.
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl Plan {
                 continue;
             }
             let visitors = visitors.entry(id).or_default();
-            if let Some(&last) = visitors.get(MOST_VISITS - 1) {
+            if let Some(&last) = visitors.get(MAX_VISITS - 1) {
                 if seen.insert(last) {
                     sources.earlier.push(last);
                 }

@@ -1,4 +1,8 @@
 //! Carries out one fusion.
+//!
+//! The two nests are first moved next to each other. The source then moves into the destination's loops, under an
+//! `affine.if` if it runs in only some of their iterations. Each of its loops that the slice gives a value is replaced
+//! by its body.
 
 use tessir_analysis::access::{Condition, Index, Variable};
 use tessir_analysis::fusion::{DependenceGraph, Fusion, Placement, Side, Slice};
@@ -29,9 +33,8 @@ pub fn fuse_loops(ir: &mut Ir, graph: &mut DependenceGraph, fusion: Fusion) -> O
     let source = Part { band: source, values: slice.values(), guard: slice.source_guard() };
     let root = if slice.rebuilds_destination() {
         let values: Vec<_> = (0..slice.depth()).map(|level| Some(Index::of_loop(level))).collect();
-        let (first, second) = slice
-            .source_side()
-            .pick(source, Part { band: destination, values: &values, guard: slice.destination_guard() });
+        let destination = Part { band: destination, values: &values, guard: slice.destination_guard() };
+        let (first, second) = slice.source_side().pick(source, destination);
         fuse_in_new_loops(ir, slice, [first, second])
     } else {
         let body = destination[slice.depth() - 1].body(ir);
@@ -86,9 +89,9 @@ fn fuse_in_new_loops(ir: &mut Ir, slice: &Slice, parts: [Part; 2]) -> For {
     for root in roots {
         let own = root.results(ir).to_vec();
         let at = yielded.len();
-        own.iter()
-            .enumerate()
-            .for_each(|(position, &result)| ir.replace_uses(result, fused.results(ir)[at + position]));
+        for (position, &result) in own.iter().enumerate() {
+            ir.replace_uses(result, fused.results(ir)[at + position]);
+        }
         let carried = fused.iter_args(ir)[at..at + own.len()].to_vec();
         ir.set_operand_group(root, "inits", &carried);
         yielded.extend(own);

@@ -187,7 +187,10 @@ fn resolve_size(ir: &mut Ir, dim: memref::Dim) -> Option<()> {
         let size = Index::of_value(ir, dim.result(ir)).filter(|size| size.is_affine(ir))?;
         let size = applied(ir, [&size], &[]).build_result(&mut Builder::before(ir, dim), 0);
         // A size that is not understood stands for itself.
-        (size != dim.result(ir)).then(|| ir.replace_uses(dim.result(ir), size))?;
+        if size == dim.result(ir) {
+            return None;
+        }
+        ir.replace_uses(dim.result(ir), size);
     }
     ir.erase(dim);
     Some(())

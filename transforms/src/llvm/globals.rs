@@ -57,8 +57,8 @@ struct Escaper<'a>(&'a mut dyn Write);
 
 impl Write for Escaper<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        const MOST_AT_ONCE: usize = 1 << 16;
-        let taken = &bytes[..bytes.len().min(MOST_AT_ONCE)];
+        const MAX_AT_ONCE: usize = 1 << 16;
+        let taken = &bytes[..bytes.len().min(MAX_AT_ONCE)];
         self.0.write_all(escape(taken).as_bytes())?;
         Ok(taken.len())
     }

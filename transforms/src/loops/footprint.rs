@@ -29,7 +29,10 @@ impl Footprint {
             footprint.is_observable |= inner.has(ir, Trait::Observable);
             for (kind, memref) in effects.into_iter().flatten() {
                 let counts = footprint.counts.entry(storage.of(memref)).or_default();
-                *if kind == EffectKind::Reads { &mut counts.reads } else { &mut counts.writes } += 1;
+                match kind {
+                    EffectKind::Reads => counts.reads += 1,
+                    _ => counts.writes += 1,
+                }
                 footprint.allocates_or_frees |= matches!(kind, EffectKind::Allocates | EffectKind::Frees);
             }
         }

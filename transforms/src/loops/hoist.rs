@@ -1,4 +1,14 @@
-//! Moves what does not change from one iteration to the next in front of the loop.
+//! Loop-invariant code motion.
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 {
+//!   %sum = arith.addi %a, %b : i32
+//!   %quotient = arith.divsi %a, %b : i32
+//! }
+//! ```
+//!
+//! `%sum` moves before the loop. `%quotient` stays: the loop may never run, and `%b` may then be 0. The invariant is
+//! that an op which can fail runs only where the original program would have run it.
 
 use hashbrown::HashSet;
 use tessir_analysis::storage::{Callers, StorageMap};
@@ -8,7 +18,7 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{InsertPoint, Ir, Op, Result, Trait, Value, pass};
 
 use super::footprint::Footprint;
-use crate::boundary::{StoragePass, Versioned};
+use super::storage_pass;
 
 pass! {
     /// Hoists invariant ops that have no effect out of loops of any dialect: those that cannot fail, also from under a
@@ -46,22 +56,10 @@ fn surely_reached(ir: &Ir, loop_op: Op) -> HashSet<Op> {
     first_ops.take_while(|op| op.walk(ir).all(is_silent)).filter(|op| op.is_effect_free(ir)).collect()
 }
 
-impl Pass for AffineLoopInvariantCodeMotion {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        Versioned::new(ir, root, self).run(ir, root, log)
-    }
+storage_pass!(AffineLoopInvariantCodeMotion);
 
-    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(Versioned::new(ir, module, self)))
-    }
-}
-
-impl StoragePass for AffineLoopInvariantCodeMotion {
-    fn assumes_distinct_arguments(&self) -> bool {
-        self.assume_distinct_arguments
-    }
-
-    fn transform(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
+impl AffineLoopInvariantCodeMotion {
+    fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
         let storage = StorageMap::new(ir, root, callers);
         hoist_from_affine_loops(ir, root, &storage, log);
         Ok(())
@@ -73,10 +71,11 @@ fn hoist_from_affine_loops(ir: &mut Ir, root: Op, storage: &StorageMap, log: &mu
     for (loop_op, always_runs) in loops {
         let whole = always_runs.then(|| Footprint::of(ir, loop_op, storage));
         // An op that can fail moves only if the first iteration is sure to reach it.
-        let barrier = whole
-            .as_ref()
-            .filter(|whole| whole.may_stop())
-            .and_then(|_| loop_op.regions(ir)[0].ops(ir).find(|&op| Footprint::of(ir, op, storage).may_stop()));
+        let barrier = if whole.as_ref().is_some_and(Footprint::may_stop) {
+            loop_op.regions(ir)[0].ops(ir).find(|&op| Footprint::of(ir, op, storage).may_stop())
+        } else {
+            None
+        };
         hoist_from(ir, loop_op, log, |ir, op| {
             let is_reached = barrier.is_none_or(|barrier| op.is_before(ir, barrier));
             let is_invariant = |whole| is_reached && Footprint::of(ir, op, storage).is_invariant_in(whole, storage);

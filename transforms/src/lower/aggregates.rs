@@ -44,7 +44,9 @@ pub(crate) fn decompose_on_buffers(ir: &mut Ir, root: Op) -> usize {
             buffers.push(buffer);
             buffer
         });
-        buffers.into_iter().for_each(|buffer| _ = memref::Dealloc::build(b, buffer));
+        for buffer in buffers {
+            memref::Dealloc::build(b, buffer);
+        }
         b.erase(op);
     }
     ops.len()

@@ -35,7 +35,7 @@ impl Outliner {
         let ty = ir.function_type(&ir.types_of(&passed), &results);
         let location = owner.location(ir);
         let function = Func::build(&mut Builder::new(ir, InsertPoint::after(ir, host), location), &name, ty);
-        ir.set_attr(function, "sym_visibility", ir.string_attr("private"));
+        ir.make_private(function);
         let entry = function.add_entry(ir);
         let mut mapping = Mapping::default();
         mapping.insert_all(&passed, entry.arguments(ir));

@@ -20,11 +20,11 @@ pub(super) struct Footprint {
 /// All accesses to one storage.
 struct Touch {
     writes: bool,
-    /// What they all have in common that ties an element to an iteration.
+    /// The pins that all of them have.
     pins: Vec<Pin>,
 }
 
-/// A subscript of a memref whose elements do not overlap.
+/// A subscript that pins an element to one value of an induction variable. Its memref has an injective layout.
 #[derive(Clone, PartialEq, Eq)]
 struct Pin {
     memref: Value,

@@ -1,4 +1,12 @@
-//! Fuses `scf.parallel` loops over one box, where each iteration depends only on the same iteration of the others.
+//! Fuses `scf.parallel` loops that have the same bounds and steps.
+//!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%n) step (%c1) { memref.store %x, %a[%i] : memref<?xf32> }
+//! scf.parallel (%j) = (%c0) to (%n) step (%c1) { %y = memref.load %a[%j] : memref<?xf32> }
+//! ```
+//!
+//! The iterations of the fused loop run in any order. So each may depend only on the same iteration of the earlier
+//! loops. That holds here, and would not for a load of `%a[%j + 1]`.
 
 mod footprint;
 mod subscript;
@@ -7,11 +15,11 @@ use hashbrown::HashSet;
 use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::scf;
 use tessir_dialects::shaped::Mixed;
-use tessir_ir_core::pass::{Declared, Log, Pass, PassDef};
+use tessir_ir_core::pass::{Declared, Log, PassDef};
 use tessir_ir_core::{Block, Builder, Diagnostic, InsertPoint, Ir, Op, OpState, Result, Value, pass};
 
 use self::footprint::Footprint;
-use crate::boundary::{StoragePass, Versioned};
+use crate::loops::storage_pass;
 
 pass! {
     /// Fuses `scf.parallel` loops that follow each other and have the same bounds and steps.
@@ -23,22 +31,10 @@ pass! {
 
 pub(crate) const PASSES: &[&PassDef] = &[ScfParallelLoopFusion::DEF];
 
-impl Pass for ScfParallelLoopFusion {
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        Versioned::new(ir, root, self).run(ir, root, log)
-    }
+storage_pass!(ScfParallelLoopFusion);
 
-    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(Versioned::new(ir, module, self)))
-    }
-}
-
-impl StoragePass for ScfParallelLoopFusion {
-    fn assumes_distinct_arguments(&self) -> bool {
-        self.assume_distinct_arguments
-    }
-
-    fn transform(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
+impl ScfParallelLoopFusion {
+    fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
         let storage = StorageMap::new(ir, root, callers);
         // Outer loops come first, as fusing them makes neighbours of the loops within.
         let mut pending = vec![root];

@@ -6,10 +6,10 @@ use tessir_ir_core::affine::AffineExpr;
 use tessir_ir_core::{Ir, Value};
 
 /// How many ops are looked through.
-const MOST_OPS: usize = 8;
+const MAX_OPS: usize = 8;
 
 /// The largest factor of an induction variable, so that different products do not wrap around to one.
-const MOST_SCALE: i64 = 1 << 20;
+const MAX_SCALE: i64 = 1 << 20;
 
 /// An induction variable times a number that is not 0, plus what is the same in all iterations.
 #[derive(Clone, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Subscript {
         let mut variable = None;
         let mut constant = 0_i64;
         let mut invariants = Vec::new();
-        let mut budget = MOST_OPS;
+        let mut budget = MAX_OPS;
         let mut pending = vec![(Mixed::from(index), 1_i64)];
         while let Some((term, factor)) = pending.pop() {
             match term.folded(ir) {
@@ -46,7 +46,7 @@ impl Subscript {
                 }
             }
         }
-        let (variable, scale) = variable.filter(|(_, scale)| (1..=MOST_SCALE).contains(&scale.saturating_abs()))?;
+        let (variable, scale) = variable.filter(|(_, scale)| (1..=MAX_SCALE).contains(&scale.saturating_abs()))?;
         Some(Self { variable, scale, constant, invariants })
     }
 }

@@ -42,7 +42,9 @@ impl Places<'_> {
             for &b in &join[..count] {
                 let roots = [self.of(a), self.of(b)];
                 if roots.iter().any(|root| self.apart.contains(root)) && !self.arrive_apart(a, b) {
-                    roots.iter().for_each(|root| _ = self.apart.remove(root));
+                    for root in &roots {
+                        self.apart.remove(root);
+                    }
                 }
             }
         }

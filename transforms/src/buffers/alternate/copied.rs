@@ -17,7 +17,7 @@ use crate::buffers::layout::takes_layout;
 use crate::buffers::{Flag, Spelling};
 
 /// The longest chain of views of the state that is made again.
-const MOST_VIEWS: usize = 8;
+const MAX_VIEWS: usize = 8;
 
 /// A loop of at most this many trips does not repay the copies before and after it.
 const FEW_TRIPS: u64 = 2;
@@ -136,7 +136,7 @@ fn read_of(ir: &Ir, mention: &Mention, state: memref::Alloc) -> Option<Option<Us
     let is_harmless = mention.events.is_contained() && !mention.events.has(Event::Written);
     let value = mention.operand.value(ir);
     let mut chain = std::iter::successors(Some(value), |&view| plain_view(ir, view)?.operands(ir).first().copied());
-    let is_view = chain.by_ref().take(MOST_VIEWS).any(|view| view == state.result(ir));
+    let is_view = chain.by_ref().take(MAX_VIEWS).any(|view| view == state.result(ir));
     match mention.role {
         Role::Describes if memref::ExtractAlignedPointerAsIndex::cast(ir, mention.op).is_none() => Some(None),
         Role::Reads | Role::Passes if is_harmless && is_view => Some(Some(mention.operand)),

@@ -31,7 +31,7 @@ use super::{EscapePass, escape_pass};
 const ALIGNMENT: u64 = 64;
 
 /// How many temporaries of an arena may live at one time, which bounds the cost of placing one.
-const MOST_LIVE: usize = 256;
+const MAX_LIVE: usize = 256;
 
 /// How often the temporaries that fit no arena so far are tried again.
 const ROUNDS: usize = 4;
@@ -113,7 +113,7 @@ impl Planner<'_> {
             live_ends.retain(|&end| end > next.life.start);
             let sizes = computation_after(ir, next.alloc.dynamic_sizes(ir), start);
             let sizes = match sizes {
-                Some(sizes) if live_ends.len() < MOST_LIVE => sizes,
+                Some(sizes) if live_ends.len() < MAX_LIVE => sizes,
                 _ => {
                     self.left.push(next);
                     continue;

@@ -14,7 +14,7 @@ use crate::buffers::size::element_bytes;
 const TYPICAL_SIZE: u64 = 128;
 
 /// A buffer counts as at most this many bytes, so that no sum overflows.
-const MOST_BYTES: u64 = 1 << 40;
+const MAX_BYTES: u64 = 1 << 40;
 
 /// A buffer of at most this many bytes stays apart, as a back end may then keep it in registers.
 const FEW_BYTES: u64 = 128;
@@ -62,7 +62,7 @@ impl Timeline {
             {
                 let ty = alloc.result(ir).ty(ir);
                 let bytes = typical_bytes(ir, ty);
-                if is_temporary(ir, alloc, escapes) && FEW_BYTES < bytes && bytes < MOST_BYTES {
+                if is_temporary(ir, alloc, escapes) && FEW_BYTES < bytes && bytes < MAX_BYTES {
                     let life = start..live.len();
                     temporaries.push(Temporary { alloc, free: op, life, factor: factor(ir, ty), bytes });
                 }
@@ -119,5 +119,5 @@ fn factor(ir: &Ir, ty: Type) -> u64 {
 
 fn typical_bytes(ir: &Ir, ty: Type) -> u64 {
     let dynamic = TYPICAL_SIZE.saturating_pow(ty.dynamic_dim_count(ir) as u32);
-    factor(ir, ty).saturating_mul(dynamic).clamp(1, MOST_BYTES).next_multiple_of(ALIGNMENT)
+    factor(ir, ty).saturating_mul(dynamic).clamp(1, MAX_BYTES).next_multiple_of(ALIGNMENT)
 }

@@ -80,13 +80,13 @@ impl Edges {
 
     fn add_calls(&mut self, ir: &Ir, function: Op, calls: &[Op]) {
         /// Each return has an edge to each call, so their product is bounded.
-        const MOST_RETURNS: usize = 16;
+        const MAX_RETURNS: usize = 16;
         let Some(body) = function_body(ir, function) else {
             return;
         };
         let exits: Vec<_> = returns(ir, body).collect();
         let Some(entry) = body.entry(ir) else { return };
-        if !has_known_exits(ir, function) || exits.len() > MOST_RETURNS {
+        if !has_known_exits(ir, function) || exits.len() > MAX_RETURNS {
             return;
         }
         self.transparent.insert(function);

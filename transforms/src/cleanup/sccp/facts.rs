@@ -55,9 +55,9 @@ impl Facts {
             return self.fact_of_copy(copy.results(&self.scratch)[0]);
         }
         // The bound keeps an op with many operands from being tried once for each.
-        const MOST_OPERANDS: usize = 16;
+        const MAX_OPERANDS: usize = 16;
         let is_plain = op.regions(ir).is_empty() && !op.depends_on_parent(ir) && op.is_effect_free(ir);
-        if !is_plain || op.operands(ir).len() > MOST_OPERANDS {
+        if !is_plain || op.operands(ir).len() > MAX_OPERANDS {
             return Fact::Varies;
         }
         let facts: Vec<_> = op.operands(ir).iter().map(|&operand| self.of(operand)).collect();

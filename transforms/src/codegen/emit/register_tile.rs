@@ -25,7 +25,7 @@ use crate::target::Target;
 const SHORT_EPILOGUE: usize = 2;
 /// A block of so many rows reads the panels slowly enough for any level of memory.
 const FEWEST_BLOCK_ROWS: f64 = 128.0;
-const MOST_BLOCK_ROWS: f64 = 512.0;
+const MAX_BLOCK_ROWS: f64 = 512.0;
 /// How far ahead a tile that is alone in its block fetches.
 const STREAM_AHEAD_BYTES: f64 = 4096.0;
 
@@ -143,7 +143,7 @@ impl Emitter<'_> {
         let bytes = nest.accumulators[0].ty.byte_size(&self.writer.builder).unwrap_or(1) as f64;
         let is_product = stage.product_rows().is_some();
 
-        let cached_rows = (self.tuning.l2_bytes() / 2.0 / (steps * bytes)).clamp(FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS);
+        let cached_rows = (self.tuning.l2_bytes() / 2.0 / (steps * bytes)).clamp(FEWEST_BLOCK_ROWS, MAX_BLOCK_ROWS);
         let mut blocks = (row_count / cached_rows).round().max(1.0);
         // Few items must divide evenly among the threads.
         let threads = self.threads as f64;

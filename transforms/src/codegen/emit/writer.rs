@@ -88,7 +88,9 @@ pub(super) trait Writes<'a>: Sized {
         if !yielded.is_empty() {
             writer.builder.set_operands(terminator, &yielded);
         }
-        writer.history.drain(dominating..).for_each(|key| _ = writer.known.remove(&key));
+        for key in writer.history.drain(dominating..) {
+            writer.known.remove(&key);
+        }
         writer.builder.move_to(outside);
         writer.epoch += 1;
     }

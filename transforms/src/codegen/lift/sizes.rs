@@ -13,7 +13,7 @@ use tessir_ir_core::{Ir, Op, Type, Value};
 use crate::codegen::graph::{Graph, Size, Symbol, Unknown};
 
 /// A longer polynomial becomes a symbol, which keeps a chain of sums linear.
-const MOST_TERMS: usize = 4;
+const MAX_TERMS: usize = 4;
 
 /// What is known of sizes at a point of a block, whose ops [`Sizes::observe`] sees in order.
 #[derive(Default)]
@@ -166,5 +166,5 @@ pub(super) fn is_size_type(ty: Type) -> bool {
 
 /// Whether computing with `size` takes constant time.
 pub(super) fn is_short(size: &Size) -> bool {
-    size.terms().len() <= MOST_TERMS && size.terms().iter().all(|term| term.symbols.len() <= MOST_TERMS)
+    size.terms().len() <= MAX_TERMS && size.terms().iter().all(|term| term.symbols.len() <= MAX_TERMS)
 }

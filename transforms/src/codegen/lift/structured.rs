@@ -13,7 +13,7 @@ use crate::codegen::graph::{
 };
 use crate::codegen::widen::Operation;
 
-const MOST_OPERANDS: usize = 16;
+const MAX_OPERANDS: usize = 16;
 const LARGEST_BODY: usize = 96;
 const LARGEST_EXPONENT: i64 = 16;
 
@@ -70,7 +70,7 @@ impl Lifter<'_> {
         let ir = self.ir;
         let maps = op.indexing_maps(ir);
         let loop_count = maps.first().map_or(0, |map| map.dim_count(ir));
-        if maps.len() > MOST_OPERANDS || loop_count > MOST_DIMS || op.body(ir).walk(ir).nth(LARGEST_BODY).is_some() {
+        if maps.len() > MAX_OPERANDS || loop_count > MOST_DIMS || op.body(ir).walk(ir).nth(LARGEST_BODY).is_some() {
             return Err(Refusal::TooLarge);
         }
         let subscripts = maps.iter().map(|&map| subscripts(ir, map)).collect::<Option<Vec<_>>>();

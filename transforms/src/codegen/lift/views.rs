@@ -11,7 +11,7 @@ use super::{Lifter, MOST_ELEMENTS, is_plain_tensor};
 use crate::codegen::graph::{Access, BufferId, Index, Nest, Size};
 
 /// Each part is a stage of its own.
-const MOST_PARTS: usize = 64;
+const MAX_PARTS: usize = 64;
 
 /// Whether the result of `op` can be a view of its first operand.
 pub(super) fn is_view(ir: &Ir, op: Op) -> bool {
@@ -122,7 +122,7 @@ impl Lifter<'_> {
     fn lift_concat(&mut self, concat: Concat) -> Option<(BufferId, Vec<Nest>)> {
         let ir = self.ir;
         let parts = concat.inputs(ir);
-        if parts.len() > MOST_PARTS || !parts.iter().all(|part| is_plain_tensor(ir, part.ty(ir))) {
+        if parts.len() > MAX_PARTS || !parts.iter().all(|part| is_plain_tensor(ir, part.ty(ir))) {
             return None;
         }
         let dim = concat.dimension(ir);

@@ -14,7 +14,7 @@ use crate::codegen::graph::{
 use crate::codegen::widen::Operation;
 
 /// With so few rows, a product waits for its weights and not for its arithmetic.
-const MOST_ROWS_BOUND_BY_MEMORY: f64 = 2.0;
+const MAX_ROWS_BOUND_BY_MEMORY: f64 = 2.0;
 
 /// A constant that a packed buffer holds whole, so that look-ups in it can use that too.
 pub(crate) struct PackedTable {
@@ -82,7 +82,7 @@ impl Planner<'_> {
         let count = self.graph.pieces(&sizes[batch.len()], width);
         buffer.layout.panels = Some(Panels { dim: batch.len(), width, count });
         let (buffer, encoding) = if is_static_constant(self.graph, nest, access) {
-            let is_bound_by_memory = self.graph.points(nest, rows) <= MOST_ROWS_BOUND_BY_MEMORY;
+            let is_bound_by_memory = self.graph.points(nest, rows) <= MAX_ROWS_BOUND_BY_MEMORY;
             let encoding = if is_bound_by_memory { self.shortest_encoding(access.buffer) } else { Encoding::Plain };
             (self.pack_constant(source, buffer, width, encoding), encoding)
         } else {

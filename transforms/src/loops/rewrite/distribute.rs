@@ -1,4 +1,7 @@
 //! Loop distribution: one nest becomes two that run one after the other.
+//!
+//! `for i { A(i); B(i) }` becomes `for i { A(i) }; for i { B(i) }`. That is legal unless some `A` depends on the `B` of
+//! an earlier iteration.
 
 use tessir_analysis::schedule::{LoopNest, Refusal};
 use tessir_analysis::storage::StorageMap;

@@ -1,4 +1,15 @@
-//! Keeps the elements that all iterations of a loop touch in registers.
+//! Register promotion: keeps the elements that all iterations of a loop touch in SSA values.
+//!
+//! ```mlir
+//! %first = affine.load %sums[%i] : memref<8xf32>
+//! %last = affine.for %j = 0 to 8 iter_args(%sum = %first) -> f32 {
+//!   %next = arith.addf %sum, %x : f32
+//!   affine.yield %next : f32
+//! }
+//! affine.store %last, %sums[%i] : memref<8xf32>
+//! ```
+//!
+//! This is what becomes of a loop that loads `%sums[%i]`, adds to it and stores it in each iteration.
 
 use tessir_analysis::schedule::{LoopNest, Register};
 use tessir_analysis::storage::StorageMap;

@@ -1,4 +1,7 @@
-//! Cuts the range of a loop into strips. That keeps the order of the iterations, so it is always legal.
+//! Strip-mining: cuts the range of a loop into strips. That keeps the order of the iterations, so it is always legal.
+//!
+//! The *point* loop is the original one, which then runs over one strip. A *margin* is an expression that is not
+//! negative where a strip is whole.
 
 use tessir_analysis::schedule::Refusal;
 use tessir_dialects::affine::{AppliedMap, For, LoopRange};

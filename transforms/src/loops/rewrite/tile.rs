@@ -1,4 +1,14 @@
-//! Loop tiling.
+//! Loop tiling: each loop of a band is strip-mined, and the loops over the strips go outermost.
+//!
+//! ```mlir
+//! affine.for %tile_i = 0 to 64 step 32 {
+//!   affine.for %tile_j = 0 to 64 step 32 {
+//!     affine.for %i = affine_map<(t) -> (t)>(%tile_i) to affine_map<(t) -> (t + 32)>(%tile_i) {
+//!       affine.for %j = affine_map<(t) -> (t)>(%tile_j) to affine_map<(t) -> (t + 32)>(%tile_j) {
+//! ```
+//!
+//! The original loops become the *point* loops within a tile. Each iteration still runs exactly once: where a tile may
+//! reach beyond the bounds, its point loops keep those bounds too.
 
 use tessir_analysis::schedule::{LoopNest, Refusal};
 use tessir_analysis::storage::StorageMap;

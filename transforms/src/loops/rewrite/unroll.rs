@@ -91,7 +91,9 @@ fn replace_with_copies(ir: &mut Ir, strip: For, count: u32, inner_loops: InnerLo
     let mut carried = strip.inits(builder).to_vec();
     for copy in &mut copies {
         copy.insert_all(strip.iter_args(builder), &carried);
-        last.iter().for_each(|&op| _ = builder.insert_clone(op, copy));
+        for &op in last.iter() {
+            builder.insert_clone(op, copy);
+        }
         carried = strip.terminator(builder).values(builder).iter().map(|&value| copy.apply(value)).collect();
     }
     let old_bounds = strip.lower_operands(ir).to_vec();
@@ -106,7 +108,9 @@ fn emit(builder: &mut Builder, strip: For, segment: &Segment, copies: &mut [Mapp
     match segment {
         Segment::Straight(ops) => {
             for copy in copies {
-                ops.iter().for_each(|&op| _ = builder.insert_clone(op, copy));
+                for &op in ops.iter() {
+                    builder.insert_clone(op, copy);
+                }
             }
         }
         &Segment::Shared(inner) => emit_shared(builder, strip, inner, copies),

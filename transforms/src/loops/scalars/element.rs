@@ -28,7 +28,8 @@ pub(super) fn locate(ir: &Ir, storage: &StorageMap, access: AccessOp) -> (Family
     let mut memref = access.memref(ir);
     let mut subscripts = access.subscripts(ir).composed(ir);
     let vector = access.vector_type(ir);
-    for _ in 0..if vector.is_some() { 0 } else { MAX_VIEWS } {
+    let max_views = if vector.is_some() { 0 } else { MAX_VIEWS };
+    for _ in 0..max_views {
         let Some((source, index_map)) = view_source(ir, memref).zip(view_index_map(ir, memref)) else { break };
         let Some(outer) = subscripts_in_source(ir, &index_map, source, &[], &subscripts) else { break };
         memref = source;

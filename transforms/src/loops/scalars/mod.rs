@@ -1,6 +1,14 @@
-//! Replaces loads with values that are at hand, and removes stores that nothing reads.
+//! Scalar replacement: forwards stored and loaded values to later loads, and removes stores that nothing reads.
 //!
-//! One walk in program order keeps what is known of memory. Before it enters a loop, it forgets what the loop writes.
+//! ```mlir
+//! affine.store %x, %a[%i] : memref<8xf32>
+//! affine.store %y, %a[%i + 1] : memref<8xf32>
+//! %z = affine.load %a[%i] : memref<8xf32>
+//! ```
+//!
+//! `%z` becomes `%x`, as subscripts that differ by a constant are different elements. One walk in program order keeps
+//! what is known of memory, and that holds on every path to the current op. So before it enters a loop, it forgets what
+//! the loop writes.
 
 mod contents;
 mod element;
@@ -126,7 +134,9 @@ impl<'a> Forwarder<'a> {
         // Nothing says when the regions of any other op run, or what they may see of the values outside.
         let horizon = recurrence.is_none().then(|| self.contents.hide_all());
         self.visit_regions(ir, op);
-        horizon.into_iter().for_each(|horizon| self.contents.reveal(horizon));
+        if let Some(horizon) = horizon {
+            self.contents.reveal(horizon);
+        }
     }
 
     fn forget_writes(&mut self, ir: &Ir, op: Op) {

@@ -45,7 +45,9 @@ fn overwritten_stores(ir: &Ir, storage: &StorageMap, block: Block) -> Vec<Op> {
         }
         let reads: Vec<_> =
             accesses.iter().filter(|access| access.kind() != AccessKind::Write).map(Access::storage).collect();
-        reads.iter().for_each(|id| _ = unread.remove(id));
+        for id in reads.iter() {
+            unread.remove(id);
+        }
         let stores = || accesses.iter().filter(|access| affine::Store::cast(ir, access.op()).is_some());
         for store in stores() {
             let earlier = unread.entry(store.storage()).or_default();
@@ -53,7 +55,9 @@ fn overwritten_stores(ir: &Ir, storage: &StorageMap, block: Block) -> Vec<Op> {
         }
         stores().for_each(|store| unread.entry(store.storage()).or_default().push(store.clone()));
         stores().for_each(|store| unread.entry(store.storage()).or_default().truncate(MAX_PENDING));
-        reads.iter().for_each(|id| _ = unread.remove(id));
+        for id in reads.iter() {
+            unread.remove(id);
+        }
     }
     overwritten
 }

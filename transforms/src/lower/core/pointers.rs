@@ -124,7 +124,8 @@ pub(super) fn define_function(
     func::Return::build(b, &results);
 }
 
-/// Gives entry `position` of the list `arg_attrs` or `res_attrs`, which has `count` entries, the unit attribute `name`.
+/// Adds unit attributes to the `list` `arg_attrs` or `res_attrs` of `count` entries. Each flag is a position and a
+/// name.
 pub(super) fn add_flags(ir: &mut Ir, function: Op, list: &str, count: usize, flags: &[(usize, &str)]) {
     if flags.is_empty() {
         return;

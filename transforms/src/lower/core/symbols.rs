@@ -38,7 +38,7 @@ pub(super) fn make_weak(ir: &mut Ir, symbol: impl Into<Op>) {
 }
 
 pub(super) fn make_private(ir: &mut Ir, symbol: impl Into<Op>) {
-    ir.set_attr(symbol, "sym_visibility", ir.string_attr("private"));
+    ir.make_private(symbol);
 }
 
 fn is_defined(ir: &Ir, symbol: Op) -> bool {

@@ -1,6 +1,18 @@
-//! Lays out the blocks of sequential ops.
+//! Lays out the blocks of sequential ops. An `scf.for` becomes:
 //!
-//! A region is rebuilt from front to back and no block is split, so each op moves at most once.
+//! ```mlir
+//!   cf.br ^header(%lower : index)
+//! ^header(%i: index):
+//!   %continues = arith.cmpi slt, %i, %upper : index
+//!   cf.cond_br %continues, ^body, ^exit
+//! ^body:
+//!   %next = arith.addi %i, %step : index
+//!   cf.br ^header(%next : index)
+//! ^exit:
+//! ```
+//!
+//! That form is for a counter that cannot wrap around. Any other loop tests the distance to its bound at the end of its
+//! body. A region is rebuilt from front to back and no block is split, so each op moves at most once.
 
 use smallvec::SmallVec;
 use tessir_dialects::arith::{AddI, CmpI, IndexCast, IntPredicate, Overflow, SubI, int_constant};

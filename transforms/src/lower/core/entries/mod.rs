@@ -15,13 +15,16 @@ use super::symbols::{FreshNames, is_visible, make_weak};
 use super::{members, refusal};
 
 /// The unit attribute of a function `@f` that C calls, or defines, as `_mlir_ciface_f`.
+#[doc(hidden)]
 pub const C_INTERFACE: &str = "llvm.emit_c_interface";
 
 /// The unit attribute of a function `@f` that is called as `_tessir_packed_f`, with the address of each argument and
 /// result in one array. On a declaration it makes a call of the host's hook, with such an array.
+#[doc(hidden)]
 pub const PACKED_INTERFACE: &str = "tessir.packed_interface";
 
 /// The attribute that gives the interfaces of a function the name of another, which then gets none of its own.
+#[doc(hidden)]
 pub const C_NAME: &str = "tessir.c_name";
 
 /// The unit attribute of a function whose memrefs are passed as bare pointers.

@@ -20,6 +20,7 @@ use super::convert::convert_module;
 ///
 /// # Errors
 /// At an integer of more than 128 bits.
+#[doc(hidden)]
 pub fn legalize(ir: &mut Ir, module: Op) -> Result {
     convert_module(ir, module, &lanes::register_types, &mut vectors::Splitting)?;
     integers::refuse_wide(ir, module)?;

@@ -13,6 +13,7 @@ use super::pointers::Pointers;
 use crate::lower::arithmetic::Extension;
 
 /// The exported global whose function pointers let a host program replace parts of the runtime.
+#[doc(hidden)]
 pub const HOOKS: &str = "tessir_hooks";
 
 /// A size that no allocation has. Sums of a few such sizes do not wrap.
