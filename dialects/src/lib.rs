@@ -24,6 +24,7 @@ mod typing;
 pub mod ub;
 pub mod vector;
 
+pub use bufferizable::attach_elementwise;
 use tessir_ir_core::Registry;
 
 /// A registry with all dialects of this crate.

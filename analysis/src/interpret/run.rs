@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use tessir_ir_core::{Attr, Diagnostic, Ir, Location, Op, Symbols, Type};
+use tessir_ir_core::{Diagnostic, Ir, Location, Op, Symbols, Type};
 
 use super::memory::Home;
 use super::{Cause, Datum, Limits, Machine, Outcome, Statistics, Stop, Tensor};
@@ -116,16 +116,6 @@ impl<'ir> Interpreter<'ir> {
         let mut printed = Vec::new();
         let run = self.run_with_output(name, arguments, &mut printed)?;
         Ok(Run { printed: String::from_utf8_lossy(&printed).into_owned(), ..run })
-    }
-
-    /// As [`run_with_output`](Self::run_with_output), for arguments that are numbers and dense constants.
-    pub fn run_printing(&self, name: &str, arguments: &[Attr], output: &mut (dyn Write + Send)) -> Outcome<Run> {
-        let array = |&attr: &Attr| {
-            let refusal = || self.refusal(format!("'{}' is not an array of numbers", attr.to_text(self.ir)));
-            Array::from_attr(self.ir, attr).ok_or_else(refusal)
-        };
-        let arrays: Vec<_> = arguments.iter().map(array).collect::<Outcome<_>>()?;
-        self.run_with_output(name, &arrays.iter().map(Array::view).collect::<Vec<_>>(), output)
     }
 
     /// As [`run`](Self::run), with what the program prints written to `output` as it goes.

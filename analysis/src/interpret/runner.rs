@@ -85,7 +85,8 @@ impl Machine<'_> {
             Routine::Flops => {
                 let flops = arguments[0].as_scalar().and_then(Scalar::as_float);
                 let flops = flops.ok_or_else(|| self.unusable(&arguments[0]))?;
-                self.print(format!("{:.6} GFLOPS\n", flops.to_f64() / 1e9))?;
+                let rate = Datum::from(ApFloat::from(flops.to_f64() / 1e9));
+                self.print(format!("{} GFLOPS\n", rate.display(ir, Type::F64)))?;
             }
             Routine::MemRefShape => self.print(self.memref_header(&arguments[0], inputs[0])? + "\n")?,
             Routine::MemRef => self.print_memref(&arguments[0], inputs[0])?,

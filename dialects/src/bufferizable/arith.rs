@@ -2,12 +2,12 @@
 
 use tessir_ir_core::{Builder, Ir, Op, Registry, Result, Use, Value};
 
-use super::elementwise::{self, ElementwiseModel};
+use super::elementwise::{ElementwiseModel, attach_elementwise};
 use crate::arith::{Constant, Select};
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Filler, Storage};
 
 pub(super) fn attach(registry: &mut Registry) {
-    elementwise::attach(registry, "arith");
+    attach_elementwise(registry, "arith");
     registry.attach::<dyn Bufferizable>(Constant::DEF, &ConstantModel);
     registry.attach::<dyn Bufferizable>(Select::DEF, &SelectModel);
 }

@@ -6,8 +6,8 @@ use crate::interfaces::{BufferRewriter, Bufferizable};
 use crate::linalg::{IteratorType, Structured, Yield, generic};
 use crate::memref;
 
-/// Makes each elementwise op of `dialect` bufferize to a `linalg.generic`.
-pub(super) fn attach(registry: &mut Registry, dialect: &str) {
+/// Makes each elementwise op of `dialect` bufferize to a `linalg.generic`. Call it once `registry` has the dialect.
+pub fn attach_elementwise(registry: &mut Registry, dialect: &str) {
     for def in super::ops_of(registry, dialect).into_iter().filter(|def| def.has(Trait::Elementwise)) {
         registry.attach::<dyn Bufferizable>(def, &ElementwiseModel);
     }

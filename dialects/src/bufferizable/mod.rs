@@ -15,6 +15,7 @@ mod scf;
 mod tensor;
 mod vector;
 
+pub use elementwise::attach_elementwise;
 use tessir_ir_core::{Builder, OpDef, Registry, Type, Value};
 
 use crate::geometry::Mixed;
@@ -31,7 +32,7 @@ pub(crate) fn attach(registry: &mut Registry) {
     scf::attach(registry);
     tensor::attach(registry);
     vector::attach(registry);
-    elementwise::attach(registry, "math");
+    attach_elementwise(registry, "math");
 }
 
 fn ops_of(registry: &Registry, dialect: &str) -> Vec<&'static OpDef> {

@@ -24,3 +24,18 @@ def test_a_graph_may_change_its_input_and_give_more_than_tensors():
     result = torch.compile(step, backend="tessir", dynamic=True, fullgraph=True)(total, torch.ones(2, 3))
     assert (result[0].item(), *result[1:]) == (6.0, 2, None)
     assert total.eq(1).all()
+
+
+@torch.no_grad()
+def test_types_that_numpy_or_mlir_spell_otherwise_come_back_as_they_are():
+    def step(halves, pixels):
+        return halves + halves, pixels + 1, pixels > 150, halves.sum()
+
+    inputs = torch.tensor([1.5, -2.0], dtype=torch.bfloat16), torch.tensor([7, 200], dtype=torch.uint8)
+    torch.testing.assert_close(torch.compile(step, backend="tessir", fullgraph=True)(*inputs), step(*inputs))
+
+
+def test_a_model_runs_while_gradients_are_recorded():
+    net = torch.nn.Sequential(torch.nn.Linear(5, 3), torch.nn.Tanh())
+    batch = torch.randn(2, 5)
+    torch.testing.assert_close(torch.compile(net, backend="tessir", fullgraph=True)(batch), net(batch))

@@ -19,6 +19,13 @@ use crate::interface::Manifest;
 use crate::{Error, Exports, Result, phase};
 
 /// A clang that is new enough.
+///
+/// ```no_run
+/// use tessir_native::{Backend, Clang, Engine};
+///
+/// let engine = Engine::new().with_backend(Backend::Clang(Clang::find()?));
+/// # Ok::<(), tessir_native::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Clang {
     program: PathBuf,

@@ -23,6 +23,16 @@ pub enum Access {
 /// | `&Array`, `ArrayView`, `ndarray::ArrayView` | shared |
 /// | `&mut Array`, `ArrayViewMut`, `ndarray::ArrayViewMut` | mutable |
 /// | `Array`, or a number such as `7_i64` | mutable, and dropped after the call |
+///
+/// ```
+/// use tessir_native::{Access, Argument, Array};
+///
+/// let mut matrix = Array::new(&[2, 3], vec![0.0_f32; 6])?;
+/// let columns = Argument::from(matrix.view().transposed());
+/// assert_eq!((columns.strides(), columns.access()), (&[1, 3][..], Access::Shared));
+/// assert_eq!(Argument::from(&mut matrix).access(), Access::Mutable);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Argument<'a> {
     element: ElementType,
     shape: SmallVec<[usize; 4]>,

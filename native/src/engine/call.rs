@@ -165,25 +165,29 @@ impl Output {
             drop(call.take(words[1] as usize));
         }
         match call.take(allocated) {
-            Some(allocation) if !returned.shape().contains(&0) => own(&returned, allocation),
-            _ => returned.to_array(),
+            Some(allocation) => own(&returned, allocation),
+            None => returned.to_array(),
         }
     }
 }
 
 /// The array that owns `allocation`, in which all elements of `returned` lie.
+///
+/// Even one without elements keeps it, as a later result may be copied from the same allocation.
 fn own(returned: &Argument, allocation: Allocation) -> Result<Array, ArrayError> {
+    let array = |span, offset| {
+        Array::from_strided_bytes(returned.element(), returned.shape(), returned.strides(), offset, span)
+    };
+    if returned.shape().contains(&0) {
+        return array(Buffer::new(Span { start: allocation.address(), length: 0, _allocation: allocation }), 0);
+    }
     let size = returned.element().size();
     let reaches =
         || returned.shape().iter().zip(returned.strides()).map(|(&count, &stride)| (count as isize - 1) * stride);
     let before: usize = reaches().map(|reach| reach.min(0).unsigned_abs()).sum();
     let after: usize = reaches().map(|reach| reach.max(0).unsigned_abs()).sum();
-    let span = Span {
-        start: returned.as_ptr() as usize - before * size,
-        length: (before + 1 + after) * size,
-        _allocation: allocation,
-    };
-    Array::from_strided_bytes(returned.element(), returned.shape(), returned.strides(), before, Buffer::new(span))
+    let start = returned.as_ptr() as usize - before * size;
+    array(Buffer::new(Span { start, length: (before + 1 + after) * size, _allocation: allocation }), before)
 }
 
 /// Bytes within an allocation.

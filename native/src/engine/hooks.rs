@@ -61,6 +61,12 @@ pub(super) struct Call<'a> {
 /// Memory from `malloc`, which is freed on drop.
 pub(super) struct Allocation(usize);
 
+impl Allocation {
+    pub(super) fn address(&self) -> usize {
+        self.0
+    }
+}
+
 impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: it came from `malloc`, and has left the list of its call.

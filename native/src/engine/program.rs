@@ -20,6 +20,15 @@ use crate::{Error, Result};
 pub(super) type Packed = unsafe extern "C" fn(slots: *const *mut c_void);
 
 /// The machine code of a module. It is unloaded when the program, its clones and its functions are all dropped.
+///
+/// ```
+/// let text = "func.func @start() { return }  func.func private @helper() { return }";
+/// // SAFETY: the program does nothing.
+/// let program = unsafe { tessir_native::Engine::new().compile_text("start.mlir", text) }?;
+/// assert!(program.function_names().eq(["start"]));
+/// assert!(program.function("helper").is_err());
+/// # Ok::<(), tessir_native::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Program {
     /// Each public function, or the reason why it cannot be called.
@@ -27,6 +36,19 @@ pub struct Program {
 }
 
 /// A public function of a [`Program`]. It keeps the code loaded, and any number of threads may call it at once.
+///
+/// ```
+/// let text = r#"func.func @check(%holds: i1) {
+///     cf.assert %holds, "it does not hold"
+///     return
+/// }"#;
+/// // SAFETY: the program touches no memory.
+/// let check = unsafe { tessir_native::Engine::new().compile_text("check.mlir", text) }?.function("check")?;
+/// assert_eq!(check.signature().to_string(), "(i1) -> ()");
+/// assert_eq!(check.call([false.into()]).unwrap_err().to_string(), "'check' failed: it does not hold");
+/// assert!(check.call([true.into()])?.is_empty());
+/// # Ok::<(), tessir_native::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Function {
     pub(super) loaded: Arc<Loaded>,

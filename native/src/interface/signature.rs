@@ -105,11 +105,13 @@ impl Parameter {
             _ if declared.is_memref(cx) => Form::MemRef,
             _ => Form::Scalar,
         };
-        let layout = match lowered.rank(cx) {
+        // An entry's own types take any strides. It copies a tensor that lies otherwise, but fails on such a memref.
+        let passed = if form == Form::MemRef { declared } else { lowered };
+        let layout = match passed.rank(cx) {
             _ if form == Form::Scalar => Layout::Number,
             None => Layout::Unranked,
-            Some(rank) if lowered.layout(cx).is_none() => Layout::RowMajor { rank },
-            Some(_) => lowered.strides_and_offset(cx).map(|(strides, offset)| Layout::Strided { strides, offset })?,
+            Some(rank) if passed.layout(cx).is_none() => Layout::RowMajor { rank },
+            Some(_) => passed.strides_and_offset(cx).map(|(strides, offset)| Layout::Strided { strides, offset })?,
         };
         let shape = if form == Form::Scalar { Some(Vec::new()) } else { declared.shape(cx).map(<[_]>::to_vec) };
         let element = ElementType::of(cx, declared)?;

@@ -1,7 +1,8 @@
 //! Arguments and results.
 
 use expect_test::expect;
-use tessir_native::{Argument, Array, ArrayView, Engine, Function, Program};
+use tessir_ir_core::FloatFormat;
+use tessir_native::{Argument, Array, ArrayView, ElementType, Engine, Function, Program};
 
 use crate::{compile, counting, engines};
 
@@ -39,6 +40,15 @@ func.func @unranked(%x: tensor<*xi32>) -> (index, tensor<*xi32>) {
 }
 func.func @scalars(%a: i1, %b: i8, %c: f64, %d: i128) -> (i128, f64, i8, i1) {
   return %d, %c, %b, %a : i128, f64, i8, i1
+}
+func.func @turn(%z: complex<f32>, %all: tensor<?xcomplex<f32>>) -> (complex<f32>, tensor<?xcomplex<f32>>) {
+  %turned = linalg.map ins(%all : tensor<?xcomplex<f32>>) outs(%all : tensor<?xcomplex<f32>>)
+      (%w: complex<f32>, %old: complex<f32>) {
+    %product = complex.mul %z, %w : complex<f32>
+    linalg.yield %product : complex<f32>
+  }
+  %conjugate = complex.conj %z : complex<f32>
+  return %conjugate, %turned : complex<f32>, tensor<?xcomplex<f32>>
 }
 func.func @lanes(%x: vector<4xf32>) { return }";
 
@@ -117,6 +127,19 @@ fn an_unranked_tensor_takes_any_rank() {
     for unranked in functions("unranked") {
         let array = counting(&[2, 1, 3]).transposed();
         assert_eq!(unranked.call([(&array).into()]).unwrap(), [Array::scalar(3_i64), array]);
+    }
+}
+
+#[test]
+fn a_complex_number_is_two_floats() {
+    let complex = |shape: &[usize], parts: &[f32]| {
+        let mut array = Array::zeros(ElementType::Complex(FloatFormat::F32), shape).unwrap();
+        array.bytes_mut().copy_from_slice(&parts.iter().flat_map(|part| part.to_le_bytes()).collect::<Vec<_>>());
+        array
+    };
+    for turn in functions("turn") {
+        let results = turn.call([complex(&[], &[1.0, 2.0]).into(), complex(&[2], &[3.0, 0.0, 0.0, 1.0]).into()]);
+        assert_eq!(results.unwrap(), [complex(&[], &[1.0, -2.0]), complex(&[2], &[3.0, 6.0, -2.0, 1.0])]);
     }
 }
 

@@ -128,6 +128,9 @@ fn the_functions_of_the_runner_print_what_the_interpreter_does() {
       func.func private @printMemref1dF32(memref<?xf32, strided<[3], offset: 1>>) attributes {llvm.emit_c_interface}
       func.func private @printI64(i64) attributes {llvm.emit_c_interface}
       func.func private @printNewline()
+      func.func private @printFlops(f64)
+      func.func private @printMemrefC32(memref<*xcomplex<f32>>)
+      memref.global @roots : memref<2xcomplex<f32>> = dense<[(1.0, 0.5), (-3.0, 4.0)]>
       memref.global @cube : memref<2x1x3xf32> = dense<[[[1.0, 2.5, 3.0]], [[4.0, 5.0, -6.0]]]>
       memref.global @letter : memref<i8> = dense<65>
       func.func @main() {
@@ -144,6 +147,11 @@ fn the_functions_of_the_runner_print_what_the_interpreter_does() {
         call @printMemref1dF32(%column) : (memref<?xf32, strided<[3], offset: 1>>) -> ()
         call @printI64(%number) : (i64) -> ()
         call @printNewline() : () -> ()
+        %flops = arith.constant 2.5e9 : f64
+        call @printFlops(%flops) : (f64) -> ()
+        %roots = memref.get_global @roots : memref<2xcomplex<f32>>
+        %any_roots = memref.cast %roots : memref<2xcomplex<f32>> to memref<*xcomplex<f32>>
+        call @printMemrefC32(%any_roots) : (memref<*xcomplex<f32>>) -> ()
         return
       }"#;
     let without_addresses =

@@ -1,10 +1,12 @@
-//! An op of an outside dialect reaches LLVM IR through `EmitLlvm`, with the types that it has.
+//! The ops of an outside dialect are bufferized, and reach LLVM IR through `EmitLlvm` with the types that they have.
 
+use tessir_dialects::attach_elementwise;
 use tessir_ir_core::define::*;
+use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Context, Dialect, Op, Result};
 use tessir_transforms::llvm::{EmitLlvm, Emitter, to_llvm_ir};
 use tessir_transforms::lower::core::{Support, lower_to_core};
-use xtask::filetest::{parse, render};
+use xtask::filetest::{parse, print, render};
 
 op! {
     list OPS;
@@ -14,6 +16,14 @@ op! {
         operands { value: Any, memref: RankedMemRef, indices: Variadic<Index> }
         results { element: Any = element_of(memref), copy: Any = same(value) }
         syntax "$value `,` $memref `[` $indices `]` attr-dict `:` type($value) `,` type($memref)";
+    }
+
+    /// Doubles a number, or each element.
+    Twice = "toy.twice" {
+        operands { value: Any }
+        results { result: Any = same(value) }
+        traits [Pure, Elementwise]
+        syntax "$value attr-dict `:` type($value)";
     }
 }
 
@@ -50,6 +60,7 @@ fn context() -> Context {
     let mut registry = tessir_transforms::registry();
     registry.add(Dialect::new("toy").with_ops(OPS));
     registry.attach::<dyn EmitLlvm>(Peek::DEF, &PeekModel);
+    attach_elementwise(&mut registry, "toy");
     Context::new(registry)
 }
 
@@ -68,4 +79,17 @@ fn a_back_end_that_does_not_take_it_names_it() {
     let (mut ir, module) = parse(&context(), PROGRAM);
     let error = lower_to_core(&mut ir, module, &Support { is_legal: |_, _| false, ..Support::LLVM }).unwrap_err();
     assert!(render(&ir, &error).starts_with("7:21: error: 'toy.peek' op cannot be lowered"), "{error}");
+}
+
+#[test]
+fn an_elementwise_op_is_bufferized_to_one_on_numbers() {
+    let program = "func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %y = toy.twice %x : tensor<?xf32>
+      return %y : tensor<?xf32>
+    }";
+    let (mut ir, module) = parse(&context(), program);
+    crate::transform(&mut ir, module, "one-shot-bufferize{bufferize-function-boundaries}", &mut Log::default())
+        .unwrap();
+    let text = print(&ir, module);
+    assert!(text.contains("toy.twice %in : f32") && !text.contains("tensor<"), "{text}");
 }

@@ -27,7 +27,7 @@ class Function:
         typed = zip_longest(arguments, self._scalar_arguments[: len(arguments)])
         arrays = [self._array(position, argument, code) for position, (argument, code) in enumerate(typed)]
         returned = zip(map(numpy.asarray, self._function.call(arrays)), self._scalar_results, strict=True)
-        results = tuple(array.item() if is_scalar else array for array, is_scalar in returned)
+        results = tuple(array.item() if is_scalar and array.dtype != "V2" else array for array, is_scalar in returned)
         return results if len(results) > 1 else next(iter(results), None)
 
     def __repr__(self) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
+from numpy.typing import NDArray
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.aot_autograd import make_boxed_func
 from torch_mlir import fx
@@ -51,11 +52,25 @@ def specializing(graph: torch.fx.GraphModule, settings: dict[str, Any]) -> Calla
 
     def run(*inputs: Any) -> list[Any]:
         function, outputs = specialize(tuple(map(describe, inputs)))
-        results = function(*(value.numpy(force=True) for value in inputs if isinstance(value, torch.Tensor)))
+        results = function(*(to_array(value) for value in inputs if isinstance(value, torch.Tensor)))
         arrays = iter(results if isinstance(results, tuple) else [results])
-        return [torch.from_numpy(next(arrays)) if output is torch.Tensor else output for output in outputs]
+        return [to_tensor(next(arrays), it.dtype) if isinstance(it, TensorType) else it for it in outputs]
 
     return run
+
+
+def to_array(tensor: torch.Tensor) -> Any:
+    """Shares the memory. NumPy has no `bfloat16`, so each such element is two raw bytes."""
+    if tensor.dtype == torch.bfloat16:
+        return tensor.detach().view(torch.int16).numpy().view("V2")
+    return tensor.numpy(force=True)
+
+
+def to_tensor(array: NDArray[Any], dtype: torch.dtype) -> torch.Tensor:
+    if array.dtype == "V2":
+        return torch.from_numpy(array.view("int16")).view(torch.bfloat16)
+    # MLIR's integers may have lost their signedness.
+    return torch.from_numpy(array).to(dtype)
 
 
 def describe(value: Any) -> Any:
@@ -82,5 +97,7 @@ class TensorsOnly(torch.nn.Module):  # type: ignore[misc]
     def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
         remaining = iter(tensors)
         outputs = self.graph(*(next(remaining) if isinstance(it, TensorType) else it for it in self.signature))
-        self.record(torch.Tensor if isinstance(output, torch.Tensor) else output for output in outputs)
+        if any(isinstance(output, torch.SymInt | torch.SymFloat | torch.SymBool) for output in outputs):
+            raise tessir.Error("a graph cannot return a Python number that depends on the elements of a tensor")
+        self.record(map(describe, outputs))
         return tuple(output for output in outputs if isinstance(output, torch.Tensor))

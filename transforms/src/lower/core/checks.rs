@@ -128,6 +128,10 @@ fn type_fault(cx: &Context, ty: Type, floats: Floats) -> Option<String> {
             lacks(&format!("has more than {MAX_LANES} lanes"))
         }
         TypeKind::Vector { element, .. } if element.bit_width(cx).is_some() => type_fault(cx, *element, floats),
+        // The bytes of a constant have no padding between the parts.
+        TypeKind::Complex(part) if part.bit_width(cx).is_some_and(u32::is_power_of_two) => {
+            type_fault(cx, *part, floats)
+        }
         TypeKind::MemRef { .. } if ty.strides_and_offset(cx).is_none() => lacks("has no strided layout"),
         TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. } if pointers::space_of(cx, ty).is_none() => {
             lacks("has a memory space that is not the number of an address space")

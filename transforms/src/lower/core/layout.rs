@@ -59,13 +59,14 @@ pub(super) fn row_type(cx: &Context, lanes: i64, element: Type) -> Type {
 
 /// The types of the core that stand for a value of type `ty`, unless that is one itself.
 ///
-/// A memref is the fields of its descriptor, a vector its rows, and a function its address. A scalable
-/// vector has its least size, since `vector.vscale` is 1.
+/// A memref is the fields of its descriptor, a vector its rows, a complex number its two parts, and a function its
+/// address. A scalable vector has its least size, since `vector.vscale` is 1.
 pub(super) fn part_types(cx: &Context, ty: Type) -> Option<Vec<Type>> {
     match *ty.kind(cx) {
         TypeKind::Integer { width, signedness } => {
             (signedness != Signedness::Signless).then(|| vec![cx.int_type(width)])
         }
+        TypeKind::Complex(part) => Some(parts_of(cx, part).repeat(2)),
         TypeKind::Function { .. } => Some(vec![core::pointer_type(cx)]),
         TypeKind::UnrankedMemRef { .. } => Some(vec![Type::INDEX, core::pointer_type(cx)]),
         TypeKind::MemRef { ref shape, .. } => {

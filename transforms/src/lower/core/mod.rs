@@ -35,7 +35,10 @@ use tessir_dialects::interfaces::Function;
 use tessir_ir_core::pass::{Log, Pass, Pipeline};
 use tessir_ir_core::{Block, Diagnostic, Ir, Op, Region, Result};
 
-use super::{ConvertScfToCf, LowerAffine, LowerVectorOps, MemRefExpand, OutlineAllocaScopes, OutlineParallelLoops};
+use super::{
+    ConvertComplexToStandard, ConvertScfToCf, LowerAffine, LowerVectorOps, MemRefExpand, OutlineAllocaScopes,
+    OutlineParallelLoops,
+};
 
 /// What a back end translates beyond the least that the core has.
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +95,7 @@ pub fn lower_to_core(ir: &mut Ir, module: Op, support: &Support) -> Result {
 /// Leaves functions that are plain blocks.
 fn lower_structure(ir: &mut Ir, module: Op) -> Result {
     let mut pipeline = Pipeline::new();
+    pipeline.add(ConvertComplexToStandard::default());
     pipeline.add(LowerAffine::default()).add(LowerVectorOps::default()).add(MemRefExpand::default());
     pipeline.add(OutlineParallelLoops::default()).add(OutlineAllocaScopes { all: true });
     pipeline.run(ir, module, &mut Log::default())?;

@@ -10,6 +10,7 @@ use tessir_ir_core::{Builder, Context, Ir, Op, Type, TypeKind, Value};
 
 use super::entries::{C_INTERFACE, PACKED_INTERFACE};
 use super::layout::memory_layout;
+use super::memory::{Access, load_parts};
 use super::pointers::{Pointers, declare_function, define_function};
 use super::print::print_number;
 use super::symbols::{FreshNames, make_private, make_weak};
@@ -26,6 +27,7 @@ enum Routine {
     Text(&'static str),
     Integer(Extension),
     Float,
+    Flops,
     MemRef,
     MemRefShape,
     Seconds,
@@ -43,6 +45,7 @@ impl Routine {
             ("printI64", [Type::I64 | Type::INDEX], []) => Self::Integer(Extension::Sign),
             ("printU64", [Type::I64 | Type::INDEX], []) => Self::Integer(Extension::Zero),
             ("printF16" | "printBF16" | "printF32" | "printF64", [ty], []) if ty.is_float(ir) => Self::Float,
+            ("printFlops", [Type::F64], []) => Self::Flops,
             ("rtclock", [], [Type::F64]) => Self::Seconds,
             ("nanoTime", [], [Type::I64]) => Self::Nanoseconds,
             (_, &[ty], []) if ty.is_memref(ir) && is_printable(ir, ty.element_or_self(ir)) => {
@@ -55,10 +58,8 @@ impl Routine {
     }
 }
 
-/// A complex number is a vector of its two parts by now.
 fn is_printable(cx: &Context, element: Type) -> bool {
-    let is_complex = element.element_count(cx) == Some(2) && element.element_or_self(cx).is_float(cx);
-    is_complex || element.is_float(cx) || [Type::I8, Type::I16, Type::I32, Type::I64, Type::INDEX].contains(&element)
+    element.part_or_self(cx).is_float(cx) || [Type::I8, Type::I16, Type::I32, Type::I64, Type::INDEX].contains(&element)
 }
 
 /// Defines the declared functions of the runner. One with a C interface stays a declaration, and is given with the
@@ -102,6 +103,11 @@ fn run(b: &mut Builder, routine: Routine, arguments: &[Value], element_printer: 
             runtime::print_integer(b, number, extension);
         }
         Routine::Float => print_number(b, arguments[0]),
+        Routine::Flops => {
+            let rate = b.binary(DivF::DEF, arguments[0], 1e9);
+            print_number(b, rate);
+            runtime::print_text(b, b" GFLOPS\n");
+        }
         Routine::MemRef | Routine::MemRefShape => print_memref(b, arguments[0], element_printer),
         Routine::Seconds => {
             let now = runtime::microseconds(b);
@@ -141,14 +147,14 @@ fn print_element(b: &mut Builder, address: Value, ty: Type) -> Vec<Value> {
         runtime::print_bytes(b, address, length);
         return Vec::new();
     }
-    let element = core::Load::build(b, address, ty).result(b);
-    if !ty.is_vector(b) {
-        print_number(b, element);
+    let access = Access::plain(b, ty);
+    let parts = load_parts(b, address, ty, access);
+    if let [number] = parts[..] {
+        print_number(b, number);
         return Vec::new();
     }
-    for (lane, before) in [(0, b"("), (1, b",")] {
+    for (part, before) in parts.into_iter().zip([b"(", b","]) {
         runtime::print_text(b, before);
-        let part = b.extract_lane(element, lane);
         print_number(b, part);
     }
     runtime::print_text(b, b")");

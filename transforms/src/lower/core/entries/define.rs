@@ -14,8 +14,8 @@ use crate::lower::core::{refusal, runtime};
 
 impl Signature {
     fn returns_through_pointer(&self, cx: &Context, convention: Convention) -> bool {
-        convention == Convention::CInterface
-            && (self.results.len() > 1 || self.results.iter().any(|it| it.is_memref(cx)))
+        let is_struct = |ty: &Type| ty.is_memref(cx) || ty.complex_part(cx).is_some();
+        convention == Convention::CInterface && (self.results.len() > 1 || self.results.iter().any(is_struct))
     }
 
     /// Declares the function on C's side of `entry`.

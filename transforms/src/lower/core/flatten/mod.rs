@@ -1,9 +1,10 @@
 //! Replaces the values that the core lacks with their [parts](super::layout::part_types): a memref with the fields of
-//! its descriptor, and a vector of any rank with its rows.
+//! its descriptor, a vector of any rank with its rows, and a complex number with its real and its imaginary part.
 
 mod access;
 mod allocation;
 mod calls;
+mod complex;
 mod copy;
 mod descriptor;
 mod frame;
@@ -28,12 +29,13 @@ pub(super) fn flatten_values(ir: &mut Ir, module: Op, plan: FramePlan) -> Result
 
 type Family = fn(&mut Converter, Op, &mut Frames) -> Result<Outcome>;
 
-const FAMILIES: [Family; 6] = [
+const FAMILIES: [Family; 7] = [
     |c, op, _| access::convert(c, op),
     |c, op, _| transfer::convert(c, op),
     views::convert,
     allocation::convert,
     calls::convert,
+    |c, op, _| complex::convert(c, op),
     |c, op, _| rows::convert(c, op),
 ];
 
