@@ -3,38 +3,38 @@
 use std::rc::Rc;
 
 use tessir_dialects::shaped::Slice;
-use tessir_ir_core::{Extent, Ir, Value};
+use tessir_ir_core::{Extent, Ir, Linear, Value};
 
-use super::linear::Linear;
+use super::linear::linear_form;
 
 /// The indices `offset`, `offset + stride` and so on, `size` of them.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Progression {
-    offset: Linear,
-    size: Linear,
-    stride: Linear,
+    offset: Linear<Value>,
+    size: Linear<Value>,
+    stride: Linear<Value>,
 }
 
 impl Progression {
-    fn new(offset: Linear, size: Linear, stride: Linear) -> Self {
+    fn new(offset: Linear<Value>, size: Linear<Value>, stride: Linear<Value>) -> Self {
         let stride = if size.as_constant() == Some(1) { 1.into() } else { stride };
         Self { offset, size, stride }
     }
 
     /// One past the last index, if the indices ascend.
-    fn end(&self) -> Option<Linear> {
+    fn end(&self) -> Option<Linear<Value>> {
         let stride = self.stride.as_constant().filter(|&stride| stride > 0)?;
-        self.offset.plus_multiple(&self.size, stride)?.plus_multiple(&(1 - stride).into(), 1)
+        self.offset.clone().plus_multiple(&self.size, stride)?.plus(1 - stride)
     }
 
     fn precedes(&self, other: &Self) -> Option<bool> {
         other.end()?;
-        Some(other.offset.constant_difference(&self.end()?)? >= 0)
+        Some(other.offset.offset_from(&self.end()?)? >= 0)
     }
 
     fn interleaves(&self, other: &Self) -> Option<bool> {
         let stride = self.stride.as_constant().filter(|&stride| stride > 1 && self.stride == other.stride)?;
-        Some(other.offset.constant_difference(&self.offset)? % stride != 0)
+        Some(other.offset.offset_from(&self.offset)? % stride != 0)
     }
 
     fn is_disjoint_from(&self, other: &Self) -> bool {
@@ -42,17 +42,13 @@ impl Progression {
     }
 
     fn contains(&self, other: &Self) -> bool {
-        let surrounds = || {
-            Some(
-                other.offset.constant_difference(&self.offset)? >= 0
-                    && self.end()?.constant_difference(&other.end()?)? >= 0,
-            )
-        };
+        let surrounds =
+            || Some(other.offset.offset_from(&self.offset)? >= 0 && self.end()?.offset_from(&other.end()?)? >= 0);
         self == other || (self.stride.as_constant() == Some(1) && surrounds() == Some(true))
     }
 
     fn symbols(&self) -> impl Iterator<Item = Value> {
-        self.offset.symbols().chain(self.size.symbols()).chain(self.stride.symbols())
+        [&self.offset, &self.size, &self.stride].into_iter().flat_map(Linear::terms).map(|&(symbol, _)| symbol)
     }
 }
 
@@ -62,7 +58,7 @@ pub(super) struct Window(Rc<[Progression]>);
 
 impl Window {
     pub(super) fn new(ir: &Ir, slice: &Slice) -> Self {
-        let linear = |bound| Linear::of(ir, bound);
+        let linear = |bound| linear_form(ir, bound);
         let bounds = slice.offsets.iter().zip(&slice.sizes).zip(&slice.strides);
         Self(
             bounds
@@ -79,7 +75,7 @@ impl Window {
     pub(super) fn compose(&self, inner: &Self) -> Option<Self> {
         let compose = |(outer, inner): (&Progression, &Progression)| {
             let stride = outer.stride.as_constant()?;
-            let offset = outer.offset.plus_multiple(&inner.offset, stride)?;
+            let offset = outer.offset.clone().plus_multiple(&inner.offset, stride)?;
             Some(Progression::new(offset, inner.size.clone(), inner.stride.times(&outer.stride)?))
         };
         self.0.iter().zip(inner.0.iter()).map(compose).collect::<Option<_>>().map(Self)
@@ -112,8 +108,8 @@ impl Window {
         is_fixed: impl Fn(Value) -> bool,
     ) -> bool {
         let clears = |indices: &Progression| {
-            let width = indices.end()?.constant_difference(&indices.offset)?;
-            let advance = indices.offset.coefficient(counter).checked_mul(step)?.checked_abs()?;
+            let width = indices.end()?.offset_from(&indices.offset)?;
+            let advance = indices.offset.coefficient(&counter).checked_mul(step)?.checked_abs()?;
             Some(advance >= width && indices.symbols().all(|symbol| symbol == counter || is_fixed(symbol)))
         };
         self.0.iter().any(|indices| clears(indices) == Some(true))
