@@ -163,6 +163,13 @@ impl DependenceGraph {
         nodes.flat_map(|later| self.graph[later.0].partners.iter().map(move |&earlier| (earlier, later)))
     }
 
+    /// Each nest with the next, as the block now is.
+    pub fn consecutive_pairs(&self, ir: &Ir) -> Vec<(NodeId, NodeId)> {
+        let mut nests: Vec<NodeId> = self.nodes().filter(|&node| self.nest(node).is_some()).collect();
+        nests.sort_by_key(|&node| self.op(node).order(ir));
+        nests.array_windows().map(|&[first, second]| (first, second)).collect()
+    }
+
     /// The other nodes that the current node `node` has an edge with, some more than once. `None` is an edge that
     /// fusion has made internal, and is given so that a caller can bound its work.
     pub(super) fn neighbors(&self, node: NodeId, direction: Direction) -> impl Iterator<Item = Option<(NodeId, Edge)>> {

@@ -10,6 +10,8 @@ pub enum Strategy {
     ProducerConsumer,
     /// The two share storage, but the second reads nothing that the first writes.
     Sibling,
+    /// One waits for a total in each iteration, and the other streams through the same iterations in that time.
+    HideLatency,
 }
 
 /// Which legal fusions are wanted.

@@ -3,6 +3,7 @@
 use tessir_ir_core::Ir;
 
 use super::search::best_slice;
+use super::vectorization::hides_latency;
 use super::{DependenceGraph, Nest, NodeId, Placement, Policy, Precondition, Refusal, Slice, Strategy};
 use crate::access::Access;
 
@@ -85,6 +86,7 @@ fn check_strategy(strategy: Strategy, first: &Nest, second: &Nest) -> Result<(),
     match strategy {
         Strategy::ProducerConsumer if !feeds() => Err(Precondition::NotAProducer),
         Strategy::Sibling if feeds() || first.shared_with(second).next().is_none() => Err(Precondition::NotSiblings),
+        Strategy::HideLatency if !hides_latency(first, second) => Err(Precondition::NoLatency),
         _ => Ok(()),
     }
 }

@@ -58,6 +58,9 @@ pub enum Precondition {
     /// Siblings were asked for, and the two share no storage or one feeds the other.
     #[error("the nests are not siblings")]
     NotSiblings,
+    /// Latency was to be hidden, and the two are not a total and a stream over the same iterations.
+    #[error("neither nest would run while the other waits")]
+    NoLatency,
     /// Neither has as many perfectly nested loops as were asked for.
     #[error("the nests are not that deep")]
     Depth,

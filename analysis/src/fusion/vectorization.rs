@@ -72,6 +72,11 @@ fn is_lockstep(slice: &Slice) -> bool {
         && !slice.is_guarded()
 }
 
+/// Whether one of the two adds to a total, and the other would run while it waits.
+pub(super) fn hides_latency(a: &Nest, b: &Nest) -> bool {
+    matches!((a.body, b.body), (Body::Total, Body::Vector) | (Body::Vector, Body::Total)) && a.ranges().eq(b.ranges())
+}
+
 /// Whether two nests over the same iterations gain from running in lockstep, although one of them holds a sum.
 pub(super) fn gain_together(ir: &Ir, roles: Roles, proposal: &Proposal) -> bool {
     let Roles { destination, source, .. } = roles;

@@ -48,6 +48,7 @@ impl<'a> Fuser<'a> {
                 if is_ordered && block.ops(ir).filter_map(|op| affine::For::cast(ir, op)).nth(1).is_some() {
                     self.fuse_block(ir, block);
                 }
+                report::skipped_loops(ir, block, self.log);
                 pending.extend(block.ops_reversed(ir).filter(|op| !op.regions(ir).is_empty()));
             }
         }
@@ -63,7 +64,9 @@ impl<'a> Fuser<'a> {
         for _ in 0..MAX_ROUNDS {
             let mut has_fused = false;
             for &strategy in self.strategies {
-                for &pair in &pairs {
+                // A nest that runs in the shadow of another need share nothing with it.
+                let consecutive = (strategy == Strategy::HideLatency).then(|| graph.consecutive_pairs(ir));
+                for &pair in consecutive.as_ref().unwrap_or(&pairs) {
                     has_fused |= self.try_fuse(ir, &mut graph, pair, strategy, &mut refused);
                 }
             }

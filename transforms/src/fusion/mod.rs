@@ -60,6 +60,9 @@ impl AffineLoopFusion {
             return Err(Diagnostic::error(root.location(ir), "the compute-tolerance of fusion must be 0 or more"));
         }
         let strategies: &[Strategy] = match self.mode {
+            FusionMode::Greedy if self.keep_vectorizable => {
+                &[Strategy::ProducerConsumer, Strategy::HideLatency, Strategy::Sibling]
+            }
             FusionMode::Greedy => &[Strategy::ProducerConsumer, Strategy::Sibling],
             FusionMode::Producer => &[Strategy::ProducerConsumer],
             FusionMode::Sibling => &[Strategy::Sibling],

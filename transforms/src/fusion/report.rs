@@ -5,9 +5,9 @@ use serde::Serialize;
 use tessir_analysis::fusion::{Coverage, DependenceGraph, Edge, Nest, NodeId, Refusal, Slice};
 use tessir_analysis::statistics::{LoopKind, NestStatistics};
 use tessir_analysis::storage::StorageMap;
-use tessir_dialects::affine;
-use tessir_ir_core::pass::Log;
-use tessir_ir_core::{Diagnostic, Ir, Op};
+use tessir_dialects::{affine, scf};
+use tessir_ir_core::pass::{Log, Topic};
+use tessir_ir_core::{Block, Diagnostic, Ir, Op};
 
 pub(super) fn fusion(ir: &Ir, first: &Nest, second: &Nest, slice: &Slice, log: &mut Log) {
     tracing::debug!(depth = slice.depth(), "fused two nests");
@@ -53,6 +53,21 @@ pub(super) fn refusals(ir: &Ir, graph: &DependenceGraph, reasons: Vec<((NodeId, 
                 .with_note(later.location(ir), "and this after it"),
             _ => remark,
         });
+    }
+}
+
+/// Tells of each `scf.for` of `block` that stands beside another loop and holds none that fusion looks at.
+pub(super) fn skipped_loops(ir: &Ir, block: Block, log: &mut Log) {
+    let is_loop = |op: &Op| [affine::For::DEF, scf::For::DEF].contains(&op.def(ir));
+    if !log.wants(Topic::Remarks) || block.ops(ir).filter(is_loop).nth(1).is_none() {
+        return;
+    }
+    for skipped in block.ops(ir).filter_map(|op| scf::For::cast(ir, op)) {
+        if skipped.body(ir).ops(ir).all(|op| affine::For::cast(ir, op).is_none()) {
+            log.missed(|| {
+                Diagnostic::remark(skipped.location(ir), "not fused: only 'affine.for' has bounds that can be compared")
+            });
+        }
     }
 }
 
