@@ -11,7 +11,14 @@ pub(super) fn takes_layout(ir: &Ir, buffer: Value, ty: Type) -> bool {
     let takes_it = |user: Op| {
         let scalar = [memref::Load::DEF, memref::Store::DEF, affine::Load::DEF, affine::Store::DEF];
         let whole = [memref::Copy::DEF, memref::Dim::DEF];
-        let rows = [vector::Load::DEF, vector::Store::DEF, affine::VectorLoad::DEF, affine::VectorStore::DEF];
+        let rows = [
+            vector::Load::DEF,
+            vector::Store::DEF,
+            affine::VectorLoad::DEF,
+            affine::VectorStore::DEF,
+            vector::MaskedLoad::DEF,
+            vector::MaskedStore::DEF,
+        ];
         let def = user.def(ir);
         let is_known = scalar.contains(&def) || whole.contains(&def) || has_rows && rows.contains(&def);
         is_known && user.attr(ir, "alignment").is_none() || user.interface::<dyn DestinationStyle>(ir).is_some()

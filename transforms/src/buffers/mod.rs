@@ -3,7 +3,6 @@
 mod addresses;
 mod alternate;
 mod arena;
-mod carried;
 mod clone;
 mod computation;
 mod flag;
@@ -20,7 +19,6 @@ mod traffic;
 pub(crate) use addresses::find_earlier;
 pub use alternate::AlternateLoopBuffers;
 pub use arena::PlanBufferArena;
-pub use carried::ReuseCarriedTensors;
 pub(crate) use clone::clone_buffer;
 pub(crate) use flag::{Flag, Spelling};
 pub use hoist::{BufferHoisting, BufferLoopHoisting};
@@ -44,5 +42,4 @@ pub(crate) const PASSES: &[&PassDef] = &[
     PlanBufferArena::DEF,
     PromoteBuffersToStack::DEF,
     ReuseBuffers::DEF,
-    ReuseCarriedTensors::DEF,
 ];

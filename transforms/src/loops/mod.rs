@@ -1,5 +1,6 @@
 //! Passes over loops and the accesses in them, and in [`rewrite`] their transformations as a library.
 
+mod demote;
 mod fold_views;
 mod footprint;
 mod hoist;
@@ -32,7 +33,9 @@ pub(crate) use storage_pass::storage_pass;
 pub use super_vectorize::AffineSuperVectorize;
 use tessir_ir_core::pass::{Declared, PassDef};
 pub use tile::AffineLoopTile;
-pub use time_loops::{AffineFoldPadding, InlineTimeLoops, ResolveCarriedSizes};
+pub use time_loops::{
+    AffineFoldPadding, InlineTimeLoops, PinCarriedTensors, ResolveCarriedSizes, ReuseCarriedTensors, RotateLoopBuffers,
+};
 pub use unroll::{AffineLoopUnroll, AffineLoopUnrollAndJam};
 
 pub(crate) const PASSES: &[&PassDef] = &[
@@ -52,5 +55,8 @@ pub(crate) const PASSES: &[&PassDef] = &[
     FoldMemRefAliasOps::DEF,
     InlineTimeLoops::DEF,
     LoopInvariantCodeMotion::DEF,
+    PinCarriedTensors::DEF,
     ResolveCarriedSizes::DEF,
+    ReuseCarriedTensors::DEF,
+    RotateLoopBuffers::DEF,
 ];

@@ -9,9 +9,10 @@ use tessir_dialects::shaped::{Mixed, Slice};
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Builder, Diagnostic, InsertPoint, Ir, Mapping, Op, Result, Value, pass};
 
+use super::demote::{accumulate_in_memory, store_of_sum};
 use super::rewrite::distribute::{can_isolate, isolate};
 use super::rewrite::{bounds, edit, refused};
-use super::scheduler::{accesses, iterations};
+use super::scheduler::{accesses, iterations, promote_variables};
 use super::storage_pass;
 use crate::boundary::is_fallback;
 use crate::codegen::widen::Operation;
@@ -33,22 +34,24 @@ const MAX_OPS: usize = 512;
 
 impl AffineRaiseProducts {
     fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
-        let is_product = |innermost: &For| Product::of(ir, *innermost).is_some();
-        let candidates: Vec<For> = edit::innermost_loops(ir, root).into_iter().filter(is_product).collect();
-        if candidates.is_empty() || is_fallback(ir, root) {
+        let is_in_band = |&innermost: &For| self.band_around(ir, innermost).is_some();
+        if is_fallback(ir, root) || !edit::innermost_loops(ir, root).iter().any(is_in_band) {
             return Ok(());
         }
         let storage = StorageMap::new(ir, root, callers);
+        promote_variables(ir, &storage, root);
+        let mut candidates = edit::innermost_loops(ir, root);
+        candidates.retain(|&innermost| self.band_around(ir, innermost).is_some());
+        for sum in &mut candidates {
+            if let Some(store) = store_of_sum(ir, &storage, *sum) {
+                *sum = accumulate_in_memory(ir, *sum, store);
+            }
+        }
         // All nests are distributed before the first view is made, which the storage map would not know.
         let mut isolated = Vec::new();
         for innermost in candidates {
             let Some(product) = Product::of(ir, innermost) else { continue };
             let location = product.band[0].location(ir);
-            if product.band[0].walk(ir).nth(MAX_OPS).is_some()
-                || iterations(ir, product.band[0]) < self.min_iterations as f64
-            {
-                continue;
-            }
             match product.check(ir, &storage) {
                 Ok(()) => {
                     isolate(ir, product.band[0], innermost);
@@ -64,6 +67,29 @@ impl AffineRaiseProducts {
         }
         Ok(())
     }
+
+    /// The box of three loops that ends with `innermost`, if it is of a size that is worth raising.
+    fn band_around(&self, ir: &Ir, innermost: For) -> Option<[For; 3]> {
+        box_around(ir, innermost).filter(|&[outermost, ..]| {
+            outermost.walk(ir).nth(MAX_OPS).is_none() && iterations(ir, outermost) >= self.min_iterations as f64
+        })
+    }
+}
+
+/// `innermost` and the two loops around it, if none has bounds that depend on another.
+fn box_around(ir: &Ir, innermost: For) -> Option<[For; 3]> {
+    let parent = edit::parent_loop(ir, *innermost)?;
+    let band = [edit::parent_loop(ir, *parent)?, parent, innermost];
+    let is_side = |for_loop: &For| {
+        let range = for_loop.range(ir);
+        let has_one_pair = range.lower.results(ir).len() == 1 && range.upper.results(ir).len() == 1;
+        let mut limits = range.lower.operands().iter().chain(range.upper.operands());
+        has_one_pair
+            && !limits.any(|operand| operand.is_defined_within(ir, *band[0]))
+            && range.step == 1
+            && range.trip_count(ir).is_none_or(|trips| trips > 1)
+    };
+    band.iter().all(is_side).then_some(band)
 }
 
 /// `output[i, j] = f(output[i, j], a[i, k], b[k, j])` over a box, with loops and dimensions in any order.
@@ -136,18 +162,7 @@ fn mixed(builder: &mut Builder, map: &AppliedMap, position: usize) -> Mixed {
 
 impl Product {
     fn of(ir: &Ir, innermost: For) -> Option<Self> {
-        let parent = edit::parent_loop(ir, *innermost)?;
-        let band = [edit::parent_loop(ir, *parent)?, parent, innermost];
-        let is_side_of_box = |for_loop: &For| {
-            let range = for_loop.range(ir);
-            let has_one_pair = range.lower.results(ir).len() == 1 && range.upper.results(ir).len() == 1;
-            let is_fixed = !for_loop.operands(ir).iter().any(|operand| operand.is_defined_within(ir, *band[0]));
-            has_one_pair
-                && is_fixed
-                && range.step == 1
-                && for_loop.results(ir).is_empty()
-                && range.trip_count(ir).is_none_or(|trips| trips > 1)
-        };
+        let band = box_around(ir, innermost).filter(|band| band.iter().all(|side| side.results(ir).is_empty()))?;
         let is_plain = |op: Op| {
             let uses_index = || {
                 op.operands(ir)
@@ -156,7 +171,7 @@ impl Product {
             };
             AccessOp::cast(ir, op).is_some() || (Operation::of(ir, op).is_some() && !uses_index())
         };
-        if !innermost.body(ir).ops_before_terminator(ir).all(is_plain) || !band.iter().all(is_side_of_box) {
+        if !innermost.body(ir).ops_before_terminator(ir).all(is_plain) {
             return None;
         }
         let [first, second, third, store] = accesses(ir, innermost).take(5).collect::<Vec<_>>()[..] else {

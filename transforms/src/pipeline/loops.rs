@@ -6,7 +6,7 @@ use super::TensorToCfgPipeline;
 use crate::fusion::AffineLoopFusion;
 use crate::loops::{
     AffineFoldPadding, AffineLoopInterchange, AffineLoopSchedule, AffineRaiseProducts, InlineTimeLoops,
-    ResolveCarriedSizes,
+    PinCarriedTensors, ResolveCarriedSizes, ReuseCarriedTensors, RotateLoopBuffers,
 };
 use crate::lower::ConvertLinalgToAffineLoops;
 
@@ -14,6 +14,11 @@ impl TensorToCfgPipeline {
     pub(super) fn prepare_time_loops(&self, pipeline: &mut Pipeline) {
         pipeline.add(InlineTimeLoops::default());
         pipeline.add(ResolveCarriedSizes::default());
+    }
+
+    pub(super) fn choose_destinations(&self, pipeline: &mut Pipeline) {
+        pipeline.add(ReuseCarriedTensors::default());
+        pipeline.add(PinCarriedTensors::default());
     }
 
     pub(super) fn raise_products(&self, pipeline: &mut Pipeline) {
@@ -32,5 +37,6 @@ impl TensorToCfgPipeline {
         pipeline.add(AffineLoopInterchange { assume_distinct_arguments, ..Default::default() });
         pipeline.add(AffineLoopFusion { keep_vectorizable: true, assume_distinct_arguments, ..Default::default() });
         pipeline.add(AffineLoopSchedule { target, threads, assume_distinct_arguments, ..Default::default() });
+        pipeline.add(RotateLoopBuffers::default());
     }
 }

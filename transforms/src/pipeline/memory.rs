@@ -3,14 +3,10 @@
 use tessir_ir_core::pass::Pipeline;
 
 use super::TensorToCfgPipeline;
-use crate::buffers::{AlternateLoopBuffers, BufferLoopHoisting, PlanBufferArena, ReuseBuffers, ReuseCarriedTensors};
+use crate::buffers::{AlternateLoopBuffers, BufferLoopHoisting, PlanBufferArena, ReuseBuffers};
 use crate::deallocate::BufferDeallocationPipeline;
 
 impl TensorToCfgPipeline {
-    pub(super) fn choose_destinations(&self, pipeline: &mut Pipeline) {
-        pipeline.add(ReuseCarriedTensors::default());
-    }
-
     pub(super) fn manage_memory(&self, pipeline: &mut Pipeline) {
         pipeline.add(AlternateLoopBuffers::default());
         pipeline.add(ReuseBuffers::default());

@@ -19,6 +19,7 @@ mod scf_to_cf;
 mod schedule;
 mod schedule_programs;
 mod semantics;
+mod time_loops;
 
 use tessir_ir_core::pass::{Log, Pipeline};
 use tessir_ir_core::{Context, Ir, Op, Result};

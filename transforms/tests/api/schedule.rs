@@ -22,6 +22,14 @@ fn printed(ir: &Ir, module: Op, about: &str) -> String {
     run.unwrap_or_else(|stop| panic!("{about}: {stop}\n{}", print(ir, module))).printed
 }
 
+pub fn remarks_of(log: &Log) -> String {
+    let passed = log.entries().iter().filter_map(|entry| match entry.record() {
+        Record::Passed(remark) => Some(remark.message()),
+        _ => None,
+    });
+    passed.collect()
+}
+
 /// Puts each program through one of `pipelines`, and checks that some were remarked to have each of `features`.
 fn keeps_the_output(count: u64, pipelines: &[&str], features: &[&str]) {
     let mut remarks = String::new();
@@ -34,10 +42,7 @@ fn keeps_the_output(count: u64, pipelines: &[&str], features: &[&str]) {
         let mut log = Log::new([Topic::Remarks]);
         crate::transform(&mut ir, module, passes, &mut log).unwrap_or_else(|error| panic!("{about}: {error}\n{text}"));
         assert!(printed(&ir, module, &about) == before, "{about} prints other values\n{text}");
-        remarks.extend(log.entries().iter().filter_map(|entry| match entry.record() {
-            Record::Passed(remark) => Some(remark.message()),
-            _ => None,
-        }));
+        remarks += &remarks_of(&log);
     }
     for feature in features {
         assert!(remarks.contains(feature) || !are_default_seeds(), "no program was '{feature}'");
@@ -70,6 +75,87 @@ fn the_passes_of_mlir_keep_the_output() {
         "affine-parallelize{parallel-reductions}",
     ];
     keeps_the_output(28, &pipelines, &["tiled by [3, 5]", "unrolled and jammed", "vectorised", "made parallel"]);
+}
+
+/// Three time steps of `sweeps`, each from a source to a target. A grid of one row has a fixed size. Any other has
+/// dynamic ones, which the scheduler takes to be large.
+fn stencil([rows, columns]: [u32; 2], sweeps: [[&str; 2]; 2]) -> String {
+    let ty = if rows == 1 { format!("memref<1x{columns}xi64>") } else { "memref<?x?xi64>".into() };
+    let (open, close, [above, row, below]) = match rows {
+        1 => ("", "", ["0"; 3]),
+        _ => ("affine.for %i = 1 to #inside()[%rows] {", "}", ["%i - 1", "%i", "%i + 1"]),
+    };
+    let [there, back] = sweeps.map(|[source, target]| {
+        format!(
+            "{open} affine.for %j = 2 to #inside()[%columns] {{
+               %0 = affine.load {source}[{above}, %j + 1] : {ty}
+               %1 = affine.load {source}[{row}, %j + 1] : {ty}
+               %2 = affine.load {source}[{row}, %j - 2] : {ty}
+               %3 = affine.load {source}[{below}, %j] : {ty}
+               %4 = arith.addi %0, %2 : i64
+               %5 = arith.xori %4, %1 : i64
+               %6 = arith.addi %5, %3 : i64
+               affine.store %6, {target}[{row}, %j] : {ty}
+             }} {close}"
+        )
+    });
+    let sizes = if rows == 1 { "" } else { "%rows, %columns" };
+    format!(
+        "#inside = affine_map<()[n] -> (n - 1)>
+         func.func @main() {{
+           %rows = arith.constant {rows} : index
+           %columns = arith.constant {columns} : index
+           call @run(%rows, %columns) : (index, index) -> ()
+           return
+         }}
+         func.func @run(%rows: index, %columns: index) {{
+           %a = memref.alloc({sizes}) : {ty}
+           %b = memref.alloc({sizes}) : {ty}
+           %hash = memref.alloca() : memref<i64>
+           %prime = arith.constant 1099511628211 : i64
+           %c0 = arith.constant 0 : index
+           %c1 = arith.constant 1 : index
+           memref.store %prime, %hash[] : memref<i64>
+           scf.for %i = %c0 to %rows step %c1 {{ scf.for %j = %c0 to %columns step %c1 {{
+             %0 = affine.apply affine_map<(i, j) -> (i * 1009 + j * 7)>(%i, %j)
+             %1 = arith.index_cast %0 : index to i64
+             memref.store %1, %a[%i, %j] : {ty}
+             memref.store %1, %b[%i, %j] : {ty}
+           }} }}
+           affine.for %t = 0 to 3 {{ {there} {back} }}
+           scf.for %i = %c0 to %rows step %c1 {{ scf.for %j = %c0 to %columns step %c1 {{
+             %0 = memref.load %a[%i, %j] : {ty}
+             %1 = memref.load %hash[] : memref<i64>
+             %2 = arith.muli %1, %prime : i64
+             %3 = arith.addi %2, %0 : i64
+             memref.store %3, %hash[] : memref<i64>
+           }} }}
+           %result = memref.load %hash[] : memref<i64>
+           vector.print %result : i64
+           return
+         }}"
+    )
+}
+
+#[test]
+fn stencils_of_many_tiles_keep_the_output() {
+    let in_turns = [["%a", "%b"], ["%b", "%a"]];
+    let in_place = [["%a", "%a"], ["%a", "%a"]];
+    let cases = [
+        (stencil([1, 2100], in_turns), "target=x86-64-v4", "time steps"),
+        (stencil([21, 45], in_turns), "target=x86-64-v4", "jammed"),
+        (stencil([21, 12], in_turns), "target=x86-64-v3", "time steps"),
+        (stencil([140, 6], in_place), "threads=2", "wavefront"),
+    ];
+    for (text, options, feature) in cases {
+        let (mut ir, module) = parse(&CONTEXT, &text);
+        let before = printed(&ir, module, options);
+        let mut log = Log::new([Topic::Remarks]);
+        let passes = format!("affine-loop-schedule{{{options}}}");
+        crate::transform(&mut ir, module, &passes, &mut log).unwrap();
+        assert!(remarks_of(&log).contains(feature), "{options}: not '{feature}', only {}", remarks_of(&log));
+        assert_eq!(printed(&ir, module, options), before, "{options}");
+    }
 }
 
 fn transform_any_loop(ir: &mut Ir, module: Op, rng: &mut Rng) -> Result<(), Refusal> {

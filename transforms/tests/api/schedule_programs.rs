@@ -249,11 +249,26 @@ impl Generator {
         self.close();
     }
 
+    fn boundary_row(&mut self) {
+        let column = self.open_over("1 to %n");
+        let row = self.pick(&["0", "2", "symbol(%n)"]);
+        let [target, source] = [(); 2].map(|()| self.pick(&MATRICES));
+        self.update(
+            &self.at(&target, &[&row, &column]),
+            &self.at(&source, &[&row, &column]),
+            &self.at("%x", &[&column]),
+        );
+        self.close();
+    }
+
     fn time_loop(&mut self) {
         let time = self.name();
         let steps = self.pick(&["3", "5"]);
         self.line(&format!("affine.for {time} = 0 to {steps} {{"));
         for _ in 0..self.rng.u32(1..4) {
+            if self.rng.u32(..4) == 0 {
+                self.boundary_row();
+            }
             let rows = self.pick(&["1 to %n", "2 to %n", "1 to affine_map<()[n] -> (n - 1)>()[%n]"]);
             let [row, column] = [self.open_over(&rows), self.open()];
             let mut buffers = MATRICES;

@@ -4,7 +4,7 @@ use tessir_analysis::schedule::{LoopNest, Refusal};
 use tessir_dialects::affine::For;
 use tessir_ir_core::Ir;
 
-use super::registers::Effort;
+use super::registers::{Effort, Jam};
 use super::{Scheduler, profile};
 use crate::loops::rewrite::indices::applied;
 use crate::loops::rewrite::permute::tighten;
@@ -15,7 +15,7 @@ use crate::loops::scalars::forward_within;
 /// A long loop with a small body takes this many registers at a time. All their loads then come before their stores,
 /// on which they might otherwise seem to depend.
 const INTERLEAVED: u32 = 4;
-const SMALL_BODY: usize = 32;
+const SMALL_BODY: usize = 48;
 
 impl Scheduler<'_> {
     /// Whether `innermost` runs well as it is: through contiguous memory, and in lanes.
@@ -52,8 +52,11 @@ impl Scheduler<'_> {
         }
     }
 
-    pub(super) fn finish_jammed(&mut self, ir: &mut Ir, jammed: For) {
+    pub(super) fn finish_jammed(&mut self, ir: &mut Ir, jammed: For, kind: Jam) {
         forward_within(ir, *jammed, self.storage);
+        if kind == Jam::Stencil {
+            return self.finish_innermost(ir, jammed, Effort::Wide);
+        }
         let jammed = promote_to_registers(ir, self.storage, jammed);
         self.vectorize_beside_sums(ir, jammed);
     }
@@ -69,14 +72,20 @@ impl Scheduler<'_> {
         }
     }
 
+    /// Whether `innermost`, with so many `copies` of its body, takes several registers at a time.
+    pub(super) fn interleaves(&self, ir: &Ir, innermost: For, copies: u32) -> bool {
+        let wide = INTERLEAVED * profile::lanes(ir, &self.target, innermost);
+        profile::trips(ir, innermost) >= f64::from(2 * wide)
+            && copies as usize * innermost.walk(ir).count() <= SMALL_BODY
+    }
+
     fn vectorize_stream(&self, ir: &mut Ir, innermost: For, lanes: u32, effort: Effort) -> Result<(), Refusal> {
         let wide = INTERLEAVED * lanes;
-        let is_long = profile::trips(ir, innermost) >= f64::from(4 * wide);
         if effort == Effort::Wide
-            && is_long
-            && innermost.walk(ir).count() <= SMALL_BODY
+            && self.interleaves(ir, innermost, 1)
             && let Ok(strips) = vectorize(ir, self.storage, innermost, wide, Remainder::Scalar, Reductions::Refused)
         {
+            self.share_overlapping_loads(ir, strips.main, lanes);
             for rest in strips.remainders {
                 // Too few iterations may be left for a vector.
                 _ = vectorize(ir, self.storage, rest, lanes, self.remainder(), Reductions::Refused);

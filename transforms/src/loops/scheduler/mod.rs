@@ -5,9 +5,9 @@
 //! 1. `scalars`: variables that live in memory become carried values, and no longer tie the outer iterations together.
 //! 2. `peel`: the iterations at the edges are split off if the others then need no tests.
 //! 3. `order`: a nest is distributed and permuted where its innermost loop cannot stream through memory.
-//! 4. `threads` shares the outermost parallel loop, or `time` lets several time steps pass over a grid together.
+//! 4. `threads` shares the outermost parallel loop or wavefront, or `time` lets several time steps pass over a grid together.
 //! 5. `registers`: outer loops are vectorised or jammed around the sums and recurrences within them.
-//! 6. `innermost`: the other innermost loops are vectorised.
+//! 6. `innermost`: the other innermost loops are vectorised, and `stencils` lets their loads share elements.
 
 mod innermost;
 mod order;
@@ -16,6 +16,7 @@ mod peel;
 mod profile;
 mod registers;
 mod scalars;
+mod stencils;
 mod threads;
 mod time;
 
@@ -29,6 +30,7 @@ use super::storage_pass;
 use crate::boundary::is_fallback;
 use crate::target::{Target, TargetName};
 pub(super) use profile::{accesses, iterations};
+pub(super) use scalars::promote_variables;
 
 pass! {
     /// Reorders, tiles, jams and vectorises affine loop nests for a target. Each element goes through its operations in
@@ -58,7 +60,7 @@ impl AffineLoopSchedule {
             return Ok(());
         }
         let mut storage = StorageMap::new(ir, root, callers);
-        scalars::promote_variables(ir, &storage, root);
+        promote_variables(ir, &storage, root);
         let target = Target::new(self.target);
         let mut scheduler = Scheduler { storage: &mut storage, target, threads: self.threads, log };
         let mut pending = edit::outermost_loops(ir, root);
@@ -92,6 +94,7 @@ struct Scheduler<'a> {
 impl Scheduler<'_> {
     fn schedule(&mut self, ir: &mut Ir, nest: For) {
         let place = Place::of(ir, nest);
+        stencils::bypass_subviews(ir, nest);
         self.peel_edges(ir, nest);
         let parts = place.loops(ir);
         for innermost in parts.iter().flat_map(|part| edit::innermost_loops(ir, **part)).collect::<Vec<_>>() {

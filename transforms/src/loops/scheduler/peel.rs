@@ -10,7 +10,7 @@ use crate::loops::rewrite::strips::{extent, split_at};
 use crate::loops::rewrite::{bounds, edit};
 
 /// The most iterations that are peeled off one end.
-const MAX_PEELED: u64 = 8;
+pub(super) const MAX_PEELED: u64 = 8;
 
 impl Scheduler<'_> {
     /// Peels `for_loop`, and then the loops within what remains of it. The edges keep their tests.

@@ -8,8 +8,9 @@ use tessir_analysis::schedule::{LoopNest, Refusal};
 use tessir_dialects::affine::{AccessOp, For};
 use tessir_ir_core::Ir;
 
-use super::Scheduler;
+use super::peel::MAX_PEELED;
 use super::profile::{self, Product};
+use super::{Scheduler, stencils};
 use crate::loops::rewrite::separate::{Parts, separate};
 use crate::loops::rewrite::strips::{strip_mine, strip_mine_evenly};
 use crate::loops::rewrite::vectorize::{Stride, has_vector_form, vectorize_strip};
@@ -19,6 +20,9 @@ use crate::loops::scalars::forward_within;
 
 /// The rows of a register tile, and the rows that one pass adds to a row of sums.
 const ROWS: u32 = 4;
+
+/// The rows of a stencil that share their loads. More gain little, and crowd the sets of the cache.
+const STENCIL_ROWS: u32 = 2;
 
 /// The ops that the jammed copies of an innermost loop may have together, and the most copies. So many independent
 /// chains hide the latency of an addition.
@@ -37,6 +41,15 @@ pub(super) enum Effort {
     Wide,
     Narrow,
     Innermost,
+}
+
+/// What a jam is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Jam {
+    /// The copies hide the latency of each other's sums, or share the row of sums that they add to.
+    Sums,
+    /// The copies load the same neighbours.
+    Stencil,
 }
 
 /// A way to vectorise an outer loop.
@@ -76,10 +89,12 @@ impl Scheduler<'_> {
     }
 
     fn tile_around_innermost(&mut self, ir: &mut Ir, outer: For, inner: &[For], effort: Effort) -> bool {
-        if inner.iter().all(|&innermost| self.streams(ir, innermost)) {
-            // The rows that are added to one row of sums share its loads and stores.
-            let adds_rows = matches!(*inner, [only] if profile::accumulates(ir, only, outer));
-            return adds_rows && effort == Effort::Wide && self.try_jam(ir, outer, ROWS);
+        // The edges that were peeled off a row are too short to matter.
+        let is_long = |innermost: &For| profile::trips(ir, *innermost) > MAX_PEELED as f64;
+        let long: Vec<For> = inner.iter().copied().filter(is_long).collect();
+        let main = if long.is_empty() { inner } else { &long };
+        if main.iter().all(|&innermost| self.streams(ir, innermost)) {
+            return effort == Effort::Wide && self.jam_streams(ir, outer, main);
         }
         if let Some(tile) = self.tile_across(ir, outer, inner, effort)
             && self.try_tile(ir, outer, tile, effort)
@@ -89,7 +104,19 @@ impl Scheduler<'_> {
         let size = inner.iter().map(|innermost| innermost.walk(ir).count()).max().unwrap_or(1);
         let copies = ((JAMMED_OPS / size) as u32).min(MAX_JAM);
         let waits = |&innermost: &For| profile::trips(ir, innermost) >= MIN_CHAIN && !self.is_parallel(ir, innermost);
-        effort == Effort::Wide && copies > 1 && inner.iter().any(waits) && self.try_jam(ir, outer, copies)
+        effort == Effort::Wide && copies > 1 && inner.iter().any(waits) && self.try_jam(ir, outer, copies, Jam::Sums)
+    }
+
+    fn jam_streams(&mut self, ir: &mut Ir, outer: For, streams: &[For]) -> bool {
+        let &[only] = streams else { return false };
+        if profile::accumulates(ir, only, outer) {
+            // The rows that are added to one row of sums share its loads and stores.
+            return self.try_jam(ir, outer, ROWS, Jam::Sums);
+        }
+        stencils::rereads_rows(ir, only, outer)
+            && self.is_parallel(ir, outer)
+            && self.interleaves(ir, only, STENCIL_ROWS)
+            && self.try_jam(ir, outer, STENCIL_ROWS, Jam::Stencil)
     }
 
     /// The tile that runs iterations of `outer` in lanes, if that pays.
@@ -179,7 +206,7 @@ impl Scheduler<'_> {
         Ok([parts.edges, remainders].concat())
     }
 
-    fn try_jam(&mut self, ir: &mut Ir, outer: For, copies: u32) -> bool {
+    fn try_jam(&mut self, ir: &mut Ir, outer: For, copies: u32, kind: Jam) -> bool {
         let location = outer.location(ir);
         let plain = unroll_and_jam(ir, self.storage, outer, copies);
         match plain.or_else(|refusal| self.skew_and_jam(ir, outer, copies).ok_or(refusal)) {
@@ -188,7 +215,7 @@ impl Scheduler<'_> {
                 let single: Vec<For> =
                     remainders.into_iter().flat_map(|rest| edit::innermost_loops(ir, *rest)).collect();
                 for jammed in edit::innermost_loops(ir, *main).into_iter().filter(|inner| !single.contains(inner)) {
-                    self.finish_jammed(ir, jammed);
+                    self.finish_jammed(ir, jammed, kind);
                 }
                 single.into_iter().for_each(|innermost| self.finish_innermost(ir, innermost, Effort::Innermost));
                 true

@@ -15,7 +15,7 @@ use crate::loops::rewrite::promote::{is_stored_before, promote};
 use crate::loops::scalars::replace_scalars;
 
 /// Makes carried values of the variables that are set right before an innermost loop updates them.
-pub(super) fn promote_variables(ir: &mut Ir, storage: &StorageMap, root: Op) {
+pub(crate) fn promote_variables(ir: &mut Ir, storage: &StorageMap, root: Op) {
     let is_variable = |ir: &Ir, access: AccessOp| {
         access.indices(ir).is_empty() && storage.private_storage(ir, access.memref(ir)).is_some()
     };

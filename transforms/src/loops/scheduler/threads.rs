@@ -1,4 +1,4 @@
-//! Shares the outermost parallel loop of a nest among threads.
+//! Shares the outermost parallel loop or wavefront of a nest among threads.
 
 use tessir_analysis::schedule::{LoopNest, Refusal};
 use tessir_dialects::affine::For;
@@ -27,7 +27,12 @@ impl Scheduler<'_> {
             Ok(size) => self.passed(location, || format!("shared among threads, {size} iterations at a time")),
             Err(refusal) => {
                 self.missed(ir, location, "shared among threads", refusal);
-                edit::outermost_loops(ir, *for_loop).into_iter().for_each(|inner| self.share(ir, inner));
+                let inner = edit::outermost_loops(ir, *for_loop);
+                let is_shareable =
+                    |&inner: &For| profile::iterations(ir, inner) >= MIN_ITERATIONS && self.is_parallel(ir, inner);
+                if inner.iter().any(is_shareable) || !self.share_wavefront(ir, for_loop) {
+                    inner.into_iter().for_each(|inner| self.share(ir, inner));
+                }
             }
         }
     }
@@ -44,9 +49,13 @@ impl Scheduler<'_> {
         LoopNest::of(ir, self.storage, for_loop).can_parallelize()?;
         edit::attempt(ir, for_loop, |ir, task| {
             let tasks = strip_mine(ir, task, size)?;
-            let parallel = parallelize(ir, self.storage, tasks, Reductions::Refused)?;
-            ir.set_attr(parallel, "tessir.threads", ir.int_attr(self.threads.into(), Type::I64));
-            Ok(size)
+            self.run_on_threads(ir, tasks).map(|()| size)
         })
+    }
+
+    pub(super) fn run_on_threads(&self, ir: &mut Ir, tasks: For) -> Result<(), Refusal> {
+        let parallel = parallelize(ir, self.storage, tasks, Reductions::Refused)?;
+        ir.set_attr(parallel, "tessir.threads", ir.int_attr(self.threads.into(), Type::I64));
+        Ok(())
     }
 }

@@ -1,9 +1,20 @@
-//! Passes that let the body of a solver's time loop be fused as if it stood alone.
+//! Passes that let the body of a solver's time loop be fused and vectorised as if it stood alone.
+//!
+//! Each tensor that the loop carries gets one buffer, so that the analyses can tell all of them apart, and the next
+//! values are copied into these at the end of the body. Once the nests are scheduled, the copies become swaps.
 
+mod carried;
+mod destinations;
 mod inline;
 mod padding;
+mod pin;
+mod rotate;
 mod sizes;
+mod slices;
 
+pub use destinations::ReuseCarriedTensors;
 pub use inline::InlineTimeLoops;
 pub use padding::AffineFoldPadding;
+pub use pin::PinCarriedTensors;
+pub use rotate::RotateLoopBuffers;
 pub use sizes::ResolveCarriedSizes;

@@ -36,7 +36,7 @@ type Form = Linear<Unknown>;
 
 impl Pass for ResolveCarriedSizes {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let origins = find_origins(ir, root);
+        let origins = Sizes::of(ir, root).origins;
         if origins.is_empty() {
             return Ok(());
         }
@@ -83,8 +83,65 @@ fn state_sizes(ir: &mut Ir, carried: Value, origins: &HashMap<Dimension, Value>)
     Some(())
 }
 
-/// For each carried size that never changes, a value from before its loop that has that size.
-fn find_origins(ir: &Ir, root: Op) -> HashMap<Dimension, Value> {
+/// What is proved of the sizes within a function.
+#[derive(Default)]
+pub(super) struct Sizes {
+    forms: HashMap<Unknown, Form>,
+    /// For each carried size that never changes, a value from before its loop that has that size.
+    origins: HashMap<Dimension, Value>,
+}
+
+impl Sizes {
+    pub fn of(ir: &Ir, root: Op) -> Self {
+        let senders = find_senders(ir, root);
+        let mut changing = HashSet::new();
+        for _ in 0..if senders.is_empty() { 0 } else { MAX_ROUNDS } {
+            let mut round = Round { ir, senders: &senders, changing: &changing, found: Self::default() };
+            round.visit(root);
+            let contradicted = round.contradicted();
+            if contradicted.is_empty() {
+                let is_before = |&(receiver, _): &Dimension, origin: &mut Value| {
+                    let owner = receiver.defining_op(ir).or_else(|| receiver.block(ir)?.parent(ir));
+                    owner.is_some_and(|owner| !origin.is_defined_within(ir, owner))
+                };
+                round.found.origins.retain(is_before);
+                return round.found;
+            }
+            changing.extend(contradicted);
+        }
+        Self::default()
+    }
+
+    /// Whether the two have one type and the same sizes.
+    pub fn are_alike(&self, ir: &Ir, a: Value, b: Value) -> bool {
+        let is_same = |(_, position)| self.size(ir, (a, position)) == self.size(ir, (b, position));
+        a.ty(ir) == b.ty(ir) && dynamic_dimensions(ir, a).all(is_same)
+    }
+
+    /// By how much `dimension` is greater than `size`, if that is constant.
+    pub fn excess(&self, ir: &Ir, dimension: Dimension, size: Mixed) -> Option<i64> {
+        self.size(ir, dimension).offset_from(&self.given(size.folded(ir)))
+    }
+
+    fn given(&self, size: Mixed) -> Form {
+        match size {
+            Mixed::Static(size) => size.into(),
+            Mixed::Dynamic(index) => self.known(Unknown::Index(index)),
+        }
+    }
+
+    fn known(&self, unknown: Unknown) -> Form {
+        self.forms.get(&unknown).cloned().unwrap_or_else(|| Form::variable(unknown))
+    }
+
+    fn size(&self, ir: &Ir, dimension @ (shaped, position): Dimension) -> Form {
+        let fixed = shaped.ty(ir).shape(ir).and_then(|shape| shape.get(position)?.fixed());
+        fixed.map_or_else(|| self.known(Unknown::Size(dimension)), Form::from)
+    }
+}
+
+/// The values that each carried value or result of dynamic size may be, the one that comes in first at the start.
+fn find_senders(ir: &Ir, root: Op) -> HashMap<Value, Vec<Value>> {
     let mut senders = HashMap::<Value, Vec<Value>>::new();
     for op in root.walk(ir).filter(|op| !op.regions(ir).is_empty()) {
         let mut transfers = op.interface::<dyn RegionFlow>(ir).map(|flow| flow.transfers(ir, op)).unwrap_or_default();
@@ -95,23 +152,7 @@ fn find_origins(ir: &Ir, root: Op) -> HashMap<Dimension, Value> {
             }
         }
     }
-    let mut changing = HashSet::new();
-    for _ in 0..if senders.is_empty() { 0 } else { MAX_ROUNDS } {
-        let mut round =
-            Round { ir, senders: &senders, changing: &changing, forms: HashMap::new(), origins: HashMap::new() };
-        round.visit(root);
-        let contradicted = round.contradicted();
-        if contradicted.is_empty() {
-            let is_before = |&(receiver, _): &Dimension, origin: &mut Value| {
-                let owner = receiver.defining_op(ir).or_else(|| receiver.block(ir)?.parent(ir));
-                owner.is_some_and(|owner| !origin.is_defined_within(ir, owner))
-            };
-            round.origins.retain(is_before);
-            return round.origins;
-        }
-        changing.extend(contradicted);
-    }
-    HashMap::new()
+    senders
 }
 
 fn dynamic_dimensions(ir: &Ir, value: Value) -> impl Iterator<Item = Dimension> {
@@ -121,11 +162,9 @@ fn dynamic_dimensions(ir: &Ir, value: Value) -> impl Iterator<Item = Dimension> 
 
 struct Round<'a> {
     ir: &'a Ir,
-    /// The values that each carried value or result may be, the one that comes in first at the start.
     senders: &'a HashMap<Value, Vec<Value>>,
     changing: &'a HashSet<Dimension>,
-    forms: HashMap<Unknown, Form>,
-    origins: HashMap<Dimension, Value>,
+    found: Sizes,
 }
 
 impl Round<'_> {
@@ -147,8 +186,8 @@ impl Round<'_> {
                 None => size_of(self.ir, value, position).and_then(|size| self.form_of(&size)),
                 Some(_) if self.changing.contains(&dimension) => None,
                 Some(senders) => {
-                    let origin = self.origins.get(&(senders[0], position)).copied().unwrap_or(senders[0]);
-                    self.origins.insert(dimension, origin);
+                    let origin = self.found.origins.get(&(senders[0], position)).copied().unwrap_or(senders[0]);
+                    self.found.origins.insert(dimension, origin);
                     Some(self.size((senders[0], position)))
                 }
             };
@@ -157,22 +196,17 @@ impl Round<'_> {
     }
 
     fn record(&mut self, unknown: Unknown, form: Option<Form>) {
-        self.forms.extend(form.filter(|form| form.terms().len() <= MAX_TERMS).map(|form| (unknown, form)));
+        self.found.forms.extend(form.filter(|form| form.terms().len() <= MAX_TERMS).map(|form| (unknown, form)));
     }
 
-    fn known(&self, unknown: Unknown) -> Form {
-        self.forms.get(&unknown).cloned().unwrap_or_else(|| Form::variable(unknown))
-    }
-
-    fn size(&self, dimension @ (shaped, position): Dimension) -> Form {
-        let fixed = shaped.ty(self.ir).shape(self.ir).and_then(|shape| shape.get(position)?.fixed());
-        fixed.map_or_else(|| self.known(Unknown::Size(dimension)), Form::from)
+    fn size(&self, dimension: Dimension) -> Form {
+        self.found.size(self.ir, dimension)
     }
 
     fn computed(&self, index: Value) -> Option<Form> {
         let ir = self.ir;
         let op = index.defining_op(ir)?;
-        let operand = |position: usize| self.known(Unknown::Index(op.operands(ir)[position]));
+        let operand = |position: usize| self.found.known(Unknown::Index(op.operands(ir)[position]));
         match op.def(ir) {
             def if def == arith::AddI::DEF => operand(0).plus_multiple(&operand(1), 1),
             def if def == arith::SubI::DEF => operand(0).plus_multiple(&operand(1), -1),
@@ -182,8 +216,7 @@ impl Round<'_> {
 
     fn form_of(&self, size: &Size) -> Option<Form> {
         match size {
-            Size::Given(Mixed::Static(size)) => Some((*size).into()),
-            Size::Given(Mixed::Dynamic(index)) => Some(self.known(Unknown::Index(*index))),
+            Size::Given(size) => Some(self.found.given(*size)),
             Size::Of(shaped, position) => Some(self.size((*shaped, *position))),
             Size::Sum(parts) => {
                 parts.iter().try_fold(Form::default(), |sum, part| sum.plus_multiple(&self.form_of(part)?, 1))
@@ -198,6 +231,6 @@ impl Round<'_> {
             let assumed = self.size((receiver, position));
             self.senders[&receiver].iter().any(|&sender| self.size((sender, position)) != assumed)
         };
-        self.origins.keys().filter(differs).copied().collect()
+        self.found.origins.keys().filter(differs).copied().collect()
     }
 }

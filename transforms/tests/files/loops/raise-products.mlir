@@ -36,3 +36,22 @@ func.func @in_place(%m: memref<3x3xi32>) {
   }
   return
 }
+
+// -----
+
+// The sum is carried in a value, and stored afterwards.
+func.func @carried(%a: memref<3x4xf32>, %b: memref<4x5xf32>, %c: memref<3x5xf32>, %zero: f32) {
+  affine.for %i = 0 to 3 {
+    affine.for %j = 0 to 5 {
+      %total = affine.for %k = 0 to 4 iter_args(%sum = %zero) -> f32 {
+        %x = affine.load %a[%i, %k] : memref<3x4xf32>
+        %y = affine.load %b[%k, %j] : memref<4x5xf32>
+        %product = arith.mulf %x, %y : f32
+        %next = arith.addf %sum, %product : f32
+        affine.yield %next : f32
+      }
+      affine.store %total, %c[%i, %j] : memref<3x5xf32>
+    }
+  }
+  return
+}

@@ -1,8 +1,10 @@
 //! Writes the vector form of a strip of iterations.
 
 use hashbrown::HashMap;
+use tessir_analysis::schedule::reduction_kind;
 use tessir_dialects::affine::{self, AccessKind, AccessOp, AppliedMap, For};
-use tessir_dialects::{arith, vector};
+use tessir_dialects::arith::{self, AtomicRmwKind};
+use tessir_dialects::vector;
 use tessir_ir_core::{Block, Builder, Ir, Mapping, Op, Type, Value};
 
 use super::transpose::{Square, transposed};
@@ -111,11 +113,29 @@ impl Emitter<'_> {
         builder.set_operands(terminator, &yielded);
     }
 
-    /// Combines the carried value at `position` with one lane after the other.
+    /// Combines the carried value at `position` with one lane after the other. Where the order changes no bit, halves
+    /// of the vector are combined first.
     fn reduce(&mut self, builder: &mut Builder, combiner: Op, position: usize) {
         let carried = self.strip.iter_args(builder)[position];
         let scalar = contribution(builder, combiner, carried);
-        let vector = self.vector(builder, scalar);
+        let mut vector = self.vector(builder, scalar);
+        let mut lanes = self.lanes;
+        if let Some((_, kind)) = reduction_kind(builder, self.strip, position).filter(|&(_, kind)| is_exact(kind)) {
+            while lanes.is_multiple_of(2) && lanes > 2 {
+                lanes /= 2;
+                let [low, high] = [0, lanes].map(|first| {
+                    let half: Vec<i64> = (first..first + lanes).map(i64::from).collect();
+                    vector::Shuffle::of(builder, vector, vector, &half).result(builder)
+                });
+                vector = kind.build(builder, low, high);
+            }
+            let last = (1..lanes).fold(extract(builder, vector, 0), |total, lane| {
+                let next = extract(builder, vector, lane);
+                kind.build(builder, total, next)
+            });
+            let total = kind.build(builder, self.mapping.apply(carried), last);
+            return self.mapping.insert(combiner.results(builder)[0], total);
+        }
         let mut step = Mapping::default();
         let mut total = self.mapping.apply(carried);
         for lane in 0..self.lanes {
@@ -243,6 +263,10 @@ impl Emitter<'_> {
         let ty = self.vector_type(builder, scalar);
         vector::FromElements::build(builder, &elements, ty).result(builder)
     }
+}
+
+fn is_exact(kind: AtomicRmwKind) -> bool {
+    !matches!(kind, AtomicRmwKind::AddF | AtomicRmwKind::MulF)
 }
 
 fn extract(builder: &mut Builder, vector: Value, lane: u32) -> Value {
