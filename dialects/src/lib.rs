@@ -4,6 +4,7 @@ pub mod affine;
 pub mod arith;
 mod bufferizable;
 pub mod bufferization;
+mod bytecode;
 pub mod cf;
 pub mod complex;
 pub mod core;
@@ -49,5 +50,6 @@ pub fn registry() -> Registry {
     vector::register(&mut registry);
     bufferizable::attach(&mut registry);
     requirements::attach(&mut registry);
+    bytecode::attach(&mut registry);
     registry
 }

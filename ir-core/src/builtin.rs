@@ -1,7 +1,7 @@
 //! The builtin dialect.
 
 use crate::define::*;
-use crate::{Builder, Changed, Dialect, Ir, Location, OpState, Result};
+use crate::{Builder, Changed, Dialect, Ir, Location, Op, OpState, Result};
 
 op! {
     list OPS;
@@ -37,6 +37,13 @@ impl Module {
         let op = ir.create_detached(&OpState::new(Self::DEF), location);
         ir.append_block(op.regions(ir)[0], &[], location);
         Self(op)
+    }
+
+    /// The module that a file stands for, given the one that its top-level ops have been read into.
+    pub(crate) fn or_sole_module_within(self, ir: &mut Ir) -> Op {
+        let is_sole_module = |op: &Op| op.next(ir).is_none() && Self::cast(ir, *op).is_some();
+        let sole = self.body(ir).first_op(ir).filter(is_sole_module);
+        sole.inspect(|&module| ir.detach(module)).unwrap_or(*self)
     }
 }
 

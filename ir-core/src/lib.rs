@@ -3,6 +3,7 @@
 pub mod affine;
 mod attributes;
 pub mod builtin;
+pub mod bytecode;
 mod cfg;
 mod context;
 pub mod define;
@@ -50,7 +51,7 @@ pub use source::{Excerpt, ReadError, Source};
 pub use symbols::{Symbols, Visibility};
 pub use types::{Extent, Signedness, Type, TypeKind};
 
-/// How deeply regions, and within them attributes, types and parentheses, may nest in a text.
+/// How deeply regions, and within them attributes, types and parentheses, may nest in a file.
 ///
 /// It leaves room for 1,000 levels inside a module, a function and the like.
 pub const MAX_NESTING: usize = 1_024;

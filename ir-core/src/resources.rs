@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use hashbrown::{HashMap, HashSet};
 
 use crate::id::{Id, define_id};
+use crate::source::SharedBytes;
 use crate::{Attr, AttrKind, Context, Ir, LocationKind, Op, Type, TypeKind};
 
 /// The alignment that a new blob asks for: a cache line, which suits every vector.
@@ -26,7 +27,7 @@ pub(crate) struct ResourceData {
 
 struct Contents {
     alignment: u32,
-    bytes: Vec<u8>,
+    bytes: SharedBytes,
 }
 
 /// The contents of a [`Resource`]. A clone shares them, and they live as long as any clone does.
@@ -82,6 +83,44 @@ impl Context {
     }
 }
 
+/// The keys under which a file lists its resources.
+#[derive(Default)]
+pub(crate) struct ResourceKeys {
+    /// In order of first use.
+    keyed: Vec<(Resource, String)>,
+    positions: HashMap<Resource, usize>,
+    /// The keys in use, each with the last suffix that a namesake tried.
+    suffixes: HashMap<String, u32>,
+}
+
+impl ResourceKeys {
+    /// The resource's name, with a suffix if another resource has that name.
+    pub(crate) fn key(&mut self, cx: &Context, resource: Resource) -> &str {
+        let position = *self.positions.entry(resource).or_insert(self.keyed.len());
+        if position == self.keyed.len() {
+            let key = self.claim(resource.name(cx));
+            self.keyed.push((resource, key));
+        }
+        &self.keyed[position].1
+    }
+
+    fn claim(&mut self, name: &str) -> String {
+        let mut key = name.to_owned();
+        while self.suffixes.contains_key(&key) {
+            let suffix = self.suffixes.entry_ref(name).or_default();
+            *suffix += 1;
+            key = format!("{name}_{suffix}");
+        }
+        self.suffixes.insert(key.clone(), 0);
+        key
+    }
+
+    /// The resources with their keys, in order of first use.
+    pub(crate) fn into_list(self) -> Vec<(Resource, String)> {
+        self.keyed
+    }
+}
+
 /// The blobs that one [`Ir`] keeps alive.
 #[derive(Default)]
 pub(crate) struct HeldBlobs(Mutex<HashMap<Resource, Blob>>);
@@ -102,12 +141,12 @@ impl Ir {
             return None;
         }
         let resource = self.new_resource(name);
-        self.fill_resource(resource, NEW_BLOB_ALIGNMENT, bytes);
+        self.fill_resource(resource, NEW_BLOB_ALIGNMENT, SharedBytes::new(bytes));
         Some(self.intern_attr(AttrKind::DenseResource { ty, resource }))
     }
 
     /// Gives a resource its contents, unless it has had some already.
-    pub(crate) fn fill_resource(&self, resource: Resource, alignment: u32, bytes: Vec<u8>) {
+    pub(crate) fn fill_resource(&self, resource: Resource, alignment: u32, bytes: SharedBytes) {
         let blob = Blob(Arc::new(Contents { alignment, bytes }));
         if self.shared.resources[resource.index()].contents.set(Arc::downgrade(&blob.0)).is_ok() {
             self.blobs.lock().insert(resource, blob);

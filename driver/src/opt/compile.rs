@@ -34,7 +34,7 @@ impl Compiler<'_> {
         }
         match self.backend.zip(exports) {
             Some((backend, exports)) => backend.compile(&mut ir, module, &exports).map(Product::MachineCode),
-            None => phase("print", || self.flags.emit.text(&mut ir, module, &self.flags.printing.options())),
+            None => phase("print", || self.flags.emit.produce(&mut ir, module, &self.flags.printing.options())),
         }
     }
 

@@ -7,6 +7,7 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use clap::ValueEnum;
 use tempfile::{SpooledTempFile, spooled_tempfile};
 use tessir_analysis::{CallGraph, cfg_to_dot};
+use tessir_ir_core::bytecode::Bytecode;
 use tessir_ir_core::{Diagnostic, Ir, Op, PrintOptions, Result};
 use tessir_native::{Artifact, ArtifactKind, c_header};
 use tessir_transforms::llvm::{Weights, write_llvm_ir};
@@ -20,6 +21,8 @@ const CHUNK_BYTES: usize = 1 << 20;
 pub(super) enum Format {
     /// MLIR text
     Mlir,
+    /// MLIR bytecode
+    Bytecode,
     /// LLVM IR text, for clang
     LlvmIr,
     /// An object file, made by clang
@@ -49,8 +52,8 @@ impl Format {
         self == Self::CHeader || self.artifact_kind().is_some()
     }
 
-    /// The text of the result. That of machine code is what clang is given.
-    pub(super) fn text(self, ir: &mut Ir, module: Op, options: &PrintOptions) -> Result<Product> {
+    /// The result. For machine code, it is the text that clang is given.
+    pub(super) fn produce(self, ir: &mut Ir, module: Op, options: &PrintOptions) -> Result<Product> {
         let location = module.location(ir);
         let unwritten = |cause| Diagnostic::error(location, format!("cannot write a temporary file: {cause}"));
         // `mlir-opt` ends a whole file with an empty line.
@@ -62,6 +65,7 @@ impl Format {
                 Product::Spooled(spool.into())
             }
             Self::Mlir => Product::Text(ir.print(module, options) + ending),
+            Self::Bytecode => Product::Bytecode(ir.to_bytecode(module)?),
             Self::LlvmIr | Self::Object | Self::SharedLibrary => {
                 let mut spool = spooled_tempfile(MOST_BYTES_IN_MEMORY);
                 lower_to_core(ir, module, &Support::LLVM)?;
@@ -84,6 +88,7 @@ pub(super) enum Product {
     Text(String),
     /// Text that may hold weights.
     Spooled(RefCell<SpooledTempFile>),
+    Bytecode(Bytecode),
     MachineCode(Artifact),
 }
 
@@ -95,6 +100,7 @@ impl Product {
                 let spool = &mut *spool.borrow_mut();
                 spool.rewind().and_then(|()| copy(spool, sink))
             }
+            Self::Bytecode(bytecode) => bytecode.write_to(sink),
             Self::MachineCode(artifact) => copy(File::open(artifact.path())?, sink),
         }
     }

@@ -22,15 +22,18 @@ const PASS_PIPELINE: &str = "pass-pipeline";
 
 #[derive(Args)]
 pub(super) struct Flags {
-    /// The MLIR text to read, or - for standard input
+    /// The MLIR text or bytecode to read, or - for standard input
     #[arg(default_value = "-", value_hint = ValueHint::FilePath)]
     pub(super) input: PathBuf,
     /// Where to write the result, or - for standard output
     #[arg(short, value_name = "FILE", default_value = "-")]
     pub(super) output: PathBuf,
     /// What to write
-    #[arg(long, value_name = "FORMAT", default_value = "mlir")]
+    #[arg(long, value_name = "FORMAT", default_value = "mlir", default_value_if("emit_bytecode", "true", "bytecode"))]
     pub(super) emit: Format,
+    /// The same as --emit=bytecode
+    #[arg(long, conflicts_with = "emit")]
+    emit_bytecode: bool,
     /// Let the ops, types and attributes of unknown dialects pass through
     #[arg(long)]
     pub(super) allow_unregistered_dialect: bool,

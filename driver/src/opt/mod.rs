@@ -1,4 +1,4 @@
-//! `tessir-opt`: reads MLIR text, runs passes on it and prints it.
+//! `tessir-opt`: reads MLIR, runs passes on it and prints it.
 
 mod accounts;
 mod compile;
@@ -22,7 +22,7 @@ use tessir_ir_core::pass::{Log, PassDef, Pipeline, Record};
 use tessir_ir_core::{Context, Diagnostic, Excerpt, Registry, Severity, Source};
 
 use self::compile::Compiler;
-use self::emit::Product;
+use self::emit::{Format, Product};
 use self::flags::{Flags, SPLIT_MARKER};
 use self::machine::{Backend, Targets};
 use crate::diagnostics::{Renderer, show};
@@ -69,6 +69,9 @@ impl OptTool {
         let mut targets = Targets::new(&flags);
         let pipeline = flags::pipeline(&matches, &self.passes, &mut targets)?;
         let backend = Backend::new(&flags, &targets)?;
+        if flags.emit == Format::Bytecode && flags.split_input_file.is_some() {
+            return Err(Error::Usage("--split-input-file gives several programs, and bytecode holds one"));
+        }
         flags.require_separate_files()?;
         flags.accounts.require_matching_filters(self.passes.iter().copied().chain(pipeline.passes()))?;
         if flags.dumps.dump_pass_pipeline {

@@ -30,11 +30,6 @@ fn a_string_that_cannot_be_decoded_is_not_guessed() {
 }
 
 #[test]
-fn bytecode_gets_advice() {
-    assert!(opt(&[], b"ML\xEFR\x0D").complaint().contains("convert it to text first: mlir-opt"));
-}
-
-#[test]
 fn a_missing_file_is_named() {
     assert!(opt(&["no/such.mlir"], "").complaint().starts_with("tessir-opt: error: cannot read 'no/such.mlir'"));
 }

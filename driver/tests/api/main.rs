@@ -1,6 +1,7 @@
 //! Tests of the commands, run as a user runs them.
 
 mod accounts;
+mod bytecode;
 mod command;
 mod flags;
 mod fuzz;

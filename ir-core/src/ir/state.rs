@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Block, InsertPoint, Ir, Op, OpData, Owner, Region, Span, Value, ValueData};
-use crate::define::{Arity, Group, TypeSource};
+use crate::define::{Arity, Group, TypeSource, UNREGISTERED, UnregisteredSlot};
 use crate::{Attr, Context, Location, NamedAttr, OpDef, Type};
 
 /// The attribute through which generic form gives the sizes of the operand groups.
@@ -36,6 +36,25 @@ impl OpState {
             regions: SmallVec::new(),
             successors: SmallVec::new(),
         }
+    }
+
+    /// An op of the name that a file gives, or why there can be none.
+    pub(crate) fn named(cx: &Context, name: &[u8], allow_unregistered: bool) -> Result<Self, String> {
+        let name = str::from_utf8(name).ok().filter(|name| !name.is_empty() && !name.contains('\0'));
+        let name = name.ok_or("an operation name is UTF-8, is not empty and has no null")?;
+        if let Some(def) = cx.registry().op(name) {
+            return Ok(Self::new(def));
+        }
+        let dialect = name.split_once('.').map_or(name, |(dialect, _)| dialect);
+        if cx.registry().dialect(dialect).is_some_and(|dialect| !dialect.is_partial) {
+            return Err(format!("dialect '{dialect}' has no operation '{name}'"));
+        }
+        if !allow_unregistered {
+            return Err(format!("operation '{name}' is unregistered; --allow-unregistered-dialect lets it through"));
+        }
+        let mut state = Self::new(&UNREGISTERED);
+        state.set_property(cx, UnregisteredSlot::Name as usize, cx.string_attr(name));
+        Ok(state)
     }
 
     /// All parts of `op` but its regions: the start for a changed copy.

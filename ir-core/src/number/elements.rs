@@ -168,6 +168,17 @@ impl Context {
         Some(self.intern_attr(AttrKind::Dense { ty, bytes: bytes.into() }))
     }
 
+    /// As [`dense_attr_from_bytes`](Self::dense_attr_from_bytes), from the bytes that MLIR stores.
+    ///
+    /// Booleans come eight to a byte, the first in the lowest bit, or as one byte whose bits are all alike.
+    pub(crate) fn dense_attr_from_raw(&self, ty: Type, bytes: Vec<u8>) -> Option<Attr> {
+        if ty.element(self)?.bit_width(self) != Some(1) || matches!(*bytes, [0 | 0xFF]) {
+            return self.dense_attr_from_bytes(ty, bytes);
+        }
+        let count = usize::try_from(ty.element_count(self)?).ok().filter(|count| count.div_ceil(8) == bytes.len())?;
+        self.dense_attr_from_bytes(ty, (0..count).map(|index| bytes[index / 8] >> (index % 8) & 1).collect())
+    }
+
     /// `value` as a constant of type `ty`: a scalar, or a splat if `ty` is a static shape of such scalars.
     ///
     /// `None` if `ty` is neither, as when the value has another width or format.

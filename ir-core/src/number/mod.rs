@@ -7,6 +7,7 @@ mod float;
 mod format;
 mod int;
 mod scalar;
+mod sparse;
 
 pub use elements::Elements;
 pub use encoding::Rounding;
@@ -14,3 +15,4 @@ pub use float::ApFloat;
 pub use format::FloatFormat;
 pub use int::ApInt;
 pub use scalar::Scalar;
+pub(crate) use sparse::{list_text, sparse_fault};

@@ -8,10 +8,15 @@ use crate::{Attr, AttrKind, Context, MAX_NESTING, Result, Type};
 /// How many bytes longer than the whole file an alias may be once the aliases in it are written out.
 ///
 /// Without a limit, sixty lines that each double the one before could never be printed.
-const MAX_EXPANSION: usize = 1 << 28;
+pub(crate) const MAX_EXPANSION: usize = 1 << 28;
 
 /// All uses of aliases together may add [`MAX_EXPANSION`] and this many times the length of the file.
 const MAX_GROWTH: usize = 16;
+
+/// How many bytes all uses of what a file of this length shares may add to the printed program.
+pub(crate) fn allowed_expansion(file_length: usize) -> usize {
+    MAX_EXPANSION + MAX_GROWTH * file_length
+}
 
 /// Longer texts seldom repeat, and searching for their end would be quadratic in their nesting.
 const LONGEST_REMEMBERED_TEXT: usize = 256;
@@ -129,7 +134,7 @@ impl Parser<'_> {
 
     /// Whether the uses of aliases may add so many bytes.
     pub(super) fn may_print(&self, length: usize) -> bool {
-        length <= MAX_EXPANSION + MAX_GROWTH * self.text.len()
+        length <= allowed_expansion(self.text.len())
     }
 
     /// Reads `keyword<...>` through `read`, unless the same text has been read before.

@@ -12,6 +12,7 @@ mod types;
 
 use std::cell::Cell;
 
+pub(crate) use aliases::{MAX_EXPANSION, allowed_expansion};
 use hashbrown::HashMap;
 pub use ops::{Argument, Operand};
 pub use scan::{Brackets, Mark};

@@ -1,6 +1,7 @@
 //! Reads the `{-# ... #-}` section that holds a file's resources.
 
 use super::{Brackets, Mark, Parser};
+use crate::source::SharedBytes;
 use crate::{Ident, Resource, Result};
 
 impl Parser<'_> {
@@ -79,7 +80,7 @@ impl Parser<'_> {
         } else {
             contents.extend(bytes);
         }
-        self.ir.fill_resource(resource, alignment, contents);
+        self.ir.fill_resource(resource, alignment, SharedBytes::new(contents));
         Ok(())
     }
 

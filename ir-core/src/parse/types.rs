@@ -5,9 +5,8 @@ use std::fmt::Display;
 use smallvec::SmallVec;
 
 use super::{Mark, Parser};
-use crate::{Attr, AttrKind, Context, Extent, FloatFormat, Result, Signedness, Type, TypeKind};
-
-const MAX_INTEGER_WIDTH: u32 = (1 << 24) - 1;
+use crate::types::rules::{Container, MAX_INTEGER_WIDTH, check_layout, check_sizes_and_space};
+use crate::{AttrKind, Extent, FloatFormat, Result, Signedness, Type, TypeKind};
 
 /// The sizes of a ranked type; `None` for `*`.
 type Shape = Option<Box<[Extent]>>;
@@ -121,7 +120,7 @@ impl Parser<'_> {
         self.remembering(|p| {
             let start = p.mark();
             let ty = p.cx.intern_type(p.angled(noun, contents)?);
-            check_type(p.cx, ty).map_err(|complaint| p.error_at(start, complaint))?;
+            check_sizes_and_space(p.cx, ty).map_err(|complaint| p.error_at(start, complaint))?;
             Ok(ty)
         })
     }
@@ -132,8 +131,7 @@ impl Parser<'_> {
     }
 
     fn complex_contents(&mut self) -> Result<TypeKind> {
-        let accepts = |kind: &TypeKind| matches!(kind, TypeKind::Integer { .. } | TypeKind::Float(_));
-        self.element_type("invalid element type for complex", accepts).map(TypeKind::Complex)
+        self.element_type(Container::Complex).map(TypeKind::Complex)
     }
 
     fn vector_contents(&mut self) -> Result<TypeKind> {
@@ -148,14 +146,13 @@ impl Parser<'_> {
             }
             self.dimension_separator()?;
         }
-        let complaint = "failed to verify 'elementType': vector elements must be int/index/float type";
-        let element = self.element_type(complaint, is_scalar)?;
+        let element = self.element_type(Container::Vector)?;
         Ok(TypeKind::Vector { shape: shape.into(), scalable: scalable.into(), element })
     }
 
     fn tensor_contents(&mut self) -> Result<TypeKind> {
         let shape = self.dimension_list()?;
-        let element = self.element_type("invalid tensor element type", is_tensor_element)?;
+        let element = self.element_type(Container::Tensor)?;
         let encoding = if self.eat(",") && self.is_at_attr() { Some(self.attr()?) } else { None };
         match shape {
             Some(shape) => Ok(TypeKind::Tensor { shape, element, encoding }),
@@ -166,9 +163,7 @@ impl Parser<'_> {
 
     fn memref_contents(&mut self) -> Result<TypeKind> {
         let shape = self.dimension_list()?;
-        let element = self.element_type("invalid memref element type", |kind| {
-            is_tensor_element(kind) || matches!(kind, TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. })
-        })?;
+        let element = self.element_type(Container::MemRef)?;
         let mut layout = None;
         let mut space = None;
         while self.eat(",") {
@@ -179,7 +174,10 @@ impl Parser<'_> {
                 (false, _, Some(_)) => return Err(self.error_here("multiple memory spaces specified in memref type")),
                 (true, None, _) => return Err(self.error_here("cannot have affine map for unranked memref type")),
                 (true, _, Some(_)) => return Err(self.error_here("expected memory space to be last in memref type")),
-                (true, Some(shape), None) => layout = Some(self.checked_layout(attr, shape.len())?),
+                (true, Some(shape), None) => {
+                    check_layout(self.cx, attr, shape.len()).map_err(|complaint| self.error_here(complaint))?;
+                    layout = Some(attr);
+                }
             }
         }
         if !self.is_at(">") {
@@ -191,23 +189,11 @@ impl Parser<'_> {
         })
     }
 
-    /// Interning drops an identity map of any rank, so a layout is checked before.
-    fn checked_layout(&self, layout: Attr, rank: usize) -> Result<Attr> {
-        match layout.kind(self.cx) {
-            &AttrKind::AffineMap { dims, .. } if dims as usize != rank => {
-                Err(self.error_here(format!("memref layout mismatch between rank and affine map: {rank} != {dims}")))
-            }
-            AttrKind::Strided { strides, .. } if strides.len() != rank => {
-                Err(self.error_here("expected the number of strides to match the rank"))
-            }
-            _ => Ok(layout),
-        }
-    }
-
-    fn element_type(&mut self, complaint: &str, accepts: impl FnOnce(&TypeKind) -> bool) -> Result<Type> {
+    fn element_type(&mut self, container: Container) -> Result<Type> {
         let start = self.mark();
         let element = self.ty()?;
-        if accepts(element.kind(self.cx)) { Ok(element) } else { Err(self.error_at(start, complaint)) }
+        container.check_element(self.cx, element).map_err(|complaint| self.error_at(start, complaint))?;
+        Ok(element)
     }
 
     /// Reads `4x?x` or `*x`.
@@ -249,29 +235,4 @@ fn split_integer_keyword(keyword: &str) -> Option<(Signedness, &str)> {
         _ => return None,
     };
     (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some((signedness, digits))
-}
-
-/// Another dialect's type may be a scalar, such as a pointer.
-fn is_scalar(kind: &TypeKind) -> bool {
-    matches!(kind, TypeKind::Integer { .. } | TypeKind::Index | TypeKind::Float(_) | TypeKind::Opaque { .. })
-}
-
-fn is_tensor_element(kind: &TypeKind) -> bool {
-    is_scalar(kind) || matches!(kind, TypeKind::Complex(_) | TypeKind::Vector { .. })
-}
-
-fn check_type(cx: &Context, ty: Type) -> Result<(), &'static str> {
-    let sizes = || ty.shape(cx).unwrap_or_default().iter().filter_map(|size| size.fixed());
-    if ty.is_vector(cx) && sizes().any(|size| size == 0) {
-        return Err("vector types must have positive constant sizes but got 0");
-    }
-    if sizes().try_fold(1_i64, |product, size| product.checked_mul(size.max(1))).is_none() {
-        return Err("the product of the sizes overflows a signed 64-bit integer");
-    }
-    match ty.memory_space(cx).map(|space| space.kind(cx)) {
-        None
-        | Some(AttrKind::Integer { .. } | AttrKind::String { .. } | AttrKind::Dictionary(_))
-        | Some(AttrKind::Enum { .. } | AttrKind::Opaque { .. }) => Ok(()),
-        Some(_) => Err("unsupported memory space Attribute"),
-    }
 }

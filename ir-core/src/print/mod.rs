@@ -12,6 +12,7 @@ mod types;
 
 pub use ops::{EntryArguments, Terminator};
 
+use crate::resources::ResourceKeys;
 use crate::{Attr, Context, Ir, Type};
 
 /// How IR is printed. The default is `mlir-opt`'s.
@@ -37,7 +38,7 @@ pub struct Printer<'a> {
     out: String,
     options: PrintOptions,
     aliases: aliases::Aliases,
-    resources: resources::Resources,
+    resources: ResourceKeys,
     names: ops::Names,
     indent: usize,
     /// The dialect whose prefix is left out in the region that is being written.

@@ -1,7 +1,5 @@
 //! Writes the `{-# ... #-}` section that holds a file's resources.
 
-use hashbrown::HashMap;
-
 use super::Printer;
 use crate::{Attr, Blob, Resource};
 
@@ -29,38 +27,10 @@ impl ResourceSection {
     }
 }
 
-/// The resources named so far.
-#[derive(Default)]
-pub(super) struct Resources {
-    /// Each with its key, in order of first use.
-    keyed: Vec<(Resource, String)>,
-    positions: HashMap<Resource, usize>,
-    /// The keys in use, each with the last suffix that a namesake tried.
-    suffixes: HashMap<String, u32>,
-}
-
-impl Resources {
-    fn add(&mut self, resource: Resource, name: &str) -> String {
-        let mut key = name.to_owned();
-        while self.suffixes.contains_key(&key) {
-            let suffix = self.suffixes.entry_ref(name).or_default();
-            *suffix += 1;
-            key = format!("{name}_{suffix}");
-        }
-        self.suffixes.insert(key.clone(), 0);
-        self.positions.insert(resource, self.keyed.len());
-        self.keyed.push((resource, key.clone()));
-        key
-    }
-}
-
 impl Printer<'_> {
-    /// Writes a resource's key: its name, with a suffix if another resource has that name.
+    /// Writes a resource's key.
     pub(super) fn resource(&mut self, resource: Resource) -> &mut Self {
-        let key = match self.resources.positions.get(&resource) {
-            Some(&position) => self.resources.keyed[position].1.clone(),
-            None => self.resources.add(resource, resource.name(self.cx)),
-        };
+        let key = self.resources.key(self.cx, resource).to_owned();
         self.keyword_or_string(&key)
     }
 
@@ -68,7 +38,7 @@ impl Printer<'_> {
     pub(super) fn resource_section(&mut self) -> ResourceSection {
         let cx = self.cx;
         let limit = self.options.elide_resources_larger_than.unwrap_or(u64::MAX);
-        let keyed = std::mem::take(&mut self.resources.keyed);
+        let keyed = std::mem::take(&mut self.resources).into_list();
         let blobs = keyed.iter().filter_map(|(resource, key)| Some((key.as_str(), resource.blob(cx)?)));
         let blobs: Vec<_> = blobs.filter(|(_, blob)| text_length(blob) <= limit).collect();
         let is_short = |value: Attr| value.as_bytes(cx).is_none_or(|text| text.len() as u64 + 2 <= limit);

@@ -1,6 +1,7 @@
-//! A file of MLIR text, as it is read and as diagnostics show it.
+//! A file of MLIR text or bytecode, as it is read and as diagnostics show it.
 
 mod blobs;
+mod bytes;
 mod render;
 
 use std::borrow::Cow;
@@ -9,11 +10,13 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(crate) use blobs::DecodedBlobs;
+pub(crate) use bytes::SharedBytes;
 
-const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
+use crate::bytecode::MAGIC;
+
 const READ_BUFFER: usize = 1 << 16;
 
-/// The text of an input, under the name that its locations carry.
+/// The text or the bytecode of an input, under the name that its locations carry.
 ///
 /// ```
 /// use tessir_ir_core::{Context, Ir, ParseOptions, Source};
@@ -31,18 +34,17 @@ pub struct Source {
     /// The bytes whose digits `text` lacks.
     pub(crate) blobs: DecodedBlobs,
     line_starts: OnceLock<Vec<usize>>,
+    /// If there is bytecode, `text` is empty.
+    pub(crate) bytecode: Option<SharedBytes>,
 }
 
-/// Why [`Source::read`] gives no text.
+/// Why [`Source::read`] fails.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadError {
     /// The reader failed, or memory ran out.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// The input is not text.
-    #[error("it is MLIR bytecode; convert it to text first: mlir-opt FILE.mlirbc -o FILE.mlir")]
-    Bytecode,
     /// A byte outside the comments belongs to no character.
     #[error("the text is not valid UTF-8; save the file as UTF-8, or write the byte as an escape such as \\E9")]
     Encoding {
@@ -62,7 +64,7 @@ pub struct Excerpt<'a> {
 }
 
 impl<'a> Excerpt<'a> {
-    /// The text, less the digits of large blobs.
+    /// The text, less the digits of large blobs. Bytecode has none.
     pub fn text(self) -> &'a str {
         self.text
     }
@@ -82,19 +84,36 @@ impl<'a> From<&'a Source> for Excerpt<'a> {
 impl Source {
     /// A text that is in memory already.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), blobs: DecodedBlobs::default(), line_starts: OnceLock::new() }
+        Self { name: name.into(), text: text.into(), blobs: DecodedBlobs::default(), line_starts: OnceLock::new(), bytecode: None }
     }
 
-    /// Reads UTF-8, or what a byte-order mark announces.
+    /// Reads bytecode, or text in UTF-8 or in what a byte-order mark announces.
     ///
-    /// Large blobs are decoded as they arrive, so a model takes as much memory as its weights, not as its text. They
+    /// The large blobs of a text are decoded as they arrive, so a model takes as much memory as its weights, not as its text. They
     /// move to the IR that is parsed from the source, which therefore can be parsed once.
-    pub fn read(name: impl Into<String>, reader: impl Read) -> Result<Self, ReadError> {
-        let (bytes, blobs) = blobs::read_apart(BufReader::with_capacity(READ_BUFFER, reader))?;
-        if bytes.starts_with(BYTECODE_MAGIC) {
-            return Err(ReadError::Bytecode);
+    pub fn read(name: impl Into<String>, mut reader: impl Read) -> Result<Self, ReadError> {
+        let mut head = Vec::new();
+        reader.by_ref().take(MAGIC.len() as u64).read_to_end(&mut head)?;
+        if head == MAGIC {
+            reader.read_to_end(&mut head)?;
+            return Ok(Self::of_bytecode(name, head));
         }
+        let (bytes, blobs) = blobs::read_apart(BufReader::with_capacity(READ_BUFFER, head.as_slice().chain(reader)))?;
         Ok(Self { blobs, ..Self::new(name, decode(bytes)?) })
+    }
+
+    /// As [`Source::read`], for a file that is in memory or mapped to it.
+    ///
+    /// The blobs of bytecode are not copied: they are parts of `bytes`, and keep it alive.
+    pub fn from_bytes(
+        name: impl Into<String>,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+    ) -> Result<Self, ReadError> {
+        if bytes.as_ref().starts_with(MAGIC) { Ok(Self::of_bytecode(name, bytes)) } else { Self::read(name, bytes.as_ref()) }
+    }
+
+    fn of_bytecode(name: impl Into<String>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
+        Self { bytecode: Some(SharedBytes::new(bytes)), ..Self::new(name, "") }
     }
 
     /// The name that locations carry.

@@ -1,6 +1,7 @@
 //! The builtin types.
 
 mod extent;
+pub(crate) mod rules;
 
 pub use extent::Extent;
 

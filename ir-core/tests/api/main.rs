@@ -1,5 +1,6 @@
 //! Tests of the public API.
 
+mod bytecode;
 mod constants;
 mod dominance;
 mod editing;

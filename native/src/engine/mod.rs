@@ -20,7 +20,7 @@ pub use host::HostError;
 pub use program::{Function, Program};
 use tessir_analysis::array::Array;
 use tessir_ir_core::pass::{Log, Pipeline, STACK_SIZE};
-use tessir_ir_core::{Context, Ir, Op, ParseOptions, Source};
+use tessir_ir_core::{Context, Ir, Op, ParseOptions, ReadError, Source};
 use tessir_transforms::lower::core::{Support, lower_to_core};
 use tessir_transforms::pipeline::TensorToCfgPipeline;
 use tessir_transforms::target::TargetName;
@@ -144,8 +144,31 @@ impl Engine {
     /// # Safety
     /// As for [`compile`](Self::compile).
     pub unsafe fn compile_text(&self, file_name: &str, text: &str) -> Result<Program> {
+        // SAFETY: the caller vouches for the module.
+        unsafe { self.compile_source(Source::read(file_name, text.as_bytes())) }
+    }
+
+    /// As [`compile_text`](Self::compile_text), for the contents of a file of MLIR bytecode or text.
+    ///
+    /// # Errors
+    /// As for [`compile_text`](Self::compile_text).
+    ///
+    /// # Safety
+    /// As for [`compile`](Self::compile).
+    pub unsafe fn compile_bytes(
+        &self,
+        file_name: &str,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+    ) -> Result<Program> {
+        // SAFETY: the caller vouches for the module.
+        unsafe { self.compile_source(Source::from_bytes(file_name, bytes)) }
+    }
+
+    /// # Safety
+    /// As for [`compile`](Self::compile).
+    unsafe fn compile_source(&self, source: Result<Source, ReadError>) -> Result<Program> {
+        let source = source.map_err(|cause| Error::Source(cause.to_string()))?;
         on_deep_stack(|| {
-            let source = Source::read(file_name, text.as_bytes()).map_err(|cause| Error::Source(cause.to_string()))?;
             let mut ir = Ir::new(&Context::new(tessir_transforms::registry()));
             let module = phase("parse", || ir.parse_source(&source, &ParseOptions::default()));
             // SAFETY: the caller vouches for the module.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::number::{Notation, Number, integer_layout};
+use crate::number::{list_text, sparse_fault};
 use crate::parse::{Brackets, Mark, Parser};
 use crate::{Attr, AttrKind, Extent, Result, Scalar, Signedness, Type, TypeKind};
 
@@ -66,39 +67,10 @@ impl<'a> Parser<'a> {
         let value_type = cx.tensor_type(values.shape_or(&[count]), ty.element_or_self(cx));
         let indices = self.constant_of(indices, index_type)?;
         let values = self.constant_of(values, value_type)?;
-        match self.sparse_fault(ty, indices, value_type) {
+        match sparse_fault(cx, ty, indices, values) {
             Some(complaint) => Err(self.error_at(start, complaint)),
             None => Ok(cx.intern_attr(AttrKind::Sparse { ty, indices, values })),
         }
-    }
-
-    /// Why these indices and values make no sparse constant of type `ty`, if they do not.
-    fn sparse_fault(&self, ty: Type, indices: Attr, value_type: Type) -> Option<String> {
-        let cx = self.cx;
-        let shape = ty.shape(cx)?;
-        let index_shape = indices.ty(cx)?.shape(cx)?;
-        let value_shape = value_type.shape(cx)?;
-        match (index_shape, value_shape) {
-            ([rows, rank], [count]) if rows == count && rank.raw() == shape.len() as i64 => {}
-            ([rows], [count]) if rows == count && shape.len() == 1 => {}
-            (_, [_]) => {
-                let [shape, indices, values] = [shape, index_shape, value_shape].map(list_text);
-                return Some(format!(
-                    "expected shape ({shape}); inferred shape of indices literal ({indices}); \
-                     inferred shape of values literal ({values})"
-                ));
-            }
-            _ => return Some("expected 1-d tensor for sparse element values".into()),
-        }
-        let coordinates: Vec<_> = indices.as_elements(cx)?.iter().filter_map(|at| at.as_int()?.to_i64()).collect();
-        let is_outside = |index: &[i64]| index.iter().zip(shape).any(|(at, size)| !(0..size.raw()).contains(at));
-        let (position, index) =
-            coordinates.chunks(shape.len().max(1)).enumerate().find(|(_, index)| is_outside(index))?;
-        Some(format!(
-            "sparse index #{position} is not contained within the value shape, with index={}, and type={}",
-            list_text(index),
-            ty.to_text(cx)
-        ))
     }
 
     fn required_type(&mut self, known: Option<Type>) -> Result<Type> {
@@ -188,11 +160,12 @@ impl<'a> Parser<'a> {
         if element.byte_size(cx).is_none() {
             return self.strings_of(literal, ty);
         }
-        let bytes = match literal.tokens.as_slice() {
-            [Token::String(start, text)] if literal.shape.is_empty() => self.hex_bytes(*start, text, ty)?,
-            _ => self.number_bytes(&literal, element)?,
+        let attr = match literal.tokens.as_slice() {
+            [Token::String(start, text)] if literal.shape.is_empty() => {
+                cx.dense_attr_from_raw(ty, self.hex_bytes(*start, text)?)
+            }
+            _ => cx.dense_attr_from_bytes(ty, self.number_bytes(&literal, element)?),
         };
-        let attr = cx.dense_attr_from_bytes(ty, bytes);
         attr.ok_or_else(|| error(format!("elements hex data size is invalid for provided type: {}", ty.to_text(cx))))
     }
 
@@ -208,20 +181,11 @@ impl<'a> Parser<'a> {
         Ok(self.cx.intern_attr(AttrKind::DenseStrings { ty, strings: strings.into() }))
     }
 
-    fn hex_bytes(&self, start: Mark, text: &[u8], ty: Type) -> Result<Vec<u8>> {
-        let bytes = match const_hex::decode(text) {
-            Ok(bytes) if text.starts_with(b"0x") => bytes,
-            _ => return Err(self.error_at(start, "expected string containing hex digits starting with `0x`")),
-        };
-        if ty.element_or_self(self.cx).bit_width(self.cx) != Some(1) || matches!(*bytes, [0 | 0xFF]) {
-            return Ok(bytes);
+    fn hex_bytes(&self, start: Mark, text: &[u8]) -> Result<Vec<u8>> {
+        match const_hex::decode(text) {
+            Ok(bytes) if text.starts_with(b"0x") => Ok(bytes),
+            _ => Err(self.error_at(start, "expected string containing hex digits starting with `0x`")),
         }
-        // Booleans come eight to a byte, the first in the lowest bit.
-        let count = ty.element_count(self.cx).unwrap_or(0) as usize;
-        if bytes.len() != count.div_ceil(8) {
-            return Err(self.error_at(start, format!("elements hex data size is invalid for {count} booleans")));
-        }
-        Ok((0..count).map(|index| bytes[index / 8] >> (index % 8) & 1).collect())
     }
 
     fn number_bytes(&self, literal: &Literal, element: Type) -> Result<Vec<u8>> {
@@ -272,8 +236,4 @@ impl Literal<'_> {
     fn shape_or<'s>(&'s self, default: &'s [Extent]) -> &'s [Extent] {
         if self.shape.is_empty() { default } else { &self.shape }
     }
-}
-
-fn list_text(items: &[impl ToString]) -> String {
-    format!("[{}]", items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
 }

@@ -14,6 +14,7 @@ pub use regions::Argument;
 use super::location::TrailingLocation;
 use super::{Brackets, Mark, ParseOptions, Parser};
 use crate::builtin::Module;
+use crate::bytecode::read_module;
 use crate::define::{UNREGISTERED, UnregisteredSlot};
 use crate::{Block, Diagnostic, Excerpt, InsertPoint, Ir, Location, Op, OpDef, OpState, Position, Result, Type, Value};
 
@@ -52,10 +53,16 @@ impl Ir {
     }
 
     /// As [`Ir::parse`], for a [`Source`](crate::Source) or a part of one, which gives the file's name and the line.
+    ///
+    /// The source may hold text or bytecode.
     pub fn parse_source<'a>(&mut self, source: impl Into<Excerpt<'a>>, options: &ParseOptions) -> Result<Op> {
         let excerpt = source.into();
         let file_name = excerpt.source.name().into();
         let options = ParseOptions { file_name, first_line: excerpt.first_line(), ..*options };
+        if let Some(bytecode) = &excerpt.source.bytecode {
+            let module = read_module(self, bytecode, &options).map_err(|fault| fault.placed(self))?;
+            return self.verify(module).map(|()| module);
+        }
         let cx = self.context().clone();
         let mut parser = Parser::new(&cx, excerpt.text(), &options);
         parser.decoded_blobs = Some(&excerpt.source.blobs);
@@ -90,9 +97,7 @@ impl<'a> Parser<'a> {
         for (located, alias, mark) in std::mem::take(&mut self.scopes.deferred_locations) {
             self.locate(located, TrailingLocation::Known(self.deferred_location(alias, mark)?));
         }
-        let is_whole_file = |op: &Op| op.next(&self.ir).is_none() && Module::cast(&self.ir, *op).is_some();
-        let written = body.first_op(&self.ir).filter(is_whole_file);
-        Ok(written.inspect(|&module| self.ir.detach(module)).unwrap_or(*implied))
+        Ok(implied.or_sole_module_within(&mut self.ir))
     }
 
     /// Reads an op, with its result names and location, and appends it to `block`. A function may bring the next ones.
@@ -205,25 +210,8 @@ impl<'a> Parser<'a> {
     /// Reads `"dialect.op"`, and starts an op of that name.
     fn generic_name(&mut self) -> Result<OpState> {
         let mark = self.mark();
-        let registry = self.cx.registry();
-        let bytes = self.string()?;
-        let name = str::from_utf8(&bytes).ok().filter(|name| !name.is_empty() && !name.contains('\0'));
-        let name =
-            name.ok_or_else(|| self.error_at(mark, "an operation name is UTF-8, is not empty and has no null"))?;
-        if let Some(def) = registry.op(name) {
-            return Ok(OpState::new(def));
-        }
-        let dialect = name.split_once('.').map_or(name, |(dialect, _)| dialect);
-        if registry.dialect(dialect).is_some_and(|dialect| !dialect.is_partial) {
-            return Err(self.error_at(mark, format!("dialect '{dialect}' has no operation '{name}'")));
-        }
-        if !self.allow_unregistered {
-            let message = format!("operation '{name}' is unregistered; --allow-unregistered-dialect lets it through");
-            return Err(self.error_at(mark, message));
-        }
-        let mut state = OpState::new(&UNREGISTERED);
-        state.set_property(self.cx, UnregisteredSlot::Name as usize, self.cx.string_attr(name));
-        Ok(state)
+        let name = self.string()?;
+        OpState::named(self.cx, &name, self.allow_unregistered).map_err(|complaint| self.error_at(mark, complaint))
     }
 
     /// The error "custom op 'name' `message`", at the name of the op that is being read.
