@@ -23,6 +23,7 @@ mod print;
 mod registry;
 mod resources;
 mod rewrite;
+mod shares;
 mod source;
 mod symbols;
 mod types;

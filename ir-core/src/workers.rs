@@ -1,4 +1,4 @@
-//! The threads that verify functions and run passes on them.
+//! The threads that read, verify and print large modules, and run passes on their functions.
 
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;

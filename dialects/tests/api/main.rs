@@ -1,6 +1,6 @@
 //! Tests of the dialects through their public API.
 
-mod declarations;
 mod bytecode;
+mod declarations;
 mod mutation;
 mod named_ops;

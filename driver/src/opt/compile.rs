@@ -26,7 +26,7 @@ impl Compiler<'_> {
         let exports = self.flags.emit.is_for_c().then(|| Exports::request(&mut ir, module));
         if self.pipeline.passes().len() > 0 {
             self.pipeline.run_observed(&mut ir, module, log, &mut self.observers())?;
-            phase("verify", || ir.verify(module)).map_err(|fault| {
+            phase("verify", || ir.verify_if_changed(module)).map_err(|fault| {
                 let advice = "the passes made the IR invalid; --verify-each tells which one did";
                 fault.with_note(module.location(&ir), advice)
             })?;

@@ -12,7 +12,7 @@ pub(super) struct VerifyEach;
 
 impl Observer for VerifyEach {
     fn after(&mut self, pass: &PassDef, ir: &Ir, root: Op, _log: &mut Log) -> Result {
-        ir.verify(root).map_err(|fault| {
+        ir.verify_if_changed(root).map_err(|fault| {
             let location = fault.location();
             fault.with_note(location, format!("the pass '{}' made the IR invalid", pass.flag()))
         })

@@ -70,6 +70,7 @@ pub(super) struct Hole {
 }
 
 struct Definition {
+    subject: Subject,
     stem: &'static str,
     /// One more than that of the deepest type or attribute within that holds an alias.
     depth: u32,
@@ -91,6 +92,31 @@ pub(super) struct Aliases {
 }
 
 impl Aliases {
+    /// Takes over the aliases of a text that goes on at `offset` of this one's.
+    pub(super) fn absorb(&mut self, later: Self, offset: usize) {
+        let renumber = |hole: &mut Hole, numbers: &[usize]| {
+            if let Filling::Alias(alias) = &mut hole.filling {
+                *alias = numbers[*alias];
+            }
+        };
+        // A definition comes after those that it uses.
+        let mut numbers = Vec::with_capacity(later.definitions.len());
+        for mut definition in later.definitions {
+            if let Some(&Spelling::Alias(known)) = self.spellings.get(&definition.subject) {
+                numbers.push(known);
+                continue;
+            }
+            definition.holes.iter_mut().for_each(|hole| renumber(hole, &numbers));
+            numbers.push(self.definitions.len());
+            self.spellings.insert(definition.subject, Spelling::Alias(self.definitions.len()));
+            self.definitions.push(definition);
+        }
+        self.holes.extend(later.holes.into_iter().map(|mut hole| {
+            renumber(&mut hole, &numbers);
+            Hole { offset: hole.offset.map(|within| offset + within), ..hole }
+        }));
+    }
+
     /// The definitions in the order in which they are written, each with whether it comes after the ops.
     fn schedule(&self) -> Vec<(usize, bool)> {
         let mut order = Vec::new();
@@ -203,7 +229,7 @@ impl Printer<'_> {
             let mut holes = aliases.holes.split_off(first_hole);
             holes.iter_mut().filter_map(|hole| hole.offset.as_mut()).for_each(|offset| *offset -= start);
             let alias = aliases.definitions.len();
-            aliases.definitions.push(Definition { stem, depth, text: self.out.split_off(start), holes });
+            aliases.definitions.push(Definition { subject, stem, depth, text: self.out.split_off(start), holes });
             aliases.spellings.insert(subject, Spelling::Alias(alias));
             self.use_alias(alias);
         } else if depth > 1 {

@@ -10,9 +10,12 @@ mod resources;
 mod text;
 mod types;
 
+use std::sync::Arc;
+
 pub use ops::{EntryArguments, Terminator};
 
 use crate::resources::ResourceKeys;
+use crate::shares::Sharing;
 use crate::{Attr, Context, Ir, Type};
 
 /// How IR is printed. The default is `mlir-opt`'s.
@@ -39,7 +42,8 @@ pub struct Printer<'a> {
     options: PrintOptions,
     aliases: aliases::Aliases,
     resources: ResourceKeys,
-    names: ops::Names,
+    names: Arc<ops::Names>,
+    sharing: Sharing,
     indent: usize,
     /// The dialect whose prefix is left out in the region that is being written.
     default_dialect: Option<&'static str>,
@@ -49,6 +53,8 @@ impl<'a> Printer<'a> {
     fn new(ir: &'a Ir, options: PrintOptions) -> Self {
         Self {
             ir,
+            // Without aliases, a distinct attribute gets its number as it is written.
+            sharing: if options.local_scope { Sharing::Needless } else { Sharing::Allowed },
             cx: ir,
             out: String::new(),
             options,
@@ -58,6 +64,30 @@ impl<'a> Printer<'a> {
             indent: 0,
             default_dialect: Some("builtin"),
         }
+    }
+
+    /// A printer for text that is to follow this one's, on another thread.
+    fn fork(&self, sharing: Sharing) -> Self {
+        Self {
+            names: self.names.clone(),
+            sharing,
+            indent: self.indent,
+            default_dialect: self.default_dialect,
+            ..Self::new(self.ir, self.options.clone())
+        }
+    }
+
+    /// Appends what a fork has written, unless it gave a resource a key that was taken. Says whether it did.
+    #[must_use]
+    fn join(&mut self, fork: Self) -> bool {
+        let cx = self.cx;
+        let keys_agree =
+            fork.resources.into_list().iter().all(|(resource, key)| self.resources.key(cx, *resource) == key);
+        if keys_agree {
+            self.aliases.absorb(fork.aliases, self.out.len());
+            self.out.push_str(&fork.out);
+        }
+        keys_agree
     }
 
     /// The text that `print` writes, with no aliases.

@@ -84,7 +84,13 @@ impl<'a> From<&'a Source> for Excerpt<'a> {
 impl Source {
     /// A text that is in memory already.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), blobs: DecodedBlobs::default(), line_starts: OnceLock::new(), bytecode: None }
+        Self {
+            name: name.into(),
+            text: text.into(),
+            blobs: DecodedBlobs::default(),
+            line_starts: OnceLock::new(),
+            bytecode: None,
+        }
     }
 
     /// Reads bytecode, or text in UTF-8 or in what a byte-order mark announces.
@@ -109,7 +115,11 @@ impl Source {
         name: impl Into<String>,
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,
     ) -> Result<Self, ReadError> {
-        if bytes.as_ref().starts_with(MAGIC) { Ok(Self::of_bytecode(name, bytes)) } else { Self::read(name, bytes.as_ref()) }
+        if bytes.as_ref().starts_with(MAGIC) {
+            Ok(Self::of_bytecode(name, bytes))
+        } else {
+            Self::read(name, bytes.as_ref())
+        }
     }
 
     fn of_bytecode(name: impl Into<String>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {

@@ -22,6 +22,17 @@ impl Declarations {
         Self { passed: [None; _], hasher: DefaultHashBuilder::default() }
     }
 
+    /// Checks the ops and all within them, but not what an isolated op holds.
+    pub(super) fn verify_nests(&mut self, ir: &Ir, mut ops: impl Iterator<Item = Op>) -> Result {
+        let is_open = |op: Op| !op.has(ir, Trait::IsolatedFromAbove);
+        ops.try_for_each(|op| {
+            if op.regions(ir).is_empty() || !is_open(op) {
+                return self.verify(ir, op);
+            }
+            op.walk_where(ir, is_open).try_for_each(|inner| self.verify(ir, inner))
+        })
+    }
+
     #[inline]
     pub(super) fn verify(&mut self, ir: &Ir, op: Op) -> Result {
         let some_type = op.operands(ir).first().or(op.results(ir).first()).map(|value| value.ty(ir));

@@ -1,15 +1,17 @@
 //! Checks that IR is well formed.
 
-mod ahead;
 mod declaration;
 mod traits;
 
-use std::iter::Peekable;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
 
 use self::declaration::Declarations;
+use crate::shares::{Shares, Sharing};
 use crate::{
-    AttrSite, Block, Definition, Diagnostic, DominatorTree, Ir, NamedAttr, Op, Region, Result, SideTable, Symbols,
-    Trait, Use, Value,
+    AttrSite, Block, Definition, Diagnostic, DominatorTree, Ir, NamedAttr, Op, Region, Result, Symbols, Trait, Use,
+    Value,
 };
 
 impl Ir {
@@ -32,7 +34,6 @@ impl Ir {
 
     fn first_fault(&self, root: Op) -> Result {
         let mut verifier = Verifier::new(self, root);
-        verifier.verified_ahead = ahead::verify_functions(self, root).into_iter().peekable();
         verifier.tree(root)?;
         if !verifier.held.symbol_users.is_empty() {
             let symbols = Symbols::new(self, root);
@@ -60,12 +61,11 @@ struct Verifier<'a> {
     declarations: Declarations,
     /// One for each region around the op that is being checked.
     frames: Vec<Frame>,
-    frame_of: SideTable<Region, Option<u32>>,
+    frame_of: HashMap<Region, usize>,
     /// The outermost frame whose values are in reach.
     isolated_from: usize,
     held: HeldBack,
-    /// What other threads found in some of the root's ops, in their order.
-    verified_ahead: Peekable<std::vec::IntoIter<(Op, Result<HeldBack>)>>,
+    sharing: Sharing,
 }
 
 /// What is reported or checked only once all else is in order.
@@ -76,12 +76,13 @@ struct HeldBack {
     symbol_users: Vec<(Op, VerifySymbols)>,
 }
 
+#[derive(Clone)]
 struct Frame {
     /// The region's op that is, or holds, the one being checked.
     current: Op,
     is_graph: bool,
     /// Only a region with several blocks has one.
-    dominators: Option<DominatorTree>,
+    dominators: Option<Arc<DominatorTree>>,
 }
 
 impl<'a> Verifier<'a> {
@@ -91,10 +92,21 @@ impl<'a> Verifier<'a> {
             root,
             declarations: Declarations::new(),
             frames: Vec::new(),
-            frame_of: SideTable::default(),
+            frame_of: HashMap::new(),
             isolated_from: 0,
             held: HeldBack::default(),
-            verified_ahead: Vec::new().into_iter().peekable(),
+            sharing: Sharing::Allowed,
+        }
+    }
+
+    /// A verifier at the same place, for another thread.
+    fn fork(&self, sharing: Sharing) -> Self {
+        Self {
+            frames: self.frames.clone(),
+            frame_of: self.frame_of.clone(),
+            isolated_from: self.isolated_from,
+            sharing,
+            ..Self::new(self.ir, self.root)
         }
     }
 
@@ -103,14 +115,15 @@ impl<'a> Verifier<'a> {
     /// The declarations come first, so that an op's verifier may use the accessors of any op of its function.
     fn tree(&mut self, top: Op) -> Result {
         let ir = self.ir;
-        if let Some((_, found)) = self.verified_ahead.next_if(|&(op, _)| op == top) {
-            let HeldBack { misplaced_use, symbol_users } = found?;
-            self.held.misplaced_use = self.held.misplaced_use.take().or(misplaced_use);
-            self.held.symbol_users.extend(symbol_users);
-            return Ok(());
+        self.declarations.verify(ir, top)?;
+        for &region in top.regions(ir) {
+            let Some(shares) = self.sharing.divide(ir, region) else {
+                self.declarations.verify_nests(ir, region.ops(ir))?;
+                continue;
+            };
+            let outcomes = shares.map(ir, |ops| Declarations::new().verify_nests(ir, ops.iter().copied()));
+            outcomes.into_iter().collect::<Result>()?;
         }
-        top.walk_where(ir, |op| !op.has(ir, Trait::IsolatedFromAbove))
-            .try_for_each(|op| self.declarations.verify(ir, op))?;
         self.op(top)
     }
 
@@ -146,34 +159,57 @@ impl<'a> Verifier<'a> {
         if region.blocks(ir).any(|block| block.successors(ir).contains(&entry)) {
             return Err(op.error(ir, "entry block of region may not have predecessors"));
         }
-        let dominators = entry.next(ir).map(|_| DominatorTree::new(ir, region));
-        self.frame_of[region] = Some(self.frames.len() as u32);
+        let dominators = entry.next(ir).map(|_| Arc::new(DominatorTree::new(ir, region)));
+        self.frame_of.insert(region, self.frames.len());
         self.frames.push(Frame { current: op, is_graph: region.is_graph(ir), dominators });
-        region.blocks(ir).try_for_each(|block| self.block(op, region, block))?;
+        match self.sharing.divide(ir, region) {
+            Some(shares) => self.shares(op, region, &shares)?,
+            None => region.blocks(ir).try_for_each(|block| self.block(op, region, block))?,
+        }
         self.frames.pop();
-        self.frame_of[region] = None;
+        self.frame_of.remove(&region);
+        Ok(())
+    }
+
+    /// Checks the ops of `region` on several threads, and finds the fault that one thread would.
+    fn shares(&mut self, parent: Op, region: Region, shares: &Shares) -> Result {
+        let findings = shares.map(self.ir, |ops| {
+            let mut fork = self.fork(shares.within);
+            ops.iter().try_for_each(|&op| fork.member(parent, region, op)).map(|()| fork.held)
+        });
+        for found in findings {
+            let HeldBack { misplaced_use, symbol_users } = found?;
+            self.held.misplaced_use = self.held.misplaced_use.take().or(misplaced_use);
+            self.held.symbol_users.extend(symbol_users);
+        }
         Ok(())
     }
 
     fn block(&mut self, parent: Op, region: Region, block: Block) -> Result {
         let ir = self.ir;
+        if block.first_op(ir).is_none() && needs_terminators(ir, parent, region) {
+            return Err(Diagnostic::error(parent.location(ir), "empty block: expect at least a terminator"));
+        }
+        block.ops(ir).try_for_each(|op| self.member(parent, region, op))
+    }
+
+    /// Checks an op of the innermost frame's region, with all within it.
+    #[inline]
+    fn member(&mut self, parent: Op, region: Region, op: Op) -> Result {
+        let ir = self.ir;
+        let is_last = op.next(ir).is_none();
+        if !op.successors(ir).is_empty() {
+            op.require(ir, is_last, "with block successors must terminate its parent block")?;
+            let stays = op.successors(ir).iter().all(|successor| successor.region(ir) == Some(region));
+            op.require(ir, stays, "branching to block of a different region")?;
+        }
         let depth = self.frames.len() - 1;
-        for op in block.ops(ir) {
-            if !op.successors(ir).is_empty() {
-                op.require(ir, op.next(ir).is_none(), "with block successors must terminate its parent block")?;
-                let stays = op.successors(ir).iter().all(|successor| successor.region(ir) == Some(region));
-                op.require(ir, stays, "branching to block of a different region")?;
-            }
-            self.frames[depth].current = op;
-            if op.has(ir, Trait::IsolatedFromAbove) { self.tree(op) } else { self.op(op) }?;
+        self.frames[depth].current = op;
+        if op.has(ir, Trait::IsolatedFromAbove) { self.tree(op) } else { self.op(op) }?;
+        if is_last && !op.has(ir, Trait::Terminator) && op.is_registered(ir) && needs_terminators(ir, parent, region) {
+            return Err(Diagnostic::error(op.location(ir), "block with no terminator"));
         }
-        let may_be_open = parent.has(ir, Trait::NoTerminator) || !parent.is_registered(ir);
-        match block.last_op(ir) {
-            _ if may_be_open && region.single_block(ir).is_some() => Ok(()),
-            Some(last) if last.has(ir, Trait::Terminator) || !last.is_registered(ir) => Ok(()),
-            Some(last) => Err(Diagnostic::error(last.location(ir), "block with no terminator")),
-            None => Err(Diagnostic::error(parent.location(ir), "empty block: expect at least a terminator")),
-        }
+        Ok(())
     }
 
     fn operand(&self, operand: Use) -> Result {
@@ -187,7 +223,7 @@ impl<'a> Verifier<'a> {
         let Some((block, region)) = value.block(ir).and_then(|block| Some((block, block.region(ir)?))) else {
             return Err(user.error(ir, format_args!("operand #{} has been erased", operand.position())));
         };
-        let Some(depth) = self.frame_of[region].map(|depth| depth as usize) else {
+        let Some(&depth) = self.frame_of.get(&region) else {
             let is_outside = self.root.ancestors(ir).any(|op| op.parent_region(ir) == Some(region));
             return if is_outside { Ok(()) } else { Err(undominated()) };
         };
@@ -206,6 +242,11 @@ impl<'a> Verifier<'a> {
         };
         if dominates { Ok(()) } else { Err(undominated()) }
     }
+}
+
+fn needs_terminators(ir: &Ir, parent: Op, region: Region) -> bool {
+    let may_be_open = parent.has(ir, Trait::NoTerminator) || !parent.is_registered(ir);
+    !may_be_open || region.single_block(ir).is_none()
 }
 
 /// Whether an earlier op of the user's own block defines `value`, which settles most uses.

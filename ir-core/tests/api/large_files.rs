@@ -1,8 +1,8 @@
-//! A file that several threads read gives what one thread gives.
+//! A file that several threads read, verify and print gives what one thread gives.
 
 use std::num::NonZeroUsize;
 
-use tessir_ir_core::{Context, Ir, ParseOptions, PrintOptions};
+use tessir_ir_core::{Context, Extent, Ir, ParseOptions, PrintOptions, Type};
 use xtask::filetest;
 
 const COUNT: usize = 60;
@@ -75,4 +75,63 @@ fn the_first_error_is_told() {
     let shadowed = functions(|_| String::new()).replace("toy.function @f10 ", "%x = toy.constant 1 toy.function @f10 ");
     let error = read_alike(&shadowed.replace("toy.constant 50", "toy.constant 50 %x = toy.constant 2")).unwrap_err();
     assert!(error.contains("redefinition of SSA value '%x'"), "{error}");
+}
+
+/// One function of many blocks. `special` adds to the block at each position.
+fn long_function(special: impl Fn(usize) -> String) -> String {
+    const BLOCKS: usize = 1400;
+    let block = |at| {
+        format!(
+            "^b{at}:
+               %sum{at} = toy.add %first, %first {{a.map = affine_map<(i) -> (i + {})>}} : i64 loc(fused[\"{at}\", #shared])
+               %name{at} = toy.constant {{a.set = [affine_set<(i) : (i >= {})>, distinct[{}]<affine_map<() -> ()>>]}} 7
+               {}
+               toy.jump ^b{}\n",
+            at % 300,
+            at / 300,
+            at % 7,
+            special(at),
+            at + 1
+        )
+    };
+    let blocks: String = (0..BLOCKS).map(block).collect();
+    format!(
+        "#shared = loc(\"shared\")
+         toy.function @f {{ %first = toy.constant 1 toy.jump ^b0 {blocks} ^b{BLOCKS}: toy.end }}"
+    )
+}
+
+#[test]
+fn a_long_function_keeps_its_names_and_aliases() {
+    let printed = read_alike(&long_function(|_| String::new())).unwrap();
+    assert!(printed.contains("#map300 = ") && printed.contains("^bb1401:"));
+}
+
+#[test]
+fn the_first_fault_of_a_long_function_is_told() {
+    let cases = [
+        ("toy.call @missing() : () -> ()", "has no callee"),
+        ("%bad = toy.add %sum1000, %first : i64", "does not dominate"),
+        ("toy.end", "must be the last operation"),
+        (r#""toy.add"(%first) : (i64) -> i64"#, "expected 2 operands"),
+    ];
+    for (fault, complaint) in cases {
+        let special = |at| if at % 400 == 399 { fault.replace("bad", &format!("bad{at}")) } else { String::new() };
+        let error = read_alike(&long_function(special)).unwrap_err();
+        assert!(error.contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn blobs_of_one_name_get_their_keys_in_order() {
+    let [alone, shared] = [1, 3].map(|threads| {
+        let cx = Context::with_threads(crate::toy::registry(), NonZeroUsize::new(threads).unwrap());
+        let (mut ir, module) = filetest::parse(&cx, &long_function(|_| String::new()));
+        let ty = cx.tensor_type(&[Extent::new(1)], Type::I8);
+        for op in module.walk(&ir).step_by(1000).collect::<Vec<_>>() {
+            ir.set_attr(op, "a.blob", ir.blob_attr("w", ty, vec![1]));
+        }
+        filetest::print(&ir, module)
+    });
+    assert!(alone == shared && alone.contains("dense_resource<w_3>"));
 }

@@ -37,7 +37,7 @@ impl Ir {
 
     fn print_parts(&self, op: Op, options: &PrintOptions) -> (String, ResourceSection) {
         let mut printer = Printer::new(self, options.clone());
-        printer.names = Names::new(self, op, options);
+        printer.names = Names::new(self, op, options).into();
         printer.op(op).text("\n");
         (printer.finish_ops(), printer.resource_section())
     }
@@ -45,7 +45,7 @@ impl Ir {
     /// A function that gives each value within `op` the name, such as `%0`, that [`Ir::print`] gives it.
     pub fn value_namer(&self, op: Op) -> impl FnMut(Value) -> String + use<'_> {
         let mut printer = Printer::new(self, PrintOptions::default());
-        printer.names = Names::new(self, op, &printer.options);
+        printer.names = Names::new(self, op, &printer.options).into();
         move |value| std::mem::take(&mut printer.value(value).out)
     }
 }

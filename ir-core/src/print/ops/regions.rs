@@ -1,6 +1,7 @@
 //! Writes regions and blocks.
 
-use crate::{Block, Op, Predecessors, Printer, Region, Value};
+use crate::shares::Shares;
+use crate::{Block, Op, OpDef, Predecessors, Printer, Region, Value};
 
 /// Whether a region's print has a header with its entry block's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +22,14 @@ pub enum Terminator {
 }
 
 const INDENT: usize = 2;
+
+/// How the blocks of one region are written.
+struct Body {
+    has_entry_header: bool,
+    /// The terminator that is left out.
+    implied: Option<&'static OpDef>,
+    predecessors: Predecessors,
+}
 
 impl Printer<'_> {
     /// Starts a line, as deeply indented as the op that is being written.
@@ -63,21 +72,55 @@ impl Printer<'_> {
             Some(_) => Predecessors::default(),
             None => Predecessors::new(ir, region),
         };
+        let body = Body { has_entry_header: labelled_entry.is_some(), implied, predecessors };
         self.text("{");
-        for block in region.blocks(ir) {
-            if !block.is_entry(ir) || labelled_entry.is_some() {
-                self.newline().block_header(block, &predecessors);
-            }
-            self.indent += INDENT;
-            for op in block.ops(ir) {
-                if Some(op.def(ir)) != implied || !self.is_bare(op) {
-                    self.newline().op(op);
+        match self.sharing.divide(ir, region) {
+            Some(shares) => self.shares(&shares, &body),
+            None => {
+                for block in region.blocks(ir) {
+                    self.header_line(block, &body);
+                    block.ops(ir).for_each(|op| self.op_line(op, &body));
                 }
             }
-            self.indent -= INDENT;
         }
         self.default_dialect = outer_dialect;
         self.newline().text("}")
+    }
+
+    /// Writes the ops of a long region on several threads.
+    fn shares(&mut self, shares: &Shares, body: &Body) {
+        let forks = shares.map(self.ir, |ops| {
+            let mut fork = self.fork(shares.within);
+            fork.share(ops, body);
+            fork
+        });
+        for (ops, fork) in shares.iter().zip(forks) {
+            if !self.join(fork) {
+                self.share(ops, body);
+            }
+        }
+    }
+
+    fn share(&mut self, ops: &[Op], body: &Body) {
+        for &op in ops {
+            if let (None, Some(block)) = (op.previous(self.ir), op.block(self.ir)) {
+                self.header_line(block, body);
+            }
+            self.op_line(op, body);
+        }
+    }
+
+    fn header_line(&mut self, block: Block, body: &Body) {
+        if !block.is_entry(self.ir) || body.has_entry_header {
+            self.newline().block_header(block, &body.predecessors);
+        }
+    }
+
+    #[inline]
+    fn op_line(&mut self, op: Op, body: &Body) {
+        if Some(op.def(self.ir)) != body.implied || !self.is_bare(op) {
+            self.indented(|p| p.newline().op(op));
+        }
     }
 
     fn is_bare(&self, op: Op) -> bool {

@@ -1,0 +1,79 @@
+//! Divides a long region among threads, for work that only reads the IR.
+//!
+//! The caller joins the results in the order of the ops, so that none depends on where the region was cut.
+
+use crate::{Ir, Op, Region, Trait};
+
+/// An IR of fewer ops is worked through in less time than it takes to start threads.
+const FEWEST_OPS_IN_ALL: usize = 4096;
+/// The same for one region. Counting the ops within its ops would take too long, so the next two are guesses.
+const FEWEST_OPS: usize = 2048;
+const OPS_IN_A_FUNCTION: usize = 1024;
+const OPS_IN_A_LOOP: usize = 32;
+/// Enough to keep the threads busy, and few enough that the tables of each share cost little.
+const SHARES_PER_THREAD: usize = 4;
+
+/// Whether a region may be divided.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    Allowed,
+    /// The threads have enough to do with the shares of a region around it.
+    Needless,
+}
+
+/// The ops of a region that is worth dividing. None of its blocks is empty.
+pub(crate) struct Shares {
+    ops: Vec<Op>,
+    count: usize,
+    /// For the regions of these ops.
+    pub(crate) within: Sharing,
+}
+
+impl Sharing {
+    #[inline]
+    pub(crate) fn divide(self, ir: &Ir, region: Region) -> Option<Shares> {
+        let threads = ir.shared.threads.get();
+        if self == Self::Needless || threads == 1 || ir.op_count() < FEWEST_OPS_IN_ALL || !is_long(ir, region) {
+            return None;
+        }
+        let ops: Vec<_> = region.ops(ir).collect();
+        let count = SHARES_PER_THREAD * threads;
+        let has_many_bodies = ops.iter().filter(|&&op| has_body(ir, op)).nth(count).is_some();
+        Some(Shares { ops, count, within: if has_many_bodies { Self::Needless } else { Self::Allowed } })
+    }
+}
+
+impl Shares {
+    /// The result of `work` for each share, in order.
+    pub(crate) fn map<R: Send>(&self, ir: &Ir, work: impl Fn(&[Op]) -> R + Sync) -> Vec<R> {
+        let shares: Vec<_> = self.iter().collect();
+        ir.shared.workers.map(&shares, |share| work(share))
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[Op]> {
+        self.ops.chunks(self.ops.len().div_ceil(self.count))
+    }
+}
+
+fn is_long(ir: &Ir, region: Region) -> bool {
+    let mut size = 0;
+    let has_enough = region.ops(ir).any(|op| {
+        size += likely_size(ir, op);
+        size >= FEWEST_OPS
+    });
+    has_enough && region.blocks(ir).all(|block| block.first_op(ir).is_some())
+}
+
+fn likely_size(ir: &Ir, op: Op) -> usize {
+    if !has_body(ir, op) {
+        1
+    } else if op.has(ir, Trait::IsolatedFromAbove) {
+        OPS_IN_A_FUNCTION
+    } else {
+        OPS_IN_A_LOOP
+    }
+}
+
+fn has_body(ir: &Ir, op: Op) -> bool {
+    op.regions(ir).first().is_some_and(|region| region.entry(ir).is_some())
+}
