@@ -8,7 +8,7 @@ use crate::geometry::{Mixed, Reassociation, Slice};
 use crate::interfaces::{RequiresSizes, SizeRelation, SizeRequirement, SizeRequirements};
 use crate::linalg::Structured;
 use crate::shaped::SizeResolver;
-use crate::{bufferization, memref, tensor};
+use crate::{affine, bufferization, memref, tensor, tm_tensor};
 
 /// What `op` requires of its dynamic sizes. The sizes come from `resolver`, and the rest is built with `builder`.
 pub fn size_requirements(builder: &mut Builder<'_>, op: Op, resolver: &mut SizeResolver) -> Vec<SizeRequirement> {
@@ -41,14 +41,23 @@ impl RequiresSizes for Rule {
 }
 
 pub(crate) fn attach(registry: &mut Registry) {
-    let rules: [(&[&'static OpDef], &'static Rule); 7] = [
-        (&[memref::Copy::DEF, bufferization::MaterializeInDestination::DEF], &Rule(operands_agree)),
+    let rules: [(&[&'static OpDef], &'static Rule); _] = [
+        (
+            &[memref::Copy::DEF, bufferization::MaterializeInDestination::DEF, tm_tensor::Sort::DEF],
+            &Rule(operands_agree),
+        ),
         (&[tensor::Cast::DEF, memref::Cast::DEF], &Rule(source_fits_result)),
         (&[tensor::ExtractSlice::DEF, memref::SubView::DEF], &Rule(taken_slice_fits)),
         (&[tensor::InsertSlice::DEF, tensor::ParallelInsertSlice::DEF], &Rule(inserted_slice_fits)),
+        (&[tensor::Pad::DEF], &Rule(padding_fits)),
         (&[tensor::Concat::DEF], &Rule(pieces_fit)),
         (&[tensor::ExpandShape::DEF, memref::ExpandShape::DEF], &Rule(factors_fit)),
         (&[tensor::Reshape::DEF], &Rule(counts_agree)),
+        (&[tensor::Extract::DEF, memref::Load::DEF], &Rule(|op, all| subscripts_fit(op, 0, all))),
+        (&[tensor::Insert::DEF, memref::Store::DEF], &Rule(|op, all| subscripts_fit(op, 1, all))),
+        (&[affine::Load::DEF, affine::Store::DEF], &Rule(affine_subscripts_fit)),
+        (&[tm_tensor::Scan::DEF], &Rule(lines_agree)),
+        (&[tm_tensor::Scatter::DEF], &Rule(rows_agree)),
     ];
     for (defs, rule) in rules {
         defs.iter().for_each(|def| registry.attach::<dyn RequiresSizes>(def, rule));
@@ -105,8 +114,76 @@ fn result_has(op: Op, sizes: &[Mixed], requirements: &mut SizeRequirements) {
 }
 
 fn source_fits_result(op: Op, requirements: &mut SizeRequirements) {
-    let sizes = requirements.sizes(op.operands(requirements.builder)[0]);
+    let builder = &mut *requirements.builder;
+    let source = op.operands(builder)[0];
+    let Some(rank) = op.results(builder)[0].ty(builder).rank(builder) else { return };
+    if source.ty(builder).rank(builder).is_some() {
+        let sizes = requirements.sizes(source);
+        return result_has(op, &sizes, requirements);
+    }
+    let is_tensor = source.ty(builder).is_tensor(builder);
+    let actual_rank = match is_tensor {
+        true => tensor::Rank::build(builder, source).result(builder),
+        false => memref::Rank::build(builder, source).result(builder),
+    };
+    let size = |dimension: usize| {
+        let dimension = arith::index_constant(builder, dimension as i64);
+        Mixed::from(match is_tensor {
+            true => tensor::Dim::build(builder, source, dimension).result(builder),
+            false => memref::Dim::build(builder, source, dimension).result(builder),
+        })
+    };
+    let sizes: Vec<_> = (0..rank).map(size).collect();
+    requirements.add(actual_rank.into(), SizeRelation::Equal, Mixed::Static(rank as i64));
     result_has(op, &sizes, requirements);
+}
+
+/// Requires each dynamic dimension of `shaped` to hold its `subscript`.
+fn dimensions_hold(
+    shaped: Value,
+    requirements: &mut SizeRequirements,
+    subscript: impl Fn(&mut Builder, usize) -> Value,
+) {
+    let ty = shaped.ty(requirements.builder);
+    if ty.has_static_shape(requirements.builder) {
+        return;
+    }
+    let shape = ty.shape(requirements.builder).unwrap_or_default().to_vec();
+    for (dimension, size) in requirements.sizes(shaped).into_iter().enumerate() {
+        if shape[dimension].is_dynamic() {
+            let subscript = subscript(requirements.builder, dimension);
+            requirements.add(subscript.into(), SizeRelation::Indexes, size);
+        }
+    }
+}
+
+/// For an op whose subscripts follow the tensor or memref at `position`.
+fn subscripts_fit(op: Op, position: usize, requirements: &mut SizeRequirements) {
+    let shaped = op.operands(requirements.builder)[position];
+    dimensions_hold(shaped, requirements, |builder, dimension| op.operands(builder)[position + 1 + dimension]);
+}
+
+fn affine_subscripts_fit(op: Op, requirements: &mut SizeRequirements) {
+    let Some(access) = affine::AccessOp::cast(requirements.builder, op) else { return };
+    let memref = access.memref(requirements.builder);
+    dimensions_hold(memref, requirements, |builder, dimension| {
+        access.subscripts(builder).build_result(builder, dimension)
+    });
+}
+
+/// A scan has a total for each element, and a last total for each line.
+fn lines_agree(op: Op, requirements: &mut SizeRequirements) {
+    let Some(scan) = tm_tensor::Scan::cast(requirements.builder, op) else { return };
+    let [mut input, totals, last] = [0, 1, 2].map(|it| requirements.sizes(op.operands(requirements.builder)[it]));
+    requirements.add_equal(&input, &totals);
+    input.remove(scan.dimension(requirements.builder) as usize);
+    requirements.add_equal(&input, &last);
+}
+
+/// A scatter has a row of indices for each update.
+fn rows_agree(op: Op, requirements: &mut SizeRequirements) {
+    let [updates, indices] = [0, 1].map(|it| requirements.sizes(op.operands(requirements.builder)[it]));
+    requirements.add(updates[0], SizeRelation::Equal, indices[0]);
 }
 
 fn slice_fits(slice: &Slice, whole: Value, requirements: &mut SizeRequirements) {
@@ -157,6 +234,16 @@ fn pieces_fit(op: Op, requirements: &mut SizeRequirements) {
         requirements.add_equal(&whole, &sizes);
     }
     result_has(op, &whole, requirements);
+}
+
+fn padding_fits(op: Op, requirements: &mut SizeRequirements) {
+    let Some(pad) = tensor::Pad::cast(requirements.builder, op) else { return };
+    let mut sizes = requirements.sizes(pad.source(requirements.builder));
+    let builder = &mut *requirements.builder;
+    for ((size, low), high) in sizes.iter_mut().zip(pad.low_sizes(builder)).zip(pad.high_sizes(builder)) {
+        *size = size.add(builder, low).add(builder, high);
+    }
+    result_has(op, &sizes, requirements);
 }
 
 fn factors_fit(op: Op, requirements: &mut SizeRequirements) {

@@ -22,8 +22,32 @@ pub(crate) fn write_with(path: &Path, produce: impl FnOnce(&mut dyn Write) -> io
     written.map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
+/// Refuses to let `flag` write to `path`, if that is the `input`.
+pub(crate) fn require_not_input(flag: &'static str, path: &Path, input: &Path) -> Result<(), Error> {
+    if replaces_input(path, input) {
+        Err(Error::Collision { flag, path: path.into(), role: "the input" })
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses to let `flag` write to `path`, if that is also the `other` output, which has this `role`.
+pub(crate) fn require_apart(flag: &'static str, path: &Path, other: &Path, role: &'static str) -> Result<(), Error> {
+    if collide(path, other) { Err(Error::Collision { flag, path: path.into(), role }) } else { Ok(()) }
+}
+
+/// Whether writing to `path` would replace what is read from `input`, which may be a redirected standard input.
+fn replaces_input(path: &Path, input: &Path) -> bool {
+    if !is_standard_stream(input) {
+        return collide(path, input);
+    }
+    // Opening anything but a regular file could block.
+    let file = Some(path).filter(|path| !is_standard_stream(path) && path.is_file()).map(Handle::from_path);
+    matches!((file, Handle::stdin()), (Some(Ok(file)), Ok(stdin)) if file == stdin)
+}
+
 /// Whether writing to one path would replace what the other holds, or is to hold.
-pub(crate) fn collide(path: &Path, other: &Path) -> bool {
+fn collide(path: &Path, other: &Path) -> bool {
     if is_standard_stream(path) || is_standard_stream(other) {
         return false;
     }
@@ -51,6 +75,10 @@ fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
     }
     if Handle::stderr().is_ok_and(|stderr| stderr == handle) {
         return fill(&mut io::stderr().lock());
+    }
+    // Whoever handed us this descriptor would go on writing to a file that has lost its name.
+    if path.starts_with("/dev/fd") || path.starts_with("/proc") {
+        return overwrite(existing, fill);
     }
     match draft_for(path) {
         Ok(draft) if can_stand_in(&draft.as_file().metadata()?, &metadata) => {

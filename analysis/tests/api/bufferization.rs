@@ -81,3 +81,22 @@ fn summaries_agree_with_the_sets_of_their_bodies() {
         }
     });
 }
+
+#[test]
+fn any_tensor_can_be_asked_whether_it_is_read_or_written() {
+    let text = "func.func @f(%read: tensor<4xi32>, %filled: tensor<4xi32>, %measured: tensor<?xi32>) -> (i32, index) {
+        %c0 = arith.constant 0 : index
+        %x = tensor.extract %read[%c0] : tensor<4xi32>
+        %part = tensor.extract_slice %filled[0] [2] [1] : tensor<4xi32> to tensor<2xi32>
+        %full = linalg.fill ins(%x : i32) outs(%part : tensor<2xi32>) -> tensor<2xi32>
+        %y = tensor.extract %full[%c0] : tensor<2xi32>
+        %n = tensor.dim %measured, %c0 : tensor<?xi32>
+        return %y, %n : i32, index
+    }";
+    let (ir, module) = parse(&Context::new(tessir_dialects::registry()), text);
+    let analysis = analyse(&ir, module, Heuristic::default()).unwrap();
+    let arguments = analysis.call_graph().functions()[0].regions(&ir)[0].arguments(&ir);
+    let uses: Vec<_> =
+        arguments.iter().map(|&it| (analysis.is_value_read(it), analysis.is_value_written(it))).collect();
+    assert_eq!(uses, [(true, false), (false, true), (false, false)]);
+}

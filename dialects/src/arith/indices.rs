@@ -1,8 +1,9 @@
 //! Arithmetic on offsets, sizes and strides, which makes an op only where the result is not static.
 
-use tessir_ir_core::{Builder, Extent, Value};
+use tessir_ir_core::{Builder, Extent, Ir, Value};
 
-use super::{AddI, MulI, index_constant};
+use super::sign::is_non_negative;
+use super::{AddI, MaxSI, MinSI, MulI, index_constant};
 use crate::geometry::{Mixed, Slice};
 
 impl Mixed {
@@ -47,6 +48,34 @@ impl Mixed {
     /// The product of all `factors`.
     pub fn product(builder: &mut Builder<'_>, factors: &[Self]) -> Self {
         factors.iter().fold(Self::Static(1), |product, &factor| product.mul(builder, factor))
+    }
+
+    /// The lesser of the two, read as signed.
+    pub fn min(self, builder: &mut Builder<'_>, other: Self) -> Self {
+        if let (Some(lhs), Some(rhs)) = (self.constant(builder), other.constant(builder)) {
+            return lhs.min(rhs).into();
+        }
+        let lhs = self.to_value(builder);
+        let rhs = other.to_value(builder);
+        MinSI::build(builder, lhs, rhs).result(builder).into()
+    }
+
+    /// The greater of the two, read as signed.
+    pub fn max(self, builder: &mut Builder<'_>, other: Self) -> Self {
+        if let (Some(lhs), Some(rhs)) = (self.constant(builder), other.constant(builder)) {
+            return lhs.max(rhs).into();
+        }
+        let lhs = self.to_value(builder);
+        let rhs = other.to_value(builder);
+        MaxSI::build(builder, lhs, rhs).result(builder).into()
+    }
+
+    /// Whether it is known to be at least 0.
+    pub fn is_non_negative(self, ir: &Ir) -> bool {
+        match self {
+            Self::Static(number) => number >= 0,
+            Self::Dynamic(value) => is_non_negative(ir, value),
+        }
     }
 }
 

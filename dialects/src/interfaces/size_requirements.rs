@@ -11,6 +11,8 @@ pub enum SizeRelation {
     Equal,
     /// The first is not greater than the second.
     AtMost,
+    /// The first is a subscript of a dimension whose size is the second.
+    Indexes,
 }
 
 /// Something without which an op is undefined.
@@ -52,7 +54,12 @@ impl SizeRequirements<'_, '_> {
         let lhs = lhs.folded(self.builder);
         let rhs = rhs.folded(self.builder);
         let is_less = lhs.as_static().zip(rhs.as_static()).is_some_and(|(lhs, rhs)| lhs < rhs);
-        if lhs != rhs && !(is_less && relation == SizeRelation::AtMost) {
+        let holds = match relation {
+            SizeRelation::Equal => lhs == rhs,
+            SizeRelation::AtMost => lhs == rhs || is_less,
+            SizeRelation::Indexes => is_less,
+        };
+        if !holds {
             self.found.push(SizeRequirement { lhs, relation, rhs });
         }
     }

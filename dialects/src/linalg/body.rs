@@ -1,13 +1,15 @@
 //! What the bodies of named ops compute.
 
 use tessir_ir_core::define::Property;
-use tessir_ir_core::{Attr, Builder, Context, InsertPoint, Ir, Location, Op, OpDef, Region, Result, Type, Value};
+use tessir_ir_core::{
+    Attr, Builder, Context, InsertPoint, Ir, Location, Op, OpDef, Region, Result, Type, TypeKind, Value,
+};
 
 use super::expression::Expression;
 use super::row::Row;
 use super::structured::element_type;
 use super::{ElementwiseKind as Kind, Structured, TypeFn, Yield, named};
-use crate::{arith, math};
+use crate::{arith, complex, math};
 
 /// What one iteration of a named op computes. Inputs are first converted to the output's type, except by `Apply`.
 #[derive(Clone, Copy)]
@@ -183,6 +185,7 @@ fn apply(cx: &Context, kind: Kind, mut operands: Vec<Expression>) -> Result<Expr
     let def = match kind {
         Kind::Select => Some(arith::Select::DEF),
         _ if ty.is_float(cx) => on_floats(kind),
+        _ if matches!(ty.kind(cx), TypeKind::Complex(_)) => on_complex_numbers(kind),
         _ if ty == Type::I1 => on_booleans(kind),
         _ if ty.is_int_or_index(cx) => on_integers(kind),
         _ => None,
@@ -231,6 +234,16 @@ fn on_integers(kind: Kind) -> Option<&'static OpDef> {
         Kind::MinSigned => arith::MinSI::DEF,
         Kind::MaxUnsigned => arith::MaxUI::DEF,
         Kind::MinUnsigned => arith::MinUI::DEF,
+        _ => return None,
+    })
+}
+
+fn on_complex_numbers(kind: Kind) -> Option<&'static OpDef> {
+    Some(match kind {
+        Kind::Add => complex::Add::DEF,
+        Kind::Sub => complex::Sub::DEF,
+        Kind::Mul => complex::Mul::DEF,
+        Kind::Div => complex::Div::DEF,
         _ => return None,
     })
 }

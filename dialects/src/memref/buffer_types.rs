@@ -2,6 +2,7 @@
 
 use tessir_ir_core::{Attr, Builder, Context, Extent, Type, TypeKind, Value};
 
+use super::subview::is_unambiguous_reduction;
 use super::types::strided_like;
 use super::{ExpandShape, SubView};
 use crate::geometry::{Mixed, Reassociation, Slice};
@@ -20,22 +21,6 @@ pub fn with_identity_layout(cx: &Context, ty: Type) -> Type {
     buffer_for(cx, ty, None, ty.memory_space(cx))
 }
 
-/// Whether MLIR understands a subview of a `source` memref that lacks the `dropped` dimensions as it is meant.
-///
-/// The op does not name these dimensions. Where it keeps some of size 1, MLIR infers them from the strides: of the
-/// unit dimensions with one stride, it drops the first ones.
-pub fn is_unambiguous_reduction(cx: &Context, source: Type, slice: &Slice, dropped: &[bool]) -> bool {
-    let Some((strides, _)) = SubView::infer_type(cx, source, slice).strides_and_offset(cx) else { return false };
-    let dimensions: Vec<(Extent, Extent)> = slice.shape().into_iter().zip(strides).collect();
-    let is_dropped = |dim: &usize| dropped[*dim];
-    let mut to_drop: Vec<_> = (0..dimensions.len()).filter(is_dropped).map(|dim| dimensions[dim]).collect();
-    let infer = |dimension: &(Extent, Extent)| {
-        to_drop.iter().position(|other| other == dimension).map(|position| to_drop.swap_remove(position)).is_some()
-    };
-    let inferred: Vec<bool> = dimensions.iter().map(infer).collect();
-    Slice::kept(&dimensions, &inferred) == Slice::kept(&dimensions, dropped)
-}
-
 /// How a slice becomes a view without some of its unit dimensions.
 pub(crate) struct Part<'a> {
     slice: &'a Slice,
@@ -48,8 +33,7 @@ pub(crate) struct Part<'a> {
 impl<'a> Part<'a> {
     /// The view with `shape` of `slice` of a memref of the strided type `source`.
     pub(crate) fn new(cx: &Context, source: Type, slice: &'a Slice, shape: &[Extent]) -> Self {
-        let is_plain =
-            |dropped: &Vec<bool>| !dropped.contains(&true) || is_unambiguous_reduction(cx, source, slice, dropped);
+        let is_plain = |dropped: &Vec<bool>| is_unambiguous_reduction(cx, source, slice, dropped);
         let plain =
             slice.dropped_dims(shape).filter(is_plain).or_else(|| earliest_units(slice, shape).filter(is_plain));
         let regrouping = plain.is_none().then(|| unit_groups(shape));

@@ -19,7 +19,7 @@ pub use access::{Copy, Load, Prefetch, Store};
 pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
 pub(crate) use buffer_types::Part;
-pub use buffer_types::{buffer_for, is_unambiguous_reduction, with_identity_layout};
+pub use buffer_types::{buffer_for, with_identity_layout};
 pub use casts::{
     AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, can_cast, cast, cast_always_succeeds, fold_operand_casts,
 };

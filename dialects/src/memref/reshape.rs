@@ -225,6 +225,26 @@ impl Replacement {
         }
     }
 
+    /// The single reshape that does as `expand` and then a collapse by `merged`, if that needs no new size.
+    fn by_groups(ir: &Ir, expand: ExpandShape, merged: &Reassociation) -> Option<Self> {
+        let wide = expand.result(ir).ty(ir).shape(ir)?;
+        let split = expand.reassociation(ir);
+        if let Some(groups) = split.between_groups(merged, wide) {
+            return Some(Self::Collapse(expand.source(ir), groups));
+        }
+        let wide_sizes = expand.sizes(ir);
+        let size_of = |(group, stated): (std::ops::Range<usize>, Extent)| {
+            let mut factors = wide_sizes[group].iter().copied().filter(|&size| size != Mixed::Static(1));
+            match (stated.fixed(), factors.next(), factors.next()) {
+                (Some(size), ..) => Some(Mixed::Static(size)),
+                (None, only, None) => only,
+                _ => None,
+            }
+        };
+        let sizes = merged.groups().zip(merged.collapsed_shape(wide)).map(size_of).collect::<Option<_>>()?;
+        Some(Self::Expand(expand.source(ir), merged.between_groups(&split, wide)?, sizes))
+    }
+
     /// Replaces `op`, if the new result can be cast to its type.
     fn apply(self, builder: &mut Builder, op: Op) -> Option<Changed> {
         let ty = op.results(builder)[0].ty(builder);
@@ -271,7 +291,8 @@ fn simplify_collapse(builder: &mut Builder, collapse: CollapseShape) -> Option<C
     let replacement = if let Some(earlier) = CollapseShape::defining(builder, source) {
         Replacement::Collapse(earlier.source(builder), earlier.reassociation(builder).compose(&groups))
     } else if let Some(expand) = ExpandShape::defining(builder, source) {
-        Replacement::between(builder, expand.source(builder), collapse.result(builder).ty(builder))?
+        let by_shapes = Replacement::between(builder, expand.source(builder), collapse.result(builder).ty(builder));
+        by_shapes.or_else(|| Replacement::by_groups(builder, expand, &groups))?
     } else {
         Replacement::Collapse(sharper_source(builder, source)?, groups)
     };

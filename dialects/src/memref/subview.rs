@@ -5,7 +5,7 @@ use tessir_ir_core::{Builder, Changed, Context, Extent, Folded, Ir, OpState, Res
 
 use super::casts::sharper_source;
 use super::types::{strided_like, verify_same_storage, wrong_result_type};
-use super::{can_cast, cast};
+use super::{Part, can_cast, cast};
 use crate::geometry::{Mixed, Slice};
 
 op! {
@@ -34,10 +34,9 @@ impl SubView {
         Self::create_typed(builder, source, slice, ty)
     }
 
-    /// Makes the op, without the dimensions of size 1 that `shape` lacks.
-    pub fn create_reduced(builder: &mut Builder<'_>, source: Value, slice: &Slice, shape: &[Extent]) -> Self {
-        let ty = Self::infer_reduced_type(builder, source.ty(builder), slice, shape);
-        Self::create_typed(builder, source, slice, ty)
+    /// A view of `slice` without the dimensions of size 1 that `shape` lacks: one op, unless MLIR would misread that.
+    pub fn create_reduced(builder: &mut Builder<'_>, source: Value, slice: &Slice, shape: &[Extent]) -> Value {
+        Part::new(builder, source.ty(builder), slice, shape).build(builder, source)
     }
 
     /// Makes the op, with a result of type `ty`.
@@ -97,6 +96,39 @@ fn type_without(cx: &Context, source: Type, slice: &Slice, dropped: &[bool]) -> 
     strided_like(cx, source, &Slice::kept(&slice.shape(), dropped), &Slice::kept(&strides, dropped), offset)
 }
 
+/// Whether MLIR understands a subview of a `source` memref that lacks the `dropped` dimensions as it is meant.
+///
+/// The op does not name these dimensions. Where it keeps some of size 1, MLIR infers them from the strides: its
+/// verifier from those of the slice, and its lowering from those of the source, which differ under a step.
+pub(super) fn is_unambiguous_reduction(cx: &Context, source: Type, slice: &Slice, dropped: &[bool]) -> bool {
+    let units: Vec<bool> = slice.sizes.iter().map(|&size| size == Mixed::Static(1)).collect();
+    if !dropped.contains(&true) || dropped == units {
+        return true;
+    }
+    let Some((source_strides, _)) = source.strides_and_offset(cx) else { return false };
+    let (strides, _) = layout_of_part(cx, source, slice);
+    let kept_strides = Slice::kept(&strides, dropped);
+    let dimensions: Vec<(Extent, Extent)> = slice.shape().into_iter().zip(strides.iter().copied()).collect();
+    [&strides, &source_strides].into_iter().all(|original| {
+        let inferred = infer_dropped_dims(&units, original, &kept_strides);
+        inferred.is_some_and(|inferred| Slice::kept(&dimensions, &inferred) == Slice::kept(&dimensions, dropped))
+    })
+}
+
+/// MLIR drops each of the `units` while the `original` strides hold its stride more often than the `kept` ones do.
+fn infer_dropped_dims(units: &[bool], original: &[Extent], kept: &[Extent]) -> Option<Vec<bool>> {
+    let mut left = original.to_vec();
+    let infer = |(&is_unit, stride): (&bool, &Extent)| {
+        let count = |strides: &[Extent]| strides.iter().filter(|other| *other == stride).count();
+        let is_dropped = is_unit && count(&left).checked_sub(count(kept))? > 0;
+        if is_dropped {
+            left.swap_remove(left.iter().position(|other| other == stride)?);
+        }
+        Some(is_dropped)
+    };
+    units.iter().zip(original).map(infer).collect()
+}
+
 fn verify_subview(ir: &Ir, subview: SubView) -> Result {
     let source = subview.source(ir).ty(ir);
     let result = subview.result(ir).ty(ir);
@@ -138,7 +170,9 @@ fn simplify_subview(builder: &mut Builder, subview: SubView) -> Option<Changed> 
         if (source, &slice) == (old_source, &old_slice) || !is_valid {
             return None;
         }
-        let sharper = type_without(builder, source.ty(builder), &slice, &subview.dropped_dims(builder));
+        let dropped = subview.dropped_dims(builder);
+        is_unambiguous_reduction(builder, source.ty(builder), &slice, &dropped).then_some(())?;
+        let sharper = type_without(builder, source.ty(builder), &slice, &dropped);
         can_cast(builder, sharper, ty).then(|| SubView::create_typed(builder, source, &slice, sharper))?.result(builder)
     };
     let view = cast(builder, view, ty);

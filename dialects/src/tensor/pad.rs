@@ -5,12 +5,12 @@ use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Result, Type, Use, Va
 
 use super::casts::{sharpen_result, sharper_source, with_shape};
 use super::generate::verify_element_body;
-use crate::geometry::{Mixed, has_static_operands};
+use crate::geometry::{Mixed, Slice, has_static_operands};
 
 op! {
     list OPS;
 
-    /// Surrounds a tensor with elements that are computed from their indices.
+    /// Surrounds a tensor with elements that are computed from their indices. Negative padding cuts elements off.
     Pad = "tensor.pad" {
         operands { source: RankedTensor, low: Variadic<Index>, high: Variadic<Index> }
         results { result: RankedTensor }
@@ -38,6 +38,35 @@ impl Pad {
     /// How many elements follow the source in each dimension.
     pub fn high_sizes(self, ir: &Ir) -> Vec<Mixed> {
         Mixed::join(self.static_high(ir), self.high(ir))
+    }
+
+    /// Whether some padding may be negative.
+    pub fn may_cut(self, ir: &Ir) -> bool {
+        !self.low_sizes(ir).iter().chain(&self.high_sizes(ir)).all(|size| size.is_non_negative(ir))
+    }
+
+    /// The part of a source with these `sizes` that is not cut off, and the part of the result that it becomes.
+    pub fn kept_part(self, b: &mut Builder<'_>, sizes: &[Mixed]) -> [Slice; 2] {
+        let zero = Mixed::Static(0);
+        let mut skipped = Vec::new();
+        let mut starts = Vec::new();
+        let mut lengths = Vec::new();
+        for ((&size, low), high) in sizes.iter().zip(self.low_sizes(b)).zip(self.high_sizes(b)) {
+            if low.is_non_negative(b) && high.is_non_negative(b) {
+                skipped.push(zero);
+                starts.push(low);
+                lengths.push(size);
+                continue;
+            }
+            let [cut_before, cut_after] = [low, high].map(|padding| padding.min(b, zero));
+            let length = size.add(b, cut_before).add(b, cut_after).max(b, zero);
+            // Where nothing is kept, the offsets must still lie within their tensors.
+            let keeps_any = length.min(b, Mixed::Static(1));
+            skipped.push(cut_before.mul(b, Mixed::Static(-1)).mul(b, keeps_any));
+            starts.push(low.max(b, zero).mul(b, keeps_any));
+            lengths.push(length);
+        }
+        [skipped, starts].map(|offsets| Slice::contiguous(offsets, lengths.clone()))
     }
 
     /// The value of every added element, if the body only yields a value from outside.

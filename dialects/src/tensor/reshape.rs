@@ -68,9 +68,13 @@ impl ExpandShape {
         Self::build(builder, source, &operands, groups.clone(), &entries, ty)
     }
 
-    /// The sizes of the result.
+    /// The sizes of the result. One that its type states is static, even if the op has an operand for it.
     pub fn sizes(self, ir: &Ir) -> Vec<Mixed> {
-        Mixed::join(self.static_output_shape(ir), self.output_shape(ir))
+        let mut sizes = Mixed::join(self.static_output_shape(ir), self.output_shape(ir));
+        for (size, stated) in sizes.iter_mut().zip(self.result(ir).ty(ir).shape(ir).unwrap_or_default()) {
+            *size = size.as_static().or(stated.fixed()).map_or(*size, Mixed::Static);
+        }
+        sizes
     }
 }
 
@@ -97,7 +101,9 @@ fn verify_expand(ir: &Ir, expand: ExpandShape) -> Result {
     let result = expand.result(ir).ty(ir);
     verify_same_elements(ir, *expand)?;
     expand.reassociation(ir).verify(ir, expand, expand.source(ir).ty(ir), result)?;
-    Reassociation::verify_output_shape(ir, expand, expand.static_output_shape(ir), expand.output_shape(ir), result)
+    Mixed::verify_list(ir, *expand, "output_shape", expand.static_output_shape(ir), expand.output_shape(ir))?;
+    let (operands, entries) = Mixed::split(&expand.sizes(ir));
+    Reassociation::verify_output_shape(ir, expand, &entries, &operands, result)
 }
 
 fn verify_collapse(ir: &Ir, collapse: CollapseShape) -> Result {

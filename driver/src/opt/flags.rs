@@ -13,7 +13,7 @@ use tessir_ir_core::pass::{PassDef, Pipeline, Scope, Topic};
 use super::emit::Format;
 use super::machine::{MachineFlags, Targets};
 use crate::error::Error;
-use crate::output::collide;
+use crate::output::{require_apart, require_not_input};
 use crate::run::LimitFlags;
 use crate::semantics::DEFAULT_STEPS;
 
@@ -186,14 +186,11 @@ pub(super) fn pipeline(
 impl Flags {
     /// Only the program itself may take the place of the input, and nothing that of another result.
     pub(super) fn require_separate_files(&self) -> Result<(), Error> {
-        let require_apart = |flag, path: &PathBuf, other: &PathBuf, role| {
-            if collide(path, other) { Err(Error::Collision { flag, path: path.clone(), role }) } else { Ok(()) }
-        };
         if self.emit != Format::Mlir {
-            require_apart("-o", &self.output, &self.input, "the input")?;
+            require_not_input("-o", &self.output, &self.input)?;
         }
         let Some(report) = &self.accounts.report else { return Ok(()) };
-        require_apart("--report", report, &self.input, "the input")?;
+        require_not_input("--report", report, &self.input)?;
         require_apart("--report", report, &self.output, "also the file of -o")
     }
 }

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::output;
 
 /// Writes `FUNCTION.NAME.dot`, with a number before `.dot` from the second such file on.
-pub(super) fn write(folder: &Path, cx: &Context, log: &Log) -> Result<(), Error> {
+pub(super) fn write(folder: &Path, input: &Path, cx: &Context, log: &Log) -> Result<(), Error> {
     const LONGEST_PART: usize = 100;
     // A symbol's name may hold anything, such as `../`.
     let harmless = |part: &str| -> String {
@@ -26,7 +26,9 @@ pub(super) fn write(folder: &Path, cx: &Context, log: &Log) -> Result<(), Error>
             1 => format!("{stem}.dot"),
             count => format!("{stem}.{count}.dot"),
         };
-        output::write(&folder.join(file), &[dot])?;
+        let path = folder.join(file);
+        output::require_not_input("--graphs", &path, input)?;
+        output::write(&path, &[dot])?;
     }
     Ok(())
 }

@@ -135,7 +135,7 @@ impl Invocation {
             parts.push(outcome.unwrap_or(Product::Text(String::new())));
         }
 
-        accounts::give(&self.flags.accounts, &self.cx, self.source.name(), &self.log, &self.clock)?;
+        accounts::give(&self.flags, &self.cx, self.source.name(), &self.log, &self.clock)?;
         let write = || output::write_with(&self.flags.output, |sink| parts.iter().try_for_each(|it| it.write_to(sink)));
         if !has_failed {
             return write();

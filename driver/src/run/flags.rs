@@ -10,6 +10,7 @@ use tessir_analysis::interpret::Limits;
 use tessir_native::Clang;
 
 use crate::error::Error;
+use crate::output::{require_apart, require_not_input};
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -101,7 +102,19 @@ impl Flags {
                 return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into());
             }
         }
+        flags.require_separate_files()?;
         Ok(flags)
+    }
+
+    /// A result may take the place of an argument, but not of the program or of another result.
+    fn require_separate_files(&self) -> Result<(), Error> {
+        for (position, path) in self.results.iter().enumerate() {
+            require_not_input("--result", path, &self.input)?;
+            for earlier in &self.results[..position] {
+                require_apart("--result", path, earlier, "also the file of an earlier result")?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -91,3 +91,15 @@ fn no_result_replaces_the_input_or_another_result() {
     assert_eq!(fs::read_to_string(input).unwrap(), SUMS);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn no_result_replaces_a_redirected_standard_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let input = folder.path().join("a.mlir");
+    fs::write(&input, SUMS).unwrap();
+    let mut command = opt_command(&["--report", input.to_str().unwrap()]);
+    let outcome = command.stdin(fs::File::open(&input).unwrap()).output().unwrap();
+    assert_eq!(outcome.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&outcome.stderr).contains("which is the input"));
+    assert_eq!(fs::read_to_string(input).unwrap(), SUMS);
+}

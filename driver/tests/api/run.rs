@@ -98,3 +98,17 @@ fn limits_can_be_moved() {
     assert!(run(&["--arg=9", "--max-steps=10"], countdown).complaint().contains("limit of 10 steps"));
     assert!(run(&["--max-elements=3"], LEAKY).complaint().contains("limit of 3 elements"));
 }
+
+#[test]
+fn a_result_replaces_neither_the_program_nor_another_result() {
+    let program = "func.func @main() -> (i32, i32) {
+        %one = arith.constant 1 : i32
+        return %one, %one : i32, i32 }";
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a.mlir", "b.npy"].map(|name| folder.path().join(name));
+    let [input, other] = paths.each_ref().map(|path| path.to_str().unwrap());
+    std::fs::write(input, program).unwrap();
+    assert!(run(&[input, "--result", other, "--result", input], "").complaint().contains("which is the input"));
+    assert!(run(&[input, "--result", other, "--result", other], "").complaint().contains("an earlier result"));
+    assert_eq!(std::fs::read_to_string(input).unwrap(), program);
+}

@@ -10,8 +10,10 @@
 //!
 //! It compares each descriptor with the type, copies the tensors that lie otherwise, and calls `@f`.
 
+use std::cell::LazyCell;
+
 use hashbrown::HashSet;
-use tessir_analysis::escape::{Escapes, Event, Summaries};
+use tessir_analysis::escape::{Escapes, Event, Fate, Summaries};
 use tessir_analysis::storage::NOALIAS;
 use tessir_dialects::arith::{self, IntPredicate};
 use tessir_dialects::bufferization::DONATED;
@@ -23,7 +25,7 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Attr, Builder, Extent, InsertPoint, Ir, Op, Result, Trait, Type, Value, pass};
 
 use super::helpers::{Names, call};
-use super::index_ops::{Layout, all, compare, min, require, select};
+use super::index_ops::{Layout, all, compare, require, select};
 use super::overlap_test::{Range, has_range};
 use crate::bufferize::edit_argument_attributes;
 
@@ -117,7 +119,7 @@ fn argument_attr(ir: &Ir, function: Func, position: usize, name: &str) -> Option
 }
 
 fn add_entry(ir: &mut Ir, function: Func, names: &Names, summaries: &Summaries) {
-    let written = written_arguments(ir, function, summaries);
+    let conduct = conduct_towards_arguments(ir, function, summaries);
     let entry = declare_entry(ir, function, names);
     let block = entry.add_entry(ir);
     let location = function.location(ir);
@@ -125,9 +127,9 @@ fn add_entry(ir: &mut Ir, function: Func, names: &Names, summaries: &Summaries) 
     let mut arguments = block.arguments(builder).to_vec();
     let memrefs: Vec<Passed> = (0..)
         .zip(&arguments)
-        .filter_map(|(position, &value)| Passed::new(builder, function, position, value))
+        .filter_map(|(position, &value)| Passed::new(builder, function, position, value, conduct[position]))
         .collect();
-    let outputs = output_ranges(builder, memrefs.iter().filter(|memref| written.contains(&memref.position)));
+    let outputs = output_ranges(builder, memrefs.iter().filter(|memref| conduct[memref.position].is_output));
 
     let mut temporaries = Vec::new();
     for memref in &memrefs {
@@ -153,19 +155,34 @@ fn add_entry(ir: &mut Ir, function: Func, names: &Names, summaries: &Summaries) 
     Return::build(builder, &results);
 }
 
-/// The positions of the memref arguments that the function may write, other than those that it is free to destroy.
-fn written_arguments(ir: &Ir, function: Func, summaries: &Summaries) -> HashSet<usize> {
-    let has = |position: usize, name: &str| argument_attr(ir, function, position, name).is_some();
-    let arguments = function.body(ir).arguments(ir);
-    let is_candidate = |&position: &usize| {
-        arguments[position].ty(ir).is_memref(ir) && !has(position, TENSOR_INPUT) && !has(position, NOALIAS)
+/// What a function does with an argument.
+#[derive(Clone, Copy)]
+struct Conduct {
+    /// Whether it may write memory that the caller also passes as an input.
+    is_output: bool,
+    remedy: Remedy,
+}
+
+fn conduct_towards_arguments(ir: &Ir, function: Func, summaries: &Summaries) -> Vec<Conduct> {
+    let escapes = LazyCell::new(|| Escapes::new(ir, *function, summaries));
+    let conduct = |(position, &argument): (usize, &Value)| {
+        let has = |name: &str| argument_attr(ir, function, position, name).is_some();
+        let is_opaque = !argument.ty(ir).is_memref(ir) || has(TENSOR_INPUT);
+        let fate = if is_opaque { Fate::default() } else { escapes.fate(argument) };
+        // This is what is left of a tensor when the interface is asked for after the pipeline.
+        let is_value = has(NOALIAS) && fate.is_local() && !fate.has_any(&[Event::Written, Event::Freed]);
+        let remedy = if argument.ty(ir).layout(ir).is_some() {
+            Remedy::None
+        } else if has(TENSOR_OUTPUT) {
+            Remedy::CopyInAndOut
+        } else if has(TENSOR_INPUT) || is_value {
+            Remedy::CopyIn
+        } else {
+            Remedy::None
+        };
+        Conduct { is_output: fate.has(Event::Written) && !has(NOALIAS), remedy }
     };
-    let mut positions: HashSet<usize> = (0..arguments.len()).filter(is_candidate).collect();
-    if !positions.is_empty() {
-        let escapes = Escapes::new(ir, *function, summaries);
-        positions.retain(|&position| escapes.fate(arguments[position]).has(Event::Written));
-    }
-    positions
+    function.body(ir).arguments(ir).iter().enumerate().map(conduct).collect()
 }
 
 fn output_ranges<'a>(builder: &mut Builder, outputs: impl Iterator<Item = &'a Passed>) -> Vec<Range> {
@@ -205,21 +222,12 @@ fn declare_entry(ir: &mut Ir, function: Func, names: &Names) -> Func {
 }
 
 impl Passed {
-    fn new(builder: &mut Builder, function: Func, position: usize, value: Value) -> Option<Self> {
+    fn new(builder: &mut Builder, function: Func, position: usize, value: Value, conduct: Conduct) -> Option<Self> {
         let ty = function.argument_types(builder)[position];
         if !is_strided(builder, ty) {
             return None;
         }
-        let is =
-            |name: &str| ty.layout(builder).is_none() && argument_attr(builder, function, position, name).is_some();
-        let remedy = if is(TENSOR_INPUT) {
-            Remedy::CopyIn
-        } else if is(TENSOR_OUTPUT) {
-            Remedy::CopyInAndOut
-        } else {
-            Remedy::None
-        };
-        Some(Self { position, value, layout: Layout::of(builder, value), ty, remedy })
+        Some(Self { position, value, layout: Layout::of(builder, value), ty, remedy: conduct.remedy })
     }
 
     fn range(&self, builder: &mut Builder) -> Option<Range> {
@@ -268,7 +276,7 @@ impl Passed {
             if count.as_static().is_some() {
                 strides.push((dimension, passed));
             } else {
-                let steps = min(builder, size, count);
+                let steps = size.min(builder, count);
                 let matters = compare(builder, steps, IntPredicate::Sgt, Mixed::Static(1));
                 strides.push((dimension, select(builder, matters, passed, stride)));
             }

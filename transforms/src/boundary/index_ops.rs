@@ -39,24 +39,6 @@ pub(super) fn compare(builder: &mut Builder, lhs: Mixed, predicate: IntPredicate
     arith::CmpI::build(builder, lhs, rhs, predicate).result(builder)
 }
 
-pub(super) fn min(builder: &mut Builder, lhs: Mixed, rhs: Mixed) -> Mixed {
-    if let (Mixed::Static(lhs), Mixed::Static(rhs)) = (lhs, rhs) {
-        return lhs.min(rhs).into();
-    }
-    let lhs = lhs.to_value(builder);
-    let rhs = rhs.to_value(builder);
-    arith::MinSI::build(builder, lhs, rhs).result(builder).into()
-}
-
-pub(super) fn max(builder: &mut Builder, lhs: Mixed, rhs: Mixed) -> Mixed {
-    if let (Mixed::Static(lhs), Mixed::Static(rhs)) = (lhs, rhs) {
-        return lhs.max(rhs).into();
-    }
-    let lhs = lhs.to_value(builder);
-    let rhs = rhs.to_value(builder);
-    arith::MaxSI::build(builder, lhs, rhs).result(builder).into()
-}
-
 /// Stops the program unless the comparison holds, with `message` and the two numbers.
 pub(super) fn require(builder: &mut Builder, lhs: Mixed, predicate: IntPredicate, rhs: Mixed, message: &str) -> Op {
     let holds = compare(builder, lhs, predicate, rhs);

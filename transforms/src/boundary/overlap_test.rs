@@ -9,7 +9,7 @@ use tessir_dialects::memref;
 use tessir_dialects::shaped::Mixed;
 use tessir_ir_core::{Builder, Context, Extent, Ir, ParseOptions, Type, TypeKind, Value};
 
-use super::index_ops::{Layout, all, compare, either, max, min, select};
+use super::index_ops::{Layout, all, compare, either, select};
 
 /// With more pairs than this, sorting the ranges takes less code than comparing each pair.
 const MOST_PAIRS: usize = 64;
@@ -59,8 +59,8 @@ impl Range {
             if is_row_major || stride.as_static().is_some_and(|stride| stride >= 0) {
                 highest = highest.add(builder, span);
             } else {
-                let downwards = min(builder, span, Mixed::Static(0));
-                let upwards = max(builder, span, Mixed::Static(0));
+                let downwards = span.min(builder, Mixed::Static(0));
+                let upwards = span.max(builder, Mixed::Static(0));
                 lowest = lowest.add(builder, downwards);
                 highest = highest.add(builder, upwards);
             }
@@ -75,7 +75,7 @@ impl Range {
 
     /// The least range that holds both.
     pub fn hull(self, builder: &mut Builder, other: Self) -> Self {
-        Self { start: min(builder, self.start, other.start), end: max(builder, self.end, other.end) }
+        Self { start: self.start.min(builder, other.start), end: self.end.max(builder, other.end) }
     }
 
     /// Whether the two share no byte.
@@ -135,7 +135,7 @@ fn is_injective(builder: &mut Builder, layout: &Layout) -> Value {
     let mut axes = Vec::new();
     for (&size, &stride) in layout.sizes.iter().zip(&layout.strides).filter(|(size, _)| size.as_static() != Some(1)) {
         let negated = stride.mul(builder, Mixed::Static(-1));
-        let step = max(builder, stride, negated);
+        let step = stride.max(builder, negated);
         let span = size.add(builder, Mixed::Static(-1)).mul(builder, step);
         axes.push(Axis { size, step, span });
     }

@@ -1,8 +1,9 @@
 //! `--check-argument-sizes`.
 //!
 //! A type such as `tensor<?x?xf32>` does not say which sizes must be equal, but the ops that use it do. Each such
-//! requirement that depends on the arguments alone becomes a `cf.assert` at the start of its op's block, which for most
-//! ops is the function's entry. An equality that follows from those at the entry is not checked again.
+//! requirement becomes a `cf.assert` at the function's entry, under the condition that its op runs. Where the entry
+//! cannot know the sizes or the condition, the check stands in the op's block, unless it differs by iteration.
+//! An equality that follows from those at the entry is not checked again.
 
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
@@ -11,13 +12,15 @@ use tessir_dialects::arith::IntPredicate;
 use tessir_dialects::func::Func;
 use tessir_dialects::interfaces::{SizeRelation, SizeRequirement};
 use tessir_dialects::requirements::size_requirements;
-use tessir_dialects::shaped::{Mixed, SizeResolver};
-use tessir_dialects::{memref, tensor};
+use tessir_dialects::shaped::{Mixed, SizeResolver, resolve_sizes};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Trait, Value, pass};
+use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Trait, pass};
 
-use super::index_ops::require;
+use super::entry_values::{EntryValues, Forecast, Reach, is_repeated, measured_dimension};
+use super::evident::is_evident;
+use super::index_ops::{require, select};
 use crate::cleanup::{Canonicalize, Cse};
+use crate::loops::ResolveCarriedSizes;
 
 pass! {
     /// Stops a function with a message if the dynamic sizes that unseen callers pass do not fit the ops that use them.
@@ -26,8 +29,14 @@ pass! {
 
 impl Pass for CheckArgumentSizes {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        for function in reached_from_outside(ir, root) {
-            let count = check_function(ir, function)?;
+        let graph = CallGraph::new(ir, root);
+        for function in reached_from_outside(ir, &graph) {
+            let mut demands = demands_within(ir, function);
+            // A helper that takes a subscript may be called for each element.
+            if !graph.has_unseen_callers(*function) {
+                demands.retain(|demand| !demand.is_subscript() || is_repeated(ir, demand.block(ir)));
+            }
+            let count = check_function(ir, function, demands)?;
             log.count("size-checks", count);
         }
         Ok(())
@@ -35,8 +44,7 @@ impl Pass for CheckArgumentSizes {
 }
 
 /// The functions whose arguments may depend on what an unseen caller passes.
-fn reached_from_outside(ir: &Ir, root: Op) -> Vec<Func> {
-    let graph = CallGraph::new(ir, root);
+fn reached_from_outside(ir: &Ir, graph: &CallGraph) -> Vec<Func> {
     let takes_arguments = |function: &Op| function.regions(ir).iter().any(|body| !body.arguments(ir).is_empty());
     let mut pending = graph.functions().to_vec();
     pending.retain(|function| graph.has_unseen_callers(*function));
@@ -55,22 +63,26 @@ fn reached_from_outside(ir: &Ir, root: Op) -> Vec<Func> {
 }
 
 /// Adds the checks, and returns how many are left once those that fold or repeat are gone.
-fn check_function(ir: &mut Ir, function: Func) -> Result<usize> {
+fn check_function(ir: &mut Ir, function: Func, demands: Vec<Demand>) -> Result<usize> {
     let Some(entry) = function.entry(ir) else { return Ok(0) };
-    let size_before = function.walk(ir).count();
-    let mut demands = demands_within(ir, function);
-    // Those of the entry block go first, as they hold for all others.
-    demands.sort_by_key(|demand| demand.block != entry);
-
-    let first = entry.first_op(ir).expect("a block has a terminator");
-    let mut checker = Checker::new(function, entry, first);
-    let checks: Vec<Op> = demands.into_iter().filter_map(|demand| checker.check(ir, demand)).collect();
-    if function.walk(ir).count() == size_before {
+    if demands.is_empty() {
         return Ok(0);
     }
     let unheard = &mut Log::default();
+    ResolveCarriedSizes::default().run(ir, *function, unheard)?;
+
+    let mut checker = Checker::new(ir, function, entry);
+    // What always holds goes first, as it holds for all others.
+    let (certain, conditional): (Vec<_>, Vec<_>) =
+        demands.into_iter().partition(|demand| checker.reach(ir, demand) == Reach::Always);
+    let checks: Vec<Op> = certain.iter().chain(&conditional).filter_map(|demand| checker.check(ir, demand)).collect();
+
     Cse::default().run(ir, *function, unheard)?;
     Canonicalize::default().run(ir, *function, unheard)?;
+    if checker.has_late_checks {
+        move_to_entry(ir, entry, &checks);
+        Cse::default().run(ir, *function, unheard)?;
+    }
     let mut conditions = HashSet::new();
     for check in checks {
         if !check.is_erased(ir) && !conditions.insert((check.block(ir), check.operands(ir)[0])) {
@@ -80,156 +92,187 @@ fn check_function(ir: &mut Ir, function: Func) -> Result<usize> {
     Ok(conditions.len())
 }
 
-/// A requirement of an op that runs whenever `block` does.
+/// Moves those of the `checks` in the entry block to its start whose sizes have turned out to follow from the arguments.
+fn move_to_entry(ir: &mut Ir, entry: Block, checks: &[Op]) {
+    let mut values = EntryValues::new(ir, entry);
+    for &check in checks {
+        if !check.is_erased(ir)
+            && check.block(ir) == Some(entry)
+            && let Some(condition) = values.forecast(ir, check.operands(ir)[0]).value
+            && let point = values.builder(ir).point()
+            && point != InsertPoint::Before(check)
+        {
+            ir.set_operands(check, &[condition]);
+            ir.move_op(check, point);
+        }
+    }
+}
+
+/// A requirement of an op.
 struct Demand {
     op: Op,
-    block: Block,
+    /// The op itself, or the terminator of a parallel loop, which has room for its insertions only.
+    anchor: Op,
     requirement: SizeRequirement,
 }
 
+impl Demand {
+    fn block(&self, ir: &Ir) -> Block {
+        InsertPoint::Before(self.anchor).block(ir)
+    }
+
+    fn is_subscript(&self) -> bool {
+        self.requirement.relation == SizeRelation::Indexes
+    }
+}
+
 fn demands_within(ir: &mut Ir, function: Func) -> Vec<Demand> {
+    resolve_sizes(ir, *function);
     let is_own = |op: Op| op == *function || !op.has(ir, Trait::IsolatedFromAbove);
     let ops: Vec<Op> = function.walk_where(ir, is_own).skip(1).collect();
     let mut resolver = SizeResolver::default();
     let mut demands = Vec::new();
     for op in ops {
-        // The terminator of a parallel loop has room for its insertions only.
         let anchor = op.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(op);
-        let block = InsertPoint::Before(anchor).block(ir);
         let requirements = size_requirements(&mut Builder::before(ir, anchor), op, &mut resolver);
-        demands.extend(requirements.into_iter().map(|requirement| Demand { op, block, requirement }));
+        demands.extend(requirements.into_iter().map(|requirement| Demand { op, anchor, requirement }));
     }
     demands
 }
 
-/// What a value is computed from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Basis {
-    Constants,
-    /// The function's arguments, of which this one is the first.
-    Argument(Value),
-    /// Also something that is not known at the entry.
-    Unknown,
+/// One of the two sizes of a requirement.
+#[derive(Clone, Copy)]
+struct Side {
+    /// Its value at the op.
+    own: Mixed,
+    forecast: Forecast,
+}
+
+impl Side {
+    fn at_entry(self, ir: &Ir) -> Option<Mixed> {
+        match self.own {
+            Mixed::Static(_) => Some(self.own),
+            Mixed::Dynamic(_) => Some(Mixed::from(self.forecast.value?).folded(ir)),
+        }
+    }
+
+    /// Whether no caller has any influence on it.
+    fn is_fixed(self, ir: &Ir) -> bool {
+        self.at_entry(ir).is_some() && self.forecast.argument.is_none()
+    }
+
+    /// Its name in a failure's message.
+    fn describe(self, ir: &Ir) -> String {
+        let Forecast { value: Some(value), argument: Some(argument), .. } = self.forecast else {
+            return if self.is_fixed(ir) { "a fixed size" } else { "a size that the function computes" }.into();
+        };
+        let position = argument.position(ir);
+        match value.defining_op(ir).and_then(|op| measured_dimension(ir, op)) {
+            Some(dimension) => format!("dimension {dimension} of argument #{position}"),
+            None if value == argument => format!("argument #{position}"),
+            None => format!("a size that follows from argument #{position}"),
+        }
+    }
 }
 
 struct Checker {
     function: Func,
-    entry: Block,
-    /// For each block with checks, the op that was its first. The entry's is also where sizes are computed.
+    values: EntryValues,
+    /// For each block with checks at its start, the op that was its first.
     starts: HashMap<Block, Op>,
-    /// The values that have been looked at. All but the unknown ones have been moved to the entry.
-    bases: HashMap<Value, Basis>,
     /// The sizes that checks at the entry have shown to be equal.
     classes: UnionFind<usize>,
     members: HashMap<Mixed, usize>,
+    /// Whether a check stands at its op, as the entry does not know its sizes.
+    has_late_checks: bool,
 }
 
 impl Checker {
-    fn new(function: Func, entry: Block, first: Op) -> Self {
+    fn new(ir: &Ir, function: Func, entry: Block) -> Self {
         Self {
             function,
-            entry,
-            starts: HashMap::from([(entry, first)]),
-            bases: HashMap::new(),
+            values: EntryValues::new(ir, entry),
+            starts: HashMap::new(),
             classes: UnionFind::new(0),
             members: HashMap::new(),
+            has_late_checks: false,
         }
     }
 
-    fn check(&mut self, ir: &mut Ir, Demand { op, block, requirement }: Demand) -> Option<Op> {
-        let SizeRequirement { lhs, relation, rhs } = requirement;
-        let bases = [lhs, rhs].map(|size| size.as_dynamic().map_or(Basis::Constants, |value| self.hoist(ir, value)));
-        if bases.contains(&Basis::Unknown) || bases == [Basis::Constants; 2] {
+    fn reach(&mut self, ir: &mut Ir, demand: &Demand) -> Reach {
+        let block = demand.block(ir);
+        self.values.reach(ir, block)
+    }
+
+    fn check(&mut self, ir: &mut Ir, demand: &Demand) -> Option<Op> {
+        let SizeRequirement { lhs, relation, rhs } = demand.requirement;
+        let reach = self.reach(ir, demand);
+        if demand.is_subscript() && reach == Reach::Unknown {
             return None;
         }
-        let [ours, theirs] = [lhs, rhs].map(|size| *self.members.entry(size).or_insert_with(|| self.classes.new_set()));
-        if self.classes.equiv(ours, theirs) {
+        let sides = [lhs, rhs].map(|own| {
+            let forecast = own.as_dynamic().map(|value| self.values.forecast(ir, value));
+            Side { own, forecast: forecast.unwrap_or_default() }
+        });
+        if sides.iter().all(|side| side.is_fixed(ir)) {
             return None;
         }
-        if block == self.entry && relation == SizeRelation::Equal {
-            self.classes.union(ours, theirs);
-        }
-
-        let (predicate, complaint) = match relation {
-            SizeRelation::Equal => (IntPredicate::Eq, "differ"),
-            SizeRelation::AtMost => (IntPredicate::Sle, "do not fit"),
+        let varies = sides.iter().any(|side| side.forecast.varies);
+        let (point, sizes) = match (sides[0].at_entry(ir), sides[1].at_entry(ir)) {
+            (Some(lhs), Some(rhs)) => {
+                let is_lasting = reach == Reach::Always && relation == SizeRelation::Equal;
+                let is_implied = !demand.is_subscript() && self.are_equal([lhs, rhs], is_lasting);
+                if is_implied || is_evident(ir, lhs, relation, rhs) {
+                    return None;
+                }
+                match reach {
+                    Reach::Always => (self.values.builder(ir).point(), [lhs, rhs]),
+                    Reach::If(runs) => {
+                        let builder = &mut self.values.builder(ir);
+                        // Where the op does not run, numbers that fit take the place of the sizes.
+                        let lhs = select(builder, runs, lhs, Mixed::Static(0));
+                        let rhs = select(builder, runs, rhs, Mixed::Static(demand.is_subscript().into()));
+                        (builder.point(), [lhs, rhs])
+                    }
+                    Reach::Unknown if varies => return None,
+                    Reach::Unknown => (self.start_of(ir, demand.block(ir)), [lhs, rhs]),
+                }
+            }
+            _ if varies || demand.is_subscript() => return None,
+            _ if is_evident(ir, lhs, relation, rhs) => return None,
+            _ => {
+                self.has_late_checks = true;
+                (InsertPoint::Before(demand.anchor), [lhs, rhs])
+            }
         };
-        let message = format!(
-            "the sizes for '{}' in @{} {complaint}: {} and {}",
-            op.name(ir),
-            self.function.sym_name(ir),
-            describe(ir, lhs, bases[0]),
-            describe(ir, rhs, bases[1]),
-        );
-        let start = *self.starts.entry(block).or_insert_with(|| block.first_op(ir).expect("the block holds the op"));
-        let location = op.location(ir);
-        Some(require(&mut Builder::new(ir, InsertPoint::Before(start), location), lhs, predicate, rhs, &message))
-    }
-
-    /// Moves the computation of `value` to the entry if it can stand there, and tells what it starts from.
-    fn hoist(&mut self, ir: &mut Ir, value: Value) -> Basis {
-        let mut pending = vec![value];
-        let mut entered = HashSet::new();
-        while let Some(&next) = pending.last() {
-            let op = next.defining_op(ir).filter(|&op| self.can_move(ir, op));
-            let missing = op.iter().flat_map(|op| op.operands(ir)).filter(|operand| !self.bases.contains_key(*operand));
-            if !self.bases.contains_key(&next) && entered.insert(next) {
-                pending.extend(missing);
-                continue;
-            }
-            pending.pop();
-            if !self.bases.contains_key(&next) {
-                let basis = self.settle(ir, next, op);
-                let defined = op.map_or(std::slice::from_ref(&next), |op| op.results(ir));
-                self.bases.extend(defined.iter().map(|&value| (value, basis)));
-            }
-        }
-        self.bases[&value]
-    }
-
-    fn can_move(&self, ir: &Ir, op: Op) -> bool {
-        let is_number = |result: &Value| result.ty(ir).is_int_or_index(ir);
-        op.regions(ir).is_empty()
-            && op.results(ir).iter().all(is_number)
-            && op.is_speculatable(ir)
-            && !op.has(ir, Trait::DependsOnParent)
-    }
-
-    /// The basis of `value`, once those of the operands of its movable `op` are known.
-    fn settle(&mut self, ir: &mut Ir, value: Value, op: Option<Op>) -> Basis {
-        let Some(op) = op else {
-            let is_argument = value.defining_op(ir).is_none() && value.block(ir) == Some(self.entry);
-            return if is_argument { Basis::Argument(value) } else { Basis::Unknown };
+        let predicate = match relation {
+            SizeRelation::Equal => IntPredicate::Eq,
+            SizeRelation::AtMost => IntPredicate::Sle,
+            SizeRelation::Indexes => IntPredicate::Ult,
         };
-        let mut basis = Basis::Constants;
-        for operand in op.operands(ir) {
-            match self.bases.get(operand) {
-                None | Some(Basis::Unknown) => return Basis::Unknown,
-                Some(&other) if basis == Basis::Constants => basis = other,
-                Some(_) => {}
-            }
-        }
-        self.move_to_entry(ir, op);
-        basis
+        let message = self.message(ir, demand, sides);
+        let location = demand.op.location(ir);
+        Some(require(&mut Builder::new(ir, point, location), sizes[0], predicate, sizes[1], &message))
     }
 
-    fn move_to_entry(&mut self, ir: &mut Ir, op: Op) {
-        let block = InsertPoint::Before(op).block(ir);
-        if let Some(start) = self.starts.get_mut(&block).filter(|start| **start == op) {
-            *start = op.next(ir).expect("a terminator follows");
-        }
-        ir.move_op(op, InsertPoint::Before(self.starts[&self.entry]));
+    /// Whether earlier checks have shown the two equal. If `will_be`, later ones may rely on it.
+    fn are_equal(&mut self, sizes: [Mixed; 2], will_be: bool) -> bool {
+        let [ours, theirs] = sizes.map(|size| *self.members.entry(size).or_insert_with(|| self.classes.new_set()));
+        if will_be { !self.classes.union(ours, theirs) } else { self.classes.equiv(ours, theirs) }
     }
-}
 
-/// Names a size for a failure's message.
-fn describe(ir: &Ir, size: Mixed, basis: Basis) -> String {
-    let (Basis::Argument(argument), Some(value)) = (basis, size.as_dynamic()) else { return "a fixed size".into() };
-    let position = argument.position(ir);
-    let of_tensor = tensor::Dim::defining(ir, value).and_then(|dim| dim.dimension(ir));
-    match of_tensor.or_else(|| memref::Dim::defining(ir, value)?.dimension(ir)) {
-        Some(dimension) => format!("dimension {dimension} of argument #{position}"),
-        None if value == argument => format!("argument #{position}"),
-        None => format!("a size that follows from argument #{position}"),
+    fn start_of(&mut self, ir: &Ir, block: Block) -> InsertPoint {
+        InsertPoint::Before(*self.starts.entry(block).or_insert_with(|| block.first_op(ir).expect("it holds an op")))
+    }
+
+    fn message(&self, ir: &Ir, demand: &Demand, [lhs, rhs]: [Side; 2]) -> String {
+        let (complaint, lhs) = match demand.requirement.relation {
+            SizeRelation::Equal => ("differ", lhs.describe(ir)),
+            SizeRelation::AtMost => ("do not fit", lhs.describe(ir)),
+            SizeRelation::Indexes => ("do not fit", "a subscript".into()),
+        };
+        let op = demand.op.name(ir);
+        let function = self.function.sym_name(ir);
+        format!("the sizes for '{op}' in @{function} {complaint}: {lhs} and {}", rhs.describe(ir))
     }
 }

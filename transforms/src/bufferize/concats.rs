@@ -1,11 +1,12 @@
-//! Turns a `tensor.concat` into insertions, so that its pieces can be computed where they are to go.
+//! Turns a `tensor.concat` or `tensor.pad` into insertions, so that its pieces can be computed where they are to go.
 
 use hashbrown::HashSet;
 use tessir_dialects::shaped::{Mixed, SizeResolver, Slice};
-use tessir_dialects::tensor::{Concat, Empty, InsertSlice};
+use tessir_dialects::tensor::{Concat, Empty, InsertSlice, Pad};
 use tessir_ir_core::{Builder, Extent, InsertPoint, Ir, Op, Value};
 
 use super::empty_starts::{Search, empty_starts};
+use crate::lower::convert_pad;
 
 /// Splits each concatenation with a piece that starts from a `tensor.empty`, if all sizes are known by then.
 pub(super) fn split_concats(ir: &mut Ir, root: Op) {
@@ -13,7 +14,7 @@ pub(super) fn split_concats(ir: &mut Ir, root: Op) {
     let mut resolver = SizeResolver::default();
     let mut visited = HashSet::new();
     for concat in concats {
-        let producers = first_producers(ir, concat, &mut visited);
+        let producers = first_producers(ir, *concat, &mut visited);
         if producers.is_empty() {
             continue;
         }
@@ -31,12 +32,32 @@ pub(super) fn split_concats(ir: &mut Ir, root: Op) {
     }
 }
 
-/// The ops in the block of `concat` that start to compute one of its pieces, or that hold such a start.
-fn first_producers(ir: &Ir, concat: Concat, visited: &mut HashSet<Value>) -> Vec<Op> {
+/// Splits each padding of static sizes whose source starts from a `tensor.empty`, if its value is known by then.
+pub(super) fn split_pads(ir: &mut Ir, root: Op) {
+    let pads: Vec<Pad> = root.walk(ir).filter_map(|op| Pad::cast(ir, op)).collect();
+    let mut visited = HashSet::new();
+    for pad in pads {
+        let is_static = pad.operands(ir).len() == 1 && pad.source(ir).ty(ir).has_static_shape(ir);
+        if !is_static || pad.may_cut(ir) {
+            continue;
+        }
+        let Some(value) = pad.uniform_value(ir) else { continue };
+        let Some(first) = first_producers(ir, *pad, &mut visited).into_iter().min_by_key(|it| it.order(ir)) else {
+            continue;
+        };
+        let is_late = value.defining_op(ir).is_some_and(|op| op.block(ir) == pad.block(ir) && !op.is_before(ir, first));
+        if !is_late {
+            convert_pad(&mut Builder::before(ir, pad), pad, InsertPoint::Before(first));
+        }
+    }
+}
+
+/// The ops in the block of `whole` that start to compute one of its operands, or that hold such a start.
+fn first_producers(ir: &Ir, whole: Op, visited: &mut HashSet<Value>) -> Vec<Op> {
     let search = Search { allows_other_uses: true, is_contiguous: false };
-    let starts = concat.operand_uses(ir).flat_map(|piece| empty_starts(ir, piece, search, visited));
-    let producers = starts.filter_map(|start| start.operand.user().ancestor_in(ir, concat.block(ir)?));
-    producers.filter(|&producer| producer != *concat).collect()
+    let starts = whole.operand_uses(ir).flat_map(|piece| empty_starts(ir, piece, search, visited));
+    let producers = starts.filter_map(|start| start.operand.user().ancestor_in(ir, whole.block(ir)?));
+    producers.filter(|&producer| producer != whole).collect()
 }
 
 /// Replaces `concat`, whose pieces have `sizes`. The whole and the offsets into it are made at `early`.

@@ -17,7 +17,7 @@ use tessir_dialects::tensor;
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Attr, Builder, Diagnostic, EffectKind, Ir, Op, Result, SideTable, Trait, Use, Value, pass};
 
-use super::concats::split_concats;
+use super::concats::{split_concats, split_pads};
 use super::empty_starts::{Search, empty_starts};
 
 pass! {
@@ -46,6 +46,7 @@ impl Pass for EliminateEmptyTensors {
     /// Later insertions go first, so that an earlier one finds the final form of its destination.
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         split_concats(ir, root);
+        split_pads(ir, root);
         let accesses = MemoryAccesses::count(ir, root);
         let mut visited = HashSet::new();
         for op in Vec::from_iter(root.walk(ir)).into_iter().rev() {

@@ -7,19 +7,7 @@ use hashbrown::HashMap;
 use tessir_dialects::bufferization::{MaterializeInDestination, ToTensor};
 use tessir_dialects::ml_program::{Global, accessed_global};
 use tessir_dialects::{memref, tensor};
-use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Symbols, Type, pass};
-
-pass! {
-    /// Replaces each `ml_program.global` with a `memref.global`, as `--one-shot-bufferize` does first.
-    pub struct BufferizeMlProgramGlobals("bufferize-ml-program-globals", Module);
-}
-
-impl Pass for BufferizeMlProgramGlobals {
-    fn run(&self, ir: &mut Ir, root: Op, _: &mut Log) -> Result {
-        lower_globals(ir, root)
-    }
-}
+use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Symbols, Type};
 
 pub(super) fn lower_globals(ir: &mut Ir, root: Op) -> Result {
     let globals: Vec<_> = root.walk(ir).filter_map(|op| Global::cast(ir, op)).collect();

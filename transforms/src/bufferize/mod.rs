@@ -22,14 +22,12 @@ mod types;
 pub use empty_tensors::{EliminateEmptyTensors, EmptyTensorToAllocTensor};
 pub use equivalent_results::DropEquivalentBufferResults;
 pub use layouts::Layouts;
-pub use ml_program::BufferizeMlProgramGlobals;
 pub use one_shot::OneShotBufferize;
 pub(crate) use signatures::edit_argument_attributes;
 pub use tessir_analysis::bufferization::Heuristic;
 use tessir_ir_core::pass::{Declared, PassDef};
 
 pub(crate) const PASSES: &[&PassDef] = &[
-    BufferizeMlProgramGlobals::DEF,
     DropEquivalentBufferResults::DEF,
     EliminateEmptyTensors::DEF,
     EmptyTensorToAllocTensor::DEF,

@@ -5,6 +5,7 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
 use super::expand::expand_irregular_ops;
+use super::ml_program::lower_globals;
 use super::rewriter::Rewriter;
 use super::support::require_support;
 use super::{Heuristic, Layouts, annotate, report};
@@ -56,6 +57,9 @@ impl Pass for OneShotBufferize {
             return Err(Diagnostic::error(root.location(ir), format!("invalid option: {complaint}")));
         }
         require_not_deallocated(ir, root)?;
+        if self.covers_dialect("ml_program") && !self.test_analysis_only {
+            lower_globals(ir, root)?;
+        }
         if self.dialect_filter.is_empty() && !self.test_analysis_only {
             expand_irregular_ops(ir, root);
         }

@@ -7,12 +7,13 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Extent, InsertPoint, Ir, Mapping, Op, Result, Trait, Value, pass};
 
 use super::draft::{Draft, Indexed, indexed_operands};
+use super::expand::Expansion;
 use super::prune::prune;
 use super::tensor_ops;
 
 pass! {
-    /// Fuses elementwise ops, transposes, broadcasts and fills on tensors into their consumers, and drops unused
-    /// inputs and results.
+    /// Fuses elementwise ops, transposes, broadcasts and fills on tensors into their consumers, also across a
+    /// reshape, and drops unused inputs and results.
     pub struct LinalgFuseElementwiseOps("linalg-fuse-elementwise-ops", Function);
 }
 
@@ -30,13 +31,42 @@ impl Pass for LinalgFuseElementwiseOps {
             }
         }
         for mut consumer in tensor_ops(ir, root) {
-            while let Some(fusion) = Fusion::find(ir, consumer) {
-                consumer = fusion.apply(ir);
-                log.count("fused-ops", 1);
+            loop {
+                while let Some(fusion) = Fusion::find(ir, consumer) {
+                    consumer = fusion.apply(ir);
+                    log.count("fused-ops", 1);
+                }
+                let Some(expanded) = remove_reshape(ir, consumer) else { break };
+                consumer = expanded;
+                log.count("removed-reshapes", 1);
             }
         }
         Ok(())
     }
+}
+
+/// Splits the loops of `consumer` or of a producer, if only a reshape keeps the two apart. Gives the consumer.
+fn remove_reshape(ir: &mut Ir, consumer: Structured) -> Option<Structured> {
+    if consumer.operands(ir).len() > MOST_OPERANDS || is_large(ir, consumer) || !consumer.is_used(ir) {
+        return None;
+    }
+    let operands = indexed_operands(ir, consumer);
+    let expansion = (0..consumer.inputs(ir).len()).find_map(|input| {
+        let (reshaped, map) = operands[input];
+        reshaped.single_use(ir)?;
+        let reshape = reshaped.defining_op(ir)?;
+        let source = reshape.operands(ir).first().filter(|source| source.single_use(ir).is_some())?;
+        let producer = Structured::defining(ir, *source).filter(|op| op.block(ir) == consumer.block(ir))?;
+        let would_fuse = is_pointwise(ir, producer) && visits_once(ir, consumer, map);
+        if would_fuse { Expansion::around(ir, producer, reshape, consumer) } else { None }
+    })?;
+    Some(expansion.apply(ir))
+}
+
+/// Whether `op` reads each element of an operand with this `map` at most once.
+fn visits_once(ir: &Ir, op: Structured, map: AffineMap) -> bool {
+    let is_indexed = |counter| map.results(ir).iter().any(|index| index.as_dim(ir) == Some(counter));
+    op.loop_sizes(ir).into_iter().enumerate().all(|(counter, size)| size == Extent::new(1) || is_indexed(counter))
 }
 
 /// A producer whose body can stand in for an input of a consumer.
@@ -104,9 +134,7 @@ impl Fusion {
     /// Whether no work is repeated, but for moving or widening elements.
     fn pays(&self, ir: &Ir) -> bool {
         let (tensor, map) = self.tensor;
-        let is_indexed = |counter| map.results(ir).iter().any(|index| index.as_dim(ir) == Some(counter));
-        let mut loops = self.consumer.loop_sizes(ir).into_iter().enumerate();
-        let visits_once = loops.all(|(counter, size)| size == Extent::new(1) || is_indexed(counter));
+        let visits_once = visits_once(ir, self.consumer, map);
         let uses_here = self.consumer_inputs.iter().filter(|position| position.is_none()).count();
         let is_only_user = tensor.uses(ir).nth(uses_here).is_none();
         let mut work = self.producer.body(ir).ops_before_terminator(ir).peekable();

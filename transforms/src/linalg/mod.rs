@@ -2,6 +2,7 @@
 
 mod constants;
 mod draft;
+mod expand;
 mod fuse;
 mod inits;
 mod prune;

@@ -154,7 +154,7 @@ impl LinalgFoldUnitExtentDims {
             {
                 return collapse.results(b)[0];
             }
-            return memref::SubView::create_reduced(b, operand, &slice, &narrow_shape).results(b)[0];
+            return memref::SubView::create_reduced(b, operand, &slice, &narrow_shape);
         }
         if self.use_rank_reducing_slices {
             let narrow_type = b.tensor_type(&narrow_shape, ty.element_or_self(b));

@@ -169,8 +169,7 @@ impl Folder {
         let builder = &mut Builder::before(ir, inner);
         let slice = outer_slice.compose(builder, &dropped, &inner_slice);
         let merged = memref::SubView::create_reduced(builder, source, &slice, ty.shape(&cx)?);
-        self.leftovers.extend([outer.result(builder), merged.result(builder)]);
-        let merged = merged.result(builder);
+        self.leftovers.extend([outer.result(builder), merged]);
         let replacement =
             memref::can_cast(builder, merged.ty(builder), ty).then(|| memref::cast(builder, merged, ty))?;
         ir.replace(inner, &[replacement]);

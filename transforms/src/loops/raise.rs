@@ -151,7 +151,7 @@ impl Matrix {
         if self.levels.len() == 2 && slice.is_whole(builder, memref.ty(builder).shape(builder).unwrap_or_default()) {
             return memref;
         }
-        memref::SubView::create_reduced(builder, memref, &slice, &shape).result(builder)
+        memref::SubView::create_reduced(builder, memref, &slice, &shape)
     }
 }
 

@@ -34,6 +34,7 @@ pub use scopes::OutlineAllocaScopes;
 pub use strided_metadata::ExpandStridedMetadata;
 use tessir_ir_core::pass::{Declared, PassDef};
 pub use threads::{OutlineParallelLoops, THREADS};
+pub(crate) use to_linalg::convert_pad;
 pub use to_linalg::{ConvertElementwiseToLinalg, ConvertTensorToLinalg, LinalgGeneralizeNamedOps};
 pub use vector::{ConvertVectorToScf, LowerVectorMask, LowerVectorOps, lower_vector_ops};
 

@@ -6,7 +6,7 @@ use tessir_dialects::scf;
 use tessir_dialects::shaped::{Mixed, Slice};
 use tessir_dialects::tensor::{self, Pad};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Builder, Ir, Op, OpState, Result, Trait, Type, Value, pass};
+use tessir_ir_core::{Builder, InsertPoint, Ir, Op, OpState, Result, Trait, Type, Value, pass};
 
 pass! {
     /// Replaces each structured op with the `linalg.generic` that does the same.
@@ -87,12 +87,14 @@ impl Pass for ConvertTensorToLinalg {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let pads: Vec<_> = root.walk(ir).filter_map(|op| Pad::cast(ir, op)).collect();
         log.count("converted-ops", pads.len());
-        pads.into_iter().for_each(|pad| convert_pad(&mut Builder::before(ir, pad), pad));
+        pads.into_iter().for_each(|pad| convert_pad(&mut Builder::before(ir, pad), pad, InsertPoint::Before(*pad)));
         Ok(())
     }
 }
 
-fn convert_pad(b: &mut Builder, pad: Pad) {
+/// Replaces `pad` with an insertion into its border, which is made at `early`.
+pub(crate) fn convert_pad(builder: &mut Builder, pad: Pad, early: InsertPoint) {
+    let b = &mut builder.at(early);
     let source = pad.source(b);
     let interior = Slice::contiguous(pad.low_sizes(b), tensor::sizes(b, source));
     let parts = interior.offsets.iter().zip(&interior.sizes).zip(pad.high_sizes(b));
@@ -104,7 +106,17 @@ fn convert_pad(b: &mut Builder, pad: Pad) {
         None => compute_border(b, pad, &interior, room),
     };
     let border = border.results(b)[0];
-    let padded = tensor::InsertSlice::create(b, source, border, &interior);
+
+    let b = builder;
+    let [taken, placed] = pad.kept_part(b, &interior.sizes);
+    let fits = |b: &Builder, slice: &Slice, whole: Value| slice.is_in_bounds(whole.ty(b).shape(b).unwrap_or_default());
+    let may_cut = pad.may_cut(b);
+    // No slice may start at the end of a dimension, but one that does has no elements.
+    if !fits(b, &placed, border) || (may_cut && !fits(b, &taken, source)) {
+        return b.replace(pad, &[border]);
+    }
+    let kept = if may_cut { tensor::ExtractSlice::create(b, source, &taken).result(b) } else { source };
+    let padded = tensor::InsertSlice::create(b, kept, border, &placed);
     b.replace_with_op(pad, padded);
 }
 

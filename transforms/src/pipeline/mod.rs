@@ -49,6 +49,7 @@ impl Composition for TensorToCfgPipeline {
         self.raise_products(pipeline);
         self.make_kernels(pipeline);
         self.optimize_loops(pipeline);
+        self.skip_proved_tests(pipeline);
         self.manage_memory(pipeline);
         self.relax_math(pipeline);
         self.add_entries(pipeline);

@@ -2,13 +2,12 @@
 
 use tessir_ir_core::pass::Pipeline;
 
-use super::{TensorToCfgPipeline, clean_up};
+use super::TensorToCfgPipeline;
 use crate::lower::{DecomposeAggregateOps, LowerVectorMask};
 
 impl TensorToCfgPipeline {
     pub(super) fn prepare(&self, pipeline: &mut Pipeline) {
         pipeline.add(LowerVectorMask::default());
         pipeline.add(DecomposeAggregateOps::default());
-        clean_up(pipeline);
     }
 }

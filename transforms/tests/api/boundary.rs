@@ -100,6 +100,27 @@ fn a_private_function_is_tested_when_it_gets_arguments_from_outside() {
 }
 
 #[test]
+fn only_a_call_with_distinct_allocations_skips_the_test() {
+    let main = "func.func @main() {
+        %zero = arith.constant 0 : i32
+        %a = memref.alloca() : memref<4xi32>
+        %b = memref.alloca() : memref<4xi32>
+        affine.store %zero, %a[0] : memref<4xi32>
+        affine.store %zero, %b[0] : memref<4xi32>
+        %apart = call @f(%a, %b) : (memref<4xi32>, memref<4xi32>) -> i1
+        %unknown = call @f(%a, %a) : (memref<4xi32>, memref<4xi32>) -> i1
+        return
+    }";
+    // The pass sees the function alone, as a visible overlap would keep it from relying on the test.
+    let (tested, _) = told(&function("@f", "", true), &Tell::default());
+    let (mut ir, module) =
+        parse(&crate::context(), &format!("{}{main}}}", tested.trim_end().strip_suffix('}').unwrap()));
+    crate::transform(&mut ir, module, "skip-proved-entry-tests", &mut Log::default()).unwrap();
+    let text = print(&ir, module);
+    assert!(text.contains("call @f.apart(%alloca, %alloca_0)") && text.contains("call @f(%alloca, %alloca)"), "{text}");
+}
+
+#[test]
 fn versions_get_free_names_in_parallel_batches_too() {
     let ballast: String = (0..4096).map(|number| format!("%c{number} = arith.constant 0 : i8\n")).collect();
     let large = |name| function(name, "", true).replace("%no =", &format!("{ballast}%no ="));

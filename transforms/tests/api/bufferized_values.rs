@@ -104,7 +104,7 @@ fn a_slice_that_keeps_some_unit_dimensions_is_spelled_unambiguously() {
         %r = tensor.collapse_shape %row [[0, 1]] : tensor<1x2xi32> into tensor<2xi32>";
     // With all strides dynamic, a subview of this shape would be read as one that drops the first dimension.
     let after = check_body(BUFFERIZE, body, &[3, 4]);
-    assert!(!after.lines().any(|line| line.contains("subview") && line.contains("to memref<1x2x")), "{after}");
+    assert!(!after.lines().any(|line| line.contains("memref.subview") && line.contains("to memref<1x2x")), "{after}");
 }
 
 #[test]
@@ -198,4 +198,108 @@ fn a_parallel_loop_with_one_trip_writes_its_whole_output_in_place() {
         }";
     let after = check_body(BUFFERIZE, body, &[1, 4, 9, 16]);
     assert!(!after.contains("memref.copy"), "{after}");
+}
+
+#[test]
+fn negative_padding_cuts_elements_off() {
+    for (low, high, expected) in
+        [(-1, 2, &[2, 3, 4, 9, 9][..]), (1, -2, &[9, 1, 2]), (-5, 3, &[9, 9]), (3, -5, &[9, 9])]
+    {
+        for sizes in [format!("low[{low}] high[{high}]"), "low[%low] high[%high]".into()] {
+            let body = format!(
+                "%nine = arith.constant 9 : i32
+                 %low = affine.apply affine_map<()[z] -> (z + {low})>()[%zero]
+                 %high = affine.apply affine_map<()[z] -> (z + {high})>()[%zero]
+                 %r = tensor.pad %t {sizes} {{
+                 ^bb0(%i: index):
+                   tensor.yield %nine : i32
+                 }} : tensor<4xi32> to tensor<{}xi32>",
+                expected.len()
+            );
+            check_body(BUFFERIZE, &body, expected);
+            check_body("convert-tensor-to-linalg", &body, expected);
+        }
+    }
+}
+
+#[test]
+fn the_source_of_a_pad_is_computed_in_place() {
+    let body = "%nine = arith.constant 9 : i32
+        %e = tensor.empty() : tensor<4xi32>
+        %twice = linalg.add ins(%t, %t : tensor<4xi32>, tensor<4xi32>) outs(%e : tensor<4xi32>) -> tensor<4xi32>
+        %r = tensor.pad %twice low[1] high[1] {
+        ^bb0(%i: index):
+          tensor.yield %nine : i32
+        } : tensor<4xi32> to tensor<6xi32>";
+    let after = check_body(&format!("eliminate-empty-tensors,{BUFFERIZE}"), body, &[9, 2, 4, 6, 8, 9]);
+    assert!(!after.contains("memref.copy"), "{after}");
+}
+
+#[test]
+fn a_step_in_a_unit_dimension_leaves_no_doubt_which_is_dropped() {
+    let body =
+        "%cube = tensor.expand_shape %t [[0, 1, 2]] output_shape [4, 1, 1] : tensor<4xi32> into tensor<4x1x1xi32>
+        %one = arith.constant 1 : index
+        %part = tensor.extract_slice %cube[2, 0, 0] [1, 1, %one] [3, 2, 1] : tensor<4x1x1xi32> to tensor<1x?xi32>
+        %flat = tensor.collapse_shape %part [[0, 1]] : tensor<1x?xi32> into tensor<?xi32>
+        %r = tensor.cast %flat : tensor<?xi32> to tensor<1xi32>";
+    let passes =
+        "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}";
+    let after = check_body(&format!("{passes},canonicalize"), body, &[3]);
+    assert!(
+        !after.lines().any(|line| line.contains("memref.subview") && line.contains("to memref<1x1xi32")),
+        "{after}"
+    );
+}
+
+#[test]
+fn an_expansion_may_have_an_operand_for_a_static_size() {
+    let body = "%two = affine.apply affine_map<()[z] -> (z + 2)>()[%zero]
+        %m = tensor.expand_shape %t [[0, 1]] output_shape [%two, 2] : tensor<4xi32> into tensor<2x2xi32>
+        %r = tensor.extract_slice %m[0, 1] [2, 1] [1, 1] : tensor<2x2xi32> to tensor<2xi32>";
+    check_body(BUFFERIZE, body, &[2, 4]);
+}
+
+#[test]
+fn elementwise_ops_fuse_across_reshapes() {
+    let add_counter = |result: &str, input: &str, ty: &str, loops: &[&str], factor: i32| {
+        let map = format!("affine_map<({0}) -> ({0})>", loops.join(", "));
+        format!(
+            "{result}_init = tensor.empty() : {ty}
+             {result} = linalg.generic {{indexing_maps = [{map}, {map}], iterator_types = {:?}}}
+                 ins({input} : {ty}) outs({result}_init : {ty}) {{
+             ^bb0(%x: i32, %unused: i32):
+               %i = linalg.index 0 : index
+               %n = arith.index_cast %i : index to i32
+               %factor = arith.constant {factor} : i32
+               %tag = arith.muli %n, %factor : i32
+               %y = arith.addi %x, %tag : i32
+               linalg.yield %y : i32
+             }} -> {ty}\n",
+            vec!["parallel"; loops.len()]
+        )
+    };
+    let body = [
+        &add_counter("%a", "%t", "tensor<4xi32>", &["i"], 10),
+        "%square = tensor.expand_shape %a [[0, 1]] output_shape [2, 2] : tensor<4xi32> into tensor<2x2xi32>\n",
+        &add_counter("%b", "%square", "tensor<2x2xi32>", &["i", "j"], 100),
+        "%flat = tensor.collapse_shape %b [[0, 1]] : tensor<2x2xi32> into tensor<4xi32>\n",
+        &add_counter("%r", "%flat", "tensor<4xi32>", &["i"], 1000),
+    ];
+    let after = check_body("linalg-fuse-elementwise-ops", &body.concat(), &[1, 1012, 2123, 3134]);
+    assert_eq!(after.matches("linalg.generic").count(), 1, "{after}");
+}
+
+#[test]
+fn named_ops_multiply_complex_numbers() {
+    let body = "%z = arith.constant dense<[(1.0, 2.0), (0.0, 1.0)]> : tensor<2xcomplex<f32>>
+        %start = arith.constant dense<(0.0, 0.0)> : tensor<complex<f32>>
+        %dot = linalg.dot ins(%z, %z : tensor<2xcomplex<f32>>, tensor<2xcomplex<f32>>)
+            outs(%start : tensor<complex<f32>>) -> tensor<complex<f32>>
+        %sum = tensor.extract %dot[] : tensor<complex<f32>>
+        %re = complex.re %sum : complex<f32>
+        %im = complex.im %sum : complex<f32>
+        %parts = tensor.from_elements %re, %im : tensor<2xf32>
+        %r = arith.fptosi %parts : tensor<2xf32> to tensor<2xi32>";
+    check_body(BUFFERIZE, body, &[-4, 4]);
 }

@@ -32,9 +32,13 @@ const UNTOUCHED: [i32; 8] = [1, 2, 3, 4, 5, 6, 7, 8];
 
 /// Compiles `function`, which returns a `tensor<?xi32>`, and calls it as C would. An error is the failure's message.
 fn call(function: &str, views: &[View]) -> Result<Outcome, String> {
+    call_after("tensor-to-cfg-pipeline", function, views)
+}
+
+fn call_after(passes: &str, function: &str, views: &[View]) -> Result<Outcome, String> {
     let cx = crate::context();
     let (mut ir, module) = parse(&cx, function);
-    crate::transform(&mut ir, module, "tensor-to-cfg-pipeline", &mut Log::default()).unwrap();
+    crate::transform(&mut ir, module, passes, &mut Log::default()).unwrap();
     let compiled = print(&ir, module);
     assert!(!compiled.contains("tessir.tensor_"), "{compiled}");
 
@@ -178,4 +182,112 @@ fn a_memref_must_have_the_layout_of_its_type() {
     assert_eq!(call(f, &[view(0, 1, 5)]), outcome(&[1], UNTOUCHED, false));
     assert!(call(f, &[view(0, 2, 2)]).unwrap_err().contains("stride of dimension 0 of argument #0"));
     assert!(call(f, &[view(1, 2, 1)]).unwrap_err().contains("offset of argument #0"));
+}
+
+/// `@f` with this body, which defines `%r` from `%a`, `%b` and the size `%n` of `%a`.
+fn function(body: &str) -> String {
+    format!(
+        "func.func @f(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> attributes {{llvm.emit_c_interface}} {{
+           %c0 = arith.constant 0 : index
+           %c1 = arith.constant 1 : index
+           %c2 = arith.constant 2 : index
+           %n = tensor.dim %a, %c0 : tensor<?xi32>
+           {body}
+           return %r : tensor<?xi32>
+         }}"
+    )
+}
+
+/// Calls `f` with the first `a` elements of the pool, and with `b` elements from 5 on.
+fn result_for_sizes(f: &str, a: usize, b: usize) -> Result<Vec<i32>, String> {
+    call(f, &[view(0, a, 1), view(4, b, 1)]).map(|outcome| outcome.result)
+}
+
+#[test]
+fn a_size_is_checked_before_a_fold_relies_on_it() {
+    let f = function(
+        "%three = tensor.cast %b : tensor<?xi32> to tensor<3xi32>
+         %x = tensor.extract %three[%c2] : tensor<3xi32>
+         %r = tensor.splat %x[%c1] : tensor<?xi32>",
+    );
+    assert_eq!(result_for_sizes(&f, 1, 3), Ok(vec![7]));
+    assert!(result_for_sizes(&f, 1, 2).unwrap_err().contains("dimension 0 of argument #1 and a fixed size"));
+}
+
+#[test]
+fn a_carried_tensor_must_fit_only_if_its_loop_runs() {
+    let f = function(
+        "%r = scf.for %i = %c1 to %n step %c1 iter_args(%u = %a) -> tensor<?xi32> {
+           %v = arith.addi %u, %b : tensor<?xi32>
+           scf.yield %v : tensor<?xi32>
+         }",
+    );
+    assert_eq!(result_for_sizes(&f, 3, 3), Ok(vec![11, 14, 17]));
+    assert_eq!(result_for_sizes(&f, 1, 3), Ok(vec![1]));
+    let message = result_for_sizes(&f, 3, 2).unwrap_err();
+    assert!(message.contains("dimension 0 of argument #0 and dimension 0 of argument #1"), "{message}");
+}
+
+#[test]
+fn the_last_subscript_of_a_loop_must_fit() {
+    let f = function(
+        "%r = scf.for %i = %c0 to %n step %c2 iter_args(%u = %a) -> tensor<?xi32> {
+           %x = tensor.extract %b[%i] : tensor<?xi32>
+           %v = tensor.insert %x into %u[%i] : tensor<?xi32>
+           scf.yield %v : tensor<?xi32>
+         }",
+    );
+    assert_eq!(result_for_sizes(&f, 4, 3), Ok(vec![5, 2, 7, 4]));
+    assert_eq!(result_for_sizes(&f, 0, 0), Ok(vec![]));
+    assert!(result_for_sizes(&f, 4, 2).unwrap_err().contains("a subscript and dimension 0 of argument #1"));
+}
+
+#[test]
+fn a_subscript_that_the_program_guards_may_be_too_great() {
+    let f = function(
+        "%m = tensor.dim %b, %c0 : tensor<?xi32>
+         %r = affine.for %i = 0 to %n iter_args(%u = %a) -> tensor<?xi32> {
+           %is_inside = arith.cmpi slt, %i, %m : index
+           %w = scf.if %is_inside -> tensor<?xi32> {
+             %x = tensor.extract %b[%i] : tensor<?xi32>
+             %v = tensor.insert %x into %u[%i] : tensor<?xi32>
+             scf.yield %v : tensor<?xi32>
+           } else {
+             scf.yield %u : tensor<?xi32>
+           }
+           affine.yield %w : tensor<?xi32>
+         }",
+    );
+    assert_eq!(result_for_sizes(&f, 4, 2), Ok(vec![5, 6, 3, 4]));
+}
+
+#[test]
+fn the_result_of_a_call_must_fit() {
+    let same = "func.func private @same(%t: tensor<?xi32>) -> tensor<?xi32> { return %t : tensor<?xi32> }";
+    let body = "%t = call @same(%a) : (tensor<?xi32>) -> tensor<?xi32>
+        %r = arith.addi %t, %b : tensor<?xi32>";
+    let f = function(body) + same;
+    assert_eq!(result_for_sizes(&f, 2, 2), Ok(vec![6, 8]));
+    assert!(result_for_sizes(&f, 3, 2).unwrap_err().contains("differ"));
+}
+
+#[test]
+fn an_unranked_tensor_must_have_the_sizes_that_it_is_cast_to() {
+    let pair = "func.func private @pair(%t: tensor<*xi32>) -> tensor<?xi32> {
+        %two = tensor.cast %t : tensor<*xi32> to tensor<2xi32>
+        %r = tensor.cast %two : tensor<2xi32> to tensor<?xi32>
+        return %r : tensor<?xi32>
+    }";
+    let body = "%any = tensor.cast %a : tensor<?xi32> to tensor<*xi32>
+        %r = call @pair(%any) : (tensor<*xi32>) -> tensor<?xi32>";
+    let f = function(body) + pair;
+    assert_eq!(result_for_sizes(&f, 2, 0), Ok(vec![1, 2]));
+    assert!(result_for_sizes(&f, 1, 0).unwrap_err().contains("the sizes for 'tensor.cast' in @pair differ"));
+}
+
+#[test]
+fn an_interface_that_is_requested_late_still_reads_by_strides() {
+    let f = sum("").replace("attributes {llvm.emit_c_interface}", "");
+    let passes = "tensor-to-cfg-pipeline,llvm-request-c-wrappers,add-c-entries";
+    assert_eq!(call_after(passes, &f, &[view(1, 3, 2), view(7, 3, -1)]), outcome(&[10, 11, 12], UNTOUCHED, false));
 }

@@ -125,17 +125,33 @@ impl Bufferizable for PadModel {
         let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| {
             memref::dim(builder, source, dim).add(builder, low[dim]).add(builder, high[dim])
         });
-        if body.ops_before_terminator(builder).all(|op| op.is_speculatable(builder)) {
+        let can_slice = !pad.may_cut(builder) || source.ty(builder).strides_and_offset(builder).is_some();
+        if can_slice && body.ops_before_terminator(builder).all(|op| op.is_speculatable(builder)) {
             match pad.uniform_value(builder) {
                 Some(element) => _ = linalg::fill(builder, element, buffer),
                 None => generate(builder, buffer, |inside, indices| inline_generator(inside, body, indices)),
             }
-            copy_to(builder, source, buffer, low);
+            copy_kept_part(builder, pad, buffer);
         } else {
             pad_by_element(builder, body, buffer, source, &low);
         }
         ir.replace(op, &[buffer]);
         Ok(())
+    }
+}
+
+/// Copies what `pad` keeps of its source, which is a buffer by now, to its place in `buffer`.
+fn copy_kept_part(builder: &mut Builder, pad: Pad, buffer: Value) {
+    let source = pad.operands(builder)[0];
+    if !pad.may_cut(builder) {
+        let offsets = pad.low_sizes(builder);
+        return copy_to(builder, source, buffer, offsets);
+    }
+    let sizes = memref::sizes(builder, source);
+    let [taken, placed] = pad.kept_part(builder, &sizes);
+    if taken.is_in_bounds(source.ty(builder).shape(builder).unwrap_or_default()) {
+        let part = memref::SubView::create(builder, source, &taken).result(builder);
+        copy_to(builder, part, buffer, placed.offsets);
     }
 }
 

@@ -106,8 +106,7 @@ impl Bufferizable for ExpandModel {
         let source = op.source(ir);
         let groups = op.reassociation(ir);
         let ty = rewriter.buffer_type(ir, op.result(ir))?;
-        let dynamic = op.output_shape(ir).to_vec();
-        let fixed = op.static_output_shape(ir).to_vec();
+        let (dynamic, fixed) = Mixed::split(&op.sizes(ir));
         let view = memref::ExpandShape::build(&mut Builder::before(ir, op), source, &dynamic, groups, &fixed, ty);
         ir.replace_with_op(op, view);
         Ok(())

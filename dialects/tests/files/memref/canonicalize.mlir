@@ -105,3 +105,12 @@ func.func @scopes(%m: memref<f32>) {
   call @use(%m) : (memref<f32>) -> ()
   return
 }
+
+// -----
+
+// A unit dimension that an expansion adds and a collapse removes leaves one reshape.
+func.func @unit_between_dynamic_sizes(%a: memref<?xi32>, %n: index) -> memref<?x4xi32> {
+  %wide = memref.expand_shape %a [[0, 1, 2]] output_shape [%n, 1, 4] : memref<?xi32> into memref<?x1x4xi32>
+  %r = memref.collapse_shape %wide [[0, 1], [2]] : memref<?x1x4xi32> into memref<?x4xi32>
+  return %r : memref<?x4xi32>
+}

@@ -39,6 +39,7 @@ use super::{
     ConvertComplexToStandard, ConvertScfToCf, LowerAffine, LowerVectorOps, MemRefExpand, OutlineAllocaScopes,
     OutlineParallelLoops,
 };
+use crate::boundary::AddCEntries;
 
 /// What a back end translates beyond the least that the core has.
 #[derive(Clone, Copy, Debug)]
@@ -95,6 +96,8 @@ pub fn lower_to_core(ir: &mut Ir, module: Op, support: &Support) -> Result {
 /// Leaves functions that are plain blocks.
 fn lower_structure(ir: &mut Ir, module: Op) -> Result {
     let mut pipeline = Pipeline::new();
+    // A C interface may have been requested after the pipeline.
+    pipeline.add(AddCEntries::default());
     pipeline.add(ConvertComplexToStandard::default());
     pipeline.add(LowerAffine::default()).add(LowerVectorOps::default()).add(MemRefExpand::default());
     pipeline.add(OutlineParallelLoops::default()).add(OutlineAllocaScopes { all: true });

@@ -1,4 +1,4 @@
-// RUN: bufferize-ml-program-globals,one-shot-bufferize{bufferize-function-boundaries},canonicalize
+// RUN: one-shot-bufferize{bufferize-function-boundaries},canonicalize
 ml_program.global private mutable @state(dense<[5, 6]> : tensor<2xi32>) : tensor<2xi32>
 ml_program.global private @table(dense<[1, 2]> : tensor<2xi32>) : tensor<?xi32>
 ml_program.global private mutable @count(0 : i32) : i32
