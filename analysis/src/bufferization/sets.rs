@@ -23,7 +23,7 @@ use super::interference::{Claim, Interference};
 use super::intervals::{Forest, Tree};
 use super::materializations::requested_writes;
 use super::places::{Places, RootKind};
-use super::timeline::{Interval, Time};
+use super::timeline::{Interval, Time, TimeSet};
 
 /// How many harmless pairs of a write and a claim each search may pass over.
 const FREE_PAIRS: usize = 16;
@@ -105,13 +105,14 @@ impl<'a> Sets<'a> {
             is_requested: requested_writes(graph),
         };
         let needs_claims = tensors_needing_claims(graph);
+        let write_times = graph.operands.iter().filter(|it| it.is_write).map(|it| it.span.start).collect();
         for id in graph.operand_ids().filter(|&id| needs_claims[graph.operands[id].tensor]) {
-            sets.add_claims(id);
+            sets.add_claims(id, &write_times);
         }
         sets
     }
 
-    fn add_claims(&mut self, id: OperandId) {
+    fn add_claims(&mut self, id: OperandId, write_times: &TimeSet) {
         let graph = self.graph;
         let operand = &self.graph.operands[id];
         let defined = graph.tensors[operand.tensor].defined_at;
@@ -129,7 +130,10 @@ impl<'a> Sets<'a> {
                 _ => operand.span.end,
             };
             let (pieces, repetition) = graph.timeline.live_range(defined, end, operand.scope);
-            pieces.into_iter().for_each(|piece| add(piece, Claim::Read(id, repetition)));
+            // A read deep in an else-if chain has a piece for each level, and few of them can meet a write.
+            for piece in pieces.into_iter().filter(|&piece| write_times.meets(piece)) {
+                add(piece, Claim::Read(id, repetition));
+            }
         }
         let sharing_loop = graph.timeline.parallel_loop(operand.scope).filter(|span| span.start > defined);
         if let Some(span) = sharing_loop

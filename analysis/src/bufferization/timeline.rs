@@ -37,6 +37,34 @@ impl Interval {
     }
 }
 
+/// A set of times, which tells in constant time whether an interval holds any.
+pub(super) struct TimeSet {
+    /// For each time up to one past the latest member, how many members are earlier.
+    earlier: Vec<u32>,
+}
+
+impl TimeSet {
+    pub(super) fn meets(&self, interval: Interval) -> bool {
+        let earlier_than = |time: usize| self.earlier[time.min(self.earlier.len() - 1)];
+        earlier_than(interval.start as usize) < earlier_than(interval.end.saturating_add(1) as usize)
+    }
+}
+
+impl FromIterator<Time> for TimeSet {
+    fn from_iter<I: IntoIterator<Item = Time>>(times: I) -> Self {
+        let mut earlier = vec![0];
+        for time in times {
+            let next = time as usize + 1;
+            earlier.resize(earlier.len().max(next + 1), 0);
+            earlier[next] = 1;
+        }
+        for time in 1..earlier.len() {
+            earlier[time] += earlier[time - 1];
+        }
+        Self { earlier }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum ScopeKind {
     /// The regions of an op that may run them many times.

@@ -21,7 +21,8 @@ mod summaries;
 pub use arena::{ARENA, is_arena_slot, object_of};
 pub use fate::{Event, Fate};
 use hashbrown::{HashMap, HashSet};
-pub use role::{Role, role};
+pub use role::Role;
+use role::Roles;
 pub use summaries::Summaries;
 use tessir_dialects::memref;
 use tessir_ir_core::{Ir, Op, Trait, Use, Value};
@@ -137,8 +138,9 @@ impl Survey<'_> {
     fn op(&mut self, op: Op, timing: Timing) {
         let ir = self.ir;
         Flow::of(ir, op).into_iter().for_each(|flow| self.flow(flow));
+        let mut roles = None;
         for operand in op.operand_uses(ir).filter(|operand| operand.value(ir).ty(ir).is_memref(ir)) {
-            self.mention(operand, timing);
+            self.mention(operand, roles.get_or_insert_with(|| Roles::new(ir, op)), timing);
         }
         if self.escapes.earlier.contains_key(&Node::Results(op)) {
             for &result in op.results(ir).iter().filter(|result| result.ty(ir).is_memref(ir)) {
@@ -167,13 +169,13 @@ impl Survey<'_> {
         }
     }
 
-    fn mention(&mut self, operand: Use, timing: Timing) {
+    fn mention(&mut self, operand: Use, roles: &Roles, timing: Timing) {
         let op = operand.user();
         let base = self.escapes.origins.base(operand.value(self.ir));
         let (role, mut events) = match self.senders.get(&operand) {
             Some(&events) => (Role::HandsOn, events),
             None => {
-                let role = role(self.ir, operand);
+                let role = roles.of(self.ir, operand.value(self.ir));
                 (role, self.events(operand, role))
             }
         };

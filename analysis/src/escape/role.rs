@@ -1,9 +1,10 @@
 //! What one op does with one memref.
 
 use hashbrown::HashSet;
+use smallvec::SmallVec;
 use tessir_dialects::interfaces::{Call, is_function, view_source};
 use tessir_dialects::memref;
-use tessir_ir_core::{EffectKind, Ir, Op, Trait, Type, Use, Value};
+use tessir_ir_core::{EffectKind, Ir, Op, Trait, Type, Value};
 
 /// What an op does with a memref operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,47 +30,79 @@ pub enum Role {
     Exposes,
 }
 
-/// The role of a memref operand that is not the sender of a [`Flow`](crate::Flow).
-pub fn role(ir: &Ir, operand: Use) -> Role {
-    let op = operand.user();
-    let value = operand.value(ir);
-    if op.interface::<dyn Call>(ir).is_some() {
-        return Role::Passes;
-    }
-    if op.has(ir, Trait::Terminator) {
-        let ends_function = op.parent(ir).is_some_and(|parent| is_function(ir, parent));
-        return if ends_function && op.has(ir, Trait::ReturnLike) { Role::Returns } else { Role::Exposes };
-    }
-    if let Some(address) = memref::ExtractAlignedPointerAsIndex::cast(ir, op) {
-        return if is_only_compared(ir, address.result(ir)) { Role::Describes } else { Role::Exposes };
-    }
-    let Some(effects) = op.effects(ir) else { return Role::Exposes };
-    if op.results(ir).iter().any(|&result| may_lead_to(ir, op, result, value)) {
-        return Role::Exposes;
-    }
-    let mut role = Role::Describes;
-    for (kind, target) in effects {
-        match kind {
-            EffectKind::Frees if target == value => return Role::Frees,
-            EffectKind::Writes if target.ty(ir).element(ir) == Some(value.ty(ir)) => return Role::Stores,
-            EffectKind::Writes if target == value => role = Role::Writes,
-            EffectKind::Reads if target == value && role == Role::Describes => role = Role::Reads,
-            _ => {}
-        }
-    }
-    role
+/// The roles of those memref operands of one op that are not the sender of a [`Flow`](crate::Flow).
+///
+/// An op may have thousands of operands, so its effects and results are looked at once for all.
+pub(super) enum Roles {
+    Alike(Role),
+    ByEffects {
+        /// Sorted by [`sort_key`].
+        effects: SmallVec<[(EffectKind, Value); 4]>,
+        /// The element types of the written memrefs of memrefs.
+        stored: Vec<Type>,
+        /// The types of the results that may reach an operand's buffer without being known as a view of it.
+        doubtful: Vec<Type>,
+    },
 }
 
-/// Whether `result` may reach the buffer of `operand` without being known as a view of it. A tensor that is made of a
-/// buffer goes on reading it.
-fn may_lead_to(ir: &Ir, op: Op, result: Value, operand: Value) -> bool {
-    let ty = result.ty(ir);
-    if !ty.is_memref(ir) {
-        return !ty.is_vector(ir) && ty.byte_size(ir).is_none();
+impl Roles {
+    pub(super) fn new(ir: &Ir, op: Op) -> Self {
+        if op.interface::<dyn Call>(ir).is_some() {
+            return Self::Alike(Role::Passes);
+        }
+        if op.has(ir, Trait::Terminator) {
+            let returns = op.has(ir, Trait::ReturnLike) && op.parent(ir).is_some_and(|parent| is_function(ir, parent));
+            return Self::Alike(if returns { Role::Returns } else { Role::Exposes });
+        }
+        if let Some(address) = memref::ExtractAlignedPointerAsIndex::cast(ir, op) {
+            return Self::Alike(if is_only_compared(ir, address.result(ir)) { Role::Describes } else { Role::Exposes });
+        }
+        let Some(effects) = op.effects(ir) else { return Self::Alike(Role::Exposes) };
+        let mut effects: SmallVec<_> = effects.collect();
+        effects.sort_unstable_by_key(sort_key);
+        let written = effects.iter().filter(|(kind, _)| *kind == EffectKind::Writes);
+        let stored =
+            written.filter_map(|(_, memref)| memref.ty(ir).element(ir)).filter(|ty| ty.is_memref(ir)).collect();
+        // A tensor that is made of a buffer goes on reading it.
+        let is_doubtful = |&&result: &&Value| match result.ty(ir) {
+            ty if ty.is_memref(ir) => {
+                view_source(ir, result).is_none() && !has(&effects, result, EffectKind::Allocates)
+            }
+            ty => !ty.is_vector(ir) && ty.byte_size(ir).is_none(),
+        };
+        let doubtful = op.results(ir).iter().filter(is_doubtful).map(|result| result.ty(ir)).collect();
+        Self::ByEffects { effects, stored, doubtful }
     }
-    let is_element = operand.ty(ir).element(ir) == Some(ty);
-    let is_new = || op.effects(ir).into_iter().flatten().any(|effect| effect == (EffectKind::Allocates, result));
-    !is_element && view_source(ir, result).is_none() && !is_new()
+
+    pub(super) fn of(&self, ir: &Ir, memref: Value) -> Role {
+        let (effects, stored, doubtful) = match self {
+            Self::Alike(role) => return *role,
+            Self::ByEffects { effects, stored, doubtful } => (effects, stored, doubtful),
+        };
+        let is_element = |result: &Type| result.is_memref(ir) && memref.ty(ir).element(ir) == Some(*result);
+        if !doubtful.iter().all(is_element) {
+            Role::Exposes
+        } else if has(effects, memref, EffectKind::Frees) {
+            Role::Frees
+        } else if stored.contains(&memref.ty(ir)) {
+            Role::Stores
+        } else if has(effects, memref, EffectKind::Writes) {
+            Role::Writes
+        } else if has(effects, memref, EffectKind::Reads) {
+            Role::Reads
+        } else {
+            Role::Describes
+        }
+    }
+}
+
+/// Whether the sorted `effects` hold this one.
+fn has(effects: &[(EffectKind, Value)], memref: Value, kind: EffectKind) -> bool {
+    effects.binary_search_by_key(&sort_key(&(kind, memref)), sort_key).is_ok()
+}
+
+fn sort_key(&(kind, memref): &(EffectKind, Value)) -> (Value, u8) {
+    (memref, kind as u8)
 }
 
 /// How many values are followed from one address.

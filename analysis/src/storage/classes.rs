@@ -2,6 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
+use smallvec::SmallVec;
 use tessir_dialects::interfaces::{Branch, Function, allocation_kind, is_function, transfers_of, view_source};
 use tessir_dialects::{arith, memref};
 use tessir_ir_core::{EffectKind, Ident, Ir, Op, Trait, Type, Use, Value};
@@ -91,13 +92,10 @@ impl<'a> Classes<'a> {
         for &result in op.results(ir).iter().filter(|result| result.ty(ir).is_memref(ir)) {
             self.define(op, result, callers);
         }
-        let mut touched = HashSet::new();
-        for (kind, memref) in op.effects(ir).into_iter().flatten() {
-            self.note_effect(kind, memref);
-            touched.insert(memref);
-        }
+        op.effects(ir).into_iter().flatten().for_each(|(kind, memref)| self.note_effect(kind, memref));
+        let mut kept = None;
         for operand in op.operand_uses(ir).filter(|operand| operand.value(ir).ty(ir).is_memref(ir)) {
-            self.note_use(operand, &touched);
+            self.note_use(operand, kept.get_or_insert_with(|| kept_to_itself(ir, op)));
         }
     }
 
@@ -248,22 +246,14 @@ impl<'a> Classes<'a> {
         }
     }
 
-    /// Notes whether a memref operand escapes through its op. The op has effects on the memrefs in `touched`.
-    fn note_use(&mut self, operand: Use, touched: &HashSet<Value>) {
+    /// Notes whether a memref operand escapes through its op. Those in the sorted list `kept` do not.
+    fn note_use(&mut self, operand: Use, kept: &[Value]) {
         let ir = self.ir;
         let op = operand.user();
         let value = operand.value(ir);
-        let results = op.results(ir);
-        // A tensor that is made of a buffer goes on reading it.
-        let only_touches = touched.contains(&value) && !results.iter().any(|result| result.ty(ir).is_tensor(ir));
-        let only_describes = || {
-            results.iter().any(|&result| view_source(ir, result) == Some(value))
-                || memref::Dim::cast(ir, op).is_some()
-                || memref::Rank::cast(ir, op).is_some()
-        };
         let is_returned =
             || op.has(ir, Trait::ReturnLike) && op.parent(ir).is_some_and(|parent| is_function(ir, parent));
-        if self.senders.contains(&operand) || only_touches || only_describes() {
+        if kept.binary_search(&value).is_ok() || self.senders.contains(&operand) {
             self.node(value);
         } else if is_returned() {
             self.mark(value, Mark::HandedOn);
@@ -382,6 +372,21 @@ impl<'a> Classes<'a> {
         let ids = self.nodes.into_iter().map(|(value, node)| (value, StorageId(ids[node as usize]))).collect();
         StorageMap { ids, classes }
     }
+}
+
+/// The memrefs that `op` only touches or describes, sorted.
+fn kept_to_itself(ir: &Ir, op: Op) -> SmallVec<[Value; 4]> {
+    let results = op.results(ir);
+    let mut kept: SmallVec<_> = results.iter().filter_map(|&result| view_source(ir, result)).collect();
+    if memref::Dim::cast(ir, op).is_some() || memref::Rank::cast(ir, op).is_some() {
+        kept.extend_from_slice(op.operands(ir));
+    }
+    // A tensor that is made of a buffer goes on reading it.
+    if !results.iter().any(|result| result.ty(ir).is_tensor(ir)) {
+        kept.extend(op.effects(ir).into_iter().flatten().map(|(_, memref)| memref));
+    }
+    kept.sort_unstable();
+    kept
 }
 
 /// Whether the function's `argument` has the attribute `name`.

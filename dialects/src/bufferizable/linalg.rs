@@ -17,7 +17,7 @@ struct StructuredModel;
 
 /// Whether the op sets every element of `init`.
 fn covers(ir: &Ir, op: Structured, init: Use) -> bool {
-    let map = op.indexing_maps(ir)[init.position()];
+    let map = op.indexing_map(ir, init.position());
     let always_runs = || op.loop_sizes(ir).iter().all(|size| size.fixed().is_some_and(|size| size > 0));
     map.is_permutation(ir) || (map.is_projected_permutation(ir) && always_runs())
 }
@@ -37,8 +37,8 @@ impl Bufferizable for StructuredModel {
 
     fn is_elementwise(&self, ir: &Ir, read: Use, written: Use) -> bool {
         Structured::cast(ir, read.user()).is_some_and(|op| {
-            let maps = op.indexing_maps(ir);
-            maps[read.position()] == maps[written.position()] && maps[written.position()].is_permutation(ir)
+            let map = op.indexing_map(ir, written.position());
+            op.indexing_map(ir, read.position()) == map && map.is_permutation(ir)
         })
     }
 

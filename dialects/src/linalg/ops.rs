@@ -157,6 +157,11 @@ impl IterationSpace for StatedSpace {
         Generic(op).indexing_maps(ir)
     }
 
+    fn indexing_map(&self, ir: &Ir, op: Op, position: usize) -> AffineMap {
+        let map = op.attr(ir, "indexing_maps").and_then(|maps| maps.as_array(ir)?[position].as_affine_map(ir));
+        map.expect("a verified generic has a map for each operand")
+    }
+
     fn iterator_types(&self, ir: &Ir, op: Op) -> Vec<IteratorType> {
         Generic(op).iterator_types(ir)
     }

@@ -15,6 +15,11 @@ pub trait IterationSpace: Sync {
     /// For each operand, the map from the loop counters to the element's indices.
     fn indexing_maps(&self, ir: &Ir, op: Op) -> Vec<AffineMap>;
 
+    /// The map of the operand at `position`. An op that may have many operands finds it without listing all.
+    fn indexing_map(&self, ir: &Ir, op: Op, position: usize) -> AffineMap {
+        self.indexing_maps(ir, op)[position]
+    }
+
     /// The kind of each loop, outermost first. By default a loop is a reduction unless the last init depends on it.
     fn iterator_types(&self, ir: &Ir, op: Op) -> Vec<IteratorType> {
         let Some(&output) = self.indexing_maps(ir, op).last() else { return Vec::new() };
@@ -63,6 +68,11 @@ impl Structured {
     /// For each operand, the map from the loop counters to the element's indices.
     pub fn indexing_maps(self, ir: &Ir) -> Vec<AffineMap> {
         self.space.indexing_maps(ir, self.op)
+    }
+
+    /// The map of the operand at `position`.
+    pub fn indexing_map(self, ir: &Ir, position: usize) -> AffineMap {
+        self.space.indexing_map(ir, self.op, position)
     }
 
     /// The kind of each loop, outermost first.

@@ -68,7 +68,10 @@ fn propagate_condition(builder: &mut Builder, op: If) -> Option<Changed> {
 
 /// Makes the uses of the condition `value` within `block` use what it is known to be there.
 fn assume_within(builder: &mut Builder, block: Block, value: Value, truth: bool) -> Option<Changed> {
-    let is_within = |operand: &Use| operand.user().ancestor_in(builder, block).is_some();
+    // The test itself is the usual use, and a search from there would climb the whole nest in vain.
+    let test = block.parent(builder);
+    let is_within =
+        |operand: &Use| Some(operand.user()) != test && operand.user().ancestor_in(builder, block).is_some();
     let uses: Vec<Use> = value.uses(builder).take(MAX_USES).filter(is_within).collect();
     let constant = (!uses.is_empty()).then(|| bool_constant(builder, truth))?;
     uses.into_iter().for_each(|operand| builder.set_operand(operand, constant));

@@ -140,26 +140,35 @@ impl Sweep<'_> {
             return 0;
         }
         let maps = op.indexing_maps(ir);
+        let operands = op.operands(ir).to_vec();
         let input_count = op.inputs(ir).len();
+        let bases: Vec<_> = operands.iter().map(|&operand| self.lives.base(operand)).collect();
+        let mut positions_of = HashMap::<Value, Vec<usize>>::new();
+        for (position, &base) in bases.iter().enumerate() {
+            positions_of.entry(base).or_default().push(position);
+        }
+
+        // The inputs that die here and that the op reads in one way alone, by their type and map, the first one last.
         let now = self.lives.time(*op);
+        let mut spare = HashMap::<_, Vec<Value>>::new();
+        for input in (0..input_count).rev() {
+            let aliases = &positions_of[&bases[input]];
+            let is_alike = |&other: &usize| {
+                other < input_count && operands[other] == operands[input] && maps[other] == maps[input]
+            };
+            let dies = self.lives.of_whole(ir, operands[input], *op).is_some_and(|life| life.last == now);
+            if aliases[0] == input && dies && aliases.iter().all(is_alike) {
+                spare.entry((operands[input].ty(ir), maps[input])).or_default().push(operands[input]);
+            }
+        }
+
         let mut overwritten = 0;
-        for init in input_count..maps.len() {
-            let operands = op.operands(ir);
-            let lives = &*self.lives;
-            let aliases = |one: usize| {
-                (0..maps.len()).filter(move |&other| lives.base(operands[other]) == lives.base(operands[one]))
-            };
-            let is_overwritten = maps[init].is_permutation(ir) && !op.reads(ir, init) && aliases(init).count() == 1;
-            let can_serve = |&input: &usize| {
-                operands[input].ty(ir) == operands[init].ty(ir)
-                    && lives.of_whole(ir, operands[input], *op).is_some_and(|life| life.last == now)
-                    && aliases(input).all(|other| {
-                        other < input_count && operands[other] == operands[input] && maps[other] == maps[init]
-                    })
-            };
+        for init in input_count..operands.len() {
+            let is_unshared = positions_of[&bases[init]].len() == 1;
+            let is_overwritten = is_unshared && maps[init].is_permutation(ir) && !op.reads(ir, init);
             if let Some(result) = self.fresh(ir, operands[init], *op)
                 && is_overwritten
-                && let Some(input) = (0..input_count).find(can_serve).map(|input| operands[input])
+                && let Some(input) = spare.get_mut(&(operands[init].ty(ir), maps[init])).and_then(Vec::pop)
             {
                 self.lives.merge(ir, result, input);
                 overwritten += 1;

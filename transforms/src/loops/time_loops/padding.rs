@@ -1,5 +1,6 @@
 //! Makes a stencil read the grid itself in place of a padded copy of it.
 
+use hashbrown::HashSet;
 use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine::{self, AccessOp, AppliedMap, Composer, For, is_valid_dim, is_valid_symbol};
 use tessir_dialects::interfaces::{view_index_map, view_source};
@@ -29,7 +30,10 @@ const MAX_DISTANCE: usize = 1024;
 
 impl AffineFoldPadding {
     fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
-        let copies: Vec<_> = root.walk(ir).filter_map(|op| memref::Copy::cast(ir, op)).collect();
+        let mut copies: Vec<_> = root.walk(ir).filter_map(|op| memref::Copy::cast(ir, op)).collect();
+        // A padded buffer gets one copy, so one look at its uses settles all copies into it.
+        let mut buffers = HashSet::new();
+        copies.retain(|copy| view_source(ir, copy.target(ir)).is_some_and(|buffer| buffers.insert(buffer)));
         let mut storage = None;
         for copy in copies {
             let Some(padding) = Padding::of(ir, copy) else { continue };
