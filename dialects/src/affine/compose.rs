@@ -1,4 +1,11 @@
 //! Brings expressions over different operands under one map, and simplifies them there.
+//!
+//! ```mlir
+//! %j = affine.apply affine_map<(i) -> (i * 2)>(%i)
+//! %x = affine.load %a[%j + %c1] : memref<16xf32>
+//! ```
+//!
+//! The subscript becomes `%i * 2 + 1`.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -22,7 +29,7 @@ const MAX_EXPANDED_SIZE: usize = 256;
 pub struct Composer {
     dims: SmallVec<[Value; 8]>,
     symbols: SmallVec<[Value; 8]>,
-    variables: HashMap<(Value, Place), AffineExpr>,
+    variables: HashMap<(Value, InputKind), AffineExpr>,
     expansions_left: usize,
     digits: Digits,
 }
@@ -38,7 +45,7 @@ enum Digits {
 
 /// The kind of input that a value is given for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Place {
+enum InputKind {
     Dim,
     /// The value may be a factor or a divisor, so it must stay free of dimensions.
     Symbol,
@@ -57,12 +64,12 @@ impl Composer {
 
     /// The expression for an index value.
     pub fn value(&mut self, ir: &Ir, value: Value) -> AffineExpr {
-        self.operand(ir, value, Place::Dim)
+        self.operand(ir, value, InputKind::Dim)
     }
 
     /// The expression for an index value, with no dimension in it, so that it can be a factor or a divisor.
     pub fn symbol(&mut self, ir: &Ir, value: Value) -> AffineExpr {
-        self.operand(ir, value, Place::Symbol)
+        self.operand(ir, value, InputKind::Symbol)
     }
 
     /// The expression for each result of `applied`.
@@ -71,9 +78,9 @@ impl Composer {
         let dims: Exprs = dims.iter().map(|&dim| self.value(ir, dim)).collect();
         // A rewrite may have put an induction variable in a symbol's place, which it leaves unless it is a factor.
         let is_pure = applied.results(ir).iter().all(|result| result.is_pure_affine(ir));
-        let place_of =
-            |symbol| if is_pure && role_of(ir, symbol) == Some(Role::Dim) { Place::Dim } else { Place::Symbol };
-        let symbols: Exprs = symbols.iter().map(|&symbol| self.operand(ir, symbol, place_of(symbol))).collect();
+        let kind_of =
+            |symbol| if is_pure && role_of(ir, symbol) == Some(Role::Dim) { InputKind::Dim } else { InputKind::Symbol };
+        let symbols: Exprs = symbols.iter().map(|&symbol| self.operand(ir, symbol, kind_of(symbol))).collect();
         let results: Vec<_> = applied.results(ir).iter().map(|result| result.substitute(ir, &dims, &symbols)).collect();
         if !is_pure && results.iter().any(|&result| has_undefined_division(ir, result)) {
             return self.import_verbatim(ir, applied);
@@ -109,8 +116,8 @@ impl Composer {
     /// The results of `applied` as they are written, with only their operands renumbered.
     pub(super) fn import_verbatim(&mut self, cx: &Context, applied: &AppliedMap) -> Vec<AffineExpr> {
         let (dims, symbols) = applied.dims_and_symbols(cx);
-        let dims: Exprs = dims.iter().map(|&dim| self.variable(cx, dim, Place::Dim)).collect();
-        let symbols: Exprs = symbols.iter().map(|&symbol| self.variable(cx, symbol, Place::Symbol)).collect();
+        let dims: Exprs = dims.iter().map(|&dim| self.variable(cx, dim, InputKind::Dim)).collect();
+        let symbols: Exprs = symbols.iter().map(|&symbol| self.variable(cx, symbol, InputKind::Symbol)).collect();
         applied.results(cx).iter().map(|result| result.substitute(cx, &dims, &symbols)).collect()
     }
 
@@ -120,38 +127,38 @@ impl Composer {
         AppliedMap::new(map, &[&*self.dims, &*self.symbols].concat())
     }
 
-    fn operand(&mut self, ir: &Ir, value: Value, place: Place) -> AffineExpr {
+    fn operand(&mut self, ir: &Ir, value: Value, kind: InputKind) -> AffineExpr {
         self.expansions_left = MAX_EXPANSIONS;
-        self.look_through(ir, value, place)
+        self.look_through(ir, value, kind)
     }
 
-    fn look_through(&mut self, ir: &Ir, value: Value, place: Place) -> AffineExpr {
+    fn look_through(&mut self, ir: &Ir, value: Value, kind: InputKind) -> AffineExpr {
         if let Some(constant) = value.constant_int(ir) {
             return ir.constant_expr(constant);
         }
         let expanded = match Apply::defining(ir, value) {
-            Some(apply) => self.expand(ir, apply, place),
-            None if self.digits == Digits::Quotients => self.expand_digit(ir, value, place),
+            Some(apply) => self.expand(ir, apply, kind),
+            None if self.digits == Digits::Quotients => self.expand_digit(ir, value, kind),
             None => None,
         };
         expanded.unwrap_or_else(|| {
-            let is_symbol = place == Place::Symbol || role_of(ir, value) == Some(Role::Symbol);
-            self.variable(ir, value, if is_symbol { Place::Symbol } else { Place::Dim })
+            let is_symbol = kind == InputKind::Symbol || role_of(ir, value) == Some(Role::Symbol);
+            self.variable(ir, value, if is_symbol { InputKind::Symbol } else { InputKind::Dim })
         })
     }
 
-    fn expand(&mut self, ir: &Ir, apply: Apply, place: Place) -> Option<AffineExpr> {
+    fn expand(&mut self, ir: &Ir, apply: Apply, kind: InputKind) -> Option<AffineExpr> {
         let map = apply.map(ir);
         let inputs = apply.inputs(ir);
         let is_small = |expr: &AffineExpr| expr.size(ir) <= MAX_EXPANDED_SIZE;
         let result = map.results(ir).first().copied().filter(is_small)?;
-        if place == Place::Symbol && inputs.iter().any(|&input| role_of(ir, input) == Some(Role::Dim)) {
+        if kind == InputKind::Symbol && inputs.iter().any(|&input| role_of(ir, input) == Some(Role::Dim)) {
             return None;
         }
         self.expansions_left = self.expansions_left.checked_sub(1)?;
         let (dims, symbols) = inputs.split_at(map.dim_count(ir));
-        let dims: Exprs = dims.iter().map(|&dim| self.look_through(ir, dim, place)).collect();
-        let symbols: Exprs = symbols.iter().map(|&symbol| self.look_through(ir, symbol, Place::Symbol)).collect();
+        let dims: Exprs = dims.iter().map(|&dim| self.look_through(ir, dim, kind)).collect();
+        let symbols: Exprs = symbols.iter().map(|&symbol| self.look_through(ir, symbol, InputKind::Symbol)).collect();
         let expanded = result.substitute(ir, &dims, &symbols);
         if !is_small(&expanded) {
             return None;
@@ -159,27 +166,27 @@ impl Composer {
         (result.is_pure_affine(ir) || !has_undefined_division(ir, expanded)).then_some(expanded)
     }
 
-    fn expand_digit(&mut self, ir: &Ir, digit: Value, place: Place) -> Option<AffineExpr> {
+    fn expand_digit(&mut self, ir: &Ir, digit: Value, kind: InputKind) -> Option<AffineExpr> {
         let op = DelinearizeIndex::defining(ir, digit)?;
         let (stride, size) = op.static_place_of(ir, digit)?;
-        if place == Place::Symbol && role_of(ir, op.linear_index(ir)) == Some(Role::Dim) {
+        if kind == InputKind::Symbol && role_of(ir, op.linear_index(ir)) == Some(Role::Dim) {
             return None;
         }
         self.expansions_left = self.expansions_left.checked_sub(1)?;
-        let index = self.look_through(ir, op.linear_index(ir), place);
+        let index = self.look_through(ir, op.linear_index(ir), kind);
         let Some(size) = size else { return Some(index.floor_div(ir, stride)) };
         let higher_digits = index.floor_div(ir, stride.checked_mul(size)?);
-        Some(index.floor_div(ir, stride).sub(ir, higher_digits.mul(ir, size)))
-            .filter(|it| it.size(ir) <= MAX_EXPANDED_SIZE)
+        let expanded = index.floor_div(ir, stride).sub(ir, higher_digits.mul(ir, size));
+        (expanded.size(ir) <= MAX_EXPANDED_SIZE).then_some(expanded)
     }
 
-    fn variable(&mut self, cx: &Context, value: Value, place: Place) -> AffineExpr {
-        *self.variables.entry((value, place)).or_insert_with(|| match place {
-            Place::Dim => {
+    fn variable(&mut self, cx: &Context, value: Value, kind: InputKind) -> AffineExpr {
+        *self.variables.entry((value, kind)).or_insert_with(|| match kind {
+            InputKind::Dim => {
                 self.dims.push(value);
                 cx.dim_expr(self.dims.len() - 1)
             }
-            Place::Symbol => {
+            InputKind::Symbol => {
                 self.symbols.push(value);
                 cx.symbol_expr(self.symbols.len() - 1)
             }

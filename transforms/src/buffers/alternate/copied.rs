@@ -1,7 +1,15 @@
 //! Buffers that each iteration computes from a state, and then copies over that state or a fixed part of it.
 //!
-//! The state gets a twin with the same contents. An iteration reads the one and computes straight into the other. What
-//! lies outside the part is never written, and so stays the same in both.
+//! ```mlir
+//! scf.for %t = %c0 to %n step %c1 {
+//!   %next = memref.alloc() : memref<8xf32>
+//!   // Compute %next from %state.
+//!   memref.copy %next, %state : memref<8xf32> to memref<8xf32>
+//! }
+//! ```
+//!
+//! The state gets a second buffer, its *twin*. An iteration reads one of the two and computes straight into the other,
+//! so the copy goes. What lies outside the part is never written, and so stays the same in both.
 
 use hashbrown::HashSet;
 use tessir_analysis::escape::{Escapes, Event, Mention, Role};
@@ -98,8 +106,8 @@ impl CopyBack {
     pub(super) fn finish(&self, ir: &mut Ir, op: Op, swap: &Swap, last: Value) {
         let [state, twin] = swap.initial;
         let builder = &mut Builder::after(ir, op);
-        Flag::same_allocation(builder, last, twin)
-            .then(builder, |builder| _ = memref::Copy::build(builder, twin, state));
+        let ends_in_twin = Flag::same_allocation(builder, last, twin);
+        ends_in_twin.then(builder, |builder| _ = memref::Copy::build(builder, twin, state));
         Flag::TRUE.free(builder, twin, Spelling::Memref);
     }
 }
@@ -108,8 +116,12 @@ impl CopyBack {
 fn state_of(ir: &Ir, target: Value, time_loop: TimeLoop) -> Option<memref::Alloc> {
     let mut whole = target;
     if let Some(part) = memref::SubView::defining(ir, target) {
-        let steps_on = Slice::of(ir, part).strides.iter().all(|stride| stride.constant(ir).is_some_and(|it| it != 0));
-        steps_on.then(|| computation_within(ir, part.operands(ir), time_loop.op))??;
+        let is_injective =
+            Slice::of(ir, part).strides.iter().all(|stride| stride.constant(ir).is_some_and(|it| it != 0));
+        let is_fixed = || computation_within(ir, part.operands(ir), time_loop.op).is_some();
+        if !is_injective || !is_fixed() {
+            return None;
+        }
         whole = part.source(ir);
     }
     let state = memref::Alloc::defining(ir, whole)?;
@@ -150,7 +162,7 @@ fn plain_view(ir: &Ir, view: Value) -> Option<Op> {
     (view_source(ir, view)? == op.operands(ir)[0]).then_some(op)
 }
 
-/// What `view` is to `old`, made anew of `new`.
+/// Repeats on `new` the chain of views that leads from `old` to `view`.
 fn rebased(builder: &mut Builder, view: Value, old: Value, new: Value) -> Value {
     if view == old {
         return new;
