@@ -72,10 +72,6 @@ fn picks_whole(builder: &Builder, op: Op) -> bool {
     arith::Select::cast(builder, op).is_some_and(|select| !is_shaped(builder, select.condition(builder)))
 }
 
-fn product(builder: &mut Builder, sizes: &[Mixed]) -> Mixed {
-    sizes.iter().fold(Mixed::Static(1), |product, &size| product.mul(builder, size))
-}
-
 /// `end`, or 0 if one of `sizes` is not positive: what has no elements reaches no index.
 fn unless_empty(builder: &mut Builder, end: Mixed, sizes: &[Mixed]) -> Mixed {
     sizes.iter().fold(end, |end, size| match size.constant(builder) {
@@ -253,7 +249,7 @@ fn factors_fit(op: Op, requirements: &mut SizeRequirements) {
     let Some((groups, factors)): Option<(Reassociation, _)> = of_tensor.or(of_memref) else { return };
     let sizes = requirements.sizes(op.operands(ir)[0]);
     for (size, group) in sizes.into_iter().zip(groups.groups()) {
-        let count = product(requirements.builder, &factors[group]);
+        let count = Mixed::product(requirements.builder, &factors[group]);
         requirements.add(size, SizeRelation::Equal, count);
     }
 }
@@ -264,7 +260,7 @@ fn counts_agree(op: Op, requirements: &mut SizeRequirements) {
     if sides.iter().all(|side| side.ty(ir).rank(ir).is_some()) {
         let [before, after] = sides.map(|side| {
             let sizes = requirements.sizes(side);
-            product(requirements.builder, &sizes)
+            Mixed::product(requirements.builder, &sizes)
         });
         requirements.add(before, SizeRelation::Equal, after);
     }

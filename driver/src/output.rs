@@ -128,9 +128,9 @@ fn can_stand_in(_: &Metadata, _: &Metadata) -> bool {
 
 /// The absolute path of the file that `path` leads to, which need not exist.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    const MOST_LINKS: usize = 40;
+    const MAX_LINKS: usize = 40;
     let mut path = std::path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { break };
         let folder = fs::canonicalize(folder)?;
         match fs::read_link(&path) {

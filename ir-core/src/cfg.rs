@@ -93,3 +93,15 @@ impl Region {
         order
     }
 }
+
+impl Ir {
+    /// Erases the blocks of `region` that its entry does not reach, and returns their number.
+    pub fn erase_unreachable_blocks(&mut self, region: Region) -> usize {
+        let reachable: HashSet<Block> = region.reverse_post_order(self).into_iter().collect();
+        let unreachable: Vec<Block> = region.blocks(self).filter(|block| !reachable.contains(block)).collect();
+        for &block in &unreachable {
+            self.erase_block(block);
+        }
+        unreachable.len()
+    }
+}

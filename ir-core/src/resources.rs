@@ -153,11 +153,6 @@ impl Ir {
         }
     }
 
-    /// Lets go of a blob that no op of this IR names any more.
-    pub fn release_blob(&self, resource: Resource) {
-        self.blobs.lock().remove(&resource);
-    }
-
     /// Lets go of every blob that only erased ops name. It walks all ops, if there are blobs.
     pub fn release_unused_blobs(&self) {
         let mut held = self.blobs.lock();

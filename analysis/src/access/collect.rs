@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use tessir_dialects::interfaces::{Function, Recurrence, RegionFlow};
+use tessir_dialects::interfaces::{Recurrence, is_function, recurrence_of};
+use tessir_dialects::vector::is_scalable;
 use tessir_dialects::{affine, memref};
 use tessir_ir_core::affine::Constraint;
-use tessir_ir_core::{Block, EffectKind, Ir, Op, Trait, Type, TypeKind, Value};
+use tessir_ir_core::{Block, EffectKind, Ir, Op, Trait, Value};
 
 use super::domain::Level;
 use super::values::{KnownValues, Values};
@@ -21,7 +22,7 @@ type Conditions = SmallVec<[Condition; 2]>;
 
 pub(super) fn collect(ir: &Ir, storage: &StorageMap, root: Op, known: &mut KnownValues) -> Accesses {
     let mut collector = Collector::new(ir, storage, known);
-    if root.interface::<dyn Function>(ir).is_some() {
+    if is_function(ir, root) {
         collector.visit_regions(root);
     } else {
         collector.visit(root);
@@ -253,10 +254,6 @@ pub(crate) fn may_fail(ir: &Ir, op: Op) -> bool {
 
 /// Whether no op within `op` runs twice in one run of it, other than in a loop of its own.
 fn runs_at_most_once(ir: &Ir, op: Op) -> bool {
-    op.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne)
+    recurrence_of(ir, op) == Some(Recurrence::AtMostOne)
         && op.regions(ir).iter().all(|region| region.entry(ir) == region.last_block(ir))
-}
-
-fn is_scalable(ir: &Ir, vector: Type) -> bool {
-    matches!(vector.kind(ir), TypeKind::Vector { scalable, .. } if scalable.contains(&true))
 }

@@ -14,7 +14,7 @@ use tessir_transforms::llvm::{Weights, write_llvm_ir};
 use tessir_transforms::lower::core::{Support, lower_to_core};
 
 /// Longer text waits in a temporary file.
-const MOST_BYTES_IN_MEMORY: usize = 32 << 20;
+const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
 const CHUNK_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -60,14 +60,14 @@ impl Format {
         let ending = if options.local_scope { "" } else { "\n" };
         Ok(match self {
             Self::Mlir if has_blobs(ir, module) => {
-                let mut spool = spooled_tempfile(MOST_BYTES_IN_MEMORY);
+                let mut spool = spooled_tempfile(MAX_BYTES_IN_MEMORY);
                 ir.print_to(module, options, &mut spool).and_then(|()| write!(spool, "{ending}")).map_err(unwritten)?;
                 Product::Spooled(spool.into())
             }
             Self::Mlir => Product::Text(ir.print(module, options) + ending),
             Self::Bytecode => Product::Bytecode(ir.to_bytecode(module)?),
             Self::LlvmIr | Self::Object | Self::SharedLibrary => {
-                let mut spool = spooled_tempfile(MOST_BYTES_IN_MEMORY);
+                let mut spool = spooled_tempfile(MAX_BYTES_IN_MEMORY);
                 lower_to_core(ir, module, &Support::LLVM)?;
                 write_llvm_ir(ir, module, Weights::Inline, &mut spool)?;
                 Product::Spooled(spool.into())

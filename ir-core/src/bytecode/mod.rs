@@ -3,7 +3,8 @@
 //! A file is a header and some sections. Most are tables: of strings, op names, attributes and types, properties and
 //! resources. One holds the ops, which name the entries of the tables by number.
 //!
-//! [`Ir::parse_source`](crate::Ir::parse_source) reads bytecode, and [`Ir::to_bytecode`](crate::Ir::to_bytecode) makes it.
+//! [`Ir::parse_source`](crate::Ir::parse_source) reads bytecode, and [`Ir::to_bytecode`](crate::Ir::to_bytecode) makes
+//! it.
 //!
 //! ```
 //! use tessir_ir_core::{Context, Ir, ParseOptions, PrintOptions, Source};

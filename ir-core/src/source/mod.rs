@@ -95,8 +95,8 @@ impl Source {
 
     /// Reads bytecode, or text in UTF-8 or in what a byte-order mark announces.
     ///
-    /// The large blobs of a text are decoded as they arrive, so a model takes as much memory as its weights, not as its text. They
-    /// move to the IR that is parsed from the source, which therefore can be parsed once.
+    /// The large blobs of a text are decoded as they arrive, so a model takes as much memory as its weights, not as its
+    /// text. They move to the IR that is parsed from the source, which therefore can be parsed once.
     pub fn read(name: impl Into<String>, mut reader: impl Read) -> Result<Self, ReadError> {
         let mut head = Vec::new();
         reader.by_ref().take(MAGIC.len() as u64).read_to_end(&mut head)?;

@@ -39,7 +39,7 @@ const C_NAME: &str = "tessir.c_name";
 const INTERFACES: [&str; 2] = ["llvm.emit_c_interface", "tessir.packed_interface"];
 
 /// With more written arguments than this, an input is compared with the one range that holds them all.
-const MOST_OUTPUTS: usize = 8;
+const MAX_OUTPUTS: usize = 8;
 
 /// The alignment of a copy, as of the buffers that bufferization makes.
 const ALIGNMENT: i64 = 64;
@@ -187,7 +187,7 @@ fn conduct_towards_arguments(ir: &Ir, function: Func, summaries: &Summaries) -> 
 
 fn output_ranges<'a>(builder: &mut Builder, outputs: impl Iterator<Item = &'a Passed>) -> Vec<Range> {
     let ranges: Vec<Range> = outputs.filter_map(|output| output.range(builder)).collect();
-    if ranges.len() <= MOST_OUTPUTS {
+    if ranges.len() <= MAX_OUTPUTS {
         return ranges;
     }
     ranges.into_iter().reduce(|hull, range| hull.hull(builder, range)).into_iter().collect()
@@ -207,7 +207,7 @@ fn declare_entry(ir: &mut Ir, function: Func, names: &Names) -> Func {
     let ty = ir.function_type(&inputs, function.result_types(ir));
     let name = names.derived(ir, function, "entry").as_str(ir).to_owned();
     let entry = Func::build(&mut Builder::after(ir, function), &name, ty);
-    ir.set_attr(entry, "sym_visibility", ir.string_attr("private"));
+    ir.make_private(entry);
     ir.set_attr(entry, C_NAME, ir.string_attr(function.sym_name(ir)));
     for name in INTERFACES.into_iter().chain(["arg_attrs", "res_attrs"]) {
         ir.set_attr(entry, name, function.attr(ir, name));
@@ -266,7 +266,7 @@ impl Passed {
 
     /// Each stride that must be as `wanted` says, with its dimension. One that is never stepped along counts as right.
     fn constrained_strides(&self, builder: &mut Builder, wanted: &Layout) -> Vec<(usize, Mixed)> {
-        let count = wanted.sizes.iter().fold(Mixed::Static(1), |count, &size| count.mul(builder, size));
+        let count = Mixed::product(builder, &wanted.sizes);
         let mut strides = Vec::new();
         for (dimension, (&size, &passed)) in wanted.sizes.iter().zip(&self.layout.strides).enumerate() {
             let stride = wanted.strides[dimension];

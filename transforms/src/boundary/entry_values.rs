@@ -5,7 +5,7 @@
 
 use hashbrown::HashMap;
 use tessir_dialects::arith::{self, IntPredicate};
-use tessir_dialects::interfaces::{Recurrence, RegionFlow};
+use tessir_dialects::interfaces::{Recurrence, recurrence_of};
 use tessir_dialects::shaped::{Mixed, SizeResolver};
 use tessir_dialects::{affine, memref, scf, tensor};
 use tessir_ir_core::{Block, Builder, Ir, Mapping, Op, Trait, Type, Value};
@@ -190,7 +190,10 @@ impl EntryValues {
         if [scf::While::DEF, scf::ExecuteRegion::DEF, memref::AllocaScope::DEF].contains(&owner.def(ir)) {
             return is_first.then(Vec::new);
         }
-        let counters = Some(self.counters(ir, owner)).filter(|counters| !counters.is_empty())?;
+        let counters = self.counters(ir, owner);
+        if counters.is_empty() {
+            return None;
+        }
         let runs = |Counter { bounds: [lower, upper, _], .. }| {
             let lower = self.forecast(ir, lower).value?;
             let upper = self.forecast(ir, upper).value?;
@@ -223,9 +226,7 @@ pub(super) fn measured_dimension(ir: &Ir, op: Op) -> Option<usize> {
 
 /// Whether `block` may run several times in one call of its function, by the ops around it.
 pub(super) fn is_repeated(ir: &Ir, block: Block) -> bool {
-    let runs_once = |op: Op| {
-        op.interface::<dyn RegionFlow>(ir).is_some_and(|flow| flow.recurrence(ir, op) == Recurrence::AtMostOne)
-    };
+    let runs_once = |op: Op| recurrence_of(ir, op) == Some(Recurrence::AtMostOne);
     let holders = block.parent(ir).into_iter().flat_map(|op| op.ancestors(ir));
     !holders.take_while(|op| !op.has(ir, Trait::IsolatedFromAbove)).all(runs_once)
 }

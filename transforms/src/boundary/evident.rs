@@ -9,7 +9,7 @@ use tessir_ir_core::{Ir, Linear, Value};
 const DEPTH: usize = 6;
 
 /// How many conditions on the end of a range are looked through. There is one for each dimension or loop.
-const MOST_CONDITIONS: usize = 16;
+const MAX_CONDITIONS: usize = 16;
 
 /// Whether `lhs` is in this relation to `rhs` whatever a caller passes. Of a subscript, only the upper bound counts.
 pub(super) fn is_evident(ir: &Ir, mut lhs: Mixed, relation: SizeRelation, rhs: Mixed) -> bool {
@@ -22,7 +22,7 @@ pub(super) fn is_evident(ir: &Ir, mut lhs: Mixed, relation: SizeRelation, rhs: M
         SizeRelation::Equal => margin(lhs).and_then(|margin| margin.as_constant()) == Some(0),
         SizeRelation::Indexes => is_at_least(1, lhs),
         SizeRelation::AtMost => {
-            for _ in 0..MOST_CONDITIONS {
+            for _ in 0..MAX_CONDITIONS {
                 let Some(choice) = lhs.as_dynamic().and_then(|value| arith::Select::defining(ir, value)) else { break };
                 let &[_, chosen, other] = choice.operands(ir) else { break };
                 if !is_at_least(0, other.into()) {

@@ -5,6 +5,8 @@ use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{cf, memref};
 use tessir_ir_core::{Attr, Builder, Extent, Op, Value};
 
+use crate::lower::core::SHOW_OPERANDS;
+
 /// Where the elements of a strided memref lie, counted in elements from its aligned pointer.
 pub(super) struct Layout {
     pub offset: Mixed,
@@ -43,7 +45,7 @@ pub(super) fn compare(builder: &mut Builder, lhs: Mixed, predicate: IntPredicate
 pub(super) fn require(builder: &mut Builder, lhs: Mixed, predicate: IntPredicate, rhs: Mixed, message: &str) -> Op {
     let holds = compare(builder, lhs, predicate, rhs);
     let check = cf::Assert::build(builder, holds, message.as_bytes());
-    builder.set_attr(check, "tessir.show_operands", Attr::UNIT);
+    builder.set_attr(check, SHOW_OPERANDS, Attr::UNIT);
     *check
 }
 

@@ -12,7 +12,7 @@ use tessir_ir_core::{Builder, Context, Extent, Ir, ParseOptions, Type, TypeKind,
 use super::index_ops::{Layout, all, compare, either, select};
 
 /// With more pairs than this, sorting the ranges takes less code than comparing each pair.
-const MOST_PAIRS: usize = 64;
+const MAX_PAIRS: usize = 64;
 
 /// A function that sorts a table of ranges and tells whether they are apart.
 const SORTED_RANGES: &str = include_str!("sorted_ranges.mlir");
@@ -121,8 +121,8 @@ fn few_pairs(buffers: &[OutsideBuffer]) -> Option<Vec<(usize, usize)>> {
         let is_first_mention = one < other || !buffers[other].is_written;
         is_first_mention && !(is_global(one) && is_global(other))
     });
-    let needed: Vec<_> = needed.take(MOST_PAIRS + 1).collect();
-    (needed.len() <= MOST_PAIRS).then_some(needed)
+    let needed: Vec<_> = needed.take(MAX_PAIRS + 1).collect();
+    (needed.len() <= MAX_PAIRS).then_some(needed)
 }
 
 /// Whether the stride of each dimension steps over all that the dimensions with no greater stride reach.

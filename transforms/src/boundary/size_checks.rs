@@ -92,7 +92,8 @@ fn check_function(ir: &mut Ir, function: Func, demands: Vec<Demand>) -> Result<u
     Ok(conditions.len())
 }
 
-/// Moves those of the `checks` in the entry block to its start whose sizes have turned out to follow from the arguments.
+/// Moves those of the `checks` in the entry block to its start whose sizes have turned out to follow from the
+/// arguments.
 fn move_to_entry(ir: &mut Ir, entry: Block, checks: &[Op]) {
     let mut values = EntryValues::new(ir, entry);
     for &check in checks {

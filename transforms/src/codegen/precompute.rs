@@ -1,7 +1,7 @@
 //! Runs the stages that read only constants now, such as the scales of a batch norm or a normalisation of weights.
 //!
-//! Their results become constants, which can be packed and folded like any weights. A constant pays once for a few steps
-//! and for about its own size in results, so neither the compile time nor the program grows out of proportion.
+//! Their results become constants, which can be packed and folded like any weights. A constant pays once for a few
+//! steps and for about its own size in results, so neither the compile time nor the program grows out of proportion.
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;

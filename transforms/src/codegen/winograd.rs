@@ -21,7 +21,7 @@ use super::tuning::Tuning;
 use super::widen::Operation;
 
 /// Transformed filters are larger than plain ones. Together they may add so many bytes.
-const MOST_ADDED_BYTES: f64 = 24e6;
+const MAX_ADDED_BYTES: f64 = 24e6;
 const FILTER: usize = 3;
 
 /// The three matrices for tiles of one size.
@@ -66,7 +66,7 @@ const TRANSFORMS: [Transforms; 2] = [
 
 /// Replaces each convolution that gains by it with three stages.
 pub(super) fn use_winograd(ir: &Ir, graph: &mut Graph, tuning: &Tuning) {
-    let mut spare_bytes = MOST_ADDED_BYTES;
+    let mut spare_bytes = MAX_ADDED_BYTES;
     for Stage { nest, site } in std::mem::take(&mut graph.stages) {
         let convolution = Convolution::of(graph, &nest);
         let choice = convolution.and_then(|it| Some((it.best_transforms(graph, tuning, &mut spare_bytes)?, it)));

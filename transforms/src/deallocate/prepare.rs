@@ -1,6 +1,5 @@
 //! Brings a program into the form that deallocation plans for.
 
-use hashbrown::HashSet;
 use tessir_analysis::CallGraph;
 use tessir_dialects::interfaces::{Branch, is_function};
 use tessir_dialects::{bufferization, cf, memref};
@@ -27,11 +26,9 @@ fn simplify_graph(ir: &mut Ir, region: Region) {
     if region.entry(ir) == region.last_block(ir) {
         return;
     }
-    let reached: HashSet<_> = region.reverse_post_order(ir).into_iter().collect();
+    ir.erase_unreachable_blocks(region);
     for block in region.blocks(ir).collect::<Vec<_>>() {
-        if !reached.contains(&block) {
-            ir.erase_block(block);
-        } else if let Some(last) = block.last_op(ir)
+        if let Some(last) = block.last_op(ir)
             && last.interface::<dyn Branch>(ir).is_none()
         {
             (0..last.successors(ir).len()).for_each(|position| give_edge_a_block(ir, region, last, position));

@@ -19,14 +19,14 @@ pass! {
 
 /// Each fusion copies a body, so these limits keep the time for a chain of ops linear.
 const LARGEST_BODY: usize = 48;
-const MOST_OPERANDS: usize = 12;
+const MAX_OPERANDS: usize = 12;
 /// Composing subscripts with `mod` and `floordiv` can double them.
 const LARGEST_SUBSCRIPT: usize = 32;
 
 impl Pass for LinalgFuseElementwiseOps {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         for op in tensor_ops(ir, root).into_iter().rev() {
-            if op.operands(ir).len() <= MOST_OPERANDS {
+            if op.operands(ir).len() <= MAX_OPERANDS {
                 prune(ir, op);
             }
         }
@@ -47,7 +47,7 @@ impl Pass for LinalgFuseElementwiseOps {
 
 /// Splits the loops of `consumer` or of a producer, if only a reshape keeps the two apart. Gives the consumer.
 fn remove_reshape(ir: &mut Ir, consumer: Structured) -> Option<Structured> {
-    if consumer.operands(ir).len() > MOST_OPERANDS || is_large(ir, consumer) || !consumer.is_used(ir) {
+    if consumer.operands(ir).len() > MAX_OPERANDS || is_large(ir, consumer) || !consumer.is_used(ir) {
         return None;
     }
     let operands = indexed_operands(ir, consumer);
@@ -86,7 +86,7 @@ struct Fusion {
 
 impl Fusion {
     fn find(ir: &Ir, consumer: Structured) -> Option<Self> {
-        if consumer.operands(ir).len() > MOST_OPERANDS || is_large(ir, consumer) || !consumer.is_used(ir) {
+        if consumer.operands(ir).len() > MAX_OPERANDS || is_large(ir, consumer) || !consumer.is_used(ir) {
             return None;
         }
         let operands = indexed_operands(ir, consumer);
@@ -195,7 +195,7 @@ fn is_large(ir: &Ir, op: Structured) -> bool {
 /// Whether `op` computes each element of its only result once, from tensors alone.
 fn is_pointwise(ir: &Ir, op: Structured) -> bool {
     op.results(ir).len() == 1
-        && op.operands(ir).len() <= MOST_OPERANDS
+        && op.operands(ir).len() <= MAX_OPERANDS
         && !is_large(ir, op)
         && op.indexing_maps(ir).last().is_some_and(|map| map.is_permutation(ir))
         && op.is_effect_free(ir)

@@ -73,14 +73,14 @@ fn segment_sizes(cx: &Context, def: &OpDef, input: &mut Cursor) -> Result<Attr> 
 
 /// Reads a list of sizes, as positions with their sizes. A sparse list packs each position below its size.
 fn listed_sizes(input: &mut Cursor) -> Result<SmallVec<[(u64, u64); 8]>> {
-    const MOST_POSITION_BITS: u64 = 8;
-    const MOST_GROUPS: u64 = 1 << MOST_POSITION_BITS;
+    const MAX_POSITION_BITS: u64 = 8;
+    const MAX_GROUPS: u64 = 1 << MAX_POSITION_BITS;
     let (count, is_sparse) = input.flagged()?;
-    input.require(count <= MOST_GROUPS, "there are too many operand groups")?;
+    input.require(count <= MAX_GROUPS, "there are too many operand groups")?;
     if !is_sparse || count == 0 {
         return (0..count).map(|position| Ok((position, input.number()?))).collect();
     }
     let bits = input.number()?;
-    input.require(bits <= MOST_POSITION_BITS, "there are too many operand groups")?;
+    input.require(bits <= MAX_POSITION_BITS, "there are too many operand groups")?;
     (0..count).map(|_| input.number().map(|packed| (packed % (1 << bits), packed >> bits))).collect()
 }

@@ -16,12 +16,12 @@ const LOOP_STEP: f64 = 0.3;
 pub(crate) const STREAMED_BYTES: f64 = 8.0;
 
 /// Each row of a tile may need a general register for its address.
-const MOST_ROWS: i64 = 8;
-const MOST_VECTORS: i64 = 8;
+const MAX_ROWS: i64 = 8;
+const MAX_VECTORS: i64 = 8;
 /// Where cells share no loads, so many hide the latency.
 const INDEPENDENT_CELLS: i64 = 8;
 /// A tile repeats the body for each cell.
-const MOST_INSTRUCTIONS: f64 = 96.0;
+const MAX_INSTRUCTIONS: f64 = 96.0;
 
 /// About how many instructions `nodes` take.
 pub(super) fn instructions<'a>(nodes: impl Iterator<Item = &'a Node>) -> f64 {
@@ -65,8 +65,8 @@ pub(super) struct TileModel {
 impl TileModel {
     /// The fastest tile that fits the registers, and the cycles of the whole reduction with it.
     pub(super) fn cheapest(&self, tuning: &Tuning) -> (TileShape, f64) {
-        let rows = 1..=MOST_ROWS.min(self.rows as i64).max(1);
-        let vectors = 1..=MOST_VECTORS.min(self.vectors as i64).max(1);
+        let rows = 1..=MAX_ROWS.min(self.rows as i64).max(1);
+        let vectors = 1..=MAX_VECTORS.min(self.vectors as i64).max(1);
         let shapes = rows.flat_map(|rows| vectors.clone().map(move |vectors| TileShape { rows, vectors }));
         let priced = shapes.filter(|&shape| self.fits(shape, tuning)).map(|shape| (shape, self.cycles(shape)));
         priced.min_by(|left, right| left.1.total_cmp(&right.1)).expect("one cell always fits")
@@ -80,7 +80,7 @@ impl TileModel {
         let operands = if rows > 1 { vectors + 1 } else { 2 };
         let has_registers = cells * self.accumulators <= tuning.accumulators.min(registers - operands - products);
         let is_short =
-            cells as f64 * self.instructions <= MOST_INSTRUCTIONS && (self.is_product || cells <= INDEPENDENT_CELLS);
+            cells as f64 * self.instructions <= MAX_INSTRUCTIONS && (self.is_product || cells <= INDEPENDENT_CELLS);
         cells == 1 || (has_registers && is_short)
     }
 

@@ -97,10 +97,11 @@ impl FreshResult {
     /// Whether `operand` is an input of which each element is read just where the same one of the result is written.
     /// It then has the sizes of the result.
     pub fn reads_in_step(self, ir: &Ir, operand: Use) -> bool {
-        operand.user() == *self.op && operand.position() < self.op.inputs(ir).len() && {
-            let maps = self.op.indexing_maps(ir);
-            maps[operand.position()] == maps[self.init.position()]
+        if operand.user() != *self.op || operand.position() >= self.op.inputs(ir).len() {
+            return false;
         }
+        let maps = self.op.indexing_maps(ir);
+        maps[operand.position()] == maps[self.init.position()]
     }
 
     /// Whether `reader` has ended when the op starts.
@@ -112,6 +113,10 @@ impl FreshResult {
     pub fn redirect(self, ir: &mut Ir, destination: Value) {
         let empty = self.init.value(ir).defining_op(ir);
         ir.set_operand(self.init, destination);
-        empty.filter(|empty| !empty.is_used(ir)).inspect(|&empty| ir.erase(empty));
+        if let Some(empty) = empty
+            && !empty.is_used(ir)
+        {
+            ir.erase(empty);
+        }
     }
 }

@@ -40,7 +40,7 @@ impl Pass for PinCarriedTensors {
 /// A carried tensor whose next value is not an update of its current one.
 struct Moved {
     carried: Carried,
-    /// The tensor of which it is one: a new one, or another that is carried.
+    /// The tensor of which its next value is an update: a new one, or another that is carried.
     base: Value,
 }
 
@@ -56,7 +56,9 @@ fn moved_tensors(ir: &Ir, op: Op) -> Option<Vec<Moved>> {
         if !bases.insert(base) || !(currents.contains(&base) || is_allocated_in(ir, base, body)) {
             return None;
         }
-        moved.extend((base != carried.current).then_some(Moved { carried, base }));
+        if base != carried.current {
+            moved.push(Moved { carried, base });
+        }
     }
     (!moved.is_empty()).then_some(moved)
 }

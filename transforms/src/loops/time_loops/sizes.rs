@@ -4,7 +4,7 @@
 //! contradicts are given up, until none is. So sizes that are each computed from another are proved together.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_dialects::interfaces::{RegionFlow, Size, size_of};
+use tessir_dialects::interfaces::{Size, size_of, transfers_of};
 use tessir_dialects::linalg::Structured;
 use tessir_dialects::shaped::{Mixed, Slice};
 use tessir_dialects::{arith, memref, tensor};
@@ -12,7 +12,8 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Extent, InsertPoint, Ir, Linear, Op, Result, Type, Value, pass};
 
 pass! {
-    /// Takes the sizes of carried tensors and memrefs from the values that they start as, where no iteration changes them.
+    /// Takes the sizes of carried tensors and memrefs from the values that they start as, where no iteration changes
+    /// them.
     pub struct ResolveCarriedSizes("resolve-carried-sizes", Function) {}
 }
 
@@ -144,7 +145,7 @@ impl Sizes {
 fn find_senders(ir: &Ir, root: Op) -> HashMap<Value, Vec<Value>> {
     let mut senders = HashMap::<Value, Vec<Value>>::new();
     for op in root.walk(ir).filter(|op| !op.regions(ir).is_empty()) {
-        let mut transfers = op.interface::<dyn RegionFlow>(ir).map(|flow| flow.transfers(ir, op)).unwrap_or_default();
+        let mut transfers = transfers_of(ir, op);
         transfers.sort_by_key(|transfer| transfer.sender() != op);
         for (sender, receiver) in transfers.iter().flat_map(|transfer| transfer.pairs(ir)) {
             if dynamic_dimensions(ir, receiver).next().is_some() {

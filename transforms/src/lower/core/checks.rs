@@ -1,7 +1,7 @@
 //! What a module must be like before it is lowered to the core, and after.
 
 use hashbrown::HashSet;
-use tessir_dialects::interfaces::Function;
+use tessir_dialects::interfaces::{Function, is_function};
 use tessir_dialects::{arith, cf, core, func, math, memref, ub, vector};
 use tessir_ir_core::builtin::UnrealizedConversionCast;
 use tessir_ir_core::{Context, FloatFormat, Ir, Op, OpDef, Result, Type, TypeKind};
@@ -63,7 +63,7 @@ pub(super) fn check_module(ir: &Ir, module: Op) -> Result {
         ));
     }
     let is_global = |op: Op| [memref::Global::DEF, core::Global::DEF].contains(&op.def(ir));
-    match members(ir, module).find(|&op| op.interface::<dyn Function>(ir).is_none() && !is_global(op)) {
+    match members(ir, module).find(|&op| !is_function(ir, op) && !is_global(op)) {
         Some(op) if op.def(ir).dialect() == "ml_program" => Err(refusal(ir, op, BUFFERIZE_FIRST)),
         Some(op) => Err(refusal(ir, op, "a module may hold only functions and globals")),
         None => Ok(()),

@@ -1,7 +1,7 @@
 //! One-to-many type conversion, throughout functions whose bodies are plain blocks.
 //!
-//! Each value of some types is replaced with several *parts*, as a `vector<2x4xf32>` is with two `vector<4xf32>`. Blocks
-//! are converted in reverse post-order, so the parts of every operand are known when its op is reached.
+//! Each value of some types is replaced with several *parts*, as a `vector<2x4xf32>` is with two `vector<4xf32>`.
+//! Blocks are converted in reverse post-order, so the parts of every operand are known when its op is reached.
 //!
 //! Signatures, block arguments, branches, calls, selects and poison are the same for every such conversion, and are
 //! done here. An op of an outside dialect keeps its types, between casts from and to the parts.

@@ -11,7 +11,7 @@ use tessir_ir_core::{ApInt, Attr, Builder, Ident, Ir, Op, Result, Scalar, Type, 
 use super::layout::memory_layout;
 use super::memory::Access;
 use super::pointers::{Pointers, declare_function, define_function, space_of};
-use super::symbols::{FreshNames, make_private};
+use super::symbols::FreshNames;
 use super::{members, refusal};
 use crate::lower::arithmetic::Arithmetic;
 
@@ -132,7 +132,7 @@ fn fill_on_load(ir: &mut Ir, module: Op, global: core::Global, names: &mut Fresh
     let name = names.like(&format!("{}.fill", global.sym_name(ir)));
     let ty = ir.function_type(&[], &[]);
     let constructor = declare_function(ir, module, &name, ty, global.location(ir));
-    make_private(ir, constructor);
+    ir.make_private(constructor);
     ir.set_attr(constructor, core::CONSTRUCTOR, Attr::UNIT);
     define_function(ir, constructor, |b, _| {
         let symbol = b.ident(global.sym_name(b));

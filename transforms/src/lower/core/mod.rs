@@ -31,7 +31,7 @@ pub use runtime::HOOKS;
 pub(crate) use symbols::linkage_of;
 use tessir_analysis::CallGraph;
 use tessir_analysis::escape::{Escapes, Summaries};
-use tessir_dialects::interfaces::Function;
+use tessir_dialects::interfaces::function_body;
 use tessir_ir_core::pass::{Log, Pass, Pipeline};
 use tessir_ir_core::{Block, Diagnostic, Ir, Op, Region, Result};
 
@@ -106,7 +106,7 @@ fn lower_structure(ir: &mut Ir, module: Op) -> Result {
     atomics::lower_atomics(ir, module)?;
     flatten(ir, module)?;
     for body in bodies(ir, module) {
-        erase_unreachable_blocks(ir, body);
+        ir.erase_unreachable_blocks(body);
     }
     Ok(())
 }
@@ -114,14 +114,6 @@ fn lower_structure(ir: &mut Ir, module: Op) -> Result {
 /// Lowers the ops of `scf` in place, so that the ids of all others stay.
 fn flatten(ir: &mut Ir, module: Op) -> Result {
     ConvertScfToCf::default().run(ir, module, &mut Log::default())
-}
-
-fn erase_unreachable_blocks(ir: &mut Ir, body: Region) {
-    let reachable: hashbrown::HashSet<Block> = body.reverse_post_order(ir).into_iter().collect();
-    let unreachable: Vec<Block> = body.blocks(ir).filter(|block| !reachable.contains(block)).collect();
-    for block in unreachable {
-        ir.erase_block(block);
-    }
 }
 
 /// Most fields of most descriptors are never read.
@@ -146,7 +138,7 @@ fn members(ir: &Ir, module: Op) -> impl Iterator<Item = Op> {
 
 /// The bodies of the functions that `module` defines.
 fn bodies(ir: &Ir, module: Op) -> Vec<Region> {
-    members(ir, module).filter_map(|op| op.interface::<dyn Function>(ir)?.body(ir, op)).collect()
+    members(ir, module).filter_map(|op| function_body(ir, op)).collect()
 }
 
 /// The error that `op` cannot be lowered, for this `reason`.

@@ -13,7 +13,7 @@ use super::layout::memory_layout;
 use super::memory::{Access, load_parts};
 use super::pointers::{Pointers, declare_function, define_function};
 use super::print::print_number;
-use super::symbols::{FreshNames, make_private, make_weak};
+use super::symbols::{FreshNames, make_weak};
 use super::{members, runtime};
 use crate::lower::arithmetic::{Arithmetic, Extension};
 
@@ -74,7 +74,7 @@ pub(super) fn define_runner_functions(ir: &mut Ir, module: Op) -> HashMap<Func, 
         let mut helper = |ir: &mut Ir, role: &str, ty: Type| {
             let name = names.like(&format!("{}.{role}", declaration.sym_name(ir)));
             let function = declare_function(ir, module, &name, ty, declaration.location(ir));
-            make_private(ir, function);
+            ir.make_private(function);
             function
         };
         let mut function = declaration;

@@ -37,10 +37,6 @@ pub(super) fn make_weak(ir: &mut Ir, symbol: impl Into<Op>) {
     ir.set_attr(symbol, "sym_visibility", None);
 }
 
-pub(super) fn make_private(ir: &mut Ir, symbol: impl Into<Op>) {
-    ir.make_private(symbol);
-}
-
 fn is_defined(ir: &Ir, symbol: Op) -> bool {
     match symbol.interface::<dyn Function>(ir) {
         Some(function) => function.body(ir, symbol).is_some(),
@@ -102,7 +98,7 @@ pub(super) fn rename_local_symbols(ir: &mut Ir, module: Op) -> Result {
             let local = names.like(&format!("{name}.local"));
             renamed.insert(ir.ident(&name), ir.symbol_ref_attr(ir.ident(&local)));
             ir.set_attr(symbol, "sym_name", ir.string_attr(local));
-            make_private(ir, symbol);
+            ir.make_private(symbol);
         } else if name.starts_with(RUNTIME_PREFIX) || name == super::runtime::HOOKS {
             return Err(refusal(ir, symbol, "its name is reserved for the runtime"));
         } else if is_defined(ir, symbol) {

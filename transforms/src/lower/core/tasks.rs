@@ -8,7 +8,7 @@ use super::layout::struct_layout;
 use super::memory::{Access, load_parts, store_parts};
 use super::pointers::{Pointers, declare_function, define_function};
 use super::runtime;
-use super::symbols::{FreshNames, make_private};
+use super::symbols::FreshNames;
 use crate::lower::threads::TaskLoop;
 
 /// On a call, the number of threads that run it for each index below its first operand.
@@ -59,7 +59,7 @@ fn define_entry(ir: &mut Ir, module: Op, call: func::Call, name: &str, offsets: 
     let types = ir.types_of(&call.arguments(ir)[1..]);
     let ty = ir.function_type(&[core::pointer_type(ir), Type::INDEX], &[]);
     let entry = declare_function(ir, module, name, ty, call.location(ir));
-    make_private(ir, entry);
+    ir.make_private(entry);
     define_function(ir, entry, |b, passed| {
         let mut arguments = vec![passed[1]];
         for (&ty, &offset) in types.iter().zip(offsets) {

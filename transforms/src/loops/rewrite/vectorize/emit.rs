@@ -41,7 +41,8 @@ struct Emitter<'a> {
     squares: HashMap<Op, &'a Square>,
     strip: For,
     lanes: u32,
-    /// The lanes that have an iteration, unless all have. It is right only for a step of 1, as contiguous accesses have.
+    /// The lanes that have an iteration, unless all have. It is right only for a step of 1, as contiguous accesses
+    /// have.
     mask: Option<Value>,
     /// A vector for each value that varies, and a scalar for any other. Indices that vary are made where they are used.
     mapping: Mapping,

@@ -9,7 +9,7 @@ use super::convention::{Convention, read, spill, take, write};
 use super::{Entry, Signature};
 use crate::lower::core::layout::{MemoryLayout, layout_of, parts_of, struct_layout};
 use crate::lower::core::pointers::{Pointers, WORD, add_flags, declare_function, define_function};
-use crate::lower::core::symbols::{FreshNames, make_private};
+use crate::lower::core::symbols::FreshNames;
 use crate::lower::core::{refusal, runtime};
 
 impl Signature {
@@ -85,7 +85,7 @@ impl Signature {
 
     /// Defines the function as a call of `provided`, which C defines.
     pub(super) fn import(&self, ir: &mut Ir, provided: Func, convention: Convention) {
-        make_private(ir, provided);
+        ir.make_private(provided);
         let linkage = self.function.attr(ir, "llvm.linkage");
         ir.set_attr(provided, "llvm.linkage", linkage);
         ir.set_attr(self.function, "llvm.linkage", None);
