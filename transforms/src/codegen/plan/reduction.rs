@@ -107,10 +107,19 @@ impl Planner<'_> {
         {
             return None;
         }
+        // Weights stream faster from the panels of a tile, which are prefetched and may be stored shorter.
+        let parallel = nest.loops_of(LoopKind::Parallel);
+        let fills_panels = |access: &&Access| {
+            let is_wide = |&at: &usize| access.uses(at) && self.graph.points(nest, &[at]) >= lanes as f64;
+            parallel.iter().any(is_wide) && is_static_constant(self.graph, nest, access)
+        };
+        if loads.iter().any(fills_panels) {
+            return None;
+        }
         let length = self.graph.points(nest, &[vector_loop]);
         let vectors = self.graph.points(nest, &reductions) / length * (length / lanes as f64).ceil();
         let step = (cost::instructions(nest.step_nodes()).max(loads.len() as f64) * INSTRUCTION).max(1.0);
-        let cycles = self.graph.points(nest, &nest.loops_of(LoopKind::Parallel)) * (vectors * step + HORIZONTAL_END);
+        let cycles = self.graph.points(nest, &parallel) * (vectors * step + HORIZONTAL_END);
         Some(Candidate {
             schedule: Schedule { vector_loop, lanes, strategy: Strategy::Horizontal, cycles },
             packed: Vec::new(),
