@@ -7,7 +7,7 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Block, Diagnostic, Ir, Op, Result, Value, pass};
 
 use super::{Kernels, Tuning};
-use crate::boundary::{StoragePass, Versioned};
+use crate::loops::storage_pass;
 use crate::target::{Target, TargetName};
 
 pass! {
@@ -106,22 +106,10 @@ impl Pass for LinalgPackConstants {
     }
 }
 
-impl Pass for LinalgTileRegisters {
-    fn survey(&self, ir: &Ir, module: Op) -> Option<Box<dyn Pass>> {
-        Some(Box::new(Versioned::new(ir, module, self)))
-    }
+storage_pass!(LinalgTileRegisters);
 
-    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        Versioned::new(ir, root, self).run(ir, root, log)
-    }
-}
-
-impl StoragePass for LinalgTileRegisters {
-    fn assumes_distinct_arguments(&self) -> bool {
-        self.assume_distinct_arguments
-    }
-
-    fn transform(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
+impl LinalgTileRegisters {
+    fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
         let ops = root.walk(ir).filter_map(|op| Structured::cast(ir, op));
         let ops: Vec<_> = ops.filter(|op| op.is_on_buffers(ir) && !op.is_parallel(ir)).collect();
         if ops.is_empty() {

@@ -1,6 +1,6 @@
 //! Chooses the loop that the vectors of a reduction run along, and its register tile.
 
-use tessir_dialects::arith::{self, AtomicRmwKind};
+use tessir_dialects::arith::AtomicRmwKind;
 use tessir_ir_core::Op;
 
 use super::cost::{self, INSTRUCTION, LoadCost, STREAMED_BYTES, STRIDED_LANE, TileModel, TileShape};
@@ -23,29 +23,13 @@ struct Candidate {
 
 /// For each accumulator, how it combines and with what, if the steps may be regrouped.
 pub(crate) fn regrouping(nest: &Nest, fast_math: bool) -> Option<Vec<(AtomicRmwKind, NodeId)>> {
-    let exact = [
-        (arith::AddI::DEF, AtomicRmwKind::AddI),
-        (arith::MulI::DEF, AtomicRmwKind::MulI),
-        (arith::AndI::DEF, AtomicRmwKind::AndI),
-        (arith::OrI::DEF, AtomicRmwKind::OrI),
-        (arith::XOrI::DEF, AtomicRmwKind::XOrI),
-        (arith::MaxSI::DEF, AtomicRmwKind::MaxS),
-        (arith::MaxUI::DEF, AtomicRmwKind::MaxU),
-        (arith::MinSI::DEF, AtomicRmwKind::MinS),
-        (arith::MinUI::DEF, AtomicRmwKind::MinU),
-        (arith::MaximumF::DEF, AtomicRmwKind::MaximumF),
-        (arith::MinimumF::DEF, AtomicRmwKind::MinimumF),
-    ];
-    let inexact = [
-        (arith::AddF::DEF, AtomicRmwKind::AddF),
-        (arith::MulF::DEF, AtomicRmwKind::MulF),
-        (arith::MaxNumF::DEF, AtomicRmwKind::MaxNumF),
-        (arith::MinNumF::DEF, AtomicRmwKind::MinNumF),
-    ];
-    let kinds = || exact.iter().chain(if fast_math { &inexact[..] } else { &[] });
+    use AtomicRmwKind::{AddF, MaxNumF, MinNumF, MulF};
     let regroup = |(number, next): (usize, NodeId)| {
         let Node::Apply(operation, operands) = &nest.body[next] else { return None };
-        let &(_, kind) = kinds().find(|(def, _)| *def == operation.def())?;
+        let kind = AtomicRmwKind::of_op(operation.def())?;
+        if matches!(kind, AddF | MulF | MaxNumF | MinNumF) && !fast_math {
+            return None;
+        }
         let own = operands.iter().position(|&operand| nest.body[operand] == Node::Accumulator(number))?;
         let term = operands[1 - own];
         let is_recurrence = nest.body.needed_by([term]).any(|(_, node)| matches!(node, Node::Accumulator(_)));
