@@ -13,7 +13,11 @@ pub mod loops;
 pub mod lower;
 pub mod parallel_fusion;
 pub mod pipeline;
+pub mod scf;
+pub mod slots;
+pub mod subsets;
 pub mod target;
+pub mod verification;
 
 use tessir_ir_core::Registry;
 use tessir_ir_core::pass::PassDef;
@@ -40,6 +44,10 @@ pub fn passes() -> Vec<&'static PassDef> {
         lower::PASSES,
         parallel_fusion::PASSES,
         pipeline::PASSES,
+        scf::PASSES,
+        slots::PASSES,
+        subsets::PASSES,
+        verification::PASSES,
     ];
     let mut passes = families.concat();
     passes.sort_unstable_by_key(|pass| pass.flag());

@@ -13,6 +13,7 @@ mod spec;
 
 pub use define::{Declared, OptionDef, PassDef, Scope};
 pub use log::{Entry, Log, Record, Topic};
+pub use options::Only;
 #[doc(hidden)]
 pub use options::{option_from_text, option_from_texts, option_to_text};
 pub use pipeline::{Composition, Pipeline};

@@ -2,7 +2,7 @@
 
 use serde::de::value::{Error, SeqDeserializer};
 use serde::de::{DeserializeOwned, Error as _, IntoDeserializer, Visitor};
-use serde::{Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::spec::{split_outside_brackets, unwrap_value};
@@ -29,6 +29,25 @@ pub fn option_to_text(value: &impl Serialize) -> String {
         }
     }
     text_of(&serde_json::to_value(value).unwrap_or_default())
+}
+
+/// A switch of which a pass has only this setting.
+///
+/// A pipeline that spells out MLIR's defaults may name it. The other setting is an error, as it would have no effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Only<const SETTING: bool>;
+
+impl<const SETTING: bool> Serialize for Only<SETTING> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bool(SETTING)
+    }
+}
+
+impl<'de, const SETTING: bool> Deserialize<'de> for Only<SETTING> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let is_met = bool::deserialize(deserializer)? == SETTING;
+        is_met.then_some(Self).ok_or_else(|| D::Error::custom(format_args!("only {SETTING} is supported")))
+    }
 }
 
 /// The text says nothing of its type, so it is read as whatever the option asks for.

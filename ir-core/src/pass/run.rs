@@ -25,6 +25,9 @@ pub trait Observer {
     fn after(&mut self, _pass: &PassDef, _ir: &Ir, _root: Op, _log: &mut Log) -> Result {
         Ok(())
     }
+
+    /// Called when `pass`, or an observer after it, has failed. The IR may be invalid.
+    fn after_failure(&mut self, _pass: &PassDef, _ir: &Ir, _root: Op) {}
 }
 
 /// A pass that is ready to run.
@@ -55,8 +58,13 @@ impl Pipeline {
         }
         for step in &self.steps {
             observers.iter_mut().try_for_each(|observer| observer.before(step.def, ir, root, log))?;
-            self.run_stage(std::slice::from_ref(step), ir, root, log)?;
-            observers.iter_mut().try_for_each(|observer| observer.after(step.def, ir, root, log))?;
+            let outcome = self
+                .run_stage(std::slice::from_ref(step), ir, root, log)
+                .and_then(|()| observers.iter_mut().try_for_each(|observer| observer.after(step.def, ir, root, log)));
+            if outcome.is_err() {
+                observers.iter_mut().for_each(|observer| observer.after_failure(step.def, ir, root));
+                return outcome;
+            }
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! `--one-shot-bufferize`.
 
 use tessir_analysis::bufferization::{Contents, InPlaceAnalysis, InPlaceOptions};
-use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::pass::{Log, Only, Pass};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
 use super::expand::expand_irregular_ops;
@@ -26,6 +26,8 @@ pass! {
         allow_unknown_ops: bool = false,
         /// Whether a loop may carry a tensor in another buffer in each iteration.
         allow_return_allocs_from_loops: bool = true,
+        /// Always true: iterations that may run at once never share a buffer that they write.
+        check_parallel_regions: Only<true> = Only,
         /// Whether every write gets a copy.
         copy_before_write: bool = false,
         /// If given, the only dialects whose ops are bufferized.

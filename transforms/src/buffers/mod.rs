@@ -5,9 +5,12 @@ mod alternate;
 mod arena;
 mod clone;
 mod computation;
+mod early_frees;
+mod element_access;
 mod flag;
 mod hoist;
 mod layout;
+mod normalize;
 mod out_params;
 mod reuse;
 mod size;
@@ -20,8 +23,11 @@ pub(crate) use addresses::find_earlier;
 pub use alternate::AlternateLoopBuffers;
 pub use arena::PlanBufferArena;
 pub(crate) use clone::clone_buffer;
+pub use early_frees::OptimizeAllocationLiveness;
+pub(crate) use element_access::ElementAccess;
 pub(crate) use flag::{Flag, Spelling};
 pub use hoist::{BufferHoisting, BufferLoopHoisting};
+pub use normalize::NormalizeMemRefs;
 pub use out_params::BufferResultsToOutParams;
 pub use reuse::ReuseBuffers;
 pub use stack::PromoteBuffersToStack;
@@ -39,6 +45,8 @@ pub(crate) const PASSES: &[&PassDef] = &[
     ConvertBufferizationToMemref::DEF,
     ExpandRealloc::DEF,
     ListCopiesAndAllocations::DEF,
+    NormalizeMemRefs::DEF,
+    OptimizeAllocationLiveness::DEF,
     PlanBufferArena::DEF,
     PromoteBuffersToStack::DEF,
     ReuseBuffers::DEF,

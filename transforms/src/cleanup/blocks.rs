@@ -7,7 +7,7 @@ use tessir_ir_core::{Block, Definition, Ir, Op, Predecessors, Region, Value};
 use super::branches::{absorb_single_edges, skip_empty_blocks};
 
 /// Simplifies each region within `root` that has several blocks, and returns the number of changes.
-pub(super) fn simplify(ir: &mut Ir, root: Op) -> usize {
+pub(crate) fn simplify(ir: &mut Ir, root: Op) -> usize {
     let regions = root.walk_post_order(ir).flat_map(|op| op.regions(ir).iter().copied());
     let branching: Vec<Region> = regions.filter(|region| region.entry(ir) != region.last_block(ir)).collect();
     let steps = [skip_empty_blocks, erase_unreachable_blocks, absorb_single_edges, erase_unneeded_values];

@@ -15,8 +15,10 @@ pass! {
         region_simplify: RegionSimplification = RegionSimplification::Normal,
         /// Whether a sweep starts at the first op rather than at the last.
         top_down: bool = true,
-        /// The most sweeps over a function.
-        max_iterations: usize = 10,
+        /// The most sweeps over a function; -1 for no limit.
+        max_iterations: i64 = 10,
+        /// The most patterns that one sweep applies, folds apart; -1 for no limit.
+        max_num_rewrites: i64 = -1,
         /// Makes it an error if the last sweep still changes something.
         test_convergence: bool = false,
     }
@@ -36,13 +38,16 @@ pub enum RegionSimplification {
 impl Pass for Canonicalize {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let order = if self.top_down { VisitOrder::TopDown } else { VisitOrder::BottomUp };
-        for _ in 0..self.max_iterations {
+        for _ in 0..limit(self.max_iterations) {
             let mut changes = 0;
             if self.region_simplify == RegionSimplification::Normal {
                 changes += blocks::simplify(ir, root);
             }
             changes += resolve_sizes(ir, root);
-            changes += ir.rewrite_greedily_in(order, root, |builder, op| op.canonicalize(builder));
+            let mut rewrites_left = limit(self.max_num_rewrites);
+            changes += ir.rewrite_greedily_in(order, root, |builder, op| {
+                (rewrites_left > 0).then(|| op.canonicalize(builder))?.inspect(|_| rewrites_left -= 1)
+            });
             log.count("rewrites", changes);
             if changes == 0 {
                 return Ok(());
@@ -50,4 +55,9 @@ impl Pass for Canonicalize {
         }
         root.require(ir, !self.test_convergence, format_args!("still changes after {} sweeps", self.max_iterations))
     }
+}
+
+/// A negative option sets no limit.
+fn limit(option: i64) -> u64 {
+    u64::try_from(option).unwrap_or(u64::MAX)
 }

@@ -6,11 +6,15 @@ mod expand;
 mod fuse;
 mod inits;
 mod prune;
+mod scalars;
+mod specialize;
 mod unit_dims;
 
 pub use constants::LinalgFoldConstantTransposes;
 pub use fuse::LinalgFuseElementwiseOps;
 pub use inits::LinalgSeparateInits;
+pub use scalars::LinalgInlineScalarOperands;
+pub use specialize::LinalgSpecializeGenericOps;
 use tessir_dialects::linalg::Structured;
 use tessir_ir_core::pass::{Declared, PassDef};
 use tessir_ir_core::{Ir, Op};
@@ -25,5 +29,7 @@ pub(crate) const PASSES: &[&PassDef] = &[
     LinalgFoldConstantTransposes::DEF,
     LinalgFoldUnitExtentDims::DEF,
     LinalgFuseElementwiseOps::DEF,
+    LinalgInlineScalarOperands::DEF,
     LinalgSeparateInits::DEF,
+    LinalgSpecializeGenericOps::DEF,
 ];

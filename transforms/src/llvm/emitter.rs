@@ -17,6 +17,8 @@ pub struct Emitter<'a> {
     pub(super) module: &'a mut Module,
     /// The op at which errors are located.
     op: Op,
+    /// What ends each of its instructions, if the module asks for source lines.
+    location: String,
     operands: HashMap<Value, Operand>,
     blocks: HashMap<Block, BlockStart>,
     /// The text so far, cut where the phis of a block are to go: those are known only at the end.
@@ -58,6 +60,7 @@ impl<'a> Emitter<'a> {
             ir,
             module,
             op: function,
+            location: String::new(),
             operands: HashMap::new(),
             blocks: HashMap::new(),
             sections: Vec::new(),
@@ -134,7 +137,7 @@ impl<'a> Emitter<'a> {
     /// Writes an instruction that gives no value.
     pub fn statement(&mut self, text: impl Display) {
         // A `String` takes any text.
-        _ = writeln!(self.text, "  {text}");
+        _ = writeln!(self.text, "  {text}{}", self.location);
     }
 
     fn new_label(&mut self) -> Label {
@@ -204,6 +207,7 @@ impl<'a> Emitter<'a> {
 
     fn write_op(&mut self, op: Op) -> Result {
         self.op = op;
+        self.location = self.module.op_location(self.ir, op);
         let model = op.interface::<dyn EmitLlvm>(self.ir).ok_or_else(|| self.refuse("it is not an op of the core"))?;
         model.emit(self, op)
     }

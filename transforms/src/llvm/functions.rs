@@ -35,8 +35,9 @@ pub(super) fn write_function(ir: &Ir, module: &mut Module, op: Op, model: &dyn F
     );
     match body {
         Some(body) => {
+            let location = e.module.function_location(ir, op);
             e.write_body(body)?;
-            e.finish(header);
+            e.finish(header + &location);
         }
         None => module.add(&format!("declare {header}\n")),
     }

@@ -9,7 +9,9 @@ mod emitter;
 mod functions;
 mod globals;
 mod instructions;
+mod lines;
 mod loops;
+mod metadata;
 mod module;
 mod ops;
 mod outside;
@@ -18,6 +20,7 @@ mod types;
 use std::io::{self, BufWriter, Write};
 
 pub use emitter::Emitter;
+pub use lines::request_source_lines;
 pub(crate) use ops::attach;
 use tessir_dialects::core::Global;
 use tessir_dialects::interfaces::Function;

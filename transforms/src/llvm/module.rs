@@ -7,6 +7,8 @@ use hashbrown::HashMap;
 use tessir_dialects::core::{CONSTRUCTOR, DESTRUCTOR};
 use tessir_ir_core::{Ir, Op};
 
+use super::lines::Lines;
+use super::metadata::{Metadata, Node};
 use super::types::{LlvmType, Operand, PTR, commas, quoted};
 
 /// The lowest priority that is not reserved, so that a program's own constructors run later and its destructors earlier.
@@ -19,7 +21,9 @@ pub(super) struct Module {
     symbols: HashMap<String, Op>,
     strings: HashMap<Vec<u8>, usize>,
     struct_names: HashMap<String, usize>,
-    hinted_loops: usize,
+    metadata: Metadata,
+    lines: Option<Lines>,
+    no_vectorizing: Option<Node>,
     /// What is complete, and not yet written.
     text: String,
     /// The declarations that the code needs beyond the module's own symbols, by name.
@@ -29,11 +33,14 @@ pub(super) struct Module {
 impl Module {
     pub(super) fn new(ir: &Ir, root: Op) -> Self {
         let members = || root.regions(ir).iter().flat_map(|region| region.ops(ir));
+        let mut metadata = Metadata::default();
         let mut module = Self {
             symbols: members().filter_map(|op| Some((op.symbol_name(ir)?.into(), op))).collect(),
             strings: HashMap::new(),
             struct_names: HashMap::new(),
-            hinted_loops: 0,
+            lines: Lines::new(ir, root, &mut metadata),
+            metadata,
+            no_vectorizing: None,
             text: String::new(),
             support: BTreeMap::new(),
         };
@@ -101,8 +108,23 @@ impl Module {
 
     /// The metadata for the back edge of a loop that is not to be vectorised. Each loop needs a node of its own.
     pub(super) fn unvectorized_loop(&mut self) -> String {
-        self.hinted_loops += 1;
-        format!(", !llvm.loop !{}", self.hinted_loops)
+        let metadata = &mut self.metadata;
+        let hint =
+            self.no_vectorizing.get_or_insert_with(|| metadata.add("!{!\"llvm.loop.vectorize.enable\", i1 false}"));
+        let own = metadata.next();
+        format!(", !llvm.loop {}", metadata.add(format_args!("distinct !{{{own}, {hint}}}")))
+    }
+
+    /// What ends the header of the definition of `function`, whose body is written next.
+    pub(super) fn function_location(&mut self, ir: &Ir, function: Op) -> String {
+        let node = self.lines.as_mut().and_then(|lines| lines.enter(ir, function, &mut self.metadata));
+        node.map(|node| format!(" !dbg {node}")).unwrap_or_default()
+    }
+
+    /// What ends each instruction of `op`.
+    pub(super) fn op_location(&mut self, ir: &Ir, op: Op) -> String {
+        let node = self.lines.as_mut().and_then(|lines| lines.locate(ir, op, &mut self.metadata));
+        node.map(|node| format!(", !dbg {node}")).unwrap_or_default()
     }
 
     /// Appends a definition or a declaration, which ends in a line break.
@@ -116,10 +138,7 @@ impl Module {
 
     pub(super) fn finish(mut self, out: &mut dyn Write) -> io::Result<()> {
         self.text.extend(self.support.values().flat_map(|text| [text, "\n"]));
-        if self.hinted_loops > 0 {
-            self.add("!0 = !{!\"llvm.loop.vectorize.enable\", i1 false}");
-            self.text.extend((1..=self.hinted_loops).map(|node| format!("!{node} = distinct !{{!{node}, !0}}\n")));
-        }
+        self.text += self.metadata.text();
         self.flush(out)
     }
 }

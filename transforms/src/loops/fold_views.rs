@@ -14,6 +14,11 @@ pass! {
     pub struct FoldMemRefAliasOps("fold-memref-alias-ops", Function) {}
 }
 
+pass! {
+    /// Folds subviews, reshapes, transposes and casts into the subscripts of affine loads and stores only.
+    pub struct AffineFoldMemRefAliasOps("affine-fold-memref-alias-ops", Function) {}
+}
+
 /// How many views one access is folded through, so that a chain of them with an access at each is not quadratic.
 const MAX_VIEWS: usize = 64;
 
@@ -26,6 +31,17 @@ impl Pass for FoldMemRefAliasOps {
             } else if let Some(subview) = memref::SubView::cast(ir, op) {
                 log.count("folded-views", usize::from(folder.merge_subviews(ir, subview).is_some()));
             }
+        }
+        folder.erase_leftovers(ir);
+        Ok(())
+    }
+}
+
+impl Pass for AffineFoldMemRefAliasOps {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        let mut folder = Folder::default();
+        for op in root.walk(ir).filter(|&op| AccessOp::cast(ir, op).is_some()).collect::<Vec<_>>() {
+            log.count("folded-views", Site::of(ir, op).map_or(0, |site| folder.fold_access(ir, site)));
         }
         folder.erase_leftovers(ir);
         Ok(())

@@ -19,7 +19,7 @@ mod time_loops;
 mod unroll;
 mod views;
 
-pub use fold_views::FoldMemRefAliasOps;
+pub use fold_views::{AffineFoldMemRefAliasOps, FoldMemRefAliasOps};
 pub use hoist::{AffineLoopInvariantCodeMotion, LoopInvariantCodeMotion};
 pub use interchange::AffineLoopInterchange;
 pub use normalize::AffineLoopNormalize;
@@ -39,6 +39,7 @@ pub use time_loops::{
 pub use unroll::{AffineLoopUnroll, AffineLoopUnrollAndJam};
 
 pub(crate) const PASSES: &[&PassDef] = &[
+    AffineFoldMemRefAliasOps::DEF,
     AffineFoldPadding::DEF,
     AffineLoopInterchange::DEF,
     AffineLoopInvariantCodeMotion::DEF,

@@ -2,7 +2,7 @@
 
 use tessir_dialects::arith::{FloatPredicate, IntPredicate, *};
 use tessir_dialects::linalg;
-use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::pass::{Log, Only, Pass};
 use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value, pass};
 
 use super::arithmetic::{Arithmetic, Extension};
@@ -13,6 +13,10 @@ pass! {
     pub struct ArithExpand("arith-expand", Function) {
         /// Expands `arith.extf` and `arith.truncf` between `bf16` and `f32` into integer ops too.
         include_bf16: bool = false,
+        /// Always false: conversions of `f4E2M1FN` stay.
+        include_f4e2m1: Only<false> = Only,
+        /// Always false: conversions of `f8E8M0FNU` stay.
+        include_f8e8m0: Only<false> = Only,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Spells out structured ops on buffers as loops, loads and stores.
 
 use tessir_dialects::affine::{self, AppliedMap, LoopRange};
-use tessir_dialects::linalg::Structured;
+use tessir_dialects::linalg::{IteratorType, Structured};
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{arith, memref, scf};
 use tessir_ir_core::pass::{Log, Pass};
@@ -17,6 +17,11 @@ pass! {
     pub struct ConvertLinalgToLoops("convert-linalg-to-loops", Function);
 }
 
+pass! {
+    /// Lowers structured ops on buffers to `scf.parallel`, and their reductions to `scf.for`.
+    pub struct ConvertLinalgToParallelLoops("convert-linalg-to-parallel-loops", Function);
+}
+
 impl Pass for ConvertLinalgToAffineLoops {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         lower_all(ir, root, Loops::Affine, log)
@@ -29,11 +34,18 @@ impl Pass for ConvertLinalgToLoops {
     }
 }
 
-/// The dialect of the loops and the accesses.
+impl Pass for ConvertLinalgToParallelLoops {
+    fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        lower_all(ir, root, Loops::Parallel, log)
+    }
+}
+
+/// The kind of the loops, which also tells the dialect of the accesses.
 #[derive(Clone, Copy)]
 enum Loops {
     Affine,
     Scf,
+    Parallel,
 }
 
 fn lower_all(ir: &mut Ir, root: Op, loops: Loops, log: &mut Log) -> Result {
@@ -42,6 +54,10 @@ fn lower_all(ir: &mut Ir, root: Op, loops: Loops, log: &mut Log) -> Result {
         root.walk(ir).filter_map(|op| Structured::cast(ir, op)).filter(|op| op.is_on_buffers(ir)).collect();
     log.count("lowered-ops", ops.len());
     ops.into_iter().for_each(|op| lower(&mut Builder::before(ir, op), op, loops));
+    // Each nest of `scf` has made constants and subscripts of its own.
+    if !matches!(loops, Loops::Affine) {
+        ir.rewrite_greedily(root, |_, _| None);
+    }
     Ok(())
 }
 
@@ -64,6 +80,7 @@ fn lower(builder: &mut Builder, op: Structured, preferred: Loops) {
     let bounds = sizes.iter().map(|&size| affine_bound(builder, size)).collect::<Option<Vec<_>>>();
     let (loops, counters) = match (preferred, bounds) {
         (Loops::Affine, Some(bounds)) => (Loops::Affine, enter_affine_loops(builder, bounds)),
+        (Loops::Parallel, _) => (Loops::Parallel, enter_parallel_loops(builder, op, &sizes)),
         _ => (Loops::Scf, enter_scf_loops(builder, &sizes)),
     };
     let places: Vec<_> = op.indexing_maps(builder).into_iter().map(|map| AppliedMap::new(map, &counters)).collect();
@@ -116,11 +133,35 @@ fn enter_scf_loops(builder: &mut Builder, sizes: &[Mixed]) -> Vec<Value> {
     ends.into_iter().map(enter).collect()
 }
 
+/// As [`enter_affine_loops`], with one `scf.parallel` for each run of loops whose iterations write different elements.
+fn enter_parallel_loops(builder: &mut Builder, op: Structured, sizes: &[Mixed]) -> Vec<Value> {
+    let init_maps = op.indexing_maps(builder).split_off(op.inputs(builder).len());
+    let is_parallel = |(dim, iterator): (usize, IteratorType)| {
+        let counter = builder.dim_expr(dim);
+        iterator == IteratorType::Parallel && init_maps.iter().all(|map| map.results(builder).contains(&counter))
+    };
+    let are_parallel: Vec<bool> = op.iterator_types(builder).into_iter().enumerate().map(is_parallel).collect();
+    let mut counters = Vec::new();
+    for run in are_parallel.chunk_by(|outer, inner| outer == inner) {
+        let sizes = &sizes[counters.len()..][..run.len()];
+        counters.extend(if run[0] { enter_parallel_loop(builder, sizes) } else { enter_scf_loops(builder, sizes) });
+    }
+    counters
+}
+
+fn enter_parallel_loop(builder: &mut Builder, sizes: &[Mixed]) -> Vec<Value> {
+    let [zeros, ones] = [0, 1].map(|value| vec![arith::index_constant(builder, value); sizes.len()]);
+    let ends: Vec<_> = sizes.iter().map(|size| size.to_value(builder)).collect();
+    let parallel = scf::Parallel::empty(builder, [&zeros, &ends, &ones], &[]);
+    builder.move_to(InsertPoint::before_terminator(builder, parallel.body(builder)));
+    parallel.induction_variables(builder).to_vec()
+}
+
 impl Loops {
     fn load(self, builder: &mut Builder, buffer: Value, place: &AppliedMap) -> Value {
         match self {
             Self::Affine => affine::Load::create(builder, buffer, &place.composed(builder)).result(builder),
-            Self::Scf => {
+            Self::Scf | Self::Parallel => {
                 let indices = place.build_results(builder);
                 memref::Load::build(builder, buffer, &indices).result(builder)
             }
@@ -130,7 +171,7 @@ impl Loops {
     fn store(self, builder: &mut Builder, value: Value, buffer: Value, place: &AppliedMap) {
         match self {
             Self::Affine => _ = affine::Store::create(builder, value, buffer, &place.composed(builder)),
-            Self::Scf => {
+            Self::Scf | Self::Parallel => {
                 let indices = place.build_results(builder);
                 memref::Store::build(builder, value, buffer, &indices);
             }

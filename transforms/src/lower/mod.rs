@@ -3,7 +3,7 @@
 mod affine;
 mod aggregates;
 mod arith_expand;
-mod arithmetic;
+pub(crate) mod arithmetic;
 mod c_wrappers;
 mod complex;
 pub mod core;
@@ -19,16 +19,16 @@ mod strided_metadata;
 mod threads;
 mod to_linalg;
 mod vector;
+mod wider_floats;
 
 pub use affine::{AffineExpandIndexOps, AffineExpandIndexOpsAsAffine, LowerAffine};
 pub use aggregates::DecomposeAggregateOps;
 pub use arith_expand::ArithExpand;
 pub use c_wrappers::LlvmRequestCWrappers;
 pub use complex::{ComplexRange, ConvertComplexToStandard};
-pub use linalg_to_loops::{ConvertLinalgToAffineLoops, ConvertLinalgToLoops};
+pub use linalg_to_loops::{ConvertLinalgToAffineLoops, ConvertLinalgToLoops, ConvertLinalgToParallelLoops};
 pub use memref_expand::MemRefExpand;
 pub use scf_to_cf::ConvertScfToCf;
-#[allow(unused_imports)]
 pub(crate) use scf_to_cf::replace_parallel_loop;
 pub use scopes::OutlineAllocaScopes;
 pub use strided_metadata::ExpandStridedMetadata;
@@ -36,9 +36,13 @@ use tessir_ir_core::pass::{Declared, PassDef};
 pub use threads::{OutlineParallelLoops, THREADS};
 pub(crate) use to_linalg::convert_pad;
 pub use to_linalg::{ConvertElementwiseToLinalg, ConvertTensorToLinalg, LinalgGeneralizeNamedOps};
-pub use vector::{ConvertVectorToScf, LowerVectorMask, LowerVectorOps, lower_vector_ops};
+pub use vector::{
+    ConvertVectorToScf, LowerVectorMask, LowerVectorMultiReduction, LowerVectorOps, ReductionStrategy, lower_vector_ops,
+};
+pub use wider_floats::{ArithEmulateUnsupportedFloats, MathExtendToSupportedTypes, MathFloat, WideFloat};
 
 pub(crate) const PASSES: &[&PassDef] = &[
+    ArithEmulateUnsupportedFloats::DEF,
     ArithExpand::DEF,
     ConvertElementwiseToLinalg::DEF,
     AffineExpandIndexOps::DEF,
@@ -46,6 +50,7 @@ pub(crate) const PASSES: &[&PassDef] = &[
     ConvertComplexToStandard::DEF,
     ConvertLinalgToAffineLoops::DEF,
     ConvertLinalgToLoops::DEF,
+    ConvertLinalgToParallelLoops::DEF,
     ConvertScfToCf::DEF,
     ConvertTensorToLinalg::DEF,
     ConvertVectorToScf::DEF,
@@ -55,7 +60,9 @@ pub(crate) const PASSES: &[&PassDef] = &[
     LlvmRequestCWrappers::DEF,
     LowerAffine::DEF,
     LowerVectorMask::DEF,
+    LowerVectorMultiReduction::DEF,
     LowerVectorOps::DEF,
+    MathExtendToSupportedTypes::DEF,
     MemRefExpand::DEF,
     OutlineAllocaScopes::DEF,
     OutlineParallelLoops::DEF,

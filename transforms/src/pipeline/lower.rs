@@ -10,6 +10,6 @@ impl TensorToCfgPipeline {
         pipeline.add(LowerAffine::default());
         clean_up(pipeline);
         pipeline.add(OutlineParallelLoops::default()).add(OutlineAllocaScopes::default());
-        pipeline.add(ConvertScfToCf { keep_tasks: true });
+        pipeline.add(ConvertScfToCf { keep_tasks: true, ..Default::default() });
     }
 }

@@ -25,6 +25,8 @@ pass! {
         fast_math: bool = false,
         /// Takes the memref arguments of a function not to overlap, without a test.
         assume_distinct_arguments: bool = false,
+        /// Makes the program stop with a message at an index, a size or a divisor for which an op is undefined.
+        runtime_verification: bool = false,
         /// Makes the program print the time and the speed of each kernel.
         time_kernels: bool = false,
         /// The width of a kernel's vectors, in place of the target's; 0 for scalars only.
@@ -40,6 +42,7 @@ pub(crate) const PASSES: &[&PassDef] = &[TensorToCfgPipeline::DEF];
 
 impl Composition for TensorToCfgPipeline {
     fn compose(&self, pipeline: &mut Pipeline) {
+        self.verify_at_run_time(pipeline);
         self.prepare_time_loops(pipeline);
         self.prepare(pipeline);
         self.check_sizes(pipeline);

@@ -20,6 +20,7 @@ mod schedule;
 mod schedule_programs;
 mod semantics;
 mod time_loops;
+mod verification;
 
 use tessir_ir_core::pass::{Log, Pipeline};
 use tessir_ir_core::{Context, Ir, Op, Result};

@@ -72,7 +72,8 @@ impl Program {
             after.text
         );
         // These make buffers, and so come before deallocation.
-        let allocates = passes.contains("bufferize") || passes.contains("out-params");
+        let allocates =
+            ["bufferize", "out-params", "generate-kernels", "in-parts"].iter().any(|it| passes.contains(it));
         let may_leak = allocates || (self.leaks && !passes.starts_with(DEALLOCATE));
         assert!(may_leak || !after.leaks, "{}: a buffer leaks in\n{}", after.history, after.text);
         Ok(after)

@@ -10,7 +10,7 @@ use crate::process::{Ending, Finished, pipe};
 pub const PIPELINE: &str = "--tensor-to-cfg-pipeline";
 
 /// Passes with these words in their flags make buffers, and leave them for deallocation to free.
-const ALLOCATING: [&str; 3] = ["bufferize", "out-params", "expand-realloc"];
+const ALLOCATING: [&str; 5] = ["bufferize", "out-params", "expand-realloc", "generate-kernels", "in-parts"];
 
 /// After these nothing may leak.
 const FREEING: [&str; 2] = ["--buffer-deallocation-pipeline", PIPELINE];

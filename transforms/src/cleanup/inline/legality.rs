@@ -23,6 +23,8 @@ pub(super) enum Refusal {
     TooDeep,
     #[error("the copies would exceed 'growth-limit'")]
     TooMuchGrowth,
+    #[error("the function is larger than 'inlining-threshold' allows")]
+    OverThreshold,
 }
 
 impl Refusal {
@@ -55,6 +57,10 @@ impl Profile {
             allocates_on_stack: body.walk(ir).flat_map(|op| op.results(ir)).any(is_on_stack),
             symbols: SymbolNeeds::new(ir, body),
         }
+    }
+
+    pub(super) fn op_count(&self) -> usize {
+        self.op_count
     }
 
     /// How many ops a copy adds, given that the call and a return go.

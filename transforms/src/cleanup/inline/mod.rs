@@ -21,6 +21,10 @@ pass! {
     pub struct Inline("inline", Module) {
         /// The passes that simplify the functions after each round; empty for none.
         default_pipeline: String = "canonicalize".into(),
+        /// Such passes within the name of an op, as in `func.func(cse)`, in place of `default-pipeline`.
+        op_pipelines: Vec<String> = Vec::new(),
+        /// Leaves a call whose callee has more than this percentage of its caller's ops.
+        inlining_threshold: u32 = u32::MAX,
         /// The most rounds. Simplifying can make an indirect call direct, which the next round then inlines.
         max_iterations: usize = 4,
         /// How many ops may be copied for each op of the module, beyond a first 100,000.
@@ -34,14 +38,16 @@ const FREE_COPIES: usize = 100_000;
 impl Pass for Inline {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let mut simplify = Pipeline::new();
-        if !self.default_pipeline.is_empty() {
-            let invalid = |cause| Diagnostic::error(root.location(ir), format!("in 'default-pipeline': {cause}"));
-            simplify.add_text(&self.default_pipeline, &crate::passes()).map_err(invalid)?;
-        }
+        let (option, text) = match &self.op_pipelines[..] {
+            [] => ("default-pipeline", self.default_pipeline.clone()),
+            pipelines => ("op-pipelines", pipelines.join(",")),
+        };
+        let invalid = |cause| Diagnostic::error(root.location(ir), format!("in '{option}': {cause}"));
+        simplify.add_text(&text, &crate::passes()).map_err(invalid)?;
         let mut budget = self.growth_limit.saturating_mul(root.walk(ir).count()).saturating_add(FREE_COPIES);
         for number in 0..self.max_iterations {
             let graph = CallGraph::new(ir, root);
-            let Outcome { inlined, refusals } = Round::new(ir, &graph, &mut budget).run(log);
+            let Outcome { inlined, refusals } = Round::new(ir, &graph, &mut budget).run(self.inlining_threshold, log);
             log.count("inlined-calls", inlined);
             let is_settled = inlined == 0 && number > 0;
             if is_settled || number + 1 == self.max_iterations {
@@ -86,10 +92,10 @@ impl<'a> Round<'a> {
         Self { ir, graph, budget, recursive, profiles: HashMap::new(), outcome: Outcome::default() }
     }
 
-    fn run(mut self, log: &mut Log) -> Outcome {
+    fn run(mut self, threshold: u32, log: &mut Log) -> Outcome {
         for &function in self.graph.components().iter().flat_map(|component| component.functions()) {
             if !self.has_single_caller(function) {
-                self.finish(function, log);
+                self.finish(function, threshold, log);
             }
         }
         self.outcome
@@ -102,12 +108,16 @@ impl<'a> Round<'a> {
     }
 
     /// Tries the calls of `function`, last to first: splitting a block at each then moves no op twice.
-    fn finish(&mut self, function: Op, log: &mut Log) {
+    fn finish(&mut self, function: Op, threshold: u32, log: &mut Log) {
+        let most_ops = match threshold {
+            u32::MAX => usize::MAX,
+            percent => function.walk(self.ir).count().saturating_mul(percent as usize) / 100,
+        };
         let mut pending = self.graph.calls_in(function).to_vec();
         while let Some(call) = pending.pop() {
             let Some(callee) = self.graph.callee(call) else { continue };
             let Some(body) = body_of(self.ir, callee) else { continue };
-            match self.try_inline(call, callee, body) {
+            match self.try_inline(call, callee, body, most_ops) {
                 Ok(()) => {
                     self.outcome.inlined += 1;
                     let name = callee.symbol_name(self.ir).unwrap_or_default();
@@ -121,7 +131,7 @@ impl<'a> Round<'a> {
         }
     }
 
-    fn try_inline(&mut self, call: Op, callee: Op, body: Region) -> Result<(), Refusal> {
+    fn try_inline(&mut self, call: Op, callee: Op, body: Region, most_ops: usize) -> Result<(), Refusal> {
         if self.recursive.contains(&callee) {
             return Err(Refusal::Recursive);
         }
@@ -130,6 +140,9 @@ impl<'a> Round<'a> {
         let moves = self.has_single_caller(callee);
         let profile = self.profiles.entry(callee).or_insert_with(|| Profile::new(self.ir, callee, body));
         profile.fits_at(self.ir, call, &arguments)?;
+        if profile.op_count() > most_ops {
+            return Err(Refusal::OverThreshold);
+        }
         if moves {
             replace_call(self.ir, call, &arguments, body);
             self.ir.erase(callee);

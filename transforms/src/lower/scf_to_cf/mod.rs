@@ -5,7 +5,7 @@ mod sequential;
 
 pub(crate) use sequential::replace_parallel_loop;
 use tessir_dialects::scf::{ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, Reduce, While};
-use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::pass::{Log, Only, Pass};
 use tessir_ir_core::{Ir, Op, Region, Result, Trait, pass};
 
 use super::threads::TaskLoop;
@@ -15,6 +15,8 @@ pass! {
     pub struct ConvertScfToCf("convert-scf-to-cf", Function) {
         /// Keeps the loops that `--outline-parallel-loops` has left for threads.
         keep_tasks: bool = false,
+        /// Always true: a function that cannot be lowered is left as it is.
+        allow_pattern_rollback: Only<true> = Only,
     }
 }
 

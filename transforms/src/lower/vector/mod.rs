@@ -3,11 +3,13 @@
 mod accumulate;
 mod indexed;
 mod lanes;
+mod multi_reduction;
 mod print;
 mod to_scf;
 mod transfer;
 mod type_cast;
 
+pub use multi_reduction::{LowerVectorMultiReduction, ReductionStrategy};
 use tessir_dialects::arith;
 use tessir_dialects::vector::{self, *};
 use tessir_ir_core::pass::{Log, Pass};

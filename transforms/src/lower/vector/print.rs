@@ -16,8 +16,15 @@ pub(super) fn by_lanes(b: &mut Builder, op: Print) {
     sizes.resize(sizes.len().max(1), 1);
     let flat = flatten(b, vector);
     print_part(b, flat, &sizes, 0.into());
-    let ending = op.punctuation(b);
-    print(b, None, ending);
+    match op.punctuation(b) {
+        // MLIR prints that punctuation as a bare `vector.print`, and then reads the next op's result as its operand.
+        Punctuation::NewLine => {
+            let line_end = Print::build(b, None);
+            let text = b.string_attr("\n");
+            b.set_attr(line_end, "stringLiteral", text);
+        }
+        ending => print(b, None, ending),
+    }
 }
 
 /// Prints the part of the flat `vector` that has these sizes and is the `number`th of its kind.

@@ -2,8 +2,10 @@
 
 use hashbrown::{HashMap, HashSet};
 use tessir_dialects::{core, func};
+use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ident, InsertPoint, Ir, Op, ParseOptions, Result, Visibility};
 
+use crate::cleanup::StripDebugInfo;
 use crate::lower::core::symbols::make_weak;
 use crate::lower::core::{body_of, members};
 
@@ -37,6 +39,8 @@ pub(in crate::lower::core) fn link(ir: &mut Ir, module: Op) -> Result {
     while let Some(name) = pending.pop() {
         let copy = ir.import(&library, offered[&name]);
         ir.move_op(copy, InsertPoint::End(body_of(ir, module)));
+        // Its lines are in no file that a user has.
+        StripDebugInfo::default().run(ir, copy, &mut Log::default())?;
         // Several objects of one program may each bring the hooks.
         if copy.visibility(ir) == Visibility::Public {
             make_weak(ir, copy);

@@ -1,0 +1,25 @@
+// RUN: scf-for-to-while
+
+// A partial last step, none, no iteration, and a last step that would wrap around.
+func.func @main() {
+  %low = arith.constant -100 : i8
+  %c0 = arith.constant 0 : i8
+  %c50 = arith.constant 50 : i8
+  %high = arith.constant 127 : i8
+  %c7 = arith.constant 7 : i8
+  call @count(%c0, %c50, %c7) : (i8, i8, i8) -> ()
+  call @count(%low, %c50, %c50) : (i8, i8, i8) -> ()
+  call @count(%c50, %low, %c7) : (i8, i8, i8) -> ()
+  call @count(%low, %high, %c50) : (i8, i8, i8) -> ()
+  return
+}
+
+func.func private @count(%lower: i8, %upper: i8, %step: i8) {
+  %sum = scf.for %i = %lower to %upper step %step iter_args(%total = %lower) -> i8 : i8 {
+    vector.print %i : i8
+    %next = arith.addi %total, %i : i8
+    scf.yield %next : i8
+  }
+  vector.print %sum : i8
+  return
+}
