@@ -27,6 +27,8 @@ pub(crate) enum Error {
     Source { name: String, cause: ReadError },
     #[error("'{pass}' is a pass of MLIR that tessir does not have; {way_on}")]
     MissingPass { pass: String, way_on: &'static str },
+    #[error("'--{flag}' is a flag of mlir-opt that tessir does not have; {way_on}")]
+    MissingFlag { flag: &'static str, way_on: &'static str },
     #[error("--{flag} '{pattern}' matches no pass; it is matched against flags such as one-shot-bufferize")]
     IdleFilter { flag: &'static str, pattern: String },
     #[error("{flag} would replace '{}', which is {role}", path.display())]

@@ -39,9 +39,9 @@ impl VerifySemantics {
     }
 
     /// Allows floats to be rounded differently, if the user has allowed that to one of the passes.
-    #[allow(dead_code)]
     pub(crate) fn for_pipeline(self, pipeline: &Pipeline) -> Self {
-        let is_relaxed = pipeline.passes().any(|pass| pass.flag() == "relax-float-math");
+        let is_relaxed =
+            pipeline.passes().any(|pass| ["relax-float-math", "math-uplift-to-fma"].contains(&pass.flag()));
         if is_relaxed || pipeline.to_string().contains("fast-math=true") {
             return Self { tolerance: Tolerance::Reordered, ..self };
         }

@@ -1,9 +1,10 @@
 //! Takes one program from text to its product.
 
-use tessir_ir_core::pass::{Log, Observer, Pipeline};
+use tessir_ir_core::pass::{Log, Observer, Pipeline, Topic};
 use tessir_ir_core::{Context, Excerpt, Ir, ParseOptions, Result};
 use tessir_native::Exports;
 use tessir_transforms::buffers::ListCopiesAndAllocations;
+use tessir_transforms::llvm::request_source_lines;
 
 use super::emit::Product;
 use super::flags::Flags;
@@ -30,7 +31,12 @@ impl Compiler<'_> {
                 let advice = "the passes made the IR invalid; --verify-each tells which one did";
                 fault.with_note(module.location(&ir), advice)
             })?;
+        }
+        if log.wants(Topic::Remarks) {
             Pipeline::new().add(ListCopiesAndAllocations::default()).run(&mut ir, module, log)?;
+        }
+        if self.flags.machine.source_lines {
+            request_source_lines(&mut ir, module);
         }
         match self.backend.zip(exports) {
             Some((backend, exports)) => backend.compile(&mut ir, module, &exports).map(Product::MachineCode),
@@ -56,7 +62,7 @@ impl Compiler<'_> {
             observers.push(Box::new(Dumper::new(dumps, printing.options())));
         }
         if checks.verify_semantics {
-            observers.push(Box::new(VerifySemantics::new(limits.limits())));
+            observers.push(Box::new(VerifySemantics::new(limits.limits()).for_pipeline(self.pipeline)));
         }
         observers
     }

@@ -46,6 +46,9 @@ pub(super) struct Flags {
     /// List the known dialects
     #[arg(long)]
     pub(super) show_dialects: bool,
+    /// List the passes
+    #[arg(long)]
+    pub(super) list_passes: bool,
     /// Write a completion script for a shell
     #[arg(long, value_name = "SHELL")]
     pub(super) completions: Option<Shell>,
@@ -121,6 +124,9 @@ pub(super) struct DumpFlags {
     /// Print the module after a pass only if the pass has changed it; alone, after each such pass
     #[arg(long = "mlir-print-ir-after-change")]
     pub(super) after_change: bool,
+    /// Print the module after a pass only if the pass has failed
+    #[arg(long = "mlir-print-ir-after-failure")]
+    pub(super) after_failure: bool,
     /// Print the whole module, not only a function. Every dump does so, with or without this flag
     #[arg(long = "mlir-print-ir-module-scope")]
     module_scope: bool,
@@ -209,7 +215,12 @@ impl PrintFlags {
 
 impl DumpFlags {
     pub(super) fn are_wanted(&self) -> bool {
-        self.before_all || self.after_all || self.after_change || !self.before.is_empty() || !self.after.is_empty()
+        self.before_all
+            || self.after_all
+            || self.after_change
+            || self.after_failure
+            || !self.before.is_empty()
+            || !self.after.is_empty()
     }
 
     pub(super) fn are_wanted_before(&self, pass: &PassDef) -> bool {
@@ -217,8 +228,17 @@ impl DumpFlags {
     }
 
     pub(super) fn are_wanted_after(&self, pass: &PassDef) -> bool {
+        !self.after_failure && self.selects(pass)
+    }
+
+    pub(super) fn are_wanted_after_failure(&self, pass: &PassDef) -> bool {
+        self.selects(pass)
+    }
+
+    /// A flag that narrows the dumps after passes stands for all passes, unless some are named.
+    fn selects(&self, pass: &PassDef) -> bool {
         self.after_all
-            || (self.after_change && self.after.is_empty())
+            || ((self.after_change || self.after_failure) && self.after.is_empty())
             || self.after.iter().any(|flag| flag == pass.flag())
     }
 }

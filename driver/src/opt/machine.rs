@@ -10,6 +10,7 @@ use tessir_native::{Artifact, ArtifactKind, Clang, Exports};
 use tessir_transforms::pipeline::TensorToCfgPipeline;
 use tessir_transforms::target::TargetName;
 
+use super::emit::Format;
 use super::flags::Flags;
 use crate::error::Error;
 use crate::input::is_standard_stream;
@@ -22,8 +23,22 @@ pub(crate) struct MachineFlags {
     /// target, or else host]
     #[arg(long, value_name = "NAME", value_parser = option_from_text::<TargetName>)]
     target: Option<TargetName>,
+    /// Record the place of each op in LLVM IR and machine code, for debuggers and profilers
+    #[arg(short = 'g', long)]
+    pub(super) source_lines: bool,
     #[command(flatten)]
     clang: ClangFlag,
+}
+
+impl MachineFlags {
+    pub(super) fn require_code_for_lines(&self, format: Format) -> Result<(), Error> {
+        if self.source_lines && format != Format::LlvmIr && format.artifact_kind().is_none() {
+            return Err(Error::Usage(
+                "--source-lines needs --emit=llvm-ir, object or shared-library; MLIR text has --mlir-print-debuginfo",
+            ));
+        }
+        Ok(())
+    }
 }
 
 /// The target of passes that name none, and the last that one has named.

@@ -63,6 +63,10 @@ impl OptTool {
             names.sort_unstable();
             return output::write(&flags.output, &["Available Dialects: ", &names.join(","), "\n"]);
         }
+        if flags.list_passes {
+            let lines: Vec<_> = self.passes.iter().map(|pass| format!("  --{}\n", pass.flag())).collect();
+            return output::write(&flags.output, &lines);
+        }
         for flag in flags.dumps.before.iter().chain(&flags.dumps.after) {
             PassDef::find(flag, &self.passes)?;
         }
@@ -73,6 +77,7 @@ impl OptTool {
             return Err(Error::Usage("--split-input-file gives several programs, and bytecode holds one"));
         }
         flags.require_separate_files()?;
+        flags.machine.require_code_for_lines(flags.emit)?;
         flags.accounts.require_matching_filters(self.passes.iter().copied().chain(pipeline.passes()))?;
         if flags.dumps.dump_pass_pipeline {
             show(format_args!("Pass Manager with {} passes:\n{pipeline}\n", pipeline.passes().len()));

@@ -61,4 +61,12 @@ impl Observer for Dumper<'_> {
         }
         Ok(())
     }
+
+    fn after_failure(&mut self, pass: &PassDef, ir: &Ir, root: Op) {
+        if self.flags.are_wanted_after_failure(pass) {
+            // The custom forms rely on valid IR.
+            self.options.generic |= ir.verify(root).is_err();
+            dump("After", pass, " Failed", &ir.print(root, &self.options));
+        }
+    }
 }

@@ -34,9 +34,19 @@ fn filters_select_among_the_remarks() {
     let passed = count("--remarks-filter-passed=.*");
     let missed = count("--remarks-filter-missed=fusion");
     assert!(passed > 0 && missed > 0, "{passed} {missed}");
-    assert_eq!((count("--remarks"), count("--remarks-filter=^affine")), (passed + missed, passed + missed));
+    let listed = count("--remarks-filter=list-copies");
+    assert_eq!(count("--remarks-filter=^affine"), passed + missed);
+    assert_eq!(count("--remarks"), passed + missed + listed);
     assert_eq!((count("--remarks-filter=bufferize"), count("--remarks=false")), (0, 0));
     assert!(opt(&["--remarks-filter=("], "").complaint().contains("--remarks-filter"));
+}
+
+#[test]
+fn the_remarks_end_with_what_the_output_allocates() {
+    let remarks = opt(&["--remarks"], NESTS).messages();
+    let expected =
+        "<stdin>:3:8: remark: an allocation on the heap of 'memref<8xf32>' is left in @../nests, at loop depth 0";
+    assert!(remarks.starts_with(expected), "{remarks}");
 }
 
 #[test]

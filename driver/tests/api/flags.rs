@@ -110,6 +110,36 @@ fn a_pass_that_only_mlir_has_gets_the_way_on() {
 }
 
 #[test]
+fn a_flag_that_only_mlir_has_gets_the_way_on() {
+    let complaint = opt(&["--mlir-output-format=json"], SUMS).complaint();
+    assert!(complaint.contains("is a flag of mlir-opt") && complaint.contains("--report"), "{complaint}");
+}
+
+#[test]
+fn the_defaults_that_mlir_spells_out_are_accepted() {
+    let canonicalize = "canonicalize{max-iterations=-1 max-num-rewrites=-1 region-simplify=normal}";
+    let spelled = format!("{canonicalize},convert-scf-to-cf{{allow-pattern-rollback=true}}");
+    assert_eq!(opt(&["-p", &spelled], SUMS).output(), opt(&["--canonicalize"], SUMS).output());
+    let complaint = opt(&["--convert-scf-to-cf=allow-pattern-rollback=0"], SUMS).complaint();
+    assert!(complaint.contains("only true is supported"), "{complaint}");
+}
+
+#[test]
+fn only_the_pass_that_fails_is_dumped() {
+    let unknown = r#"func.func @f(%t: tensor<f32>) { "a.b"(%t) : (tensor<f32>) -> () return }"#;
+    let flags = ["--allow-unregistered-dialect", "--cse", "--one-shot-bufferize", "--mlir-print-ir-after-failure"];
+    let dumps = opt(&flags, unknown).complaint();
+    let titles: Vec<_> = dumps.lines().filter(|line| line.contains("IR Dump")).collect();
+    assert_eq!(titles, ["// -----// IR Dump After OneShotBufferize Failed (one-shot-bufferize) //----- //"]);
+    assert!(dumps.contains("func.func @f"), "{dumps}");
+}
+
+#[test]
+fn the_passes_can_be_listed() {
+    assert_eq!(opt(&["--list-passes"], "").output().lines().count(), tessir_transforms::passes().len());
+}
+
+#[test]
 fn a_remarks_filter_must_match_a_pass() {
     assert!(opt(&["--cse", "--remarks-filter=bufferise"], SUMS).complaint().contains("'bufferise' matches no pass"));
 }
@@ -140,4 +170,17 @@ fn debug_information_can_be_stripped() {
     let printed = |flags: &[&str]| opt(&[flags, &["--mlir-print-debuginfo"]].concat(), SUMS).output();
     assert!(printed(&[]).contains("<stdin>"));
     assert!(!printed(&["--strip-debuginfo"]).contains("<stdin>"));
+}
+
+#[test]
+fn the_manual_says_which_of_mlirs_passes_are_here() {
+    let table = include_str!("../../../docs/mlir-opt.md");
+    let (present, missing) = table.split_once("**missing**").unwrap();
+    let missing_flags: String = missing.lines().filter_map(|row| row.rsplit(" | ").nth(1)).collect();
+    for pass in tessir_transforms::passes() {
+        let flag = format!("`--{}`", pass.flag());
+        let is_mlirs = include_str!("../../src/opt/mlir_passes.txt").lines().any(|known| known == pass.flag());
+        assert!(!is_mlirs || present.contains(&flag), "{flag} is not listed");
+        assert!(!missing_flags.contains(&flag), "{flag} is listed as missing");
+    }
 }

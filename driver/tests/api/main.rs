@@ -1,6 +1,7 @@
 //! Tests of the commands, run as a user runs them.
 
 mod accounts;
+mod arena;
 mod bytecode;
 mod command;
 mod flags;
@@ -13,4 +14,5 @@ mod reference;
 mod run;
 mod run_compiled;
 mod semantics;
+mod source_lines;
 mod verify_diagnostics;
