@@ -9,17 +9,8 @@ use tessir_ir_core::{Ir, Op, Type, Value};
 use super::checker::Checker;
 use crate::subsets::WholeTransfer;
 
-pub(super) fn check(checker: &mut Checker) {
-    let ir = &*checker.builder;
-    if let Some(access) = Access::of(ir, checker.op) {
-        check_access(checker, &access);
-    } else if [memref::Dim::DEF, tensor::Dim::DEF].contains(&checker.op.def(ir)) {
-        check_dimension(checker);
-    }
-}
-
 /// A box of elements that an op reads or writes.
-struct Access {
+pub(super) struct Access {
     base: Value,
     start: AppliedMap,
     /// The size of the box in each dimension of the base.
@@ -27,7 +18,7 @@ struct Access {
 }
 
 impl Access {
-    fn of(ir: &Ir, op: Op) -> Option<Self> {
+    pub(super) fn of(ir: &Ir, op: Op) -> Option<Self> {
         if let Some(access) = AccessOp::cast(ir, op) {
             return Self::along_last(ir, access.memref(ir), access.subscripts(ir), access.value(ir).ty(ir));
         }
@@ -55,7 +46,7 @@ impl Access {
     }
 }
 
-fn check_access(checker: &mut Checker, Access { base, start, lanes }: &Access) {
+pub(super) fn check_access(checker: &mut Checker, Access { base, start, lanes }: &Access) {
     for (dim, (size, &lanes)) in checker.sizes(*base).into_iter().zip(lanes).enumerate() {
         let b = &mut checker.builder;
         let reached = Interval::of_expr(b, start, start.results(b)[dim]);
@@ -71,8 +62,11 @@ fn check_access(checker: &mut Checker, Access { base, start, lanes }: &Access) {
     }
 }
 
-fn check_dimension(checker: &mut Checker) {
+pub(super) fn check_dimension(checker: &mut Checker) {
     let b = &mut checker.builder;
+    if ![memref::Dim::DEF, tensor::Dim::DEF].contains(&checker.op.def(b)) {
+        return;
+    }
     let &[source, dimension] = checker.op.operands(b) else { return };
     let rank = match source.ty(b).rank(b) {
         Some(rank) => Mixed::Static(rank as i64),

@@ -49,14 +49,21 @@ impl Pass for GenerateRuntimeVerification {
             let mut builder = Builder::before(ir, anchor);
             builder.use_location(location);
             let checker = &mut Checker::new(builder, op, &mut resolver, self.verbose_level);
-            sizes::check(checker);
-            casts::check(checker);
-            indices::check(checker);
-            check_divisor(checker);
+            check(checker);
             log.count("checks", checker.count());
         }
         Ok(())
     }
+}
+
+fn check(checker: &mut Checker) {
+    if let Some(access) = indices::Access::of(&checker.builder, checker.op) {
+        return indices::check_access(checker, &access);
+    }
+    sizes::check(checker);
+    casts::check(checker);
+    indices::check_dimension(checker);
+    check_divisor(checker);
 }
 
 /// Whether a `cf.assert` may stand in the regions of `op`.

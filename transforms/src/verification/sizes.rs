@@ -20,6 +20,9 @@ pub(super) fn check(checker: &mut Checker) {
         match relation {
             SizeRelation::Equal => checker.require(lhs, IntPredicate::Eq, rhs, "has sizes that differ"),
             SizeRelation::AtMost => checker.require(lhs, IntPredicate::Sle, rhs, "has sizes that do not fit"),
+            SizeRelation::Indexes => {
+                checker.require(lhs, IntPredicate::Ult, rhs, "is out of bounds, with the index and the size");
+            }
         }
     }
     // The requirements bound indices from above only.
