@@ -19,39 +19,32 @@ pub(super) fn check(checker: &mut Checker) {
     }
     let mut source = op.operands(ir)[0];
     let target = op.results(ir)[0].ty(ir);
-    let Some(shape) = target.shape(ir).map(<[_]>::to_vec) else { return };
+    let Some(rank) = target.rank(ir) else { return };
     if source.ty(ir).rank(ir).is_none() {
-        source = check_rank(checker, source, shape.len());
-        for (size, stated) in checker.sizes(source).into_iter().zip(shape) {
-            let stated = stated.fixed().map_or(size, Mixed::Static);
-            checker.require(size, IntPredicate::Eq, stated, "has sizes that differ");
+        let found = rank_of(&mut checker.builder, source);
+        checker.require(found, IntPredicate::Eq, Mixed::Static(rank as i64), "has ranks that differ");
+        if target.is_memref(&checker.builder) {
+            source = with_rank(&mut checker.builder, source, rank);
         }
     }
     check_layout(checker, source, target);
 }
 
-/// Gives the unranked `source` a type that claims nothing but the rank.
-fn check_rank(checker: &mut Checker, source: Value, rank: usize) -> Value {
-    let b = &mut checker.builder;
-    let ty = source.ty(b);
-    let found = if ty.is_memref(b) {
-        memref::Rank::build(b, source).result(b)
-    } else {
-        tensor::Rank::build(b, source).result(b)
-    };
-    checker.require(found.into(), IntPredicate::Eq, Mixed::Static(rank as i64), "has ranks that differ");
-
-    let b = &mut checker.builder;
-    let unknown = vec![Extent::DYNAMIC; rank];
-    let element = ty.element_or_self(b);
-    if ty.is_memref(b) {
-        let layout = b.strided_attr(&unknown, Extent::DYNAMIC);
-        let ranked = b.memref_type(&unknown, element, Some(layout), ty.memory_space(b));
-        memref::cast(b, source, ranked)
-    } else {
-        let ranked = b.tensor_type(&unknown, element);
-        tensor::cast(b, source, ranked)
+pub(super) fn rank_of(b: &mut Builder, shaped: Value) -> Mixed {
+    match shaped.ty(b).rank(b) {
+        Some(rank) => Mixed::Static(rank as i64),
+        None if shaped.ty(b).is_memref(b) => memref::Rank::build(b, shaped).result(b).into(),
+        None => tensor::Rank::build(b, shaped).result(b).into(),
     }
+}
+
+/// Gives the unranked `memref` a type that claims nothing but the rank.
+fn with_rank(b: &mut Builder, memref: Value, rank: usize) -> Value {
+    let ty = memref.ty(b);
+    let unknown = vec![Extent::DYNAMIC; rank];
+    let layout = b.strided_attr(&unknown, Extent::DYNAMIC);
+    let ranked = b.memref_type(&unknown, ty.element_or_self(b), Some(layout), ty.memory_space(b));
+    memref::cast(b, memref, ranked)
 }
 
 /// An offset or a stride matters only if some element is reached by it.

@@ -6,6 +6,7 @@ use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{memref, tensor, vector};
 use tessir_ir_core::{Ir, Op, Type, Value};
 
+use super::casts::rank_of;
 use super::checker::Checker;
 use crate::subsets::WholeTransfer;
 
@@ -68,10 +69,6 @@ pub(super) fn check_dimension(checker: &mut Checker) {
         return;
     }
     let &[source, dimension] = checker.op.operands(b) else { return };
-    let rank = match source.ty(b).rank(b) {
-        Some(rank) => Mixed::Static(rank as i64),
-        None if source.ty(b).is_memref(b) => memref::Rank::build(b, source).result(b).into(),
-        None => tensor::Rank::build(b, source).result(b).into(),
-    };
+    let rank = rank_of(b, source);
     checker.require(dimension.into(), IntPredicate::Ult, rank, "is out of bounds, with the dimension and the rank");
 }

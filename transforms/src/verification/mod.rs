@@ -60,8 +60,9 @@ fn check(checker: &mut Checker) {
     if let Some(access) = indices::Access::of(&checker.builder, checker.op) {
         return indices::check_access(checker, &access);
     }
-    sizes::check(checker);
+    // The rank of what is cast comes before its sizes.
     casts::check(checker);
+    sizes::check(checker);
     indices::check_dimension(checker);
     check_divisor(checker);
 }

@@ -53,7 +53,7 @@ const FAULTS: &[(&str, &str)] = &[
     ),
     (
         "%u = memref.cast %m : memref<?x4xf32> to memref<*xf32>
-         %r = memref.cast %u : memref<*xf32> to memref<4x5xf32>",
+         %r = memref.cast %u : memref<*xf32> to memref<3x4xf32>",
         "has sizes that differ",
     ),
     (
