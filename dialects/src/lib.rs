@@ -26,7 +26,7 @@ pub mod ub;
 pub mod vector;
 
 pub use bufferizable::attach_elementwise;
-use tessir_ir_core::Registry;
+use tessir_ir_core::{Dialect, Registry};
 
 /// A registry with all dialects of this crate.
 pub fn registry() -> Registry {
@@ -48,6 +48,8 @@ pub fn registry() -> Registry {
     tm_tensor::register(&mut registry);
     ub::register(&mut registry);
     vector::register(&mut registry);
+    // Functions and globals state their linkage with an attribute of this dialect.
+    registry.add(Dialect::new("llvm").partial().with_attributes(&["linkage"]));
     bufferizable::attach(&mut registry);
     requirements::attach(&mut registry);
     bytecode::attach(&mut registry);

@@ -6,3 +6,7 @@ func.func nested @defined(%x: i32) -> f32 attributes {no_inline, note = 1} {
   %1 = call_indirect %f(%x) : (i32) -> f32
   return %1 : f32
 }
+
+// -----
+
+func.func private @optional() attributes {llvm.linkage = #llvm.linkage<extern_weak>}
