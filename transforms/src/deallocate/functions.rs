@@ -8,6 +8,7 @@ use tessir_ir_core::{Ir, Op, Result};
 
 use super::convention::{Gives, PrivateSignatures, Signature, Signatures};
 use super::entry::Entries;
+use super::gather::gather_table_fillers;
 use super::indirect::FunctionValues;
 use super::manual::{Manual, is_planned};
 use super::plan::Plan;
@@ -22,6 +23,7 @@ pub(super) fn deallocate(
     log: &mut Log,
 ) -> Result {
     prepare::simplify_ops(ir, root)?;
+    gather_table_fillers(ir, root);
     let calls = CallGraph::new(ir, root);
     let escapes = Escapes::new(ir, root, &Summaries::of_calls(ir, &calls));
     let mut module = Module {

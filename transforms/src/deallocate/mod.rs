@@ -15,6 +15,7 @@
 //!
 //! | step | module |
 //! | --- | --- |
+//! | bring the ops that fill a table into the function that it ends with | `gather` |
 //! | leave to the program the buffers that cannot be followed | `manual` |
 //! | take the functions in turn, callees first | `functions` |
 //! | list the memrefs of each block, and where they are handed on | `scan`, `plan` |
@@ -29,6 +30,7 @@ mod decide;
 mod emit;
 mod entry;
 mod functions;
+mod gather;
 mod indirect;
 mod links;
 mod lower;

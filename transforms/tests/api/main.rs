@@ -19,6 +19,7 @@ mod scf_to_cf;
 mod schedule;
 mod schedule_programs;
 mod semantics;
+mod tables;
 mod time_loops;
 mod verification;
 
