@@ -18,7 +18,7 @@ fn the_reference_is_current() {
     tessir_transforms::passes().into_iter().for_each(|pass| describe_pass(&mut page, pass));
     page.push_str("\n## Ops\n");
     let registry = tessir_driver::registry();
-    let mut dialects: Vec<_> = registry.dialects().iter().collect();
+    let mut dialects: Vec<_> = registry.dialects().iter().filter(|dialect| !dialect.ops().is_empty()).collect();
     dialects.sort_by_key(|dialect| dialect.name());
     dialects.into_iter().for_each(|dialect| describe_dialect(&mut page, dialect));
     expect_test::expect_file![concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference.md")].assert_eq(&page);
