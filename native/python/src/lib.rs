@@ -70,7 +70,9 @@ impl Function {
         let Some(element) = numpy::element_type(&code) else {
             let name = self.0.name();
             let dtype = array.getattr("dtype")?;
-            return Err(PyTypeError::new_err(format!("argument #{position} of '{name}' cannot have the dtype {dtype}")));
+            return Err(PyTypeError::new_err(format!(
+                "argument #{position} of '{name}' cannot have the dtype {dtype}"
+            )));
         };
         let (first, is_read_only): (usize, bool) = interface.get_item("data")?.extract()?;
         let shape: Vec<usize> = array.getattr("shape")?.extract()?;
@@ -93,7 +95,8 @@ struct Returned {
 impl Returned {
     fn new(array: Array) -> PyResult<Self> {
         let element = array.element();
-        let code = numpy::type_code(element).ok_or_else(|| Error::new_err(format!("NumPy has no type for '{element}'")))?;
+        let code =
+            numpy::type_code(element).ok_or_else(|| Error::new_err(format!("NumPy has no type for '{element}'")))?;
         Ok(Self { array, code })
     }
 }

@@ -26,7 +26,7 @@ def test_a_graph_may_change_its_input_and_give_more_than_tensors():
     assert total.eq(1).all()
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def test_types_that_numpy_or_mlir_spell_otherwise_come_back_as_they_are():
     def step(halves, pixels):
         return halves + halves, pixels + 1, pixels > 150, halves.sum()
@@ -39,3 +39,33 @@ def test_a_model_runs_while_gradients_are_recorded():
     net = torch.nn.Sequential(torch.nn.Linear(5, 3), torch.nn.Tanh())
     batch = torch.randn(2, 5)
     torch.testing.assert_close(torch.compile(net, backend="tessir", fullgraph=True)(batch), net(batch))
+
+
+@torch.no_grad()
+def test_a_graph_may_hold_constants_and_view_an_attention():
+    def step(x):
+        heads = x.view(2, 3, 2, 4).transpose(1, 2)
+        attended = torch.nn.functional.scaled_dot_product_attention(heads, heads, heads)
+        return attended.transpose(1, 2).reshape(6, 8) * torch.tensor([1.0, 2.0]).repeat(4)
+
+    x = torch.randn(2, 3, 8)
+    torch.testing.assert_close(torch.compile(step, backend="tessir", fullgraph=True)(x), step(x))
+
+
+@torch.no_grad()
+def test_the_fused_ops_of_transformer_modules_are_taken_apart():
+    plain = torch.nn.TransformerEncoderLayer(8, 2, 4, batch_first=True).eval()
+    norm_first = torch.nn.TransformerEncoderLayer(8, 2, 4, activation="gelu", batch_first=True, norm_first=True).eval()
+    x = torch.randn(2, 3, 8)
+    padding = torch.tensor([[False, False, True], [False, False, False]])
+    future = torch.ones(3, 3, dtype=torch.bool).triu(1)
+
+    def step(x):
+        return (
+            plain(x, src_key_padding_mask=padding),
+            norm_first(x, src_mask=future),
+            plain.self_attn(x, x, x),
+            plain.self_attn(x, x, x, need_weights=False)[0],
+        )
+
+    torch.testing.assert_close(torch.compile(step, backend="tessir", fullgraph=True)(x), step(x))

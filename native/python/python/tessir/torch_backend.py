@@ -11,9 +11,12 @@ import torch
 from numpy.typing import NDArray
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.aot_autograd import make_boxed_func
+from torch.utils._python_dispatch import _disable_current_modes
 from torch_mlir import fx
 
 import tessir
+
+from ._torch_decompositions import DECOMPOSITIONS
 
 # How many sets of sizes one graph keeps machine code for.
 CACHED_SPECIALIZATIONS = 32
@@ -32,10 +35,19 @@ def compile_graph(
     settings = {"threads": torch.get_num_threads(), **(options or {})}
 
     def compile_functional(functional: torch.fx.GraphModule, _inputs: Sequence[Any]) -> Any:
+        replace_views(functional)
         return make_boxed_func(specializing(functional, settings))
 
     # AOTAutograd takes mutation and aliasing out of the graph, and replays them around it.
-    return aot_autograd(fw_compiler=compile_functional)(graph, example_inputs)
+    return aot_autograd(fw_compiler=compile_functional, decompositions=DECOMPOSITIONS)(graph, example_inputs)
+
+
+def replace_views(graph: torch.fx.GraphModule) -> None:
+    """A view needs certain strides, which torch-mlir's decompositions do not keep. A reshape takes any."""
+    for node in graph.graph.nodes:
+        if node.target in (torch.ops.aten.view.default, torch.ops.aten._unsafe_view.default):
+            node.target = torch.ops.aten.reshape.default
+    graph.recompile()
 
 
 def specializing(graph: torch.fx.GraphModule, settings: dict[str, Any]) -> Callable[..., list[Any]]:
@@ -43,12 +55,8 @@ def specializing(graph: torch.fx.GraphModule, settings: dict[str, Any]) -> Calla
 
     @functools.lru_cache(CACHED_SPECIALIZATIONS)
     def specialize(signature: tuple[Any, ...]) -> tuple[tessir.Function, list[Any]]:
-        tensors_only = TensorsOnly(graph, signature)
-        types = [entry for entry in signature if isinstance(entry, TensorType)]
-        examples = [torch.empty_strided(ty.shape, ty.strides, dtype=ty.dtype) for ty in types]
-        with torch.no_grad():
-            module = fx.export_and_import(tensors_only, *examples, output_type="linalg-on-tensors", func_name="forward")
-        return tessir.compile(str(module), **settings).forward, tensors_only.outputs()
+        text, outputs = export(graph, signature)
+        return tessir.compile(text, **settings).forward, outputs
 
     def run(*inputs: Any) -> list[Any]:
         function, outputs = specialize(tuple(map(describe, inputs)))
@@ -57,6 +65,39 @@ def specializing(graph: torch.fx.GraphModule, settings: dict[str, Any]) -> Calla
         return [to_tensor(next(arrays), it.dtype) if isinstance(it, TensorType) else it for it in outputs]
 
     return run
+
+
+def export(graph: torch.fx.GraphModule, signature: tuple[Any, ...]) -> tuple[str, list[Any]]:
+    """The MLIR text of `graph` as a function `forward` from tensors to tensors, and a description of each output.
+
+    The other inputs, such as sizes, are fixed by `signature`, and the other outputs follow from them.
+    """
+    described: list[Any] = []
+
+    class TensorsOnly(torch.nn.Module):  # type: ignore[misc]
+        def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
+            remaining = iter(tensors)
+            outputs = graph(*(next(remaining) if isinstance(it, TensorType) else it for it in signature))
+            if any(isinstance(output, torch.SymInt | torch.SymFloat | torch.SymBool) for output in outputs):
+                raise tessir.Error("a graph cannot return a Python number that depends on the elements of a tensor")
+            described[:] = map(describe, outputs)
+            return tuple(output for output in outputs if isinstance(output, torch.Tensor))
+
+    types = [entry for entry in signature if isinstance(entry, TensorType)]
+    # This runs within a call of the compiled graph, whose modes must not enter the trace.
+    with _disable_current_modes(), torch.inference_mode(False), torch.no_grad():
+        examples = [torch.empty_strided(ty.shape, ty.strides, dtype=ty.dtype) for ty in types]
+        module = fx.export_and_import(TensorsOnly(), *examples, output_type="linalg-on-tensors", func_name="forward")
+    return str(module), described
+
+
+def describe(value: Any) -> Any:
+    """What the compiled code depends on: the type of a tensor, and the value of anything else."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    if value.device.type != "cpu":
+        raise ValueError(f"tessir computes on the CPU, and a tensor is on {value.device}")
+    return TensorType(value.dtype, tuple(value.shape), value.stride())
 
 
 def to_array(tensor: torch.Tensor) -> Any:
@@ -71,33 +112,3 @@ def to_tensor(array: NDArray[Any], dtype: torch.dtype) -> torch.Tensor:
         return torch.from_numpy(array.view("int16")).view(torch.bfloat16)
     # MLIR's integers may have lost their signedness.
     return torch.from_numpy(array).to(dtype)
-
-
-def describe(value: Any) -> Any:
-    """What the compiled code depends on: the type of a tensor, and the value of anything else."""
-    if not isinstance(value, torch.Tensor):
-        return value
-    if value.device.type != "cpu":
-        raise ValueError(f"tessir computes on the CPU, and a tensor is on {value.device}")
-    return TensorType(value.dtype, tuple(value.shape), value.stride())
-
-
-class TensorsOnly(torch.nn.Module):  # type: ignore[misc]
-    """A graph whose other inputs, such as sizes, are fixed, and whose other outputs are set aside."""
-
-    def __init__(self, graph: torch.fx.GraphModule, signature: tuple[Any, ...]) -> None:
-        super().__init__()
-        self.graph = graph
-        self.signature = signature
-        # In a closure, as export undoes what tracing assigns to attributes.
-        traced: list[Any] = []
-        self.record = traced.extend
-        self.outputs: Callable[[], list[Any]] = traced.copy
-
-    def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        remaining = iter(tensors)
-        outputs = self.graph(*(next(remaining) if isinstance(it, TensorType) else it for it in self.signature))
-        if any(isinstance(output, torch.SymInt | torch.SymFloat | torch.SymBool) for output in outputs):
-            raise tessir.Error("a graph cannot return a Python number that depends on the elements of a tensor")
-        self.record(map(describe, outputs))
-        return tuple(output for output in outputs if isinstance(output, torch.Tensor))
