@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use pyo3::exceptions::{PyException, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyDict, PyTuple};
 use tessir_native::{self as native, Access, Argument, Array, Backend, Clang, Engine, Form, Mismatch, numpy};
 
 pyo3::create_exception!(tessir, Error, PyException, "A program cannot be compiled or loaded, or a call of it fails.");
@@ -112,14 +113,20 @@ impl Returned {
         interface.set_item("version", 3)?;
         interface.set_item("typestr", &self.code)?;
         interface.set_item("data", (first, false))?;
-        interface.set_item("shape", pyo3::types::PyTuple::new(py, self.array.shape())?)?;
-        interface.set_item("strides", pyo3::types::PyTuple::new(py, strides)?)?;
+        interface.set_item("shape", PyTuple::new(py, self.array.shape())?)?;
+        interface.set_item("strides", PyTuple::new(py, strides)?)?;
         Ok(interface)
     }
 }
 
 #[pyfunction]
-fn compile(py: Python<'_>, text: &str, threads: i64, fast_math: bool, backend: Option<&str>) -> PyResult<Program> {
+fn compile(
+    py: Python<'_>,
+    source: PyBackedBytes,
+    threads: i64,
+    fast_math: bool,
+    backend: Option<&str>,
+) -> PyResult<Program> {
     let threads = u16::try_from(threads).ok().and_then(NonZeroU16::new);
     let threads = threads.ok_or_else(|| PyValueError::new_err("threads must be from 1 to 65535"))?;
     let backend = match backend {
@@ -130,7 +137,7 @@ fn compile(py: Python<'_>, text: &str, threads: i64, fast_math: bool, backend: O
     };
     let engine = Engine::new().with_backend(backend.map_err(raise)?).with_threads(threads).with_fast_math(fast_math);
     // SAFETY: the user trusts the program, as any extension module.
-    py.detach(|| unsafe { engine.compile_text("<string>", text) }).map(Program).map_err(raise)
+    py.detach(|| unsafe { engine.compile_bytes("<string>", source) }).map(Program).map_err(raise)
 }
 
 #[pyfunction]

@@ -89,6 +89,11 @@ def test_a_fault_in_the_text_is_located():
         tessir.compile("", threads=0)
 
 
+def test_the_text_may_be_the_bytes_of_a_file():
+    saved = SOURCE.replace("\n", "\r\n").encode("utf-8-sig")
+    assert tessir.compile(saved, backend="cranelift").check(True, 2) == (2.0, True)
+
+
 def test_the_attributes_are_the_public_functions(module):
     assert dir(module) == ["check", "mark.first", "product"]
     assert not hasattr(module, "absent")

@@ -76,13 +76,13 @@ class Module:
 
 
 def compile(
-    text: str, threads: int = 1, fast_math: bool = False, backend: Literal["clang", "cranelift"] | None = None
+    text: str | bytes, threads: int = 1, fast_math: bool = False, backend: Literal["clang", "cranelift"] | None = None
 ) -> Module:
-    """Compiles MLIR text at any level. Without a `backend`, it uses clang if there is one, and else Cranelift.
+    """Compiles MLIR at any level. Bytes may be text or bytecode.
 
-    The program is trusted like any native code.
+    Without a `backend`, it uses clang if there is one, and else Cranelift. The program is trusted like any native code.
     """
-    return Module(_native.compile(text, threads, fast_math, backend))
+    return Module(_native.compile(text.encode() if isinstance(text, str) else text, threads, fast_math, backend))
 
 
 def load(path: str | PathLike[str]) -> Module:
