@@ -8,8 +8,8 @@ use xtask::filetest::parse;
 use xtask::table::{Expected, Row, all_rows, return_last_results, update_signature};
 
 /// A row that has one of these words may be refused.
-const NOT_COMPILED: [&str; 7] =
-    ["builtin.module", "complex", "f8E8M0FNU", "memref.dma_start", "ml_program", "tensor.bitcast", "vector.scalable"];
+const NOT_COMPILED: [&str; 6] =
+    ["builtin.module", "f8E8M0FNU", "memref.dma_start", "ml_program", "tensor.bitcast", "vector.scalable"];
 
 #[test]
 fn every_row_holds_in_machine_code() {

@@ -2,6 +2,7 @@
 //! leave its output as it is.
 
 mod affine;
+mod aggregates;
 mod buffers;
 mod control;
 mod model;
@@ -44,13 +45,15 @@ pub enum Family {
     Numbers,
     /// Vectors that move between buffers and tensors, under masks and past the edges.
     Vectors,
+    /// Packs, scans, sorts and other ops that a pass must first spell out in simpler ones.
+    Aggregates,
     /// As `Model`, with tensors that fill register tiles. These are too slow to run in an unoptimised build.
     LargeModel,
 }
 
 impl Family {
     /// Every family whose programs are quick to run.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Control,
         Self::Tensor,
         Self::Affine,
@@ -62,6 +65,7 @@ impl Family {
         Self::Views,
         Self::Numbers,
         Self::Vectors,
+        Self::Aggregates,
     ];
 
     /// The family of [`ALL`](Self::ALL) whose turn it is.
@@ -84,6 +88,7 @@ impl Family {
             Self::Views => views::program(w),
             Self::Numbers => numbers::program(w),
             Self::Vectors => vectors::program(w),
+            Self::Aggregates => aggregates::program(w),
             Self::LargeModel => model::program(w, model::LARGE),
         })
     }

@@ -53,9 +53,9 @@ fn statement(w: &mut Writer) {
 }
 
 fn straight_statement(w: &mut Writer) {
-    let statements: [fn(&mut Writer); 16] = [
-        arithmetic, fresh, select, measure, update, slice, slice, map, map, zip, window, widen, table, guarded, detour,
-        show,
+    let statements: [fn(&mut Writer); 17] = [
+        arithmetic, fresh, select, measure, update, slice, slice, map, map, zip, window, unfold, widen, table, guarded,
+        detour, show,
     ];
     w.choose(&statements)(w);
 }
@@ -267,6 +267,32 @@ fn window(w: &mut Writer) {
     let sampled = combined(w, &[(&list, subscript)], &init);
     let mapped = combined(w, &[(&sampled, "i")], &init);
     w.offer(&mapped, LIST);
+}
+
+/// Spreads a list into overlapping windows, and sums the first element of each. Were the two ops fused, the list
+/// would give the loop its own, longer size.
+fn unfold(w: &mut Writer) {
+    const WINDOWS: Type = "tensor<?x2xi32>";
+    const TOTAL: Type = "tensor<i32>";
+    let (list, length) = pick_list(w);
+    let count = index_op(w, "divui", &length, 2);
+    let empty = w.temporary(format_args!("tensor.empty({count}) : {WINDOWS}"));
+    let [element, old] = w.fresh_names();
+    let arguments = format!("^element({element}: i32, {old}: i32):");
+    let windows = w.temporary(format_args!(
+        r#"linalg.generic {{indexing_maps = [affine_map<(i, k) -> (i + k)>, affine_map<(i, k) -> (i, k)>],
+          iterator_types = ["parallel", "parallel"]}} ins({list} : {LIST}) outs({empty} : {WINDOWS}) {{
+          {arguments} linalg.yield {element} : i32 }} -> {WINDOWS}"#
+    ));
+    let start = filled(w, "", TOTAL);
+    let sum = w.fresh();
+    let total = w.temporary(format_args!(
+        r#"linalg.generic {{indexing_maps = [affine_map<(i) -> (i, 0)>, affine_map<(i) -> ()>],
+          iterator_types = ["reduction"]}} ins({windows} : {WINDOWS}) outs({start} : {TOTAL}) {{
+          {arguments} {sum} = arith.addi {element}, {old} : i32  linalg.yield {sum} : i32 }} -> {TOTAL}"#
+    ));
+    let total = w.define(INT, format_args!("tensor.extract {total}[] : {TOTAL}"));
+    w.line(format_args!("vector.print {total} : i32"));
 }
 
 fn widen(w: &mut Writer) {

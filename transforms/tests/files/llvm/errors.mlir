@@ -45,7 +45,7 @@ module attributes {llvm.target_triple = "armv7-unknown-linux"} {
 // -----
 func.func private @shared(memref<4xf32, "shared">)
 // -----
-func.func private @by_value(i64 {llvm.byval = i64})
+func.func private @by_value(i64 {llvm.byval = i64}) // Unlike MLIR, whose verifier refuses this.
 // -----
 func.func private @unknown() attributes {llvm.unheard_of}
 // -----

@@ -5,6 +5,7 @@ func.func @plain(%n: index) -> index {
   return %r : index
 }
 // -----
+// Unlike MLIR, which cannot read two results of one op as subscripts.
 func.func @subscripts(%m: memref<3x4xi32>, %x: i32) {
   affine.for %i = 0 to 12 {
     %d:2 = affine.delinearize_index %i into (3, 4) : index, index

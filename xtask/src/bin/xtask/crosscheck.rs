@@ -16,6 +16,9 @@ use crate::cargo::{Binaries, root};
 const DELIBERATE: &str = "// Unlike MLIR";
 const LENIENT: &str = "--allow-unregistered-dialect";
 const TO_LLVM: &[&str] = &[
+    "--memref-expand",
+    "--lower-vector-mask",
+    "--lower-vector-multi-reduction",
     "--expand-strided-metadata",
     "--convert-vector-to-scf",
     "--lower-affine",
