@@ -30,7 +30,7 @@ fn the_check_says_what_it_could_not_run() {
           call @elsewhere() : () -> ()
           ^
     "#]]
-    .assert_eq(&opt(&["--verify-semantics", "--cse"], &format!("{EXTERNAL}{SOUND}")).messages());
+    .assert_eq(&opt(&["--verify-semantics", "--cse"], format!("{EXTERNAL}{SOUND}")).messages());
 }
 
 #[test]

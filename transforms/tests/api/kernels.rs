@@ -156,7 +156,8 @@ fn winograds_convolution_is_close_to_the_plain_one() {
 /// Each function is within its bound of the true value, in units of the last place, and keeps the special values.
 #[test]
 fn approximations_keep_their_bounds() {
-    let functions: [(&str, fn(f64) -> f64, f64); 6] = [
+    type Exact = fn(f64) -> f64;
+    let functions: [(&str, Exact, f64); 6] = [
         ("exp", f64::exp, 3.0),
         ("log", f64::ln, 2.0),
         ("log2", f64::log2, 3.0),

@@ -32,6 +32,9 @@ const CHANGES_PER_LEVEL: usize = 3;
 /// Most passes find nothing to do at a given level, so this many are drawn for each change that is wanted.
 const DRAWS_PER_CHANGE: usize = 6;
 
+/// Shrinking often makes a loop endless, so a candidate is given up after this many steps.
+const STEPS_WHILE_SHRINKING: u64 = 2_000_000;
+
 /// Tests the commands on seeded cases.
 #[derive(Debug)]
 pub struct Fuzzer {
@@ -132,14 +135,14 @@ impl Fuzzer {
 
     /// The same failure on as small a program as can be found.
     pub fn shrink(&self, finding: Finding) -> io::Result<Finding> {
-        if finding.failure.symptom == Symptom::Hang {
-            return Ok(finding);
-        }
         let failure_of = |text: &str| -> io::Result<Option<Failure>> {
-            let Ok(program) = self.tools.interpret(text.into())? else { return Ok(None) };
+            let Ok(program) = self.tools.interpret_within(STEPS_WHILE_SHRINKING, text.into())? else { return Ok(None) };
             let failure = self.tools.judge(&program, &finding.trial)?.err();
             Ok(failure.filter(|failure| failure.signature() == finding.failure.signature()))
         };
+        if finding.failure.symptom == Symptom::Hang || failure_of(&finding.program)?.is_none() {
+            return Ok(finding);
+        }
         let generic = pipe(&self.tools.opt, &["--mlir-print-op-generic"], &finding.program)?.into_output()?;
         let small = shrink::shrink(generic, |text| Ok(failure_of(text)?.is_some()))?;
         let program = pipe(&self.tools.opt, &[], &small)?.into_output()?;

@@ -15,6 +15,9 @@ const ALLOCATING: [&str; 5] = ["bufferize", "out-params", "expand-realloc", "gen
 /// After these nothing may leak.
 const FREEING: [&str; 2] = ["--buffer-deallocation-pipeline", PIPELINE];
 
+/// No generated program takes this many steps, at any level.
+const MOST_STEPS: u64 = 1_000_000_000;
+
 /// Whether passes that are spelled like this may round floats differently.
 pub fn relaxes_floats(passes: &str) -> bool {
     passes.contains("fast-math") || passes.contains("relax-float-math")
@@ -131,7 +134,12 @@ pub(super) type Verdict = Result<Program, Failure>;
 impl Tools {
     /// Runs `text` in the interpreter.
     pub(super) fn interpret(&self, text: String) -> io::Result<Verdict> {
-        let finished = pipe(&self.run, &["--check-leaks"], &text)?;
+        self.interpret_within(MOST_STEPS, text)
+    }
+
+    /// Runs `text` in the interpreter, for which it is a fault to take more than `steps`.
+    pub(super) fn interpret_within(&self, steps: u64, text: String) -> io::Result<Verdict> {
+        let finished = pipe(&self.run, &["--check-leaks", &format!("--max-steps={steps}")], &text)?;
         let leaks = finished.ending == Ending::Refusal && finished.complaint().contains("' op leaks ");
         if finished.ending != Ending::Success && !leaks {
             return Ok(Err(Failure::of(&finished, Symptom::Fault)));

@@ -14,3 +14,14 @@ func.func @shared_tensor(%t: tensor<4xf32>) -> tensor<4xf32> {
   }
   return %0 : tensor<4xf32>
 }
+// -----
+func.func @within_a_generic(%m: memref<4xi32>, %which: i1) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%m : memref<4xi32>) {
+  ^bb0(%x: i32):
+    scf.if %which {
+      vector.print %x : i32
+    }
+    linalg.yield %x : i32
+  }
+  return
+}

@@ -51,6 +51,9 @@ pub fn run(binaries: &Binaries) -> Result {
         if check.is_comparable(&row.program) {
             let is_refused = matches!(row.expected, table::Expected::Error(_));
             check.record(&row.place, check.same_text(&row.program, is_refused));
+            if !is_refused {
+                check.record(&format!("{} as bytecode", row.place), check.same_bytecode(&row.program));
+            }
         }
     }
     for seed in seeds(100) {
@@ -121,6 +124,19 @@ impl Crosscheck {
             (Ending::Refusal, Ending::Refusal) if may_be_refused && blame_the_same(&ours, &theirs) => Ok(()),
             _ => Err(format!("tessir: {}; MLIR: {}", ours.complaint(), theirs.complaint()).into()),
         }
+    }
+
+    /// Each reads from the other's bytecode what it reads from the text.
+    fn same_bytecode(&self, case: &str) -> Result {
+        let folder = tempfile::tempdir()?;
+        let file = folder.path().join("case.mlirbc");
+        let file = file.to_string_lossy();
+        let expected = pipe(&self.ours.opt, &[], case)?.into_output()?;
+        for (writer, reader) in [(&self.mlir_opt, &self.ours.opt), (&self.ours.opt, &self.mlir_opt)] {
+            pipe(writer, &["--emit-bytecode", "-o", &file], case)?.into_output()?;
+            same_lines(&pipe(reader, &[&file], "")?.into_output()?, &expected)?;
+        }
+        Ok(())
     }
 
     /// MLIR accepts what the passes make of the case, and clang its LLVM IR.

@@ -115,9 +115,11 @@ impl Campaign<'_> {
         if count > self.flags.shrink.max(1) {
             return Ok(());
         }
-        let finding = if self.flags.shrink > 0 { self.fuzzer.shrink(finding)? } else { finding };
         let path = self.flags.findings.join(name);
         fs::create_dir_all(&self.flags.findings)?;
+        // Shrinking takes a while, and the run may be interrupted.
+        fs::write(&path, finding.to_file())?;
+        let finding = if self.flags.shrink > 0 { self.fuzzer.shrink(finding)? } else { finding };
         fs::write(&path, finding.to_file())?;
         let Finding { trial, failure, program } = &finding;
         let lines = program.lines().count();
