@@ -6,6 +6,8 @@ use super::{Access, BufferFacts, Bufferizable, Execution, Priority};
 use crate::interfaces::{Branch, Recurrence, flow_receivers, recurrence_of};
 
 /// Bufferizes a [`Branch`], an op with [`RegionFlow`], or a terminator of one, from what those interfaces tell.
+///
+/// [`RegionFlow`]: crate::interfaces::RegionFlow
 #[derive(Clone, Copy, Debug)]
 pub struct Forwarding;
 
