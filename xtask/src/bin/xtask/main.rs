@@ -72,7 +72,7 @@ fn main() -> ExitCode {
 }
 
 fn test(folder: Option<&str>) -> Result {
-    run(&mut cargo::test(folder))?;
+    run(cargo::test(folder).arg("--no-fail-fast"))?;
     let layers = xtask::LAYERS.into_iter().filter(|layer| folder.is_none_or(|folder| folder.ends_with(layer)));
     // An example of one file has no tests of its own. Cargo has built it, and it must run to its end.
     for layer in layers {
