@@ -1,6 +1,7 @@
 //! The rewrites of single floating-point ops that `fast-math` allows. NaNs and infinities keep their meaning.
 
 use tessir_dialects::arith::{self, FloatPredicate};
+use tessir_dialects::linalg::Structured;
 use tessir_dialects::{math, vector};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value, pass};
@@ -27,7 +28,7 @@ impl Pass for RelaxFloatMath {
             _ => false,
         };
         for op in root.walk(ir).filter(is_on_floats).collect::<Vec<_>>() {
-            if op.is_erased(ir) {
+            if op.is_erased(ir) || is_in_named_op(ir, op) {
                 continue;
             }
             let ty = op.results(ir)[0].ty(ir);
@@ -41,6 +42,11 @@ impl Pass for RelaxFloatMath {
         }
         Ok(())
     }
+}
+
+/// The body of an op such as `linalg.matmul` must stay what its name says.
+fn is_in_named_op(ir: &Ir, op: Op) -> bool {
+    op.parent(ir).and_then(|parent| Structured::cast(ir, parent)).is_some_and(|parent| parent.has_implied_body(ir))
 }
 
 fn erase_if_dead(ir: &mut Ir, op: Op) {

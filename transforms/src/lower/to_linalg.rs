@@ -46,14 +46,16 @@ fn is_ranked_tensor(ir: &Ir, value: Value) -> bool {
     value.ty(ir).is_tensor(ir) && value.ty(ir).rank(ir).is_some()
 }
 
-/// An operand may be a number, as the condition of a selection is.
+/// An operand may be a number, as the condition of a selection is. The tensors between which that chooses may differ
+/// in their dynamic sizes, so they must then have none.
 fn maps_ranked_tensors(ir: &Ir, op: Op) -> bool {
     let is_ranked = |&value: &Value| is_ranked_tensor(ir, value);
+    let is_static = op.results(ir).iter().all(|result| result.ty(ir).has_static_shape(ir));
     op.has(ir, Trait::Elementwise)
         && op.regions(ir).is_empty()
         && op.results(ir).iter().all(is_ranked)
         && op.operands(ir).iter().any(is_ranked)
-        && op.operands(ir).iter().all(|operand| is_ranked(operand) || !operand.ty(ir).is_tensor(ir))
+        && op.operands(ir).iter().all(|operand| is_ranked(operand) || (is_static && !operand.ty(ir).is_tensor(ir)))
 }
 
 fn convert_elementwise(b: &mut Builder, op: Op) {

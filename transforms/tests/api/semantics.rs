@@ -13,7 +13,8 @@ const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries}";
 const DEALLOCATE: &str = "buffer-deallocation-pipeline";
 
 /// Each takes a program to the next level.
-const DESCENT: [&str; 4] = [BUFFERIZE, "convert-linalg-to-affine-loops", DEALLOCATE, "lower-affine,convert-scf-to-cf"];
+const DESCENT: [&str; 4] =
+    [BUFFERIZE, "convert-linalg-to-affine-loops", DEALLOCATE, "lower-affine,outline-alloca-scopes,convert-scf-to-cf"];
 
 /// Tried beside every pass with its default options.
 const VARIANTS: &[&str] = &[
@@ -75,7 +76,13 @@ impl Program {
         let allocates =
             ["bufferize", "out-params", "generate-kernels", "in-parts"].iter().any(|it| passes.contains(it));
         let may_leak = allocates || (self.leaks && !passes.starts_with(DEALLOCATE));
-        assert!(may_leak || !after.leaks, "{}: a buffer leaks in\n{}", after.history, after.text);
+        let awaits_deallocation = after.text.contains("tensor<");
+        assert!(
+            may_leak || awaits_deallocation || !after.leaks,
+            "{}: a buffer leaks in\n{}",
+            after.history,
+            after.text
+        );
         Ok(after)
     }
 

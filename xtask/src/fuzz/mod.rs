@@ -18,11 +18,12 @@ use crate::process::{Ending, pipe};
 use crate::programs::Family;
 
 /// Each takes a program to the next level, where other passes have something to work on.
-pub const DESCENT: [&str; 5] = [
+pub const DESCENT: [&str; 6] = [
     "--one-shot-bufferize=bufferize-function-boundaries",
     "--convert-linalg-to-affine-loops",
     "--buffer-deallocation-pipeline",
     "--lower-affine",
+    "--outline-alloca-scopes",
     "--convert-scf-to-cf",
 ];
 

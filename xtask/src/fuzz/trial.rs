@@ -165,7 +165,9 @@ impl Tools {
         if finished.output == before.text && !must_free {
             return Ok(Ok(before.clone()));
         }
-        let may_leak = !must_free && (before.may_leak || ALLOCATING.iter().any(|word| flag.contains(word)));
+        // Deallocation is still to come for a program on tensors, so any pass may give that buffers.
+        let may_allocate = before.text.contains("tensor<") || ALLOCATING.iter().any(|word| flag.contains(word));
+        let may_leak = !must_free && (before.may_leak || may_allocate);
         let has_floats = ["f16", "f32", "f64"].iter().any(|ty| before.text.contains(ty));
         let precision = if has_floats && relaxes_floats(flag) { Precision::Relaxed } else { before.precision };
         Ok(self.interpret(finished.output)?.and_then(|after| {

@@ -1,8 +1,8 @@
 // RUN: convert-elementwise-to-linalg,convert-tensor-to-linalg,linalg-generalize-named-ops
 
-func.func @elementwise(%a: tensor<?x2xf32>, %pick: i1) -> tensor<?x2xi1> {
+func.func @elementwise(%a: tensor<?x2xf32>, %pick: tensor<?x2xi1>) -> tensor<?x2xi1> {
   %0 = math.exp %a : tensor<?x2xf32>
-  %1 = arith.select %pick, %0, %a : tensor<?x2xf32>
+  %1 = arith.select %pick, %0, %a : tensor<?x2xi1>, tensor<?x2xf32>
   %2 = arith.cmpf olt, %1, %a : tensor<?x2xf32>
   return %2 : tensor<?x2xi1>
 }
