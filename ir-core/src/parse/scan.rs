@@ -152,6 +152,12 @@ impl<'a> Parser<'a> {
     /// "expected `what`", placed after the last token, where the missing text belongs; or at the first.
     #[cold]
     pub fn expected(&self, what: impl std::fmt::Display) -> Diagnostic {
+        // A terminal's colour codes or a no-break space would not show in the line that the error quotes.
+        if let Some(found) = self.text.get(self.cursor..).and_then(|rest| rest.chars().next())
+            && !found.is_ascii_graphic()
+        {
+            return self.error_here(format!("expected {what}, but found the character U+{:04X}", u32::from(found)));
+        }
         let place = if self.token_end == 0 { self.cursor } else { self.token_end };
         self.error_at(Mark(place), format!("expected {what}"))
     }

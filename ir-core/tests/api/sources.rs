@@ -97,6 +97,16 @@ fn a_stray_byte_passes_only_in_a_comment() {
 }
 
 #[test]
+fn a_character_that_does_not_show_is_named() {
+    let complaint = |text| streamed(text).unwrap_err().to_string();
+    assert_eq!(
+        complaint("\x1B[1mmodule {}"),
+        "a:1:1: expected operation name in quotes, but found the character U+001B"
+    );
+    assert_eq!(complaint("module\u{A0}{}"), "a:1:7: expected '{' to begin a region, but found the character U+00A0");
+}
+
+#[test]
 fn the_uses_of_aliases_are_limited_together() {
     let mut text: String = (1..=24).map(|level| format!("#a{level} = [#a{0}, #a{0}]\n", level - 1)).collect();
     text = format!("#a0 = [1]\n{text}{}", "module attributes {a.b = #a24} {}\n".repeat(20));

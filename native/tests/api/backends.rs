@@ -46,6 +46,19 @@ fn random_programs() {
 }
 
 #[test]
+fn bytecode_is_compiled() {
+    let text = "func.func @main() {\n  %x = arith.constant 7 : i32\n  vector.print %x : i32\n  return\n}";
+    let (ir, module) = parse(&Context::new(tessir_transforms::registry()), text);
+    let mut bytes = Vec::new();
+    ir.to_bytecode(module).unwrap().write_to(&mut bytes).unwrap();
+    // SAFETY: the program has no undefined behaviour.
+    let program = unsafe { Engine::new().compile_bytes("test.mlirbc", bytes) }.unwrap();
+    let mut printed = Vec::new();
+    program.function("main").unwrap().call_with_output([], &mut printed).unwrap();
+    assert_eq!(printed, b"7\n");
+}
+
+#[test]
 fn what_cranelift_cannot_compile_is_located() {
     let refusal = |text| {
         // SAFETY: nothing runs.
