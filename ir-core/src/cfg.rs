@@ -1,8 +1,9 @@
 //! The graph of a region's blocks.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
+use crate::block_table::BlockTable;
 use crate::{Block, Ir, Op, Region};
 
 /// A terminator's successor.
@@ -33,16 +34,16 @@ impl Edge {
 /// The edges into each block of a region, as they were when this was made.
 #[derive(Clone, Debug, Default)]
 pub struct Predecessors {
-    edges: HashMap<Block, SmallVec<[Edge; 2]>>,
+    edges: BlockTable<SmallVec<[Edge; 2]>>,
 }
 
 impl Predecessors {
     /// Collects the edges of `region`.
     pub fn new(ir: &Ir, region: Region) -> Self {
-        let mut edges: HashMap<_, SmallVec<_>> = HashMap::new();
+        let mut edges = BlockTable::<SmallVec<_>>::new(ir, region);
         for (from, branch) in region.blocks(ir).filter_map(|block| Some((block, block.last_op(ir)?))) {
             for (position, &to) in branch.successors(ir).iter().enumerate() {
-                edges.entry(to).or_default().push(Edge { from, branch, position });
+                edges[to].push(Edge { from, branch, position });
             }
         }
         Self { edges }
@@ -50,7 +51,7 @@ impl Predecessors {
 
     /// The edges into `block`, in the order of the blocks that they leave.
     pub fn of(&self, block: Block) -> &[Edge] {
-        self.edges.get(&block).map_or(&[], |edges| edges)
+        &self.edges[block]
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use hashbrown::HashMap;
+use smallvec::SmallVec;
 
+use crate::block_table::BlockTable;
 use crate::cfg::{Visit, depth_first};
 use crate::{Block, Ir, Predecessors, Region};
 
@@ -11,7 +12,7 @@ use crate::{Block, Ir, Predecessors, Region};
 #[derive(Clone, Debug, Default)]
 pub struct DominatorTree {
     /// Each block's depth-first number, by which the vectors are indexed.
-    numbers: HashMap<Block, usize>,
+    numbers: BlockTable<Option<usize>>,
     blocks: Vec<Block>,
     parents: Vec<usize>,
     /// The places that each subtree takes in a preorder of the tree.
@@ -21,37 +22,37 @@ pub struct DominatorTree {
 impl DominatorTree {
     /// Builds the tree in near-linear time, without recursion.
     pub fn new(ir: &Ir, region: Region) -> Self {
-        let mut numbers = HashMap::new();
+        let mut numbers = BlockTable::<Option<usize>>::new(ir, region);
         let mut blocks = Vec::new();
         let mut search_parents = Vec::new();
         depth_first(ir, region, |visit| {
             if let Visit::Enter { block, parent } = visit {
-                search_parents.push(parent.map_or(0, |parent| numbers[&parent]));
-                numbers.insert(block, blocks.len());
+                search_parents.push(parent.and_then(|parent| numbers[parent]).unwrap_or(0));
+                numbers[block] = Some(blocks.len());
                 blocks.push(block);
             }
         });
         let predecessors = Predecessors::new(ir, region);
         let parents = immediate_dominators(&search_parents, |node| {
-            predecessors.of(blocks[node]).iter().filter_map(|edge| numbers.get(&edge.from()).copied())
+            predecessors.of(blocks[node]).iter().filter_map(|edge| numbers[edge.from()])
         });
         Self { spans: preorder_spans(&parents), numbers, blocks, parents }
     }
 
     /// Whether the entry reaches `block`.
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.numbers.contains_key(&block)
+        self.numbers[block].is_some()
     }
 
     /// Whether every path from the entry to `block` passes `dominator`. A block dominates itself.
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
-        let span = |block| self.numbers.get(&block).map(|&number| &self.spans[number]);
+        let span = |block: Block| self.numbers[block].map(|number| &self.spans[number]);
         span(block).is_none_or(|inner| span(dominator).is_some_and(|outer| outer.contains(&inner.start)))
     }
 
     /// The closest other block that dominates `block`.
     pub fn parent(&self, block: Block) -> Option<Block> {
-        self.numbers.get(&block).filter(|&&number| number > 0).map(|&number| self.blocks[self.parents[number]])
+        self.numbers[block].filter(|&number| number > 0).map(|number| self.blocks[self.parents[number]])
     }
 
     /// The blocks in an order in which each is directly followed by those that it dominates.
@@ -74,7 +75,7 @@ fn immediate_dominators<I: Iterator<Item = usize>>(parents: &[usize], predecesso
         path: Vec::new(),
     };
     let mut dominators = vec![0; count];
-    let mut waiting = vec![Vec::new(); count];
+    let mut waiting = vec![SmallVec::<[usize; 2]>::new(); count];
     for node in (1..count).rev() {
         for predecessor in predecessors(node) {
             let best = forest.best_above(predecessor);

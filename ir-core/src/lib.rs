@@ -2,6 +2,7 @@
 
 pub mod affine;
 mod attributes;
+mod block_table;
 pub mod builtin;
 pub mod bytecode;
 mod cfg;

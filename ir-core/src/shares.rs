@@ -12,6 +12,8 @@ const OPS_IN_A_FUNCTION: usize = 1024;
 const OPS_IN_A_LOOP: usize = 32;
 /// Enough to keep the threads busy, and few enough that the tables of each share cost little.
 const SHARES_PER_THREAD: usize = 4;
+/// A very long region is worked through in several rounds, so that few results wait to be joined.
+const MOST_ROUNDS: usize = 16;
 
 /// Whether a region may be divided.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +26,8 @@ pub(crate) enum Sharing {
 /// The ops of a region that is worth dividing. None of its blocks is empty.
 pub(crate) struct Shares {
     ops: Vec<Op>,
-    count: usize,
+    share_length: usize,
+    shares_per_round: usize,
     /// For the regions of these ops.
     pub(crate) within: Sharing,
 }
@@ -37,21 +40,30 @@ impl Sharing {
             return None;
         }
         let ops: Vec<_> = region.ops(ir).collect();
-        let count = SHARES_PER_THREAD * threads;
-        let has_many_bodies = ops.iter().filter(|&&op| has_body(ir, op)).nth(count).is_some();
-        Some(Shares { ops, count, within: if has_many_bodies { Self::Needless } else { Self::Allowed } })
+        let shares_per_round = SHARES_PER_THREAD * threads;
+        let mut size = 0;
+        let mut body_count = 0;
+        for &op in &ops {
+            size += likely_size(ir, op);
+            body_count += usize::from(has_body(ir, op));
+        }
+        let rounds = (size / (shares_per_round * FEWEST_OPS)).clamp(1, MOST_ROUNDS);
+        let within = if body_count > shares_per_round { Self::Needless } else { Self::Allowed };
+        Some(Shares { share_length: ops.len().div_ceil(rounds * shares_per_round), ops, shares_per_round, within })
     }
 }
 
 impl Shares {
-    /// The result of `work` for each share, in order.
-    pub(crate) fn map<R: Send>(&self, ir: &Ir, work: impl Fn(&[Op]) -> R + Sync) -> Vec<R> {
-        let shares: Vec<_> = self.iter().collect();
-        ir.shared.workers.map(&shares, |share| work(share))
+    /// The shares in order, grouped into those that are worked on at one time.
+    pub(crate) fn rounds(&self) -> impl Iterator<Item = Vec<&[Op]>> {
+        let rounds = self.ops.chunks(self.share_length * self.shares_per_round);
+        rounds.map(|ops| ops.chunks(self.share_length).collect())
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &[Op]> {
-        self.ops.chunks(self.ops.len().div_ceil(self.count))
+    /// The result of `work` for each share, in order, for results that are small.
+    pub(crate) fn map<R: Send>(&self, ir: &Ir, work: impl Fn(&[Op]) -> R + Sync) -> Vec<R> {
+        let shares: Vec<_> = self.ops.chunks(self.share_length).collect();
+        ir.shared.workers.map(&shares, |share| work(share))
     }
 }
 

@@ -89,14 +89,16 @@ impl Printer<'_> {
 
     /// Writes the ops of a long region on several threads.
     fn shares(&mut self, shares: &Shares, body: &Body) {
-        let forks = shares.map(self.ir, |ops| {
-            let mut fork = self.fork(shares.within);
-            fork.share(ops, body);
-            fork
-        });
-        for (ops, fork) in shares.iter().zip(forks) {
-            if !self.join(fork) {
-                self.share(ops, body);
+        for round in shares.rounds() {
+            let forks = self.cx.shared.workers.map(&round, |ops| {
+                let mut fork = self.fork(shares.within);
+                fork.share(ops, body);
+                fork
+            });
+            for (ops, fork) in round.into_iter().zip(forks) {
+                if !self.join(fork) {
+                    self.share(ops, body);
+                }
             }
         }
     }
