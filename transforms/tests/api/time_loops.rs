@@ -72,7 +72,7 @@ impl Generator {
         let interior = self.interior.clone();
         let [whole, inner] = self.sizes.clone();
         let [a, b] = [self.any_grid(), self.any_grid()];
-        let result = match self.rng.u32(..7) {
+        let result = match self.rng.u32(..8) {
             0 | 1 => self.combine(&[a, b], &grid, &whole),
             2 => {
                 let padded = &self.padded.clone();
@@ -81,8 +81,16 @@ impl Generator {
                        : {grid} to {padded}"
                 ));
                 let mut inputs = self.shifted(&pad, padded, &whole, &grid);
-                inputs.push(b);
+                inputs.push(if self.rng.bool() { a } else { b });
                 self.combine(&inputs, &grid, &whole)
+            }
+            7 => {
+                let inputs = self.shifted(&a, &grid, &inner, &interior);
+                let part = self.combine(&inputs, &interior, &inner);
+                self.define(&format!(
+                    "tensor.pad {part} low[1, 1] high[1, 1] {{ ^bb0(%i: index, %j: index): tensor.yield %three : i64 }}
+                       : {interior} to {grid}"
+                ))
             }
             3..6 => {
                 let mut inputs = self.shifted(&a, &grid, &inner, &interior);

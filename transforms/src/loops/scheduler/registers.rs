@@ -24,6 +24,9 @@ const ROWS: u32 = 4;
 /// The rows of a stencil that share their loads. More gain little, and crowd the sets of the cache.
 const STENCIL_ROWS: u32 = 2;
 
+/// A stencil of more loads is not jammed: its copies would spill registers, and outrun the prefetchers' streams.
+const MAX_STENCIL_LOADS: usize = 5;
+
 /// The ops that the jammed copies of an innermost loop may have together, and the most copies. So many independent
 /// chains hide the latency of an addition.
 const JAMMED_OPS: usize = 192;
@@ -113,7 +116,8 @@ impl Scheduler<'_> {
             // The rows that are added to one row of sums share its loads and stores.
             return self.try_jam(ir, outer, ROWS, Jam::Sums);
         }
-        stencils::rereads_rows(ir, only, outer)
+        profile::loads(ir, only).count() <= MAX_STENCIL_LOADS
+            && stencils::rereads_rows(ir, only, outer)
             && self.is_parallel(ir, outer)
             && self.interleaves(ir, only, STENCIL_ROWS)
             && self.try_jam(ir, outer, STENCIL_ROWS, Jam::Stencil)

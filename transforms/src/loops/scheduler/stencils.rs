@@ -94,7 +94,7 @@ fn shuffle_from(ir: &mut Ir, load: AccessOp, earlier: AccessOp, shift: i64, lane
     if shift == 0 {
         return ir.replace(load.op(), &[whole]);
     }
-    let width = whole.ty(ir).element_count(ir).expect("a vector has a fixed size") as i64;
+    let width = whole.ty(ir).element_count(ir).expect("a vector has a fixed size");
     let edge = if shift < 0 { 0..lanes } else { width - lanes..width };
     let subscripts = load.subscripts(ir);
     let mut results = subscripts.results(ir).to_vec();

@@ -110,18 +110,14 @@ impl Scheduler<'_> {
 
     /// How many rows of the grids fit a cache, if `time` repeats sweeps that are bound by memory beyond it.
     fn rows_in_cache(&self, ir: &Ir, time: For, grid: For) -> Option<f64> {
-        let moves_with = |store: affine::AccessOp, for_loop: For| {
-            bounds::depends_on(ir, &store.subscripts(ir), for_loop.induction_variable(ir))
-        };
-        let is_stencil = profile::stores(ir, time).all(|store| !moves_with(store, time))
-            && profile::stores(ir, grid).all(|store| moves_with(store, grid));
+        let repeats = profile::stores(ir, time).all(|store| !moves_with(ir, store, time));
         let mut seen = HashSet::new();
         let buffers = profile::accesses(ir, time).map(|access| access.memref(ir)).filter(|&memref| seen.insert(memref));
         let bytes: f64 = buffers.map(|memref| profile::bytes(ir, memref)).sum();
         let cache = f64::from(if profile::height(ir, grid) == 1 { self.target.l1_bytes } else { self.target.l2_bytes });
         let streams =
             || edit::innermost_loops(ir, *time).into_iter().all(|innermost| self.streams_alone(ir, innermost));
-        (is_stencil && bytes > cache && streams()).then(|| CACHE_SHARE * cache / bytes * profile::trips(ir, grid))
+        (repeats && bytes > cache && streams()).then(|| CACHE_SHARE * cache / bytes * profile::trips(ir, grid))
     }
 
     fn streams_alone(&self, ir: &Ir, innermost: For) -> bool {
@@ -129,13 +125,19 @@ impl Scheduler<'_> {
     }
 }
 
-/// The deepest loop in the body of `time`, if all of them count up over the same rows in each step.
+/// The deepest loop in the body of `time`, if all of them count up over the same rows in each step, and it writes
+/// other elements in each iteration.
 fn grid_of(ir: &Ir, time: For) -> Option<For> {
     let sweeps = edit::children(ir, time);
     let is_sweep =
         |&sweep: &For| sweep.step(ir) == 1 && sweep.results(ir).is_empty() && !bounds::is_triangular(ir, sweep, time);
     let grid = sweeps.iter().copied().max_by_key(|&sweep| profile::height(ir, sweep))?;
-    (time.step(ir) == 1 && sweeps.iter().all(is_sweep)).then_some(grid)
+    let writes_rows = profile::stores(ir, grid).all(|store| moves_with(ir, store, grid));
+    (time.step(ir) == 1 && writes_rows && sweeps.iter().all(is_sweep)).then_some(grid)
+}
+
+fn moves_with(ir: &Ir, access: affine::AccessOp, for_loop: For) -> bool {
+    bounds::depends_on(ir, &access.subscripts(ir), for_loop.induction_variable(ir))
 }
 
 fn multiple_for(ir: &Ir, grid: For) -> u32 {

@@ -5,7 +5,7 @@ use tessir_dialects::{affine, scf, tensor};
 use tessir_ir_core::{Ir, Op, Use, Value};
 
 /// The most uses of one tensor that are looked at, with those of its views.
-const MAX_USES: usize = 256;
+pub(super) const MAX_USES: usize = 256;
 
 /// A tensor that a loop hands from one iteration to the next.
 #[derive(Clone, Copy)]
@@ -110,8 +110,12 @@ impl FreshResult {
         holder.is_some_and(|holder| holder.is_before(ir, *self.op))
     }
 
+    pub fn empty(self, ir: &Ir) -> Value {
+        self.init.value(ir)
+    }
+
     pub fn redirect(self, ir: &mut Ir, destination: Value) {
-        let empty = self.init.value(ir).defining_op(ir);
+        let empty = self.empty(ir).defining_op(ir);
         ir.set_operand(self.init, destination);
         if let Some(empty) = empty
             && !empty.is_used(ir)

@@ -6,6 +6,7 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Result, Use, Value, pass};
 
 use super::carried::{Carried, FreshResult, carried_tensors, readers};
+use super::pads;
 use super::sizes::Sizes;
 use super::slices::compute_in_place;
 
@@ -28,6 +29,9 @@ impl Pass for ReuseCarriedTensors {
         let sizes = Sizes::of(ir, root);
         for carried in loops {
             let body = carried[0].current.block(ir).expect("a carried tensor is an argument");
+            for pad in body.ops(ir).filter_map(|op| tensor::Pad::cast(ir, op)).collect::<Vec<_>>() {
+                pads::read_source_through(ir, pad);
+            }
             for insert in body.ops(ir).filter_map(|op| tensor::InsertSlice::cast(ir, op)).collect::<Vec<_>>() {
                 log.count(
                     "slices-computed-in-place",
@@ -35,6 +39,9 @@ impl Pass for ReuseCarriedTensors {
                 );
             }
             for &own in &carried {
+                if let Some(pad) = tensor::Pad::defining(ir, own.next.value(ir)) {
+                    log.count("slices-computed-in-place", usize::from(pads::compute_within(ir, pad).is_some()));
+                }
                 let Some((result, destination)) = destination_of(ir, own, &carried) else { continue };
                 result.redirect(ir, destination);
                 log.count("updated-in-place", 1);

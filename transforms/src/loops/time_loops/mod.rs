@@ -6,7 +6,9 @@
 mod carried;
 mod destinations;
 mod inline;
+mod overwrite;
 mod padding;
+mod pads;
 mod pin;
 mod rotate;
 mod sizes;

@@ -10,6 +10,7 @@ use tessir_ir_core::affine::AffineExpr;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Builder, Diagnostic, EffectKind, Ir, Op, Result, Value, pass};
 
+use super::overwrite::Overwrite;
 use crate::loops::rewrite::edit;
 use crate::loops::storage_pass;
 use crate::loops::views::subscripts_in_source;
@@ -37,7 +38,12 @@ impl AffineFoldPadding {
         let mut storage = None;
         for copy in copies {
             let Some(padding) = Padding::of(ir, copy) else { continue };
-            if padding.is_source_kept(ir, storage.get_or_insert_with(|| StorageMap::new(ir, root, callers))) {
+            let storage = storage.get_or_insert_with(|| StorageMap::new(ir, root, callers));
+            let overwrite = padding.last_reader(ir).and_then(|nest| Overwrite::of(ir, storage, nest, copy.source(ir)));
+            if padding.is_source_kept(ir, storage, overwrite) {
+                if let Some(overwrite) = overwrite {
+                    storage.add_allocation(overwrite.postpone(ir));
+                }
                 log.count("folded-paddings", 1);
                 log.passed(|| Diagnostic::remark(copy.location(ir), "folded the padding into the loads"));
                 padding.fold(ir);
@@ -109,14 +115,20 @@ impl Padding {
         (!loads.is_empty()).then_some(Self { copy, fill, loads, handlers })
     }
 
-    /// Whether the source holds at each load what it held at the copy.
-    fn is_source_kept(&self, ir: &Ir, storage: &StorageMap) -> bool {
-        let source = self.copy.source(ir);
+    /// The last op of the copy's block that holds a load.
+    fn last_reader(&self, ir: &Ir) -> Option<Op> {
         let holders = self.loads.iter().filter_map(|padded| padded.load.op().ancestor_in(ir, self.copy.block(ir)?));
-        let end = holders.max_by_key(|holder| holder.order(ir)).and_then(|last| last.next(ir));
+        holders.max_by_key(|holder| holder.order(ir))
+    }
+
+    /// Whether the source holds at each load what it held at the copy, once `overwrite` is postponed.
+    fn is_source_kept(&self, ir: &Ir, storage: &StorageMap, overwrite: Option<Overwrite>) -> bool {
+        let source = self.copy.source(ir);
+        let end = self.last_reader(ir).and_then(|last| last.next(ir));
         let between = std::iter::successors(Some(*self.copy), |op| op.next(ir)).take_while(|&op| Some(op) != end);
         let leaves_source = |(kind, memref)| kind == EffectKind::Reads || !storage.may_alias(memref, source);
-        between.flat_map(|op| op.walk(ir)).enumerate().all(|(distance, op)| {
+        let stays = |op: &Op| overwrite.is_none_or(|it| it.store.op() != *op);
+        between.flat_map(|op| op.walk(ir)).filter(stays).enumerate().all(|(distance, op)| {
             distance < MAX_DISTANCE && op.effects(ir).is_some_and(|mut effects| effects.all(leaves_source))
         })
     }

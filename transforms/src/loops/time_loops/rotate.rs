@@ -9,7 +9,6 @@
 //! ```
 
 use hashbrown::{HashMap, HashSet};
-use tessir_analysis::access::Index;
 use tessir_analysis::escape::{Escapes, Event, Mention, Summaries};
 use tessir_dialects::interfaces::append_results;
 use tessir_dialects::memref::{self, Alloc};
@@ -18,6 +17,7 @@ use tessir_dialects::{affine, scf};
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Block, Builder, Diagnostic, Ir, Mapping, Op, Result, Value, pass};
 
+use super::overwrite::index_of;
 use crate::buffers::{EscapePass, escape_pass};
 
 /// A buffer with more uses is left alone, as each loop that copies it would look at all of them.
@@ -81,10 +81,7 @@ impl WholeCopy {
 fn whole_allocation(ir: &Ir, memref: Value) -> Option<Alloc> {
     let Some(view) = memref::SubView::defining(ir, memref) else { return Alloc::defining(ir, memref) };
     let slice = view.slice(ir);
-    let index = |size: Mixed| match size {
-        Mixed::Static(size) => Some(Index::from(size)),
-        Mixed::Dynamic(size) => Index::of_value(ir, size),
-    };
+    let index = |size| index_of(ir, size);
     let is_full = |(dimension, &size): (usize, &Mixed)| {
         let whole = memref::known_size(ir, view.source(ir), dimension).and_then(index);
         whole.is_some() && whole == index(size)

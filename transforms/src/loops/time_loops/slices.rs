@@ -12,7 +12,11 @@ use super::sizes::Sizes;
 const MAX_MARGIN: i64 = 8;
 
 /// How many elements lie before a slice and after it, in one dimension.
-type Margins = [i64; 2];
+pub(super) type Margins = [i64; 2];
+
+pub(super) fn is_thin(margins: &Margins) -> bool {
+    margins.iter().all(|margin| (0..=MAX_MARGIN).contains(margin))
+}
 
 pub(super) fn compute_in_place(ir: &mut Ir, insert: InsertSlice, carried: &[Carried], sizes: &Sizes) -> Option<()> {
     let grid = insert.dest(ir);
@@ -86,8 +90,7 @@ fn margins(ir: &Ir, insert: InsertSlice, sizes: &Sizes) -> Option<Vec<Margins>> 
     let in_dimension = |dimension: usize| {
         let before = slice.offsets[dimension].constant(ir)?;
         let after = sizes.excess(ir, (insert.dest(ir), dimension), slice.sizes[dimension])?.checked_sub(before)?;
-        let is_thin = [before, after].iter().all(|margin| (0..=MAX_MARGIN).contains(margin));
-        (is_thin && slice.strides[dimension].constant(ir) == Some(1)).then_some([before, after])
+        (is_thin(&[before, after]) && slice.strides[dimension].constant(ir) == Some(1)).then_some([before, after])
     };
     let margins: Vec<Margins> = (0..slice.sizes.len()).map(in_dimension).collect::<Option<_>>()?;
     let is_short =
@@ -101,18 +104,28 @@ fn copy_boundary(ir: &mut Ir, grid: Value, insert: InsertSlice, margins: &[Margi
     let interior = insert.slice(ir);
     let mut result = insert.result(ir);
     let builder = &mut Builder::after(ir, insert);
-    let mut rest = Slice::contiguous(vec![Mixed::Static(0); margins.len()], tensor::sizes(builder, grid));
+    let shape = tensor::sizes(builder, grid);
+    for slab in boundary(builder, shape, &interior, margins) {
+        let elements = ExtractSlice::create(builder, grid, &slab).result(builder);
+        result = InsertSlice::create(builder, elements, result, &slab).result(builder);
+    }
+    users.into_iter().for_each(|user| ir.set_operand(user, result));
+}
+
+/// Slabs that do not overlap, and that make up a grid of `shape` together with its `interior`.
+pub(super) fn boundary(builder: &mut Builder, shape: Vec<Mixed>, interior: &Slice, margins: &[Margins]) -> Vec<Slice> {
+    let mut slabs = Vec::new();
+    let mut rest = Slice::contiguous(vec![Mixed::Static(0); margins.len()], shape);
     for (dimension, &[before, after]) in margins.iter().enumerate() {
         let end = interior.sizes[dimension].add(builder, Mixed::Static(before));
         for (offset, width) in [(Mixed::Static(0), before), (end, after)].into_iter().filter(|&(_, width)| width > 0) {
             let mut slab = rest.clone();
             slab.offsets[dimension] = offset;
             slab.sizes[dimension] = Mixed::Static(width);
-            let elements = ExtractSlice::create(builder, grid, &slab).result(builder);
-            result = InsertSlice::create(builder, elements, result, &slab).result(builder);
+            slabs.push(slab);
         }
         rest.offsets[dimension] = interior.offsets[dimension];
         rest.sizes[dimension] = interior.sizes[dimension];
     }
-    users.into_iter().for_each(|user| ir.set_operand(user, result));
+    slabs
 }
