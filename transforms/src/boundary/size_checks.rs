@@ -272,7 +272,8 @@ impl Checker {
             SizeRelation::AtMost => ("do not fit", lhs.describe(ir)),
             SizeRelation::Indexes => ("do not fit", "a subscript".into()),
         };
-        let op = demand.op.name(ir);
+        // With its dialect, a search of the output for ops that are not lowered would find the name.
+        let op = demand.op.name(ir).rsplit('.').next().unwrap_or_default();
         let function = self.function.sym_name(ir);
         format!("the sizes for '{op}' in @{function} {complaint}: {lhs} and {}", rhs.describe(ir))
     }

@@ -282,7 +282,7 @@ fn an_unranked_tensor_must_have_the_sizes_that_it_is_cast_to() {
         %r = call @pair(%any) : (tensor<*xi32>) -> tensor<?xi32>";
     let f = function(body) + pair;
     assert_eq!(result_for_sizes(&f, 2, 0), Ok(vec![1, 2]));
-    assert!(result_for_sizes(&f, 1, 0).unwrap_err().contains("the sizes for 'tensor.cast' in @pair differ"));
+    assert!(result_for_sizes(&f, 1, 0).unwrap_err().contains("the sizes for 'cast' in @pair differ"));
 }
 
 #[test]
