@@ -84,7 +84,7 @@ impl Generator {
                 inputs.push(if self.rng.bool() { a } else { b });
                 self.combine(&inputs, &grid, &whole)
             }
-            7 => {
+            6 => {
                 let inputs = self.shifted(&a, &grid, &inner, &interior);
                 let part = self.combine(&inputs, &interior, &inner);
                 self.define(&format!(
@@ -92,7 +92,7 @@ impl Generator {
                        : {interior} to {grid}"
                 ))
             }
-            3..6 => {
+            3..=5 => {
                 let mut inputs = self.shifted(&a, &grid, &inner, &interior);
                 let middle = format!("tensor.extract_slice {b}[1, 1] [{inner}] [1, 1] : {grid} to {interior}");
                 inputs.push(self.define(&middle));
