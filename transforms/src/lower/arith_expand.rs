@@ -1,9 +1,10 @@
 //! Replaces the ops of `arith` that processors lack with plainer ones.
 
+use hashbrown::HashSet;
 use tessir_dialects::arith::{FloatPredicate, IntPredicate, *};
 use tessir_dialects::linalg;
 use tessir_ir_core::pass::{Log, Only, Pass};
-use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value, pass};
+use tessir_ir_core::{Builder, Ir, Op, Result, Trait, Type, Value, pass};
 
 use super::arithmetic::{Arithmetic, Extension};
 use super::small_floats;
@@ -23,7 +24,8 @@ pass! {
 impl Pass for ArithExpand {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         linalg::generalize_where(ir, root, |ir, op| self.expands(ir, op));
-        for op in root.walk(ir).filter(|&op| self.expands(ir, op)).collect::<Vec<_>>() {
+        let kept = inner_affine_symbols(ir, root);
+        for op in root.walk(ir).filter(|&op| self.expands(ir, op) && !kept.contains(&op)).collect::<Vec<_>>() {
             let b = &mut Builder::before(ir, op);
             let expanded = rounding_division(b, op).or_else(|| extreme(b, op)).unwrap_or_else(|| {
                 let input = op.operands(b)[0];
@@ -47,6 +49,24 @@ impl ArithExpand {
         let has_constants = |value: &Value| !value.ty(ir).is_tensor(ir) || value.ty(ir).has_static_shape(ir);
         (is_listed || (self.include_bf16 && converts_bf16(ir, op))) && op.results(ir).iter().all(has_constants)
     }
+}
+
+/// The ops below the top of a function from which the indices of affine ops are computed.
+///
+/// Only ops on indices give a valid symbol there, and an expansion has a comparison.
+fn inner_affine_symbols(ir: &Ir, root: Op) -> HashSet<Op> {
+    let mut found = HashSet::new();
+    let mut pending: Vec<_> = root.walk(ir).filter(|op| op.def(ir).dialect() == "affine").collect();
+    while let Some(user) = pending.pop() {
+        let indices = user.operands(ir).iter().filter(|operand| operand.ty(ir) == Type::INDEX);
+        for op in indices.filter_map(|index| index.defining_op(ir)) {
+            let is_inner = op.parent(ir).is_some_and(|parent| !parent.has(ir, Trait::AffineScope));
+            if is_inner && found.insert(op) {
+                pending.push(op);
+            }
+        }
+    }
+    found
 }
 
 fn converts_bf16(ir: &Ir, op: Op) -> bool {

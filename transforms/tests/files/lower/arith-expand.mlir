@@ -29,3 +29,17 @@ func.func @bf16(%a: tensor<3xf32>, %i: i32, %j: i32) -> (tensor<3xf32>, i32) {
   %2 = arith.minui %i, %j : i32
   return %1, %2 : tensor<3xf32>, i32
 }
+
+// -----
+
+// Unlike MLIR, whose expansion is not valid: a symbol within a loop cannot come from a comparison.
+func.func @inner_symbol(%n: index) {
+  %limit = arith.constant 2 : index
+  affine.for %i = 0 to 2 {
+    %bound = arith.minui %n, %limit : index
+    affine.for %j = 0 to %bound {
+      vector.print %j : index
+    }
+  }
+  return
+}
