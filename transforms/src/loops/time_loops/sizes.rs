@@ -101,11 +101,7 @@ impl Sizes {
             round.visit(root);
             let contradicted = round.contradicted();
             if contradicted.is_empty() {
-                let is_before = |&(receiver, _): &Dimension, origin: &mut Value| {
-                    let owner = receiver.defining_op(ir).or_else(|| receiver.block(ir)?.parent(ir));
-                    owner.is_some_and(|owner| !origin.is_defined_within(ir, owner))
-                };
-                round.found.origins.retain(is_before);
+                round.found.origins.retain(|&(receiver, _), &mut origin| is_before(ir, origin, receiver));
                 return round.found;
             }
             changing.extend(contradicted);
@@ -156,6 +152,12 @@ fn find_senders(ir: &Ir, root: Op) -> HashMap<Value, Vec<Value>> {
     senders
 }
 
+/// Whether `origin` is defined outside the op that carries or gives `receiver`, and so is visible wherever that is.
+fn is_before(ir: &Ir, origin: Value, receiver: Value) -> bool {
+    let owner = receiver.defining_op(ir).or_else(|| receiver.block(ir)?.parent(ir));
+    owner.is_some_and(|owner| !origin.is_defined_within(ir, owner))
+}
+
 fn dynamic_dimensions(ir: &Ir, value: Value) -> impl Iterator<Item = Dimension> {
     let shape = value.ty(ir).shape(ir).unwrap_or_default();
     (0..shape.len()).filter(move |&position| shape[position].is_dynamic()).map(move |position| (value, position))
@@ -187,7 +189,8 @@ impl Round<'_> {
                 None => size_of(self.ir, value, position).and_then(|size| self.form_of(&size)),
                 Some(_) if self.changing.contains(&dimension) => None,
                 Some(senders) => {
-                    let origin = self.found.origins.get(&(senders[0], position)).copied().unwrap_or(senders[0]);
+                    let earlier = self.found.origins.get(&(senders[0], position)).copied();
+                    let origin = earlier.filter(|&origin| is_before(self.ir, origin, senders[0])).unwrap_or(senders[0]);
                     self.found.origins.insert(dimension, origin);
                     Some(self.size((senders[0], position)))
                 }
