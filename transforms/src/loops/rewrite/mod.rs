@@ -10,6 +10,7 @@ pub(crate) mod indices;
 mod parallelize;
 pub(crate) mod permute;
 pub(crate) mod promote;
+mod room;
 pub(crate) mod separate;
 pub(crate) mod strips;
 mod tile;

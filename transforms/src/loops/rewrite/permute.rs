@@ -91,7 +91,7 @@ pub fn shift(ir: &mut Ir, for_loop: For, offset: i32) -> Result<(), Refusal> {
 }
 
 fn translate(ir: &mut Ir, for_loop: For, offset: &AppliedMap) -> Result<(), Refusal> {
-    super::strips::extent(ir, for_loop, 1)?;
+    super::strips::overhanging_extent(ir, for_loop, 1)?;
     let moved = |limits: &AppliedMap| bounds::combined(ir, limits, offset, |limit, offset| limit.add(ir, offset));
     let range = LoopRange::new(moved(&for_loop.lower(ir)), moved(&for_loop.upper(ir)), for_loop.step(ir));
     for_loop.set_range(ir, &range);

@@ -7,7 +7,7 @@ use tessir_analysis::schedule::Refusal;
 use tessir_dialects::affine::{AppliedMap, For, LoopRange};
 use tessir_ir_core::Ir;
 
-use super::{bounds, edit};
+use super::{bounds, edit, room};
 
 /// The widest strip, in values of the induction variable.
 pub(super) const MAX_EXTENT: i64 = 1 << 40;
@@ -31,9 +31,14 @@ pub(crate) fn extent(ir: &Ir, for_loop: For, width: u32) -> Result<i64, Refusal>
     if has_room { extent.ok_or(Refusal::Bounds) } else { Err(Refusal::Bounds) }
 }
 
+/// As [`extent`], for a last strip that may reach beyond the bound, and must not wrap around there.
+pub(crate) fn overhanging_extent(ir: &Ir, for_loop: For, width: u32) -> Result<i64, Refusal> {
+    if room::has_room(ir, for_loop) { extent(ir, for_loop, width) } else { Err(Refusal::Bounds) }
+}
+
 /// Makes `point` run over one strip of at most `width` iterations, and gives the new loop over the strips.
 pub(crate) fn strip_mine(ir: &mut Ir, point: For, width: u32) -> Result<For, Refusal> {
-    let extent = extent(ir, point, width)?;
+    let extent = overhanging_extent(ir, point, width)?;
     let range = point.range(ir);
     let is_even = range.trip_count(ir).is_some_and(|trips| trips % u64::from(width) == 0);
     let strips = edit::wrap(ir, point, &LoopRange::new(range.lower, range.upper.clone(), extent));
@@ -57,6 +62,7 @@ pub(crate) fn strip_mine_evenly(ir: &mut Ir, point: For, width: u32) -> Result<S
         return Ok(Strips { main: strip_mine(ir, point, width)?, remainders: Vec::new() });
     }
     if range.lower.results(ir).len() > 1 || range.upper.results(ir).len() > 1 {
+        overhanging_extent(ir, point, width)?;
         return Ok(test_each_strip(ir, point, &range, extent));
     }
     let end = bounds::combined(ir, &range.lower, &range.upper, |lower, upper| {

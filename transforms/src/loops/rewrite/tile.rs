@@ -45,7 +45,7 @@ pub fn tile(
     }
     let mut tiler = Tiler { band, extents: Vec::new(), tiles: Vec::new() };
     for (level, (&point, &size)) in band.iter().zip(sizes).enumerate() {
-        tiler.extents.push(strips::extent(ir, point, size)?);
+        tiler.extents.push(strips::overhanging_extent(ir, point, size)?);
         check_bounds(ir, point, &band[..level])?;
     }
     let ranges: Vec<_> = band.iter().map(|point| point.range(ir)).collect();

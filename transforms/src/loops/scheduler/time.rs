@@ -19,7 +19,7 @@ use tessir_ir_core::{Builder, InsertPoint, Ir, Value};
 
 use super::{Scheduler, profile};
 use crate::loops::rewrite::indices::replace_variable;
-use crate::loops::rewrite::strips::{extent, strip_mine};
+use crate::loops::rewrite::strips::{overhanging_extent, strip_mine};
 use crate::loops::rewrite::{bounds, edit};
 
 /// The most time steps in a tile. More save little traffic.
@@ -166,7 +166,7 @@ fn sweep_single_rows(ir: &mut Ir, time: For) {
 /// Cuts `time` into tiles that lean back by the skew. Within a tile the iterations keep their order.
 fn tile_skewed(ir: &mut Ir, time: For, Wavefront { lags, skew }: &Wavefront, tile: Tile) -> Result<TileLoops, Refusal> {
     let sweeps = edit::children(ir, time);
-    sweeps.iter().try_for_each(|&sweep| extent(ir, sweep, tile.rows).map(drop))?;
+    sweeps.iter().try_for_each(|&sweep| overhanging_extent(ir, sweep, tile.rows).map(drop))?;
     let lagged = |bound: fn(For, &Ir) -> AppliedMap| -> Vec<AppliedMap> {
         let sweeps = sweeps.iter().zip(lags);
         sweeps.map(|(&sweep, &lag)| bounds::plus(ir, &bound(sweep, ir), lag)).collect()

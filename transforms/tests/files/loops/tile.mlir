@@ -35,3 +35,15 @@ func.func @sum(%m: memref<10xf32>, %first: f32) -> f32 {
   }
   return %sum : f32
 }
+
+// -----
+
+// Both bounds may lie just below the greatest index, where the end of a tile would wrap around.
+func.func @any_bounds(%first: index, %end: index, %count: memref<i64>, %step: i64) {
+  affine.for %i = %first to %end {
+    %old = affine.load %count[] : memref<i64>
+    %new = arith.addi %old, %step : i64
+    affine.store %new, %count[] : memref<i64>
+  }
+  return
+}
