@@ -3,9 +3,9 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Result, Use, Value};
 
-use super::Splat;
 use super::casts::{replace_with_cast, sharper_source, with_shape};
 use super::sizes::{dim, is_size_of};
+use super::{FromElements, Splat};
 use crate::geometry::{Mixed, Reassociation, ReassociationAttr, has_static_operands};
 use crate::interfaces::rewrite_by_source;
 
@@ -221,10 +221,17 @@ fn merge_groups(builder: &mut Builder, expand: ExpandShape, collapse: CollapseSh
     replace_with_cast(builder, *collapse, expanded)
 }
 
-/// Makes a tensor whose elements are all alike in the shape that the reshape `op` gives it.
-fn remake_uniform(builder: &mut Builder, op: Op) -> Option<Changed> {
+/// Makes a tensor that is built from scalars in the shape that the reshape `op` gives it.
+fn remake_from_scalars(builder: &mut Builder, op: Op) -> Option<Changed> {
     let source = op.operands(builder)[0];
     let ty = op.results(builder)[0].ty(builder);
+    if let Some(list) = FromElements::defining(builder, source)
+        && ty.has_static_shape(builder)
+    {
+        let elements = list.elements(builder).to_vec();
+        let remade = FromElements::build(builder, &elements, ty).result(builder);
+        return replace_with_cast(builder, op, remade);
+    }
     let Some(splat) = Splat::defining(builder, source) else { return rewrite_by_source(builder, op) };
     if !ty.has_static_shape(builder) {
         return None;
@@ -246,7 +253,7 @@ fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed
         (Some(earlier), _) => (earlier.source(builder), groups.compose(&earlier.reassociation(builder))),
         (None, Some(sharper)) => (sharper, groups),
         (None, None) if sizes != old_sizes => (source, groups),
-        (None, None) => return remake_uniform(builder, *expand),
+        (None, None) => return remake_from_scalars(builder, *expand),
     };
     if groups.collapsed_shape(&Mixed::shape(&sizes)) != source.ty(builder).shape(builder)? {
         return None;
@@ -265,7 +272,7 @@ fn simplify_collapse(builder: &mut Builder, collapse: CollapseShape) -> Option<C
     let (source, groups) = match (CollapseShape::defining(builder, source), sharper_source(builder, source)) {
         (Some(earlier), _) => (earlier.source(builder), earlier.reassociation(builder).compose(&groups)),
         (None, Some(sharper)) => (sharper, groups),
-        (None, None) => return remake_uniform(builder, *collapse),
+        (None, None) => return remake_from_scalars(builder, *collapse),
     };
     let collapsed = CollapseShape::create(builder, source, &groups).result(builder);
     replace_with_cast(builder, *collapse, collapsed)

@@ -1,7 +1,7 @@
 //! Computes the elements of a tensor where they are used, so that the tensor never exists.
 
-use tessir_dialects::arith;
 use tessir_dialects::linalg::{self, Structured};
+use tessir_dialects::{arith, tensor};
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Extent, InsertPoint, Ir, Mapping, Op, Result, Trait, Value, pass};
@@ -41,6 +41,11 @@ impl Pass for LinalgFuseElementwiseOps {
                 log.count("removed-reshapes", 1);
             }
         }
+        // As in MLIR, whose pipelines count on it: the reshapes that are left merge with their sources.
+        ir.rewrite_greedily(root, |builder, op| {
+            let is_reshape = [tensor::CollapseShape::DEF, tensor::ExpandShape::DEF].contains(&op.def(builder));
+            if is_reshape { op.canonicalize(builder) } else { None }
+        });
         Ok(())
     }
 }

@@ -26,3 +26,11 @@ func.func @unused_result(%x: tensor<8xf32>, %best: tensor<f32>, %at: tensor<inde
   } -> (tensor<f32>, tensor<index>)
   return %0#0 : tensor<f32>
 }
+
+// -----
+
+func.func @reshaped_scalars(%a: i32, %b: i32) -> tensor<4xi32> {
+  %square = tensor.from_elements %a, %b, %b, %b : tensor<2x2xi32>
+  %flat = tensor.collapse_shape %square [[0, 1]] : tensor<2x2xi32> into tensor<4xi32>
+  return %flat : tensor<4xi32>
+}
