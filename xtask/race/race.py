@@ -13,10 +13,9 @@ from pathlib import Path
 
 import onnxruntime
 import torch
+from models import MODELS, Entry
 from torch import Tensor
 from torch_mlir import fx
-
-from models import MODELS, Entry
 
 CALLS = 12
 TOLERANCE = 5e-4
