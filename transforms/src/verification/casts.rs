@@ -98,7 +98,7 @@ fn claimed_strides(b: &mut Builder, ty: Type, sizes: &[Mixed]) -> Vec<Option<Mix
 fn check_alignment(checker: &mut Checker, promise: memref::AssumeAlignment) {
     let b = &mut checker.builder;
     let source = promise.source(b);
-    let alignment = i64::from(promise.alignment(b));
+    let alignment = promise.alignment(b);
     let address = memref::ExtractAlignedPointerAsIndex::build(b, source).result(b);
     let excess = b.binary(arith::RemUI::DEF, address, alignment);
     let is_aligned = b.compare(IntPredicate::Eq, excess, 0);

@@ -6,8 +6,9 @@
 //! 2. `peel`: the iterations at the edges are split off if the others then need no tests.
 //! 3. `order`: a nest is distributed and permuted where its innermost loop cannot stream through memory.
 //! 4. `threads` shares the outermost parallel loop or wavefront, or `time` lets several time steps pass over a grid
-//! together. 5. `registers`: outer loops are vectorised or jammed around the sums and recurrences within them. 6.
-//! `innermost`: the other innermost loops are vectorised, and `stencils` lets their loads share elements.
+//!    together.
+//! 5. `registers`: outer loops are vectorised or jammed around the sums and recurrences within them.
+//! 6. `innermost`: the other innermost loops are vectorised, and `stencils` lets their loads share elements.
 
 mod innermost;
 mod order;
