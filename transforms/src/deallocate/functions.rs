@@ -23,7 +23,7 @@ pub(super) fn deallocate(
     log: &mut Log,
 ) -> Result {
     prepare::simplify_ops(ir, root)?;
-    gather_table_fillers(ir, root);
+    gather_table_fillers(ir, root)?;
     let calls = CallGraph::new(ir, root);
     let escapes = Escapes::new(ir, root, &Summaries::of_calls(ir, &calls));
     let mut module = Module {

@@ -8,22 +8,23 @@ use tessir_analysis::CallGraph;
 use tessir_analysis::escape::{Escapes, Summaries};
 use tessir_dialects::interfaces::{allocation_kind, enclosing_function, view_source};
 use tessir_dialects::{affine, memref, scf};
-use tessir_ir_core::{Ir, Op, Value};
+use tessir_ir_core::pass::{Log, Pass};
+use tessir_ir_core::{Ir, Op, Result, Value};
 
 use super::convention::type_of;
 use super::tables::with_local_tables;
 use crate::cleanup::inline_calls_to;
-use crate::lower::replace_parallel_loop;
+use crate::lower::{LowerAffine, replace_parallel_loop};
 
 /// How many ops may be copied however small the module is. A larger one may grow by its own size too.
 const FREE_COPIES: usize = 10_000;
 
-pub(super) fn gather_table_fillers(ir: &mut Ir, root: Op) {
+pub(super) fn gather_table_fillers(ir: &mut Ir, root: Op) -> Result {
     if root.walk(ir).all(|op| stored_buffer(ir, op).is_none()) {
-        return;
+        return Ok(());
     }
     inline_fillers(ir, root);
-    serialize_fillers(ir, root);
+    serialize_fillers(ir, root)
 }
 
 /// The memref that `op` stores in a table, or the one of which that is a view.
@@ -57,8 +58,8 @@ fn inline_fillers(ir: &mut Ir, root: Op) {
     }
 }
 
-/// Makes the parallel loops sequential in which a buffer is allocated that goes into a local table.
-fn serialize_fillers(ir: &mut Ir, root: Op) {
+/// The ops within which a buffer is allocated that goes into a local table.
+fn holders_of_fillers(ir: &Ir, root: Op) -> HashSet<Op> {
     let local = functions_with_local_tables(ir, root, &CallGraph::new(ir, root));
     let mut holders = HashSet::new();
     for buffer in root.walk(ir).filter_map(|op| stored_buffer(ir, op)) {
@@ -68,9 +69,23 @@ fn serialize_fillers(ir: &mut Ir, root: Op) {
             alloc.ancestors(ir).take_while(|&holder| holders.insert(holder)).for_each(drop);
         }
     }
+    holders
+}
+
+/// Makes those that are parallel loops sequential.
+fn serialize_fillers(ir: &mut Ir, root: Op) -> Result {
+    let holders = holders_of_fillers(ir, root);
+    let affine_loops = root.walk(ir).filter(|&op| holders.contains(&op) && affine::Parallel::cast(ir, op).is_some());
+    let mut functions: Vec<Op> = affine_loops.filter_map(|op| enclosing_function(ir, op)).collect();
+    functions.dedup();
+    // The affine ops within such a loop need its induction variables, so the whole function is lowered.
+    functions.into_iter().try_for_each(|function| LowerAffine::default().run(ir, function, &mut Log::default()))?;
+
+    let holders = holders_of_fillers(ir, root);
     let is_parallel = |op: Op| {
         scf::Parallel::cast(ir, op).is_some() || (scf::Forall::cast(ir, op).is_some() && op.results(ir).is_empty())
     };
     let loops: Vec<Op> = root.walk_post_order(ir).filter(|&op| holders.contains(&op) && is_parallel(op)).collect();
     loops.into_iter().for_each(|op| replace_parallel_loop(ir, op));
+    Ok(())
 }

@@ -62,10 +62,14 @@ fn a_callee_returns_its_table_or_a_buffer_from_it() {
 
 #[test]
 fn a_parallel_loop_fills_the_table() {
-    let body = "%table = memref.alloc() : TABLE
-        scf.forall (%i) in (3) {
-          FILL
-        }
-        %last = affine.load %table[2] : TABLE";
-    check("", body);
+    for header in ["scf.forall (%i) in (3)", "affine.parallel (%i) = (0) to (3)"] {
+        let body = format!(
+            "%table = memref.alloc() : TABLE
+             {header} {{
+               FILL
+             }}
+             %last = affine.load %table[2] : TABLE"
+        );
+        check("", &body);
+    }
 }
