@@ -174,7 +174,7 @@ impl<'a> Emitter<'a> {
 
     /// What follows the current branch if it closes a loop that LLVM is not to vectorise.
     pub(super) fn loop_hint(&mut self) -> String {
-        if self.outer_back_edges.contains(&self.op) { self.module.unvectorized_loop() } else { String::new() }
+        if self.outer_back_edges.contains(&self.op) { self.module.outer_loop() } else { String::new() }
     }
 
     /// Writes the blocks that the entry reaches, in an order in which each value is defined before it is used.

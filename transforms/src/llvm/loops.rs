@@ -1,8 +1,8 @@
-//! Keeps LLVM's vectoriser to the loops that the passes have made innermost.
+//! Keeps LLVM's vectoriser and unroller to the loops that the passes have made innermost.
 //!
 //! LLVM unrolls a short inner loop before it looks for loops to vectorise, and then takes the loop around it. That
 //! one strides across rows, so every access becomes a gather or a scatter. Told to leave it, LLVM packs the unrolled
-//! code into vectors instead.
+//! code into vectors instead. Nor may it unroll the outer loop: merging the stores of a whole nest takes it minutes.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_ir_core::{Block, Ir, Op, Region};

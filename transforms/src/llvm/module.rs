@@ -23,7 +23,7 @@ pub(super) struct Module {
     struct_names: HashMap<String, usize>,
     metadata: Metadata,
     lines: Option<Lines>,
-    no_vectorizing: Option<Node>,
+    outer_loop_hints: Option<[Node; 2]>,
     /// What is complete, and not yet written.
     text: String,
     /// The declarations that the code needs beyond the module's own symbols, by name.
@@ -40,7 +40,7 @@ impl Module {
             struct_names: HashMap::new(),
             lines: Lines::new(ir, root, &mut metadata),
             metadata,
-            no_vectorizing: None,
+            outer_loop_hints: None,
             text: String::new(),
             support: BTreeMap::new(),
         };
@@ -106,13 +106,15 @@ impl Module {
         address
     }
 
-    /// The metadata for the back edge of a loop that is not to be vectorised. Each loop needs a node of its own.
-    pub(super) fn unvectorized_loop(&mut self) -> String {
+    /// The metadata for the back edge of a loop that is neither to be vectorised nor unrolled. Each loop needs a node of its own.
+    pub(super) fn outer_loop(&mut self) -> String {
         let metadata = &mut self.metadata;
-        let hint =
-            self.no_vectorizing.get_or_insert_with(|| metadata.add("!{!\"llvm.loop.vectorize.enable\", i1 false}"));
+        let [no_vectors, no_unrolling] = self.outer_loop_hints.get_or_insert_with(|| {
+            ["!{!\"llvm.loop.vectorize.enable\", i1 false}", "!{!\"llvm.loop.unroll.disable\"}"]
+                .map(|it| metadata.add(it))
+        });
         let own = metadata.next();
-        format!(", !llvm.loop {}", metadata.add(format_args!("distinct !{{{own}, {hint}}}")))
+        format!(", !llvm.loop {}", metadata.add(format_args!("distinct !{{{own}, {no_vectors}, {no_unrolling}}}")))
     }
 
     /// What ends the header of the definition of `function`, whose body is written next.
