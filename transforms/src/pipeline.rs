@@ -13,7 +13,7 @@ use crate::fusion::AffineLoopFusion;
 use crate::linalg::{LinalgFuseElementwiseOps, LinalgSeparateInits};
 use crate::loops::{
     AffineFoldPadding, AffineLoopInterchange, AffineLoopSchedule, AffineRaiseProducts, InlineTimeLoops,
-    PinCarriedTensors, ResolveCarriedSizes, ReuseCarriedTensors, RotateLoopBuffers,
+    PinCarriedTensors, ResolveCarriedSizes, ReuseCarriedTensors, RotateLoopBuffers, UnrollTimeLoops,
 };
 use crate::lower::{
     ConvertLinalgToAffineLoops, ConvertScfToCf, DecomposeAggregateOps, LowerAffine, LowerVectorMask,
@@ -122,6 +122,7 @@ impl TensorToCfgPipeline {
         // Before fusion, which makes nests imperfect.
         pipeline.add(AffineLoopInterchange { assume_distinct_arguments, ..Default::default() });
         pipeline.add(AffineLoopFusion { keep_vectorizable: true, assume_distinct_arguments, ..Default::default() });
+        pipeline.add(UnrollTimeLoops::default());
         pipeline.add(AffineLoopSchedule { target, threads, assume_distinct_arguments, ..Default::default() });
         pipeline.add(RotateLoopBuffers::default());
         pipeline.add(SkipProvedEntryTests::default());

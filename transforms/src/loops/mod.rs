@@ -35,6 +35,7 @@ use tessir_ir_core::pass::{Declared, PassDef};
 pub use tile::AffineLoopTile;
 pub use time_loops::{
     AffineFoldPadding, InlineTimeLoops, PinCarriedTensors, ResolveCarriedSizes, ReuseCarriedTensors, RotateLoopBuffers,
+    UnrollTimeLoops,
 };
 pub use unroll::{AffineLoopUnroll, AffineLoopUnrollAndJam};
 
@@ -60,4 +61,5 @@ pub(crate) const PASSES: &[&PassDef] = &[
     ResolveCarriedSizes::DEF,
     ReuseCarriedTensors::DEF,
     RotateLoopBuffers::DEF,
+    UnrollTimeLoops::DEF,
 ];

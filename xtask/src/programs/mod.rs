@@ -9,6 +9,7 @@ mod model;
 mod nests;
 mod numbers;
 mod shapes;
+mod solvers;
 mod subscripts;
 mod tensor;
 mod vectors;
@@ -47,6 +48,8 @@ pub enum Family {
     Vectors,
     /// Packs, scans, sorts and other ops that a pass must first spell out in simpler ones.
     Aggregates,
+    /// Time loops on tensors, with stencils on pads and slices. These are slow to compile in an unoptimised build.
+    Solvers,
     /// As `Model`, with tensors that fill register tiles. These are too slow to run in an unoptimised build.
     LargeModel,
 }
@@ -89,6 +92,7 @@ impl Family {
             Self::Numbers => numbers::program(w),
             Self::Vectors => vectors::program(w),
             Self::Aggregates => aggregates::program(w),
+            Self::Solvers => solvers::program(w),
             Self::LargeModel => model::program(w, model::LARGE),
         })
     }

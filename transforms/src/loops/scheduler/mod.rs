@@ -30,7 +30,7 @@ use super::rewrite::{Refusal, edit, refused};
 use super::storage_pass;
 use crate::boundary::is_fallback;
 use crate::target::{Target, TargetName};
-pub(super) use profile::{accesses, iterations};
+pub(super) use profile::{accesses, height, iterations};
 pub(super) use scalars::promote_variables;
 
 pass! {

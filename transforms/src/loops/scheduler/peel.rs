@@ -5,12 +5,17 @@ use tessir_dialects::affine::{self, For, LoopRange};
 use tessir_ir_core::affine::Constraint;
 use tessir_ir_core::{Builder, Ir};
 
-use super::Scheduler;
+use super::{Scheduler, profile};
 use crate::loops::rewrite::strips::{extent, split_at};
 use crate::loops::rewrite::{bounds, edit};
 
 /// The most iterations that are peeled off one end.
-pub(super) const MAX_PEELED: u64 = 8;
+const MAX_PEELED: u64 = 8;
+
+/// Whether `for_loop` is as short as an edge that was peeled off, and so hardly matters for speed.
+pub(super) fn is_edge(ir: &Ir, for_loop: For) -> bool {
+    profile::trips(ir, for_loop) <= MAX_PEELED as f64
+}
 
 impl Scheduler<'_> {
     /// Peels `for_loop`, and then the loops within what remains of it. The edges keep their tests.

@@ -28,7 +28,7 @@ pub(super) fn loads(ir: &Ir, root: For) -> impl Iterator<Item = AccessOp> {
 }
 
 /// The number of loops within each other, `root` included.
-pub(super) fn height(ir: &Ir, root: For) -> usize {
+pub(crate) fn height(ir: &Ir, root: For) -> usize {
     1 + edit::outermost_loops(ir, *root).into_iter().map(|inner| height(ir, inner)).max().unwrap_or(0)
 }
 

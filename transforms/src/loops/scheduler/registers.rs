@@ -8,9 +8,9 @@ use tessir_analysis::schedule::{LoopNest, Refusal};
 use tessir_dialects::affine::{AccessOp, For};
 use tessir_ir_core::Ir;
 
-use super::peel::MAX_PEELED;
+use super::Scheduler;
+use super::peel::is_edge;
 use super::profile::{self, Product};
-use super::{Scheduler, stencils};
 use crate::loops::rewrite::separate::{Parts, separate};
 use crate::loops::rewrite::strips::{strip_mine, strip_mine_evenly};
 use crate::loops::rewrite::vectorize::{Stride, has_vector_form, vectorize_strip};
@@ -92,9 +92,7 @@ impl Scheduler<'_> {
     }
 
     fn tile_around_innermost(&mut self, ir: &mut Ir, outer: For, inner: &[For], effort: Effort) -> bool {
-        // The edges that were peeled off a row are too short to matter.
-        let is_long = |innermost: &For| profile::trips(ir, *innermost) > MAX_PEELED as f64;
-        let long: Vec<For> = inner.iter().copied().filter(is_long).collect();
+        let long: Vec<For> = inner.iter().copied().filter(|&innermost| !is_edge(ir, innermost)).collect();
         let main = if long.is_empty() { inner } else { &long };
         if main.iter().all(|&innermost| self.streams(ir, innermost)) {
             return effort == Effort::Wide && self.jam_streams(ir, outer, main);
@@ -117,7 +115,7 @@ impl Scheduler<'_> {
             return self.try_jam(ir, outer, ROWS, Jam::Sums);
         }
         profile::loads(ir, only).count() <= MAX_STENCIL_LOADS
-            && stencils::rereads_rows(ir, only, outer)
+            && self.rereads_rows(ir, only, outer)
             && self.is_parallel(ir, outer)
             && self.interleaves(ir, only, STENCIL_ROWS)
             && self.try_jam(ir, outer, STENCIL_ROWS, Jam::Stencil)

@@ -43,22 +43,37 @@ fn distance(ir: &Ir, a: AccessOp, b: AccessOp) -> Option<Vec<i64>> {
     own.iter().zip(theirs).map(|(&own, theirs)| theirs.sub(ir, own).simplify(ir).as_constant(ir)).collect()
 }
 
-/// Whether the next iteration of `rows` loads again some of what `innermost` loads in this one.
-pub(super) fn rereads_rows(ir: &Ir, innermost: For, rows: For) -> bool {
-    let loads: Vec<AccessOp> = profile::loads(ir, innermost).collect();
-    loads.iter().any(|&load| {
-        let step = bounds::slopes(ir, &load.subscripts(ir), rows.induction_variable(ir));
-        let moves = step.as_ref().is_some_and(|step| step.iter().any(|&slope| slope != 0));
-        moves && loads.iter().any(|&other| distance(ir, load, other) == step)
-    })
+/// By how much the last subscript of `a` exceeds that of `b`, if the others are equal.
+fn shift_in_row(a: &[i64], b: &[i64]) -> Option<i64> {
+    let (a_column, a_row) = a.split_last()?;
+    let (b_column, b_row) = b.split_last()?;
+    if a_row == b_row { a_column.checked_sub(*b_column) } else { None }
 }
 
 impl Scheduler<'_> {
+    /// Whether a shuffle is cheaper than a load. That is so where a register is as wide as a cache line, so that
+    /// nearly every load reads two lines.
+    fn prefers_shuffles(&self) -> bool {
+        self.target.vector_bits >= 8 * Target::CACHE_LINE_BYTES
+    }
+
+    /// Whether the next iteration of `rows` could use some of what `innermost` loads in this one.
+    pub(super) fn rereads_rows(&self, ir: &Ir, innermost: For, rows: For) -> bool {
+        let reach = if self.prefers_shuffles() { profile::lanes(ir, &self.target, innermost) } else { 0 };
+        let loads: Vec<AccessOp> = profile::loads(ir, innermost).collect();
+        loads.iter().any(|&load| {
+            let step = bounds::slopes(ir, &load.subscripts(ir), rows.induction_variable(ir)).unwrap_or_default();
+            let is_next_row = |&other: &AccessOp| {
+                let shift = distance(ir, load, other).and_then(|distance| shift_in_row(&distance, &step));
+                shift.is_some_and(|shift| shift.unsigned_abs() <= reach.into())
+            };
+            step.iter().any(|&slope| slope != 0) && loads.iter().any(is_next_row)
+        })
+    }
+
     /// Makes the loads of `vectorized` that overlap an earlier one shuffle that, but for one register at their end.
-    ///
-    /// That pays where a register is as wide as a cache line, so that nearly every load reads two lines.
     pub(super) fn share_overlapping_loads(&self, ir: &mut Ir, vectorized: For, lanes: u32) {
-        if self.target.vector_bits < 8 * Target::CACHE_LINE_BYTES {
+        if !self.prefers_shuffles() {
             return;
         }
         let mut kept: Vec<AccessOp> = Vec::new();

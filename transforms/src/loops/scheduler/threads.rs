@@ -27,6 +27,9 @@ impl Scheduler<'_> {
             Ok(size) => self.passed(location, || format!("shared among threads, {size} iterations at a time")),
             Err(refusal) => {
                 self.missed(ir, location, "shared among threads", refusal);
+                if self.share_cached_tiles(ir, for_loop) {
+                    return;
+                }
                 let inner = edit::outermost_loops(ir, *for_loop);
                 let is_shareable =
                     |&inner: &For| profile::iterations(ir, inner) >= MIN_ITERATIONS && self.is_parallel(ir, inner);

@@ -9,14 +9,17 @@
 //!                               for i in I-2t-1 .. I-2t+23: B(i)
 //! ```
 //!
-//! Where no sweep can be shared among threads, the tiles on one diagonal of `T` and `I` are: a wavefront.
+//! The tiles on one diagonal of `T` and `I` do not depend on each other, so threads can share them: a wavefront.
 
-use hashbrown::HashSet;
+use std::collections::BTreeMap;
+
 use tessir_analysis::schedule::{LoopNest, Refusal, Wavefront};
 use tessir_dialects::affine::{self, AppliedMap, For, LoopRange, is_valid_symbol};
+use tessir_dialects::interfaces::view_source;
 use tessir_ir_core::affine::AffineExpr;
 use tessir_ir_core::{Builder, InsertPoint, Ir, Value};
 
+use super::peel::is_edge;
 use super::{Scheduler, profile};
 use crate::loops::rewrite::indices::replace_variable;
 use crate::loops::rewrite::strips::{overhanging_extent, strip_mine};
@@ -52,6 +55,18 @@ struct TileLoops {
     rows: For,
 }
 
+impl Tile {
+    /// The tile that keeps `rows_in_cache` rows in flight: its own, and those by which its last step lags.
+    fn for_cache(rows_in_cache: f64, wavefront: &Wavefront, multiple: u32) -> Result<Self, Refusal> {
+        let skew = wavefront.skew.max(1) as f64;
+        let steps = (rows_in_cache / 2.0 / skew).floor().min(MAX_STEPS);
+        if steps < 2.0 {
+            return Err(Refusal::TooShort);
+        }
+        Ok(Self { steps: steps as u32, rows: round_down(rows_in_cache - steps * skew, multiple) })
+    }
+}
+
 impl Scheduler<'_> {
     pub(super) fn tile_time(&mut self, ir: &mut Ir, time: For) {
         let Some(grid) = grid_of(ir, time) else { return };
@@ -60,13 +75,9 @@ impl Scheduler<'_> {
         let multiple = multiple_for(ir, grid);
         let tiled = edit::attempt(ir, time, |ir, time| {
             let wavefront = self.find_wavefront(ir, time)?;
-            let skew = wavefront.skew.max(1) as f64;
-            let steps = (rows_in_cache / 2.0 / skew).floor().min(MAX_STEPS);
-            if steps < 2.0 || profile::trips(ir, time) < 2.0 {
-                return Err(Refusal::TooShort);
-            }
-            let tile = Tile { steps: steps as u32, rows: round_down(rows_in_cache - steps * skew, multiple) };
-            tile_skewed(ir, time, &wavefront, tile).map(|_| tile)
+            let tile = Tile::for_cache(rows_in_cache, &wavefront, multiple)?;
+            tile_skewed(ir, time, &wavefront, tile)?;
+            Ok(tile)
         });
         match tiled {
             Ok(Tile { steps, rows }) => {
@@ -76,23 +87,58 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Shares the diagonals of tiles of `time` and its sweeps among the threads, and returns whether it could.
-    pub(super) fn share_wavefront(&mut self, ir: &mut Ir, time: For) -> bool {
+    /// Shares tiles that fit the cache among the threads, and returns whether it could. Threads that shared each sweep
+    /// of a large grid would only wait for memory together.
+    pub(super) fn share_cached_tiles(&mut self, ir: &mut Ir, time: For) -> bool {
         let Some(grid) = grid_of(ir, time) else { return false };
-        let location = time.location(ir);
-        let tiles = TILES_PER_THREAD * f64::from(self.threads);
-        let rows = round_down(profile::trips(ir, grid) / tiles, multiple_for(ir, grid));
-        let work_of_step = profile::iterations(ir, time) / profile::trips(ir, time) / tiles;
-        let shared = edit::attempt(ir, time, |ir, time| {
-            let wavefront = self.find_wavefront(ir, time)?;
-            let steps = (profile::trips(ir, time) / tiles).min(f64::from(rows) / wavefront.skew.max(1) as f64).max(1.0);
-            if steps * work_of_step < MIN_SHARED_TILE {
+        let Some(rows_in_cache) = self.rows_in_cache(ir, time, grid) else { return false };
+        let multiple = multiple_for(ir, grid);
+        let threads = f64::from(self.threads);
+        let steps_per_thread = profile::trips(ir, time) / threads;
+        let rows_per_thread = profile::trips(ir, grid) / threads;
+        self.share_tiles(ir, time, grid, |wavefront| {
+            let tile = Tile::for_cache(rows_in_cache, wavefront, multiple)?;
+            // A diagonal has one tile of each run of steps, so their number should be a multiple of the threads.
+            let runs = (steps_per_thread / f64::from(tile.steps)).ceil();
+            let steps = (steps_per_thread / runs).ceil() as u32;
+            if steps < 2 || rows_per_thread < TILES_PER_THREAD * f64::from(tile.rows) {
                 return Err(Refusal::TooShort);
             }
-            let tile = Tile { steps: steps as u32, rows };
+            Ok(Tile { steps, ..tile })
+        })
+    }
+
+    /// Shares tiles of sweeps that are not parallel themselves among the threads, and returns whether it could.
+    pub(super) fn share_wavefront(&mut self, ir: &mut Ir, time: For) -> bool {
+        let Some(grid) = grid_of(ir, time) else { return false };
+        let tiles = TILES_PER_THREAD * f64::from(self.threads);
+        let rows = round_down(profile::trips(ir, grid) / tiles, multiple_for(ir, grid));
+        let most_steps = profile::trips(ir, time) / tiles;
+        self.share_tiles(ir, time, grid, |wavefront| {
+            let steps = most_steps.min(f64::from(rows) / wavefront.skew.max(1) as f64).max(1.0);
+            Ok(Tile { steps: steps as u32, rows })
+        })
+    }
+
+    /// Cuts `time` into the tiles that `choose` gives, and runs those of each diagonal on the threads.
+    fn share_tiles(
+        &mut self,
+        ir: &mut Ir,
+        time: For,
+        grid: For,
+        choose: impl FnOnce(&Wavefront) -> Result<Tile, Refusal>,
+    ) -> bool {
+        let location = time.location(ir);
+        let work_of_row = profile::iterations(ir, time) / profile::trips(ir, time) / profile::trips(ir, grid);
+        let shared = edit::attempt(ir, time, |ir, time| {
+            let wavefront = self.find_wavefront(ir, time)?;
+            let tile = choose(&wavefront)?;
+            if f64::from(tile.steps) * f64::from(tile.rows) * work_of_row < MIN_SHARED_TILE {
+                return Err(Refusal::TooShort);
+            }
             let loops = tile_skewed(ir, time, &wavefront, tile)?;
             // A tile depends on no tile of the last steps that lies further ahead than their skew reaches.
-            let lead = 1 + (wavefront.skew as u64 * u64::from(tile.steps)).div_ceil(rows.into());
+            let lead = 1 + (wavefront.skew as u64 * u64::from(tile.steps)).div_ceil(tile.rows.into());
             let diagonal = run_in_diagonals(ir, &loops, lead as i64)?;
             self.run_on_threads(ir, diagonal)
         });
@@ -110,13 +156,11 @@ impl Scheduler<'_> {
 
     /// How many rows of the grids fit a cache, if `time` repeats sweeps that are bound by memory beyond it.
     fn rows_in_cache(&self, ir: &Ir, time: For, grid: For) -> Option<f64> {
-        let repeats = profile::stores(ir, time).all(|store| !moves_with(ir, store, time));
-        let mut seen = HashSet::new();
-        let buffers = profile::accesses(ir, time).map(|access| access.memref(ir)).filter(|&memref| seen.insert(memref));
-        let bytes: f64 = buffers.map(|memref| profile::bytes(ir, memref)).sum();
+        let repeats =
+            profile::trips(ir, time) >= 2.0 && profile::stores(ir, time).all(|store| !moves_with(ir, store, time));
+        let bytes = bytes_touched(ir, time);
         let cache = f64::from(if profile::height(ir, grid) == 1 { self.target.l1_bytes } else { self.target.l2_bytes });
-        let streams =
-            || edit::innermost_loops(ir, *time).into_iter().all(|innermost| self.streams_alone(ir, innermost));
+        let streams = || interior_loops(ir, time).into_iter().all(|innermost| self.streams_alone(ir, innermost));
         (repeats && bytes > cache && streams()).then(|| CACHE_SHARE * cache / bytes * profile::trips(ir, grid))
     }
 
@@ -125,13 +169,34 @@ impl Scheduler<'_> {
     }
 }
 
+/// The size of all buffers that `time` touches. The views of one buffer count once.
+fn bytes_touched(ir: &Ir, time: For) -> f64 {
+    let mut sizes = BTreeMap::new();
+    for access in profile::accesses(ir, time) {
+        let memref = access.memref(ir);
+        let buffer = view_source(ir, memref).unwrap_or(memref);
+        sizes.entry(buffer).or_insert_with(|| profile::bytes(ir, memref));
+    }
+    sizes.values().sum()
+}
+
+/// The innermost loops within `outer`, but for those at the edges of a grid.
+fn interior_loops(ir: &Ir, outer: For) -> Vec<For> {
+    let inner = edit::outermost_loops(ir, *outer);
+    if inner.is_empty() {
+        return vec![outer];
+    }
+    let has_interior = inner.iter().any(|&it| !is_edge(ir, it));
+    inner.into_iter().filter(|&it| !has_interior || !is_edge(ir, it)).flat_map(|it| interior_loops(ir, it)).collect()
+}
+
 /// The deepest loop in the body of `time`, if all of them count up over the same rows in each step, and it writes
 /// other elements in each iteration.
 fn grid_of(ir: &Ir, time: For) -> Option<For> {
     let sweeps = edit::children(ir, time);
     let is_sweep =
         |&sweep: &For| sweep.step(ir) == 1 && sweep.results(ir).is_empty() && !bounds::is_triangular(ir, sweep, time);
-    let grid = sweeps.iter().copied().max_by_key(|&sweep| profile::height(ir, sweep))?;
+    let grid = sweeps.iter().copied().max_by_key(|&sweep| (profile::height(ir, sweep), !is_edge(ir, sweep)))?;
     let writes_rows = profile::stores(ir, grid).all(|store| moves_with(ir, store, grid));
     (time.step(ir) == 1 && writes_rows && sweeps.iter().all(is_sweep)).then_some(grid)
 }

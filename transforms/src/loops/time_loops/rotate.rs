@@ -109,7 +109,8 @@ struct Slot {
     model: Option<Alloc>,
 }
 
-struct Rotation {
+/// The permutation of buffers that stands for the last copies of a body.
+pub(super) struct Rotation {
     time_loop: Op,
     body: Block,
     copies: Vec<WholeCopy>,
@@ -117,7 +118,7 @@ struct Rotation {
 }
 
 impl Rotation {
-    fn of(ir: &Ir, body: Block) -> Option<Self> {
+    pub fn of(ir: &Ir, body: Block) -> Option<Self> {
         let time_loop = body.parent(ir)?;
         let copies = last_copies(ir, body);
         let is_state = |allocation: Alloc| allocation.block(ir) == time_loop.block(ir);
@@ -154,6 +155,15 @@ impl Rotation {
             slots.push(Slot { allocation: origins[&state], next: freed, model: Some(state) });
         }
         Some(Self { time_loop, body, copies, slots })
+    }
+
+    pub fn copy_count(&self) -> usize {
+        self.copies.len()
+    }
+
+    /// Each allocation that takes part, with the one whose buffer it has in the next iteration.
+    pub fn successors(&self, ir: &Ir) -> impl Iterator<Item = (Value, Value)> {
+        self.slots.iter().map(|slot| (slot.allocation.result(ir), slot.next.result(ir)))
     }
 
     /// Whether no op can tell which buffer a slot has.

@@ -9,6 +9,7 @@ use tessir_ir_core::{Builder, Op, Result, Type, Value};
 
 use super::descriptor::Descriptor;
 use super::frame::Frames;
+use super::stagger::{Stagger, Start};
 use super::{Converter, Outcome, rules};
 use crate::lower::arithmetic::Arithmetic;
 use crate::lower::core::layout::layout_of;
@@ -22,7 +23,6 @@ const MALLOC_ALIGNMENT: i64 = 16;
 pub(super) fn convert(c: &mut Converter, op: Op, frames: &mut Frames) -> Result<Outcome> {
     rules! {
         c, op;
-        Alloc => alloc,
         Alloca => |c, op| alloca(c, op, frames),
         Realloc => realloc,
         Dealloc => dealloc,
@@ -90,6 +90,14 @@ impl Plan {
         let aligned = core::AlignDown::build(b, beyond, self.alignment).result(b);
         self.at(b, allocated, aligned)
     }
+
+    fn staggered(self, b: &mut Builder, allocate: fn(&mut Builder, Value) -> Value, start: &Start) -> Descriptor {
+        let bytes = self.bytes.add(b, Mixed::Dynamic(start.slack)).to_value(b);
+        let allocated = allocate(b, bytes);
+        let padding = start.padding(b, allocated);
+        let aligned = b.offset(allocated, Mixed::Dynamic(padding), 1);
+        self.at(b, allocated, aligned)
+    }
 }
 
 fn fixed_layout(b: &Builder, ty: Type, sizes: Vec<Mixed>) -> Option<Strided> {
@@ -125,11 +133,18 @@ fn bounded_product(b: &mut Builder, lhs: Mixed, rhs: Mixed) -> Mixed {
     Mixed::Dynamic(runtime::bounded_product(b, lhs, rhs))
 }
 
-fn alloc(c: &mut Converter, op: Alloc) -> Result {
+pub(super) fn alloc(c: &mut Converter, op: Alloc, stagger: &mut Stagger) -> Result {
     let sizes = op.dynamic_sizes(c).to_vec();
     let alignment = op.alignment(c);
     let allocate = if op.attr(c, ARENA).is_some() { runtime::allocate_arena } else { runtime::allocate };
-    Plan::new(c, *op, &sizes, alignment)?.on_heap(c, allocate).define(c, op.result(c));
+    let plan = Plan::new(c, *op, &sizes, alignment)?;
+    // Where `malloc` aligns enough, a buffer starts with its block, and callers may free it by either pointer.
+    let start = if plan.alignment > MALLOC_ALIGNMENT { stagger.next(c, plan.bytes, plan.alignment) } else { None };
+    let buffer = match start {
+        Some(start) => plan.staggered(c, allocate, &start),
+        None => plan.on_heap(c, allocate),
+    };
+    buffer.define(c, op.result(c));
     Ok(())
 }
 

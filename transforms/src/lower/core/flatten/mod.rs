@@ -9,19 +9,22 @@ mod copy;
 mod descriptor;
 mod frame;
 mod rows;
+mod stagger;
 mod transfer;
 mod views;
 
 pub(super) use frame::FramePlan;
 pub(super) use rows::retyped_constant;
+use tessir_dialects::memref::Alloc;
 use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value};
 
 use super::convert::{Conversion, Converter, Outcome, Parts, cast, convert_module};
 use super::layout::part_types;
 use frame::Frames;
+use stagger::Stagger;
 
 pub(super) fn flatten_values(ir: &mut Ir, module: Op, plan: FramePlan) -> Result {
-    let mut flatten = Flatten { frames: Frames::new(plan) };
+    let mut flatten = Flatten { frames: Frames::new(plan), stagger: Stagger::default() };
     convert_module(ir, module, &part_types, &mut flatten)?;
     flatten.frames.release_on_return(ir);
     Ok(())
@@ -41,6 +44,7 @@ const FAMILIES: [Family; 7] = [
 
 struct Flatten {
     frames: Frames,
+    stagger: Stagger,
 }
 
 /// Tries the functions that follow on `op`, each for the ops that it is listed with, and returns if one applies.
@@ -61,6 +65,10 @@ fn apply<H>(c: &mut Converter, handle: H, rule: impl FnOnce(&mut Converter, H) -
 
 impl Conversion for Flatten {
     fn convert(&mut self, c: &mut Converter, op: Op) -> Result<Outcome> {
+        if let Some(alloc) = Alloc::cast(c, op) {
+            allocation::alloc(c, alloc, &mut self.stagger)?;
+            return Ok(Outcome::Replaced);
+        }
         for family in FAMILIES {
             if family(c, op, &mut self.frames)? == Outcome::Replaced {
                 return Ok(Outcome::Replaced);
