@@ -1,5 +1,6 @@
 //! Tests of the back ends and the engine, through the public API.
 
+mod allocation;
 mod backends;
 mod calls;
 mod failures;

@@ -20,11 +20,12 @@ const SMALL_BODY: usize = 48;
 impl Scheduler<'_> {
     /// Whether `innermost` runs well as it is: through contiguous memory, and in lanes.
     pub(super) fn streams(&self, ir: &Ir, innermost: For) -> bool {
-        innermost.results(ir).is_empty() && self.is_worth_vectors(ir, innermost) && {
-            let nest = LoopNest::of(ir, self.storage, innermost);
-            nest.can_vectorize(ir, profile::lanes(ir, &self.target, innermost)).is_ok()
-                || nest.meeting_point(ir).is_some()
+        if !innermost.results(ir).is_empty() || !self.is_worth_vectors(ir, innermost) {
+            return false;
         }
+        let nest = LoopNest::of(ir, self.storage, innermost);
+        let lanes = profile::lanes(ir, &self.target, innermost);
+        nest.can_vectorize(ir, lanes).is_ok() || nest.meeting_point(ir).is_some()
     }
 
     pub(super) fn is_parallel(&self, ir: &Ir, for_loop: For) -> bool {

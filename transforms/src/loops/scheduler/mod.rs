@@ -5,8 +5,7 @@
 //! 1. `scalars`: variables that live in memory become carried values, and no longer tie the outer iterations together.
 //! 2. `peel`: the iterations at the edges are split off if the others then need no tests.
 //! 3. `order`: a nest is distributed and permuted where its innermost loop cannot stream through memory.
-//! 4. `threads` shares the outermost parallel loop or wavefront, or `time` lets several time steps pass over a grid
-//!    together.
+//! 4. `threads` shares the outermost parallel loop, and `time` lets several time steps pass over a grid together.
 //! 5. `registers`: outer loops are vectorised or jammed around the sums and recurrences within them.
 //! 6. `innermost`: the other innermost loops are vectorised, and `stencils` lets their loads share elements.
 

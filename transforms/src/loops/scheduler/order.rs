@@ -1,4 +1,10 @@
 //! Chooses the order of the inner loops of a nest, and distributes the nest where that order needs it.
+//!
+//! ```text
+//! for j:                         for j: s[j] = 0
+//!   s[j] = 0                =>   for i:
+//!   for i: s[j] += A[i, j]         for j: s[j] += A[i, j]
+//! ```
 
 use tessir_analysis::schedule::{LoopNest, Refusal};
 use tessir_dialects::affine::{AccessOp, For};

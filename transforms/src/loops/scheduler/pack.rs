@@ -1,4 +1,10 @@
 //! Copies the operands of a register tile whose columns are not contiguous into panels whose columns are.
+//!
+//! ```text
+//! for j in J..J+8:                     panel[k, j - J] = B[j, k]   for all k and j
+//!   for i, k:                    =>    for j in J..J+8:
+//!     C[i, j] += A[i, k] * B[j, k]       for i, k: C[i, j] += A[i, k] * panel[k, j - J]
+//! ```
 
 use tessir_analysis::schedule::Refusal;
 use tessir_dialects::affine::{self, AccessOp, For};

@@ -1,4 +1,9 @@
 //! Peels off the iterations at the edges of a grid, so that the interior runs without tests.
+//!
+//! ```text
+//! for i in 0..n:                               for i in 0..1: as it was
+//!   x = if i >= 1 { u[i - 1] } else { 0 }  =>  for i in 1..n: x = u[i - 1]
+//! ```
 
 use tessir_analysis::schedule::{EdgeTest, End, LoopNest};
 use tessir_dialects::affine::{self, For, LoopRange};

@@ -38,11 +38,14 @@ const MIN_CHAIN: f64 = 16.0;
 /// How many additions a vector must save for each access that takes an op per lane.
 const WORK_PER_GATHER: f64 = 2.5;
 
-/// How much code a loop is worth. What a wide tile leaves over gets a narrow one, and what that leaves none.
+/// How much code a loop is worth. Each remainder gets less than the loop that left it, which bounds the growth.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
+    /// Tiles of several registers, and jams.
     Wide,
+    /// Tiles of one register.
     Narrow,
+    /// Only the innermost loops are vectorised.
     Innermost,
 }
 
@@ -142,7 +145,10 @@ impl Scheduler<'_> {
 
     /// A tile of several registers, or of one where the loop is short or is what a wider tile left over.
     fn tile_for(&self, ir: &Ir, for_loop: For, effort: Effort) -> Option<Tile> {
-        let lanes = Some(profile::lanes(ir, &self.target, for_loop)).filter(|&lanes| lanes > 1)?;
+        let lanes = profile::lanes(ir, &self.target, for_loop);
+        if lanes < 2 {
+            return None;
+        }
         let wide = lanes * (self.target.registers / 2 / ROWS).max(1);
         let trips = profile::trips(ir, for_loop);
         if effort == Effort::Wide && trips >= wide.into() {

@@ -1,4 +1,7 @@
 //! Saves the loads of stencils, which read each element several times.
+//!
+//! The vectors `u[i, j..j+32]` and `u[i, j+1..j+33]` share all but one element. So the second is made by a shuffle of
+//! the first and of one register from its end.
 
 use tessir_dialects::affine::{self, AccessKind, AccessOp, AppliedMap, For, is_valid_dim, is_valid_symbol};
 use tessir_dialects::interfaces::view_index_map;

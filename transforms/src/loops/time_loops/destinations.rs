@@ -1,4 +1,13 @@
 //! Lets a loop update the tensors that it carries in place.
+//!
+//! ```text
+//! for t, x = start:                       for t, x = start:
+//!   next = add(x, p) into empty     =>      next = add(x, p) into x
+//!   yield next                              yield next
+//! ```
+//!
+//! An op overwrites only a tensor that it reads element by element, and that nothing reads after it. On tensors any
+//! destination gives the same value, so these rules decide only the speed.
 
 use tessir_dialects::linalg::Structured;
 use tessir_dialects::tensor;
@@ -33,14 +42,15 @@ impl Pass for ReuseCarriedTensors {
                 pads::read_source_through(ir, pad);
             }
             for insert in body.ops(ir).filter_map(|op| tensor::InsertSlice::cast(ir, op)).collect::<Vec<_>>() {
-                log.count(
-                    "slices-computed-in-place",
-                    usize::from(compute_in_place(ir, insert, &carried, &sizes).is_some()),
-                );
+                if compute_in_place(ir, insert, &carried, &sizes).is_some() {
+                    log.count("slices-computed-in-place", 1);
+                }
             }
             for &own in &carried {
-                if let Some(pad) = tensor::Pad::defining(ir, own.next.value(ir)) {
-                    log.count("slices-computed-in-place", usize::from(pads::compute_within(ir, pad).is_some()));
+                if let Some(pad) = tensor::Pad::defining(ir, own.next.value(ir))
+                    && pads::compute_within(ir, pad).is_some()
+                {
+                    log.count("slices-computed-in-place", 1);
                 }
                 let Some((result, destination)) = destination_of(ir, own, &carried) else { continue };
                 result.redirect(ir, destination);

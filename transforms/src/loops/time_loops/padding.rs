@@ -1,4 +1,14 @@
 //! Makes a stencil read the grid itself in place of a padded copy of it.
+//!
+//! ```text
+//! padded[..] = 0
+//! padded[1..n+1] = u               =>    for i in 0..n:
+//! for i in 0..n:                           x = if i >= 1 { u[i - 1] } else { 0 }
+//!   x = padded[i]
+//! ```
+//!
+//! That is right only while `u` holds what it held at the copy. The scheduler then peels off the iterations at the
+//! edges, so the others run without the test.
 
 use hashbrown::HashSet;
 use tessir_analysis::storage::{Callers, StorageMap};

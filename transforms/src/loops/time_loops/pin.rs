@@ -1,4 +1,13 @@
 //! Keeps each tensor that a loop carries in one buffer.
+//!
+//! ```text
+//! for t, u = start:                for t, u = start:
+//!   new = step(u)           =>       new = step(u)
+//!   yield new                        yield (insert new into u)
+//! ```
+//!
+//! Each next tensor is then an update of the current one. So bufferization needs no carried memref, and gives a plain
+//! copy at the end of the body.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_dialects::bufferization::AllocTensor;

@@ -95,8 +95,11 @@ pub(super) struct Sizes {
 impl Sizes {
     pub fn of(ir: &Ir, root: Op) -> Self {
         let senders = find_senders(ir, root);
+        if senders.is_empty() {
+            return Self::default();
+        }
         let mut changing = HashSet::new();
-        for _ in 0..if senders.is_empty() { 0 } else { MAX_ROUNDS } {
+        for _ in 0..MAX_ROUNDS {
             let mut round = Round { ir, senders: &senders, changing: &changing, found: Self::default() };
             round.visit(root);
             let contradicted = round.contradicted();

@@ -1,4 +1,11 @@
 //! Computes what a time step inserts into a grid where it is to go, in place of copying it there.
+//!
+//! ```text
+//! part = f(..) into empty                   part = f(..) into grid[1:-1]
+//! next = insert part into grid[1:-1]   =>   next = insert part into grid[1:-1]
+//! ```
+//!
+//! If `f` or a later op still reads the old grid, the part goes into another grid, which gets the old one's boundary.
 
 use tessir_dialects::shaped::{Mixed, Slice};
 use tessir_dialects::tensor::{self, ExtractSlice, InsertSlice};
@@ -18,6 +25,7 @@ pub(super) fn is_thin(margins: &Margins) -> bool {
     margins.iter().all(|margin| (0..=MAX_MARGIN).contains(margin))
 }
 
+/// Gives the op that computes the source of `insert` its destination, if that saves the copy.
 pub(super) fn compute_in_place(ir: &mut Ir, insert: InsertSlice, carried: &[Carried], sizes: &Sizes) -> Option<()> {
     let grid = insert.dest(ir);
     let part = FreshResult::of(ir, insert.source(ir)).filter(|part| part.op.block(ir) == insert.block(ir))?;

@@ -100,6 +100,14 @@ impl TimeSteps {
         steps.follows_the_swaps(ir).then_some(steps)
     }
 
+    /// Whether the loop may run two periods or more.
+    pub fn may_repeat_period(&self) -> bool {
+        match self.end {
+            End::Constant(end) => end.saturating_sub(self.first) >= 2 * self.period as i64,
+            End::Symbol(_) => true,
+        }
+    }
+
     /// Computes the number of steps, which is not negative.
     pub fn count(&self, builder: &mut Builder) -> Value {
         match self.end {

@@ -35,9 +35,9 @@ pass! {
 
 impl Pass for UnrollTimeLoops {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let is_large =
-            |steps: &TimeSteps| steps.sweeps.iter().any(|&it| iterations(ir, it) >= self.min_iterations as f64);
-        let time_loops: Vec<_> = root.walk(ir).filter_map(|op| TimeSteps::of(ir, op)).filter(is_large).collect();
+        let is_large = |&sweep: &affine::For| iterations(ir, sweep) >= self.min_iterations as f64;
+        let pays = |steps: &TimeSteps| steps.may_repeat_period() && steps.sweeps.iter().any(is_large);
+        let time_loops: Vec<_> = root.walk(ir).filter_map(|op| TimeSteps::of(ir, op)).filter(pays).collect();
         for steps in time_loops {
             // It may have been a sweep of a loop around it.
             if steps.op.is_erased(ir) {
@@ -84,7 +84,7 @@ fn run_periods(builder: &mut Builder, steps: &TimeSteps, count: Value) {
     let all_steps = AppliedMap::symbol(builder, count);
     let periods =
         all_steps.with_results(builder, [all_steps.results(builder)[0].floor_div(builder, steps.period as i64)]);
-    let range = LoopRange::up_to(builder, periods);
+    let range = LoopRange::up_to(builder, periods.composed(builder));
     let time = affine::For::create(builder, &range, &[]);
 
     // The buffer that each allocation of the program stands for in the current step.
