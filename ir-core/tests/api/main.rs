@@ -6,6 +6,7 @@ mod dominance;
 mod editing;
 mod large_files;
 mod passes;
+mod rewriting;
 mod sources;
 mod spelling;
 mod toy;

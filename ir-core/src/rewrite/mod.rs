@@ -1,10 +1,23 @@
-//! Applies rewrites until none applies.
+//! The greedy rewrite driver: applies rewrites until none applies.
+//!
+//! Every op starts on a worklist. The IR's journal records which ops a rewrite touches, and only those go back on the
+//! list. So each op is either on the list or unchanged since no rewrite applied to it.
+//!
+//! ```mlir
+//! %zero = arith.constant 0 : i32
+//! %sum = arith.addi %x, %zero : i32
+//! return %sum : i32
+//! ```
+//!
+//! Folding `%sum` to `%x` touches the `return`, which gets a new operand, and `%zero`, which loses a use. When `%zero`
+//! is visited again, it is dead.
 
-use std::collections::VecDeque;
+mod worklist;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::{Attr, Block, Builder, Id, InsertPoint, Ir, Op, OpDef, Trait, Type, Use, Value};
+use self::worklist::Worklist;
+use crate::{Attr, Block, Builder, InsertPoint, Ir, Op, OpDef, Trait, Type, Use, Value};
 
 /// What an op's only result is known to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +71,7 @@ pub enum VisitOrder {
     BottomUp,
 }
 
-/// Rewrites that undo each other would run for ever, so there is a limit for each op that there is to begin with.
+/// Rewrites that undo each other would run for ever. The driver stops after this many for each op of its input.
 const REWRITES_PER_OP: usize = 64;
 
 impl Ir {
@@ -81,27 +94,28 @@ impl Ir {
         root: Op,
         mut rewrite: impl FnMut(&mut Builder<'_>, Op) -> Option<Changed>,
     ) -> usize {
-        let mut driver =
-            Driver { root, worklist: Worklist::default(), constants: HashMap::new(), gathered: HashSet::new() };
-        driver.worklist.extend(root.walk(self).skip(1), |_| true);
+        let mut ops: Vec<Op> = root.walk(self).skip(1).collect();
         if order == VisitOrder::BottomUp {
-            driver.worklist.queue.make_contiguous().reverse();
+            ops.reverse();
         }
-        let limit = REWRITES_PER_OP * (driver.worklist.queue.len() + 1);
+        let limit = REWRITES_PER_OP * (ops.len() + 1);
+        let worklist = Worklist::new(ops);
+        let mut driver = Driver { root, worklist, constants: HashMap::new(), gathered: HashSet::new() };
         let mut outer_journal = self.set_journal(Some(Vec::new()));
         let mut changes = 0;
         while let Some(op) = driver.worklist.pop()
             && changes < limit
         {
-            if op.is_erased(self) || op.block(self).is_none() {
+            if op.is_erased(self) {
                 continue;
             }
+            let Some(parent) = op.parent(self) else { continue };
             let changed = driver.simplify(self, op).or_else(|| rewrite(&mut Builder::before(self, op), op));
             if changed.is_some() {
                 let mut touched = self.set_journal(None).unwrap_or_default();
                 changes += 1;
                 touched.push(op);
-                driver.revisit(self, op, &touched);
+                driver.revisit(self, op, parent, &touched);
                 outer_journal.iter_mut().for_each(|journal| journal.extend(&touched));
                 touched.clear();
                 self.set_journal(Some(touched));
@@ -112,58 +126,33 @@ impl Ir {
     }
 }
 
-/// A queue that holds no op twice.
-#[derive(Default)]
-struct Worklist {
-    queue: VecDeque<Op>,
-    /// A bit for each op, in words of 64. A function's ids lie close together, but may start anywhere.
-    queued: HashMap<usize, u64>,
-}
-
-impl Worklist {
-    /// Appends those of `ops` that `is_wanted` accepts. Most are queued already, and are not asked about.
-    fn extend(&mut self, ops: impl IntoIterator<Item = Op>, is_wanted: impl Fn(Op) -> bool) {
-        for op in ops {
-            let (word, bit) = self.bit_of(op);
-            if *word & bit == 0 && is_wanted(op) {
-                *word |= bit;
-                self.queue.push_back(op);
-            }
-        }
-    }
-
-    fn pop(&mut self) -> Option<Op> {
-        let op = self.queue.pop_front()?;
-        let (word, bit) = self.bit_of(op);
-        *word &= !bit;
-        Some(op)
-    }
-
-    #[inline]
-    fn bit_of(&mut self, op: Op) -> (&mut u64, u64) {
-        (self.queued.entry(op.index() / 64).or_default(), 1 << (op.index() % 64))
-    }
-}
-
 struct Driver {
     root: Op,
     worklist: Worklist,
+    /// The one op that stands for each constant, by the entry block that it has been hoisted to.
     constants: HashMap<(Block, &'static OpDef, Attr, Type), Op>,
     /// The values of `constants`.
     gathered: HashSet<Op>,
 }
 
 impl Driver {
-    /// Queues what a change to `rewritten` may have made simpler.
-    fn revisit(&mut self, ir: &Ir, rewritten: Op, touched: &[Op]) {
-        let root = self.root;
-        let is_inside = |op: Op| op != root && root.contains(ir, op);
-        self.worklist.extend(touched.iter().copied().filter(|op| !op.is_erased(ir)), is_inside);
-        // A terminator's operands are its parent's business, and a changed op's users may now see through it.
-        let ended = touched.iter().filter(|op| op.has(ir, Trait::Terminator)).filter_map(|op| op.parent(ir));
-        self.worklist.extend(ended.filter(|op| !op.is_erased(ir)), is_inside);
-        if !rewritten.has(ir, Trait::ConstantLike) {
-            self.worklist.extend(rewritten.results(ir).iter().flat_map(|result| result.users(ir)), is_inside);
+    /// Queues what a change to `rewritten`, which was an op of `parent`, may have made simpler.
+    fn revisit(&mut self, ir: &Ir, rewritten: Op, parent: Op, touched: &[Op]) {
+        // The operands of a terminator are the results of its parent.
+        let terminated = touched.iter().filter(|op| op.has(ir, Trait::Terminator)).filter_map(|op| op.parent(ir));
+        // The users of a changed op may now match a pattern. A constant has only moved, and may have many users.
+        let results = if rewritten.has(ir, Trait::ConstantLike) { &[] } else { rewritten.results(ir) };
+        let users = results.iter().flat_map(|result| result.users(ir));
+
+        for op in touched.iter().copied().chain(terminated).chain(users) {
+            if op == self.root || op.is_erased(ir) || self.worklist.contains(op) || !self.root.contains(ir, op) {
+                continue;
+            }
+            if !op.regions(ir).is_empty() && op.contains(ir, parent) {
+                self.worklist.defer(op, op.ancestors(ir).count());
+            } else {
+                self.worklist.push(op);
+            }
         }
     }
 
@@ -199,12 +188,19 @@ impl Driver {
                 parent == self.root || parent.has(ir, Trait::IsolatedFromAbove) || !parent.is_registered(ir)
             })
         };
-        let block = op.ancestors(ir).find(is_top)?.parent_region(ir)?.entry(ir)?;
+        let top = op.ancestors(ir).find(is_top)?;
+        let block = top.parent_region(ir)?.entry(ir)?;
         let result = op.results(ir)[0];
         let key = (block, op.def(ir), result.constant(ir)?, result.ty(ir));
         match self.constants.get(&key).filter(|equal| !equal.is_erased(ir)) {
             Some(&equal) if equal == op => return None,
-            Some(&equal) => ir.replace_with_op(op, equal),
+            Some(&equal) => {
+                // A rewrite may have put `op` and its users above the gathered constants.
+                if top.block(ir) == equal.block(ir) && top.is_before(ir, equal) {
+                    ir.move_op(equal, InsertPoint::start_of(ir, block));
+                }
+                ir.replace_with_op(op, equal);
+            }
             None => {
                 self.constants.insert(key, op);
                 // Gathered constants lead their block, so one that follows another is in its place.
@@ -224,9 +220,10 @@ impl Driver {
 /// Lets the folders of commutative ops look for a constant in one place.
 fn put_constant_last(ir: &mut Ir, op: Op) -> Option<Changed> {
     let &[lhs, rhs] = op.operands(ir) else { return None };
-    (op.has(ir, Trait::Commutative) && lhs.constant(ir).is_some() && rhs.constant(ir).is_none()).then(|| {
-        ir.set_operand(Use::new(op, 0), rhs);
-        ir.set_operand(Use::new(op, 1), lhs);
-        Changed
-    })
+    if !op.has(ir, Trait::Commutative) || lhs.constant(ir).is_none() || rhs.constant(ir).is_some() {
+        return None;
+    }
+    ir.set_operand(Use::new(op, 0), rhs);
+    ir.set_operand(Use::new(op, 1), lhs);
+    Some(Changed)
 }
