@@ -4,19 +4,14 @@ use std::fmt::Display;
 use std::io::Write;
 
 use clap::builder::styling::{AnsiColor, Style};
-use tessir_ir_core::{Context, Diagnostic, Location, Source};
+use tessir_ir_core::{Context, Diagnostic, Source};
 
 pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 /// Writes to standard error, in colour if that is a terminal and `NO_COLOR` is unset.
 pub(crate) fn show(text: impl Display) {
-    // A failure of standard error has nowhere to be told.
+    // If standard error fails, there is nowhere to report that.
     _ = anstream::stderr().write_all(text.to_string().as_bytes());
-}
-
-/// `file:line:column`, or `<unknown>:0`.
-pub(crate) fn place(cx: &Context, location: Location) -> String {
-    location.to_place(cx)
 }
 
 /// Shows the diagnostics of one input.

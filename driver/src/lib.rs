@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod error;
+mod flags;
 mod input;
 mod opt;
 mod output;

@@ -42,8 +42,10 @@ fn replaces_input(path: &Path, input: &Path) -> bool {
         return collide(path, input);
     }
     // Opening anything but a regular file could block.
-    let file = Some(path).filter(|path| !is_standard_stream(path) && path.is_file()).map(Handle::from_path);
-    matches!((file, Handle::stdin()), (Some(Ok(file)), Ok(stdin)) if file == stdin)
+    if is_standard_stream(path) || !path.is_file() {
+        return false;
+    }
+    Handle::from_path(path).is_ok_and(|file| Handle::stdin().is_ok_and(|stdin| stdin == file))
 }
 
 /// Whether writing to one path would replace what the other holds, or is to hold.

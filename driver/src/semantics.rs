@@ -6,7 +6,7 @@ use tessir_dialects::interfaces::is_function;
 use tessir_ir_core::pass::{Log, Observer, PassDef, Pipeline};
 use tessir_ir_core::{Diagnostic, Ir, Location, Op, Result, Severity, Trait};
 
-use crate::run::LIMIT_ADVICE;
+use crate::flags::LIMIT_ADVICE;
 
 /// How many inputs a function that has arguments is run on.
 const INPUTS: u64 = 3;
@@ -109,7 +109,8 @@ impl Runner<'_> {
         let has_arguments = self.interpreter.signature(name).is_ok_and(|(inputs, _)| !inputs.is_empty());
         let mut behaviors = Vec::<Behavior>::new();
         let mut stops = Vec::new();
-        for seed in 0..if has_arguments { INPUTS } else { 1 } {
+        let input_count = if has_arguments { INPUTS } else { 1 };
+        for seed in 0..input_count {
             let spent: u64 = behaviors.iter().map(|behavior| behavior.statistics().steps).sum();
             self.allow_steps(self.limits.steps.saturating_sub(spent));
             match Behavior::record(&self.interpreter, name, seed) {

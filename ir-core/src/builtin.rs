@@ -41,21 +41,24 @@ impl Module {
 
     /// The module that a file stands for, given the one that its top-level ops have been read into.
     pub(crate) fn or_sole_module_within(self, ir: &mut Ir) -> Op {
-        let is_sole_module = |op: &Op| op.next(ir).is_none() && Self::cast(ir, *op).is_some();
-        let sole = self.body(ir).first_op(ir).filter(is_sole_module);
-        sole.inspect(|&module| ir.detach(module)).unwrap_or(*self)
+        match self.body(ir).first_op(ir) {
+            Some(op) if op.next(ir).is_none() && Self::cast(ir, op).is_some() => {
+                ir.detach(op);
+                op
+            }
+            _ => *self,
+        }
     }
 }
 
 fn verify_module(ir: &Ir, module: Module) -> Result {
     module.require(ir, module.body(ir).arguments(ir).is_empty(), "region should have no arguments")?;
-    match module.discardable_attrs(ir).iter().map(|(name, _)| name.as_str(ir)).find(|name| !name.contains('.')) {
-        Some(name) => {
-            Err(module
-                .error(ir, format_args!("can only contain attributes with dialect-prefixed names, found: '{name}'")))
-        }
-        None => Ok(()),
+    for (name, _) in module.discardable_attrs(ir) {
+        let name = name.as_str(ir);
+        let complaint = format_args!("can only contain attributes with dialect-prefixed names, found: '{name}'");
+        module.require(ir, name.contains('.'), complaint)?;
     }
+    Ok(())
 }
 
 fn verify_cast(ir: &Ir, cast: UnrealizedConversionCast) -> Result {
@@ -70,6 +73,10 @@ fn cancel_casts(builder: &mut Builder, cast: UnrealizedConversionCast) -> Option
         .filter(|&earlier| earlier != cast && earlier.outputs(builder) == inputs)
         .map(|earlier| earlier.inputs(builder));
     let values = [inputs].into_iter().chain(undone).find(|values| builder.types_of(values) == wanted)?.to_vec();
-    (values != cast.outputs(builder)).then(|| builder.replace(cast, &values))?;
+    // In a graph region, a cast may be its own input.
+    if values == cast.outputs(builder) {
+        return None;
+    }
+    builder.replace(cast, &values);
     Some(Changed)
 }

@@ -1,4 +1,13 @@
-//! Which blocks lie on every path to which others.
+//! Dominator trees. A block dominates another if it lies on every path from the entry to that one.
+//!
+//! ```mlir
+//! ^entry: cf.cond_br %c, ^side, ^join
+//! ^side:  cf.br ^join
+//! ^join:  return
+//! ```
+//!
+//! Here `^entry` is the parent of both other blocks, as `^join` can be reached without `^side`. Lengauer and Tarjan's
+//! algorithm finds the parents. Each subtree then is a range in a preorder of the tree, so a query takes constant time.
 
 use std::ops::Range;
 
@@ -75,19 +84,20 @@ fn immediate_dominators<I: Iterator<Item = usize>>(parents: &[usize], predecesso
         path: Vec::new(),
     };
     let mut dominators = vec![0; count];
-    let mut waiting = vec![SmallVec::<[usize; 2]>::new(); count];
+    // For each node, those whose semidominator it is.
+    let mut buckets = vec![SmallVec::<[usize; 2]>::new(); count];
     for node in (1..count).rev() {
         for predecessor in predecessors(node) {
             let best = forest.best_above(predecessor);
             forest.semidominators[node] = forest.semidominators[node].min(forest.semidominators[best]);
         }
-        waiting[forest.semidominators[node]].push(node);
+        buckets[forest.semidominators[node]].push(node);
         let parent = parents[node];
         forest.ancestors[node] = Some(parent);
-        for waiter in std::mem::take(&mut waiting[parent]) {
-            let best = forest.best_above(waiter);
-            dominators[waiter] =
-                if forest.semidominators[best] < forest.semidominators[waiter] { best } else { parent };
+        for member in std::mem::take(&mut buckets[parent]) {
+            let best = forest.best_above(member);
+            dominators[member] =
+                if forest.semidominators[best] < forest.semidominators[member] { best } else { parent };
         }
     }
     for node in 1..count {

@@ -1,4 +1,4 @@
-//! What ops do beside giving results.
+//! The side effects of ops.
 
 use crate::{Ir, Op, Trait, Value};
 

@@ -1,5 +1,8 @@
 //! Where an op came from.
 
+use hashbrown::HashSet;
+use smallvec::{SmallVec, smallvec};
+
 use crate::{Attr, AttrKind, Context, Ident};
 
 /// A place in a file. Lines and columns count from 1.
@@ -122,14 +125,19 @@ impl Location {
 
     /// The first file position within the location: the one at which a diagnostic is shown.
     pub fn position(self, cx: &Context) -> Option<Position> {
-        let mut pending = vec![self];
+        let mut pending: SmallVec<[Self; 4]> = smallvec![self];
+        // Locations share their parts, so there can be exponentially many paths to one.
+        let mut searched = HashSet::new();
         while let Some(location) = pending.pop() {
+            if location.interned().is_some_and(|attr| !searched.insert(attr)) {
+                continue;
+            }
             match location.kind(cx) {
                 LocationKind::Unknown => {}
                 LocationKind::Position(start) | LocationKind::Range { start, .. } => return Some(start),
                 LocationKind::Name { child, .. } => pending.push(child),
                 LocationKind::CallSite { callee, caller } => pending.extend([caller, callee]),
-                LocationKind::Fused { parts, .. } => pending.extend(parts.iter().rev()),
+                LocationKind::Fused { parts, .. } => pending.extend(parts.into_iter().rev()),
             }
         }
         None

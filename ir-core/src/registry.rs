@@ -114,6 +114,32 @@ impl Dialect {
 type Model = (TypeId, Box<dyn Any + Send + Sync>);
 
 /// The dialects and interfaces that a context knows.
+///
+/// An interface is any trait. A *model* implements it for one kind of op, and any crate can attach one:
+///
+/// ```
+/// use tessir_ir_core::builtin::Module;
+/// use tessir_ir_core::{Context, Ir, Location, Registry};
+///
+/// trait Cost: Sync {
+///     fn cycles(&self) -> u32;
+/// }
+///
+/// struct Free;
+///
+/// impl Cost for Free {
+///     fn cycles(&self) -> u32 {
+///         0
+///     }
+/// }
+///
+/// let mut registry = Registry::new();
+/// registry.attach::<dyn Cost>(Module::DEF, &Free);
+///
+/// let mut ir = Ir::new(&Context::new(registry));
+/// let module = Module::new(&mut ir, Location::UNKNOWN);
+/// assert_eq!(module.interface::<dyn Cost>(&ir).map(|model| model.cycles()), Some(0));
+/// ```
 #[derive(Debug)]
 pub struct Registry {
     dialects: Vec<Dialect>,
@@ -145,7 +171,7 @@ impl Registry {
         self.dialects.push(dialect);
     }
 
-    /// Makes `model` answer for the ops of `def` through the interface `I`, a `dyn Trait`, in place of any before.
+    /// Attaches `model` to the ops of `def` as their implementation of `I`, a `dyn Trait`. It replaces an earlier one.
     pub fn attach<I: ?Sized + Sync + 'static>(&mut self, def: &'static OpDef, model: &'static I) {
         let serial = def.compiled().serial;
         if self.models.len() <= serial {

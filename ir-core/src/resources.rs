@@ -10,7 +10,7 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::id::{Id, define_id};
 use crate::source::SharedBytes;
-use crate::{Attr, AttrKind, Context, Ir, LocationKind, Op, Type, TypeKind};
+use crate::{Attr, AttrKind, Context, Ir, Location, LocationKind, Op, Type, TypeKind};
 
 /// The alignment that a new blob asks for: a cache line, which suits every vector.
 const NEW_BLOB_ALIGNMENT: u32 = 64;
@@ -153,7 +153,7 @@ impl Ir {
         }
     }
 
-    /// Lets go of every blob that only erased ops name. It walks all ops, if there are blobs.
+    /// Drops every blob that no live op refers to. It walks all ops, if there are blobs.
     pub fn release_unused_blobs(&self) {
         let mut held = self.blobs.lock();
         if !held.is_empty() {
@@ -186,10 +186,11 @@ impl NamedResources<'_> {
         for op in ops {
             op.properties(ir).iter().flatten().for_each(|&attr| search.attr(attr));
             op.discardable_attrs(ir).iter().for_each(|&(_, attr)| search.attr(attr));
-            search.location(&op.location(ir).kind(ir));
+            search.location(op.location(ir));
             let blocks = op.regions(ir).iter().flat_map(|region| region.blocks(ir));
             for value in blocks.flat_map(|block| block.arguments(ir)).chain(op.results(ir)) {
                 search.ty(value.ty(ir));
+                search.location(value.location(ir));
             }
         }
         search.found
@@ -204,7 +205,7 @@ impl NamedResources<'_> {
             AttrKind::Array(elements) => elements.iter().for_each(|&element| self.attr(element)),
             AttrKind::Dictionary(entries) => entries.iter().for_each(|&(_, value)| self.attr(value)),
             AttrKind::Distinct { referenced, .. } => self.attr(*referenced),
-            AttrKind::Location(location) => self.location(location),
+            AttrKind::Location(kind) => self.parts_of_location(kind),
             AttrKind::Type(ty) => self.ty(*ty),
             _ => {}
         }
@@ -227,8 +228,14 @@ impl NamedResources<'_> {
         ty.element(self.cx).into_iter().for_each(|element| self.ty(element));
     }
 
-    fn location(&mut self, location: &LocationKind) {
-        let parts = match location {
+    fn location(&mut self, location: Location) {
+        if let Some(attr) = location.interned() {
+            self.attr(attr);
+        }
+    }
+
+    fn parts_of_location(&mut self, kind: &LocationKind) {
+        let parts = match kind {
             LocationKind::Fused { parts, metadata } => {
                 metadata.iter().for_each(|&metadata| self.attr(metadata));
                 &**parts
@@ -237,8 +244,6 @@ impl NamedResources<'_> {
             LocationKind::CallSite { callee, caller } => &[*callee, *caller],
             _ => &[],
         };
-        for attr in parts.iter().filter_map(|part| part.interned()) {
-            self.attr(attr);
-        }
+        parts.iter().for_each(|&part| self.location(part));
     }
 }

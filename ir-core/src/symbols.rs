@@ -78,7 +78,7 @@ impl Symbols {
     pub fn resolve(&self, ir: &Ir, user: Op, reference: Attr) -> Option<Op> {
         let AttrKind::SymbolRef { root, nested } = reference.kind(ir) else { return None };
         nested.iter().try_fold(self.get(ir, user, *root)?, |outer, &name| {
-            outer.has(ir, Trait::SymbolTable).then(|| self.get(ir, outer, name))?
+            if outer.has(ir, Trait::SymbolTable) { self.get(ir, outer, name) } else { None }
         })
     }
 

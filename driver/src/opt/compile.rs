@@ -1,4 +1,4 @@
-//! Takes one program from text to its product.
+//! Takes one program from its source to its output.
 
 use tessir_ir_core::pass::{Log, Observer, Pipeline, Topic};
 use tessir_ir_core::{Context, Excerpt, Ir, ParseOptions, Result};
@@ -10,7 +10,6 @@ use super::emit::Product;
 use super::flags::Flags;
 use super::machine::Backend;
 use super::observers::{Dumper, VerifyEach};
-
 use crate::semantics::VerifySemantics;
 
 pub(super) struct Compiler<'a> {
@@ -46,7 +45,6 @@ impl Compiler<'_> {
 
     fn parse_options(&self) -> ParseOptions {
         let mut options = ParseOptions::default();
-
         options.allow_unregistered = self.flags.allow_unregistered_dialect;
         options
     }

@@ -1,24 +1,23 @@
 //! The command line of an opt tool.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, ValueEnum, ValueHint};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum, ValueHint};
 use clap_complete::Shell;
-use regex_lite::Regex;
 use tessir_ir_core::PrintOptions;
-use tessir_ir_core::pass::{PassDef, Pipeline, Scope, Topic};
+use tessir_ir_core::pass::PassDef;
 
 use super::emit::Format;
-use super::machine::{MachineFlags, Targets};
+use super::machine::MachineFlags;
+use super::passes;
+use super::records::RecordFlags;
 use crate::error::Error;
+use crate::flags::{LimitFlags, require_absent};
 use crate::output::{require_apart, require_not_input};
-use crate::run::LimitFlags;
 use crate::semantics::DEFAULT_STEPS;
 
 pub(super) const SPLIT_MARKER: &str = "// -----";
-const PASS_PIPELINE: &str = "pass-pipeline";
 
 #[derive(Args)]
 pub(super) struct Flags {
@@ -63,7 +62,7 @@ pub(super) struct Flags {
     #[command(flatten)]
     pub(super) dumps: DumpFlags,
     #[command(flatten)]
-    pub(super) accounts: AccountFlags,
+    pub(super) records: RecordFlags,
 }
 
 #[derive(Args)]
@@ -135,67 +134,33 @@ pub(super) struct DumpFlags {
     pub(super) dump_pass_pipeline: bool,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "What the passes did")]
-pub(super) struct AccountFlags {
-    /// Explain each optimisation, made or missed
-    #[arg(long)]
-    remarks: bool,
-    /// Show the remarks of the passes whose flag matches
-    #[arg(long, value_name = "REGEX")]
-    remarks_filter: Option<Regex>,
-    /// The same, for optimisations that were made
-    #[arg(long, value_name = "REGEX")]
-    remarks_filter_passed: Option<Regex>,
-    /// The same, for optimisations that were missed
-    #[arg(long, value_name = "REGEX")]
-    remarks_filter_missed: Option<Regex>,
-    /// Show the time of each pass
-    #[arg(long)]
-    pub(super) mlir_timing: bool,
-    /// Show the counters of each pass
-    #[arg(long)]
-    pub(super) mlir_pass_statistics: bool,
-    /// Write the analyses, decisions, counters and times as JSON
-    #[arg(long, value_name = "FILE")]
-    pub(super) report: Option<PathBuf>,
-    /// Write the graphs that passes work on, such as fusion's dependences, as DOT files
-    #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
-    pub(super) graphs: Option<PathBuf>,
-}
-
-/// The passes in the order of their flags.
-pub(super) fn pipeline(
-    matches: &ArgMatches,
-    known: &[&'static PassDef],
-    targets: &mut Targets,
-) -> Result<Pipeline, Error> {
-    let occurrences =
-        |id| matches.indices_of(id).into_iter().flatten().zip(matches.get_many::<String>(id).into_iter().flatten());
-    let mut requests: Vec<_> = occurrences(PASS_PIPELINE).map(|(position, text)| (position, None, text)).collect();
-    for &pass in known {
-        requests.extend(occurrences(pass.flag()).map(|(position, options)| (position, Some(pass), options)));
-    }
-    requests.sort_by_key(|&(position, ..)| position);
-
-    let mut pipeline = Pipeline::new();
-    for (_, pass, text) in requests {
-        let text = &targets.complete(pass, text);
-        match pass {
-            Some(pass) => pipeline.add_with_options(pass, text)?,
-            None => pipeline.add_text(text, known)?,
-        };
-    }
-    Ok(pipeline)
-}
-
 impl Flags {
-    /// Only the program itself may take the place of the input, and nothing that of another result.
-    pub(super) fn require_separate_files(&self) -> Result<(), Error> {
+    /// Refuses flags that contradict each other, or that would have no effect.
+    pub(super) fn new(matches: &ArgMatches) -> Result<Self, Error> {
+        let mut flags = Self::from_arg_matches(matches)?;
+        if !flags.checks.verify_semantics {
+            require_absent(matches, LimitFlags::IDS, "--verify-semantics")?;
+        }
+        if let Some(marker) = &mut flags.split_input_file {
+            if flags.emit == Format::Bytecode {
+                return Err(Error::Usage("--split-input-file gives several programs, and bytecode holds one"));
+            }
+            // As in MLIR, an empty marker stands for the usual one.
+            if marker.is_empty() {
+                *marker = SPLIT_MARKER.into();
+            }
+        }
+        flags.machine.require_effect_on(flags.emit)?;
+        flags.require_separate_files()?;
+        Ok(flags)
+    }
+
+    /// Only MLIR text may replace the input, and no two outputs may be one file.
+    fn require_separate_files(&self) -> Result<(), Error> {
         if self.emit != Format::Mlir {
             require_not_input("-o", &self.output, &self.input)?;
         }
-        let Some(report) = &self.accounts.report else { return Ok(()) };
+        let Some(report) = &self.records.report else { return Ok(()) };
         require_not_input("--report", report, &self.input)?;
         require_apart("--report", report, &self.output, "also the file of -o")
     }
@@ -243,62 +208,11 @@ impl DumpFlags {
     }
 }
 
-impl AccountFlags {
-    /// What passes need to tell.
-    pub(super) fn topics(&self) -> impl Iterator<Item = Topic> {
-        let filters = [&self.remarks_filter, &self.remarks_filter_passed, &self.remarks_filter_missed];
-        let is_reporting = self.report.is_some();
-        let wanted = [
-            (Topic::Remarks, is_reporting || self.remarks || filters.into_iter().any(Option::is_some)),
-            (Topic::Statistics, is_reporting || self.mlir_pass_statistics),
-            (Topic::Report, is_reporting),
-            (Topic::Graphs, self.graphs.is_some()),
-        ];
-        wanted.into_iter().filter_map(|(topic, is_wanted)| is_wanted.then_some(topic))
-    }
-
-    /// A filter that matches no pass would show nothing, as if there were nothing to say.
-    pub(super) fn require_matching_filters(&self, passes: impl Iterator<Item = &'static PassDef>) -> Result<(), Error> {
-        let speakers: Vec<_> = passes.filter(|pass| pass.scope() != Scope::Pipeline).map(PassDef::flag).collect();
-        let filters = [
-            ("remarks-filter", &self.remarks_filter),
-            ("remarks-filter-passed", &self.remarks_filter_passed),
-            ("remarks-filter-missed", &self.remarks_filter_missed),
-        ];
-        for (flag, filter) in filters {
-            if let Some(filter) = filter
-                && !speakers.iter().any(|pass| filter.is_match(pass))
-            {
-                return Err(Error::IdleFilter { flag, pattern: filter.as_str().into() });
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn shows_passed(&self, pass: &str) -> bool {
-        self.shows_remark(pass, self.remarks_filter_passed.as_ref())
-    }
-
-    pub(super) fn shows_missed(&self, pass: &str) -> bool {
-        self.shows_remark(pass, self.remarks_filter_missed.as_ref())
-    }
-
-    fn shows_remark(&self, pass: &str, filter_of_its_kind: Option<&Regex>) -> bool {
-        self.remarks || self.remarks_filter.iter().chain(filter_of_its_kind).any(|filter| filter.is_match(pass))
-    }
-}
-
 /// The flags above, and one for each pass.
 pub(super) fn command(name: &'static str, version: &'static str, passes: &[&'static PassDef]) -> Command {
-    let pipeline = Arg::new(PASS_PIPELINE)
-        .long(PASS_PIPELINE)
-        .short('p')
-        .value_name("PIPELINE")
-        .action(ArgAction::Append)
-        .help("Run a pipeline such as 'builtin.module(inline,func.func(cse))'");
     Flags::augment_args(Command::new(name))
         .version(version)
-        .about("Reads MLIR text, runs passes on it and prints it")
+        .about("Reads MLIR, runs passes on it and prints it")
         .args_override_self(true)
         .mut_args(accept_truth_value)
         .mut_arg("max_steps", |flag| flag.default_value(DEFAULT_STEPS))
@@ -307,8 +221,7 @@ pub(super) fn command(name: &'static str, version: &'static str, passes: &[&'sta
             Arg::new("help").short('h').long("help").help("Print help").action(ArgAction::HelpShort).help_heading(None),
         )
         .next_help_heading("Passes, which run in the order given")
-        .arg(pipeline)
-        .args(passes.iter().map(|pass| pass_flag(pass)))
+        .args(passes::flags(passes))
 }
 
 /// LLVM's switches also take a value, as in `--verify-each=false`.
@@ -318,13 +231,4 @@ fn accept_truth_value(flag: Arg) -> Arg {
     }
     let flag = flag.num_args(0..=1).require_equals(true).value_name("BOOL").hide_possible_values(true);
     flag.hide_default_value(true).value_parser(BoolishValueParser::new())
-}
-
-fn pass_flag(pass: &PassDef) -> Arg {
-    let mut help = pass.summary();
-    for option in pass.options() {
-        _ = write!(help, "\n  {}={}\n      {}", option.name(), option.default_text(), option.summary());
-    }
-    let flag = Arg::new(pass.flag()).long(pass.flag()).help(help).action(ArgAction::Append);
-    flag.value_name("OPTIONS").num_args(0..=1).require_equals(true).default_missing_value("")
 }

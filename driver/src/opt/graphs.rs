@@ -22,10 +22,9 @@ pub(super) fn write(folder: &Path, input: &Path, cx: &Context, log: &Log) -> Res
         let Record::Graph { name, dot } = entry.record() else { continue };
         let function = entry.function().map_or("module", |function| function.as_str(cx));
         let stem = format!("{}.{}", harmless(function), harmless(name));
-        let file = match *uses.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1) {
-            1 => format!("{stem}.dot"),
-            count => format!("{stem}.{count}.dot"),
-        };
+        let count = uses.entry(stem.clone()).or_insert(0);
+        *count += 1;
+        let file = if *count == 1 { format!("{stem}.dot") } else { format!("{stem}.{count}.dot") };
         let path = folder.join(file);
         output::require_not_input("--graphs", &path, input)?;
         output::write(&path, &[dot])?;

@@ -3,18 +3,16 @@
 use std::io::IsTerminal;
 
 use clap::Args;
-use regex_lite::{Captures, Regex};
-use tessir_ir_core::pass::{Declared, PassDef, option_from_text};
+use tessir_ir_core::pass::{PassDef, PassSpec, option_from_text};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result};
 use tessir_native::{Artifact, ArtifactKind, Clang, Exports};
-use tessir_transforms::pipeline::TensorToCfgPipeline;
 use tessir_transforms::target::TargetName;
 
 use super::emit::Format;
 use super::flags::Flags;
 use crate::error::Error;
+use crate::flags::ClangFlag;
 use crate::input::is_standard_stream;
-use crate::run::ClangFlag;
 
 #[derive(Args)]
 #[command(next_help_heading = "Machine code")]
@@ -31,55 +29,56 @@ pub(crate) struct MachineFlags {
 }
 
 impl MachineFlags {
-    pub(super) fn require_code_for_lines(&self, format: Format) -> Result<(), Error> {
-        if self.source_lines && format != Format::LlvmIr && format.artifact_kind().is_none() {
+    /// Refuses the flags that would have no effect on this format.
+    pub(super) fn require_effect_on(&self, format: Format) -> Result<(), Error> {
+        if format.artifact_kind().is_some() {
+            return Ok(());
+        }
+        if self.source_lines && format != Format::LlvmIr {
             return Err(Error::Usage(
                 "--source-lines needs --emit=llvm-ir, object or shared-library; MLIR text has --mlir-print-debuginfo",
             ));
+        }
+        if self.clang.is_given() {
+            return Err(Error::Usage("--clang needs --emit=object or shared-library"));
         }
         Ok(())
     }
 }
 
-/// The target of passes that name none, and the last that one has named.
-pub(super) struct Targets {
-    default: TargetName,
-    named: Option<TargetName>,
-}
+/// The option through which a pass takes a [`TargetName`].
+const TARGET_OPTION: &str = "target";
 
-impl Targets {
-    /// Text is the same on every machine, unless `--target` says otherwise.
-    pub(super) fn new(flags: &Flags) -> Self {
-        let usual = if flags.emit.artifact_kind().is_some() { TargetName::Host } else { TargetName::default() };
-        Self { default: flags.machine.target.unwrap_or(usual), named: None }
-    }
-
-    /// The options of `pass`, or without one the text of a pipeline, with the default target wherever one is missing.
-    pub(super) fn complete(&mut self, pass: Option<&PassDef>, text: &str) -> String {
-        let flag = TensorToCfgPipeline::DEF.flag();
-        match pass {
-            Some(pass) if pass.flag() == flag => self.complete_options(text.trim_matches(['{', '}'])),
-            Some(_) => text.into(),
+/// Gives a target to each pass that takes one and names none. Returns the target of the machine code.
+pub(super) fn choose_targets(flags: &Flags, specs: &mut [PassSpec]) -> Result<TargetName, Error> {
+    let makes_machine_code = flags.emit.artifact_kind().is_some();
+    let chosen = flags.machine.target;
+    // Text is the same on every machine, unless `--target` says otherwise.
+    let default = chosen.unwrap_or(if makes_machine_code { TargetName::Host } else { TargetName::default() });
+    let mut last_named = None;
+    let mut is_default_used = makes_machine_code;
+    for spec in specs.iter_mut().filter(|spec| takes_target(spec.def())) {
+        match spec.option(TARGET_OPTION) {
+            // An invalid name is reported when the pass is made.
+            Some(name) => last_named = option_from_text(name).ok(),
             None => {
-                let mention = Regex::new(&format!(r"{flag}(?:\s*\{{([^{{}}]*)\}})?")).expect("the pattern is valid");
-                let completed = |mention: &Captures| {
-                    format!(
-                        "{flag}{{{}}}",
-                        self.complete_options(mention.get(1).map_or("", |options| options.as_str()))
-                    )
-                };
-                mention.replace_all(text, completed).into()
+                spec.set_option(TARGET_OPTION, &default.to_string())?;
+                is_default_used = true;
             }
         }
     }
-
-    fn complete_options(&mut self, options: &str) -> String {
-        let Some(name) = options.split_whitespace().find_map(|option| option.strip_prefix("target=")) else {
-            return format!("target={} {options}", self.default);
-        };
-        self.named = option_from_text(name.trim_matches(['"', '\''])).ok();
-        options.into()
+    if chosen.is_some() && !is_default_used {
+        return Err(Error::Usage(
+            "--target needs --emit=object or shared-library, or a pass that is left without a target",
+        ));
     }
+    Ok(chosen.or(last_named).unwrap_or(default))
+}
+
+/// A downstream pass may mean something else by `target`, but then its default is no processor.
+fn takes_target(pass: &PassDef) -> bool {
+    let is_target_name = |text: &str| option_from_text::<TargetName>(text).is_ok();
+    pass.options().iter().any(|option| option.name() == TARGET_OPTION && is_target_name(&option.default_text()))
 }
 
 /// Makes the machine code that the flags ask for.
@@ -90,8 +89,8 @@ pub(super) struct Backend {
 }
 
 impl Backend {
-    /// `None` if the flags ask for text. Whatever stands in the way is told now, and not after a long pipeline.
-    pub(super) fn new(flags: &Flags, targets: &Targets) -> Result<Option<Self>, Error> {
+    /// `None` if the flags ask for text. It fails now, and not after a long pipeline, if clang cannot be used.
+    pub(super) fn new(flags: &Flags, target: TargetName) -> Result<Option<Self>, Error> {
         let Some(kind) = flags.emit.artifact_kind() else { return Ok(None) };
         if flags.split_input_file.is_some() {
             return Err(Error::Usage("--split-input-file gives several programs, and machine code holds one"));
@@ -99,7 +98,6 @@ impl Backend {
         if is_standard_stream(&flags.output) && std::io::stdout().is_terminal() {
             return Err(Error::Usage("machine code is not written to a terminal; name a file with -o"));
         }
-        let target = flags.machine.target.or(targets.named).unwrap_or(targets.default);
         Ok(Some(Self { clang: flags.machine.clang.find()?, target, kind }))
     }
 

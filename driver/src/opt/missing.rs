@@ -12,7 +12,7 @@ const REPORT: &str = "get the same facts as JSON with --report";
 const REPRODUCE: &str = "get the passes with --dump-pass-pipeline, and their input with --mlir-print-ir-before";
 const EMBED: &str = "build a tool with your own dialects and passes on the crate tessir-driver";
 
-/// The flags of `mlir-opt` that are missing, each with the way on.
+/// The flags of `mlir-opt` that are missing, each with what to do instead.
 const MLIR_FLAGS: &[(&str, &str)] = &[
     ("irdl-file", EMBED),
     ("load-dialect-plugin", EMBED),
@@ -38,14 +38,14 @@ const MLIR_FLAGS: &[(&str, &str)] = &[
     ("run-reproducer", "give the stored pipeline to --pass-pipeline"),
 ];
 
-/// Turns the complaint about an unknown flag or pass into one that names the way on, if MLIR has it.
+/// Turns the complaint about an unknown flag or pass into one that says what to do instead, if MLIR has it.
 pub(super) fn explain(error: Error) -> Error {
     let Some(name) = unknown_name(&error) else { return error };
     if MLIR_PASSES.lines().any(|known| known == name) {
-        return Error::MissingPass { way_on: way_on(&name), pass: name };
+        return Error::MissingPass { advice: advice(&name), pass: name };
     }
     let missing = MLIR_FLAGS.iter().find(|(flag, _)| *flag == name);
-    missing.map_or(error, |&(flag, way_on)| Error::MissingFlag { flag, way_on })
+    missing.map_or(error, |&(flag, advice)| Error::MissingFlag { flag, advice })
 }
 
 fn unknown_name(error: &Error) -> Option<String> {
@@ -59,7 +59,7 @@ fn unknown_name(error: &Error) -> Option<String> {
     }
 }
 
-fn way_on(pass: &str) -> &'static str {
+fn advice(pass: &str) -> &'static str {
     let is_for_llvm = ["-to-llvm", "-to-libm", "-to-funcs"].iter().any(|end| pass.ends_with(end));
     match pass {
         "ensure-debug-info-scope-on-llvm-func" => "get line tables with --source-lines",

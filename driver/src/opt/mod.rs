@@ -1,6 +1,5 @@
 //! `tessir-opt`: reads MLIR, runs passes on it and prints it.
 
-mod accounts;
 mod compile;
 mod emit;
 mod expectations;
@@ -9,6 +8,8 @@ mod graphs;
 mod machine;
 mod missing;
 mod observers;
+mod passes;
+mod records;
 mod report;
 mod statistics;
 
@@ -16,15 +17,15 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Command, FromArgMatches};
+use clap::Command;
 use clap_complete::Shell;
 use tessir_ir_core::pass::{Log, PassDef, Pipeline, Record};
 use tessir_ir_core::{Context, Diagnostic, Excerpt, Registry, Severity, Source};
 
 use self::compile::Compiler;
-use self::emit::{Format, Product};
+use self::emit::Product;
 use self::flags::{Flags, SPLIT_MARKER};
-use self::machine::{Backend, Targets};
+use self::machine::Backend;
 use crate::diagnostics::{Renderer, show};
 use crate::error::Error;
 use crate::input::{self, is_standard_stream};
@@ -54,7 +55,7 @@ impl OptTool {
     fn run(self) -> Result<(), Error> {
         let mut command = flags::command(self.name, self.version, &self.passes);
         let matches = process::parse_flags(&mut command)?;
-        let flags = Flags::from_arg_matches(&matches)?;
+        let flags = Flags::new(&matches)?;
         if let Some(shell) = flags.completions {
             return output::write(&flags.output, &[completions(shell, &mut command, self.name)]);
         }
@@ -70,15 +71,14 @@ impl OptTool {
         for flag in flags.dumps.before.iter().chain(&flags.dumps.after) {
             PassDef::find(flag, &self.passes)?;
         }
-        let mut targets = Targets::new(&flags);
-        let pipeline = flags::pipeline(&matches, &self.passes, &mut targets)?;
-        let backend = Backend::new(&flags, &targets)?;
-        if flags.emit == Format::Bytecode && flags.split_input_file.is_some() {
-            return Err(Error::Usage("--split-input-file gives several programs, and bytecode holds one"));
+        let mut specs = passes::requested(&matches, &self.passes)?;
+        let target = machine::choose_targets(&flags, &mut specs)?;
+        let mut pipeline = Pipeline::new();
+        for spec in &specs {
+            pipeline.add_spec(spec)?;
         }
-        flags.require_separate_files()?;
-        flags.machine.require_code_for_lines(flags.emit)?;
-        flags.accounts.require_matching_filters(self.passes.iter().copied().chain(pipeline.passes()))?;
+        let backend = Backend::new(&flags, target)?;
+        flags.records.require_matching_filters(self.passes.iter().copied().chain(pipeline.passes()))?;
         if flags.dumps.dump_pass_pipeline {
             show(format_args!("Pass Manager with {} passes:\n{pipeline}\n", pipeline.passes().len()));
         }
@@ -87,7 +87,7 @@ impl OptTool {
         // The progress line would be torn by anything else that is written meanwhile.
         let shows_progress = std::io::stderr().is_terminal() && log_filter.is_none() && !flags.dumps.are_wanted();
         let clock = Clock::start();
-        let is_timed = shows_progress || flags.accounts.mlir_timing || flags.accounts.report.is_some();
+        let is_timed = shows_progress || flags.records.mlir_timing || flags.records.report.is_some();
         trace::subscribe(log_filter, is_timed.then(|| clock.clone()));
 
         let source = input::read(&flags.input)?;
@@ -96,7 +96,7 @@ impl OptTool {
         } else {
             Context::new(self.registry)
         };
-        let log = Log::new(flags.accounts.topics());
+        let log = Log::new(flags.records.topics());
         Invocation { flags, pipeline, backend, cx, source, log, clock, shows_progress }.run()
     }
 }
@@ -130,38 +130,38 @@ impl Invocation {
         let mut parts = Vec::new();
         let mut has_failed = false;
         for excerpt in excerpts {
-            let told_before = self.log.entries().len();
+            let first_entry = self.log.entries().len();
             let mut compile = || compiler.compile(excerpt, &mut self.log);
             let outcome = if self.shows_progress { trace::with_progress(&self.clock, compile) } else { compile() };
-            has_failed |= !self.show_diagnostics(excerpt, told_before, outcome.as_ref().err());
+            has_failed |= !self.show_diagnostics(excerpt, first_entry, outcome.as_ref().err());
             if !parts.is_empty() {
                 parts.push(Product::Text(format!("{SPLIT_MARKER}\n")));
             }
             parts.push(outcome.unwrap_or(Product::Text(String::new())));
         }
 
-        accounts::give(&self.flags, &self.cx, self.source.name(), &self.log, &self.clock)?;
+        records::write(&self.flags.records, &self.cx, &self.flags.input, self.source.name(), &self.log, &self.clock)?;
         let write = || output::write_with(&self.flags.output, |sink| parts.iter().try_for_each(|it| it.write_to(sink)));
         if !has_failed {
             return write();
         }
         if is_standard_stream(&self.flags.output) {
-            // The status tells of the diagnosed failure, even if the parts that succeeded cannot be shown.
+            // The parts that succeeded are shown. A failure to do so must not hide the earlier error.
             _ = write();
         }
         Err(Error::Diagnosed)
     }
 
-    /// Shows what there is to say of one excerpt, and says whether it was free of errors.
+    /// Shows the diagnostics of one excerpt, and returns whether it was free of errors.
     fn show_diagnostics(&self, excerpt: Excerpt, first_entry: usize, error: Option<&Diagnostic>) -> bool {
-        let accounts = &self.flags.accounts;
-        let told = self.log.entries()[first_entry..].iter().filter_map(|entry| match entry.record() {
+        let records = &self.flags.records;
+        let logged = self.log.entries()[first_entry..].iter().filter_map(|entry| match entry.record() {
             Record::Diagnostic(diagnostic) => Some(diagnostic),
-            Record::Passed(remark) if accounts.shows_passed(entry.pass()) => Some(remark),
-            Record::Missed(remark) if accounts.shows_missed(entry.pass()) => Some(remark),
+            Record::Passed(remark) if records.shows_passed(entry.pass()) => Some(remark),
+            Record::Missed(remark) if records.shows_missed(entry.pass()) => Some(remark),
             _ => None,
         });
-        let mut diagnostics: Vec<_> = told.chain(error).cloned().collect();
+        let mut diagnostics: Vec<_> = logged.chain(error).cloned().collect();
         if let Some(strictness) = self.flags.checks.verify_diagnostics {
             diagnostics = expectations::mismatches(&self.cx, self.source.name(), excerpt, &diagnostics, strictness);
         }

@@ -22,7 +22,7 @@ impl Observer for VerifyEach {
 pub(super) struct Dumper<'a> {
     flags: &'a DumpFlags,
     options: PrintOptions,
-    /// That of the module before the running pass, if only a change is to be shown.
+    /// The fingerprint of the module before the running pass, if only a change is to be shown.
     fingerprint: Option<u64>,
 }
 

@@ -1,12 +1,11 @@
-//! `--report`: all that the passes told, as versioned JSON.
+//! `--report`: all that the passes recorded, as versioned JSON.
 
 use serde::Serialize;
 use serde_json::Value;
 use tessir_ir_core::pass::{Entry, Log, Record};
-use tessir_ir_core::{Context, Diagnostic};
+use tessir_ir_core::{Context, Location};
 
 use super::statistics::{Counter, counters};
-use crate::diagnostics::place;
 use crate::trace::StageTime;
 
 /// Raised whenever a field of the report is removed or changes its meaning.
@@ -58,12 +57,12 @@ pub(super) fn to_json(cx: &Context, input: &str, log: &Log, times: Vec<StageTime
 }
 
 fn remark<'a>(cx: &Context, entry: &'a Entry) -> Option<Remark<'a>> {
-    let (kind, remark): (_, &Diagnostic) = match entry.record() {
+    let (kind, remark) = match entry.record() {
         Record::Passed(remark) => ("passed", remark),
         Record::Missed(remark) => ("missed", remark),
         _ => return None,
     };
-    let message = |location, message| Message { location: place(cx, location), message };
+    let message = |location: Location, message| Message { location: location.to_place(cx), message };
     let notes = remark.notes().iter().map(|note| message(note.location(), note.message())).collect();
     Some(Remark { pass: entry.pass(), kind, message: message(remark.location(), remark.message()), notes })
 }

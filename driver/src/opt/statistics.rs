@@ -16,8 +16,9 @@ pub(super) struct Counter {
 pub(super) fn counters(log: &Log) -> Vec<Counter> {
     let mut counters: Vec<Counter> = Vec::new();
     for entry in log.entries() {
-        let (pass, &Record::Count { name, amount }) = (entry.pass(), entry.record()) else { continue };
-        if let Some(counter) = counters.iter_mut().find(|counter| (counter.pass, counter.name) == (pass, name)) {
+        let &Record::Count { name, amount } = entry.record() else { continue };
+        let pass = entry.pass();
+        if let Some(counter) = counters.iter_mut().find(|counter| counter.pass == pass && counter.name == name) {
             counter.count += amount;
         } else {
             let place = counters.iter().rposition(|other| other.pass == pass).map_or(counters.len(), |last| last + 1);

@@ -27,6 +27,7 @@ impl Invocation {
         let copies = || arguments.iter().map(|array| Argument::from(array.to_array())).collect::<Vec<_>>();
         let mut output = standard_output();
         let results = function.call_with_output(copies(), &mut output);
+        // What the program has printed comes before an error too.
         let mut unsaved = results.iter().flatten().skip(self.flags.results.len());
         let shown = unsaved.try_for_each(|result| writeln!(output, "{result}")).and_then(|()| output.flush());
         let results = results.map_err(failed)?;

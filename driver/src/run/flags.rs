@@ -3,18 +3,15 @@
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 
-use clap::error::ErrorKind;
-use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum, ValueHint};
-use tessir_analysis::interpret::Limits;
-use tessir_native::Clang;
 
 use crate::error::Error;
+use crate::flags::{ClangFlag, LimitFlags, require_absent};
 use crate::output::{require_apart, require_not_input};
 
 #[derive(Args)]
 pub(super) struct Flags {
-    /// The MLIR text to read, or - for standard input
+    /// The MLIR text or bytecode to read, or - for standard input
     #[arg(default_value = "-", value_hint = ValueHint::FilePath)]
     pub(super) input: PathBuf,
     /// The function to run
@@ -73,34 +70,17 @@ pub(super) struct CompileFlags {
     pub(super) clang: ClangFlag,
 }
 
-#[derive(Args)]
-pub(crate) struct ClangFlag {
-    /// The clang to run [default: $TESSIR_CLANG, or else one on the PATH]
-    #[arg(long, value_name = "PROGRAM", value_hint = ValueHint::ExecutablePath)]
-    clang: Option<PathBuf>,
-}
-
-impl ClangFlag {
-    pub(crate) fn find(&self) -> tessir_native::Result<Clang> {
-        self.clang.as_ref().map_or_else(Clang::find, Clang::at)
-    }
-}
-
-/// The flags that mean something only to some back ends.
-const RESTRICTED: &[(&[&str], &[Backend], &str)] = &[
-    (&["check_leaks", "stats", "max_steps", "max_call_depth", "max_elements"], &[Backend::Interpreter], "interpreter"),
-    (&["threads", "fast_math", "mlir_timing"], &[Backend::Cranelift, Backend::Clang], "cranelift or clang"),
-    (&["clang"], &[Backend::Clang], "clang"),
-];
-
 impl Flags {
     pub(super) fn new(matches: &ArgMatches) -> Result<Self, Error> {
         let flags = Self::from_arg_matches(matches)?;
-        for (ids, _, needed) in RESTRICTED.iter().filter(|(_, backends, _)| !backends.contains(&flags.backend)) {
-            if let Some(id) = ids.iter().find(|id| matches.value_source(id) == Some(ValueSource::CommandLine)) {
-                let message = format!("--{} needs --backend={needed}\n", id.replace('_', "-"));
-                return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into());
-            }
+        if flags.backend == Backend::Interpreter {
+            require_absent(matches, &["threads", "fast_math", "mlir_timing"], "--backend=cranelift or clang")?;
+        } else {
+            require_absent(matches, &["check_leaks", "stats"], "--backend=interpreter")?;
+            require_absent(matches, LimitFlags::IDS, "--backend=interpreter")?;
+        }
+        if flags.backend != Backend::Clang {
+            require_absent(matches, &["clang"], "--backend=clang")?;
         }
         flags.require_separate_files()?;
         Ok(flags)
@@ -115,32 +95,6 @@ impl Flags {
             }
         }
         Ok(())
-    }
-}
-
-pub(crate) const LIMIT_ADVICE: &str = "--max-steps, --max-call-depth and --max-elements raise the limits";
-
-#[derive(Args)]
-#[command(next_help_heading = "Limits of the interpreter")]
-pub(crate) struct LimitFlags {
-    /// The most ops to run, with each element that is made or copied counted as one
-    #[arg(long, value_name = "COUNT", default_value_t = Limits::default().steps)]
-    max_steps: u64,
-    /// The most calls in progress at one time
-    #[arg(long, value_name = "COUNT", default_value_t = Limits::default().call_depth)]
-    max_call_depth: u32,
-    /// The most elements in all live buffers and any one tensor
-    #[arg(long, value_name = "COUNT", default_value_t = Limits::default().elements)]
-    max_elements: u64,
-}
-
-impl LimitFlags {
-    pub(crate) fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        limits.steps = self.max_steps;
-        limits.call_depth = self.max_call_depth;
-        limits.elements = self.max_elements;
-        limits
     }
 }
 

@@ -6,9 +6,10 @@ use tessir_analysis::array::Array;
 use tessir_analysis::interpret::{Cause, Interpreter, Run, Statistics, Stop};
 use tessir_ir_core::{Ir, Op, Type};
 
-use super::{Invocation, LIMIT_ADVICE, standard_output, timing, write_error};
+use super::{Invocation, standard_output, timing, write_error};
 use crate::diagnostics::show;
 use crate::error::Error;
+use crate::flags::LIMIT_ADVICE;
 
 impl Invocation {
     pub(super) fn interpret(&self, ir: &Ir, module: Op, arguments: &[Array]) -> Result<(), Error> {

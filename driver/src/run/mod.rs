@@ -9,7 +9,6 @@ mod timing;
 use std::io::{self, BufWriter, IsTerminal};
 use std::process::ExitCode;
 
-pub(crate) use flags::{ClangFlag, LIMIT_ADVICE, LimitFlags};
 use tessir_analysis::array::Array;
 use tessir_analysis::interpret::Interpreter;
 use tessir_ir_core::{Context, Diagnostic, Ir, Location, Op, ParseOptions, Registry, Source, Type};
@@ -105,12 +104,20 @@ impl Invocation {
 
     /// An argument may leave out its type if the function declares that very type.
     fn attribute(&self, text: &str, ty: Type) -> Result<Array, Error> {
+        let invalid = |cause: String| Error::Argument { text: text.into(), cause };
         let parse = |text: &str| self.cx.parse_attr(text, &ParseOptions::default());
         let attr = parse(&format!("{text} : {}", ty.to_text(&self.cx))).or_else(|_| parse(text));
-        let attr = attr.map_err(|cause| Error::Argument { text: text.into(), cause })?;
-        Array::from_attr(&self.cx, attr).ok_or_else(|| {
-            let cause = Diagnostic::error(Location::UNKNOWN, "it is not a number or a dense array of numbers");
-            Error::Argument { text: text.into(), cause }
+        let attr = attr.map_err(|error| invalid(error.message().into()))?;
+
+        // A short splat can stand for gigabytes, so it is held against the limit before it is written out.
+        let count = attr.as_elements(&self.cx).map(|elements| elements.len() as u64);
+        let limit = self.flags.limits.limits().elements;
+        if self.flags.backend == Backend::Interpreter && count.is_some_and(|count| count > limit) {
+            return Err(invalid(format!("it is over the limit of {limit} elements, which --max-elements raises")));
+        }
+        Array::from_attr(&self.cx, attr).ok_or_else(|| match count {
+            Some(count) => invalid(format!("its {count} elements do not fit in memory")),
+            None => invalid("it is not a number or a dense array of numbers".into()),
         })
     }
 

@@ -20,7 +20,9 @@ pub(super) fn show_times<P, R>(
         times.push(start.elapsed());
     }
     times.sort_unstable();
-    let [fastest, median, slowest] = [0, times.len() / 2, times.len() - 1].map(|position| times[position]);
+    let fastest = times[0];
+    let median = times[times.len() / 2];
+    let slowest = times[times.len() - 1];
     show(format_args!("calls: {count}\nfastest: {fastest:.3?}\nmedian: {median:.3?}\nslowest: {slowest:.3?}\n"));
     Ok(())
 }

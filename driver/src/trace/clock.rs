@@ -60,9 +60,9 @@ impl Clock {
     pub(crate) fn table(&self) -> String {
         let total = self.elapsed().as_secs_f64();
         let mut table = format!("  Total Execution Time: {total:.4} seconds\n\n  ----Wall Time----  ----Name----\n");
-        for StageTime { name, seconds } in
-            self.times().into_iter().chain([StageTime { name: "Total".into(), seconds: total }])
-        {
+        let mut rows = self.times();
+        rows.push(StageTime { name: "Total".into(), seconds: total });
+        for StageTime { name, seconds } in rows {
             _ = writeln!(table, "{seconds:10.4} ({:5.1}%)  {name}", 100.0 * seconds / total);
         }
         table

@@ -103,14 +103,14 @@ fn the_tool_tells_its_version_and_dialects() {
 }
 
 #[test]
-fn a_pass_that_only_mlir_has_gets_the_way_on() {
+fn a_pass_that_only_mlir_has_gets_advice() {
     assert!(opt(&["--convert-func-to-llvm=index-bitwidth=32"], SUMS).complaint().contains("--emit=llvm-ir"));
     let complaint = opt(&["-p", "func.func(cse,tosa-to-linalg)"], SUMS).complaint();
     assert!(complaint.contains("'tosa-to-linalg' is a pass of MLIR that tessir does not have"), "{complaint}");
 }
 
 #[test]
-fn a_flag_that_only_mlir_has_gets_the_way_on() {
+fn a_flag_that_only_mlir_has_gets_advice() {
     let complaint = opt(&["--mlir-output-format=json"], SUMS).complaint();
     assert!(complaint.contains("is a flag of mlir-opt") && complaint.contains("--report"), "{complaint}");
 }
@@ -183,4 +183,31 @@ fn the_manual_says_which_of_mlirs_passes_are_here() {
         assert!(!is_mlirs || present.contains(&flag), "{flag} is not listed");
         assert!(!missing_flags.contains(&flag), "{flag} is listed as missing");
     }
+}
+
+#[test]
+fn the_target_reaches_every_pass_that_names_none() {
+    let dumped = |flags: &[&str]| opt(&[flags, &["--dump-pass-pipeline"]].concat(), "").messages();
+    assert!(dumped(&["--target=aarch64", "--relax-float-math"]).contains("relax-float-math{target=aarch64}"));
+    let expected = dumped(&["--tensor-to-cfg-pipeline=threads=2 target=aarch64"]);
+    assert_eq!(dumped(&["--target=aarch64", "--tensor-to-cfg-pipeline=threads={2}"]), expected);
+    assert_eq!(dumped(&["--target=aarch64", "-p", "tensor-to-cfg-pipeline{threads={2}}"]), expected);
+}
+
+#[test]
+fn a_flag_that_would_have_no_effect_is_refused() {
+    for (flag, needed) in [
+        ("--target=aarch64", "--target needs --emit=object"),
+        ("--clang=clang", "--clang needs --emit=object"),
+        ("--max-steps=1", "--max-steps needs --verify-semantics"),
+    ] {
+        let complaint = opt(&["--cse", flag], SUMS).complaint();
+        assert!(complaint.contains(needed), "{complaint}");
+    }
+}
+
+#[test]
+fn an_empty_split_marker_is_the_usual_one() {
+    let text = "func.func private @f()\n\nfunc.func private @g()\n// -----\nfunc.func private @f()\n";
+    assert_eq!(opt(&["--split-input-file="], text).output(), opt(&["--split-input-file"], text).output());
 }

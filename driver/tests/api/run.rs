@@ -86,6 +86,13 @@ fn a_bad_entry_or_argument_is_refused() {
 }
 
 #[test]
+fn a_splat_is_held_against_the_limit_before_it_is_written_out() {
+    let program = "func.func @main(%t: tensor<?xi8>) { return }";
+    let complaint = run(&["--arg=dense<1> : tensor<100000000xi8>"], program).complaint();
+    assert!(complaint.contains("invalid --arg") && complaint.contains("limit of 67108864 elements"), "{complaint}");
+}
+
+#[test]
 fn limits_can_be_moved() {
     let countdown = "func.func @main(%n: index) {
         affine.if affine_set<()[n] : (n - 1 >= 0)>()[%n] {

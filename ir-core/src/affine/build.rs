@@ -170,8 +170,14 @@ fn distribute_floor_div(cx: &Context, sum: AffineExpr, divisor: i64) -> Option<A
         tail.push(last);
         head = rest;
     }
-    (head != sum)
-        .then(|| tail.iter().rfold(head.floor_div(cx, divisor), |sum, term| sum.add(cx, term.floor_div(cx, divisor))))
+    if tail.is_empty() {
+        return None;
+    }
+    let mut quotient = head.floor_div(cx, divisor);
+    for term in tail.iter().rev() {
+        quotient = quotient.add(cx, term.floor_div(cx, divisor));
+    }
+    Some(quotient)
 }
 
 fn rewrite_remainder(cx: &Context, lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {

@@ -3,7 +3,19 @@
 use super::{AffineExpr, ExprKind};
 use crate::{Attr, AttrKind, Context};
 
-/// An interned `affine_map<...>` attribute.
+/// An interned `affine_map<...>` attribute: a list of expressions over some dimensions and symbols.
+///
+/// ```
+/// use tessir_ir_core::{Attr, Context};
+///
+/// let cx = Context::default();
+/// let index = cx.dim_expr(0);
+/// let split = cx.affine_map(1, 0, [index.floor_div(&cx, 4), index.modulo(&cx, 4)]);
+/// assert_eq!(split.evaluate(&cx, &[9]), Some(vec![2, 1]));
+///
+/// let transposed = cx.projection_map(2, [1, 0]).compose(&cx, split);
+/// assert_eq!(Attr::from(transposed).to_text(&cx), "affine_map<(d0) -> (d0 mod 4, d0 floordiv 4)>");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AffineMap(pub(crate) Attr);
 

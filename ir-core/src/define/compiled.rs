@@ -73,8 +73,10 @@ impl Compiled {
         let mut rules = Vec::new();
         for target in Group::all(def) {
             if let Some(rule) = target.def(def).rule {
-                let attribute = def.attribute_slot(rule.source).map(TypeSource::Attribute);
-                let source = attribute.map_or_else(|| group(rule.source).map(TypeSource::Group), Ok)?;
+                let source = match def.attribute_slot(rule.source) {
+                    Some(slot) => TypeSource::Attribute(slot),
+                    None => TypeSource::Group(group(rule.source)?),
+                };
                 rules.push(Inference { target, source, derive: rule.derive });
             }
         }

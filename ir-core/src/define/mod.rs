@@ -125,7 +125,7 @@ impl OpDef {
 
     /// The first paragraph of the documentation.
     pub fn summary(&self) -> String {
-        self.docs.iter().map(|line| line.trim()).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+        first_paragraph(self.docs.iter().copied())
     }
 
     /// Whether the ops have the trait.
@@ -171,7 +171,11 @@ impl OpDef {
         self.regions.get(position).or(self.regions.last()).map_or(BlockCount::AnyRegion, |region| region.blocks)
     }
 
+    /// The position of the declared attribute called `name`. No name reaches an [`UnregisteredSlot`].
     pub(crate) fn attribute_slot(&self, name: &str) -> Option<usize> {
+        if *self == UNREGISTERED {
+            return None;
+        }
         self.attributes.iter().position(|attribute| attribute.name == name)
     }
 
@@ -179,6 +183,12 @@ impl OpDef {
         let group = self.operands.iter().position(|group| group.name == name);
         group.unwrap_or_else(|| panic!("{} has no operands called {name}", self.name))
     }
+}
+
+/// The lines of a doc comment up to the first empty one, as one line.
+pub(crate) fn first_paragraph<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    let paragraph: Vec<_> = lines.map(str::trim).take_while(|line| !line.is_empty()).collect();
+    paragraph.join(" ")
 }
 
 impl PartialEq for OpDef {
@@ -248,7 +258,7 @@ impl Grouping {
     }
 }
 
-/// Where an unregistered op keeps what a definition would otherwise tell. No text can spell these attributes' names.
+/// Where an unregistered op keeps what a definition would otherwise tell.
 #[derive(Clone, Copy)]
 pub(crate) enum UnregisteredSlot {
     Name,

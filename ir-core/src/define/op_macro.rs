@@ -1,4 +1,8 @@
 //! The declaration of an op.
+//!
+//! `op!` expands in three steps. `__op_handle!` makes the handle's type. `__op_sections!` separates the sections from
+//! the hooks, and hands both to `__op_parts!`, which makes the definition, the builder and the accessors. Whatever
+//! depends on the kind of a part, such as `Variadic`, is a rule of `__op_part!`.
 
 /// Declares ops. Each declaration gives a typed handle with accessors and a builder, a parser, a printer and
 /// structural checks.
@@ -166,7 +170,10 @@ macro_rules! __op_sections {
     };
 }
 
-/// `$ruled` never matches: it only makes `#[cfg(any())]` appear on the results that have a rule.
+/// Makes the definition, the builder and the accessors.
+///
+/// `build` takes no type for a result that has a rule. Such a parameter is removed by `#[cfg(any())]`, which is never
+/// true. A repetition must mention one of its variables, so the attribute mentions `$ruled`, which never matches.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __op_parts {

@@ -152,7 +152,9 @@ impl<'a> Builder<'a> {
             Folded::Value(value) => Some(value),
             Folded::Constant(attr) => self.materialize(op.def(self), attr, result.ty(self)),
         });
-        folded.inspect(|&value| self.replace(op, &[value])).unwrap_or(result)
+        let Some(value) = folded else { return result };
+        self.replace(op, &[value]);
+        value
     }
 }
 

@@ -1,4 +1,8 @@
 //! Changes to where ops and blocks are.
+//!
+//! Blocks and ops are in doubly linked lists. Each op also has an order label, and the labels grow along a block, so
+//! that [`Op::is_before`] compares two numbers. A new op takes a label in the gap between its neighbours'. If there is
+//! no gap, a few of the ops after it are relabelled.
 
 use super::{Block, BlockData, InsertPoint, Ir, Op, Region, RegionData, Value};
 use crate::{Location, Type};

@@ -31,7 +31,25 @@ use crate::resources::HeldBlobs;
 use crate::{Attr, Context, Ident, Location, NamedAttr, OpDef, Type};
 
 define_id! {
-    /// An operation.
+    /// An operation: an id whose methods take the [`Ir`] that holds it.
+    ///
+    /// These methods serve every op. The typed handle that [`op!`](crate::op) declares adds accessors by name.
+    ///
+    /// ```
+    /// use tessir_ir_core::builtin::UnrealizedConversionCast;
+    /// use tessir_ir_core::{Context, Ir, ParseOptions, Type};
+    ///
+    /// let mut ir = Ir::new(&Context::default());
+    /// let module = ir.parse("%x = unrealized_conversion_cast to i32", &ParseOptions::default())?;
+    /// let op = module.walk(&ir).last().unwrap();
+    /// assert_eq!(op.name(&ir), "builtin.unrealized_conversion_cast");
+    /// assert_eq!(op.parent(&ir), Some(module));
+    /// assert_eq!(op.results(&ir)[0].ty(&ir), Type::I32);
+    ///
+    /// let cast = UnrealizedConversionCast::cast(&ir, op).unwrap();
+    /// assert!(cast.inputs(&ir).is_empty());
+    /// # Ok::<(), tessir_ir_core::Diagnostic>(())
+    /// ```
     pub Op
 }
 
@@ -203,7 +221,7 @@ pub struct Ir {
     pub(crate) blobs: HeldBlobs,
     /// An op that has passed the verifier since the last change.
     pub(crate) verified: OnceLock<Op>,
-    /// The ops that changes have touched, while someone is asking.
+    /// The ops that changes have touched. It is `Some` while the greedy rewrite driver runs.
     journal: Option<Vec<Op>>,
 }
 

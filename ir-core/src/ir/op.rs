@@ -22,8 +22,12 @@ impl Op {
 
     /// The name, with its dialect.
     pub fn name(self, ir: &Ir) -> &str {
-        let given = (!self.is_registered(ir)).then(|| self.property(ir, UnregisteredSlot::Name as usize)?.as_str(ir));
-        given.flatten().unwrap_or(self.def(ir).name())
+        if !self.is_registered(ir)
+            && let Some(name) = self.property(ir, UnregisteredSlot::Name as usize).and_then(|name| name.as_str(ir))
+        {
+            return name;
+        }
+        self.def(ir).name()
     }
 
     /// Whether the op's definition has the trait.
@@ -81,7 +85,8 @@ impl Op {
             return data.def.operand_grouping.range(data.def.operands, data.operands.len as usize, group);
         }
         let ends = self.group_ends(ir);
-        group.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[group] as usize
+        let start = if group == 0 { 0 } else { ends[group - 1] };
+        start as usize..ends[group] as usize
     }
 
     /// The operands that the `group`th declaration of the definition covers.

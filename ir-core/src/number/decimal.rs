@@ -33,14 +33,16 @@ impl ApFloat {
     }
 
     fn digits(self, value: impl Float) -> String {
-        Some(six_digits(value)).filter(|text| self.is_spelled(text)).unwrap_or_else(|| value.to_string())
+        let short = six_digits(value);
+        if self.is_spelled(&short) { short } else { value.to_string() }
     }
 }
 
 /// For the formats that hold more than an `f64`.
 fn exact_digits<T: Float>(value: T) -> String {
-    let is_exact = |text: &String| text.parse().is_ok_and(|read: T| read.bitwise_eq(value));
-    Some(six_digits(value)).filter(is_exact).unwrap_or_else(|| value.to_string())
+    let short = six_digits(value);
+    let is_exact = short.parse().is_ok_and(|read: T| read.bitwise_eq(value));
+    if is_exact { short } else { value.to_string() }
 }
 
 /// `1.500000e+00`. To `rustc_apfloat`, a width of zero asks for an exponent.

@@ -1,4 +1,5 @@
-//! Takes a float's encoding apart, and rounds a number into one. Every conversion is the one, then the other.
+//! Converts between float formats in two steps: decode the bits to an exact [`Magnitude`], then round that to the new
+//! format.
 
 use super::format::{Layout, Specials};
 use super::{ApFloat, FloatFormat};

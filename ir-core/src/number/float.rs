@@ -105,13 +105,15 @@ impl ApFloat {
     /// The whole part as a signed integer, if it fits in `width` bits.
     pub fn to_signed(self, width: u32) -> Option<ApInt> {
         let whole = self.whole_part()?;
-        Some(ApInt::from_big(width, &whole)).filter(|result| result.to_signed_big() == whole)
+        let wrapped = ApInt::from_big(width, &whole);
+        (wrapped.to_signed_big() == whole).then_some(wrapped)
     }
 
     /// The whole part as an unsigned integer, if it fits in `width` bits.
     pub fn to_unsigned(self, width: u32) -> Option<ApInt> {
         let whole = self.whole_part()?;
-        Some(ApInt::from_big(width, &whole)).filter(|result| IBig::from(result.to_unsigned_big()) == whole)
+        let wrapped = ApInt::from_big(width, &whole);
+        (IBig::from(wrapped.to_unsigned_big()) == whole).then_some(wrapped)
     }
 
     fn whole_part(self) -> Option<IBig> {
@@ -188,7 +190,9 @@ impl ApFloat {
                 self.with_soft(X87DoubleExtended::mul_add(self.soft(), factor.soft(), addend.soft()).value)
             }
             FloatFormat::F128 => self.with_soft(Quad::mul_add(self.soft(), factor.soft(), addend.soft()).value),
-            _ => self.with_native(a.mul_add(b, c)),
+            FloatFormat::F64 => self.with_native(a.mul_add(b, c)),
+            // The product of two narrow numbers is exact in an `f64`.
+            _ => self.with_native(sum_rounded_to_odd(a * b, c)),
         }
     }
 
@@ -205,6 +209,24 @@ impl ApFloat {
     fn with_native(self, result: f64) -> Self {
         const QUIET_NAN: f64 = f64::from_bits(0x7FF8 << 48);
         Self::from_f64(self.format, if result.is_nan() { QUIET_NAN } else { result })
+    }
+}
+
+/// `a + b` if that is exact, and else the neighbour whose last bit is set.
+///
+/// Rounding this to a narrower format gives what rounding the exact sum would. A sum that is rounded to nearest can
+/// land on a tie of the narrower format, and then be rounded the wrong way.
+fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
+    // Knuth's two-sum.
+    let sum = a + b;
+    let from_b = sum - a;
+    let error = (a - (sum - from_b)) + (b - from_b);
+    if !sum.is_finite() || error == 0.0 || sum.to_bits() % 2 == 1 {
+        sum
+    } else if error > 0.0 {
+        sum.next_up()
+    } else {
+        sum.next_down()
     }
 }
 
@@ -253,6 +275,15 @@ impl std::ops::Neg for ApFloat {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_fused_multiply_add_rounds_once() {
+        let number = |value| ApFloat::from_f64(FloatFormat::BF16, value);
+        // 7 * 37 = 259 lies halfway between 258 and 260, so the smallest addend decides.
+        for (addend, expected) in [(-1e-30, 258.0), (0.0, 260.0), (1e-30, 260.0)] {
+            assert_eq!(number(7.0).mul_add(number(37.0), number(addend)), number(expected));
+        }
+    }
 
     #[test]
     fn single_precision_agrees_with_the_processor() {

@@ -5,6 +5,8 @@ use std::cmp::Ordering;
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};
 
+use super::little_endian;
+
 /// An integer of a fixed number of bits. Each operation says whether it reads the top bit as a sign.
 ///
 /// The operands of an operation have one width, and its result wraps to that width.
@@ -49,7 +51,7 @@ impl ApInt {
         if bytes.len() > 8 {
             return Self::from_big(width, &UBig::from_le_bytes(bytes).into());
         }
-        Self::from_u64(width, bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+        Self::from_u64(width, little_endian(bytes) as u64)
     }
 
     /// `value`, wrapped to `width` bits.

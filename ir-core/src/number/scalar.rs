@@ -1,6 +1,6 @@
 //! A number of either kind.
 
-use super::{ApFloat, ApInt};
+use super::{ApFloat, ApInt, little_endian};
 use crate::{Attr, AttrKind, Context, Type, TypeKind};
 
 /// A value of an integer, index or floating-point type. `==` compares bits.
@@ -37,8 +37,7 @@ impl Scalar {
     /// The value of type `ty` that has this little-endian encoding, if `ty` is a scalar type.
     pub fn from_le_bytes(cx: &Context, ty: Type, bytes: &[u8]) -> Option<Self> {
         if let TypeKind::Float(format) = *ty.kind(cx) {
-            let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-            return Some(ApFloat::from_bits(format, bits).into());
+            return Some(ApFloat::from_bits(format, little_endian(bytes)).into());
         }
         Some(ApInt::from_le_bytes(ty.bit_width(cx)?, bytes).into())
     }

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::Log;
 use super::run::{Job, run_jobs};
-use crate::{InsertPoint, Ir, Op, OpState, Result, Symbols, Trait};
+use crate::{AttrKind, Ident, InsertPoint, Ir, Op, OpState, Result, Symbols, Trait};
 
 /// A batch takes functions until it has this many ops: enough to outweigh its set-up, and few enough for the cache.
 const BATCH_OPS: usize = 4096;
@@ -78,9 +78,10 @@ impl Workspace {
 
         let mut present: HashSet<Op> = originals.iter().copied().collect();
         for op in originals.iter().flat_map(|function| function.walk(source)) {
-            let discardable = op.discardable_attrs(source).iter().map(|(_, attr)| attr);
-            for &attr in op.properties(source).iter().flatten().chain(discardable) {
-                if let Some(symbol) = symbols.resolve(source, module, attr).filter(|&symbol| present.insert(symbol)) {
+            for name in symbols_named_by(source, op) {
+                if let Some(symbol) = symbols.get(source, module, name)
+                    && present.insert(symbol)
+                {
                     let declaration = copy_without_bodies(&mut ir, source, symbol);
                     ir.move_op(declaration, end);
                 }
@@ -101,6 +102,16 @@ impl Workspace {
             ir.erase(original);
         }
     }
+}
+
+/// For `@outer::@inner` that is `outer`: in the workspace, `inner` would pass for a symbol of the module itself.
+fn symbols_named_by(ir: &Ir, op: Op) -> impl Iterator<Item = Ident> {
+    let declared = op.properties(ir).iter().flatten();
+    let discardable = op.discardable_attrs(ir).iter().map(|(_, attr)| attr);
+    declared.chain(discardable).filter_map(|attr| match attr.kind(ir) {
+        AttrKind::SymbolRef { root, .. } => Some(*root),
+        _ => None,
+    })
 }
 
 fn copy_without_bodies(ir: &mut Ir, source: &Ir, op: Op) -> Op {

@@ -1,6 +1,7 @@
 //! The declaration of a pass: its flag, scope and options.
 
-use super::{Pipeline, SpecError};
+use super::{PassSpec, Pipeline, SpecError};
+use crate::define::first_paragraph;
 
 /// What a pass runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,8 +9,8 @@ use super::{Pipeline, SpecError};
 pub enum Scope {
     /// The module, once.
     Module,
-    /// Each isolated op of the module that has a body, possibly in parallel. If the module also holds loose code,
-    /// the root is the module itself.
+    /// Each isolated op of the module that has a body, possibly in parallel. If the module also holds code outside
+    /// functions, the root is the module itself.
     ///
     /// The pass changes nothing outside its root. It may look up the symbols that its root names, but their
     /// bodies, and all other functions, may be absent.
@@ -44,7 +45,7 @@ pub struct PassDef {
     scope: Scope,
     pub(super) nests_in_functions: bool,
     options: &'static [OptionDef],
-    pub(super) append: fn(&mut Pipeline, &str) -> Result<(), SpecError>,
+    pub(super) instantiate: fn(&PassSpec) -> Result<Pipeline, SpecError>,
 }
 
 impl PassDef {
@@ -56,8 +57,8 @@ impl PassDef {
         scope: Scope,
         options: &'static [OptionDef],
     ) -> Self {
-        let append = super::spec::append_configured::<P>;
-        Self { name, flag, docs, scope, nests_in_functions: false, options, append }
+        let instantiate = super::spec::instantiate::<P>;
+        Self { name, flag, docs, scope, nests_in_functions: false, options, instantiate }
     }
 
     #[doc(hidden)]
@@ -77,7 +78,7 @@ impl PassDef {
 
     /// The first paragraph of the pass's documentation.
     pub fn summary(&self) -> String {
-        first_paragraph(self.docs)
+        first_paragraph(self.docs.lines())
     }
 
     /// What the pass runs on.
@@ -112,17 +113,13 @@ impl OptionDef {
 
     /// The first paragraph of the option's documentation.
     pub fn summary(&self) -> String {
-        first_paragraph(self.docs)
+        first_paragraph(self.docs.lines())
     }
 
     /// The default as it would be written; empty for no value or an empty list.
     pub fn default_text(&self) -> String {
         (self.default)()
     }
-}
-
-fn first_paragraph(docs: &str) -> String {
-    docs.lines().map(str::trim).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// Declares a pass: a struct of options, with its flag and its [`Scope`].

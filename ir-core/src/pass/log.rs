@@ -1,10 +1,10 @@
-//! What passes tell of their work.
+//! What passes record of their work: diagnostics, remarks, counters, report sections and graphs.
 
 use serde::Serialize;
 
 use crate::{Diagnostic, Ident};
 
-/// A kind of account that a [`Log`] keeps only when asked to.
+/// A kind of record that a [`Log`] keeps only when asked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Topic {
@@ -18,7 +18,7 @@ pub enum Topic {
     Graphs,
 }
 
-/// One thing that a pass told.
+/// One thing that a pass has recorded.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Record {
@@ -54,13 +54,13 @@ pub enum Record {
 /// A [`Record`], and where it comes from.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    source: Source,
+    origin: Origin,
     record: Record,
 }
 
 /// The pass that is running, and the function that it is running on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Source {
+pub(super) struct Origin {
     pub(super) pass: &'static str,
     pub(super) function: Option<Ident>,
 }
@@ -68,28 +68,28 @@ pub(super) struct Source {
 impl Entry {
     /// The flag of the pass; empty if it ran outside a pipeline.
     pub fn pass(&self) -> &'static str {
-        self.source.pass
+        self.origin.pass
     }
 
     /// The name of the function, if the pass ran on one.
     pub fn function(&self) -> Option<Ident> {
-        self.source.function
+        self.origin.function
     }
 
-    /// What the pass told.
+    /// What the pass recorded.
     pub fn record(&self) -> &Record {
         &self.record
     }
 }
 
-/// Collects what passes tell. The closures that its methods take are called only if their [`Topic`] is wanted.
+/// Collects what passes record. The closures that its methods take are called only if their [`Topic`] is wanted.
 ///
 /// The default log wants no topic.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     topics: Vec<Topic>,
     entries: Vec<Entry>,
-    pub(super) source: Source,
+    pub(super) origin: Origin,
 }
 
 impl Log {
@@ -109,12 +109,12 @@ impl Log {
         self.push(Record::Diagnostic(diagnostic));
     }
 
-    /// Tells of an optimisation that was made.
+    /// Records an optimisation that was made.
     pub fn passed(&mut self, remark: impl FnOnce() -> Diagnostic) {
         self.push_for(Topic::Remarks, || Record::Passed(remark()));
     }
 
-    /// Tells why an optimisation was not made.
+    /// Records why an optimisation was not made.
     pub fn missed(&mut self, remark: impl FnOnce() -> Diagnostic) {
         self.push_for(Topic::Remarks, || Record::Missed(remark()));
     }
@@ -140,12 +140,12 @@ impl Log {
         self.push_for(Topic::Graphs, || Record::Graph { name: name.into(), dot: dot() });
     }
 
-    /// Everything told so far. The order does not depend on the number of threads.
+    /// Everything recorded so far. The order does not depend on the number of threads.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
-    /// An empty log with the same wants, for another thread.
+    /// An empty log for the same topics, for another thread.
     pub(super) fn fork(&self) -> Self {
         Self::new(self.topics.iter().copied())
     }
@@ -162,6 +162,6 @@ impl Log {
     }
 
     fn push(&mut self, record: Record) {
-        self.entries.push(Entry { source: self.source, record });
+        self.entries.push(Entry { origin: self.origin, record });
     }
 }

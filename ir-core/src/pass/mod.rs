@@ -1,15 +1,17 @@
 //! Passes, and the pipelines that run them.
 //!
 //! A pass is a struct of options, declared with [`pass!`](macro@crate::pass), that implements [`Pass`]. A [`Pipeline`]
-//! runs passes in order, and they give an account of their work to a [`Log`].
+//! runs passes in order, and they record their remarks, counters and reports in a [`Log`].
 
 mod batch;
+mod brackets;
 mod define;
 mod log;
 mod options;
 mod pipeline;
 mod run;
 mod spec;
+mod suggest;
 
 pub use define::{Declared, OptionDef, PassDef, Scope};
 pub use log::{Entry, Log, Record, Topic};
@@ -18,7 +20,7 @@ pub use options::Only;
 pub use options::{option_from_text, option_from_texts, option_to_text};
 pub use pipeline::{Composition, Pipeline};
 pub use run::{Observer, STACK_SIZE};
-pub use spec::SpecError;
+pub use spec::{PassSpec, SpecError};
 
 use crate::{Ir, Op, Result};
 

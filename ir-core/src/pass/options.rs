@@ -5,7 +5,7 @@ use serde::de::{DeserializeOwned, Error as _, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::spec::{split_outside_brackets, unwrap_value};
+use super::brackets::{split_outside_brackets, unwrap_value};
 
 /// Reads the text after an option's `=`.
 pub fn option_from_text<T: DeserializeOwned>(text: &str) -> Result<T, String> {
@@ -31,7 +31,7 @@ pub fn option_to_text(value: &impl Serialize) -> String {
     text_of(&serde_json::to_value(value).unwrap_or_default())
 }
 
-/// A switch of which a pass has only this setting.
+/// A switch for which a pass supports only the value `SETTING`.
 ///
 /// A pipeline that spells out MLIR's defaults may name it. The other setting is an error, as it would have no effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,8 +45,10 @@ impl<const SETTING: bool> Serialize for Only<SETTING> {
 
 impl<'de, const SETTING: bool> Deserialize<'de> for Only<SETTING> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let is_met = bool::deserialize(deserializer)? == SETTING;
-        is_met.then_some(Self).ok_or_else(|| D::Error::custom(format_args!("only {SETTING} is supported")))
+        if bool::deserialize(deserializer)? != SETTING {
+            return Err(D::Error::custom(format_args!("only {SETTING} is supported")));
+        }
+        Ok(Self)
     }
 }
 

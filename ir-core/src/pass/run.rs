@@ -3,9 +3,9 @@
 use std::iter::successors;
 
 use super::batch::Batches;
-use super::log::Source;
+use super::log::Origin;
 use super::pipeline::Step;
-use super::spec::suggestion;
+use super::suggest::suggestion;
 use super::{Log, Pass, PassDef, Pipeline, Scope};
 use crate::{Diagnostic, Ir, Op, Result, Trait};
 
@@ -78,9 +78,13 @@ impl Pipeline {
             return jobs[0].run_on_modules(ir, &targets, log);
         }
 
-        let needs_survey = first.def.scope() == Scope::SurveyedFunction;
-        let informed = needs_survey.then(|| jobs[0].span().in_scope(|| first.pass.survey(ir, root))).flatten();
-        jobs[0].pass = informed.as_deref().unwrap_or(jobs[0].pass);
+        let surveyed = match first.def.scope() {
+            Scope::SurveyedFunction => jobs[0].span().in_scope(|| first.pass.survey(ir, root)),
+            _ => None,
+        };
+        if let Some(pass) = surveyed.as_deref() {
+            jobs[0].pass = pass;
+        }
         let functions: Vec<_> = targets.into_iter().flat_map(|target| functions_of(ir, target)).collect();
         match Batches::of(ir, root, &functions) {
             Some(batches) => batches.run(&jobs, ir, log),
@@ -121,9 +125,9 @@ impl Job<'_> {
     fn run(self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let name = if root.has(ir, Trait::SymbolTable) { None } else { root.symbol_name(ir) };
         let _function = name.map(|name| tracing::debug_span!("function", name).entered());
-        log.source = Source { pass: self.flag, function: name.map(|name| ir.ident(name)) };
+        log.origin = Origin { pass: self.flag, function: name.map(|name| ir.ident(name)) };
         let outcome = self.pass.run(ir, root, log);
-        log.source = Source::default();
+        log.origin = Origin::default();
         outcome
     }
 
@@ -157,12 +161,12 @@ fn anchored(ir: &Ir, parents: &[Op], anchor: &str) -> Result<Vec<Op>> {
 
 /// The roots of a function pass: the functions of a module that holds no other code, or else `target` itself.
 fn functions_of(ir: &Ir, target: Op) -> Vec<Op> {
-    let is_loose = |op: Op| {
+    let is_code = |op: Op| {
         let has_open_regions = !op.regions(ir).is_empty() && !op.has(ir, Trait::IsolatedFromAbove);
         has_open_regions || !op.operands(ir).is_empty() || !op.results(ir).is_empty()
     };
     let has_body = |op: &Op| op.regions(ir).iter().any(|region| region.entry(ir).is_some());
-    if target.has(ir, Trait::SymbolTable) && !children(ir, target).any(is_loose) {
+    if target.has(ir, Trait::SymbolTable) && !children(ir, target).any(is_code) {
         children(ir, target).filter(has_body).collect()
     } else {
         std::iter::once(target).filter(has_body).collect()

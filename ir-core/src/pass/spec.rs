@@ -1,14 +1,13 @@
 //! Reads pipelines and options as MLIR's command line spells them.
 
-use hashbrown::HashMap;
-
+use super::brackets::{split_outside_brackets, unwrap_value};
+use super::suggest::suggestion;
 use super::{Declared, OptionDef, PassDef, Pipeline, Scope};
-use crate::MAX_NESTING;
 
 const MODULE: &str = "builtin.module";
 pub(super) const FUNCTION: &str = "func.func";
 
-/// A pipeline's or an option's text that makes no sense.
+/// Why the text of a pipeline or of a pass's options is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct SpecError {
@@ -27,21 +26,6 @@ impl SpecError {
     }
 }
 
-/// The candidate that `name` is most likely a misspelling or a part of.
-fn nearest_name<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
-    const LEAST_LIKENESS: f64 = 0.5;
-    let likeness = |candidate: &str| {
-        let as_part = if name.len() > 3 && candidate.contains(name) { LEAST_LIKENESS } else { 0.0 };
-        strsim::normalized_damerau_levenshtein(name, candidate).max(as_part)
-    };
-    let scored = candidates.into_iter().map(|candidate| (likeness(candidate.as_ref()), candidate));
-    scored.filter(|(score, _)| *score >= LEAST_LIKENESS).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, nearest)| nearest)
-}
-
-pub(super) fn suggestion<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> String {
-    nearest_name(name, candidates).map(|nearest| format!("; did you mean '{}'?", nearest.as_ref())).unwrap_or_default()
-}
-
 impl PassDef {
     /// The pass among `known` whose flag this is.
     pub fn find(flag: &str, known: &[&'static PassDef]) -> Result<&'static PassDef, SpecError> {
@@ -53,105 +37,136 @@ impl PassDef {
     }
 }
 
+/// A pass as a command line names it, with its options still as text.
+///
+/// A tool can look at the options, and fill in more, before [`Pipeline::add_spec`] reads their values.
+#[derive(Clone, Debug)]
+pub struct PassSpec {
+    def: &'static PassDef,
+    /// In the order of the text. An option may come more than once.
+    settings: Vec<(&'static OptionDef, String)>,
+    /// The names of the ops that the pass is nested in, outermost first.
+    anchors: Vec<String>,
+}
+
+impl PassSpec {
+    /// A pass with options such as `maximal mode=producer sizes=4,8`.
+    pub fn new(def: &'static PassDef, options: &str) -> Result<Self, SpecError> {
+        let mut spec = Self { def, settings: Vec::new(), anchors: Vec::new() };
+        for setting in split_outside_brackets(unwrap_value(options), char::is_whitespace).map_err(SpecError::new)? {
+            let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
+            spec.set_option(name, unwrap_value(value))?;
+        }
+        Ok(spec)
+    }
+
+    /// The passes of a text such as `builtin.module(inline, func.func(cse, canonicalize{top-down=false}))`.
+    /// The outermost `builtin.module(...)` may be left out.
+    pub fn parse_pipeline(text: &str, known: &[&'static PassDef]) -> Result<Vec<Self>, SpecError> {
+        if let [only] = split_at_commas(text)?[..]
+            && let Some((MODULE | "any", inner)) = as_nest(only)
+        {
+            return Self::parse_elements(inner, MODULE, known);
+        }
+        Self::parse_elements(text, MODULE, known)
+    }
+
+    fn parse_elements(text: &str, anchor: &str, known: &[&'static PassDef]) -> Result<Vec<Self>, SpecError> {
+        let mut specs = Vec::new();
+        for element in split_at_commas(text)? {
+            if let Some((inner_anchor, inner)) = as_nest(element) {
+                for mut spec in Self::parse_elements(inner, inner_anchor, known)? {
+                    spec.anchors.insert(0, inner_anchor.into());
+                    specs.push(spec);
+                }
+                continue;
+            }
+            let (flag, options) = element.split_at(element.find('{').unwrap_or(element.len()));
+            let def = PassDef::find(flag.trim_end(), known)?;
+            if anchor == FUNCTION && def.scope() == Scope::Module && !def.nests_in_functions {
+                return Err(SpecError::new(format!("pass '{}' runs on '{MODULE}', not on '{anchor}'", def.flag())));
+            }
+            specs.push(Self::new(def, options)?);
+        }
+        Ok(specs)
+    }
+
+    /// The pass.
+    pub fn def(&self) -> &'static PassDef {
+        self.def
+    }
+
+    /// The last value that is given for the option called `name`.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.settings.iter().rfind(|(option, _)| option.name() == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Adds `name=value` after the options that are given.
+    pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), SpecError> {
+        let declared = self.def.options();
+        let Some(option) = declared.iter().find(|option| option.name() == name) else {
+            let hint = suggestion(name, declared.iter().map(OptionDef::name));
+            return Err(SpecError::new(format!("pass '{}' has no option '{name}'{hint}", self.def.flag())));
+        };
+        self.settings.push((option, value.into()));
+        Ok(())
+    }
+
+    /// Calls `set` for each setting, with the option's field and all its values up to that one.
+    fn configure(&self, set: &mut SetOption) -> Result<(), SpecError> {
+        for (position, (option, value)) in self.settings.iter().enumerate() {
+            let mentions = self.settings[..=position].iter().filter(|(other, _)| other.field == option.field);
+            let values: Vec<&str> = mentions.map(|(_, value)| value.as_str()).collect();
+            set(option.field, &values).map_err(|cause| {
+                let name = option.name();
+                let flag = self.def.flag();
+                SpecError::new(format!("invalid value '{value}' for option '{name}' of '{flag}': {cause}"))
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// [`Declared::set_option`] of some pass.
+type SetOption<'a> = dyn FnMut(&str, &[&str]) -> Result<(), String> + 'a;
+
 impl Pipeline {
-    /// Appends a pass with options such as `maximal mode=producer sizes=4,8`.
-    pub fn add_with_options(&mut self, pass: &PassDef, options: &str) -> Result<&mut Self, SpecError> {
-        (pass.append)(self, options).map(|()| self)
+    /// Appends a pass, unless the value of one of its options is invalid.
+    pub fn add_spec(&mut self, spec: &PassSpec) -> Result<&mut Self, SpecError> {
+        let mut nested = (spec.def.instantiate)(spec)?;
+        for anchor in spec.anchors.iter().rev() {
+            let inner = std::mem::take(&mut nested);
+            nested.add_nested(anchor, inner);
+        }
+        self.steps.extend(nested.steps);
+        Ok(self)
     }
 
     /// Appends the passes of a text such as `builtin.module(inline, func.func(cse, canonicalize{top-down=false}))`.
     /// The outermost `builtin.module(...)` may be left out.
     pub fn add_text(&mut self, text: &str, known: &[&'static PassDef]) -> Result<&mut Self, SpecError> {
-        let elements = split_outside_brackets(text, |separator| separator == ',')?;
-        let inner = match elements[..] {
-            [only] => as_nest(only).filter(|(anchor, _)| [MODULE, "any"].contains(anchor)).map(|(_, inner)| inner),
-            _ => None,
-        };
-        self.add_elements(inner.unwrap_or(text), MODULE, known).map(|()| self)
-    }
-
-    fn add_elements(&mut self, text: &str, anchor: &str, known: &[&'static PassDef]) -> Result<(), SpecError> {
-        for element in split_outside_brackets(text, |separator| separator == ',')? {
-            if let Some((inner_anchor, inner)) = as_nest(element) {
-                let mut nested = Pipeline::new();
-                nested.add_elements(inner, inner_anchor, known)?;
-                self.add_nested(inner_anchor, nested);
-                continue;
-            }
-            let (flag, options) = element.split_at(element.find('{').unwrap_or(element.len()));
-            let pass = PassDef::find(flag.trim_end(), known)?;
-            if anchor == FUNCTION && pass.scope() == Scope::Module && !pass.nests_in_functions {
-                return Err(SpecError::new(format!("pass '{}' runs on '{MODULE}', not on '{anchor}'", pass.flag())));
-            }
-            self.add_with_options(pass, options)?;
+        for spec in PassSpec::parse_pipeline(text, known)? {
+            self.add_spec(&spec)?;
         }
-        Ok(())
+        Ok(self)
     }
+}
+
+/// The pipeline that holds just the pass `P`, with the options of `spec`.
+pub(super) fn instantiate<P: Declared>(spec: &PassSpec) -> Result<Pipeline, SpecError> {
+    let mut pass = P::default();
+    spec.configure(&mut |field, values| pass.set_option(field, values))?;
+    let mut pipeline = Pipeline::new();
+    pipeline.add(pass);
+    Ok(pipeline)
+}
+
+fn split_at_commas(text: &str) -> Result<Vec<&str>, SpecError> {
+    split_outside_brackets(text, |separator| separator == ',').map_err(SpecError::new)
 }
 
 /// The two parts of `anchor(inner)`.
 fn as_nest(element: &str) -> Option<(&str, &str)> {
     let (anchor, inner) = element.strip_suffix(')')?.split_once('(')?;
     (!anchor.contains('{')).then(|| (anchor.trim_end(), inner))
-}
-
-pub(super) fn append_configured<P: Declared>(pipeline: &mut Pipeline, options: &str) -> Result<(), SpecError> {
-    let mut pass = P::default();
-    let flag = P::DEF.flag();
-    let declared = P::DEF.options();
-    let mut mentions: HashMap<&str, Vec<&str>> = HashMap::new();
-    for setting in split_outside_brackets(unwrap_value(options), char::is_whitespace)? {
-        let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
-        let Some(option) = declared.iter().find(|option| option.name() == name) else {
-            let hint = suggestion(name, declared.iter().map(OptionDef::name));
-            return Err(SpecError::new(format!("pass '{flag}' has no option '{name}'{hint}")));
-        };
-        let texts = mentions.entry(option.field).or_default();
-        texts.push(unwrap_value(value));
-        pass.set_option(option.field, texts).map_err(|cause| {
-            SpecError::new(format!("invalid value '{value}' for option '{name}' of '{flag}': {cause}"))
-        })?;
-    }
-    pipeline.add(pass);
-    Ok(())
-}
-
-/// The text without the quotes or braces around it.
-pub(super) fn unwrap_value(text: &str) -> &str {
-    let text = text.trim();
-    let inside = |open: char, close: char| text.strip_prefix(open)?.strip_suffix(close);
-    let quoted = |quote| inside(quote, quote).filter(|inner| !inner.contains(quote));
-    let braced = inside('{', '}').filter(|inner| split_outside_brackets(inner, |_| false).is_ok());
-    braced.or_else(|| quoted('"')).or_else(|| quoted('\'')).unwrap_or(text)
-}
-
-/// The trimmed pieces between the separators that no quotes or brackets enclose, less the empty ones.
-pub(super) fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool) -> Result<Vec<&str>, SpecError> {
-    let mut pieces = Vec::new();
-    let mut start = 0;
-    let mut awaited = Vec::new();
-    for (at, character) in text.char_indices() {
-        match (awaited.last(), character) {
-            (Some(&closer), _) if closer == character => _ = awaited.pop(),
-            (Some('"' | '\''), _) => {}
-            (_, '"' | '\'') => awaited.push(character),
-            (_, '(') => awaited.push(')'),
-            (_, '{') => awaited.push('}'),
-            (_, ')' | '}') => return Err(SpecError::new(format!("unmatched {character} in `{text}`"))),
-            (None, _) if is_separator(character) => {
-                pieces.push(text[start..at].trim());
-                start = at + character.len_utf8();
-            }
-            _ => {}
-        }
-        if awaited.len() > MAX_NESTING {
-            return Err(SpecError::new(format!("nesting is deeper than the limit of {MAX_NESTING}")));
-        }
-    }
-    if let Some(closer) = awaited.last() {
-        return Err(SpecError::new(format!("missing {closer} at the end of `{text}`")));
-    }
-    pieces.push(text[start..].trim());
-    pieces.retain(|piece| !piece.is_empty());
-    Ok(pieces)
 }

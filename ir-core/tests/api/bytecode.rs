@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tessir_ir_core::pass::STACK_SIZE;
-use tessir_ir_core::{Attr, Context, Ir, MAX_NESTING, Op, ParseOptions, PrintOptions, Result, Source};
+use tessir_ir_core::{Attr, Context, Ir, MAX_NESTING, Op, ParseOptions, PrintOptions, Result, Source, Type};
 
 const BUILTIN: &str = include_str!("../bytecode/builtin.mlir");
 /// What MLIR made of [`BUILTIN`].
@@ -182,6 +182,24 @@ fn nesting_has_the_limit_of_text() {
         let deepest = read(&cx, text).unwrap();
         assert!(read(&cx, written(&deepest)).is_ok());
     });
+}
+
+#[test]
+fn a_sum_in_the_encoding_of_mlir_24_has_no_length_limit() {
+    const TERMS: usize = 2 * MAX_NESTING;
+    let number = |value: u8| value << 1 | 1;
+    // The map's code, one dimension in the general form, no symbols and one result: `d0 + d0 + ...` in prefix form.
+    let mut map = [23, 1 << 2 | 3, 0, 1].map(number).to_vec();
+    map.extend([number(3); TERMS - 1]);
+    map.extend([number(0); 2 * TERMS]);
+
+    // It takes the place of an array of bytes, whose code, type, count and length take six bytes.
+    let cx = Context::default();
+    let mut bytes = holding(&cx, cx.dense_array_attr(Type::I8, &vec![0x55; map.len() - 6]));
+    let start = bytes.windows(8).position(|window| window == [0x55; 8]).unwrap() - 6;
+    bytes[start..start + map.len()].copy_from_slice(&map);
+    let (ir, module) = read(&cx, bytes).unwrap();
+    assert_eq!(module.attr(&ir, "a.b").unwrap().to_text(&ir), format!("affine_map<(d0) -> (d0 * {TERMS})>"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use tessir_ir_core::builtin::Module;
-use tessir_ir_core::{Builder, InsertPoint, Ir, Location, Mapping, Op, Type, Use};
+use tessir_ir_core::{Builder, InsertPoint, Ir, Location, LocationKind, Mapping, Op, Position, Type, Use};
 use xtask::filetest::{parse, print};
 
 use crate::toy::{self, Add, Compare, Constant, If, Predicate};
@@ -95,4 +95,21 @@ fn walks_visit_every_op_in_their_order() {
     assert!(outer.walk(&ir).map(|op| op.name(&ir)).eq(["o.a", "o.b", "o.c", "o.d"]));
     assert!(outer.walk_post_order(&ir).map(|op| op.name(&ir)).eq(["o.c", "o.b", "o.d", "o.a"]));
     assert!(outer.walk_where(&ir, |_| false).map(|op| op.name(&ir)).eq(["o.a", "o.b", "o.d"]));
+}
+
+#[test]
+fn no_attribute_changes_the_name_of_an_unregistered_op() {
+    let (ir, module) = parse(&toy::context(), r#""o.a"() {"\00name" = "toy.end", "\00properties"} : () -> ()"#);
+    let op = module.walk(&ir).last().unwrap();
+    assert_eq!(op.name(&ir), "o.a");
+    assert_eq!(op.discardable_attrs(&ir).len(), 2);
+}
+
+#[test]
+fn a_shared_part_of_a_location_is_searched_once() {
+    let cx = toy::context();
+    let call = |callee, caller| Location::new(&cx, LocationKind::CallSite { callee, caller });
+    let doubled = (0..100).fold(Location::UNKNOWN, |half, _| call(half, half));
+    let position = Position::new(cx.ident("a.mlir"), 3, 4);
+    assert_eq!(call(doubled, position.into()).position(&cx), Some(position));
 }

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Serialize};
-use tessir_ir_core::pass::{Composition, Declared, Log, Observer, Pass, PassDef, Pipeline, Record, Topic};
+use tessir_ir_core::pass::{Composition, Declared, Log, Observer, Pass, PassDef, PassSpec, Pipeline, Record, Topic};
 use tessir_ir_core::{Context, Diagnostic, Ir, Op, ParseOptions, Result, Symbols, pass};
 use xtask::filetest;
 
@@ -210,6 +210,42 @@ fn the_result_does_not_depend_on_threads_or_on_copying() {
         let cx = Context::with_threads(toy::registry(), NonZeroUsize::new(threads).unwrap());
         assert_eq!(run(&cx, &pipeline("fold").unwrap(), &text).as_ref(), Ok(&in_place));
     }
+}
+
+#[test]
+fn a_symbol_of_a_nested_module_never_passes_for_one_of_the_outer() {
+    pass! {
+        /// Requires that each callee has the attribute `outer`.
+        struct CallsOuter("calls-outer", Function);
+    }
+    impl Pass for CallsOuter {
+        fn run(&self, ir: &mut Ir, root: Op, _: &mut Log) -> Result {
+            let symbols = Symbols::new(ir, root);
+            for call in root.walk(ir).filter_map(|op| toy::Call::cast(ir, op)) {
+                let callee = symbols.get(ir, *call, call.callee(ir)).unwrap();
+                call.require(ir, callee.attr(ir, "outer").is_some(), "has the wrong callee")?;
+            }
+            Ok(())
+        }
+    }
+    let callers = large_module(|at| format!("f{at}"))
+        .replace("{ %v0", "attributes {outer, see = @inner::@g} { toy.call @g() : () -> () %v0");
+    let text = callers + "toy.function @g attributes {outer} { end } module @inner { toy.function @g { end } }";
+    let mut pipeline = Pipeline::new();
+    pipeline.add_text("toy.function(calls-outer)", &[CallsOuter::DEF]).unwrap();
+    assert_eq!(run(&toy::context(), &pipeline, &text).err(), None);
+}
+
+#[test]
+fn a_tool_can_complete_the_options_of_a_text() {
+    let mut pipeline = Pipeline::new();
+    for mut spec in PassSpec::parse_pipeline("echo{sizes={1,2}},any(echo{depth={7}})", &[Echo::DEF]).unwrap() {
+        if spec.option("depth").is_none() {
+            spec.set_option("depth", "5").unwrap();
+        }
+        pipeline.add_spec(&spec).unwrap();
+    }
+    assert_eq!(pipeline.to_string(), "builtin.module(echo{depth=5 sizes=1,2},any(echo{depth=7}))");
 }
 
 #[test]

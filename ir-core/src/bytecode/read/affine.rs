@@ -9,10 +9,11 @@ const IDENTITY: u64 = 0;
 const PERMUTATION: u64 = 1;
 const PROJECTION: u64 = 2;
 
-/// The codes of the expressions. Those of [`OPERATORS`] follow.
+/// The codes of the expressions.
 const DIM: u64 = 0;
 const SYMBOL: u64 = 1;
 const CONSTANT: u64 = 2;
+const FIRST_OPERATOR: u64 = 3;
 const OPERATORS: [BinaryOp; 5] = [BinaryOp::Add, BinaryOp::Mul, BinaryOp::Mod, BinaryOp::FloorDiv, BinaryOp::CeilDiv];
 
 /// About what a variable takes in memory, and in text.
@@ -58,19 +59,34 @@ impl Entries<'_> {
         Ok(count)
     }
 
+    /// An expression is in prefix form. A sum leans left and has no length limit, so the only operands that count as
+    /// nesting are right ones, and those that text puts in parentheses.
     fn expr(&mut self, variables: Variables, input: &mut Cursor) -> Result<AffineExpr> {
         let cx = self.cx;
-        let op = match input.number()? {
-            DIM => return Ok(cx.dim_expr(position(variables.dims, input)?)),
-            SYMBOL => return Ok(cx.symbol_expr(position(variables.symbols, input)?)),
-            CONSTANT => return Ok(cx.constant_expr(input.signed()?)),
-            code => OPERATORS[input.entry_of(&OPERATORS, code - CONSTANT - 1, "affine operator")?],
+        let mut operators = Vec::new();
+        let mut lhs = loop {
+            let start = *input;
+            match input.number()? {
+                DIM => break cx.dim_expr(position(variables.dims, input)?),
+                SYMBOL => break cx.symbol_expr(position(variables.symbols, input)?),
+                CONSTANT => break cx.constant_expr(input.signed()?),
+                code => {
+                    let op = OPERATORS[input.entry_of(&OPERATORS, code - FIRST_OPERATOR, "affine operator")?];
+                    if op == BinaryOp::Add && operators.last().is_some_and(|&outer| outer != BinaryOp::Add) {
+                        *input = start;
+                        break self.nested(start, |entries| entries.expr(variables, input))?;
+                    }
+                    operators.push(op);
+                }
+            }
         };
-        let lhs = self.nested(*input, |entries| entries.expr(variables, input))?;
-        let rhs = self.nested(*input, |entries| entries.expr(variables, input))?;
-        let is_affine = op == BinaryOp::Add || rhs.is_symbolic(cx) || (op == BinaryOp::Mul && lhs.is_symbolic(cx));
-        input.require(is_affine, "non-affine expression")?;
-        Ok(lhs.binary(cx, op, rhs))
+        while let Some(op) = operators.pop() {
+            let rhs = self.nested(*input, |entries| entries.expr(variables, input))?;
+            let is_affine = op == BinaryOp::Add || rhs.is_symbolic(cx) || (op == BinaryOp::Mul && lhs.is_symbolic(cx));
+            input.require(is_affine, "non-affine expression")?;
+            lhs = lhs.binary(cx, op, rhs);
+        }
+        Ok(lhs)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Result};
 use super::entries::Entries;
-use crate::number::sparse_fault;
+use crate::number::{little_endian, sparse_fault};
 use crate::{ApFloat, ApInt, Attr, AttrKind, Type};
 
 impl Entries<'_> {
@@ -19,7 +19,7 @@ impl Entries<'_> {
     pub(super) fn float(&mut self, input: &mut Cursor) -> Result<Attr> {
         let ty = self.ty(input)?;
         let format = ty.float_format(self.cx).ok_or_else(|| input.fault("expected a floating-point type"))?;
-        let bits = bits(format.bit_width(), input)?.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        let bits = little_endian(&bits(format.bit_width(), input)?);
         Ok(self.cx.intern_attr(AttrKind::Float { value: ApFloat::from_bits(format, bits), ty }))
     }
 

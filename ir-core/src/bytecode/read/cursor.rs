@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use crate::bytecode::format::{PADDING, SECTION_IS_ALIGNED, Section};
+use crate::number::little_endian;
 
 pub(super) type Result<T = ()> = std::result::Result<T, Box<Fault>>;
 
@@ -87,7 +88,7 @@ impl<'a> Cursor<'a> {
             return Ok(u64::from(first >> 1));
         }
         let more = first.trailing_zeros();
-        let high = self.take(more.into())?.rest.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+        let high = little_endian(self.take(more.into())?.rest) as u64;
         Ok(if first == 0 { high } else { (high << 8 | u64::from(first)) >> (more + 1) })
     }
 

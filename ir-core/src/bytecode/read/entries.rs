@@ -10,10 +10,12 @@ use super::tables::Encoded;
 use crate::parse::{MAX_EXPANSION, allowed_expansion};
 use crate::{Attr, AttrKind, Context, Ident, Location, MAX_NESTING, ParseOptions, Position, Resource, Type};
 
-/// What it would take to write something out in place.
+/// The size that an entry would have if its parts were written out in place.
 #[derive(Clone, Copy, Default)]
 struct Measure {
+    /// In levels of nesting.
     height: usize,
+    /// In bytes.
     length: usize,
 }
 
@@ -86,7 +88,8 @@ pub(super) struct Entries<'a> {
     last_file: Option<(Attr, Ident)>,
     /// How many entries are being decoded.
     depth: usize,
-    /// Of the parts of the innermost entry that is being decoded. Outside any, of all that the ops have named.
+    /// The sum over the parts of the innermost entry that is being decoded. If there is none, over all entries that
+    /// the ops have named so far.
     parts: Measure,
     file_length: usize,
     /// How many more bytes the entries may take beyond their encodings.
@@ -188,13 +191,14 @@ impl<'a> Entries<'a> {
         Ok(move |line, column| Position::new(file, line, column))
     }
 
-    /// Counts `length` bytes that the current entry holds, and its encoding does not.
+    /// Adds `length` bytes that lie outside its encoding, such as a string, to the size of the current entry.
     pub(super) fn expand(&mut self, length: usize, at: Cursor) -> Result {
         self.parts.length = self.parts.length.saturating_add(length);
         self.spend(length, at)
     }
 
-    /// Counts work on `length` bytes that the file need not hold.
+    /// Charges `length` bytes of copying or hashing to the budget for the whole file. Sharing can make such work far
+    /// larger than the file.
     pub(super) fn spend(&mut self, length: usize, at: Cursor) -> Result {
         self.expansion_left = self.expansion_left.checked_sub(length).ok_or_else(|| too_large(at))?;
         Ok(())

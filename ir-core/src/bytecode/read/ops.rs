@@ -33,16 +33,16 @@ pub(super) struct OpReader<'a> {
     version: u64,
     entries: Entries<'a>,
     names: Vec<OpName<'a>>,
-    /// For each of `names`, once an op has had it.
+    /// One for each of `names`, made when the first op has that name.
     kinds: Vec<Option<OpKind>>,
     properties: Vec<Cursor<'a>>,
-    /// Those of all open regions. A value that is used before its definition has a stand-in until then.
+    /// The values of all open regions. A value that is used before its definition has a placeholder until then.
     values: Vec<Option<Value>>,
     /// The place in `values` of number zero.
     first_value: usize,
-    /// The block, in no region, whose arguments the stand-ins are.
-    limbo: Block,
-    /// Stand-ins and their values. They are swapped last, as an op that is still being read may hold one.
+    /// The block, in no region, whose arguments the placeholders are.
+    placeholders: Block,
+    /// Placeholders and their values. They are swapped last, as an op that is still being read may hold one.
     resolved: Vec<(Value, Value)>,
     /// How many more values and blocks the regions may announce. Each takes at least a byte.
     room: usize,
@@ -58,7 +58,7 @@ impl<'a> OpReader<'a> {
         properties: Vec<Cursor<'a>>,
     ) -> Self {
         Self {
-            limbo: ir.new_block(),
+            placeholders: ir.new_block(),
             ir,
             version,
             entries,
@@ -80,8 +80,8 @@ impl<'a> OpReader<'a> {
         let body = implied.body(self.ir);
         self.block(body, &mut Scope { blocks: SmallVec::new(), undefined: 0..0 }, &mut input)?;
         input.require_end("the ops")?;
-        for (stand_in, value) in self.resolved {
-            self.ir.replace_uses(stand_in, value);
+        for (placeholder, value) in self.resolved {
+            self.ir.replace_uses(placeholder, value);
         }
         Ok(implied.or_sole_module_within(self.ir))
     }
@@ -124,9 +124,9 @@ impl<'a> OpReader<'a> {
         let parts = input.byte()?;
         input.require(parts & !has::ANY == 0, "an op has a part of an unknown kind")?;
         let location = self.entries.location(input)?;
-        let attrs = (parts & has::ATTRIBUTES != 0).then(|| self.entries.attr(input)).transpose()?;
+        let attrs = if parts & has::ATTRIBUTES != 0 { Some(self.entries.attr(input)?) } else { None };
         let properties =
-            (parts & has::PROPERTIES != 0).then(|| input.pick(&self.properties, "property")).transpose()?;
+            if parts & has::PROPERTIES != 0 { Some(input.pick(&self.properties, "property")?) } else { None };
 
         let result_count = if parts & has::RESULTS != 0 { input.count()? } else { 0 };
         for _ in 0..result_count {
@@ -183,10 +183,11 @@ impl<'a> OpReader<'a> {
             return properties::read(&mut self.entries, input, layouts, state);
         }
         let properties = self.entries.attr(&mut input)?;
-        match properties.as_dictionary(self.ir) {
-            _ if !is_registered => _ = state.set_property(self.ir, UnregisteredSlot::Properties as usize, properties),
-            Some(entries) => state.set_attrs(self.ir, entries),
-            None => return Err(input.fault("expected a dictionary of properties")),
+        if is_registered {
+            let entries = properties.as_dictionary(self.ir);
+            state.set_attrs(self.ir, entries.ok_or_else(|| input.fault("expected a dictionary of properties"))?);
+        } else {
+            state.set_property(self.ir, UnregisteredSlot::Properties as usize, properties);
         }
         input.require_end("the properties of an op")
     }
@@ -243,14 +244,14 @@ impl<'a> OpReader<'a> {
         let number = input.number()?;
         let visible = &mut self.values[self.first_value..];
         let value = &mut visible[input.entry_of(visible, number, "value")?];
-        Ok(*value.get_or_insert_with(|| self.ir.add_argument(self.limbo, Type::NONE, Location::UNKNOWN)))
+        Ok(*value.get_or_insert_with(|| self.ir.add_argument(self.placeholders, Type::NONE, Location::UNKNOWN)))
     }
 
     #[inline]
     fn define(&mut self, value: Value, scope: &mut Scope, at: Cursor) -> Result {
         let place = scope.undefined.next().ok_or_else(|| at.fault("a region defines more values than it announces"))?;
-        if let Some(stand_in) = self.values[place].replace(value) {
-            self.resolved.push((stand_in, value));
+        if let Some(placeholder) = self.values[place].replace(value) {
+            self.resolved.push((placeholder, value));
         }
         Ok(())
     }
@@ -259,12 +260,15 @@ impl<'a> OpReader<'a> {
 /// MLIR can record the order of the uses of `value_count` values. It has no bearing on what a program means.
 fn skip_use_orders(value_count: usize, input: &mut Cursor) -> Result {
     let are_numbered = value_count > 1;
-    for _ in 0..if are_numbered { input.count()? } else { 1 } {
+    let order_count = if are_numbered { input.count()? } else { 1 };
+    for _ in 0..order_count {
         if are_numbered {
             input.number()?;
         }
         let (length, _) = input.flagged()?;
-        (0..input.plausible(length)?).try_for_each(|_| input.number().map(drop))?;
+        for _ in 0..input.plausible(length)? {
+            input.number()?;
+        }
     }
     Ok(())
 }

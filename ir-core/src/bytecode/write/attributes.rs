@@ -3,6 +3,7 @@
 use super::buffer::Buffer;
 use super::entries::Entries;
 use crate::bytecode::format::AttrCode;
+use crate::number::little_endian;
 use crate::{Attr, AttrKind, LocationKind, Type};
 
 impl Entries<'_> {
@@ -22,7 +23,10 @@ impl Entries<'_> {
             }
             AttrKind::Dictionary(ref entries) => {
                 out.code(AttrCode::Dictionary).size(entries.len());
-                entries.iter().fold(&mut out, |out, &(name, value)| out.size(self.name(name)).size(self.attr(value)))
+                for &(name, value) in entries {
+                    out.size(self.name(name)).size(self.attr(value));
+                }
+                &mut out
             }
             AttrKind::SymbolRef { root, ref nested } if nested.is_empty() => {
                 out.code(AttrCode::FlatSymbolRef).size(self.name(root))
@@ -97,7 +101,10 @@ impl Entries<'_> {
             LocationKind::Fused { ref parts, metadata } => {
                 out.code(if metadata.is_some() { AttrCode::FusedWithMetadata } else { AttrCode::Fused });
                 out.list(parts.iter().map(|&part| self.location(part)));
-                metadata.into_iter().fold(&mut out, |out, metadata| out.size(self.attr(metadata)))
+                match metadata {
+                    Some(metadata) => out.size(self.attr(metadata)),
+                    None => &mut out,
+                }
             }
         };
         out
@@ -111,10 +118,10 @@ impl Buffer {
 
     /// Writes a number of this width, given its little-endian bytes.
     fn bits(&mut self, width: u32, bytes: &[u8]) -> &mut Self {
-        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | i64::from(byte));
+        let word = |bytes: &[u8]| little_endian(bytes) as i64;
         match width {
             ..=8 => self.byte(bytes[0]),
-            9..=64 => self.signed(word(&bytes[..bytes.len().min(8)])),
+            9..=64 => self.signed(word(bytes)),
             _ => {
                 let significant = bytes.iter().rposition(|&byte| byte != 0).map_or(1, |last| last + 1);
                 let words = bytes[..significant].chunks(8).map(word);

@@ -84,7 +84,9 @@ impl<'a> Entries<'a> {
             return number as usize;
         }
         let encoded = self.encode_attr(attr).map_or_else(|| Encoded::Text(attr.to_text(self.cx)), Encoded::Binary);
-        *self.attr_numbers[attr].insert(self.attrs.add(encoded) as u32) as usize
+        let number = self.attrs.add(encoded);
+        self.attr_numbers[attr] = Some(number as u32);
+        number
     }
 
     pub(super) fn ty(&mut self, ty: Type) -> usize {
@@ -92,7 +94,9 @@ impl<'a> Entries<'a> {
             return number as usize;
         }
         let encoded = self.encode_type(ty).map_or_else(|| Encoded::Text(ty.to_text(self.cx)), Encoded::Binary);
-        *self.type_numbers[ty].insert(self.types.add(encoded) as u32) as usize
+        let number = self.types.add(encoded);
+        self.type_numbers[ty] = Some(number as u32);
+        number
     }
 
     /// A name is a string attribute.

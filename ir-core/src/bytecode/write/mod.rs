@@ -51,9 +51,10 @@ impl Ir {
     /// If `module` needs anything from around it, or a blob asks for an alignment of more than 1 MiB.
     pub fn to_bytecode(&self, module: impl Into<Op>) -> Result<Bytecode> {
         let module = module.into();
-        let is_closed = module.operands(self).is_empty() && module.results(self).is_empty();
-        let stands_alone =
-            is_closed && module.successors(self).is_empty() && module.has(self, Trait::IsolatedFromAbove);
+        let stands_alone = module.has(self, Trait::IsolatedFromAbove)
+            && module.operands(self).is_empty()
+            && module.results(self).is_empty()
+            && module.successors(self).is_empty();
         module.require(self, stands_alone, "cannot be written as bytecode: it must be isolated, and have no values")?;
 
         let mut entries = Entries::new(self);

@@ -122,11 +122,12 @@ impl<'e, 'a> OpWriter<'e, 'a> {
         let only_discardable = || (!discardable.is_empty()).then(|| ir.dictionary_attr(discardable.iter().copied()));
         if !op.is_registered(ir) {
             let properties = op.property(ir, UnregisteredSlot::Properties as usize);
-            let layout = [Field::Required(op.def(ir).attributes[UnregisteredSlot::Properties as usize].name)];
-            return (only_discardable(), properties.map(|_| self.property_list(op, &layout)));
+            return (only_discardable(), properties.map(|properties| self.opaque_properties(properties)));
         }
         let layout = op.interface::<PropertyLayouts>(ir).and_then(|layouts| layouts.0.first());
-        if let Some(layout) = layout.filter(|layout| layout.iter().any(|field| matches!(field, Field::Flag(_)))) {
+        if let Some(layout) = layout
+            && layout.iter().any(|field| matches!(field, Field::Flag(_)))
+        {
             return (only_discardable(), Some(self.property_list(op, layout)));
         }
         if !discardable.is_empty() {
@@ -134,6 +135,13 @@ impl<'e, 'a> OpWriter<'e, 'a> {
         }
         let declared = (op.def(ir), op.properties(ir), op.group_ends(ir));
         (*self.dictionaries.entry(declared).or_insert_with(|| whole_dictionary(ir, op)), None)
+    }
+
+    /// The properties of an unregistered op are one attribute.
+    fn opaque_properties(&mut self, properties: Attr) -> Buffer {
+        let mut out = Buffer::default();
+        out.size(self.entries.attr(properties));
+        out
     }
 
     fn property_list(&mut self, op: Op, layout: &[Field]) -> Buffer {

@@ -38,7 +38,9 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn eat(&mut self, token: &str) -> bool {
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest.trim_start()).is_some()
+        let Some(rest) = self.rest.strip_prefix(token) else { return false };
+        self.rest = rest.trim_start();
+        true
     }
 
     fn expect(&mut self, token: &str) -> Result<()> {
@@ -66,7 +68,9 @@ impl Compiler<'_> {
                     self.anchor = Some(element.clone());
                 }
                 if !matches!(element, Element::Flag(_)) {
-                    elements.extend((self.wants_space || !self.follows_punctuation).then_some(Element::Space));
+                    if self.wants_space || !self.follows_punctuation {
+                        elements.push(Element::Space);
+                    }
                     self.wants_space = true;
                     self.follows_punctuation = false;
                 }
@@ -78,14 +82,18 @@ impl Compiler<'_> {
 
     fn literal(&mut self, token: &'static str, elements: &mut Vec<Element>) {
         if token.trim().is_empty() {
-            elements.extend((token == " ").then_some(Element::Space));
+            if token == " " {
+                elements.push(Element::Space);
+            }
             self.wants_space = false;
             self.follows_punctuation = token.is_empty();
             return;
         }
-        let clinging = if self.follows_punctuation { ">)}]," } else { "<>(){}[]," };
-        let clings = token.len() == 1 && clinging.contains(token);
-        elements.extend((self.wants_space && !clings).then_some(Element::Space));
+        let unspaced = if self.follows_punctuation { ">)}]," } else { "<>(){}[]," };
+        let is_unspaced = token.len() == 1 && unspaced.contains(token);
+        if self.wants_space && !is_unspaced {
+            elements.push(Element::Space);
+        }
         elements.push(Element::Literal(token));
         self.wants_space = !matches!(token, "<" | "(" | "{" | "[");
         self.follows_punctuation = !token.starts_with(|first: char| first == '_' || first.is_ascii_alphabetic());
@@ -114,8 +122,10 @@ impl Compiler<'_> {
             self.expect(",")?;
             Element::FunctionalType(inputs, self.selection()?)
         } else if self.eat("mixed(") {
-            match (self.variable()?, self.expect(",")?, self.variable()?) {
-                (Element::Operands(dynamic), (), Element::Attribute(fixed)) => Element::Mixed { dynamic, fixed },
+            let first = self.variable()?;
+            self.expect(",")?;
+            match (first, self.variable()?) {
+                (Element::Operands(dynamic), Element::Attribute(fixed)) => Element::Mixed { dynamic, fixed },
                 _ => return Err("`mixed` takes operands and an attribute".into()),
             }
         } else {
