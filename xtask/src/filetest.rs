@@ -39,8 +39,12 @@ pub fn run_line(text: &str) -> &str {
 
 /// The cases of a file, each with the line on which it starts.
 pub fn cases(text: &str) -> impl Iterator<Item = (u32, &str)> {
-    text.split(SEPARATOR)
-        .scan(1, |line, case| Some((std::mem::replace(line, *line + case.lines().count() as u32 + 1), case)))
+    let mut next_line = 1;
+    text.split(SEPARATOR).map(move |case| {
+        let first_line = next_line;
+        next_line += case.lines().count() as u32 + 1;
+        (first_line, case)
+    })
 }
 
 /// Gives the output of a case, from its module and the words of the `RUN` line.
@@ -126,7 +130,7 @@ pub fn render(cx: &Context, diagnostic: &Diagnostic) -> String {
             .position(cx)
             .map_or_else(|| "?".into(), |position| format!("{}:{}", position.line(), position.column()))
     };
-    let severity = format!("{:?}", diagnostic.severity()).to_lowercase();
+    let severity = diagnostic.severity().word();
     let mut text = format!("{}: {severity}: {}\n", place(diagnostic.location()), diagnostic.message());
     for note in diagnostic.notes() {
         _ = writeln!(text, "  {}: note: {}", place(note.location()), note.message());

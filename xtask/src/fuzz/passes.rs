@@ -7,7 +7,8 @@ use fastrand::Rng;
 
 use crate::process::pipe;
 
-/// Options with these words in their names vouch for the program, or ask for more output. They are never set.
+/// Options with these words in their names make a claim about the program that may be false, or ask for more
+/// output. They are never set.
 const LEFT_ALONE: [&str; 4] = ["assume-", "noalias", "test-", "time-"];
 
 /// What is tried for an option that is neither a flag nor a choice.
@@ -47,6 +48,11 @@ impl Pass {
             return Err(io::Error::other(format!("`{} --help` lists no pass", opt.display())));
         }
         Ok(passes)
+    }
+
+    /// Whether the pass only prints the answers of an analysis, for tests. As in MLIR, its name says so.
+    pub fn is_for_tests(&self) -> bool {
+        self.flag.starts_with("test-")
     }
 
     /// The flag with some of its options set at random. The pass may not accept them.

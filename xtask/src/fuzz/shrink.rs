@@ -78,8 +78,7 @@ fn substitute(ir: &Ir, op: Op, result: Value) -> Option<Value> {
         let arguments = later.block(ir).map_or(&[][..], |block| block.arguments(ir));
         earlier_ops.flat_map(|earlier| earlier.results(ir)).chain(arguments)
     };
-    let enclosing = std::iter::successors(Some(op), |inner| inner.parent(ir));
-    let mut candidates = op.operands(ir).iter().chain(enclosing.flat_map(defined_before));
+    let mut candidates = op.operands(ir).iter().chain(op.ancestors(ir).flat_map(defined_before));
     candidates.find(|candidate| candidate.ty(ir) == result.ty(ir)).copied()
 }
 

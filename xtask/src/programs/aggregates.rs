@@ -158,10 +158,12 @@ fn copy(w: &mut Writer) {
 fn grow(w: &mut Writer) {
     const LIST: Type = "memref<?xi32>";
     let one = w.index(1..=1);
-    let [first_size, second_size] = [(); 2].map(|()| {
+    let positive_size = |w: &mut Writer| {
         let extra = w.unknown_index(6);
         w.temporary(format_args!("arith.addi {extra}, {one} : index"))
-    });
+    };
+    let first_size = positive_size(w);
+    let second_size = positive_size(w);
     let value = w.pick(INT);
     let old = w.temporary(format_args!("memref.alloc({first_size}) : {LIST}"));
     w.line(format_args!("linalg.fill ins({value} : i32) outs({old} : {LIST})"));
@@ -178,7 +180,8 @@ fn in_parallel(w: &mut Writer) {
     let one = w.index(1..=1);
     let count = w.index(15..=15);
     w.block("memref.alloca_scope", |w| {
-        let [first, second] = [(); 2].map(|()| w.temporary(format_args!("memref.alloca() : {GRID}")));
+        let first = w.temporary(format_args!("memref.alloca() : {GRID}"));
+        let second = w.temporary(format_args!("memref.alloca() : {GRID}"));
         let sources = [format!("tensor.extract {table}"), format!("memref.load {first}")];
         for ((source, ty), target) in sources.iter().zip([TABLE, GRID]).zip([&first, &second]) {
             let [counter, row, column] = w.fresh_names();

@@ -179,11 +179,10 @@ impl Model<'_> {
     }
 
     fn pad(&mut self, x: &Tensor, dim: usize, size: usize) -> Tensor {
-        let [low, high] = [(); 2].map(|()| {
-            let mut amounts = vec![0; x.rank()];
-            amounts[dim] = self.w.rng.usize(..3);
-            amounts
-        });
+        let mut low = vec![0; x.rank()];
+        let mut high = vec![0; x.rank()];
+        low[dim] = self.w.rng.usize(..3);
+        high[dim] = self.w.rng.usize(..3);
         let indices = commas((0..x.rank()).map(|dim| format!("%i{dim}: index")));
         let body = format!("{{\n^bb0({indices}):\ntensor.yield {} : f32\n}}", self.w.choose(&["%zero", "%fill"]));
         let op = format!("tensor.pad {} low{low:?} high{high:?} {body} : {} to", x.name, x.ty());

@@ -1,7 +1,10 @@
-//! Shows that every registered pass takes time in proportion to its input.
+//! Shows that every pass takes time in proportion to its input.
 //!
 //! The input is one long function, into which a random program of each family is inlined many times. Each pass runs
 //! on the first level of that function that it changes.
+//!
+//! Passes for tests are left out. They print every answer of an analysis, such as the dependence of each pair of
+//! accesses, so their output alone grows faster than their input.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -24,7 +27,7 @@ pub(super) fn run(opt: &Path) -> Result {
     let large = levels(opt, 10 * COPIES)?;
     println!("{:<44} {:>8} {:>9} {:>16}", "pass", "lines", "time", "10x input takes");
     let mut steep = Vec::new();
-    for Pass { flag, .. } in Pass::all(opt)? {
+    for Pass { flag, .. } in Pass::all(opt)?.into_iter().filter(|pass| !pass.is_for_tests()) {
         let flags = [&*format!("--{flag}")];
         let Some(level) = first_level_changed(opt, &flags, &small)? else {
             println!("{flag:<44} (accepts no level)");
@@ -63,7 +66,7 @@ fn first_level_changed(opt: &Path, flags: &[&str], levels: &[String]) -> Result<
     Ok(accepted)
 }
 
-/// The input before it is inlined, which is the last choice, and at each level after that.
+/// The inlined program at each level of [`DESCENT`], and last the program before it is inlined.
 fn levels(opt: &Path, copies: usize) -> Result<Vec<String>> {
     let separate = pipe(opt, &[], &program(copies))?.into_output()?;
     let mut text = pipe(opt, &["--inline=default-pipeline= growth-limit=100"], &separate)?.into_output()?;
