@@ -1,6 +1,6 @@
 //! Arrays in NumPy's `.npy` files.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::output;
 
 /// NumPy itself refuses longer headers, which are slow to parse.
-const MAX_HEADER_BYTES: u64 = 10_000;
+const MAX_HEADER_BYTES: u32 = 10_000;
 
 pub(super) fn can_hold(cx: &Context, ty: Type) -> bool {
     ElementType::of(cx, ty).and_then(numpy::type_code).is_some()
@@ -25,7 +25,12 @@ pub(super) fn read(path: &Path) -> Result<Array, Error> {
 
 fn decode(mut file: &[u8]) -> io::Result<Array> {
     let invalid = |message: String| io::Error::new(ErrorKind::InvalidData, message);
-    let header = NpyHeader::from_reader(file.by_ref().take(MAX_HEADER_BYTES));
+    let text = header_text(file).ok_or_else(|| invalid("it is not a .npy file, or its header is damaged".into()))?;
+    // The header's parser takes time exponential in the nesting. Numbers need only a dictionary and a tuple of sizes.
+    if text.iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
+        return Err(invalid("its elements are records, and not numbers of MLIR".into()));
+    }
+    let header = NpyHeader::from_reader(&mut file);
     let header = header.map_err(|cause| invalid(format!("it is not a .npy file: {cause}")))?;
     let code = header.dtype().descr().replace('\'', "");
     let element = numpy::element_type(&code.replace('>', "<"));
@@ -49,6 +54,16 @@ fn decode(mut file: &[u8]) -> io::Result<Array> {
         bytes.iter_mut().for_each(|truth| *truth = u8::from(*truth != 0));
     }
     Ok(if header.order() == Order::Fortran { array.transposed() } else { array })
+}
+
+/// The Python literal that describes the array. It follows a magic number, a version and its own length.
+fn header_text(file: &[u8]) -> Option<&[u8]> {
+    let (length, rest) = match *file.strip_prefix(b"\x93NUMPY")? {
+        [1, _, low, high, ref rest @ ..] => (u16::from_le_bytes([low, high]).into(), rest),
+        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+        _ => return None,
+    };
+    if length > MAX_HEADER_BYTES { None } else { rest.get(..length as usize) }
 }
 
 /// The array's type must be one that [`can_hold`] accepts.

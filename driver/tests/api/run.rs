@@ -93,6 +93,16 @@ fn a_splat_is_held_against_the_limit_before_it_is_written_out() {
 }
 
 #[test]
+fn a_npy_header_with_nested_lists_is_refused() {
+    let header = format!("{{'descr': {}{}, 'fortran_order': False, 'shape': ()}}\n", "[".repeat(40), "]".repeat(40));
+    let length = (header.len() as u16).to_le_bytes();
+    let file = tempfile::Builder::new().suffix(".npy").tempfile().unwrap();
+    std::fs::write(&file, [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes()].concat()).unwrap();
+    let complaint = run(&["--entry=sums", "--arg", file.path().to_str().unwrap()], SUMS).complaint();
+    assert!(complaint.contains("its elements are records"), "{complaint}");
+}
+
+#[test]
 fn limits_can_be_moved() {
     let countdown = "func.func @main(%n: index) {
         affine.if affine_set<()[n] : (n - 1 >= 0)>()[%n] {
