@@ -38,7 +38,17 @@ struct Buffer {
 
 /// An affine expression with its least and greatest value.
 #[derive(Clone)]
-struct Term(String, i64, i64);
+struct Term {
+    text: String,
+    low: i64,
+    high: i64,
+}
+
+impl Term {
+    fn new(text: String, low: i64, high: i64) -> Self {
+        Self { text, low, high }
+    }
+}
 
 struct Kernel<'a> {
     w: &'a mut Writer,
@@ -83,12 +93,18 @@ fn flat(name: &str) -> Buffer {
 }
 
 impl Kernel<'_> {
-    fn odd(&mut self) -> bool {
+    /// Whether to leave the plain choice this time.
+    fn deviates(&mut self) -> bool {
         self.w.one_in(self.rarity)
     }
 
+    /// Now and then the number of one of `count` unusual cases, and otherwise `count`.
+    fn unusual_case(&mut self, count: u32) -> u32 {
+        if self.deviates() { self.w.rng.u32(..count) } else { count }
+    }
+
     fn body(&mut self) {
-        let is_repeated = self.odd();
+        let is_repeated = self.deviates();
         if is_repeated {
             let time = self.w.fresh();
             self.w.open(format_args!("affine.for {time} = 0 to 2"));
@@ -104,8 +120,8 @@ impl Kernel<'_> {
         match self.w.rng.u32(..12) {
             0..5 => self.produce(),
             5 | 6 => self.reduce(),
-            7 if self.odd() => self.copy_vectors(),
-            8 if self.odd() => self.intrude(),
+            7 if self.deviates() => self.copy_vectors(),
+            8 if self.deviates() => self.intrude(),
             _ => self.update(None),
         }
     }
@@ -118,12 +134,12 @@ impl Kernel<'_> {
 
     /// `root` in some shape. With `may_be_partial`, now and then only some of it.
     fn view(&mut self, root: &str, may_be_partial: bool) -> Buffer {
-        if may_be_partial && self.odd() && self.odd() {
+        if may_be_partial && self.deviates() && self.deviates() {
             let ty = "memref<8xi32, strided<[2], offset: 3>>".to_owned();
             let name = self.w.temporary(format_args!("memref.subview {root}[3] [8] [2] : {FLAT} to {ty}"));
             return Buffer { name, ty, shape: vec![8], root: root.into() };
         }
-        let shape = if self.odd() { SHAPES[self.w.rng.usize(..5)] } else { self.shape };
+        let shape = if self.deviates() { SHAPES[self.w.rng.usize(..5)] } else { self.shape };
         if shape.len() == 1 {
             return flat(root);
         }
@@ -150,7 +166,7 @@ impl Kernel<'_> {
     fn open(&mut self, bounds: &str, low: i64, high: i64) {
         let variable = self.w.fresh();
         self.w.open(format_args!("affine.for {variable} = {bounds}"));
-        self.loops.push(Term(variable, low, high));
+        self.loops.push(Term::new(variable, low, high));
     }
 
     fn close_all(&mut self) {
@@ -159,8 +175,8 @@ impl Kernel<'_> {
 
     /// Bounds within `0 to size`.
     fn bounds(&mut self, size: i64) -> (String, i64, i64) {
-        let outer = self.loops.last().map_or("%n".into(), |outer| outer.0.clone());
-        match if self.odd() { self.w.rng.u32(..7) } else { 7 } {
+        let outer = self.loops.last().map_or("%n".into(), |outer| outer.text.clone());
+        match self.unusual_case(7) {
             0 => (format!("1 to {size}"), 1, size - 1),
             1 => (format!("0 to {}", size - 1), 0, size - 2),
             2 => (format!("{} to {size} step 2", self.w.rng.u32(..2)), 0, size - 1),
@@ -175,7 +191,7 @@ impl Kernel<'_> {
     /// Opens a loop for each dimension, and returns their variables in the order of the dimensions.
     fn open_nest(&mut self, shape: &[i64], is_whole: bool) -> Vec<Term> {
         let mut order: Vec<usize> = (0..shape.len()).collect();
-        if self.odd() {
+        if self.deviates() {
             self.w.rng.shuffle(&mut order);
         }
         for &dimension in &order {
@@ -188,17 +204,17 @@ impl Kernel<'_> {
             .collect()
     }
 
-    fn subscript(&mut self, Term(text, low, high): Term, size: i64) -> String {
-        let Term(other, other_low, other_high) = self.loops[self.w.rng.usize(..self.loops.len())].clone();
-        let Term(text, low, high) = match if self.odd() { self.w.rng.u32(..7) } else { 7 } {
-            0 => Term(format!("{text} + 1"), low + 1, high + 1),
-            1 => Term(format!("{text} - 1"), low - 1, high - 1),
-            2 => Term(format!("{} - {text}", size - 1), size - 1 - high, size - 1 - low),
-            3 => Term(format!("{text} floordiv 2"), low / 2, high / 2),
-            4 => Term(format!("{text} + {other}"), low + other_low, high + other_high),
-            5 => Term(format!("{text} + symbol(%n)"), low, high + 2),
-            6 => Term("1".into(), 1, 1),
-            _ => Term(text, low, high),
+    fn subscript(&mut self, Term { text, low, high }: Term, size: i64) -> String {
+        let other = self.loops[self.w.rng.usize(..self.loops.len())].clone();
+        let Term { text, low, high } = match self.unusual_case(7) {
+            0 => Term::new(format!("{text} + 1"), low + 1, high + 1),
+            1 => Term::new(format!("{text} - 1"), low - 1, high - 1),
+            2 => Term::new(format!("{} - {text}", size - 1), size - 1 - high, size - 1 - low),
+            3 => Term::new(format!("{text} floordiv 2"), low / 2, high / 2),
+            4 => Term::new(format!("{text} + {}", other.text), low + other.low, high + other.high),
+            5 => Term::new(format!("{text} + symbol(%n)"), low, high + 2),
+            6 => Term::new("1".into(), 1, 1),
+            _ => Term::new(text, low, high),
         };
         if low >= 0 && high < size { text } else { format!("({text}) mod {size}") }
     }
@@ -206,7 +222,7 @@ impl Kernel<'_> {
     fn address(&mut self, buffer: &Buffer, variables: &[Term]) -> String {
         let mut subscripts = Vec::new();
         for (dimension, &size) in buffer.shape.iter().enumerate() {
-            let at = if self.odd() { self.w.rng.usize(..variables.len()) } else { dimension % variables.len() };
+            let at = if self.deviates() { self.w.rng.usize(..variables.len()) } else { dimension % variables.len() };
             subscripts.push(self.subscript(variables[at].clone(), size));
         }
         format!("{}[{}] : {}", buffer.name, subscripts.join(", "), buffer.ty)
@@ -214,7 +230,7 @@ impl Kernel<'_> {
 
     /// Mixes loads of `sources` into `start`, so that each value and their order show.
     fn compute(&mut self, start: String, sources: &[Buffer], variables: &[Term]) -> String {
-        let twice = if self.odd() { &sources[..1] } else { &[] };
+        let twice = if self.deviates() { &sources[..1] } else { &[] };
         sources.iter().chain(twice).fold(start, |value, source| {
             let address = self.address(source, variables);
             let loaded = self.w.temporary(format_args!("affine.load {address}"));
@@ -235,9 +251,9 @@ impl Kernel<'_> {
         let target = self.view(&root, false);
         let variables = self.open_nest(&target.shape, true);
         let address =
-            format!("{}[{}] : {}", target.name, joined(variables.iter().map(|term| &term.0), ", "), target.ty);
+            format!("{}[{}] : {}", target.name, joined(variables.iter().map(|term| &term.text), ", "), target.ty);
         let mut value = self.compute(start, &sources, &variables);
-        if self.odd() {
+        if self.deviates() {
             self.w.line(format_args!("affine.store {value}, {address}"));
             self.open("0 to 3", 0, 2);
             let sum = self.w.temporary(format_args!("affine.load {address}"));
@@ -254,18 +270,19 @@ impl Kernel<'_> {
         let root = root.map_or_else(|| self.root(), String::from);
         let target = self.view(&root, true);
         let variables = self.open_nest(&target.shape, false);
-        if self.odd() {
+        if self.deviates() {
             self.open("0 to 2", 0, 1);
         }
         let value = self.compute(start, &sources, &variables);
         let address = self.address(&target, &variables);
         let store = format!("affine.store {value}, {address}");
-        let outer = &self.loops[0].0.clone();
-        match if self.odd() { self.w.rng.u32(..8) } else { 8 } {
+        let outer = &self.loops[0].text.clone();
+        match self.unusual_case(8) {
             0 => self.w.line(format_args!("affine.if affine_set<(i) : (i - 1 >= 0)>({outer}) {{\n{store}\n}}")),
-            1 => self
-                .w
-                .line(format_args!("affine.if affine_set<(i) : (i mod 2 == 0)>({outer}) {{\n}} else {{\n{store}\n}}")),
+            1 => {
+                let header = format!("affine.if affine_set<(i) : (i mod 2 == 0)>({outer})");
+                self.w.line(format_args!("{header} {{\n}} else {{\n{store}\n}}"));
+            }
             2 => self.w.line(format_args!("vector.print {value} : i32\n{store}")),
             3 => self.w.line(format_args!("{store}\nfunc.call @bump({root}, {outer}) : ({FLAT}, index) -> ()")),
             _ => self.w.line(&store),
@@ -282,12 +299,12 @@ impl Kernel<'_> {
         let sum = self.w.fresh();
         let total = self.w.fresh();
         self.w.open(format_args!("{total} = affine.for {variable} = {bounds} iter_args({sum} = {start}) -> i32"));
-        self.loops.push(Term(variable, low, high));
+        self.loops.push(Term::new(variable, low, high));
         let value = self.compute(sum, &sources, &self.loops.clone());
         self.w.line(format_args!("affine.yield {value} : i32"));
         self.close_all();
         self.w.line(format_args!("vector.print {total} : i32"));
-        if self.odd() {
+        if self.deviates() {
             self.scalars.push(total);
         }
     }
@@ -297,7 +314,7 @@ impl Kernel<'_> {
         let target = self.root();
         let shift = self.w.rng.u32(..3);
         self.open("0 to 20 step 4", 0, 16);
-        let at = self.loops[0].0.clone();
+        let at = self.loops[0].text.clone();
         let vector =
             self.w.temporary(format_args!("affine.vector_load {source}[{at} + {shift}] : {FLAT}, vector<4xi32>"));
         self.w.line(format_args!("affine.vector_store {vector}, {target}[{at}] : {FLAT}, vector<4xi32>"));
