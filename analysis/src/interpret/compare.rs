@@ -86,8 +86,8 @@ impl Tolerance {
         if before == after {
             return true;
         }
-        let before = essence(before);
-        let after = essence(after);
+        let before = normalized(before);
+        let after = normalized(after);
         if self == Self::Exact {
             return before == after;
         }
@@ -167,7 +167,7 @@ fn scale(value: &Datum) -> f64 {
 }
 
 /// A printed line without what a pass may change: the sign of a NaN, and where and how a memref lies in memory.
-fn essence(line: &str) -> String {
+fn normalized(line: &str) -> String {
     let sizes = || line.split_once(MEMREF_HEADER)?.1.split_once("sizes = ")?.1.split_once(" strides = ");
     match sizes() {
         Some((sizes, _)) => format!("{MEMREF_HEADER}{sizes}"),

@@ -98,8 +98,11 @@ fn scattered(cx: &Context, ty: Type, indices: Attr, values: Attr) -> Option<Vec<
     let mut elements = vec![Scalar::from_le_bytes(cx, ty.element(cx)?, &[])?.into(); layout.count() as usize];
     let coordinates: Vec<_> = indices.as_elements(cx)?.iter().filter_map(|at| at.as_int()?.to_i64()).collect();
     let rank = layout.sizes.len();
-    for (row, value) in values.as_elements(cx)?.iter().enumerate() {
-        *elements.get_mut(layout.position(coordinates.get(row * rank..)?)? as usize)? = value.into();
+    let values: Vec<Scalar> = values.as_elements(cx)?.iter().collect();
+    // Of two values for one element, MLIR takes the first.
+    for (row, value) in values.into_iter().enumerate().rev() {
+        let position = layout.position(coordinates.get(row * rank..)?)?;
+        *elements.get_mut(position as usize)? = value.into();
     }
     Some(elements)
 }

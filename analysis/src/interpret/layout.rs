@@ -25,16 +25,21 @@ impl Layout {
         Self { offset: 0, sizes: sizes.into(), strides }
     }
 
-    /// The layout that keeps the fixed strides and offset and packs the rest, and the position after its last element.
+    /// The layout that keeps the fixed strides and offset and packs the rest, and the length of a list that holds it.
     pub(super) fn strided(sizes: &[i64], strides: &[Extent], offset: Extent) -> (Self, i64) {
-        let mut layout = Self { offset: offset.fixed().unwrap_or(0), ..Self::row_major(sizes) };
-        let mut length = i64::from(layout.count() > 0);
+        let mut layout = Self::row_major(sizes);
+        // How far the elements reach before the first one, and from it on.
+        let mut before = 0_i64;
+        let mut after = i64::from(layout.count() > 0);
         for (dim, stride) in strides.iter().enumerate().rev() {
-            layout.strides[dim] = stride.fixed().unwrap_or(length);
-            length = length.saturating_add((sizes[dim] - 1).max(0).saturating_mul(layout.strides[dim]));
+            layout.strides[dim] = stride.fixed().unwrap_or(before.saturating_add(after));
+            let reach = (sizes[dim] - 1).max(0).saturating_mul(layout.strides[dim]);
+            before = before.saturating_sub(reach.min(0));
+            after = after.saturating_add(reach.max(0));
         }
-        let end = length.saturating_add(layout.offset);
-        (layout, end)
+        layout.offset = offset.fixed().unwrap_or(before);
+        let length = after.saturating_add(layout.offset);
+        (layout, length)
     }
 
     /// The number of elements, or `i64::MAX` if there are more.

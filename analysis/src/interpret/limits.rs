@@ -1,4 +1,4 @@
-//! How far a run may go, and the accounts that hold it to that.
+//! The limits of a run, and the counting that enforces them.
 
 use std::fmt::Display;
 use std::hint::black_box;
@@ -46,10 +46,10 @@ impl Limits {
 /// The system is asked for this many elements beyond each request, and not again until they are used up.
 const SPARE_ELEMENTS: u64 = 1 << 20;
 
-/// Running totals, in elements, which spare most requests for memory a costly check.
+/// Running totals, in elements. With them, most requests for memory need no costly check.
 #[derive(Default)]
 pub(super) struct Reservations {
-    /// No fewer than the live tensors hold. It only grows, until they are counted anew.
+    /// An upper bound on the elements of the live tensors. It only grows, until they are counted anew.
     tensor_bound: u64,
     /// How many the system is known to have room for.
     spare: u64,

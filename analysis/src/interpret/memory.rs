@@ -115,10 +115,12 @@ impl Machine<'_> {
     pub(super) fn allocate(&mut self, home: Home, ty: Type, sizes: &[i64]) -> Outcome<MemRef> {
         let mut layout = Layout::row_major(sizes);
         let mut cells = self.reserve(sizes)?;
-        if let Some((strides, offset)) = ty.layout(self.ir).and_then(|_| ty.strides_and_offset(self.ir)) {
-            let end;
-            (layout, end) = Layout::strided(sizes, &strides, offset);
-            cells = self.reserve(&[end])?;
+        if ty.layout(self.ir).is_some()
+            && let Some((strides, offset)) = ty.strides_and_offset(self.ir)
+        {
+            let (strided, length) = Layout::strided(sizes, &strides, offset);
+            layout = strided;
+            cells = self.reserve(&[length])?;
         }
         let buffer = BufferId(self.memory.buffers.len());
         let memory = &mut self.memory;

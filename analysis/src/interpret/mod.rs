@@ -21,6 +21,7 @@ mod memory;
 mod observe;
 mod run;
 mod runner;
+mod runner_function;
 mod stop;
 mod text;
 
@@ -34,6 +35,8 @@ pub use machine::Machine;
 pub use memory::Statistics;
 pub use observe::Behavior;
 pub use run::{Interpreter, Run};
+#[doc(hidden)]
+pub use runner_function::RunnerFunction;
 pub use stop::{Cause, Stop};
 use tessir_ir_core::Op;
 

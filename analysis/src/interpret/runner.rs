@@ -3,97 +3,51 @@
 use std::fmt::{self, Display};
 use std::time::{Duration, SystemTime};
 
-use tessir_ir_core::{ApFloat, ApInt, Ir, Op, Scalar, Type};
+use tessir_dialects::interfaces::Function;
+use tessir_ir_core::{ApFloat, ApInt, Ir, Op, Scalar, Signedness, Type};
 
 use super::layout::Layout;
-use super::{Datum, Machine, Outcome, Tensor};
+use super::{Datum, Machine, Outcome, RunnerFunction, Tensor};
 
 /// How the line starts on which a memref's address and layout are printed, after `Unranked ` if it is so declared.
 pub(super) const MEMREF_HEADER: &str = "Memref base@ = ";
-
-#[derive(Clone, Copy)]
-enum Routine {
-    Punctuation(&'static str),
-    /// A number, as a value of this type. `None` stands for the declared one.
-    Number(Option<Type>),
-    Flops,
-    MemRef,
-    MemRefShape,
-    Seconds,
-    Nanoseconds,
-}
-
-impl Routine {
-    fn named(name: &str) -> Option<Self> {
-        const ELEMENTS: [&str; 11] = ["I8", "I16", "I32", "I64", "Ind", "F16", "BF16", "F32", "F64", "C32", "C64"];
-        const RANKS: [&str; 5] = ["0d", "1d", "2d", "3d", "4d"];
-        if let Some(suffix) = name.strip_prefix("printMemref") {
-            let form =
-                ELEMENTS.iter().filter_map(|element| suffix.strip_suffix(element)).min_by_key(|form| form.len())?;
-            return match form {
-                "Shape" => Some(Self::MemRefShape),
-                _ => (form.is_empty() || RANKS.contains(&form)).then_some(Self::MemRef),
-            };
-        }
-        Some(match name {
-            "printOpen" => Self::Punctuation("( "),
-            "printClose" => Self::Punctuation(" )"),
-            "printComma" => Self::Punctuation(", "),
-            "printNewline" => Self::Punctuation("\n"),
-            "printI64" => Self::Number(Some(Type::I64)),
-            "printU64" => Self::Number(Some(Type::INDEX)),
-            "printF16" | "printBF16" | "printF32" | "printF64" => Self::Number(None),
-            "printFlops" => Self::Flops,
-            "rtclock" => Self::Seconds,
-            "nanoTime" => Self::Nanoseconds,
-            _ => return None,
-        })
-    }
-
-    fn has_signature(self, ir: &Ir, inputs: &[Type], results: &[Type]) -> bool {
-        match (self, inputs, results) {
-            (Self::Punctuation(_), [], []) => true,
-            (Self::Number(Some(_)), [Type::I64 | Type::INDEX], []) => true,
-            (Self::Number(None), [ty], []) => ty.is_float(ir),
-            (Self::Flops, [Type::F64], []) => true,
-            (Self::MemRef | Self::MemRefShape, [ty], []) => ty.is_memref(ir) || ty.is_tensor(ir),
-            (Self::Seconds, [], [Type::F64]) | (Self::Nanoseconds, [], [Type::I64]) => true,
-            _ => false,
-        }
-    }
-}
 
 impl Machine<'_> {
     /// Calls a function that is only declared.
     pub(super) fn call_runner(&mut self, function: Op, values: &mut Vec<Datum>) -> Outcome {
         let ir = self.ir;
         let refusal = |reason| self.unsupported(reason).with_note(function.location(ir), "declared here");
-        let routine = function.symbol_name(ir).and_then(Routine::named);
+        let routine = function.symbol_name(ir).and_then(RunnerFunction::named);
         let routine = routine.ok_or_else(|| refusal("the function has no body"))?;
-        let signature = function.attr(ir, "function_type").and_then(|ty| ty.as_type(ir)?.signature(ir));
-        let (inputs, results) = signature.unwrap_or_default();
+        let ty = function.interface::<dyn Function>(ir).map(|model| model.function_type(ir, function));
+        let (inputs, results) = ty.and_then(|ty| ty.signature(ir)).unwrap_or_default();
         if !routine.has_signature(ir, inputs, results) {
             return Err(refusal("the function has no body, and not the type that MLIR's runner gives it"));
         }
         let arguments = std::mem::take(values);
         match routine {
-            Routine::Punctuation(text) => self.print(text)?,
-            Routine::Number(ty) => {
-                self.require_defined(&arguments)?;
-                self.print(arguments[0].display(ir, ty.unwrap_or(inputs[0])).to_string())?;
-            }
-            Routine::Flops => {
+            RunnerFunction::PrintText(text) => self.print(text)?,
+            // An index is printed without a sign.
+            RunnerFunction::PrintInteger(Signedness::Unsigned) => self.print_number(&arguments[0], Type::INDEX)?,
+            RunnerFunction::PrintInteger(_) => self.print_number(&arguments[0], Type::I64)?,
+            RunnerFunction::PrintFloat => self.print_number(&arguments[0], inputs[0])?,
+            RunnerFunction::PrintFlops => {
                 let flops = arguments[0].as_scalar().and_then(Scalar::as_float);
                 let flops = flops.ok_or_else(|| self.unusable(&arguments[0]))?;
                 let rate = Datum::from(ApFloat::from(flops.to_f64() / 1e9));
                 self.print(format!("{} GFLOPS\n", rate.display(ir, Type::F64)))?;
             }
-            Routine::MemRefShape => self.print(self.memref_header(&arguments[0], inputs[0])? + "\n")?,
-            Routine::MemRef => self.print_memref(&arguments[0], inputs[0])?,
-            Routine::Seconds => values.push(ApFloat::from(self.clock().as_secs_f64()).into()),
-            Routine::Nanoseconds => values.push(ApInt::from_u64(64, self.clock().as_nanos() as u64).into()),
+            RunnerFunction::PrintMemRefShape => self.print(self.memref_header(&arguments[0], inputs[0])? + "\n")?,
+            RunnerFunction::PrintMemRef => self.print_memref(&arguments[0], inputs[0])?,
+            RunnerFunction::Seconds => values.push(ApFloat::from(self.clock().as_secs_f64()).into()),
+            RunnerFunction::Nanoseconds => values.push(ApInt::from_u64(64, self.clock().as_nanos() as u64).into()),
         }
         Ok(())
+    }
+
+    fn print_number(&mut self, number: &Datum, ty: Type) -> Outcome {
+        self.require_defined(std::slice::from_ref(number))?;
+        self.print(number.display(self.ir, ty).to_string())
     }
 
     fn clock(&mut self) -> Duration {

@@ -40,6 +40,25 @@ fn a_tensor_may_become_a_memref_and_an_undefined_element_anything() {
 }
 
 #[test]
+fn a_memref_argument_may_have_a_negative_stride() {
+    let text = "func.func @f(%m: memref<3xi32, strided<[-1], offset: ?>>) -> i32 {
+        %last = affine.load %m[2] : memref<3xi32, strided<[-1], offset: ?>>
+        return %last : i32 }";
+    let (ir, module) = filetest::parse(&context(), text);
+    let argument = Array::new(&[3], vec![5, 6, 7]).unwrap();
+    assert_eq!(Interpreter::new(&ir, module).call("f", &[argument.view()]).unwrap(), [Array::scalar(7)]);
+}
+
+#[test]
+fn the_first_value_of_a_sparse_element_counts() {
+    let text = "func.func @f() -> tensor<2xi32> {
+        %t = arith.constant sparse<[[0], [0]], [1, 2]> : tensor<2xi32>
+        return %t : tensor<2xi32> }";
+    let (ir, module) = filetest::parse(&context(), text);
+    assert_eq!(Interpreter::new(&ir, module).call("f", &[]).unwrap(), [Array::new(&[2], vec![1, 0]).unwrap()]);
+}
+
+#[test]
 fn a_difference_names_its_place() {
     let storing = |value: &str, column: u32| {
         format!(

@@ -168,7 +168,8 @@ fn conditional<'ir>(c: &mut Compiler<'ir>, op: If) -> Compiled<'ir> {
     let formulas = Formulas::new(c, &op.exprs(ir));
     let constraints = op.condition(ir).constraints(ir);
     choosing(c, *op, move |m| {
-        Ok(usize::from(!constraints.iter().zip(formulas.get(m)?).all(|(it, value)| it.holds_for(value))))
+        let holds = constraints.iter().zip(formulas.get(m)?).all(|(constraint, value)| constraint.holds_for(value));
+        Ok(if holds { 0 } else { 1 })
     })
 }
 
@@ -189,7 +190,8 @@ fn access<'ir>(c: &mut Compiler<'ir>, op: Op) -> Compiled<'ir> {
 
 fn dma_start<'ir>(c: &mut Compiler<'ir>, op: DmaStart) -> Compiled<'ir> {
     let (elements, &[count]) = op.elements_and_counts(c.ir()) else { return Err(c.unsupported(STRIDED_TRANSFER)) };
-    let [source, target] = [0, 1].map(|side| (c.slot(elements[side].0), Formulas::new(c, &elements[side].1)));
+    let [(source, from), (target, to)] =
+        [0, 1].map(|side| (c.slot(elements[side].0), Formulas::new(c, &elements[side].1)));
     let count = c.slot(count);
-    Ok(Step::new(move |m| m.transfer((source.0, &source.1.get(m)?), (target.0, &target.1.get(m)?), m.index(count)?)))
+    Ok(Step::new(move |m| m.transfer((source, &from.get(m)?), (target, &to.get(m)?), m.index(count)?)))
 }

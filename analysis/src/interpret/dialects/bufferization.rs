@@ -74,10 +74,11 @@ fn dealloc<'ir>(c: &mut Compiler<'ir>, op: Dealloc) -> Compiled<'ir> {
     let results = c.results();
     Ok(Step::new(move |m| {
         let retained: Vec<_> = retained.iter().map(|&it| Ok(m.memref(it)?.buffer)).collect::<Outcome<_>>()?;
+        let kept: HashSet<_> = retained.iter().copied().collect();
         let mut owned = HashSet::new();
         for (&memref, &condition) in memrefs.iter().zip(&conditions) {
             let buffer = m.memref(memref)?.buffer;
-            if m.is_true(condition)? && owned.insert(buffer) && !retained.contains(&buffer) {
+            if m.is_true(condition)? && owned.insert(buffer) && !kept.contains(&buffer) {
                 m.free(buffer)?;
             }
         }

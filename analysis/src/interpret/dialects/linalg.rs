@@ -43,7 +43,9 @@ impl Operand {
     fn require_fit(&self, m: &Machine, position: usize, loop_sizes: &[i64]) -> Outcome {
         let sizes = if self.role == Role::Whole { &[] } else { m.sizes(self.slot)? };
         for (dim, (index, &size)) in self.map.results(m.ir).iter().zip(sizes).enumerate() {
-            if let Some(wanted) = index.as_dim(m.ir).map(|counter| loop_sizes[counter]).filter(|&it| it != size) {
+            let Some(counter) = index.as_dim(m.ir) else { continue };
+            let wanted = loop_sizes[counter];
+            if wanted != size {
                 let place = format_args!("dimension #{dim} of operand #{position}");
                 return Err(m.fault(format_args!("runs a loop of size {wanted} over {place}, which has size {size}")));
             }
@@ -207,9 +209,12 @@ fn linear_walk(cx: &Context, map: AffineMap, layout: &Layout, sizes: &[i64]) -> 
         }
         first = first.wrapping_add(form.constant().wrapping_mul(stride));
     }
+    // When a loop takes a step, those within it go back to their start.
     let mut rewind = 0_i64;
     for (step, &size) in steps.iter_mut().zip(sizes).rev() {
-        (*step, rewind) = (step.wrapping_sub(rewind), rewind.wrapping_add(step.wrapping_mul(size - 1)));
+        let reach = step.wrapping_mul(size - 1);
+        *step = step.wrapping_sub(rewind);
+        rewind = rewind.wrapping_add(reach);
     }
     Some((first, steps))
 }

@@ -70,7 +70,8 @@ fn realloc<'ir>(c: &mut Compiler<'ir>, op: Realloc) -> Compiled<'ir> {
         let new = m.allocate(Home::Heap, ty, &sizes.get(m)?)?;
         let kept = Layout::row_major(&[old.sizes()[0].min(new.sizes()[0])]);
         m.copy(&old.with_layout(kept.clone()), &new.with_layout(kept))?;
-        m.free(old.buffer).map(|()| new.into_datum())
+        m.free(old.buffer)?;
+        Ok(new.into_datum())
     }))
 }
 
@@ -126,7 +127,8 @@ fn updating<'ir>(
         let indices = m.indices(&indices)?;
         let old = m.element(m.get(memref), &indices)?;
         let new = update(m, &old)?;
-        m.store(memref, &indices, new).map(|()| old)
+        m.store(memref, &indices, new)?;
+        Ok(old)
     }))
 }
 
@@ -148,8 +150,8 @@ impl Machine<'_> {
     pub(super) fn transfer(&mut self, source: (Slot, &[i64]), target: (Slot, &[i64]), count: i64) -> Outcome {
         let run = |(memref, indices)| {
             let memref = self.memref(memref)?;
-            self.locate(memref, indices)
-                .map(|offset| memref.with_layout(Layout { offset, ..Layout::row_major(&[count]) }))
+            let offset = self.locate(memref, indices)?;
+            Outcome::Ok(memref.with_layout(Layout { offset, ..Layout::row_major(&[count]) }))
         };
         self.copy(&run(source)?, &run(target)?)
     }
@@ -194,7 +196,7 @@ fn metadata<'ir>(c: &mut Compiler<'ir>, _: Op) -> Compiled<'ir> {
 
 /// An op whose result views its first operand's buffer through the layout that `derive` makes of the operand's.
 ///
-/// Compiled code believes what the result's type says of the layout, so that must be true.
+/// Compiled code relies on what the result's type says of the layout, so that must be true.
 fn viewing<'ir>(
     c: &mut Compiler<'ir>,
     op: Op,
@@ -202,12 +204,12 @@ fn viewing<'ir>(
 ) -> Compiled<'ir> {
     let source = c.operands()[0];
     let ty = op.results(c.ir())[0].ty(c.ir());
-    let promised = ty.strides_and_offset(c.ir());
+    let declared = ty.strides_and_offset(c.ir());
     Ok(Step::computing(c.result(), move |m| {
         let memref = m.memref(source)?.clone();
         let layout = derive(m, &memref.layout)?;
         m.require_shape(&layout.sizes, ty)?;
-        if promised.as_ref().is_some_and(|(strides, offset)| !keeps_promise(&layout, strides, *offset)) {
+        if declared.as_ref().is_some_and(|(strides, offset)| !fits_type(&layout, strides, *offset)) {
             let Layout { offset, strides, .. } = &layout;
             let ty = ty.to_text(m.ir);
             return Err(
@@ -218,9 +220,9 @@ fn viewing<'ir>(
     }))
 }
 
-/// A stride along which no step is ever taken does not count.
-fn keeps_promise(layout: &Layout, strides: &[Extent], offset: Extent) -> bool {
-    let agrees = |promised: Extent, found: i64| promised.fixed().is_none_or(|fixed| fixed == found);
+/// Whether `layout` has the strides and the offset that a type declares. The stride of a dimension of size 1 is free.
+fn fits_type(layout: &Layout, strides: &[Extent], offset: Extent) -> bool {
+    let agrees = |declared: Extent, found: i64| declared.fixed().is_none_or(|fixed| fixed == found);
     let mut dims = strides.iter().zip(&layout.strides).zip(&layout.sizes);
     layout.count() == 0
         || (agrees(offset, layout.offset) && dims.all(|((&it, &found), &size)| size == 1 || agrees(it, found)))
@@ -288,10 +290,8 @@ fn reshape<'ir>(c: &mut Compiler<'ir>, op: Reshape) -> Compiled<'ir> {
     let ty = op.result(c.ir()).ty(c.ir());
     viewing(c, *op, move |m, layout| {
         let list = m.read(&m.memref(shape)?.clone())?;
-        Ok(Layout {
-            offset: layout.offset,
-            ..Layout::row_major(&m.reshaped_sizes(&layout.sizes, list.elements(), ty)?)
-        })
+        let sizes = m.reshaped_sizes(&layout.sizes, list.elements(), ty)?;
+        Ok(Layout { offset: layout.offset, ..Layout::row_major(&sizes) })
     })
 }
 

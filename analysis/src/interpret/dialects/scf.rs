@@ -110,9 +110,8 @@ pub(super) fn for_each_iteration<'ir>(
     let mut values = Vec::new();
     for_each_point(&counts, |point| {
         values.clear();
-        values.extend(
-            (0..point.len()).map(|dim| Datum::index(lower[dim].wrapping_add(point[dim].wrapping_mul(steps[dim])))),
-        );
+        let counter = |dim: usize| lower[dim].wrapping_add(point[dim].wrapping_mul(steps[dim]));
+        values.extend((0..point.len()).map(counter).map(Datum::index));
         visit(m, &mut values)
     })
 }

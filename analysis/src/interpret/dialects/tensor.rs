@@ -84,7 +84,8 @@ impl<'ir> Machine<'ir> {
             self.require_sizes(source.sizes(), &part.sizes)?;
         }
         whole.scatter(&part, source.elements());
-        self.spend(part.count() as u64).map(|()| whole.into_datum())
+        self.spend(part.count() as u64)?;
+        Ok(whole.into_datum())
     }
 }
 
@@ -204,15 +205,21 @@ fn gather<'ir>(c: &mut Compiler<'ir>, op: Gather) -> Compiled<'ir> {
     Ok(Step::computing(c.result(), move |m| {
         let whole = m.sizes(source)?;
         let batch = m.sizes(indices)?.split_last().map_or(&[][..], |(_, batch)| batch);
-        let indexed = (rank == Some(batch.len() + whole.len())).then_some(1);
-        let slice =
-            whole.iter().zip(0..).filter_map(|(&size, dim)| if dims.contains(&dim) { indexed } else { Some(size) });
-        let layout = Layout::row_major(&batch.iter().copied().chain(slice).collect::<Dims>());
+        let keeps_indexed_dims = rank == Some(batch.len() + whole.len());
+        let mut sizes = Dims::from(batch);
+        for (dim, &size) in (0..).zip(whole) {
+            if !dims.contains(&dim) {
+                sizes.push(size);
+            } else if keeps_indexed_dims {
+                sizes.push(1);
+            }
+        }
+        let layout = Layout::row_major(&sizes);
         m.reserve(&layout.sizes)?;
         let whole = m.tensor(source)?;
         let slices = slices_at(m, &whole.layout, dims, m.tensor(indices)?)?;
-        Ok(Tensor { layout, elements: slices.iter().flat_map(|slice| whole.gather(slice).elements).collect() }
-            .into_datum())
+        let elements = slices.iter().flat_map(|slice| whole.gather(slice).elements).collect();
+        Ok(Tensor { layout, elements }.into_datum())
     }))
 }
 
@@ -227,10 +234,9 @@ fn scatter<'ir>(c: &mut Compiler<'ir>, op: Scatter) -> Compiled<'ir> {
         let slices = slices_at(m, &whole.layout, dims, m.tensor(indices)?)?;
         let elements = m.tensor(source)?.elements();
         m.require_sizes(&[elements.len() as i64], &[slices.iter().map(Layout::count).sum()])?;
-        slices
-            .iter()
-            .enumerate()
-            .for_each(|(row, slice)| whole.scatter(slice, &elements[row * slice.count() as usize..]));
+        for (row, slice) in slices.iter().enumerate() {
+            whole.scatter(slice, &elements[row * slice.count() as usize..]);
+        }
         Ok(whole.into_datum())
     }))
 }

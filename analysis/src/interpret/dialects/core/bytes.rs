@@ -1,4 +1,7 @@
-//! Values as the bytes of a buffer. A pointer in memory is itself in the first of its eight cells, and in no number.
+//! Values as the bytes of a buffer.
+//!
+//! A pointer is not turned into bytes, since it must stay tied to its buffer. It is stored whole in the first of its eight
+//! cells, and the others are undefined. So reading a stored pointer as a number gives an undefined value.
 
 use tessir_dialects::core::pointer_space;
 use tessir_ir_core::{ApInt, Context, Extent, Id, Scalar, Type};
@@ -71,9 +74,10 @@ impl Machine<'_> {
 
     pub(super) fn write_cells(&mut self, pointer: &Datum, cells: impl IntoIterator<Item = Datum>) -> Outcome {
         let memref = self.pointee(pointer)?;
-        (0..)
-            .zip(cells)
-            .try_for_each(|(cell, value)| self.store_at(memref, memref.layout.offset.wrapping_add(cell), value))
+        for (cell, value) in (0..).zip(cells) {
+            self.store_at(memref, memref.layout.offset.wrapping_add(cell), value)?;
+        }
+        Ok(())
     }
 
     pub(super) fn write_bytes(&mut self, pointer: &Datum, bytes: &[u8]) -> Outcome {

@@ -1,5 +1,5 @@
-//! The functions of the C library that lowered programs call. The system gives no threads, so a pool has only its
-//! owner.
+//! The functions of the C library that lowered programs call. `pthread_create` always fails, so the thread that starts a
+//! parallel loop runs all of it.
 
 use std::time::SystemTime;
 
@@ -59,14 +59,14 @@ pub(super) fn call<'ir>(c: &mut Compiler<'ir>, op: CallC) -> Compiled<'ir> {
             let numbers: Result<Vec<&Scalar>, &Datum> =
                 operands.iter().map(|&operand| m.get(operand).as_scalar().ok_or(m.get(operand))).collect();
             match numbers {
-                Ok(numbers) => kernel.apply(&numbers).map(Datum::from).map_err(|_| m.unsupported("of its types")),
+                Ok(numbers) => kernel.apply(&numbers).map(Datum::from).map_err(|_| m.unsupported(unknown(&name))),
                 Err(undefined) => Ok(undefined.clone()),
             }
         }));
     }
     let found =
         ROUTINES.iter().find(|&&(known, count, _)| known == name && count == operands.len() && results.len() <= 1);
-    let &(.., routine) = found.ok_or_else(|| c.unsupported(format_args!("'{name}' is not known with these types")))?;
+    let &(.., routine) = found.ok_or_else(|| c.unsupported(unknown(&name)))?;
     Ok(Step::new(move |m| {
         let mut values = Vec::new();
         m.take_all(&operands, &mut values);
@@ -74,6 +74,10 @@ pub(super) fn call<'ir>(c: &mut Compiler<'ir>, op: CallC) -> Compiled<'ir> {
         m.set_all(&results, &mut vec![result]);
         Ok(())
     }))
+}
+
+fn unknown(name: &str) -> String {
+    format!("'{name}' is not known with these types")
 }
 
 fn int(value: i64) -> Datum {

@@ -84,9 +84,9 @@ fn address_of<'ir>(c: &mut Compiler<'ir>, op: AddressOf) -> Compiled<'ir> {
         let is_first = !m.memory.globals.keys().any(|&known| Global::cast(ir, known).is_some());
         let pointer = load_global(m, global)?;
         m.memory.globals.insert(symbol, pointer.clone());
-        // Only through a global can a program tell when its constructors have run.
-        let siblings = symbol.block(ir).into_iter().flat_map(|module| module.ops(ir));
+        // Only through a global can a program tell when its constructors have run, so they wait for the first.
         if is_first {
+            let siblings = symbol.block(ir).into_iter().flat_map(|module| module.ops(ir));
             siblings.filter(|op| op.attr(ir, CONSTRUCTOR).is_some()).try_for_each(|op| m.call(op, &mut Vec::new()))?;
         }
         Ok(pointer)

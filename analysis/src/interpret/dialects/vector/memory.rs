@@ -46,6 +46,7 @@ impl Access {
         let bounds = m.sizes(self.base)?;
         for_each_point(&self.vector_sizes[..self.along.len()], |point| {
             let mut moves: Vec<_> = self.along.iter().zip(point).filter_map(|(dim, &by)| Some(((*dim)?, by))).collect();
+            // A mask has the order of the base's dimensions, not that of the vector's.
             moves.sort_unstable();
             let mut indices = Dims::from(start);
             moves.iter().for_each(|&(dim, by)| indices[dim] = indices[dim].wrapping_add(by));
@@ -56,8 +57,8 @@ impl Access {
             }
             places.push(is_active.then_some(indices));
             Ok(())
-        })
-        .map(|()| places)
+        })?;
+        Ok(places)
     }
 
     /// The sizes of the part of the vector that one element of the base holds.
@@ -102,10 +103,14 @@ impl Access {
         let parts: Vec<_> = elements.chunks(elements.len() / places.len()).map(part).collect();
         let mut writes = places.into_iter().zip(parts).filter_map(|(place, part)| Some((place?, part)));
         if let Datum::MemRef(_) = m.get(self.base) {
-            return writes.try_for_each(|(indices, part)| m.store(self.base, &indices, part)).map(|()| None);
+            writes.try_for_each(|(indices, part)| m.store(self.base, &indices, part))?;
+            return Ok(None);
         }
         let mut tensor = m.take_tensor(self.base)?;
-        writes.try_for_each(|(indices, part)| m.position_in(&tensor, &indices).map(|at| tensor.elements[at] = part))?;
+        for (indices, part) in writes {
+            let position = m.position_in(&tensor, &indices)?;
+            tensor.elements[position] = part;
+        }
         Ok(Some(tensor.into_datum()))
     }
 }
