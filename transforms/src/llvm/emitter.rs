@@ -24,8 +24,8 @@ pub struct Emitter<'a> {
     /// The text so far, cut where the phis of a block are to go: those are known only at the end.
     sections: Vec<(String, Block)>,
     text: String,
-    /// Blocks that only carry a branch's arguments, to be written after it.
-    detours: Vec<(Label, Label)>,
+    /// The blocks that split the edges of the current branch, each with its target. They are written after it.
+    split_edges: Vec<(Label, Label)>,
     outer_back_edges: HashSet<Op>,
     label: Label,
     next_number: usize,
@@ -65,7 +65,7 @@ impl<'a> Emitter<'a> {
             blocks: HashMap::new(),
             sections: Vec::new(),
             text: String::new(),
-            detours: Vec::new(),
+            split_edges: Vec::new(),
             outer_back_edges: HashSet::new(),
             label: Label(0),
             next_number: 1,
@@ -161,15 +161,15 @@ impl<'a> Emitter<'a> {
         let branch = op.interface::<dyn Branch>(ir).ok_or_else(|| self.refuse("it does not say what it forwards"))?;
         let values = self.values(branch.forwarded(ir, op, position))?;
         let target = op.successors(ir)[position];
-        let mut from = self.label;
-        let mut label = self.blocks[&target].label;
-        // A phi tells edges apart only by the block that they leave.
-        if !values.is_empty() && op.successors(ir).len() > 1 {
-            from = self.new_label();
-            self.detours.push((from, std::mem::replace(&mut label, from)));
+        let target_label = self.blocks[&target].label;
+        // A phi tells edges apart only by the block that they leave, so an edge with arguments gets a block of its own.
+        let is_split = !values.is_empty() && op.successors(ir).len() > 1;
+        let from = if is_split { self.new_label() } else { self.label };
+        if is_split {
+            self.split_edges.push((from, target_label));
         }
         self.blocks.entry(target).and_modify(|start| start.incoming.push((from, values)));
-        Ok(label)
+        Ok(if is_split { from } else { target_label })
     }
 
     /// What follows the current branch if it closes a loop that LLVM is not to vectorise.
@@ -197,8 +197,8 @@ impl<'a> Emitter<'a> {
                 self.sections.push((std::mem::take(&mut self.text), block));
             }
             block.ops(self.ir).try_for_each(|op| self.write_op(op))?;
-            for (detour, target) in std::mem::take(&mut self.detours) {
-                self.start(detour);
+            for (edge, target) in std::mem::take(&mut self.split_edges) {
+                self.start(edge);
                 self.statement(format_args!("br label {target}"));
             }
         }

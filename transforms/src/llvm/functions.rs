@@ -25,13 +25,12 @@ pub(super) fn write_function(ir: &Ir, module: &mut Module, op: Op, model: &dyn F
     parameters.extend(is_variadic(ir, op).then(|| "...".into()));
     let result = e.result_type(results)?;
     let header = format!(
-        "{}{}{result} {}({}){}{}",
+        "{}{}{result} {}({}){}",
         linkage(ir, op, body.is_some())?,
         result_attributes(ir, op, results, &result)?,
         global(op.symbol_name(ir).unwrap_or_default()).text,
         commas(parameters),
-        keeps_apart(ir, op, model),
-        function_attributes(ir, op)?,
+        function_attributes(ir, op, model)?,
     );
     match body {
         Some(body) => {
@@ -51,17 +50,6 @@ pub(super) fn is_variadic(ir: &Ir, function: Op) -> bool {
 /// The attributes of what a function or a call returns. The fields of a struct can have none.
 pub(super) fn result_attributes(ir: &Ir, op: Op, results: &[Type], returned: &LlvmType) -> Result<String> {
     if results.len() == 1 { value_attributes(ir, op, "res_attrs", 0, returned) } else { Ok(String::new()) }
-}
-
-/// LLVM would take an exported `@exp` for libm's, and fold its calls.
-fn keeps_apart(ir: &Ir, function: Op, model: &dyn Function) -> &'static str {
-    let is_exported = model.body(ir, function).is_some() && function.attr(ir, "sym_visibility").is_none();
-    match (is_exported, model.allows_inlining(ir, function)) {
-        (false, true) => "",
-        (false, false) => " noinline",
-        (true, true) => " nobuiltin",
-        (true, false) => " nobuiltin noinline",
-    }
 }
 
 impl Emitter<'_> {

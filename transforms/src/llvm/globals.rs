@@ -21,10 +21,11 @@ pub(super) struct Declaration {
 impl Declaration {
     pub(super) fn of(ir: &Ir, op: Global, weights: Weights) -> Result<Self> {
         check_known(ir, *op, &[])?;
-        let is_elsewhere = weights == Weights::Declared && op.is_weight(ir);
+        let is_elsewhere = weights.leaves_out(ir, op);
         let is_defined = op.contents(ir).is_some() && !is_elsewhere;
         let linkage = match linkage(ir, *op, op.contents(ir).is_some())? {
-            _ if is_elsewhere && op.visibility(ir) == Visibility::Public => "external dso_local ".into(),
+            // A library reaches what it exports through its table of addresses, so that is not `dso_local`.
+            _ if is_elsewhere && op.visibility(ir) == Visibility::Public => "external ".into(),
             _ if is_elsewhere => "external hidden ".into(),
             stated if stated.is_empty() && !is_defined => "external ".into(),
             stated => stated,

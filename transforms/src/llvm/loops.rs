@@ -1,8 +1,18 @@
 //! Keeps LLVM's vectoriser and unroller to the loops that the passes have made innermost.
 //!
-//! LLVM unrolls a short inner loop before it looks for loops to vectorise, and then takes the loop around it. That
-//! one strides across rows, so every access becomes a gather or a scatter. Told to leave it, LLVM packs the unrolled
-//! code into vectors instead. Nor may it unroll the outer loop: merging the stores of a whole nest takes it minutes.
+//! LLVM fully unrolls a short inner loop before it looks for loops to vectorise, and then vectorises the loop around it:
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 {
+//!   scf.for %j = %c0 to %c16 step %c1 {
+//!     memref.store %x, %m[%i, %j] : memref<?x16xf32>
+//!   }
+//! }
+//! ```
+//!
+//! The loop over `%i` strides across rows, so every access would become a gather or a scatter. If it is told not to
+//! vectorise that loop, LLVM packs the unrolled body into vectors instead. It must not unroll the outer loop either,
+//! because merging the stores of a whole nest takes it minutes.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_ir_core::{Block, Ir, Op, Region};
@@ -10,7 +20,7 @@ use tessir_ir_core::{Block, Ir, Op, Region};
 /// Fewer iterations than this cannot fill a vector, so the loop around them is the better choice.
 const FULL_VECTOR: i64 = 8;
 
-/// A loop that has been passed, and that no loop so far holds.
+/// A loop whose back edge has been seen, and that is not within another such loop.
 struct Nest {
     /// The position of its header among the blocks.
     start: usize,
@@ -20,7 +30,8 @@ struct Nest {
 
 /// The branches that close a loop around enough iterations of other loops to fill a vector.
 ///
-/// It takes a loop's blocks to stand together, as the lowerings leave them. Where they do not, only speed can suffer.
+/// It assumes that the blocks of a loop are consecutive, as the lowerings leave them. If they are not, a hint is
+/// misplaced, which changes no result.
 pub(super) fn outer_back_edges(ir: &Ir, body: Region) -> HashSet<Op> {
     let mut positions = HashMap::new();
     let mut nests = Vec::<Nest>::new();

@@ -27,7 +27,7 @@ use tessir_dialects::interfaces::Function;
 use tessir_ir_core::{Diagnostic, Ir, Op, Result};
 pub use types::{LlvmType, Operand};
 
-use crate::lower::core::{Floats, Support, lower_to_core};
+use crate::lower::core::{Floats, Support, is_replaceable, lower_to_core};
 
 /// An op that can be written as LLVM instructions.
 pub trait EmitLlvm: Sync {
@@ -52,6 +52,17 @@ pub enum Weights {
     Declared,
 }
 
+impl Weights {
+    /// Whether the text only declares `global`, although the module defines it.
+    ///
+    /// The caller makes plain definitions, so a global that asks anything more of the linker stays in the text.
+    pub fn leaves_out(self, ir: &Ir, global: Global) -> bool {
+        let has = |name| global.attr(ir, name).is_some();
+        let is_plain = !is_replaceable(ir, *global) && !has("section") && !has("visibility_");
+        self == Self::Declared && global.is_weight(ir) && is_plain
+    }
+}
+
 /// Lowers a copy of the module `root` to the core, and gives that as LLVM IR text.
 ///
 /// # Errors
@@ -71,21 +82,21 @@ pub fn to_llvm_ir(ir: &Ir, root: Op) -> Result<String> {
 /// If an op or an attribute has no translation, or `out` fails.
 pub fn write_llvm_ir(ir: &Ir, root: Op, weights: Weights, out: &mut dyn Write) -> Result {
     let _pass = tracing::info_span!("pass", name = %"write-llvm-ir").entered();
-    let unwritten =
+    let write_error =
         |error: io::Error| Diagnostic::error(root.location(ir), format!("cannot write the LLVM IR: {error}"));
     let out = &mut BufWriter::new(out);
     let mut module = module::Module::new(ir, root);
     for op in root.regions(ir).iter().flat_map(|region| region.ops(ir)) {
-        module.flush(out).map_err(unwritten)?;
+        module.flush(out).map_err(write_error)?;
         if let Some(model) = op.interface::<dyn Function>(ir) {
             functions::write_function(ir, &mut module, op, model)?;
         } else if let Some(global) = Global::cast(ir, op) {
-            globals::Declaration::of(ir, global, weights)?.write(ir, out).map_err(unwritten)?;
+            globals::Declaration::of(ir, global, weights)?.write(ir, out).map_err(write_error)?;
         } else {
             return Err(refusal(ir, op, "it is not a function or a global of the core"));
         }
     }
-    module.finish(out).and_then(|()| out.flush()).map_err(unwritten)
+    module.finish(out).and_then(|()| out.flush()).map_err(write_error)
 }
 
 /// The error that `op` cannot be written, for this `reason`.

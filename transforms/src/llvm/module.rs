@@ -14,7 +14,8 @@ use super::types::{LlvmType, Operand, PTR, commas, quoted};
 /// The lowest priority that is not reserved, so that a program's own constructors run later and its destructors earlier.
 const PRIORITY: u32 = 101;
 
-/// Several results whose type is longer than this get a name for it, since each of their fields repeats it.
+/// A struct of more results than this gets a name. The instruction for each field repeats the type, so spelling it out
+/// would make the text quadratic.
 const MAX_SPELLED_FIELDS: usize = 8;
 
 pub(super) struct Module {
@@ -27,7 +28,7 @@ pub(super) struct Module {
     /// What is complete, and not yet written.
     text: String,
     /// The declarations that the code needs beyond the module's own symbols, by name.
-    support: BTreeMap<String, String>,
+    declarations: BTreeMap<String, String>,
 }
 
 impl Module {
@@ -42,26 +43,34 @@ impl Module {
             metadata,
             outer_loop_hints: None,
             text: String::new(),
-            support: BTreeMap::new(),
+            declarations: BTreeMap::new(),
         };
-        for (attr, keyword) in [("llvm.data_layout", "datalayout"), ("llvm.target_triple", "triple")] {
-            if let Some(text) = root.attr(ir, attr).and_then(|it| it.as_bytes(ir)).filter(|it| !it.is_empty()) {
-                module.add(&format!("target {keyword} = {}\n", quoted(text)));
-            }
-        }
+        module.add_target(ir, root);
         for (attr, list) in [(CONSTRUCTOR, "llvm.global_ctors"), (DESTRUCTOR, "llvm.global_dtors")] {
-            let names = members().filter(|op| op.attr(ir, attr).is_some()).filter_map(|op| op.symbol_name(ir));
-            let entry = |name| format!("{{ i32, ptr, ptr }} {{ i32 {PRIORITY}, {}, ptr null }}", global(name));
-            let entries: Vec<String> = names.map(entry).collect();
-            if !entries.is_empty() {
-                let count = entries.len();
-                module.add(&format!(
-                    "@{list} = appending global [{count} x {{ i32, ptr, ptr }}] [{}]\n",
-                    commas(entries)
-                ));
-            }
+            let functions = members().filter(|op| op.attr(ir, attr).is_some());
+            module.add_function_list(list, functions.filter_map(|op| op.symbol_name(ir)));
         }
         module
+    }
+
+    /// LLVM reads the target only at the very start of the text.
+    fn add_target(&mut self, ir: &Ir, root: Op) {
+        for (attr, keyword) in [("llvm.data_layout", "datalayout"), ("llvm.target_triple", "triple")] {
+            let text = root.attr(ir, attr).and_then(|attr| attr.as_bytes(ir)).unwrap_or_default();
+            if !text.is_empty() {
+                self.add(&format!("target {keyword} = {}\n", quoted(text)));
+            }
+        }
+    }
+
+    /// Defines the `list` of constructors or of destructors, unless it would be empty.
+    fn add_function_list<'a>(&mut self, list: &str, names: impl Iterator<Item = &'a str>) {
+        const ENTRY: &str = "{ i32, ptr, ptr }";
+        let entry = |name| format!("{ENTRY} {{ i32 {PRIORITY}, {}, ptr null }}", global(name));
+        let entries: Vec<String> = names.map(entry).collect();
+        if !entries.is_empty() {
+            self.add(&format!("@{list} = appending global [{} x {ENTRY}] [{}]\n", entries.len(), commas(&entries)));
+        }
     }
 
     pub(super) fn symbol(&self, name: &str) -> Option<Op> {
@@ -100,13 +109,14 @@ impl Module {
     /// The address of `name`, which `declaration` declares unless the module does.
     pub(super) fn require(&mut self, name: &str, declaration: impl FnOnce(&str) -> String) -> Operand {
         let address = global(name);
-        if !self.symbols.contains_key(name) && !self.support.contains_key(name) {
-            self.support.insert(name.into(), declaration(&address.text));
+        if !self.symbols.contains_key(name) && !self.declarations.contains_key(name) {
+            self.declarations.insert(name.into(), declaration(&address.text));
         }
         address
     }
 
-    /// The metadata for the back edge of a loop that is neither to be vectorised nor unrolled. Each loop needs a node of its own.
+    /// The metadata for the back edge of a loop that is neither to be vectorised nor unrolled. Each loop needs a node
+    /// of its own.
     pub(super) fn outer_loop(&mut self) -> String {
         let metadata = &mut self.metadata;
         let [no_vectors, no_unrolling] = self.outer_loop_hints.get_or_insert_with(|| {
@@ -139,7 +149,7 @@ impl Module {
     }
 
     pub(super) fn finish(mut self, out: &mut dyn Write) -> io::Result<()> {
-        self.text.extend(self.support.values().flat_map(|text| [text, "\n"]));
+        self.text.extend(self.declarations.values().flat_map(|text| [text, "\n"]));
         self.text += self.metadata.text();
         self.flush(out)
     }

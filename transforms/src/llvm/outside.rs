@@ -1,4 +1,5 @@
-//! What an op of an outside dialect sees. It keeps its own types, and stands between casts from and to the core's.
+//! Support for the ops of outside dialects. Such an op keeps its own types, and stands between casts from and to the
+//! types of the core.
 
 use tessir_ir_core::builtin::UnrealizedConversionCast;
 use tessir_ir_core::{Extent, Result, Value};
@@ -15,20 +16,20 @@ impl Emitter<'_> {
     pub fn element_address(&mut self, memref: Value, indices: &[Value]) -> Result<Operand> {
         let ir = self.ir;
         let ty = memref.ty(ir);
-        let layout = ty.strides_and_offset(ir).zip(memory_layout(ir, ty.element_or_self(ir)));
-        let fields = UnrealizedConversionCast::defining(ir, memref).map(|cast| cast.inputs(ir));
-        let (Some(((strides, offset), element)), Some([_, aligned, dynamic_offset, arrays @ ..])) = (layout, fields)
-        else {
-            return Err(self.refuse("only a ranked memref has addresses of elements"));
-        };
+        let no_addresses = || self.refuse("only a ranked memref has addresses of elements");
+        let (strides, offset) = ty.strides_and_offset(ir).ok_or_else(no_addresses)?;
+        let element = memory_layout(ir, ty.element_or_self(ir)).ok_or_else(no_addresses)?;
+        let cast = UnrealizedConversionCast::defining(ir, memref).ok_or_else(no_addresses)?;
+        let [_, aligned, dynamic_offset, arrays @ ..] = cast.inputs(ir) else { return Err(no_addresses()) };
         let field = |e: &Self, extent: Extent, value: Value| match extent.fixed() {
             Some(number) => Ok(Operand::new(I64, number)),
             None => e.value(value),
         };
         let mut position = field(self, offset, *dynamic_offset)?;
         for ((&index, &stride), &dynamic_stride) in indices.iter().zip(&strides).zip(&arrays[strides.len()..]) {
-            let factors = [self.value(index)?, field(self, stride, dynamic_stride)?];
-            let distance = self.instruction(I64, format_args!("mul nsw {}, {}", factors[0], factors[1].text));
+            let index = self.value(index)?;
+            let stride = field(self, stride, dynamic_stride)?;
+            let distance = self.instruction(I64, format_args!("mul nsw {index}, {}", stride.text));
             position = self.instruction(I64, format_args!("add nsw {position}, {}", distance.text));
         }
         let aligned = self.value(*aligned)?;

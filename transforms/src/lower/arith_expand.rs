@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use tessir_dialects::arith::{FloatPredicate, IntPredicate, *};
 use tessir_dialects::linalg;
 use tessir_ir_core::pass::{Log, Only, Pass};
-use tessir_ir_core::{Builder, Ir, Op, Result, Trait, Type, Value, pass};
+use tessir_ir_core::{Builder, Ir, Op, OpDef, Result, Trait, Type, Value, pass};
 
 use super::arithmetic::{Arithmetic, Extension};
 use super::small_floats;
@@ -21,17 +21,15 @@ pass! {
     }
 }
 
+const DIVISIONS: [&OpDef; 3] = [CeilDivSI::DEF, CeilDivUI::DEF, FloorDivSI::DEF];
+const FLOAT_MIN_MAX: [&OpDef; 4] = [MaximumF::DEF, MinimumF::DEF, MaxNumF::DEF, MinNumF::DEF];
+
 impl Pass for ArithExpand {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         linalg::generalize_where(ir, root, |ir, op| self.expands(ir, op));
         let kept = inner_affine_symbols(ir, root);
         for op in root.walk(ir).filter(|&op| self.expands(ir, op) && !kept.contains(&op)).collect::<Vec<_>>() {
-            let b = &mut Builder::before(ir, op);
-            let expanded = rounding_division(b, op).or_else(|| extreme(b, op)).unwrap_or_else(|| {
-                let input = op.operands(b)[0];
-                let lane = op.results(b)[0].ty(b).element_or_self(b);
-                if lane == Type::BF16 { small_floats::narrow(b, input, lane) } else { small_floats::widen(b, input) }
-            });
+            let expanded = expand(&mut Builder::before(ir, op), op);
             ir.replace(op, &[expanded]);
             log.count("expanded-ops", 1);
         }
@@ -41,22 +39,39 @@ impl Pass for ArithExpand {
 
 impl ArithExpand {
     fn expands(&self, ir: &Ir, op: Op) -> bool {
-        let divisions = [CeilDivSI::DEF, CeilDivUI::DEF, FloorDivSI::DEF];
-        let integer_extremes = [MaxSI::DEF, MaxUI::DEF, MinSI::DEF, MinUI::DEF];
-        let float_extremes = [MaximumF::DEF, MinimumF::DEF, MaxNumF::DEF, MinNumF::DEF];
-        let is_listed = divisions.iter().chain(&integer_extremes).chain(&float_extremes).any(|&def| def == op.def(ir));
+        let def = op.def(ir);
+        let is_listed = DIVISIONS.contains(&def) || FLOAT_MIN_MAX.contains(&def) || first_wins_if(def).is_some();
         // The expansions need constants of the op's type, which a tensor of unknown size cannot have.
         let has_constants = |value: &Value| !value.ty(ir).is_tensor(ir) || value.ty(ir).has_static_shape(ir);
         (is_listed || (self.include_bf16 && converts_bf16(ir, op))) && op.results(ir).iter().all(has_constants)
     }
 }
 
+fn expand(b: &mut Builder, op: Op) -> Value {
+    let def = op.def(b);
+    let first = op.operands(b)[0];
+    if let Some(quotient) = rounding_division(b, op) {
+        quotient
+    } else if let Some(predicate) = first_wins_if(def) {
+        let second = op.operands(b)[1];
+        let first_wins = b.compare(predicate, first, second);
+        b.select(first_wins, first, second)
+    } else if FLOAT_MIN_MAX.contains(&def) {
+        float_min_max(b, op)
+    } else if def == TruncF::DEF {
+        small_floats::narrow(b, first, Type::BF16)
+    } else {
+        small_floats::widen(b, first)
+    }
+}
+
 /// The ops below the top of a function from which the indices of affine ops are computed.
 ///
-/// Only ops on indices give a valid symbol there, and an expansion has a comparison.
+/// They must stay: such an index is a valid affine symbol only while all ops that lead to it work on indices, and an
+/// expansion has an `i1`.
 fn inner_affine_symbols(ir: &Ir, root: Op) -> HashSet<Op> {
     let mut found = HashSet::new();
-    let mut pending: Vec<_> = root.walk(ir).filter(|op| op.def(ir).dialect() == "affine").collect();
+    let mut pending: Vec<_> = root.walk(ir).filter(|op| op.has(ir, Trait::AffineOperands)).collect();
     while let Some(user) = pending.pop() {
         let indices = user.operands(ir).iter().filter(|operand| operand.ty(ir) == Type::INDEX);
         for op in indices.filter_map(|index| index.defining_op(ir)) {
@@ -98,22 +113,21 @@ pub(super) fn rounding_division(b: &mut Builder, op: Op) -> Option<Value> {
     Some(b.binary(step, quotient, distance))
 }
 
-fn extreme(b: &mut Builder, op: Op) -> Option<Value> {
-    let &[lhs, rhs] = op.operands(b) else { return None };
-    let predicate = match op.def(b) {
-        def if def == MaxSI::DEF => IntPredicate::Sgt,
-        def if def == MaxUI::DEF => IntPredicate::Ugt,
-        def if def == MinSI::DEF => IntPredicate::Slt,
-        def if def == MinUI::DEF => IntPredicate::Ult,
-        _ => return float_extreme(b, op),
-    };
-    let wins = b.compare(predicate, lhs, rhs);
-    Some(b.select(wins, lhs, rhs))
+/// For a minimum or a maximum of integers, the comparison under which it gives its first operand.
+pub(super) fn first_wins_if(def: &OpDef) -> Option<IntPredicate> {
+    const INTEGER_MIN_MAX: [(&OpDef, IntPredicate); 4] = [
+        (MinSI::DEF, IntPredicate::Slt),
+        (MaxSI::DEF, IntPredicate::Sgt),
+        (MinUI::DEF, IntPredicate::Ult),
+        (MaxUI::DEF, IntPredicate::Ugt),
+    ];
+    INTEGER_MIN_MAX.iter().find(|(known, _)| *known == def).map(|&(_, predicate)| predicate)
 }
 
-/// The greater or the lesser of two floats, with -0.0 below 0.0.
-fn float_extreme(b: &mut Builder, op: Op) -> Option<Value> {
-    let &[lhs, rhs] = op.operands(b) else { return None };
+/// One of [`FLOAT_MIN_MAX`], with -0.0 below 0.0.
+pub(super) fn float_min_max(b: &mut Builder, op: Op) -> Value {
+    let lhs = op.operands(b)[0];
+    let rhs = op.operands(b)[1];
     let is_maximum = [MaximumF::DEF, MaxNumF::DEF].contains(&op.def(b));
     let wins = b.compare_floats(if is_maximum { FloatPredicate::Ogt } else { FloatPredicate::Olt }, lhs, rhs);
     let ordered = b.select(wins, lhs, rhs);
@@ -130,10 +144,5 @@ fn float_extreme(b: &mut Builder, op: Op) -> Option<Value> {
     let keeps_nan = [MaximumF::DEF, MinimumF::DEF].contains(&op.def(b));
     let tested = if keeps_nan { lhs } else { rhs };
     let is_nan = b.compare_floats(FloatPredicate::Uno, tested, tested);
-    Some(b.select(is_nan, lhs, of_numbers))
-}
-
-/// `arith.maxnumf` and `arith.minnumf`, which LLVM's own instructions would let choose either zero.
-pub(super) fn extreme_number(b: &mut Builder, op: Op) -> Option<Value> {
-    [MaxNumF::DEF, MinNumF::DEF].contains(&op.def(b)).then(|| float_extreme(b, op)).flatten()
+    b.select(is_nan, lhs, of_numbers)
 }

@@ -1,4 +1,18 @@
 //! Spells out structured ops on buffers as loops, loads and stores.
+//!
+//! The loops keep the op's order. The innermost loads each operand that the body reads, runs the body, and stores each
+//! yielded value. So `linalg.dot ins(%x, %y) outs(%sum)` becomes
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 {
+//!   %0 = memref.load %x[%i] : memref<?xf32>
+//!   %1 = memref.load %y[%i] : memref<?xf32>
+//!   %2 = memref.load %sum[] : memref<f32>
+//!   %3 = arith.mulf %0, %1 : f32
+//!   %4 = arith.addf %2, %3 : f32
+//!   memref.store %4, %sum[] : memref<f32>
+//! }
+//! ```
 
 use tessir_dialects::affine::{self, AppliedMap, LoopRange};
 use tessir_dialects::linalg::{IteratorType, Structured};
@@ -54,7 +68,7 @@ fn lower_all(ir: &mut Ir, root: Op, loops: Loops, log: &mut Log) -> Result {
         root.walk(ir).filter_map(|op| Structured::cast(ir, op)).filter(|op| op.is_on_buffers(ir)).collect();
     log.count("lowered-ops", ops.len());
     ops.into_iter().for_each(|op| lower(&mut Builder::before(ir, op), op, loops));
-    // Each nest of `scf` has made constants and subscripts of its own.
+    // Each nest of `scf` has made its own constants and subscripts, which folding merges.
     if !matches!(loops, Loops::Affine) {
         ir.rewrite_greedily(root, |_, _| None);
     }

@@ -36,9 +36,7 @@ use tessir_ir_core::pass::{Declared, PassDef};
 pub use threads::{OutlineParallelLoops, THREADS};
 pub(crate) use to_linalg::convert_pad;
 pub use to_linalg::{ConvertElementwiseToLinalg, ConvertTensorToLinalg, LinalgGeneralizeNamedOps};
-pub use vector::{
-    ConvertVectorToScf, LowerVectorMask, LowerVectorMultiReduction, LowerVectorOps, ReductionStrategy, lower_vector_ops,
-};
+pub use vector::{ConvertVectorToScf, LowerVectorMask, LowerVectorMultiReduction, LowerVectorOps, ReductionStrategy};
 pub use wider_floats::{ArithEmulateUnsupportedFloats, MathExtendToSupportedTypes, MathFloat, WideFloat};
 
 pub(crate) const PASSES: &[&PassDef] = &[

@@ -26,8 +26,8 @@ impl Outliner {
         let terminator = block.terminator(ir)?;
         let name = self.fresh_name(host.symbol_name(ir)?, suffix);
         let ops: Vec<Op> = block.ops_before_terminator(ir).collect();
-        let (remade, captures): (Vec<Value>, Vec<Value>) =
-            outside_values(ir, block).into_iter().partition(|&value| is_remade(ir, value));
+        let (rematerialized, captures): (Vec<Value>, Vec<Value>) =
+            outside_values(ir, block).into_iter().partition(|&value| is_rematerialized(ir, value));
         let passed = [block.arguments(ir), &captures].concat();
         let yielded = terminator.operands(ir).to_vec();
         let results = ir.types_of(&yielded);
@@ -40,7 +40,7 @@ impl Outliner {
         let mut mapping = Mapping::default();
         mapping.insert_all(&passed, entry.arguments(ir));
         let b = &mut Builder::new(ir, InsertPoint::End(entry), location);
-        for value in remade {
+        for value in rematerialized {
             b.insert_clone(value.defining_op(b)?, &mut mapping);
         }
         for op in ops {
@@ -82,7 +82,8 @@ fn outside_values(ir: &Ir, block: Block) -> Vec<Value> {
     block.walk(ir).flat_map(|op| op.operands(ir)).copied().filter(|&value| known.insert(value)).collect()
 }
 
-/// Whether a value is better made again than passed, so that the new function still knows what it is.
-fn is_remade(ir: &Ir, value: Value) -> bool {
+/// Whether the new function gets a copy of the op that defines `value`. As an argument, a constant or a global would be
+/// opaque to later passes.
+fn is_rematerialized(ir: &Ir, value: Value) -> bool {
     value.defining_op(ir).is_some_and(|op| op.has(ir, Trait::ConstantLike) || GetGlobal::cast(ir, op).is_some())
 }

@@ -3,7 +3,7 @@
 use tessir_dialects::arith::IntPredicate;
 use tessir_dialects::memref::{CollapseShape, ExpandShape, ReinterpretCast, SubView, Transpose};
 use tessir_dialects::shaped::{Mixed, Slice};
-use tessir_ir_core::{Builder, Context, Op, Type};
+use tessir_ir_core::{Builder, Context, Extent, Op, Type};
 
 use super::arithmetic::Arithmetic;
 
@@ -32,12 +32,12 @@ impl Strided {
         [&[self.offset][..], &self.sizes, &self.strides].concat()
     }
 
-    /// The same, with a number for each field that the memref type `ty` fixes.
-    pub(super) fn sharpened(&self, cx: &Context, ty: Type) -> Self {
+    /// The same, with a static value for each field that the memref type `ty` fixes.
+    pub(super) fn refined_by(&self, cx: &Context, ty: Type) -> Self {
         let Some((strides, offset)) = ty.strides_and_offset(cx) else { return self.clone() };
         let extents = [offset].into_iter().chain(ty.shape(cx).unwrap_or_default().iter().copied()).chain(strides);
-        let sharpen = |(field, extent): (Mixed, tessir_ir_core::Extent)| extent.fixed().map_or(field, Mixed::Static);
-        Self::from_fields(&self.fields().into_iter().zip(extents).map(sharpen).collect::<Vec<_>>())
+        let refine = |(field, extent): (Mixed, Extent)| extent.fixed().map_or(field, Mixed::Static);
+        Self::from_fields(&self.fields().into_iter().zip(extents).map(refine).collect::<Vec<_>>())
     }
 
     /// How many elements after the start of the buffer the one at `indices` is.
@@ -93,16 +93,20 @@ impl Strided {
         let mut result = Self { offset: self.offset, sizes: Vec::new(), strides: Vec::new() };
         for group in collapse.reassociation(b).groups() {
             result.sizes.push(Mixed::product(b, &self.sizes[group.clone()]));
-            let outermost = self.strides[group.start];
-            result.strides.push(group.skip(1).fold(outermost, |outer, dim| match self.sizes[dim] {
-                Mixed::Static(1) => outer,
-                Mixed::Static(_) => self.strides[dim],
-                Mixed::Dynamic(size) => {
-                    let is_unit = b.compare(IntPredicate::Eq, size, 1);
-                    let choices = [outer, self.strides[dim]].map(|stride| stride.to_value(b));
-                    Mixed::Dynamic(b.select(is_unit, choices[0], choices[1]))
-                }
-            }));
+            let mut stride = self.strides[group.start];
+            for dim in group.skip(1) {
+                stride = match self.sizes[dim] {
+                    Mixed::Static(1) => stride,
+                    Mixed::Static(_) => self.strides[dim],
+                    Mixed::Dynamic(size) => {
+                        let is_unit = b.compare(IntPredicate::Eq, size, 1);
+                        let outer = stride.to_value(b);
+                        let inner = self.strides[dim].to_value(b);
+                        Mixed::Dynamic(b.select(is_unit, outer, inner))
+                    }
+                };
+            }
+            result.strides.push(stride);
         }
         result
     }

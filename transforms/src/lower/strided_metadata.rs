@@ -1,4 +1,18 @@
 //! Spells out the address arithmetic of views.
+//!
+//! ```mlir
+//! %row = memref.subview %m[%i, 0] [1, 8] [1, 1] : memref<4x8xf32> to memref<8xf32, strided<[1], offset: ?>>
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! %offset = arith.muli %i, %c8 : index
+//! %row = memref.reinterpret_cast %base to offset: [%offset], sizes: [8], strides: [1] : ...
+//! ```
+//!
+//! where `%base` is the buffer of `%m` at rank 0. A view of a view reads the operands of the cast that its source has
+//! become, so a chain of views ends as one cast.
 
 use tessir_dialects::memref::{
     self, Alloc, Alloca, Cast, CollapseShape, ExpandShape, ExtractAlignedPointerAsIndex, ExtractStridedMetadata,
@@ -32,7 +46,7 @@ impl Pass for ExpandStridedMetadata {
                 b.set_operands(op, &[buffer]);
             }
         }
-        erase_unused_views(ir, root);
+        erase_unused_ops(ir, root);
         log.count("expanded-views", expanded);
         Ok(())
     }
@@ -48,9 +62,9 @@ fn expand_view(b: &mut Builder, view: Op) {
 
 /// `base` with a layout, as a memref of type `ty`.
 pub(super) fn reinterpret(b: &mut Builder, base: Value, layout: &Strided, ty: Type) -> Value {
-    // The op has a number just where its type has one.
+    // The op must have a static entry exactly where its type has one.
     let values = layout.fields().into_iter().map(|field| Mixed::Dynamic(field.to_value(b))).collect::<Vec<_>>();
-    let Strided { offset, sizes, strides } = Strided::from_fields(&values).sharpened(b, ty);
+    let Strided { offset, sizes, strides } = Strided::from_fields(&values).refined_by(b, ty);
     ReinterpretCast::create(b, base, &Slice { offsets: vec![offset], sizes, strides }, ty).result(b)
 }
 
@@ -75,7 +89,7 @@ fn metadata_of(b: &mut Builder, memref: Value) -> (Value, Strided) {
         let fields: Vec<Mixed> = extract.results(b)[1..].iter().copied().map(Mixed::Dynamic).collect();
         (extract.base_buffer(b), Strided::from_fields(&fields))
     };
-    (base, layout.sharpened(b, origin.ty(b)).sharpened(b, memref.ty(b)))
+    (base, layout.refined_by(b, origin.ty(b)).refined_by(b, memref.ty(b)))
 }
 
 fn base_buffer(b: &mut Builder, memref: Value) -> Value {
@@ -102,10 +116,10 @@ fn behind_casts(ir: &Ir, memref: Value) -> Value {
     source.filter(|source| source.ty(ir).strides_and_offset(ir).is_some()).unwrap_or(memref)
 }
 
-/// Erases the pure ops that nothing uses: the steps of a chain of views, and the fields that their types fix.
-fn erase_unused_views(ir: &mut Ir, root: Op) {
-    let is_ours = |op: &Op| matches!(op.def(ir).dialect(), "arith" | "memref") && op.regions(ir).is_empty();
-    for op in root.walk(ir).filter(is_ours).collect::<Vec<_>>().into_iter().rev() {
+/// Erases the pure ops that nothing uses, such as the steps of a chain of views, and the fields that their types fix.
+fn erase_unused_ops(ir: &mut Ir, root: Op) {
+    let ops: Vec<Op> = root.walk(ir).filter(|op| op.regions(ir).is_empty()).collect();
+    for op in ops.into_iter().rev() {
         if op.is_dead(ir) && op.is_effect_free(ir) {
             ir.erase(op);
         }

@@ -1,4 +1,10 @@
 //! Makes the bodies of the loops that run on several threads functions of their own.
+//!
+//! ```mlir
+//! scf.parallel (%i) = (%lower) to (%upper) step (%step) { ... } {tessir.threads = 4}
+//! // becomes
+//! scf.parallel (%k) = (%c0) to (%trips) step (%c1) { func.call @f.task(%k, %lower, %step, ...) } {tessir.threads = 4}
+//! ```
 
 use tessir_dialects::arith::{AddI, DivUI, IntPredicate, MulI, SubI, index_constant};
 use tessir_dialects::func::Call;

@@ -1,4 +1,4 @@
-//! Passes that say in `linalg.generic` and `linalg.fill` what other ops on tensors do.
+//! Passes that rewrite other ops on tensors as `linalg.generic` and `linalg.fill`.
 
 use tessir_dialects::arith::{self, IntPredicate};
 use tessir_dialects::linalg::{self, Generic, IteratorType, Structured};
@@ -46,8 +46,8 @@ fn is_ranked_tensor(ir: &Ir, value: Value) -> bool {
     value.ty(ir).is_tensor(ir) && value.ty(ir).rank(ir).is_some()
 }
 
-/// An operand may be a number, as the condition of a selection is. The tensors between which that chooses may differ
-/// in their dynamic sizes, so they must then have none.
+/// An operand may be a scalar, as the condition of an `arith.select` is. The shapes must then be static, because the
+/// two tensors of such a select may differ in their dynamic sizes.
 fn maps_ranked_tensors(ir: &Ir, op: Op) -> bool {
     let is_ranked = |&value: &Value| is_ranked_tensor(ir, value);
     let is_static = op.results(ir).iter().all(|result| result.ty(ir).has_static_shape(ir));

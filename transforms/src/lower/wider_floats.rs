@@ -55,11 +55,11 @@ impl Pass for ArithEmulateUnsupportedFloats {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         use arith::{AddF, CmpF, DivF, MaxNumF, MaximumF, MinNumF, MinimumF, MulF, RemF, SubF};
         let basic = [AddF::DEF, SubF::DEF, MulF::DEF, DivF::DEF, RemF::DEF, CmpF::DEF];
-        let extremes = [MaximumF::DEF, MinimumF::DEF, MaxNumF::DEF, MinNumF::DEF];
+        let min_max = [MaximumF::DEF, MinimumF::DEF, MaxNumF::DEF, MinNumF::DEF];
         let narrow = narrow_types(ir, root, "source-types", &self.source_types)?;
         let wide = if self.target_type == WideFloat::F32 { Type::F32 } else { Type::F64 };
         widen_where(ir, root, wide, log, |ir, op| {
-            (basic.contains(&op.def(ir)) || extremes.contains(&op.def(ir))) && narrow.contains(&lane_of(ir, op))
+            (basic.contains(&op.def(ir)) || min_max.contains(&op.def(ir))) && narrow.contains(&lane_of(ir, op))
         });
         Ok(())
     }
@@ -70,9 +70,8 @@ impl Pass for MathExtendToSupportedTypes {
         let supported = narrow_types(ir, root, "extra-types", &self.extra_types)?;
         let MathFloat::F32 = self.target_type;
         widen_where(ir, root, Type::F32, log, |ir, op| {
-            // `math.fma` must round once.
-            let is_function = op.def(ir).dialect() == "math" && op.def(ir) != math::Fma::DEF;
-            let is_listed = is_function && (libm_function(op.def(ir)).is_some() || op.def(ir) == math::Sqrt::DEF);
+            let def = op.def(ir);
+            let is_listed = def == math::Sqrt::DEF || (libm_function(def).is_some() && def != arith::RemF::DEF);
             is_listed && is_narrow(ir, lane_of(ir, op)) && !supported.contains(&lane_of(ir, op))
         });
         Ok(())

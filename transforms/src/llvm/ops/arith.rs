@@ -1,7 +1,5 @@
 //! The `arith` and `ub` dialects.
 
-use std::cmp::Ordering;
-
 use tessir_dialects::arith::*;
 use tessir_dialects::ub;
 use tessir_ir_core::builtin::UnrealizedConversionCast;
@@ -55,8 +53,8 @@ models! {
     UnrealizedConversionCast => outside::cast,
 }
 
-/// The flags of LLVM for what the op itself promises, each after a space.
-fn promises(e: &Emitter, op: Op) -> String {
+/// LLVM's spelling of the fast-math, overflow and exactness flags of `op`, each after a space.
+fn flags(e: &Emitter, op: Op) -> String {
     const FAST_MATH: [(FastMath, &str); 7] = [
         (FastMath::REASSOCIATE, " reassoc"),
         (FastMath::NO_NANS, " nnan"),
@@ -67,20 +65,20 @@ fn promises(e: &Emitter, op: Op) -> String {
         (FastMath::APPROXIMATE, " afn"),
     ];
     const OVERFLOW: [(Overflow, &str); 2] = [(Overflow::NO_UNSIGNED_WRAP, " nuw"), (Overflow::NO_SIGNED_WRAP, " nsw")];
-    let mut flags = String::new();
+    let mut text = String::new();
     for &attr in op.properties(e.ir).iter().flatten() {
-        let fast_math = FastMath::decode(e.ir, attr);
-        let overflow = Overflow::decode(e.ir, attr);
-        flags.extend(
-            FAST_MATH.iter().filter(|(flag, _)| fast_math.is_some_and(|set| set.contains(*flag))).map(|it| it.1),
-        );
-        flags
-            .extend(OVERFLOW.iter().filter(|(flag, _)| overflow.is_some_and(|set| set.contains(*flag))).map(|it| it.1));
+        if let Some(set) = FastMath::decode(e.ir, attr) {
+            text.extend(FAST_MATH.iter().filter(|(flag, _)| set.contains(*flag)).map(|&(_, keyword)| keyword));
+        }
+        if let Some(set) = Overflow::decode(e.ir, attr) {
+            text.extend(OVERFLOW.iter().filter(|(flag, _)| set.contains(*flag)).map(|&(_, keyword)| keyword));
+        }
+        // The only unit attribute of these ops is `isExact`.
         if attr == Attr::UNIT {
-            flags.push_str(" exact");
+            text.push_str(" exact");
         }
     }
-    flags
+    text
 }
 
 fn constant(e: &mut Emitter, op: Constant) -> Result {
@@ -92,31 +90,32 @@ fn constant(e: &mut Emitter, op: Constant) -> Result {
 fn binary(opcode: &str) -> impl Fn(&mut Emitter, Op) -> Result {
     move |e, op| {
         let pair = e.values(op.operands(e.ir))?;
-        e.compute(format_args!("{opcode}{} {}, {}", promises(e, op), pair[0], pair[1].text))
+        e.compute(format_args!("{opcode}{} {}, {}", flags(e, op), pair[0], pair[1].text))
     }
 }
 
 fn negate(e: &mut Emitter, op: NegF) -> Result {
-    e.compute(format_args!("fneg{} {}", promises(e, *op), e.value(op.operand(e.ir))?))
+    e.compute(format_args!("fneg{} {}", flags(e, *op), e.value(op.operand(e.ir))?))
 }
 
 fn compare(e: &mut Emitter, op: Op, opcode: &str, predicate: &str) -> Result {
     let pair = e.values(op.operands(e.ir))?;
-    e.compute(format_args!("{opcode}{} {predicate} {}, {}", promises(e, op), pair[0], pair[1].text))
+    e.compute(format_args!("{opcode}{} {predicate} {}, {}", flags(e, op), pair[0], pair[1].text))
 }
 
 fn select(e: &mut Emitter, op: Op) -> Result {
     e.compute(format_args!("select {}", commas(e.values(op.operands(e.ir))?)))
 }
 
-/// Calls `llvm.NAME` for the type of the first operand, which is also that of the result, with further `flags`.
-pub(super) fn intrinsic(name: &str, flags: &[bool]) -> impl Fn(&mut Emitter, Op) -> Result {
+/// Calls `llvm.NAME` for the type of the first operand, which is also that of the result, with `options` as
+/// further arguments.
+pub(super) fn intrinsic(name: &str, options: &[bool]) -> impl Fn(&mut Emitter, Op) -> Result {
     move |e, op| {
         let mut arguments = e.values(op.operands(e.ir))?;
-        arguments.extend(flags.iter().map(|flag| Operand::new(I1, flag)));
+        arguments.extend(options.iter().map(|option| Operand::new(I1, option)));
         let ty = arguments[0].ty.clone();
         let callee = e.declare(&format!("llvm.{name}.{}", ty.mangled()), "", &ty, &arguments);
-        e.compute(format_args!("call{} {ty} {}({})", promises(e, op), callee.text, commas(arguments)))
+        e.compute(format_args!("call{} {ty} {}({})", flags(e, op), callee.text, commas(arguments)))
     }
 }
 
@@ -132,11 +131,10 @@ pub(super) fn convert(opcode: &str) -> impl Fn(&mut Emitter, Op) -> Result {
 /// A cast between integers, which uses `extension` if it widens.
 fn resize(extension: &str) -> impl Fn(&mut Emitter, Op) -> Result {
     move |e, op| {
-        let [from, to] = [op.operands(e.ir)[0], op.results(e.ir)[0]].map(|value| e.lower_type(value.ty(e.ir)));
-        match to?.lane_bits().cmp(&from?.lane_bits()) {
-            Ordering::Greater => convert(extension)(e, op),
-            _ => convert("trunc")(e, op),
-        }
+        let from = e.lower_type(op.operands(e.ir)[0].ty(e.ir))?;
+        let to = e.lower_type(op.results(e.ir)[0].ty(e.ir))?;
+        let opcode = if to.lane_bits() > from.lane_bits() { extension } else { "trunc" };
+        convert(opcode)(e, op)
     }
 }
 

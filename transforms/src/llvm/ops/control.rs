@@ -20,10 +20,10 @@ models! {
     Return => return_values,
     Call => call_directly,
     CallC => call_c,
-    CallIndirect => |e: &mut Emitter, op: CallIndirect| call(e, *op, &e.value(op.callee(e.ir))?.text, op.arguments(e.ir), ""),
+    CallIndirect => call_indirectly,
 }
 
-/// LLVM folds a function of libm that it knows to other bits than libm itself may give.
+/// The attributes of a pure C function. Without `nobuiltin`, LLVM folds calls of libm, to other bits than libm may give.
 const PURE: &str = " nobuiltin nounwind willreturn memory(none)";
 
 fn branch(e: &mut Emitter, _: Br) -> Result {
@@ -35,7 +35,8 @@ fn branch(e: &mut Emitter, _: Br) -> Result {
 
 fn conditional_branch(e: &mut Emitter, op: CondBr) -> Result {
     let condition = e.value(op.condition(e.ir))?;
-    let [on_true, on_false] = [e.successor(0)?, e.successor(1)?];
+    let on_true = e.successor(0)?;
+    let on_false = e.successor(1)?;
     let weights = match op.branch_weights(e.ir) {
         Some([taken, not_taken]) => format!(", !prof !{{!\"branch_weights\", i32 {taken}, i32 {not_taken}}}"),
         _ => String::new(),
@@ -61,9 +62,10 @@ fn return_values(e: &mut Emitter, op: Return) -> Result {
         [only] => e.statement(format_args!("ret {only}")),
         fields => {
             let ty = e.result_type(&e.ir.types_of(op.values(e.ir)))?;
-            let whole = fields.iter().enumerate().fold(Operand::poison(ty.clone()), |whole, (position, field)| {
-                e.instruction(ty.clone(), format_args!("insertvalue {whole}, {field}, {position}"))
-            });
+            let mut whole = Operand::poison(ty.clone());
+            for (position, field) in fields.iter().enumerate() {
+                whole = e.instruction(ty.clone(), format_args!("insertvalue {whole}, {field}, {position}"));
+            }
             e.statement(format_args!("ret {whole}"));
         }
     }
@@ -102,6 +104,11 @@ fn call_directly(e: &mut Emitter, op: Call) -> Result {
         callee = format!("({}) {callee}", commas(types.chain(["...".into()])));
     }
     call(e, *op, &callee, op.arguments(ir), if op.no_inline(ir) { " noinline" } else { "" })
+}
+
+fn call_indirectly(e: &mut Emitter, op: CallIndirect) -> Result {
+    let callee = e.value(op.callee(e.ir))?;
+    call(e, *op, &callee.text, op.arguments(e.ir), "")
 }
 
 fn call_c(e: &mut Emitter, op: CallC) -> Result {

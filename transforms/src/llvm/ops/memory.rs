@@ -10,10 +10,10 @@ use crate::llvm::types::{I1, I32, I64};
 use crate::llvm::{Emitter, LlvmType, Operand};
 
 models! {
-    Null => |e: &mut Emitter, op: Null| define_pointer(e, op.result(e.ir), "null".into()),
-    AddressOf => |e: &mut Emitter, op: AddressOf| define_pointer(e, op.result(e.ir), global(op.symbol(e.ir).as_str(e.ir)).text),
+    Null => null,
+    AddressOf => address_of,
     CString => string,
-    Slot => |e: &mut Emitter, op: Slot| e.compute(format_args!("alloca [{} x i8], align {}", op.size(e.ir), op.alignment(e.ir))),
+    Slot => slot,
     Offset => offset,
     AlignDown => align_down,
     AssumeAligned => assume_aligned,
@@ -29,6 +29,19 @@ models! {
     Prefetch => prefetch,
 }
 
+fn null(e: &mut Emitter, op: Null) -> Result {
+    define_pointer(e, op.result(e.ir), "null".into())
+}
+
+fn address_of(e: &mut Emitter, op: AddressOf) -> Result {
+    let symbol = global(op.symbol(e.ir).as_str(e.ir));
+    define_pointer(e, op.result(e.ir), symbol.text)
+}
+
+fn slot(e: &mut Emitter, op: Slot) -> Result {
+    e.compute(format_args!("alloca [{} x i8], align {}", op.size(e.ir), op.alignment(e.ir)))
+}
+
 fn define_pointer(e: &mut Emitter, result: Value, text: String) -> Result {
     let ty = e.lower_type(result.ty(e.ir))?;
     e.define(result, Operand::new(ty, text));
@@ -42,9 +55,10 @@ fn string(e: &mut Emitter, op: CString) -> Result {
 }
 
 fn offset(e: &mut Emitter, op: Offset) -> Result {
-    let pair = e.values(op.operands(e.ir))?;
-    let promise = if op.is_in_bounds(e.ir) { " inbounds" } else { "" };
-    e.compute(format_args!("getelementptr{promise} [{} x i8], {}, {}", op.scale(e.ir), pair[0], pair[1]))
+    let base = e.value(op.operands(e.ir)[0])?;
+    let index = e.value(op.index(e.ir))?;
+    let flag = if op.is_in_bounds(e.ir) { " inbounds" } else { "" };
+    e.compute(format_args!("getelementptr{flag} [{} x i8], {base}, {index}", op.scale(e.ir)))
 }
 
 /// Unlike a detour through an integer, the mask lets LLVM see both the allocation and the alignment.
@@ -63,25 +77,35 @@ fn assume_aligned(e: &mut Emitter, op: AssumeAligned) -> Result {
     Ok(())
 }
 
-/// What follows the opcode of the load or store `op` of a `ty`, and what follows its address.
-fn access_words(e: &Emitter, op: Op, ty: &LlvmType, alignment: i64) -> (&'static str, String) {
-    if op.attr(e.ir, "atomic").is_some() {
-        return (" atomic", format!(" seq_cst, align {}", ty.lane_bits() / 8));
-    }
+/// What follows the address of an atomic load or store of a `ty`.
+fn atomic_suffix(ty: &LlvmType) -> String {
+    format!(" seq_cst, align {}", ty.lane_bits() / 8)
+}
+
+/// What follows the address of any other load or store.
+fn plain_suffix(e: &Emitter, op: Op, alignment: i64) -> String {
     let hint = if op.attr(e.ir, "nontemporal").is_some() { ", !nontemporal !{i32 1}" } else { "" };
-    ("", format!(", align {alignment}{hint}"))
+    format!(", align {alignment}{hint}")
 }
 
 fn load(e: &mut Emitter, op: Load) -> Result {
     let ty = e.lower_type(op.result(e.ir).ty(e.ir))?;
-    let (kind, suffix) = access_words(e, *op, &ty, op.alignment(e.ir));
-    e.compute(format_args!("load{kind} {ty}, {}{suffix}", e.value(op.address(e.ir))?))
+    let address = e.value(op.address(e.ir))?;
+    if op.is_atomic(e.ir) {
+        e.compute(format_args!("load atomic {ty}, {address}{}", atomic_suffix(&ty)))
+    } else {
+        e.compute(format_args!("load {ty}, {address}{}", plain_suffix(e, *op, op.alignment(e.ir))))
+    }
 }
 
 fn store(e: &mut Emitter, op: Store) -> Result {
     let value = e.value(op.value(e.ir))?;
-    let (kind, suffix) = access_words(e, *op, &value.ty, op.alignment(e.ir));
-    e.statement(format_args!("store{kind} {value}, {}{suffix}", e.value(op.address(e.ir))?));
+    let address = e.value(op.address(e.ir))?;
+    if op.is_atomic(e.ir) {
+        e.statement(format_args!("store atomic {value}, {address}{}", atomic_suffix(&value.ty)));
+    } else {
+        e.statement(format_args!("store {value}, {address}{}", plain_suffix(e, *op, op.alignment(e.ir))));
+    }
     Ok(())
 }
 
@@ -95,7 +119,8 @@ fn compare_exchange(e: &mut Emitter, op: CompareExchange) -> Result {
 
 /// The address of each lane of a vector of type `ty`.
 fn lane_addresses(e: &mut Emitter, base: Value, indices: Value, ty: &LlvmType) -> Result<Operand> {
-    let [base, indices] = [e.value(base)?, e.value(indices)?];
+    let base = e.value(base)?;
+    let indices = e.value(indices)?;
     Ok(e.instruction(ty.with_lane(base.ty.clone()), format_args!("getelementptr {}, {base}, {indices}", ty.lane())))
 }
 
@@ -113,7 +138,8 @@ fn read_masked(e: &mut Emitter, op: Op, verb: &str, address: Operand, alignment:
 /// Calls `llvm.masked.VERB` to write, for an op whose first operand is the value and whose last is the mask.
 fn write_masked(e: &mut Emitter, op: Op, verb: &str, address: Operand, alignment: i64) -> Result {
     let operands = op.operands(e.ir);
-    let [value, mask] = [e.value(operands[0])?, e.value(operands[operands.len() - 1])?];
+    let value = e.value(operands[0])?;
+    let mask = e.value(operands[operands.len() - 1])?;
     let name = format!("llvm.masked.{verb}.{}.{}", value.ty.mangled(), address.ty.mangled());
     e.call_external(&name, LlvmType::Void, &[value, address, Operand::new(I32, alignment), mask]);
     Ok(())

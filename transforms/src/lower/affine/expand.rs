@@ -1,4 +1,8 @@
 //! Computes affine expressions with `arith` ops.
+//!
+//! Affine `floordiv` rounds down and `mod` is never negative, unlike the instructions. Each subexpression carries its
+//! bounds, so the correction is left out where both operands are known not to be negative: `%i mod 3` is one
+//! `arith.remui` for the counter of a loop that starts at 0.
 
 use hashbrown::HashMap;
 use tessir_dialects::affine::{AppliedMap, Interval};

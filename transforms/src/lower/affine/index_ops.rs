@@ -48,7 +48,8 @@ fn expand_all(ir: &mut Ir, root: Op, log: &mut Log, wants_affine: fn(&Ir, Op) ->
     Ok(())
 }
 
-fn map_of(ir: &Ir, op: Op) -> Option<AppliedMap> {
+/// What an `affine.delinearize_index` or an `affine.linearize_index` computes.
+pub(super) fn map_of(ir: &Ir, op: Op) -> Option<AppliedMap> {
     match DelinearizeIndex::cast(ir, op) {
         Some(delinearize) => Some(delinearize.applied(ir)),
         None => Some(LinearizeIndex::cast(ir, op)?.applied(ir)),

@@ -7,7 +7,7 @@ mod index_ops;
 use tessir_dialects::affine::{self, AccessKind, AccessOp, AppliedMap};
 use tessir_dialects::{memref, vector};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Ir, Op, Result, Value, pass};
+use tessir_ir_core::{Ir, Op, Result, Trait, Value, pass};
 
 use expand::{Constants, Expander};
 pub use index_ops::{AffineExpandIndexOps, AffineExpandIndexOpsAsAffine};
@@ -19,22 +19,24 @@ pass! {
 
 impl Pass for LowerAffine {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let is_lowered = |op: &Op| op.def(ir).dialect() == "affine" && op.def(ir) != affine::Yield::DEF;
-        let ops: Vec<Op> = root.walk(ir).filter(is_lowered).collect();
+        let ops: Vec<Op> = root.walk(ir).filter(|op| op.has(ir, Trait::AffineOperands)).collect();
         let mut constants = Constants::default();
+        let mut lowered = 0;
         // Users go first, so that the loops and applies that bound their operands are still there to be asked.
         for &op in ops.iter().rev() {
             let mut expander = Expander::new(ir, op, &mut constants);
-            let results = lower(&mut expander, op)?;
-            ir.replace(op, &results);
+            if let Some(results) = lower(&mut expander, op)? {
+                ir.replace(op, &results);
+                lowered += 1;
+            }
         }
-        log.count("lowered-ops", ops.len());
+        log.count("lowered-ops", lowered);
         Ok(())
     }
 }
 
-/// Builds what replaces `op`, and gives the values that replace its results.
-fn lower(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> {
+/// Builds what replaces `op`, and gives the values that replace its results. `None` for an op of another dialect.
+fn lower(ex: &mut Expander<'_>, op: Op) -> Result<Option<Vec<Value>>> {
     let replacement = if let Some(access) = AccessOp::cast(ex, op) {
         lower_access(ex, access)?
     } else if let Some(for_op) = affine::For::cast(ex, op) {
@@ -55,22 +57,22 @@ fn lower(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> {
     if !op.regions(ex).is_empty() {
         ex.copy_discardable_attrs(op, replacement);
     }
-    Ok(replacement.results(ex).to_vec())
+    Ok(Some(replacement.results(ex).to_vec()))
 }
 
-fn lower_index_computation(ex: &mut Expander<'_>, op: Op) -> Result<Vec<Value>> {
-    if let Some(min) = affine::Min::cast(ex, op) {
-        return Ok(vec![ex.least(&min.applied(ex))?]);
-    }
-    if let Some(max) = affine::Max::cast(ex, op) {
-        return Ok(vec![ex.greatest(&max.applied(ex))?]);
-    }
-    let applied = affine::Apply::cast(ex, op)
-        .map(|apply| apply.applied(ex))
-        .or_else(|| Some(affine::DelinearizeIndex::cast(ex, op)?.applied(ex)))
-        .or_else(|| Some(affine::LinearizeIndex::cast(ex, op)?.applied(ex)))
-        .ok_or_else(|| op.error(ex, "has no lowering"))?;
-    ex.results(&applied)
+fn lower_index_computation(ex: &mut Expander<'_>, op: Op) -> Result<Option<Vec<Value>>> {
+    let results = if let Some(min) = affine::Min::cast(ex, op) {
+        vec![ex.least(&min.applied(ex))?]
+    } else if let Some(max) = affine::Max::cast(ex, op) {
+        vec![ex.greatest(&max.applied(ex))?]
+    } else if let Some(apply) = affine::Apply::cast(ex, op) {
+        ex.results(&apply.applied(ex))?
+    } else if let Some(applied) = index_ops::map_of(ex, op) {
+        ex.results(&applied)?
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(results))
 }
 
 fn lower_access(ex: &mut Expander<'_>, access: AccessOp) -> Result<Op> {

@@ -1,4 +1,16 @@
-//! Proves what a back end cannot see across a call or around a loop: that no other pointer reaches a buffer.
+//! Finds the memref arguments that can be marked `llvm.noalias`, which a back end cannot prove across a call.
+//!
+//! An argument is exclusive if nothing else reaches its buffer while the function runs. That holds if the argument does
+//! not escape, and every call passes a constant, or a buffer that has no other name and is passed only once. Callers are
+//! visited first, so an exclusive argument can be handed on to a callee.
+//!
+//! ```mlir
+//! %a = memref.alloc() : memref<8xf32>
+//! %b = memref.alloc() : memref<8xf32>
+//! call @kernel(%a, %b, %b) : (memref<8xf32>, memref<8xf32>, memref<8xf32>) -> ()
+//! ```
+//!
+//! If this is the only call of the private `@kernel`, its first argument is exclusive and the others are not.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;

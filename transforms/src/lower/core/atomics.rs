@@ -1,4 +1,14 @@
-//! Atomic updates, as loops around a compare-and-exchange.
+//! Atomic updates, as loops around a compare-and-exchange of the element's bits.
+//!
+//! ```mlir
+//! %first = core.load atomic %address : !core.ptr, i32
+//! %old = scf.while (%expected = %first) : (i32) -> i32 {
+//!   %desired = arith.muli %expected, %x : i32
+//!   %found = core.compare_exchange %address, %expected, %desired : !core.ptr, i32
+//!   %was_changed = arith.cmpi ne, %found, %expected : i32
+//!   scf.condition(%was_changed) %found : i32
+//! } do { ... }
+//! ```
 
 use tessir_dialects::arith::{Bitcast, IntPredicate};
 use tessir_dialects::memref::{AtomicRmw, GenericAtomicRmw};

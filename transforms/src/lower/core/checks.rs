@@ -1,11 +1,13 @@
 //! What a module must be like before it is lowered to the core, and after.
 
 use hashbrown::HashSet;
-use tessir_dialects::interfaces::{Function, is_function};
-use tessir_dialects::{arith, cf, core, func, math, memref, ub, vector};
+use tessir_dialects::interfaces::{Decompose, Function, is_function};
+use tessir_dialects::linalg::Structured;
+use tessir_dialects::{bufferization, core, memref, ml_program};
 use tessir_ir_core::builtin::UnrealizedConversionCast;
-use tessir_ir_core::{Context, FloatFormat, Ir, Op, OpDef, Result, Type, TypeKind};
+use tessir_ir_core::{Context, FloatFormat, Ir, Op, Result, Type, TypeKind};
 
+use super::ops::is_core_op;
 use super::{Floats, Support, bodies, members, pointers, refusal};
 
 /// LLVM fails on much longer vectors, and some ops take an instruction for each lane.
@@ -32,27 +34,6 @@ const SUITABLE_ARCHITECTURES: [&str; 12] = [
 
 const BUFFERIZE_FIRST: &str = "run --one-shot-bufferize=bufferize-function-boundaries first";
 
-/// The ops of other dialects that belong to the core.
-#[rustfmt::skip]
-const BORROWED_OPS: &[&OpDef] = {
-    use arith::*;
-    &[
-        func::Call::DEF, func::Return::DEF, cf::Br::DEF, cf::CondBr::DEF, cf::Switch::DEF,
-        ub::Poison::DEF, ub::Unreachable::DEF,
-        Constant::DEF, Select::DEF, CmpI::DEF, CmpF::DEF,
-        AddI::DEF, SubI::DEF, MulI::DEF, DivSI::DEF, DivUI::DEF, RemSI::DEF, RemUI::DEF,
-        AndI::DEF, OrI::DEF, XOrI::DEF, ShLI::DEF, ShRSI::DEF, ShRUI::DEF,
-        MinSI::DEF, MaxSI::DEF, MinUI::DEF, MaxUI::DEF,
-        AddF::DEF, SubF::DEF, MulF::DEF, DivF::DEF, NegF::DEF, MaximumF::DEF, MinimumF::DEF,
-        ExtSI::DEF, ExtUI::DEF, TruncI::DEF, IndexCast::DEF, IndexCastUI::DEF, Bitcast::DEF,
-        ExtF::DEF, TruncF::DEF, SIToFP::DEF, UIToFP::DEF, FPToSI::DEF, FPToUI::DEF,
-        math::AbsF::DEF, math::Sqrt::DEF, math::Fma::DEF, math::CopySign::DEF,
-        math::Ceil::DEF, math::Floor::DEF, math::Trunc::DEF, math::RoundEven::DEF,
-        math::AbsI::DEF, math::CountLeadingZeros::DEF, math::CountTrailingZeros::DEF, math::CtPop::DEF,
-        vector::Broadcast::DEF, vector::Extract::DEF, vector::Insert::DEF, vector::Shuffle::DEF, vector::BitCast::DEF,
-    ]
-};
-
 /// Checks that the module holds only functions and globals, for a target that the lowering suits.
 pub(super) fn check_module(ir: &Ir, module: Op) -> Result {
     if let Some(fault) = target_fault(ir, module) {
@@ -64,7 +45,7 @@ pub(super) fn check_module(ir: &Ir, module: Op) -> Result {
     }
     let is_global = |op: Op| [memref::Global::DEF, core::Global::DEF].contains(&op.def(ir));
     match members(ir, module).find(|&op| !is_function(ir, op) && !is_global(op)) {
-        Some(op) if op.def(ir).dialect() == "ml_program" => Err(refusal(ir, op, BUFFERIZE_FIRST)),
+        Some(op) if ml_program::Global::cast(ir, op).is_some() => Err(refusal(ir, op, BUFFERIZE_FIRST)),
         Some(op) => Err(refusal(ir, op, "a module may hold only functions and globals")),
         None => Ok(()),
     }
@@ -91,12 +72,16 @@ fn target_fault(ir: &Ir, module: Op) -> Option<String> {
     (spec.contains("\"big\"") || has_other_index).then(|| "and dlti.dl_spec says otherwise".into())
 }
 
-/// Checks that every value has a type that can be lowered, and every op only plain blocks around it.
+/// Checks that every value has a type that can be lowered, and that no op has a region.
 pub(super) fn check_types(ir: &Ir, module: Op, floats: Floats) -> Result {
     let mut accepted = HashSet::new();
-    let mut check = |op: Op, ty: Type| match accepted.insert(ty).then(|| type_fault(ir, ty, floats)).flatten() {
-        Some(fault) => Err(refusal(ir, op, fault)),
-        None => Ok(()),
+    let mut check = |op: Op, ty: Type| {
+        if accepted.insert(ty)
+            && let Some(fault) = type_fault(ir, ty, floats)
+        {
+            return Err(refusal(ir, op, fault));
+        }
+        Ok(())
     };
     for member in members(ir, module) {
         let Some(model) = member.interface::<dyn Function>(ir) else { continue };
@@ -147,12 +132,11 @@ fn type_fault(cx: &Context, ty: Type, floats: Floats) -> Option<String> {
 
 /// Checks that only the core is left, and the ops that the back end takes as they are.
 pub(super) fn check_core(ir: &Ir, module: Op, support: &Support) -> Result {
-    let borrowed: HashSet<&OpDef> = BORROWED_OPS.iter().copied().collect();
     let mut casts = Vec::new();
     for op in bodies(ir, module).into_iter().flat_map(|body| body.ops(ir)) {
         if UnrealizedConversionCast::cast(ir, op).is_some() {
             casts.push(op);
-        } else if !borrowed.contains(op.def(ir)) && op.def(ir).dialect() != "core" && !(support.is_legal)(ir, op) {
+        } else if !is_core_op(op.def(ir)) && !(support.is_legal)(ir, op) {
             return Err(refusal(ir, op, advice(ir, op)));
         }
     }
@@ -163,11 +147,15 @@ pub(super) fn check_core(ir: &Ir, module: Op, support: &Support) -> Result {
     }
 }
 
+/// Why `op` is still there, or how to get rid of it.
 fn advice(ir: &Ir, op: Op) -> &'static str {
-    match op.def(ir).dialect() {
-        _ if !op.is_registered(ir) => "it is not registered",
-        "linalg" => "run --convert-linalg-to-loops first",
-        "bufferization" => "run --convert-bufferization-to-memref first",
-        _ => "no pass lowers it, and the back end does not take it",
+    if !op.is_registered(ir) {
+        "it is not registered"
+    } else if Structured::cast(ir, op).is_some() || op.interface::<dyn Decompose>(ir).is_some() {
+        "run --convert-linalg-to-loops first"
+    } else if [bufferization::Clone::DEF, bufferization::Dealloc::DEF].contains(&op.def(ir)) {
+        "run --convert-bufferization-to-memref first"
+    } else {
+        "no pass lowers it, and the back end does not take it"
     }
 }

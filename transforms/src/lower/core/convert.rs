@@ -3,6 +3,12 @@
 //! Each value of some types is replaced with several *parts*, as a `vector<2x4xf32>` is with two `vector<4xf32>`.
 //! Blocks are converted in reverse post-order, so the parts of every operand are known when its op is reached.
 //!
+//! ```mlir
+//! cf.br ^next(%v : vector<2x4xf32>)
+//! // becomes
+//! cf.br ^next(%v0, %v1 : vector<4xf32>, vector<4xf32>)
+//! ```
+//!
 //! Signatures, block arguments, branches, calls, selects and poison are the same for every such conversion, and are
 //! done here. An op of an outside dialect keeps its types, between casts from and to the parts.
 
@@ -228,7 +234,7 @@ impl Converter<'_> {
         if conversion.convert(self, op)? == Outcome::Replaced || self.convert_common(op) == Outcome::Replaced {
             let operands = op.operands(self).to_vec();
             self.erase(op);
-            // Each link of a chain of insertions has all the rows of its vector.
+            // Dead values drop their parts. Otherwise a chain of n insertions into n rows would hold n² of them.
             for operand in operands {
                 if !operand.is_used(self) {
                     self.parts.remove(&operand);
@@ -254,7 +260,8 @@ impl Converter<'_> {
             self.spread_attributes(new, "res_attrs", &result_types);
             new.results(self).to_vec()
         } else if let Some(select) = arith::Select::cast(self, op) {
-            let conditions = self.parts(select.condition(self)).into_iter().collect::<Vec<_>>();
+            // A scalar condition serves all parts.
+            let conditions = self.parts(select.condition(self)).into_vec();
             let pairs = self.parts(select.true_value(self)).into_iter().zip(self.parts(select.false_value(self)));
             let choices = conditions.into_iter().cycle().zip(pairs);
             choices.map(|(condition, (on_true, on_false))| self.select(condition, on_true, on_false)).collect()
@@ -304,7 +311,8 @@ impl Converter<'_> {
     }
 }
 
-/// Whether the part at `position` takes the attributes of a value. What is said of a memref is said of its elements.
+/// Whether the part at `position` takes the attributes of a value. Those of a memref, such as `llvm.noalias`, go to
+/// its aligned pointer.
 fn takes_attributes(cx: &Context, ty: Type, position: usize) -> bool {
     const ALIGNED_POINTER: usize = 1;
     !ty.is_memref(cx) || (ty.rank(cx).is_some() && position == ALIGNED_POINTER)

@@ -11,7 +11,7 @@ use tessir_ir_core::{ApInt, Attr, Builder, Ident, Ir, Op, Result, Scalar, Type, 
 use super::layout::memory_layout;
 use super::memory::Access;
 use super::pointers::{Pointers, declare_function, define_function, space_of};
-use super::symbols::FreshNames;
+use super::symbols::{FreshNames, is_replaceable};
 use super::{members, refusal};
 use crate::lower::arithmetic::Arithmetic;
 
@@ -26,7 +26,8 @@ pub(super) fn lower_globals(ir: &mut Ir, module: Op) -> Result {
     let lowered = globals.into_iter().map(|global| lower(ir, global)).collect::<Result<Vec<_>>>()?;
     let mut names = FreshNames::new(ir, module);
     for global in merge_equal_constants(ir, module, lowered) {
-        if global.size(ir) > MAX_STORED_SPLAT {
+        // A constructor would also overwrite a definition that the linker has chosen in place of this one.
+        if global.size(ir) > MAX_STORED_SPLAT && !is_replaceable(ir, *global) {
             fill_on_load(ir, module, global, &mut names);
         }
     }
@@ -43,7 +44,7 @@ fn lower(ir: &mut Ir, old: memref::Global) -> Result<core::Global> {
     };
     let space = space_of(ir, ty).ok_or_else(|| refusal(ir, old, "its memory space is not that of an address space"))?;
     let contents = old.initial_value(ir).map(|value| contents_of(ir, old, value)).transpose()?;
-    // Only a definition can choose more than it is asked for.
+    // The alignment of a global that is defined elsewhere cannot be raised.
     let preferred = if contents.is_some() && size >= CACHE_LINE { CACHE_LINE } else { 1 };
     let alignment = old.alignment(ir).unwrap_or(1).max(element.alignment).max(preferred);
 
@@ -118,11 +119,11 @@ fn have_equal_contents(ir: &Ir, first: core::Global, second: core::Global) -> bo
 /// Makes a splat start as zeros, and adds a constructor that fills it.
 fn fill_on_load(ir: &mut Ir, module: Op, global: core::Global, names: &mut FreshNames) {
     let Some(elements) = global.contents(ir).and_then(|contents| contents.as_elements(ir)) else { return };
-    let count = elements.len() as i64;
-    let stride = global.size(ir) / count;
     if !elements.is_splat() {
         return;
     }
+    let count = elements.len() as i64;
+    let stride = global.size(ir) / count;
     let mut bytes = elements.bytes().to_vec();
     bytes.resize(stride as usize, 0);
     let bits = ApInt::from_le_bytes(8 * stride as u32, &bytes);

@@ -1,15 +1,17 @@
-//! Replaces the 16-bit floats whose arithmetic is expanded with `i16`.
+//! Replaces the 16-bit floats that a back end lacks with `i16`, once their arithmetic has been expanded.
 //!
-//! Even to move a `bf16`, LLVM may call a function that few systems have. But C passes one in a register for floats, so
-//! for LLVM it keeps its type in the signatures that C can see.
+//! LLVM needs this for `bf16`: even to move one, it may call a function that few systems have. C passes a `bf16` in a
+//! floating-point register, so the signatures that C can see keep the type.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_dialects::arith::{self, Bitcast};
 use tessir_dialects::{core, func};
-use tessir_ir_core::{Builder, Context, Ident, InsertPoint, Ir, Op, OpState, Result, Type, Value, Visibility};
+use tessir_ir_core::{Builder, Context, Ident, InsertPoint, Ir, Op, OpState, Result, Trait, Type, Value, Visibility};
 
 use super::convert::{Conversion, Converter, Outcome, convert_module};
 use super::flatten::retyped_constant;
+use super::ops::is_core_op;
+use super::symbols::check_external_functions;
 use super::{Floats, members};
 use crate::lower::arithmetic::Arithmetic;
 
@@ -22,7 +24,16 @@ impl Floats {
 }
 
 pub(super) fn replace_with_bits(ir: &mut Ir, module: Op, floats: Floats) -> Result {
-    let exposed = if floats == Floats::Llvm { exposed_functions(ir, module) } else { HashMap::new() };
+    let exposed = match floats {
+        Floats::Llvm => exposed_functions(ir, module),
+        Floats::SingleAndDouble => {
+            check_external_functions(ir, module, |function| {
+                let mut types = function.argument_types(ir).iter().chain(function.result_types(ir));
+                types.any(|&ty| floats.emulates(ir, ty)).then_some("takes or returns a 16-bit float")
+            })?;
+            HashMap::new()
+        }
+    };
     let mut conversion = Bits { floats, exposed };
     let split = |cx: &Context, ty: Type| floats.emulates(cx, ty).then(|| vec![ty.with_element(cx, Type::I16)]);
     convert_module(ir, module, &split, &mut conversion)?;
@@ -72,9 +83,8 @@ impl Bits {
         if let Some(call) = func::Call::cast(ir, op) {
             self.exposed.contains_key(&call.callee(ir))
         } else if func::Return::cast(ir, op).is_some() {
-            op.parent(ir)
-                .and_then(|it| it.symbol_name(ir))
-                .is_some_and(|name| self.exposed.contains_key(&ir.ident(name)))
+            let name = op.parent(ir).and_then(|function| function.symbol_name(ir));
+            name.is_some_and(|name| self.exposed.contains_key(&ir.ident(name)))
         } else {
             self.floats == Floats::Llvm && core::CallIndirect::cast(ir, op).is_some()
         }
@@ -93,7 +103,7 @@ impl Conversion for Bits {
             vec![bitcast(c, input, ty)]
         } else if self.crosses_boundary(c, op) {
             with_floats(c, op)
-        } else if matches!(op.def(c).dialect(), "core" | "vector") {
+        } else if is_core_op(op.def(c)) && !op.has(c, Trait::Terminator) {
             c.rebuild_with_parts(op).results(c).to_vec()
         } else {
             return Ok(Outcome::Unknown);

@@ -1,4 +1,7 @@
-//! Loads and stores of values of any type, as those of the core's types that fill their bytes.
+//! Loads and stores of values of any type.
+//!
+//! The core accesses only types that fill their bytes. An `i24` is therefore stored as an `i32`, and a `vector<4xi1>`, whose
+//! lanes are packed bit by bit, as an `i8`.
 
 use tessir_dialects::arith::{Bitcast, OrI, ShLI, ShRUI};
 use tessir_dialects::core;

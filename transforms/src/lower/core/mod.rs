@@ -1,7 +1,25 @@
 //! The last steps before a back end, which leave only the core: branches, calls, numbers, vectors of rank 1, and loads
 //! and stores through pointers.
 //!
-//! What a program needs at run time becomes plain IR too, so a back end only translates.
+//! What a program needs at run time becomes plain IR too, so a back end only translates. For example,
+//!
+//! ```mlir
+//! func.func @get(%m: memref<?xf32>, %i: index) -> f32 {
+//!   %x = memref.load %m[%i] : memref<?xf32>
+//!   return %x : f32
+//! }
+//! ```
+//!
+//! becomes
+//!
+//! ```mlir
+//! func.func @get(%allocated: !core.ptr, %aligned: !core.ptr, %offset: index, %size: index, %stride: index,
+//!                %i: index) -> f32 {
+//!   %address = core.offset inbounds %aligned[%i * 4] : !core.ptr
+//!   %x = core.load %address {alignment = 4} : !core.ptr, f32
+//!   return %x : f32
+//! }
+//! ```
 
 mod aliasing;
 mod atomics;
@@ -15,6 +33,7 @@ mod halves;
 mod layout;
 pub mod machine;
 mod memory;
+mod ops;
 mod pointers;
 mod print;
 mod runner;
@@ -25,10 +44,10 @@ mod tasks;
 use std::fmt::Display;
 
 pub use entries::{C_INTERFACE, C_NAME, PACKED_INTERFACE};
-pub use expand::SHOW_OPERANDS;
+pub(crate) use expand::SHOW_OPERANDS;
 pub use layout::{MemoryLayout, memory_layout};
 pub use runtime::HOOKS;
-pub(crate) use symbols::linkage_of;
+pub(crate) use symbols::{is_replaceable, linkage_of};
 use tessir_analysis::CallGraph;
 use tessir_analysis::escape::{Escapes, Summaries};
 use tessir_dialects::interfaces::function_body;
@@ -70,7 +89,7 @@ pub fn lower_to_core(ir: &mut Ir, module: Op, support: &Support) -> Result {
     checks::check_types(ir, module, support.floats)?;
 
     let defaults = runner::define_runner_functions(ir, module);
-    let signatures = entries::survey(ir, module)?;
+    let signatures = entries::find_signatures(ir, module)?;
     let graph = CallGraph::new(ir, module);
     let escapes = Escapes::new(ir, module, &Summaries::of_calls(ir, &graph));
     let plan = flatten::FramePlan::new(ir, &graph, &escapes)?;
@@ -82,18 +101,18 @@ pub fn lower_to_core(ir: &mut Ir, module: Op, support: &Support) -> Result {
     globals::lower_globals(ir, module)?;
     tasks::dispatch_tasks(ir, module);
     entries::add_entries(ir, module, &signatures, &defaults)?;
-    flatten(ir, module)?;
+    lower_control_flow(ir, module)?;
 
     expand::expand_ops(ir, module, support.floats)?;
     runtime::link(ir, module)?;
-    flatten(ir, module)?;
+    lower_control_flow(ir, module)?;
     halves::replace_with_bits(ir, module, support.floats)?;
     erase_unused_values(ir, module);
     symbols::check_library_names(ir, module)?;
     checks::check_core(ir, module, support)
 }
 
-/// Leaves functions that are plain blocks.
+/// Lowers every op that has a region, so that each function is a control-flow graph.
 fn lower_structure(ir: &mut Ir, module: Op) -> Result {
     let mut pipeline = Pipeline::new();
     // A C interface may have been requested after the pipeline.
@@ -104,7 +123,7 @@ fn lower_structure(ir: &mut Ir, module: Op) -> Result {
     pipeline.run(ir, module, &mut Log::default())?;
     tasks::replace_parallel_loops(ir, module);
     atomics::lower_atomics(ir, module)?;
-    flatten(ir, module)?;
+    lower_control_flow(ir, module)?;
     for body in bodies(ir, module) {
         ir.erase_unreachable_blocks(body);
     }
@@ -112,7 +131,7 @@ fn lower_structure(ir: &mut Ir, module: Op) -> Result {
 }
 
 /// Lowers the ops of `scf` in place, so that the ids of all others stay.
-fn flatten(ir: &mut Ir, module: Op) -> Result {
+fn lower_control_flow(ir: &mut Ir, module: Op) -> Result {
     ConvertScfToCf::default().run(ir, module, &mut Log::default())
 }
 

@@ -3,10 +3,11 @@
 //! They are weak, so that a program that links its own goes on using those.
 
 use hashbrown::HashMap;
+use tessir_analysis::interpret::RunnerFunction;
 use tessir_dialects::arith::{DivF, MulI, SIToFP, index_constant};
 use tessir_dialects::func::Func;
 use tessir_dialects::{core, memref};
-use tessir_ir_core::{Builder, Context, Ir, Op, Type, TypeKind, Value};
+use tessir_ir_core::{Builder, Context, Ir, Op, Signedness, Type, TypeKind, Value};
 
 use super::entries::{C_INTERFACE, PACKED_INTERFACE};
 use super::layout::memory_layout;
@@ -17,57 +18,30 @@ use super::symbols::{FreshNames, make_weak};
 use super::{members, runtime};
 use crate::lower::arithmetic::{Arithmetic, Extension};
 
-const ELEMENTS: [&str; 11] = ["BF16", "C32", "C64", "F16", "F32", "F64", "I8", "I16", "I32", "I64", "Ind"];
-
-/// What may stand between `printMemref` and the name of the element.
-const FORMS: [&str; 7] = ["", "0d", "1d", "2d", "3d", "4d", "Shape"];
-
-#[derive(Clone, Copy)]
-enum Routine {
-    Text(&'static str),
-    Integer(Extension),
-    Float,
-    Flops,
-    MemRef,
-    MemRefShape,
-    Seconds,
-    Nanoseconds,
-}
-
-impl Routine {
-    fn of(ir: &Ir, declaration: Func) -> Option<Self> {
-        let name = declaration.sym_name(ir);
-        Some(match (name, declaration.argument_types(ir), declaration.result_types(ir)) {
-            ("printOpen", [], []) => Self::Text("( "),
-            ("printClose", [], []) => Self::Text(" )"),
-            ("printComma", [], []) => Self::Text(", "),
-            ("printNewline", [], []) => Self::Text("\n"),
-            ("printI64", [Type::I64 | Type::INDEX], []) => Self::Integer(Extension::Sign),
-            ("printU64", [Type::I64 | Type::INDEX], []) => Self::Integer(Extension::Zero),
-            ("printF16" | "printBF16" | "printF32" | "printF64", [ty], []) if ty.is_float(ir) => Self::Float,
-            ("printFlops", [Type::F64], []) => Self::Flops,
-            ("rtclock", [], [Type::F64]) => Self::Seconds,
-            ("nanoTime", [], [Type::I64]) => Self::Nanoseconds,
-            (_, &[ty], []) if ty.is_memref(ir) && is_printable(ir, ty.element_or_self(ir)) => {
-                let suffix = name.strip_prefix("printMemref")?;
-                let form = ELEMENTS.iter().filter_map(|it| suffix.strip_suffix(it)).find(|it| FORMS.contains(it))?;
-                if form == "Shape" { Self::MemRefShape } else { Self::MemRef }
-            }
-            _ => return None,
-        })
+/// The function of the runner that `declaration` stands for, if it can be defined.
+fn runner_function(ir: &Ir, declaration: Func) -> Option<RunnerFunction> {
+    let inputs = declaration.argument_types(ir);
+    let function = RunnerFunction::named(declaration.sym_name(ir))?;
+    if !function.has_signature(ir, inputs, declaration.result_types(ir)) {
+        return None;
     }
+    let takes_memref = matches!(function, RunnerFunction::PrintMemRef | RunnerFunction::PrintMemRefShape);
+    (!takes_memref || is_printable(ir, inputs[0].element_or_self(ir))).then_some(function)
 }
 
 fn is_printable(cx: &Context, element: Type) -> bool {
     element.part_or_self(cx).is_float(cx) || [Type::I8, Type::I16, Type::I32, Type::I64, Type::INDEX].contains(&element)
 }
 
-/// Defines the declared functions of the runner. One with a C interface stays a declaration, and is given with the
-/// function that is to stand behind that interface.
+/// Defines the functions of the runner that `module` declares.
+///
+/// One that has a C interface stays a declaration, because it is to call that interface. The result maps each of those
+/// to the function that runs if C does not define the interface.
 pub(super) fn define_runner_functions(ir: &mut Ir, module: Op) -> HashMap<Func, Func> {
     let is_open = |function: &Func| function.entry(ir).is_none() && function.attr(ir, PACKED_INTERFACE).is_none();
     let declarations = members(ir, module).filter_map(|op| Func::cast(ir, op)).filter(is_open);
-    let routines: Vec<_> = declarations.filter_map(|function| Some((function, Routine::of(ir, function)?))).collect();
+    let routines: Vec<_> =
+        declarations.filter_map(|function| Some((function, runner_function(ir, function)?))).collect();
     let mut names = FreshNames::new(ir, module);
     let mut defaults = HashMap::new();
     for (declaration, routine) in routines {
@@ -84,7 +58,7 @@ pub(super) fn define_runner_functions(ir: &mut Ir, module: Op) -> HashMap<Func, 
         } else {
             make_weak(ir, declaration);
         }
-        let element_printer = matches!(routine, Routine::MemRef).then(|| {
+        let element_printer = matches!(routine, RunnerFunction::PrintMemRef).then(|| {
             let printer = helper(ir, "element", ir.function_type(&[core::pointer_type(ir)], &[]));
             let element = declaration.argument_types(ir)[0].element_or_self(ir);
             define_function(ir, printer, |b, address| print_element(b, address[0], element));
@@ -95,26 +69,29 @@ pub(super) fn define_runner_functions(ir: &mut Ir, module: Op) -> HashMap<Func, 
     defaults
 }
 
-fn run(b: &mut Builder, routine: Routine, arguments: &[Value], element_printer: Option<Func>) -> Vec<Value> {
+fn run(b: &mut Builder, routine: RunnerFunction, arguments: &[Value], element_printer: Option<Func>) -> Vec<Value> {
     match routine {
-        Routine::Text(text) => runtime::print_text(b, text.as_bytes()),
-        Routine::Integer(extension) => {
+        RunnerFunction::PrintText(text) => runtime::print_text(b, text.as_bytes()),
+        RunnerFunction::PrintInteger(signedness) => {
+            let extension = if signedness == Signedness::Unsigned { Extension::Zero } else { Extension::Sign };
             let number = b.resize_int(arguments[0], Type::I64, extension);
             runtime::print_integer(b, number, extension);
         }
-        Routine::Float => print_number(b, arguments[0]),
-        Routine::Flops => {
+        RunnerFunction::PrintFloat => print_number(b, arguments[0]),
+        RunnerFunction::PrintFlops => {
             let rate = b.binary(DivF::DEF, arguments[0], 1e9);
             print_number(b, rate);
             runtime::print_text(b, b" GFLOPS\n");
         }
-        Routine::MemRef | Routine::MemRefShape => print_memref(b, arguments[0], element_printer),
-        Routine::Seconds => {
+        RunnerFunction::PrintMemRef | RunnerFunction::PrintMemRefShape => {
+            print_memref(b, arguments[0], element_printer)
+        }
+        RunnerFunction::Seconds => {
             let now = runtime::microseconds(b);
             let now = b.convert(SIToFP::DEF, now, Type::F64);
             return vec![b.binary(DivF::DEF, now, 1e6)];
         }
-        Routine::Nanoseconds => {
+        RunnerFunction::Nanoseconds => {
             let now = runtime::microseconds(b);
             return vec![b.binary(MulI::DEF, now, 1000)];
         }
@@ -142,7 +119,7 @@ fn print_memref(b: &mut Builder, memref: Value, element_printer: Option<Func>) {
 
 fn print_element(b: &mut Builder, address: Value, ty: Type) -> Vec<Value> {
     if ty == Type::I8 {
-        // The runner takes a byte for a letter.
+        // MLIR's runner prints a byte as a character.
         let length = index_constant(b, 1);
         runtime::print_bytes(b, address, length);
         return Vec::new();

@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use tessir_dialects::interfaces::Function;
-use tessir_dialects::{core, math};
+use tessir_dialects::{core, func, math};
 use tessir_ir_core::{Attr, AttrKind, Ident, Ir, Op, OpDef, Result, Type, Visibility};
 
 use super::{bodies, entries, members, refusal};
@@ -27,6 +27,11 @@ const SOMETIMES_CALLED: [(&OpDef, &str); 6] = [
 pub(crate) fn linkage_of(ir: &Ir, symbol: Op) -> Option<&str> {
     let AttrKind::Opaque { body, .. } = symbol.attr(ir, "llvm.linkage")?.kind(ir) else { return None };
     Some(body.strip_prefix("linkage<")?.strip_suffix('>')?.trim().trim_matches('"'))
+}
+
+/// Whether the linker may choose another definition of `symbol` than the module's own.
+pub(crate) fn is_replaceable(ir: &Ir, symbol: Op) -> bool {
+    linkage_of(ir, symbol).is_some_and(|linkage| !matches!(linkage, "external" | "internal" | "private"))
 }
 
 /// Exports `symbol` in such a way that a definition elsewhere takes its place.
@@ -54,7 +59,7 @@ pub(super) fn is_visible(ir: &Ir, symbol: Op) -> bool {
 
 /// Whether `symbol` is going to be defined here, under a name that nothing else may know.
 fn is_local(ir: &Ir, symbol: Op) -> bool {
-    entries::yields_its_name(ir, symbol) || (is_defined(ir, symbol) && !is_visible(ir, symbol))
+    entries::is_hidden_by_entries(ir, symbol) || (is_defined(ir, symbol) && !is_visible(ir, symbol))
 }
 
 /// Names that no symbol of a module has.
@@ -115,6 +120,37 @@ pub(super) fn rename_local_symbols(ir: &mut Ir, module: Op) -> Result {
     Ok(())
 }
 
+/// The symbol that an op of the core calls or takes the address of.
+pub(super) fn referenced_symbol(ir: &Ir, op: Op) -> Option<Ident> {
+    match func::Call::cast(ir, op) {
+        Some(call) => Some(call.callee(ir)),
+        None => Some(core::AddressOf::cast(ir, op)?.symbol(ir)),
+    }
+}
+
+/// Refuses the first use of a declared function that `fault` finds a reason against.
+///
+/// Such a function is compiled elsewhere, so a step that changes how its arguments are passed would break the call.
+pub(super) fn check_external_functions(
+    ir: &Ir,
+    module: Op,
+    fault: impl Fn(func::Func) -> Option<&'static str>,
+) -> Result {
+    let functions = members(ir, module).filter_map(|op| func::Func::cast(ir, op));
+    let declarations = functions.filter(|function| function.entry(ir).is_none());
+    let faults: HashMap<Ident, &str> =
+        declarations.filter_map(|function| Some((ir.ident(function.sym_name(ir)), fault(function)?))).collect();
+    if faults.is_empty() {
+        return Ok(());
+    }
+    for op in module.walk(ir) {
+        if let Some(fault) = referenced_symbol(ir, op).and_then(|name| faults.get(&name)) {
+            return Err(refusal(ir, op, format_args!("only clang can call a C function that {fault}")));
+        }
+    }
+    Ok(())
+}
+
 /// Checks that no symbol of the module takes a call that is meant for the C library.
 pub(super) fn check_library_names(ir: &Ir, module: Op) -> Result {
     let mut called: HashSet<String> = ALWAYS_CALLED.map(String::from).into_iter().collect();
@@ -125,10 +161,15 @@ pub(super) fn check_library_names(ir: &Ir, module: Op) -> Result {
             called.insert(format!("{name}{}", core::libm_suffix(ir, op.results(ir)[0].ty(ir))));
         }
     }
-    let may_take_calls = |op: Op| is_defined(ir, op) || core::Global::cast(ir, op).is_some();
-    match members(ir, module).find(|&op| may_take_calls(op) && op.symbol_name(ir).is_some_and(|it| called.contains(it)))
-    {
-        Some(op) => Err(refusal(ir, op, "the program needs the C library's function of this name; make it private")),
-        None => Ok(()),
+    for symbol in members(ir, module) {
+        let may_take_calls = is_defined(ir, symbol) || core::Global::cast(ir, symbol).is_some();
+        if may_take_calls && symbol.symbol_name(ir).is_some_and(|name| called.contains(name)) {
+            return Err(refusal(
+                ir,
+                symbol,
+                "the program needs the C library's function of this name; make it private",
+            ));
+        }
     }
+    Ok(())
 }

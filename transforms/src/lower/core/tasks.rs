@@ -1,4 +1,16 @@
 //! Hands the iterations of outlined parallel loops to the parallel-for hook.
+//!
+//! It takes two steps, because the captured values can be stored only once they have types of the core:
+//!
+//! ```mlir
+//! scf.parallel (%i) = (%c0) to (%n) step (%c1) { func.call @task(%i, %m) } {tessir.threads = 4}
+//! // before the types are lowered:
+//! func.call @task(%n, %m) {core.threads = 4}
+//! // after that, with the parts of %m stored in %closure:
+//! func.call @tessir.parallel_for(%entry, %closure, %n, %c4)
+//! ```
+//!
+//! `%entry` is the address of a new function that loads the closure and calls `@task`.
 
 use tessir_dialects::arith::index_constant;
 use tessir_dialects::{core, func};

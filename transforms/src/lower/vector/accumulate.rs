@@ -1,4 +1,15 @@
-//! Contractions and reductions become elementwise ops on all totals at once, a round at a time.
+//! Contractions and reductions become elementwise ops on flat vectors.
+//!
+//! Each iteration of the reduced loops is a *round*, which updates all totals at once. Each total takes its terms in the
+//! order of the loops, so floats round as in the op itself. A `vector.multi_reduction <add>` over the rows of a
+//! `vector<2x3xf32>` has two rounds:
+//!
+//! ```mlir
+//! %row0 = vector.shuffle %flat, %flat [0, 1, 2] : vector<6xf32>, vector<6xf32>
+//! %sum0 = arith.addf %accumulator, %row0 : vector<3xf32>
+//! %row1 = vector.shuffle %flat, %flat [3, 4, 5] : vector<6xf32>, vector<6xf32>
+//! %sum1 = arith.addf %sum0, %row1 : vector<3xf32>
+//! ```
 
 use std::convert::Infallible;
 

@@ -13,7 +13,7 @@ pub use multi_reduction::{LowerVectorMultiReduction, ReductionStrategy};
 use tessir_dialects::arith;
 use tessir_dialects::vector::{self, *};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Builder, Ir, Op, Result, Value, pass};
+use tessir_ir_core::{Builder, Ir, Op, OpDef, Result, Value, pass};
 pub use to_scf::ConvertVectorToScf;
 
 pass! {
@@ -42,15 +42,13 @@ impl Pass for LowerVectorMask {
 const MAX_LANES: i64 = 1 << 20;
 
 /// What [`LowerVectorOps`] does. Accesses to tensors are left as they are.
-pub fn lower_vector_ops(ir: &mut Ir, root: Op) -> Result {
+fn lower_vector_ops(ir: &mut Ir, root: Op) -> Result {
     lower_masks(ir, root)?;
-    let ops: Vec<_> = root.walk(ir).filter(|&op| op.def(ir).dialect() == "vector").collect();
-    for op in ops {
-        if let Some(lower) = lowering_of(ir, op) {
-            require_fixed_size(ir, op)?;
-            let results = lower(&mut Builder::before(ir, op), op)?;
-            ir.replace(op, &results);
-        }
+    let ops: Vec<_> = root.walk(ir).filter_map(|op| Some((op, lowering_of(ir, op)?))).collect();
+    for (op, lower) in ops {
+        require_fixed_size(ir, op)?;
+        let results = lower(&mut Builder::before(ir, op), op)?;
+        ir.replace(op, &results);
     }
     type_cast::lower_all(ir, root)
 }
@@ -68,44 +66,49 @@ fn lower_masks(ir: &mut Ir, root: Op) -> Result {
     Ok(())
 }
 
+/// The ops that only move lanes, and that machines lack at any rank.
+const REARRANGEMENTS: &[&OpDef] = &[
+    Interleave::DEF,
+    Deinterleave::DEF,
+    Transpose::DEF,
+    ExtractStridedSlice::DEF,
+    InsertStridedSlice::DEF,
+    ScalableExtract::DEF,
+    ScalableInsert::DEF,
+];
+
 /// Makes the ops that give the results of an op. They need no lowering themselves.
 type Lowering = fn(&mut Builder, Op) -> Result<Vec<Value>>;
 
 fn lowering_of(ir: &Ir, op: Op) -> Option<Lowering> {
-    if op.operands(ir).iter().any(|operand| operand.ty(ir).is_tensor(ir)) {
-        return None;
-    }
     let is = |defs: &[_]| defs.contains(&op.def(ir));
-    let is_flat = vectors_of(ir, op).all(|vector| vector.ty(ir).rank(ir) == Some(1));
+    let is_flat = || vectors_of(ir, op).all(|vector| vector.ty(ir).rank(ir) == Some(1));
     let has_dense_base = || vector::has_dense_rows(ir, op.operands(ir)[0].ty(ir));
-    Some(
-        if is(&[TransferRead::DEF, TransferWrite::DEF])
-            || is(&[MaskedLoad::DEF, MaskedStore::DEF]) && !(is_flat && has_dense_base())
-        {
-            transfer::to_rows
-        } else if is(&[ExpandLoad::DEF, CompressStore::DEF]) || is(&[Gather::DEF, Scatter::DEF]) && !is_flat {
-            indexed::flatten
-        } else if is(&[Contract::DEF, OuterProduct::DEF, MultiReduction::DEF]) {
-            accumulate::accumulation
-        } else if is(&[Scan::DEF]) {
-            accumulate::scan
-        } else if is(&[Interleave::DEF, Deinterleave::DEF, Transpose::DEF])
-            || is(&[ExtractStridedSlice::DEF, InsertStridedSlice::DEF, ScalableExtract::DEF, ScalableInsert::DEF])
-            || is(&[Shuffle::DEF]) && !is_flat
-        {
-            lanes::rearrangement
-        } else if is(&[BitCast::DEF]) && !is_flat {
-            lanes::bitcast
-        } else if is(&[CreateMask::DEF]) && !is_flat {
-            lanes::create_mask
-        } else if Extract::cast(ir, op).is_some_and(|extract| extract.exact_type(ir).is_some()) {
-            lanes::exact_extract
-        } else if is(&[VScale::DEF]) {
-            |b, _| Ok(vec![arith::index_constant(b, 1)])
-        } else {
-            return None;
-        },
-    )
+    let lowering: Lowering = if is(&[TransferRead::DEF, TransferWrite::DEF])
+        || (is(&[MaskedLoad::DEF, MaskedStore::DEF]) && !(is_flat() && has_dense_base()))
+    {
+        transfer::to_rows
+    } else if is(&[ExpandLoad::DEF, CompressStore::DEF]) || (is(&[Gather::DEF, Scatter::DEF]) && !is_flat()) {
+        indexed::flatten
+    } else if is(&[Contract::DEF, OuterProduct::DEF, MultiReduction::DEF]) {
+        accumulate::accumulation
+    } else if is(&[Scan::DEF]) {
+        accumulate::scan
+    } else if is(REARRANGEMENTS) || (is(&[Shuffle::DEF]) && !is_flat()) {
+        lanes::rearrangement
+    } else if is(&[BitCast::DEF]) && !is_flat() {
+        lanes::bitcast
+    } else if is(&[CreateMask::DEF]) && !is_flat() {
+        lanes::create_mask
+    } else if Extract::cast(ir, op).is_some_and(|extract| extract.exact_type(ir).is_some()) {
+        lanes::exact_extract
+    } else if is(&[VScale::DEF]) {
+        |b, _| Ok(vec![arith::index_constant(b, 1)])
+    } else {
+        return None;
+    };
+    let is_on_tensors = op.operands(ir).iter().any(|operand| operand.ty(ir).is_tensor(ir));
+    (!is_on_tensors).then_some(lowering)
 }
 
 /// The operands and results that are vectors.

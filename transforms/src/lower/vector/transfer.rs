@@ -1,4 +1,18 @@
 //! Splits transfers and masked accesses along their leading dimensions, down to rows or single elements.
+//!
+//! A transfer is first brought into the form of a [`Transfer`]: its vector is transposed to the order of the base, and its
+//! broadcast dimensions are dropped. Each part along the first dimension is then a transfer of lower rank, under a test if
+//! it may be out of bounds. So a `vector.transfer_read` of a `vector<2x8xf32>` at `[%i, %j]` has this for each row:
+//!
+//! ```mlir
+//! %row = scf.if %i_is_in_bounds -> vector<8xf32> {
+//!   %mask = vector.create_mask %columns_left : vector<8xi1>
+//!   %loaded = vector.maskedload %m[%i, %j], %mask, %padding : ...
+//!   scf.yield %loaded : vector<8xf32>
+//! } else {
+//!   scf.yield %padding : vector<8xf32>
+//! }
+//! ```
 
 use tessir_dialects::arith::{self, IntPredicate};
 use tessir_dialects::shaped::{Mixed, read_element, write_element};
@@ -29,9 +43,9 @@ pub(super) struct Transfer {
     pub(super) indices: Vec<Value>,
     /// For the vector's leading dimensions. Any others are those of an element of the base.
     pub(super) axes: Vec<Axis>,
-    /// It has a dimension for each axis, and so is a condition if there is none.
+    /// A vector with a dimension for each axis, or an `i1` if there is no axis.
     pub(super) mask: Option<Value>,
-    /// What is written, or what is read where the base is not.
+    /// For a write, the vector. For a read, the padding.
     pub(super) value: Value,
 }
 
@@ -65,11 +79,16 @@ fn lower_read(b: &mut Builder, read: TransferRead, strategy: &dyn Strategy) -> R
         Transfer { direction: Direction::Read, base: read.base(b), indices, axes: layout.axes.clone(), mask, value };
     let stored = transfer.run(b, strategy);
 
+    // Back to the order of the result, and then along the broadcast dimensions.
     let mut permutation: Vec<_> = (0..layout.order.len()).collect();
     permutation.sort_by_key(|&position| layout.order[position]);
     let moving = transpose(b, stored, &permutation)?;
     let mut sizes = vector::sizes(b, ty);
-    (0..sizes.len()).filter(|dim| !layout.order.contains(dim)).for_each(|dim| sizes[dim] = 1);
+    for (dim, size) in sizes.iter_mut().enumerate() {
+        if !layout.order.contains(&dim) {
+            *size = 1;
+        }
+    }
     let narrow_type = vector_type(b, &sizes, ty.element_or_self(b));
     let narrow = reshape(b, moving, narrow_type);
     Ok(repeat(b, narrow, ty))
@@ -153,7 +172,7 @@ impl Transfer {
     }
 
     /// What the transfer gives if it touches nothing.
-    pub(super) fn idle_result(&self) -> Value {
+    fn idle_result(&self) -> Value {
         if self.direction == Direction::Read { self.value } else { self.base }
     }
 

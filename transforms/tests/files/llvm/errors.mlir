@@ -55,3 +55,7 @@ func.func @outlives(%any: memref<*xf32>, %list: memref<memref<*xf32>>) {
   memref.store %any, %list[] : memref<memref<*xf32>>
   return
 }
+// -----
+func.func private @undecided() attributes {always_inline, no_inline}
+// -----
+func.func private @encoded() attributes {passthrough = [["memory", "0"]]}

@@ -45,24 +45,25 @@ impl Signature {
         cx.function_type(&passed(&self.inputs), &passed(&self.results))
     }
 
-    /// Says on `other` how narrow integers are widened: as the function says, or else as C does where we pass them.
+    /// Says on `other` how narrow integers are extended. The function's own attributes come first. Without one, an
+    /// integer that goes from the module to C is extended as C would.
     fn pass_on_extensions(&self, ir: &mut Ir, other: Func, convention: Convention) {
         let is_export = self.function.entry(ir).is_some();
         let through_pointer = self.returns_through_pointer(ir, convention);
-        let flags_of = |types: &[Type], attributes: Option<Attr>, mut position: usize, is_ours: bool| {
+        let flags_of = |types: &[Type], attributes: Option<Attr>, mut position: usize, we_extend: bool| {
             let attributes = attributes.and_then(|list| list.as_array(ir)).unwrap_or_default();
             let mut flags = Vec::new();
             for (index, &ty) in types.iter().enumerate() {
                 let is_stated = |name: &&str| attributes.get(index).is_some_and(|it| it.get(ir, name).is_some());
                 let stated = ["llvm.signext", "llvm.zeroext"].into_iter().find(is_stated);
-                flags.extend(stated.or(if is_ours { c_extension(ir, ty) } else { None }).map(|name| (position, name)));
+                let extension = if we_extend { stated.or(c_extension(ir, ty)) } else { stated };
+                flags.extend(extension.map(|name| (position, name)));
                 position += convention.passed_types(ir, ty).len();
             }
             flags
         };
-        let arguments = flags_of(&self.inputs, self.attributes[0], through_pointer.into(), !is_export);
-        let results =
-            if through_pointer { Vec::new() } else { flags_of(&self.results, self.attributes[1], 0, is_export) };
+        let arguments = flags_of(&self.inputs, self.arg_attrs, through_pointer.into(), !is_export);
+        let results = if through_pointer { Vec::new() } else { flags_of(&self.results, self.res_attrs, 0, is_export) };
         add_flags(ir, *other, "arg_attrs", other.argument_types(ir).len(), &arguments);
         add_flags(ir, *other, "res_attrs", other.result_types(ir).len(), &results);
     }

@@ -36,8 +36,8 @@ pub(super) struct Signature {
     name: String,
     inputs: Vec<Type>,
     results: Vec<Type>,
-    /// The attributes of the arguments and of the results.
-    attributes: [Option<Attr>; 2],
+    arg_attrs: Option<Attr>,
+    res_attrs: Option<Attr>,
     entries: Vec<Entry>,
 }
 
@@ -49,8 +49,8 @@ enum Entry {
     Packed,
 }
 
-/// Whether the name of `symbol` goes to one of its entries, or to none, so that the function itself is local.
-pub(super) fn yields_its_name(ir: &Ir, symbol: Op) -> bool {
+/// Whether the linker sees only the entries of `symbol`, so that the function itself is local.
+pub(super) fn is_hidden_by_entries(ir: &Ir, symbol: Op) -> bool {
     let Some(function) = Func::cast(ir, symbol) else { return false };
     let entries = entries_of(ir, function);
     let is_import = function.entry(ir).is_none() && !entries.is_empty();
@@ -73,7 +73,8 @@ fn entries_of(ir: &Ir, function: Func) -> Vec<Entry> {
     entries.take(if is_defined { usize::MAX } else { 1 }).collect()
 }
 
-pub(super) fn survey(ir: &Ir, module: Op) -> Result<Vec<Signature>> {
+/// The functions of `module` that need entries. It must run before their types are lowered.
+pub(super) fn find_signatures(ir: &Ir, module: Op) -> Result<Vec<Signature>> {
     let functions: Vec<Func> = members(ir, module).filter_map(|op| Func::cast(ir, op)).collect();
     let c_name = |function: Func| function.attr(ir, C_NAME)?.as_str(ir);
     let stand_ins: HashMap<&str, Func> = functions.iter().filter_map(|&it| Some((c_name(it)?, it))).collect();
@@ -95,8 +96,9 @@ pub(super) fn survey(ir: &Ir, module: Op) -> Result<Vec<Signature>> {
             return Err(refusal(ir, function, "a bare pointer stands only for a memref whose type fixes its layout"));
         }
         if !entries.is_empty() {
-            let attributes = ["arg_attrs", "res_attrs"].map(|list| function.attr(ir, list));
-            signatures.push(Signature { function, name: name.into(), inputs, results, attributes, entries });
+            let arg_attrs = function.attr(ir, "arg_attrs");
+            let res_attrs = function.attr(ir, "res_attrs");
+            signatures.push(Signature { function, name: name.into(), inputs, results, arg_attrs, res_attrs, entries });
         }
     }
     Ok(signatures)

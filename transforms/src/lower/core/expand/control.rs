@@ -4,28 +4,25 @@ use hashbrown::HashSet;
 use tessir_dialects::arith::{CmpI, XOrI};
 use tessir_dialects::cf::{Assert, Switch};
 use tessir_dialects::scf;
-use tessir_ir_core::{Builder, Op, Type};
+use tessir_ir_core::{Builder, Result, Type};
 
-use super::Expansion;
+use super::{Expansion, KEEP, rules};
 use crate::lower::arithmetic::{Arithmetic, Extension};
-use crate::lower::core::runtime;
+use crate::lower::core::{Floats, runtime};
 
 /// The unit attribute of a `cf.assert` whose message is followed by the two integers that its condition compares.
-pub const SHOW_OPERANDS: &str = "tessir.show_operands";
+pub(crate) const SHOW_OPERANDS: &str = "tessir.show_operands";
 
-pub(super) fn expand(b: &mut Builder, op: Op) -> Expansion {
-    if let Some(assert) = Assert::cast(b, op) {
-        fail_unless(b, assert);
-    } else {
-        drop_repeated_cases(b, Switch::cast(b, op)?)?;
-    }
-    Some(Vec::new())
+rules! {
+    Assert => fail_unless,
+    Switch => drop_repeated_cases,
 }
 
-fn fail_unless(b: &mut Builder, assert: Assert) {
+fn fail_unless(b: &mut Builder, assert: Assert, _: Floats) -> Result<Expansion> {
     let message = assert.message(b).to_vec();
     let condition = assert.condition(b);
-    let shown = assert.attr(b, SHOW_OPERANDS).and_then(|_| CmpI::defining(b, condition));
+    let shows_operands = assert.attr(b, SHOW_OPERANDS).is_some();
+    let shown = if shows_operands { CmpI::defining(b, condition) } else { None };
     let fails = b.binary(XOrI::DEF, condition, 1);
     scf::If::with_then(b, fails, |b| match shown {
         Some(comparison) => {
@@ -34,14 +31,19 @@ fn fail_unless(b: &mut Builder, assert: Assert) {
         }
         None => runtime::fail(b, &message),
     });
+    Ok(Some(Vec::new()))
 }
 
-/// Makes a switch with only the first of each case, unless `switch` is one.
-fn drop_repeated_cases(b: &mut Builder, switch: Switch) -> Option<Switch> {
+/// Of equal cases the first is taken, and a back end allows no second.
+fn drop_repeated_cases(b: &mut Builder, switch: Switch, _: Floats) -> Result<Expansion> {
     let mut seen = HashSet::new();
     let firsts = switch.cases(b).filter(|(value, ..)| seen.insert(value.clone()));
     let cases: Vec<_> = firsts.map(|(value, block, passed)| (value, (block, passed.to_vec()))).collect();
+    if cases.len() == switch.case_destinations(b).len() {
+        return KEEP;
+    }
     let default = (switch.default(b), switch.default_arguments(b).to_vec());
     let flag = switch.flag(b);
-    (cases.len() < switch.case_destinations(b).len()).then(|| Switch::with_cases(b, flag, default, cases))
+    Switch::with_cases(b, flag, default, cases);
+    Ok(Some(Vec::new()))
 }

@@ -5,33 +5,34 @@
 
 use tessir_dialects::arith::{FloatPredicate, IntPredicate, *};
 use tessir_dialects::math;
-use tessir_ir_core::{Builder, Op, OpState, Result, Type, Value};
+use tessir_ir_core::{Builder, Op, OpState, Result, Trait, Type, Value};
 
-use super::{Expansion, one};
+use super::{Expansion, KEEP, replace_with};
 use crate::lower::arithmetic::{Arithmetic, Extension, lane_bits};
+use crate::lower::core::ops::is_core_op;
 use crate::lower::core::{Floats, refusal};
 use crate::lower::small_floats::{make_odd, narrow, to_single_rounding_to_odd, widen};
 
-/// The bits of the integers that are all `f64`s.
+/// An `f64` holds every integer of this many bits exactly.
 const EXACT_BITS: u32 = 53;
 
 pub(super) fn expand(b: &mut Builder, op: Op, floats: Floats) -> Result<Expansion> {
-    let involves_one = op.operands(b).iter().chain(op.results(b)).any(|value| floats.emulates(b, value.ty(b)));
     let def = op.def(b);
-    if !involves_one || [Constant::DEF, Select::DEF, Bitcast::DEF, ScalingExtF::DEF, ScalingTruncF::DEF].contains(&def)
-    {
-        return Ok(None);
+    let has_emulated_type = op.operands(b).iter().chain(op.results(b)).any(|value| floats.emulates(b, value.ty(b)));
+    let only_moves_bits = [Select::DEF, Bitcast::DEF].contains(&def) || !op.has(b, Trait::Elementwise);
+    if !has_emulated_type || only_moves_bits || !is_core_op(def) {
+        return KEEP;
     }
     let operands = op.operands(b).to_vec();
     let ty = op.results(b)[0].ty(b);
     let lane = ty.element_or_self(b);
     if let Some(bits) = change_sign(b, op) {
-        return Ok(one(b.convert(Bitcast::DEF, bits, lane)));
+        return replace_with(b.convert(Bitcast::DEF, bits, lane));
     }
     let widened = |operand: Value| if floats.emulates(b, operand.ty(b)) { widen(b, operand) } else { operand };
     let operands: Vec<Value> = operands.into_iter().map(widened).collect();
     let wide = match def {
-        _ if def == ExtF::DEF => return Ok(one(b.resize_float(operands[0], lane))),
+        _ if def == ExtF::DEF => return replace_with(b.resize_float(operands[0], lane)),
         _ if def == TruncF::DEF => operands[0],
         _ if def == SIToFP::DEF => from_integer(b, op, Extension::Sign)?,
         _ if def == UIToFP::DEF => from_integer(b, op, Extension::Zero)?,
@@ -44,10 +45,10 @@ pub(super) fn expand(b: &mut Builder, op: Op, floats: Floats) -> Result<Expansio
         }
     };
     if !lane.is_float(b) {
-        return Ok(one(wide));
+        return replace_with(wide);
     }
     let single = if lane_bits(b, wide.ty(b)) > 32 { to_single_rounding_to_odd(b, wide) } else { wide };
-    Ok(one(narrow(b, single, lane)))
+    replace_with(narrow(b, single, lane))
 }
 
 /// A product of floats that needs no further expansion.
@@ -79,7 +80,7 @@ fn change_sign(b: &mut Builder, op: Op) -> Option<Value> {
     Some(b.binary(OrI::DEF, size, sign))
 }
 
-/// A float that rounds as the integer does.
+/// An `f32` or an `f64` that rounds to the same 16-bit float as the integer does.
 fn from_integer(b: &mut Builder, op: Op, extension: Extension) -> Result<Value> {
     let mut integer = op.operands(b)[0];
     let width = lane_bits(b, integer.ty(b));
@@ -108,7 +109,8 @@ pub(super) fn fused_f16(b: &mut Builder, operands: &[Value]) -> Value {
     b.resize_float(single, Type::F16)
 }
 
-/// An `f64` that rounds as `a * b + c` does. The product is exact, and the error of the sum can be had exactly.
+/// An `f64` that rounds to the same 16-bit float as `x * y + addend` does. The product is exact. Knuth's two-sum gives
+/// the error of the sum, which tells how to round it to odd.
 fn fused_multiply_add(b: &mut Builder, operands: &[Value]) -> Value {
     let [x, y, addend] = [0, 1, 2].map(|position| b.resize_float(operands[position], Type::F64));
     let product = b.binary(MulF::DEF, x, y);

@@ -3,41 +3,109 @@
 use tessir_dialects::arith::{self, AtomicRmwKind, FastMath, IntPredicate};
 use tessir_dialects::vector::*;
 use tessir_dialects::{math, ub};
-use tessir_ir_core::{ApInt, Builder, Op, Scalar, Type, Value};
+use tessir_ir_core::{ApInt, Builder, Op, Result, Scalar, Type, Value};
 
-use super::{Expansion, one};
+use super::{Expansion, KEEP, replace_with, rules};
 use crate::lower::arithmetic::{Arithmetic, Extension, lane_bits};
+use crate::lower::core::Floats;
 use crate::lower::core::layout::{row_length, row_type};
 
-pub(super) fn expand(b: &mut Builder, op: Op) -> Expansion {
+rules! {
+    Fma => fused_multiply_add,
+    Step => |b, op: Op, _| replace_with(lane_numbers(b, result_type(b, op))),
+    CreateMask => |b, op: Op, _| replace_with(lanes_below(b, op.operands(b)[0], result_type(b, op))),
+    ConstantMask => constant_mask,
+    FromElements => from_elements,
+    ToElements => to_elements,
+    Reduction => |b, op, _| replace_with(reduce(b, op)),
+    Shuffle => pad_shorter_side,
+    ShapeCast => |b, op: ShapeCast, _| replace_with(op.source(b)),
+    Broadcast => broadcast_vector,
+    BitCast => bitcast_odd_lanes,
+    Extract => |b, op: Extract, _| without_special_position(b, *op, op.static_position(b).first().copied()),
+    Insert => |b, op: Insert, _| without_special_position(b, *op, op.static_position(b).first().copied()),
+}
+
+fn result_type(b: &Builder, op: Op) -> Type {
+    op.results(b)[0].ty(b)
+}
+
+fn fused_multiply_add(b: &mut Builder, op: Op, _: Floats) -> Result<Expansion> {
     let operands = op.operands(b).to_vec();
-    let ty = op.results(b).first()?.ty(b);
-    if let Some(extraction) = ToElements::cast(b, op) {
-        let lanes = 0..extraction.elements(b).len() as i64;
-        return Some(lanes.map(|lane| b.extract_lane(operands[0], lane)).collect());
+    let ty = result_type(b, op);
+    replace_with(b.apply(math::Fma::DEF, &operands, ty))
+}
+
+fn constant_mask(b: &mut Builder, op: ConstantMask, _: Floats) -> Result<Expansion> {
+    let ty = result_type(b, *op);
+    let bound = op.bounds(b)[0];
+    let lanes = (0..row_length(b, ty)).map(|lane| Scalar::from(ApInt::from_u64(1, (lane < bound).into())));
+    let mask = b.dense_attr(ty, lanes).expect("there is a number for each lane");
+    replace_with(arith::constant(b, mask))
+}
+
+fn from_elements(b: &mut Builder, op: FromElements, _: Floats) -> Result<Expansion> {
+    let numbers = op.elements(b).to_vec();
+    let ty = result_type(b, *op);
+    replace_with(b.vector_of(ty, |_, lane| numbers[lane as usize]))
+}
+
+fn to_elements(b: &mut Builder, op: ToElements, _: Floats) -> Result<Expansion> {
+    Ok(Some(all_lanes(b, op.source(b))))
+}
+
+fn all_lanes(b: &mut Builder, vector: Value) -> Vec<Value> {
+    (0..row_length(b, vector.ty(b))).map(|lane| b.extract_lane(vector, lane)).collect()
+}
+
+/// The core broadcasts only numbers.
+fn broadcast_vector(b: &mut Builder, op: Broadcast, _: Floats) -> Result<Expansion> {
+    let source = op.source(b);
+    let ty = result_type(b, *op);
+    if !source.ty(b).is_vector(b) {
+        return KEEP;
     }
-    one(match op.def(b) {
-        def if def == Fma::DEF => b.apply(math::Fma::DEF, &operands, ty),
-        def if def == Step::DEF => lane_numbers(b, ty),
-        def if def == CreateMask::DEF => lanes_below(b, operands[0], ty),
-        def if def == ConstantMask::DEF => {
-            let bound = ConstantMask::cast(b, op)?.bounds(b)[0];
-            let set = (0..row_length(b, ty)).map(|lane| Scalar::from(ApInt::from_u64(1, (lane < bound).into())));
-            let mask = b.dense_attr(ty, set)?;
-            arith::constant(b, mask)
+    if source.ty(b) == ty {
+        return replace_with(source);
+    }
+    let number = b.extract_lane(source, 0);
+    replace_with(Broadcast::build(b, number, ty).result(b))
+}
+
+/// LLVM folds its own bitcast of a constant to wrong bits if the width of a lane is no power of two.
+fn bitcast_odd_lanes(b: &mut Builder, op: BitCast, _: Floats) -> Result<Expansion> {
+    let source = op.source(b);
+    let ty = result_type(b, *op);
+    if lane_bits(b, source.ty(b)).is_power_of_two() && lane_bits(b, ty).is_power_of_two() {
+        return KEEP;
+    }
+    let lanes = all_lanes(b, source);
+    let element = ty.element_or_self(b);
+    let numbers = regroup_bits(b, &lanes, element);
+    replace_with(b.vector_of(ty, |_, lane| numbers[lane as usize]))
+}
+
+/// The bits of `lanes`, the lowest first, as numbers of type `element`.
+pub(in crate::lower::core) fn regroup_bits(b: &mut Builder, lanes: &[Value], element: Type) -> Vec<Value> {
+    let from = lane_bits(b, lanes[0].ty(b)) as usize;
+    let to = lane_bits(b, element) as usize;
+    let integer = if element.is_float(b) { b.int_type(to as u32) } else { element };
+    let as_integer = |&lane: &Value| if lane.ty(b).is_float(b) { b.bits_of(lane) } else { lane };
+    let pieces: Vec<Value> = lanes.iter().map(as_integer).collect();
+    let mut numbers = Vec::new();
+    for start in (0..lanes.len() * from).step_by(to) {
+        let mut bits = b.constant(0, integer);
+        let first = start / from;
+        let end = (start + to).div_ceil(from);
+        for (lane, &piece) in (first..).zip(&pieces[first..end]) {
+            let piece = b.binary(arith::ShRUI::DEF, piece, start.saturating_sub(lane * from) as i64);
+            let piece = b.resize_int(piece, integer, Extension::Zero);
+            let piece = b.binary(arith::ShLI::DEF, piece, (lane * from).saturating_sub(start) as i64);
+            bits = b.binary(arith::OrI::DEF, bits, piece);
         }
-        def if def == FromElements::DEF => b.vector_of(ty, |_, lane| operands[lane as usize]),
-        def if def == Reduction::DEF => reduce(b, Reduction::cast(b, op)?),
-        def if def == Shuffle::DEF && operands[0].ty(b) != operands[1].ty(b) => shuffle_alike(b, Shuffle::cast(b, op)?),
-        def if def == ShapeCast::DEF => operands[0],
-        def if def == Broadcast::DEF && operands[0].ty(b) == ty => operands[0],
-        def if def == Broadcast::DEF && operands[0].ty(b).is_vector(b) => {
-            let number = b.extract_lane(operands[0], 0);
-            Broadcast::build(b, number, ty).result(b)
-        }
-        def if def == Extract::DEF || def == Insert::DEF => without_special_position(b, op)?,
-        _ => return None,
-    })
+        numbers.push(b.convert(arith::Bitcast::DEF, bits, element));
+    }
+    numbers
 }
 
 /// The vector whose lanes count from 0.
@@ -74,6 +142,11 @@ fn reduce(b: &mut Builder, op: Reduction) -> Value {
         vector = kind.build(b, low, high);
     }
     let mut total = op.accumulator(b);
+    // A sum starts from 0.0, which shows only if every lane is -0.0.
+    if total.is_none() && kind == AtomicRmwKind::AddF && !op.fastmath(b).contains(FastMath::NO_SIGNED_ZEROS) {
+        let ty = result_type(b, *op);
+        total = Some(b.constant(0.0, ty));
+    }
     for lane in 0..lanes {
         let number = b.extract_lane(vector, lane);
         total = Some(total.map_or(number, |total| kind.build(b, total, number)));
@@ -82,8 +155,11 @@ fn reduce(b: &mut Builder, op: Reduction) -> Value {
 }
 
 /// The core shuffles two vectors of one length, so the shorter is padded.
-fn shuffle_alike(b: &mut Builder, op: Shuffle) -> Value {
+fn pad_shorter_side(b: &mut Builder, op: Shuffle, _: Floats) -> Result<Expansion> {
     let sides = [op.lhs(b), op.rhs(b)];
+    if sides[0].ty(b) == sides[1].ty(b) {
+        return KEEP;
+    }
     let lengths = sides.map(|side| row_length(b, side.ty(b)));
     let longest = lengths[0].max(lengths[1]);
     let [lhs, rhs] = [0, 1].map(|side| {
@@ -95,15 +171,17 @@ fn shuffle_alike(b: &mut Builder, op: Shuffle) -> Value {
     });
     let moved = |&lane: &i64| if lane < lengths[0] { lane } else { lane - lengths[0] + longest };
     let mask: Vec<i64> = op.mask(b).iter().map(moved).collect();
-    Shuffle::of(b, lhs, rhs, &mask).result(b)
+    replace_with(Shuffle::of(b, lhs, rhs, &mask).result(b))
 }
 
-/// What an extraction or an insertion gives, unless its position is that of one lane.
-fn without_special_position(b: &mut Builder, op: Op) -> Option<Value> {
-    let ty = op.results(b)[0].ty(b);
-    match op.attr(b, "static_position")?.as_dense_array(b, Type::I64)? {
-        [] => Some(op.operands(b)[0]),
-        [POISON_LANE] => Some(ub::Poison::build(b, ty).result(b)),
-        _ => None,
+/// An extraction or an insertion stays only if its position is that of a lane. Without one it gives its first operand.
+fn without_special_position(b: &mut Builder, op: Op, position: Option<i64>) -> Result<Expansion> {
+    match position {
+        None => replace_with(op.operands(b)[0]),
+        Some(POISON_LANE) => {
+            let ty = result_type(b, op);
+            replace_with(ub::Poison::build(b, ty).result(b))
+        }
+        Some(_) => KEEP,
     }
 }

@@ -1,38 +1,60 @@
 //! The `math` dialect. What no processor has an instruction for is a call of libm.
 
 use tessir_dialects::arith::{self, FloatPredicate, IntPredicate};
-use tessir_dialects::core::{CallC, libm_function, libm_suffix};
+use tessir_dialects::core::{CallC, libm_suffix};
 use tessir_dialects::math::*;
-use tessir_ir_core::{ApFloat, ApInt, Attr, Builder, FloatFormat, Op, OpDef, Scalar, Type, Value};
+use tessir_ir_core::{ApFloat, ApInt, Attr, Builder, FloatFormat, Op, OpDef, Result, Scalar, Type, Value};
 
-use super::{Expansion, one};
+use super::{Expansion, KEEP, replace_with, rules};
 use crate::lower::arithmetic::{Arithmetic, Extension, lane_bits, lane_format};
 use crate::lower::core::Floats;
 use crate::lower::loops::while_loop;
 
-pub(super) fn expand(b: &mut Builder, op: Op, floats: Floats) -> Expansion {
+rules! {
+    PowF => square,
+    Sincos => sine_and_cosine,
+    Rsqrt => reciprocal_root,
+    Fma => fused_multiply_add,
+    Round => |b, op: Op, _| replace_with(round_away(b, op.operands(b)[0])),
+    ClampF => clamp,
+    FPowI => |b, op: Op, floats| replace_with(float_power(b, op.operands(b)[0], op.operands(b)[1], floats)),
+    IPowI => |b, op: Op, _| replace_with(integer_power(b, op.operands(b)[0], op.operands(b)[1])),
+    IsNaN | IsInf | IsFinite | IsNormal => |b, op: Op, _| replace_with(classify(b, op.def(b), op.operands(b)[0])),
+}
+
+/// A product is the square correctly rounded, which libm comes only very close to.
+fn square(b: &mut Builder, op: Op, _: Floats) -> Result<Expansion> {
+    let base = op.operands(b)[0];
+    let exponent = op.operands(b)[1];
+    if uniform_float(b, exponent) != Some(2.0) {
+        return KEEP;
+    }
+    replace_with(b.binary(arith::MulF::DEF, base, base))
+}
+
+fn sine_and_cosine(b: &mut Builder, op: Op, _: Floats) -> Result<Expansion> {
+    let angle = op.operands(b)[0];
+    Ok(Some(vec![b.unary(Sin::DEF, angle), b.unary(Cos::DEF, angle)]))
+}
+
+fn reciprocal_root(b: &mut Builder, op: Op, _: Floats) -> Result<Expansion> {
+    let x = op.operands(b)[0];
+    let root = b.unary(Sqrt::DEF, x);
+    replace_with(reciprocal(b, root))
+}
+
+fn fused_multiply_add(b: &mut Builder, op: Op, _: Floats) -> Result<Expansion> {
     let operands = op.operands(b).to_vec();
-    let x = operands[0];
-    let def = op.def(b);
-    one(match def {
-        // The product is the square correctly rounded, which libm comes only very close to.
-        _ if def == PowF::DEF && uniform_float(b, operands[1]) == Some(2.0) => b.binary(arith::MulF::DEF, x, x),
-        _ if def == Sincos::DEF => return Some([Sin::DEF, Cos::DEF].map(|part| b.unary(part, x)).into()),
-        _ if def == Rsqrt::DEF => {
-            let root = b.unary(Sqrt::DEF, x);
-            reciprocal(b, root)
-        }
-        _ if def == Fma::DEF && x.ty(b).element_or_self(b) == Type::F16 => super::halves::fused_f16(b, &operands),
-        _ if def == Round::DEF => round_away(b, x),
-        _ if def == ClampF::DEF => {
-            let capped = b.binary(arith::MinimumF::DEF, x, operands[2]);
-            b.binary(arith::MaximumF::DEF, capped, operands[1])
-        }
-        _ if def == FPowI::DEF => float_power(b, x, operands[1], floats),
-        _ if def == IPowI::DEF => integer_power(b, x, operands[1]),
-        _ if [IsNaN::DEF, IsInf::DEF, IsFinite::DEF, IsNormal::DEF].contains(&def) => classify(b, def, x),
-        _ => call_libm(b, libm_function(def)?, &operands),
-    })
+    if operands[0].ty(b).element_or_self(b) != Type::F16 {
+        return KEEP;
+    }
+    replace_with(super::halves::fused_f16(b, &operands))
+}
+
+fn clamp(b: &mut Builder, op: Op, _: Floats) -> Result<Expansion> {
+    let &[x, least, greatest] = op.operands(b) else { return KEEP };
+    let capped = b.binary(arith::MinimumF::DEF, x, greatest);
+    replace_with(b.binary(arith::MaximumF::DEF, capped, least))
 }
 
 fn uniform_number(b: &Builder, value: Value) -> Option<Scalar> {
@@ -44,8 +66,11 @@ fn uniform_float(b: &Builder, value: Value) -> Option<f64> {
     uniform_number(b, value)?.as_float().filter(|float| float.format().bit_width() <= 64).map(ApFloat::to_f64)
 }
 
-/// Calls a function of libm on each lane. No op can read `errno`, so the calls are pure.
-pub(super) fn call_libm(b: &mut Builder, name: &str, operands: &[Value]) -> Value {
+/// Calls the function `name` of libm on each lane of the operands of `op`.
+///
+/// No op can read `errno`, so the calls are pure.
+pub(super) fn call_libm(b: &mut Builder, name: &str, op: Op) -> Value {
+    let operands = op.operands(b).to_vec();
     let lane = operands[0].ty(b).element_or_self(b);
     let working = if lane_bits(b, lane) < 32 { Type::F32 } else { lane };
     let name = format!("{name}{}", libm_suffix(b, working));

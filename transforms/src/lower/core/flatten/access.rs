@@ -67,7 +67,8 @@ fn prefetch(c: &mut Converter, op: Prefetch) -> Result {
     let indices = folded(c, op.indices(c));
     let address = Descriptor::of(c, op.memref(c)).address(c, &indices);
     let address = c.flat_address(address);
-    let [is_write, is_data_cache] = [op.is_write(c), op.is_data_cache(c)];
+    let is_write = op.is_write(c);
+    let is_data_cache = op.is_data_cache(c);
     let locality = op.locality(c);
     core::Prefetch::build(c, address, is_write, locality, is_data_cache);
     Ok(())

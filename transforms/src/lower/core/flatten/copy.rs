@@ -1,4 +1,6 @@
-//! `memref.copy`, as loops around a move of as many bytes as lie together on both sides.
+//! `memref.copy`, as loops around a `memmove` of the dimensions that are contiguous on both sides.
+//!
+//! A copy of a `memref<4x8xf32, strided<[16, 1]>>` is a loop of 4 iterations that each move 32 bytes.
 
 use tessir_dialects::arith::index_constant;
 use tessir_dialects::memref::Copy;
@@ -22,11 +24,11 @@ pub(super) fn copy(c: &mut Converter, op: Copy) -> Result {
     };
     let [from, to] = sides.map(|side| Descriptor::of_rank(c, side, rank));
     // Either type may know a size that the other does not.
-    let sizes = from.layout.sharpened(c, types[1]).sizes;
-    let together = contiguous_dims(c, types[0], &from.layout).min(contiguous_dims(c, types[1], &to.layout));
-    let (outer, row) = sizes.split_at(rank - together);
+    let sizes = from.layout.refined_by(c, types[1]).sizes;
+    let contiguous = contiguous_dims(c, types[0], &from.layout).min(contiguous_dims(c, types[1], &to.layout));
+    let (outer, row) = sizes.split_at(rank - contiguous);
     let row_bytes = Mixed::product(c, row).mul(c, Mixed::Static(from.element_size));
-    // A number has the alignment of its element, and a move of one needs no call.
+    // A row that fits a register is a load and a store, and needs no call.
     let number = match row_bytes {
         Mixed::Static(bytes @ (1 | 2 | 4 | 8)) => Some(number_type(c, types[0], bytes)),
         _ => None,
@@ -55,18 +57,23 @@ fn number_type(cx: &Context, memref: Type, bytes: i64) -> Type {
     if is_whole { element } else { cx.int_type(8 * bytes as u32) }
 }
 
-/// How many of the last dimensions of a memref are known to lie together without gaps.
+/// How many of the last dimensions of a memref are known to be contiguous.
 fn contiguous_dims(cx: &Context, ty: Type, layout: &Strided) -> usize {
     if let (Some(rank), None) = (ty.rank(cx), ty.layout(cx)) {
         return rank;
     }
-    let mut span = Some(1_i64);
-    let follows = |(size, stride): &(&Mixed, &Mixed)| {
-        let follows = size.as_static() == Some(1) || (span.is_some() && stride.as_static() == span);
-        span = span.zip(size.as_static()).and_then(|(span, size)| span.checked_mul(size));
-        follows
-    };
-    layout.sizes.iter().zip(&layout.strides).rev().take_while(follows).count()
+    let mut count = 0;
+    // The stride that the next dimension must have, if that is known.
+    let mut expected = Some(1_i64);
+    for (size, stride) in layout.sizes.iter().zip(&layout.strides).rev() {
+        let is_adjacent = expected.is_some() && stride.as_static() == expected;
+        if !is_adjacent && size.as_static() != Some(1) {
+            break;
+        }
+        count += 1;
+        expected = expected.zip(size.as_static()).and_then(|(stride, size)| stride.checked_mul(size));
+    }
+    count
 }
 
 /// Makes a loop for each of `sizes` around `body`, which gets the `outer` indices and those of the loops.

@@ -55,7 +55,7 @@ impl Descriptor {
 
     fn from_parts(b: &Builder, parts: &[Value], ty: Type) -> Self {
         let fields: Vec<Mixed> = parts[2..].iter().map(|&field| Mixed::Dynamic(field).folded(b)).collect();
-        let layout = Strided::from_fields(&fields).sharpened(b, ty);
+        let layout = Strided::from_fields(&fields).refined_by(b, ty);
         Self { allocated: parts[0], aligned: parts[1], layout, element_size: element_size(b, ty) }
     }
 
@@ -66,8 +66,8 @@ impl Descriptor {
 
     /// Says that the ranked `memref` has these fields.
     pub(super) fn define(&self, c: &mut Converter, memref: Value) {
-        let sharpened = Self { layout: self.layout.sharpened(c, memref.ty(c)), ..*self };
-        let parts = sharpened.to_parts(c);
+        let refined = Self { layout: self.layout.refined_by(c, memref.ty(c)), ..*self };
+        let parts = refined.to_parts(c);
         c.define(memref, &parts);
     }
 

@@ -1,7 +1,16 @@
 //! Memory that lasts until its function returns: stack buffers, and the descriptors of unranked memrefs.
 //!
-//! The core has only fixed slots, so the stack never grows in a loop. What has no fixed size, is very large, or must
-//! outlive an iteration goes to the heap, in a list of blocks that the function frees when it returns.
+//! The core has only slots of a fixed size, so the stack never grows in a loop. A buffer goes to the heap if its size is
+//! not constant, if the frame has no room for it, or if it must outlive an iteration. Each op that makes such buffers
+//! keeps them in a linked list, which the function frees when it returns.
+//!
+//! ```mlir
+//! ^loop(%previous: memref<4xf32>):
+//!   %scratch = memref.alloca() : memref<4xf32>  // a slot
+//!   %sized = memref.alloca(%n) : memref<?xf32>  // on the heap, and freed when this op runs again
+//!   %next = memref.alloca() : memref<4xf32>     // on the heap until the function returns
+//!   cf.br ^loop(%next : memref<4xf32>)
+//! ```
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
@@ -16,68 +25,77 @@ use crate::lower::core::layout::MemoryLayout;
 use crate::lower::core::pointers::{Pointers, WORD};
 use crate::lower::core::{refusal, runtime};
 
-/// A larger buffer could take a good part of a thread's stack.
-const MAX_SLOT_BYTES: i64 = 1 << 20;
+/// The slots of one function take no more than this, apart from small ones. Many threads have a stack of only 2 MiB.
+const MAX_FRAME_BYTES: i64 = 1 << 20;
 
-/// A slot takes room in every frame of a recursion, also in those that never reach its op.
-const MAX_RARE_SLOT_BYTES: i64 = 1 << 10;
+/// A slot of this size is always worth its room.
+const SMALL_SLOT_BYTES: i64 = 1 << 10;
 
 /// How long the memory of a value is needed.
-#[derive(Clone, Copy)]
-enum Life {
-    /// Until its op runs again. It may be a slot if it has no more than these bytes.
-    Iteration {
-        max_slot_bytes: i64,
-    },
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lifetime {
+    /// Until its op runs again.
+    Iteration,
+    /// The same, for an op in a branch of a recursive function. A slot would take room in every frame of the
+    /// recursion, also in those that never reach the op.
+    RecursiveIteration,
     Function,
 }
 
-/// The life of each value that needs memory of its frame.
-pub(in crate::lower::core) struct FramePlan(HashMap<Value, Life>);
+/// The lifetime of each value that needs memory of its frame.
+pub(in crate::lower::core) struct FramePlan(HashMap<Value, Lifetime>);
 
 impl FramePlan {
     pub(in crate::lower::core) fn new(ir: &Ir, graph: &CallGraph, escapes: &Escapes) -> Result<Self> {
-        let mut lives = HashMap::new();
+        let mut plan = Self(HashMap::new());
         for component in graph.components() {
             for &function in component.functions() {
-                let Some(body) = function_body(ir, function) else {
-                    continue;
-                };
+                let Some(body) = function_body(ir, function) else { continue };
+                body.ops(ir).try_for_each(|op| check_stored_descriptors(ir, op, escapes))?;
                 let may_recur = component.is_recursive() || graph.is_address_taken(function);
-                let repeated = blocks_in_loops(ir, body);
-                for op in body.ops(ir) {
-                    check_stored_descriptors(ir, op, escapes)?;
-                    let Some(block) = op.block(ir) else { continue };
-                    let is_rare = may_recur && !block.is_entry(ir);
-                    let max_slot_bytes = if is_rare { MAX_RARE_SLOT_BYTES } else { MAX_SLOT_BYTES };
-                    for &result in op.results(ir) {
-                        let Some(is_brief) = ends_with_its_value(ir, op, result, escapes) else { continue };
-                        let is_reused = is_brief || !repeated.contains(&block);
-                        lives.insert(
-                            result,
-                            if is_reused { Life::Iteration { max_slot_bytes } } else { Life::Function },
-                        );
-                    }
-                }
+                plan.add_function(ir, body, may_recur, escapes);
             }
         }
-        Ok(Self(lives))
+        Ok(plan)
+    }
+
+    fn add_function(&mut self, ir: &Ir, body: Region, may_recur: bool, escapes: &Escapes) {
+        let repeated = blocks_in_loops(ir, body);
+        for block in body.blocks(ir) {
+            let results = block.ops(ir).flat_map(|op| op.results(ir)).copied();
+            for result in results.filter(|&result| needs_frame_memory(ir, result)) {
+                let lifetime = if repeated.contains(&block) && is_handed_on(ir, result, escapes) {
+                    Lifetime::Function
+                } else if may_recur && !block.is_entry(ir) {
+                    Lifetime::RecursiveIteration
+                } else {
+                    Lifetime::Iteration
+                };
+                self.0.insert(result, lifetime);
+            }
+        }
     }
 }
 
-/// Whether no other value can come to refer to the memory of `result`; `None` if it has none of the frame.
-fn ends_with_its_value(ir: &Ir, op: Op, result: Value, escapes: &Escapes) -> Option<bool> {
-    if memref::Alloca::cast(ir, op).is_some() {
-        return Some(escapes.fate(result).is_contained());
+fn needs_frame_memory(ir: &Ir, result: Value) -> bool {
+    memref::Alloca::defining(ir, result).is_some() || is_unranked(ir, result.ty(ir))
+}
+
+/// Whether another value, which may live longer, can come to refer to the frame memory of `result`.
+fn is_handed_on(ir: &Ir, result: Value, escapes: &Escapes) -> bool {
+    if memref::Alloca::defining(ir, result).is_some() {
+        return !escapes.fate(result).is_contained();
     }
-    // A call borrows a descriptor, and returns only copies.
-    let only_reads = |user: Op| {
-        let hands_on = !user.successors(ir).is_empty()
+    let shares_descriptor = |user: Op| {
+        // A call borrows a descriptor, and returns only copies.
+        if user.interface::<dyn Call>(ir).is_some() {
+            return false;
+        }
+        !user.successors(ir).is_empty()
             || memref::Store::cast(ir, user).is_some()
-            || user.results(ir).iter().any(|result| is_unranked(ir, result.ty(ir)));
-        !hands_on || user.interface::<dyn Call>(ir).is_some()
+            || user.results(ir).iter().any(|result| is_unranked(ir, result.ty(ir)))
     };
-    is_unranked(ir, result.ty(ir)).then(|| result.users(ir).all(only_reads))
+    result.users(ir).any(shares_descriptor)
 }
 
 /// An unranked memref points to a descriptor in some frame, so it must not be put where it could outlive that.
@@ -98,56 +116,85 @@ fn check_stored_descriptors(ir: &Ir, op: Op, escapes: &Escapes) -> Result {
 fn blocks_in_loops(ir: &Ir, body: Region) -> HashSet<Block> {
     let blocks: Vec<Block> = body.blocks(ir).collect();
     let positions: HashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
+    let mut in_loops = HashSet::new();
     let mut earliest_target = usize::MAX;
-    let is_in_loop = |&(position, block): &(usize, Block)| {
-        let targets = block.successors(ir).iter().map(|successor| positions[successor]);
-        earliest_target = targets.fold(earliest_target, usize::min);
-        earliest_target <= position
-    };
-    blocks.iter().copied().enumerate().rev().filter(is_in_loop).map(|(_, block)| block).collect()
+    for (position, &block) in blocks.iter().enumerate().rev() {
+        for successor in block.successors(ir) {
+            earliest_target = earliest_target.min(positions[successor]);
+        }
+        if earliest_target <= position {
+            in_loops.insert(block);
+        }
+    }
+    in_loops
 }
 
 /// Gives out the memory, and remembers what is to be freed.
 pub(super) struct Frames {
     plan: FramePlan,
-    /// For each function that has some, the slots that hold the first blocks of its lists.
-    lists: Vec<(Region, Vec<Value>)>,
+    /// One for each function that has asked for memory. Functions are converted one after the other.
+    frames: Vec<Frame>,
+}
+
+struct Frame {
+    body: Region,
+    /// What its slots take so far, apart from the small ones.
+    slot_bytes: i64,
+    /// The slots that point to the first block of each of its lists.
+    lists: Vec<Value>,
+}
+
+impl Frame {
+    /// Takes the room for a slot, if the frame is to have it.
+    fn reserve(&mut self, slot: MemoryLayout, lifetime: Lifetime) -> bool {
+        let bytes = slot.size.max(slot.alignment);
+        match lifetime {
+            Lifetime::Function => false,
+            _ if bytes <= SMALL_SLOT_BYTES => true,
+            Lifetime::Iteration if bytes <= MAX_FRAME_BYTES - self.slot_bytes => {
+                self.slot_bytes += bytes;
+                true
+            }
+            _ => false,
+        }
+    }
 }
 
 impl Frames {
     pub(super) fn new(plan: FramePlan) -> Self {
-        Self { plan, lists: Vec::new() }
+        Self { plan, frames: Vec::new() }
     }
 
     /// Memory for `owner`, which is a result of the op that is being converted.
     pub(super) fn allocate(&mut self, b: &mut Builder, owner: Value, bytes: Mixed, alignment: i64) -> Value {
-        let life = self.plan.0.get(&owner).copied().unwrap_or(Life::Function);
-        if let (Life::Iteration { max_slot_bytes }, Mixed::Static(size)) = (life, bytes)
-            && size <= max_slot_bytes
+        let lifetime = self.plan.0.get(&owner).copied().unwrap_or(Lifetime::Function);
+        let frame = self.frame_at(b);
+        if let Mixed::Static(size) = bytes
+            && frame.reserve(MemoryLayout { size, alignment }, lifetime)
         {
             return b.slot(MemoryLayout { size, alignment });
         }
-        let list = self.new_list(b);
-        if let Life::Iteration { .. } = life {
+        let list = b.slot(MemoryLayout { size: WORD, alignment: WORD });
+        frame.lists.push(list);
+        if lifetime != Lifetime::Function {
             runtime::release_list(b, list);
         }
         let bytes = bytes.to_value(b);
         runtime::allocate_in_list(b, list, bytes, alignment)
     }
 
-    fn new_list(&mut self, b: &mut Builder) -> Value {
-        let list = b.slot(MemoryLayout { size: WORD, alignment: WORD });
+    /// The frame of the function that `b` is in.
+    fn frame_at(&mut self, b: &Builder) -> &mut Frame {
         let body = b.point().block(b).region(b).expect("an op that is converted is in a function");
-        match self.lists.last_mut() {
-            Some((last, lists)) if *last == body => lists.push(list),
-            _ => self.lists.push((body, vec![list])),
+        if self.frames.last().is_none_or(|frame| frame.body != body) {
+            self.frames.push(Frame { body, slot_bytes: 0, lists: Vec::new() });
         }
-        list
+        self.frames.last_mut().expect("it has just been added")
     }
 
     /// Makes each list start empty, and end with its function.
     pub(super) fn release_on_return(self, ir: &mut Ir) {
-        for (body, lists) in self.lists {
+        for Frame { body, lists, .. } in self.frames {
             for &list in &lists {
                 let b = &mut Builder::after(ir, list.defining_op(ir).expect("a list is a slot"));
                 let ty = list.ty(b);
@@ -155,7 +202,8 @@ impl Frames {
                 b.store_word(null, list);
             }
             let returns = |op: &Op| func::Return::cast(ir, *op).is_some() || op.has(ir, Trait::ReturnLike);
-            for exit in body.blocks(ir).filter_map(|block| block.last_op(ir)).filter(returns).collect::<Vec<_>>() {
+            let exits: Vec<Op> = body.blocks(ir).filter_map(|block| block.last_op(ir)).filter(returns).collect();
+            for exit in exits {
                 for &list in &lists {
                     runtime::release_list(&mut Builder::before(ir, exit), list);
                 }

@@ -8,6 +8,7 @@ mod complex;
 mod copy;
 mod descriptor;
 mod frame;
+mod positions;
 mod rows;
 mod transfer;
 mod views;

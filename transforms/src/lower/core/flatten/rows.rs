@@ -1,14 +1,15 @@
 //! The ops on vectors that touch no memory, row by row. A vector of rank 0 is a row of one lane.
 
 use tessir_dialects::arith::{self, IntPredicate};
-use tessir_dialects::shaped::Mixed;
+use tessir_dialects::cf;
 use tessir_dialects::vector::{self, POISON_LANE, flat_position, points, sizes};
-use tessir_dialects::{cf, ub};
-use tessir_ir_core::{ApInt, Builder, Op, OpState, Result, Trait, Type, Value};
+use tessir_ir_core::{ApInt, Builder, Op, OpState, Result, Scalar, Trait, Type, Value};
 
-use super::{Converter, Outcome, Parts, rules};
+use super::{Converter, Outcome, Parts, positions, rules};
 use crate::lower::arithmetic::Arithmetic;
-use crate::lower::core::layout::{row_length, row_type};
+use crate::lower::core::expand::has_expansion;
+use crate::lower::core::layout::row_length;
+use crate::lower::core::ops::is_core_op;
 use crate::lower::core::refusal;
 
 pub(super) fn convert(c: &mut Converter, op: Op) -> Result<Outcome> {
@@ -17,8 +18,8 @@ pub(super) fn convert(c: &mut Converter, op: Op) -> Result<Outcome> {
         arith::Constant => constant,
         cf::Switch => switch,
         vector::Broadcast => broadcast,
-        vector::Extract => extract,
-        vector::Insert => insert,
+        vector::Extract => positions::extract,
+        vector::Insert => positions::insert,
         vector::ShapeCast => shape_cast,
         vector::Step => step,
         vector::FromElements => from_elements,
@@ -26,8 +27,9 @@ pub(super) fn convert(c: &mut Converter, op: Op) -> Result<Outcome> {
         vector::CreateMask | vector::ConstantMask => mask,
         vector::Fma | vector::BitCast | vector::Reduction | vector::Shuffle => row_by_row,
     }
-    let is_ours = matches!(op.def(c).dialect(), "arith" | "math") && op.has(c, Trait::Elementwise);
-    if !is_ours || arith::Select::cast(c, op).is_some() {
+    // An op of an outside dialect keeps its types, and a select may have a scalar condition.
+    let is_lowered = is_core_op(op.def(c)) || has_expansion(op.def(c));
+    if !is_lowered || !op.has(c, Trait::Elementwise) || arith::Select::cast(c, op).is_some() {
         return Ok(Outcome::Unknown);
     }
     row_by_row(c, op)?;
@@ -75,14 +77,13 @@ pub(in crate::lower::core) fn retyped_constant(
     let count = |ty: Type| ty.element_count(b).unwrap_or(1) as usize;
     let lanes = count(part);
     let total = count(constant.result(b).ty(b));
-    let retyped = |number: tessir_ir_core::Scalar| number.bitcast(b, part.element_or_self(b));
+    let retyped = |number: Scalar| number.bitcast(b, part.element_or_self(b));
     if let Some(number) = value.as_uniform(b).and_then(retyped) {
         return Ok(Parts::from_elem(b.constant(number, part), total / lanes));
     }
     let numbers: Option<Vec<_>> = value.as_elements(b).and_then(|elements| elements.iter().map(retyped).collect());
-    let rows = numbers.and_then(|numbers| {
-        numbers.chunks(lanes).map(|row| b.dense_attr(part, row.iter().cloned())).collect::<Option<Vec<_>>>()
-    });
+    let row_attr = |row: &[Scalar]| b.dense_attr(part, row.iter().cloned());
+    let rows: Option<Vec<_>> = numbers.and_then(|numbers| numbers.chunks(lanes).map(row_attr).collect());
     let rows = rows.ok_or_else(|| refusal(b, constant, "its elements are sparse, or are missing from the file"))?;
     Ok(rows.into_iter().map(|row| arith::constant(b, row)).collect())
 }
@@ -98,7 +99,7 @@ fn switch(c: &mut Converter, op: cf::Switch) -> Result {
 }
 
 /// The sizes of a vector but for the last; none for a number.
-fn outer_sizes(b: &Builder, value: Value) -> Vec<i64> {
+pub(super) fn outer_sizes(b: &Builder, value: Value) -> Vec<i64> {
     let mut outer = sizes(b, value.ty(b));
     outer.pop();
     outer
@@ -126,110 +127,6 @@ fn broadcast(c: &mut Converter, op: vector::Broadcast) -> Result {
     };
     let rows: Parts = points(&outer_sizes(c, result)).map(row_at).collect();
     c.define(result, &rows);
-    Ok(())
-}
-
-/// What a position picks: a run of rows, and maybe one lane of the only row.
-struct Pick {
-    /// Which of the runs of `rows` rows it is.
-    run: Mixed,
-    rows: usize,
-    lane: Option<Mixed>,
-}
-
-impl Pick {
-    /// `None` for the position that gives poison.
-    fn new(b: &mut Builder, vector: Value, position: &[Mixed], part: Type) -> Option<Self> {
-        let all = sizes(b, vector.ty(b));
-        let is_valid = |(index, size): (&Mixed, &i64)| index.as_static().is_none_or(|it| (0..*size).contains(&it));
-        if !position.iter().zip(&all).all(is_valid) {
-            return None;
-        }
-        let outer = outer_sizes(b, vector);
-        let run = position
-            .iter()
-            .zip(&outer)
-            .fold(Mixed::Static(0), |run, (&index, &size)| run.mul(b, Mixed::Static(size)).add(b, index));
-        let rows = outer.iter().skip(position.len()).product::<i64>() as usize;
-        let is_one_lane = position.len() == all.len() || !part.is_vector(b);
-        Some(Self {
-            run,
-            rows,
-            lane: is_one_lane.then(|| position.get(outer.len()).copied().unwrap_or(Mixed::Static(0))),
-        })
-    }
-
-    fn take(&self, b: &mut Builder, rows: &[Value]) -> Parts {
-        let run = match self.run {
-            Mixed::Static(run) => return rows[run as usize * self.rows..][..self.rows].into(),
-            Mixed::Dynamic(run) => run,
-        };
-        let mut picked = Parts::from(&rows[..self.rows]);
-        for (number, candidates) in (0_i64..).zip(rows.chunks(self.rows)).skip(1) {
-            let is_meant = b.compare(IntPredicate::Eq, run, number);
-            for (row, &candidate) in picked.iter_mut().zip(candidates) {
-                *row = b.select(is_meant, candidate, *row);
-            }
-        }
-        picked
-    }
-
-    fn put(&self, b: &mut Builder, rows: &mut [Value], new: &[Value]) {
-        let run = match self.run {
-            Mixed::Static(run) => return rows[run as usize * self.rows..][..self.rows].copy_from_slice(new),
-            Mixed::Dynamic(run) => run,
-        };
-        for (number, candidates) in (0_i64..).zip(rows.chunks_mut(self.rows)) {
-            let is_meant = b.compare(IntPredicate::Eq, run, number);
-            for (row, &new) in candidates.iter_mut().zip(new) {
-                *row = b.select(is_meant, new, *row);
-            }
-        }
-    }
-}
-
-fn poison(c: &mut Converter, op: Op) -> Result {
-    let ty = op.results(c)[0].ty(c);
-    let parts: Parts = c.part_types(ty).into_iter().map(|part| ub::Poison::build(c, part).result(c)).collect();
-    c.define_result(op, &parts);
-    Ok(())
-}
-
-fn extract(c: &mut Converter, op: vector::Extract) -> Result {
-    let position = Mixed::join(op.static_position(c), op.dynamic_position(c));
-    let source = op.source(c);
-    let ty = op.result(c).ty(c);
-    let Some(pick) = Pick::new(c, source, &position, ty) else { return poison(c, *op) };
-    let all = c.parts(source);
-    let mut parts = pick.take(c, &all);
-    if let Some(lane) = pick.lane {
-        let (dynamic, fixed) = Mixed::split(&[lane]);
-        let element = parts[0].ty(c).element_or_self(c);
-        parts[0] = vector::Extract::build(c, parts[0], &dynamic, &fixed, element).result(c);
-        if ty.is_vector(c) {
-            let row = row_type(c, 1, element);
-            parts[0] = vector::Broadcast::build(c, parts[0], row).result(c);
-        }
-    }
-    c.define_result(op, &parts);
-    Ok(())
-}
-
-fn insert(c: &mut Converter, op: vector::Insert) -> Result {
-    let position = Mixed::join(op.static_position(c), op.dynamic_position(c));
-    let [value, dest] = [op.value(c), op.dest(c)];
-    let ty = value.ty(c);
-    let Some(pick) = Pick::new(c, dest, &position, ty) else { return poison(c, *op) };
-    let mut rows = c.parts(dest);
-    let mut new = c.parts(value);
-    if let Some(lane) = pick.lane {
-        let (dynamic, fixed) = Mixed::split(&[lane]);
-        let number = if ty.is_vector(c) { c.extract_lane(new[0], 0) } else { new[0] };
-        let row = pick.take(c, &rows)[0];
-        new[0] = vector::Insert::build(c, number, row, &dynamic, &fixed).result(c);
-    }
-    pick.put(c, &mut rows, &new);
-    c.define_result(op, &rows);
     Ok(())
 }
 

@@ -97,7 +97,7 @@ struct Masked {
     op: Op,
     base: Value,
     indices: Vec<Value>,
-    /// For each lane, its steps along the last dimension, unless that is the lane's own number.
+    /// The index of each lane along the last dimension, from the start. `None` if it is the number of the lane.
     steps: Option<Value>,
     mask: Value,
 }
@@ -124,6 +124,7 @@ impl Masked {
             distances = Some(c.binary(MulI::DEF, steps, strides));
         }
         let element = self.base.ty(c).element_or_self(c);
+        // The op's alignment is that of its start. It does not hold for each lane of a load that has become a gather.
         let is_spread = self.steps.is_none() && distances.is_some();
         let access = if is_spread { Access::plain(c, element) } else { access_of(c, self.op, element) };
         Ok(Lanes { start, distances, mask, alignment: access.alignment })

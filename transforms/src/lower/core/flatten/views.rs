@@ -98,13 +98,15 @@ fn view(c: &mut Converter, op: View) -> Result {
 
 /// `--memref-expand` has replaced the reshapes whose rank is known.
 fn reshape_to_any_rank(c: &mut Converter, op: Reshape, frames: &mut Frames) -> Result {
-    let source = Descriptor::of_rank(c, op.source(c), 0);
+    // The pointers and the offset are those of the source.
+    let mut header = Descriptor::of_rank(c, op.source(c), 0);
+    header.layout.sizes.clear();
+    header.layout.strides.clear();
     let shape = Descriptor::of(c, op.shape(c));
     let entry = op.shape(c).ty(c).element_or_self(c);
     let result = op.result(c);
     let bytes = descriptor_bytes(c, shape.layout.sizes[0]);
     let address = frames.allocate(c, result, bytes, WORD);
-    let header = Descriptor { layout: Strided::contiguous(c, Vec::new()), ..source };
     write_descriptor(c, &header, address);
 
     let unranked = Unranked { rank: shape.layout.sizes[0].to_value(c), address };

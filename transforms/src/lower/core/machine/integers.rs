@@ -1,11 +1,19 @@
 //! Promotes integers of odd widths to the next that a register has, and expands what has no instruction on 128 bits.
 //!
-//! The bits of a register above its number's width are zero.
+//! The invariant is that the bits of a register above its number's width are zero. So `arith.addi` on `i24` becomes
+//!
+//! ```mlir
+//! %wide = arith.addi %x, %y : i32
+//! %sum = arith.andi %wide, %low_24_bits : i32
+//! ```
+//!
+//! and an op that reads a sign first copies it into those bits.
 
 use tessir_dialects::arith::{self, IntPredicate};
 use tessir_dialects::{cf, core, math};
 use tessir_ir_core::{ApInt, Context, Ir, Op, OpDef, Result, Scalar, Trait, Type, Value};
 
+use crate::lower::arith_expand::first_wins_if;
 use crate::lower::arithmetic::{Arithmetic, Extension, lane_bits};
 use crate::lower::core::convert::{Conversion, Converter, Outcome};
 
@@ -29,13 +37,6 @@ const SIGNED: &[&OpDef] = &[
 const RESIZES: &[&OpDef] =
     &[arith::ExtSI::DEF, arith::ExtUI::DEF, arith::TruncI::DEF, arith::IndexCast::DEF, arith::IndexCastUI::DEF];
 const TO_INTEGER: &[&OpDef] = &[arith::FPToSI::DEF, arith::FPToUI::DEF];
-/// The extrema, and when each picks its first operand.
-const EXTREMA: &[(&OpDef, IntPredicate)] = &[
-    (arith::MinSI::DEF, IntPredicate::Slt),
-    (arith::MaxSI::DEF, IntPredicate::Sgt),
-    (arith::MinUI::DEF, IntPredicate::Ult),
-    (arith::MaxUI::DEF, IntPredicate::Ugt),
-];
 /// What compilers' runtime libraries call the ops on 128 bits. A conversion has a name for `f32` and one for `f64`.
 const ROUTINES: &[(&OpDef, [&str; 2])] = &[
     (arith::DivSI::DEF, ["__divti3"; 2]),
@@ -175,7 +176,7 @@ fn promote_arithmetic(c: &mut Converter, op: Op) -> Value {
     narrowed(c, result, ty)
 }
 
-/// Applies `def` to registers, in other words if it has no instruction for them.
+/// Applies `def` to registers. If it has no instruction for 128 bits, it becomes a call or other ops.
 fn compute(c: &mut Converter, def: &'static OpDef, operands: &[Value], result: Type) -> Value {
     let types = [operands[0].ty(c), result];
     if types.iter().all(|&ty| width_of(c, ty) != Some(WIDEST)) {
@@ -185,7 +186,7 @@ fn compute(c: &mut Converter, def: &'static OpDef, operands: &[Value], result: T
         let name = names[usize::from(types.contains(&Type::F64))];
         return core::CallC::build(c, operands, name.as_bytes(), &[result]).outputs(c)[0];
     }
-    if let Some(&(_, predicate)) = EXTREMA.iter().find(|(known, _)| *known == def) {
+    if let Some(predicate) = first_wins_if(def) {
         let picks_first = c.compare(predicate, operands[0], operands[1]);
         return c.select(picks_first, operands[0], operands[1]);
     }

@@ -12,17 +12,33 @@ mod lanes;
 mod memory;
 mod vectors;
 
-use tessir_ir_core::{Ir, Op, Result};
+use tessir_dialects::func::Func;
+use tessir_ir_core::{Attr, Ir, Op, Result, Type};
 
 use super::convert::convert_module;
+use super::symbols::check_external_functions;
 
 /// Splits vectors and promotes integers in a module that holds only the core.
 ///
 /// # Errors
-/// At an integer of more than 128 bits.
+/// At an integer of more than 128 bits, and at the use of a C function whose arguments would not arrive.
 #[doc(hidden)]
 pub fn legalize(ir: &mut Ir, module: Op) -> Result {
+    check_external_functions(ir, module, |function| unmet_convention(ir, function))?;
     convert_module(ir, module, &lanes::register_types, &mut vectors::Splitting)?;
     integers::refuse_wide(ir, module)?;
     convert_module(ir, module, &integers::promoted_type, &mut integers::Promotion)
+}
+
+/// Why a call in registers of these types would not follow the convention of the C function `function`.
+fn unmet_convention(ir: &Ir, function: Func) -> Option<&'static str> {
+    if function.attr(ir, "func.varargs") == Some(Attr::TRUE) {
+        return Some("is variadic");
+    }
+    let is_split = |&ty: &Type| {
+        let is_mask = ty.element_or_self(ir) == Type::I1;
+        lanes::register_types(ir, ty).is_some_and(|registers| is_mask || registers != [ty])
+    };
+    let mut types = function.argument_types(ir).iter().chain(function.result_types(ir));
+    types.any(is_split).then_some("takes or returns a vector other than 128 bits of f32, f64 or i32")
 }

@@ -6,8 +6,9 @@ use tessir_ir_core::{Builder, Op, OpDef, OpState, Result, Scalar, Trait, Type, V
 
 use super::lanes::{lane_count, lane_of_register, lanes_per_register, locate, pack, pack_register, unpack};
 use super::memory;
-use crate::lower::arithmetic::{Arithmetic, Extension, lane_bits};
+use crate::lower::arithmetic::Arithmetic;
 use crate::lower::core::convert::{Conversion, Converter, Outcome, Parts};
+use crate::lower::core::expand::regroup_bits;
 
 /// The elementwise ops that have an instruction, by the lanes of their last operand.
 const ON_FLOATS: &[&OpDef] = &[
@@ -71,7 +72,7 @@ impl Conversion for Splitting {
         } else if let Some(shuffle) = vector::Shuffle::cast(c, op) {
             split_shuffle(c, shuffle)
         } else if vector::BitCast::cast(c, op).is_some() {
-            regroup_bits(c, op.operands(c)[0], op.results(c)[0].ty(c))
+            split_bitcast(c, op.operands(c)[0], op.results(c)[0].ty(c))
         } else if op.has(c, Trait::Elementwise) && op.operands(c).iter().all(|operand| operand.ty(c).is_vector(c)) {
             split_elementwise(c, op)
         } else {
@@ -176,30 +177,10 @@ fn gather_places(b: &mut Builder, ty: Type, places: &[(Value, usize)]) -> Value 
     vector::Shuffle::build(b, first, second, &mask, ty).results(b)[0]
 }
 
-/// The bits of `source`, lowest lane first, as a vector of type `ty`.
-fn regroup_bits(c: &mut Converter, source: Value, ty: Type) -> Parts {
-    let from = lane_bits(c, source.ty(c)) as usize;
-    let to = lane_bits(c, ty) as usize;
+fn split_bitcast(c: &mut Converter, source: Value, ty: Type) -> Parts {
+    let lanes = unpack(c, source);
     let element = ty.element_or_self(c);
-    let integer = if element.is_float(c) { c.int_type(to as u32) } else { element };
-    let mut pieces = unpack(c, source);
-    for piece in &mut pieces {
-        if piece.ty(c).is_float(c) {
-            *piece = c.bits_of(*piece);
-        }
-    }
-    let mut numbers = Vec::new();
-    for start in (0..lane_count(c, ty)).map(|lane| lane * to) {
-        let mut bits = c.constant(0, integer);
-        let first = start / from;
-        for (lane, &piece) in (first..).zip(&pieces[first..(start + to).div_ceil(from)]) {
-            let piece = c.binary(arith::ShRUI::DEF, piece, start.saturating_sub(lane * from) as i64);
-            let piece = c.resize_int(piece, integer, Extension::Zero);
-            let piece = c.binary(arith::ShLI::DEF, piece, (lane * from).saturating_sub(start) as i64);
-            bits = c.binary(arith::OrI::DEF, bits, piece);
-        }
-        numbers.push(c.convert(arith::Bitcast::DEF, bits, element));
-    }
+    let numbers = regroup_bits(c, &lanes, element);
     pack(c, ty, &numbers)
 }
 

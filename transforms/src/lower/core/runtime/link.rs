@@ -1,12 +1,11 @@
 //! Copies into a module the parts of the runtime that it uses.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_dialects::{core, func};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ident, InsertPoint, Ir, Op, ParseOptions, Result, Visibility};
 
 use crate::cleanup::StripDebugInfo;
-use crate::lower::core::symbols::make_weak;
+use crate::lower::core::symbols::{make_weak, referenced_symbol};
 use crate::lower::core::{body_of, members};
 
 const SOURCE: &str = concat!(
@@ -18,6 +17,10 @@ const SOURCE: &str = concat!(
     include_str!("threads.mlir"),
 );
 
+/// The functions that need a destructor, each with its own. No reference leads to a destructor.
+const DESTRUCTORS: [(&str, &str); 2] =
+    [("tessir.parallel_for", "tessir.stop_workers"), ("tessir.allocate_arena", "tessir.drop_spare")];
+
 /// Defines the functions of the runtime that `module` calls.
 pub(in crate::lower::core) fn link(ir: &mut Ir, module: Op) -> Result {
     let mut defined: HashSet<Ident> = symbols(ir, module).map(|(name, _)| name).collect();
@@ -28,10 +31,7 @@ pub(in crate::lower::core) fn link(ir: &mut Ir, module: Op) -> Result {
     let mut library = Ir::new(ir.context());
     let runtime = library.parse(SOURCE, &ParseOptions::default())?;
     let offered: HashMap<Ident, Op> = symbols(&library, runtime).collect();
-    // Nothing calls a destructor.
-    for (user, destructor) in
-        [("tessir.parallel_for", "tessir.stop_workers"), ("tessir.allocate_arena", "tessir.drop_spare")]
-    {
+    for (user, destructor) in DESTRUCTORS {
         if pending.contains(&ir.ident(user)) {
             pending.push(ir.ident(destructor));
         }
@@ -56,8 +56,5 @@ fn symbols(ir: &Ir, module: Op) -> impl Iterator<Item = (Ident, Op)> {
 
 /// The symbols that the ops within `root` call or take the address of.
 fn references(ir: &Ir, root: Op) -> impl Iterator<Item = Ident> {
-    root.walk(ir).filter_map(|op| match func::Call::cast(ir, op) {
-        Some(call) => Some(call.callee(ir)),
-        None => Some(core::AddressOf::cast(ir, op)?.symbol(ir)),
-    })
+    root.walk(ir).filter_map(|op| referenced_symbol(ir, op))
 }
