@@ -88,4 +88,6 @@ pub enum Mismatch {
     Strides,
     #[error("it may be written, and is lent for reading only")]
     ReadOnly,
+    #[error("its strides need a copy, and that would miss writes to the elements that it repeats or shares")]
+    Overlap,
 }

@@ -6,6 +6,7 @@ mod engine;
 mod error;
 mod header;
 mod interface;
+#[doc(hidden)]
 pub mod numpy;
 
 pub use clang::{Artifact, ArtifactKind, Clang};

@@ -18,6 +18,24 @@ func.func @f(%holds: i1, %length: index, %tasks: index) -> memref<?xi8> {
   return %buffer : memref<?xi8>
 }"#;
 
+/// Fills a buffer of 64 KB, and keeps it in a global.
+const KEEPER: &str = r#"
+memref.global "private" @kept : memref<memref<65536xi8>> = uninitialized
+func.func @f() {
+  %one = arith.constant 1 : i8
+  %buffer = memref.alloc() : memref<65536xi8>
+  linalg.fill ins(%one : i8) outs(%buffer : memref<65536xi8>)
+  %kept = memref.get_global @kept : memref<memref<65536xi8>>
+  memref.store %buffer, %kept[] : memref<memref<65536xi8>>
+  return
+}
+func.func @first() -> i8 {
+  %kept = memref.get_global @kept : memref<memref<65536xi8>>
+  %buffer = memref.load %kept[] : memref<memref<65536xi8>>
+  %first = affine.load %buffer[0] : memref<65536xi8>
+  return %first : i8
+}"#;
+
 /// A leak of a page in each round of a thousand is twice this.
 const SLACK_BYTES: usize = 2 << 20;
 
@@ -36,9 +54,9 @@ fn assert_flat(rounds: usize, round: impl Fn()) {
     assert!(growth < SLACK_BYTES, "{rounds} rounds took {growth} bytes");
 }
 
-fn compile() -> Function {
-    // SAFETY: the buffer has the element that is written.
-    unsafe { Engine::new().compile_text("test.mlir", SOURCE) }.unwrap().function("f").unwrap()
+fn compile(text: &str) -> Function {
+    // SAFETY: each buffer has the elements that are written.
+    unsafe { Engine::new().compile_text("test.mlir", text) }.unwrap().function("f").unwrap()
 }
 
 fn call(function: &Function, holds: bool, tasks: i64) -> tessir_native::Result<Vec<Array>> {
@@ -47,8 +65,9 @@ fn call(function: &Function, holds: bool, tasks: i64) -> tessir_native::Result<V
 
 #[test]
 fn calls_failures_and_programs_leave_nothing_behind() {
-    let function = compile();
+    let function = compile(SOURCE);
     assert_flat(100_000, || assert!(call(&function, true, 1).is_ok()));
     assert_flat(10_000, || assert!(call(&function, false, 2).is_err()));
-    assert_flat(1_000, || assert!(call(&compile(), true, 2).is_ok()));
+    assert_flat(1_000, || assert!(call(&compile(SOURCE), true, 2).is_ok()));
+    assert_flat(100, || assert!(compile(KEEPER).call([]).is_ok()));
 }

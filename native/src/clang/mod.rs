@@ -86,8 +86,9 @@ impl Clang {
         let sections = Sections::new(ir, module, manifest, target);
 
         let mut text = BufWriter::new(File::create(&source)?);
-        sections.reserve(&mut text)?;
+        // The module comes first, as LLVM reads its target only at the start of the text.
         write_llvm_ir(ir, module, Weights::Declared, &mut text)?;
+        sections.reserve(&mut text)?;
         text.flush()?;
         phase("clang", || self.run(self.compiler(target, &sections).arg(&source).arg("-o").arg(&object)))?;
         phase("weights", || sections.fill(&object))?;

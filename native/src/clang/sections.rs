@@ -13,6 +13,7 @@ use object::read::elf::FileHeader;
 use object::{LittleEndian as LE, pod};
 use tessir_dialects::core::Global;
 use tessir_ir_core::{Ir, Op, Visibility};
+use tessir_transforms::llvm::Weights;
 use tessir_transforms::target::{Target, TargetName};
 
 use super::architecture;
@@ -63,7 +64,8 @@ impl<'a> Sections<'a> {
         let large = if is_x86 { "l" } else { "" };
         let mut constants = Section::new(".lrodata.tessir", format!("a{large}"));
         let mut variables = Section::new(".ldata.tessir", format!("aw{large}"));
-        for global in members(ir, module).filter_map(|op| Global::cast(ir, op)).filter(|it| it.is_weight(ir)) {
+        let globals = members(ir, module).filter_map(|op| Global::cast(ir, op));
+        for global in globals.filter(|&global| Weights::Declared.leaves_out(ir, global)) {
             let section = if global.is_constant(ir) { &mut constants } else { &mut variables };
             let alignment = (global.alignment(ir) as u64).max(Target::CACHE_LINE_BYTES.into());
             section.add(Piece::Weight(global), global.size(ir) as u64, alignment);

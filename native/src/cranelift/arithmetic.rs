@@ -1,12 +1,78 @@
 //! Translates constants and elementwise ops.
 
+use std::cmp::Ordering;
+
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
-use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, Opcode, types};
 use tessir_dialects::arith::{self, FloatPredicate, IntPredicate};
-use tessir_ir_core::{Attr, Op, Scalar, Type};
+use tessir_dialects::{math, ub};
+use tessir_ir_core::{Attr, Op, OpDef, Scalar, Type};
 
 use super::function::Translator;
+
+/// The ops of one operand that are one instruction.
+const UNARY: &[(&OpDef, Opcode)] = &[
+    (arith::ExtF::DEF, Opcode::Fpromote),
+    (arith::TruncF::DEF, Opcode::Fdemote),
+    (arith::SIToFP::DEF, Opcode::FcvtFromSint),
+    (arith::UIToFP::DEF, Opcode::FcvtFromUint),
+    // Out of range the result is poison, which must not trap.
+    (arith::FPToSI::DEF, Opcode::FcvtToSintSat),
+    (arith::FPToUI::DEF, Opcode::FcvtToUintSat),
+    (arith::NegF::DEF, Opcode::Fneg),
+    (math::AbsF::DEF, Opcode::Fabs),
+    (math::Sqrt::DEF, Opcode::Sqrt),
+    (math::Ceil::DEF, Opcode::Ceil),
+    (math::Floor::DEF, Opcode::Floor),
+    (math::Trunc::DEF, Opcode::Trunc),
+    (math::RoundEven::DEF, Opcode::Nearest),
+    (math::AbsI::DEF, Opcode::Iabs),
+    (math::CountLeadingZeros::DEF, Opcode::Clz),
+    (math::CountTrailingZeros::DEF, Opcode::Ctz),
+    (math::CtPop::DEF, Opcode::Popcnt),
+];
+
+/// The ops of two operands that are one instruction.
+const BINARY: &[(&OpDef, Opcode)] = &[
+    (arith::AddI::DEF, Opcode::Iadd),
+    (arith::SubI::DEF, Opcode::Isub),
+    (arith::MulI::DEF, Opcode::Imul),
+    (arith::DivSI::DEF, Opcode::Sdiv),
+    (arith::DivUI::DEF, Opcode::Udiv),
+    (arith::RemSI::DEF, Opcode::Srem),
+    (arith::RemUI::DEF, Opcode::Urem),
+    (arith::AndI::DEF, Opcode::Band),
+    (arith::OrI::DEF, Opcode::Bor),
+    (arith::XOrI::DEF, Opcode::Bxor),
+    (arith::ShLI::DEF, Opcode::Ishl),
+    (arith::ShRSI::DEF, Opcode::Sshr),
+    (arith::ShRUI::DEF, Opcode::Ushr),
+    (arith::MinSI::DEF, Opcode::Smin),
+    (arith::MaxSI::DEF, Opcode::Smax),
+    (arith::MinUI::DEF, Opcode::Umin),
+    (arith::MaxUI::DEF, Opcode::Umax),
+    (arith::AddF::DEF, Opcode::Fadd),
+    (arith::SubF::DEF, Opcode::Fsub),
+    (arith::MulF::DEF, Opcode::Fmul),
+    (arith::DivF::DEF, Opcode::Fdiv),
+    (arith::MaximumF::DEF, Opcode::Fmax),
+    (arith::MinimumF::DEF, Opcode::Fmin),
+    (math::CopySign::DEF, Opcode::Fcopysign),
+];
+
+/// The casts between integers. Each has the instruction by which it widens.
+const RESIZES: &[(&OpDef, Opcode)] = &[
+    (arith::ExtSI::DEF, Opcode::Sextend),
+    (arith::ExtUI::DEF, Opcode::Uextend),
+    (arith::IndexCast::DEF, Opcode::Sextend),
+    (arith::IndexCastUI::DEF, Opcode::Uextend),
+    (arith::TruncI::DEF, Opcode::Uextend),
+];
+
+fn opcode_in(table: &[(&OpDef, Opcode)], def: &OpDef) -> Option<Opcode> {
+    table.iter().find(|(known, _)| *known == def).map(|&(_, opcode)| opcode)
+}
 
 /// The bits of a number of at most 128.
 pub(super) fn bits_of(number: &Scalar) -> u128 {
@@ -19,13 +85,14 @@ impl Translator<'_> {
     /// Translates an op of `arith`, `math` or `ub` whose result has the type `ty`, if it is known.
     pub(super) fn arithmetic_op(&mut self, op: Op, operands: &[clif::Value], ty: clif::Type) -> Option<clif::Value> {
         let ir = self.ir;
+        let def = op.def(ir);
         match *operands {
-            [] if op.name(ir) == "ub.poison" => Some(self.number(0, ty)),
+            [] if def == ub::Poison::DEF => Some(self.number(0, ty)),
             [] => self.constant(arith::Constant::cast(ir, op)?.value(ir), ty),
             [x] => self.unary(op, x, ty),
             [x, y] => self.binary(op, x, y, ty),
-            [x, y, z] if op.name(ir) == "math.fma" => Some(self.builder.ins().fma(x, y, z)),
-            [condition, x, y] if op.name(ir) == "arith.select" => Some(self.select(condition, x, y, ty)),
+            [x, y, z] if def == math::Fma::DEF => Some(self.builder.ins().fma(x, y, z)),
+            [condition, x, y] if def == arith::Select::DEF => Some(self.select(condition, x, y, ty)),
             _ => None,
         }
     }
@@ -64,93 +131,68 @@ impl Translator<'_> {
     }
 
     fn unary(&mut self, op: Op, x: clif::Value, ty: clif::Type) -> Option<clif::Value> {
-        let ir = self.ir;
-        let from = self.type_of(x);
-        let is_from_truth = op.operands(ir)[0].ty(ir) == Type::I1;
-        let is_to_truth = op.results(ir)[0].ty(ir) == Type::I1;
-        let ins = self.builder.ins();
-        Some(match op.name(ir) {
-            "arith.extsi" if is_from_truth => ins.bmask(ty, x),
-            "arith.trunci" if is_to_truth => {
-                let byte = if from == ty { x } else { ins.ireduce(ty, x) };
-                self.builder.ins().band_imm_u(byte, 1)
-            }
-            "arith.extui" | "arith.index_cast" | "arith.index_castui" | "arith.bitcast" if from == ty => x,
-            "arith.trunci" | "arith.index_cast" | "arith.index_castui" if ty.bits() < from.bits() => ins.ireduce(ty, x),
-            "arith.extsi" | "arith.index_cast" => ins.sextend(ty, x),
-            "arith.extui" | "arith.index_castui" => ins.uextend(ty, x),
-            "arith.bitcast" => ins.bitcast(ty, MemFlagsData::new(), x),
-            "arith.extf" => ins.fpromote(ty, x),
-            "arith.truncf" => ins.fdemote(ty, x),
-            "arith.sitofp" => ins.fcvt_from_sint(ty, x),
-            "arith.uitofp" => ins.fcvt_from_uint(ty, x),
-            // Out of range the result is poison, which must not trap.
-            "arith.fptosi" => ins.fcvt_to_sint_sat(ty, x),
-            "arith.fptoui" => ins.fcvt_to_uint_sat(ty, x),
-            "arith.negf" => ins.fneg(x),
-            "math.absf" => ins.fabs(x),
-            "math.sqrt" => ins.sqrt(x),
-            "math.ceil" => ins.ceil(x),
-            "math.floor" => ins.floor(x),
-            "math.trunc" => ins.trunc(x),
-            "math.roundeven" => ins.nearest(x),
-            "math.absi" => ins.iabs(x),
-            "math.ctlz" => ins.clz(x),
-            "math.cttz" => ins.ctz(x),
-            "math.ctpop" => ins.popcnt(x),
-            _ => return None,
-        })
+        let def = op.def(self.ir);
+        if let Some(extension) = opcode_in(RESIZES, def) {
+            return Some(self.resize(op, x, ty, extension));
+        }
+        if def == arith::Bitcast::DEF {
+            return Some(if self.type_of(x) == ty {
+                x
+            } else {
+                self.builder.ins().bitcast(ty, MemFlagsData::new(), x)
+            });
+        }
+        Some(self.unary_instruction(opcode_in(UNARY, def)?, x, ty))
     }
 
-    fn binary(&mut self, op: Op, x: clif::Value, y: clif::Value, ty: clif::Type) -> Option<clif::Value> {
+    fn unary_instruction(&mut self, opcode: Opcode, x: clif::Value, ty: clif::Type) -> clif::Value {
+        let (instruction, graph) = self.builder.ins().Unary(opcode, ty, x);
+        graph.first_result(instruction)
+    }
+
+    /// An `i1` is a byte that holds 0 or 1, so a cast from or to one takes more than a change of size.
+    fn resize(&mut self, op: Op, x: clif::Value, ty: clif::Type, extension: Opcode) -> clif::Value {
         let ir = self.ir;
-        let name = op.name(ir);
-        let rhs = op.operands(ir)[1];
-        // The lanes of a vector all shift by one constant, which Cranelift wants as a scalar.
-        let y = match name {
-            "arith.shli" | "arith.shrsi" | "arith.shrui" if ty.is_vector() => {
-                self.number(bits_of(&rhs.constant(ir)?.as_uniform(ir)?), types::I32)
-            }
-            _ => y,
+        if op.operands(ir)[0].ty(ir) == Type::I1 && extension == Opcode::Sextend {
+            return self.builder.ins().bmask(ty, x);
+        }
+        let resized = match ty.bits().cmp(&self.type_of(x).bits()) {
+            Ordering::Less => self.builder.ins().ireduce(ty, x),
+            Ordering::Equal => x,
+            Ordering::Greater => self.unary_instruction(extension, x, ty),
         };
-        let ins = self.builder.ins();
-        Some(match name {
-            "arith.addi" => ins.iadd(x, y),
-            "arith.subi" => ins.isub(x, y),
-            "arith.muli" => match rhs.constant_int(ir) {
-                Some(factor) if ty == types::I64 => self.multiply_by(x, factor),
-                _ => ins.imul(x, y),
-            },
-            "arith.divsi" => ins.sdiv(x, y),
-            "arith.divui" => ins.udiv(x, y),
-            "arith.remsi" => ins.srem(x, y),
-            "arith.remui" => ins.urem(x, y),
-            "arith.andi" => ins.band(x, y),
-            "arith.ori" => ins.bor(x, y),
-            "arith.xori" => ins.bxor(x, y),
-            "arith.shli" => ins.ishl(x, y),
-            "arith.shrsi" => ins.sshr(x, y),
-            "arith.shrui" => ins.ushr(x, y),
-            "arith.minsi" => ins.smin(x, y),
-            "arith.maxsi" => ins.smax(x, y),
-            "arith.minui" => ins.umin(x, y),
-            "arith.maxui" => ins.umax(x, y),
-            "arith.addf" => ins.fadd(x, y),
-            "arith.subf" => ins.fsub(x, y),
-            "arith.mulf" => ins.fmul(x, y),
-            "arith.divf" => ins.fdiv(x, y),
-            "arith.maximumf" => ins.fmax(x, y),
-            "arith.minimumf" => ins.fmin(x, y),
-            "arith.cmpi" => ins.icmp(condition_code(arith::CmpI::cast(ir, op)?.predicate(ir)), x, y),
-            "arith.cmpf" => self.compare_floats(arith::CmpF::cast(ir, op)?.predicate(ir), x, y, ty),
-            "math.copysign" if ty.is_vector() => {
+        if op.results(ir)[0].ty(ir) == Type::I1 { self.builder.ins().band_imm_u(resized, 1) } else { resized }
+    }
+
+    fn binary(&mut self, op: Op, x: clif::Value, mut y: clif::Value, ty: clif::Type) -> Option<clif::Value> {
+        let ir = self.ir;
+        if let Some(comparison) = arith::CmpI::cast(ir, op) {
+            return Some(self.builder.ins().icmp(condition_code(comparison.predicate(ir)), x, y));
+        }
+        if let Some(comparison) = arith::CmpF::cast(ir, op) {
+            return Some(self.compare_floats(comparison.predicate(ir), x, y, ty));
+        }
+        let opcode = opcode_in(BINARY, op.def(ir))?;
+        let rhs = op.operands(ir)[1];
+        match opcode {
+            Opcode::Imul if ty == types::I64 => {
+                if let Some(factor) = rhs.constant_int(ir) {
+                    return Some(self.multiply_by(x, factor));
+                }
+            }
+            Opcode::Fcopysign if ty.is_vector() => {
                 let signs = (1..=ty.lane_count()).map(|lane| 1 << (lane * ty.lane_bits() - 1)).sum();
                 let signs = self.number(signs, ty);
-                self.builder.ins().bitselect(signs, y, x)
+                return Some(self.builder.ins().bitselect(signs, y, x));
             }
-            "math.copysign" => ins.fcopysign(x, y),
-            _ => return None,
-        })
+            // The lanes of a vector all shift by one constant, which Cranelift wants as a scalar.
+            Opcode::Ishl | Opcode::Sshr | Opcode::Ushr if ty.is_vector() => {
+                y = self.number(bits_of(&rhs.constant(ir)?.as_uniform(ir)?), types::I32);
+            }
+            _ => {}
+        }
+        let (instruction, graph) = self.builder.ins().Binary(opcode, ty, x, y);
+        Some(graph.first_result(instruction))
     }
 
     /// The product of a 64-bit integer and a constant.

@@ -106,11 +106,9 @@ impl Translator<'_> {
         let unknown = || op.error(ir, "cannot be compiled by Cranelift: no pass lowers it to the core");
         let &[result] = op.results(ir) else { return self.statement(op, &operands).ok_or_else(unknown) };
         let ty = register_type(ir, op, result.ty(ir))?;
-        let translated = match op.def(ir).dialect() {
-            "core" => self.memory_op(op, &operands, ty)?,
-            "vector" => self.lane_op(op, &operands, ty),
-            _ => self.arithmetic_op(op, &operands, ty),
-        };
+        let translated = self.memory_op(op, &operands, ty)?;
+        let translated = translated.or_else(|| self.lane_op(op, &operands, ty));
+        let translated = translated.or_else(|| self.arithmetic_op(op, &operands, ty));
         self.values.insert(result, translated.ok_or_else(unknown)?);
         Ok(())
     }

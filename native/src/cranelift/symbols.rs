@@ -40,11 +40,12 @@ impl<'a> Symbols<'a> {
 
     /// Where `user` finds the symbol `name`: in the module, or else in the process.
     pub(super) fn place(&self, ir: &Ir, user: Op, name: &str) -> Result<Place> {
-        match self.defined.get(name) {
-            Some(&id) => Ok(Place::Function(id)),
-            None => {
-                self.data.addresses().get(name).map_or_else(|| imported(ir, user, name), |&at| Ok(Place::Address(at)))
-            }
+        if let Some(&id) = self.defined.get(name) {
+            Ok(Place::Function(id))
+        } else if let Some(&address) = self.data.addresses().get(name) {
+            Ok(Place::Address(address))
+        } else {
+            imported(ir, user, name)
         }
     }
 }

@@ -142,7 +142,7 @@ impl Argument<'_> {
     }
 
     /// The address of each element, in row-major order.
-    fn addresses(&self) -> impl Iterator<Item = *mut u8> {
+    pub(super) fn addresses(&self) -> impl Iterator<Item = *mut u8> {
         let size = self.element.size() as isize;
         let mut indices = vec![0; self.shape.len()];
         let start = (!self.shape.contains(&0)).then_some(self.first);

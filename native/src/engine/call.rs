@@ -5,8 +5,9 @@ use std::io::{self, Write};
 
 use tessir_analysis::array::{Array, ArrayError, Buffer};
 
+use super::allocations::Allocation;
 use super::descriptor::{self, Words};
-use super::hooks::{Allocation, Call};
+use super::hooks::Call;
 use super::{Access, Argument, Function};
 use crate::error::Mismatch;
 use crate::interface::{Form, Layout, Parameter};
@@ -42,11 +43,12 @@ impl Function {
         // SAFETY: the slots are what the signature asks for, and whoever made the program vouches for its code.
         unsafe { call.guard(|| (self.entry)(slots.as_ptr())) };
         let results = call.outcome(self.name()).and_then(|()| {
-            let described = outputs.into_iter().zip(self.signature().results());
-            // SAFETY: the call has succeeded, and so has filled the outputs.
-            Ok(described
-                .map(|(output, result)| unsafe { output.into_array(result, &call) })
-                .collect::<Result<_, _>>()?)
+            let mut arrays = Vec::new();
+            for (output, result) in outputs.into_iter().zip(self.signature().results()) {
+                // SAFETY: the call has succeeded, and so has filled the outputs.
+                arrays.push(unsafe { output.into_array(result, &call) }?);
+            }
+            Ok(arrays)
         });
         inputs.into_iter().for_each(Input::write_back);
         if results.is_err() {
@@ -55,60 +57,75 @@ impl Function {
         results
     }
 
-    fn inputs<'a>(&self, arguments: Vec<Argument<'a>>) -> Result<Vec<Input<'a>>> {
+    fn inputs<'a>(&'a self, arguments: Vec<Argument<'a>>) -> Result<Vec<Input<'a>>> {
         let parameters = self.signature().arguments();
         if arguments.len() != parameters.len() {
             let function = self.name().into();
             return Err(Error::ArgumentCount { function, wanted: parameters.len(), given: arguments.len() });
         }
-        let pairs = arguments.into_iter().zip(parameters).enumerate();
-        pairs.map(|(position, (argument, parameter))| self.input(position, argument, parameter)).collect()
+        let inputs = arguments.into_iter().enumerate().map(|(position, argument)| self.input(position, argument));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        match (0..inputs.len()).find(|&position| copy_would_show(&inputs, position)) {
+            Some(position) => Err(self.mismatch(position, &inputs[position].lent, Mismatch::Overlap)),
+            None => Ok(inputs),
+        }
     }
 
-    fn input<'a>(&self, position: usize, lent: Argument<'a>, parameter: &Parameter) -> Result<Input<'a>> {
-        let refuse = |mismatch| Error::Argument {
-            function: self.name().into(),
-            position,
-            wanted: parameter.to_string(),
-            given: lent.type_name(),
-            mismatch,
-        };
+    fn input<'a>(&'a self, position: usize, lent: Argument<'a>) -> Result<Input<'a>> {
+        let parameter = &self.signature().arguments()[position];
+        let refuse = |mismatch| self.mismatch(position, &lent, mismatch);
         descriptor::check_type(parameter, &lent).map_err(refuse)?;
-        let would_be_harmed = parameter.is_written() && lent.access() == Access::Shared;
-        if would_be_harmed && parameter.form() == Form::MemRef {
+        let must_be_protected = parameter.is_written() && lent.access() == Access::Shared;
+        if must_be_protected && parameter.form() == Form::MemRef {
             return Err(refuse(Mismatch::ReadOnly));
         }
-        let layout = parameter.layout.clone();
-        if !would_be_harmed && let Some(ranked) = descriptor::describe(&lent, &layout) {
-            return Ok(Input {
-                lent,
-                copy: None,
-                layout,
-                ranked,
-                unranked: [0; 2],
-                is_written: parameter.is_written(),
-            });
+        if !must_be_protected && let Some(ranked) = descriptor::describe(&lent, &parameter.layout) {
+            return Ok(Input { parameter, lent, copy: None, ranked, unranked: [0; 2] });
         }
         let mut copy = lent.to_array()?;
-        let ranked = descriptor::describe(&(&mut copy).into(), &layout).ok_or_else(|| refuse(Mismatch::Strides))?;
-        Ok(Input { lent, copy: Some(copy), layout, ranked, unranked: [0; 2], is_written: parameter.is_written() })
+        let ranked = descriptor::describe(&(&mut copy).into(), &parameter.layout);
+        let ranked = ranked.ok_or_else(|| refuse(Mismatch::Strides))?;
+        Ok(Input { parameter, lent, copy: Some(copy), ranked, unranked: [0; 2] })
+    }
+
+    fn mismatch(&self, position: usize, given: &Argument, mismatch: Mismatch) -> Error {
+        let wanted = self.signature().arguments()[position].to_string();
+        Error::Argument { function: self.name().into(), position, wanted, given: given.type_name(), mismatch }
     }
 }
 
+/// Whether the input at `position` is the copy of a memref, and the function or its caller could tell.
+fn copy_would_show(inputs: &[Input], position: usize) -> bool {
+    let is_memref = |input: &Input| input.parameter.form() == Form::MemRef;
+    let input = &inputs[position];
+    if input.copy.is_none() || !is_memref(input) {
+        return false;
+    }
+    let is_written = input.parameter.is_written();
+    if is_written && input.lent.repeats_elements() {
+        return true;
+    }
+    let others = inputs[..position].iter().chain(&inputs[position + 1..]);
+    let mut conflicting = others.filter(|other| is_memref(other) && (is_written || other.parameter.is_written()));
+    conflicting.any(|other| input.lent.shares_elements_with(&other.lent))
+}
+
+/// An argument as the code gets it.
 struct Input<'a> {
+    parameter: &'a Parameter,
     lent: Argument<'a>,
-    /// What the code gets in its place.
+    /// What the code gets in place of what is lent.
     copy: Option<Array>,
-    layout: Layout,
+    /// The descriptor.
     ranked: Words,
+    /// For an unranked parameter, the rank and the address of the descriptor.
     unranked: [i64; 2],
-    is_written: bool,
 }
 
 impl Input<'_> {
     /// The address of the value, which holds while the input stays where it is.
     fn slot(&mut self) -> *mut c_void {
-        match self.layout {
+        match self.parameter.layout {
             Layout::Number => self.lent.as_ptr().cast(),
             Layout::Unranked => {
                 self.unranked = [self.lent.shape().len() as i64, self.ranked.as_mut_ptr() as i64];
@@ -120,7 +137,7 @@ impl Input<'_> {
 
     fn write_back(mut self) {
         if let Some(copy) = &self.copy
-            && self.is_written
+            && self.parameter.is_written()
             && self.lent.access() == Access::Mutable
         {
             self.lent.assign(&copy.view()).expect("the copy has the argument's type");
@@ -181,13 +198,9 @@ fn own(returned: &Argument, allocation: Allocation) -> Result<Array, ArrayError>
     if returned.shape().contains(&0) {
         return array(Buffer::new(Span { start: allocation.address(), length: 0, _allocation: allocation }), 0);
     }
-    let size = returned.element().size();
-    let reaches =
-        || returned.shape().iter().zip(returned.strides()).map(|(&count, &stride)| (count as isize - 1) * stride);
-    let before: usize = reaches().map(|reach| reach.min(0).unsigned_abs()).sum();
-    let after: usize = reaches().map(|reach| reach.max(0).unsigned_abs()).sum();
-    let start = returned.as_ptr() as usize - before * size;
-    array(Buffer::new(Span { start, length: (before + 1 + after) * size, _allocation: allocation }), before)
+    let bytes = returned.byte_range();
+    let offset = (returned.as_ptr() as usize - bytes.start) / returned.element().size();
+    array(Buffer::new(Span { start: bytes.start, length: bytes.len(), _allocation: allocation }), offset)
 }
 
 /// Bytes within an allocation.

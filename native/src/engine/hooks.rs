@@ -9,12 +9,12 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hashbrown::HashSet;
 use sjlj2::{JumpPoint, catch_long_jump};
 
+use super::allocations::{Allocation, LiveBlocks, lock};
 use super::host::HostError;
 use super::parallel::Task;
 use super::program::Loaded;
@@ -52,26 +52,10 @@ enum Failure {
 pub(super) struct Call<'a> {
     loaded: &'a Loaded,
     output: Mutex<&'a mut (dyn Write + Send)>,
-    /// The addresses that have been allocated and not released.
-    live: Mutex<HashSet<usize>>,
+    /// What this call has allocated.
+    live: LiveBlocks,
     has_failed: AtomicBool,
     first_failure: Mutex<Option<Failure>>,
-}
-
-/// Memory from `malloc`, which is freed on drop.
-pub(super) struct Allocation(usize);
-
-impl Allocation {
-    pub(super) fn address(&self) -> usize {
-        self.0
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        // SAFETY: it came from `malloc`, and has left the list of its call.
-        unsafe { libc::free(self.0 as *mut c_void) };
-    }
 }
 
 /// A [`Call::guard`] in progress.
@@ -86,16 +70,12 @@ thread_local! {
     static INNERMOST: Cell<Option<Guard>> = const { Cell::new(None) };
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<'a> Call<'a> {
     pub(super) fn new(loaded: &'a Loaded, output: &'a mut (dyn Write + Send)) -> Self {
         Self {
             loaded,
             output: Mutex::new(output),
-            live: Mutex::default(),
+            live: LiveBlocks::default(),
             has_failed: AtomicBool::new(false),
             first_failure: Mutex::default(),
         }
@@ -138,20 +118,33 @@ impl<'a> Call<'a> {
         // SAFETY: `malloc` takes any size.
         let address = unsafe { libc::malloc(bytes.max(1)) };
         if !address.is_null() {
-            lock(&self.live).insert(address as usize);
+            self.live.insert(address as usize);
+            if let Some(kept) = &self.loaded.kept {
+                kept.insert(address as usize);
+            }
         }
         address
     }
 
-    /// Takes over the memory at `address`, if this call has allocated it.
-    pub(super) fn take(&self, address: usize) -> Option<Allocation> {
-        lock(&self.live).remove(&address).then(|| Allocation(address))
+    /// Strikes a block from the lists, and tells whether this call has allocated it.
+    fn forget(&self, address: usize) -> bool {
+        if let Some(kept) = &self.loaded.kept {
+            kept.remove(address);
+        }
+        self.live.remove(address)
     }
 
-    /// Frees what an unfinished call has left, unless a global may still point to it.
+    /// Takes over the memory at `address`, if this call has allocated it.
+    pub(super) fn take(&self, address: usize) -> Option<Allocation> {
+        // SAFETY: it came from `allocate`, and no list has it any more.
+        self.forget(address).then(|| unsafe { Allocation::new(address) })
+    }
+
+    /// Frees what an unfinished call has left. If a global may point to it, that waits until the program is dropped.
     pub(super) fn release_all(&self) {
-        if !self.loaded.keeps_buffers {
-            lock(&self.live).drain().map(Allocation).for_each(drop);
+        if self.loaded.kept.is_none() {
+            // SAFETY: the blocks came from `allocate`, and the code that knew of them has ended.
+            unsafe { self.live.free_all() };
         }
     }
 
@@ -214,7 +207,7 @@ unsafe extern "C" fn release(address: *mut c_void) {
     // SAFETY: this is a hook, and compiled code releases only null or what came from `malloc`.
     unsafe {
         if let Some(call) = current() {
-            lock(&call.live).remove(&(address as usize));
+            call.forget(address as usize);
         }
         libc::free(address);
     }

@@ -6,6 +6,20 @@ use libloading::Library;
 
 use crate::{Error, Result};
 
+/// Opens a copy of the file, whose globals are then its own. All that open one file share its globals.
+///
+/// # Safety
+/// As for [`open`].
+pub(super) unsafe fn open_copy(path: &Path) -> Result<Library> {
+    let copy = tempfile::Builder::new().prefix("tessir").tempfile()?;
+    std::fs::copy(path, copy.path())?;
+    // SAFETY: the caller vouches for the library.
+    unsafe { open(copy.path()) }.map_err(|error| match error {
+        Error::Load { cause, .. } => Error::Load { path: path.into(), cause },
+        other => other,
+    })
+}
+
 /// Opens the file that `path` names now, and binds all its symbols.
 ///
 /// # Safety

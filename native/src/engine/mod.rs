@@ -1,5 +1,6 @@
 //! Compiles a module or loads a library, and calls its functions.
 
+mod allocations;
 mod argument;
 mod call;
 mod descriptor;
@@ -8,6 +9,7 @@ mod host;
 mod library;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod overlap;
 mod parallel;
 mod program;
 
@@ -139,7 +141,7 @@ impl Engine {
     /// Parses MLIR text and compiles it. Errors point into the text, and call it `file_name`.
     ///
     /// # Errors
-    /// As for [`compile`](Self::compile), but that a refusal is an [`Error::Source`].
+    /// As for [`compile`](Self::compile), except that a refusal is an [`Error::Source`].
     ///
     /// # Safety
     /// As for [`compile`](Self::compile).
@@ -190,8 +192,10 @@ impl Engine {
     pub unsafe fn load(&self, path: impl AsRef<Path>) -> Result<Program> {
         let path = path.as_ref();
         let manifest = Manifest::read(path).map_err(|cause| Error::Load { path: path.into(), cause })?;
+        // A program frees the buffers that its globals keep, so it cannot share those globals.
+        let open = if manifest.keeps_buffers { library::open_copy } else { library::open };
         // SAFETY: the caller vouches for the library, and so for its manifest.
-        unsafe { Program::new(Code::Library(library::open(path)?), &manifest, &self.host_functions) }
+        unsafe { Program::new(Code::Library(open(path)?), &manifest, &self.host_functions) }
     }
 
     /// # Safety

@@ -9,6 +9,7 @@ use libloading::Library;
 use tessir_ir_core::Context;
 use tessir_transforms::lower::core::HOOKS;
 
+use super::allocations::LiveBlocks;
 use super::hooks;
 use super::host::{Host, HostFunctions};
 use super::parallel::Pool;
@@ -61,8 +62,18 @@ pub struct Function {
 pub(super) struct Loaded {
     pub(super) hosts: HashMap<String, Host>,
     pub(super) pool: Pool,
-    pub(super) keeps_buffers: bool,
+    /// What all calls have allocated, if the module has a global that can keep a buffer beyond a call.
+    pub(super) kept: Option<LiveBlocks>,
     code: Code,
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        if let Some(kept) = &self.kept {
+            // SAFETY: the blocks came from the hook, and the globals that point to them belong to this program alone.
+            unsafe { kept.free_all() };
+        }
+    }
 }
 
 pub(super) enum Code {
@@ -82,7 +93,7 @@ impl Code {
 
 impl Program {
     /// # Safety
-    /// `code` must be trusted, and be what `manifest` describes.
+    /// `code` must be trusted, and be what `manifest` describes. If it keeps buffers, no other program may have it.
     pub(super) unsafe fn new(code: Code, manifest: &Manifest, host_functions: &HostFunctions) -> Result<Self> {
         let cx = Context::default();
         let bind = |import: &Entry| Ok((import.name.clone(), host_functions.bind(&cx, import)?));
@@ -97,7 +108,8 @@ impl Program {
                 unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() };
             }
         }
-        let loaded = Arc::new(Loaded { hosts, pool: Pool::default(), keeps_buffers: manifest.keeps_buffers, code });
+        let kept = manifest.keeps_buffers.then(LiveBlocks::default);
+        let loaded = Arc::new(Loaded { hosts, pool: Pool::default(), kept, code });
         let functions = manifest.exports.iter().map(|entry| {
             let function = Signature::of_entry(&cx, entry).and_then(|signature| {
                 let address = loaded.code.address_of(&format!("_tessir_packed_{}", entry.name));

@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 use tessir_ir_core::FloatFormat;
-use tessir_native::{Argument, Array, ArrayView, ElementType, Engine, Function, Program};
+use tessir_native::{Access, Argument, Array, ArrayView, ElementType, Engine, Error, Function, Mismatch, Program};
 
 use crate::{compile, counting, engines};
 
@@ -49,6 +49,16 @@ func.func @turn(%z: complex<f32>, %all: tensor<?xcomplex<f32>>) -> (complex<f32>
   }
   %conjugate = complex.conj %z : complex<f32>
   return %conjugate, %turned : complex<f32>, tensor<?xcomplex<f32>>
+}
+func.func @second(%x: memref<*xi32>, %shape: memref<?xindex>) -> i32 {
+  %ranked = memref.cast %x : memref<*xi32> to memref<?xi32, strided<[1], offset: ?>>
+  %tail = memref.subview %ranked[1] [2] [1]
+      : memref<?xi32, strided<[1], offset: ?>> to memref<2xi32, strided<[1], offset: ?>>
+  %any = memref.cast %tail : memref<2xi32, strided<[1], offset: ?>> to memref<*xi32>
+  %reshaped = memref.reshape %any(%shape) : (memref<*xi32>, memref<?xindex>) -> memref<*xi32>
+  %matrix = memref.cast %reshaped : memref<*xi32> to memref<1x2xi32, strided<[?, ?], offset: ?>>
+  %second = affine.load %matrix[0, 0] : memref<1x2xi32, strided<[?, ?], offset: ?>>
+  return %second : i32
 }
 func.func @lanes(%x: vector<4xf32>) { return }";
 
@@ -102,6 +112,58 @@ fn a_memref_is_written_whatever_its_strides() {
         copy.call([(&counting(&[2, 2])).into(), to.view_mut().transposed().into()]).unwrap();
         assert_eq!(numbers(&to), [0, 2, 1, 3]);
     }
+}
+
+#[test]
+fn a_memref_is_not_copied_where_that_would_lose_a_write() {
+    let copy = programs()[0].function("copy").unwrap();
+    let mut grid = [0, 1, 2, 3, 4, 5, 6, 7];
+    let start = grid.as_mut_ptr();
+    let view = |offset: usize, strides: [isize; 2]| {
+        let first = start.wrapping_add(offset).cast();
+        // SAFETY: each view lies within the grid, which nothing else uses during a call.
+        unsafe { Argument::from_raw_parts(counting(&[]).element(), first, &[2, 2], &strides, Access::Mutable) }
+    };
+    for arguments in [[view(0, [2, 1]), view(0, [1, 2])], [view(0, [2, 1]), view(4, [1, 1])]] {
+        let error = copy.call(arguments).unwrap_err();
+        assert!(matches!(error, Error::Argument { position: 1, mismatch: Mismatch::Overlap, .. }), "{error}");
+    }
+    // The even and the odd elements interleave, but have none in common.
+    copy.call([view(0, [4, 2]), view(1, [4, 2])]).unwrap();
+    assert_eq!(grid, [0, 0, 2, 2, 4, 4, 6, 6]);
+}
+
+#[test]
+fn a_reshape_to_any_rank_keeps_the_offset() {
+    for second in functions("second") {
+        let shape = Array::new(&[2], vec![1_i64, 2]).unwrap();
+        assert_eq!(second.call([counting(&[3]).into(), shape.into()]).unwrap(), [Array::scalar(1)]);
+    }
+}
+
+#[test]
+fn many_large_stack_buffers_fit_the_stack_of_a_thread() {
+    let buffer = |number| {
+        format!(
+            "%{number} = memref.alloca() : memref<250000xi32>
+            memref.store %x, %{number}[%i] : memref<250000xi32>
+            call @touch(%{number}) : (memref<250000xi32>) -> ()\n"
+        )
+    };
+    let text = format!(
+        "func.func private @touch(memref<250000xi32>)
+        func.func @f(%x: i32, %i: index) -> i32 {{
+          {}
+          %last = memref.load %7[%i] : memref<250000xi32>
+          return %last : i32
+        }}",
+        (0..8).map(buffer).collect::<String>()
+    );
+    let engine = Engine::new().with_host_function("touch", |_| Ok(Vec::new()));
+    let function = compile(&engine, &text).function("f").unwrap();
+    let thread = std::thread::Builder::new().stack_size(2 << 20);
+    let results = thread.spawn(move || function.call([7.into(), 0_i64.into()]).unwrap()).unwrap().join().unwrap();
+    assert_eq!(results, [Array::scalar(7)]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod calls;
 mod failures;
 mod host;
 mod libraries;
+mod linking;
 mod numbers;
 mod table;
 
