@@ -109,3 +109,10 @@ def test_a_library_is_loaded(tmp_path):
     command = ["tessir-opt", "--tensor-to-cfg-pipeline", "--emit=shared-library", "-o", tmp_path / "a.so"]
     subprocess.run(command, input=SOURCE, text=True, check=True)
     assert_array_equal(tessir.load(tmp_path / "a.so").product(GRID.T, GRID.T), GRID.T * GRID.T)
+
+
+def test_a_float_that_overflows_its_type_is_refused():
+    same = tessir.compile("func.func @same(%x: f32) -> f32 { return %x : f32 }").same
+    assert same(float("inf")) == float("inf")
+    with pytest.raises(ValueError, match="argument #0"):
+        same(1e300)

@@ -69,3 +69,33 @@ def test_the_fused_ops_of_transformer_modules_are_taken_apart():
         )
 
     torch.testing.assert_close(torch.compile(step, backend="tessir", fullgraph=True)(x), step(x))
+
+
+@torch.no_grad()
+def test_a_view_of_an_input_comes_back_as_that_view():
+    def step(x):
+        return x[:, x.shape[1] // 2 :], x.view(x.shape[1], x.shape[0]).t(), x + 1
+
+    x = torch.arange(16.0).reshape(4, 4)[1:]
+    results = torch.compile(step, backend="tessir", dynamic=True, fullgraph=True)(x)
+    torch.testing.assert_close(results, step(x))
+    assert results[0].data_ptr() == x[:, 2:].data_ptr()
+
+
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_outputs_that_view_one_tensor_share_it(requires_grad):
+    def step(x):
+        doubled = x.t() * 2
+        return doubled[:, x.shape[0] // 2 :], doubled.t()
+
+    x = torch.arange(12.0).reshape(3, 4).requires_grad_(requires_grad)
+    part, whole = torch.compile(step, backend="tessir", dynamic=True, fullgraph=True)(x)
+    torch.testing.assert_close((part, whole), step(x))
+    assert part.data_ptr() == whole[1:].data_ptr()
+
+
+@torch.no_grad()
+def test_an_output_has_the_strides_of_eager_mode():
+    x = torch.arange(12.0).reshape(3, 4)
+    doubled = torch.compile(lambda x: x.t() * 2, backend="tessir", fullgraph=True)(x)
+    assert doubled.t().view(-1).tolist() == list(range(0, 24, 2))

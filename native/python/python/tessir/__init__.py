@@ -38,8 +38,9 @@ class Function:
         is_number = type(argument) in (bool, int, float, complex)
         if is_number and scalar_code and numpy.result_type(argument, numpy.dtype(scalar_code)) == scalar_code:
             try:
-                return numpy.asarray(argument, dtype=scalar_code)
-            except OverflowError as error:
+                with numpy.errstate(over="raise"):
+                    return numpy.asarray(argument, dtype=scalar_code)
+            except (OverflowError, FloatingPointError) as error:
                 raise ValueError(f"argument #{position} of '{self.__name__}': {error}") from None
         array = numpy.asarray(argument)
         has_whole_strides = all(stride % max(array.itemsize, 1) == 0 for stride in array.strides)

@@ -17,6 +17,7 @@ from torch_mlir import fx
 import tessir
 
 from ._torch_decompositions import DECOMPOSITIONS
+from ._torch_views import Views
 
 # How many sets of sizes one graph keeps machine code for.
 CACHED_SPECIALIZATIONS = 32
@@ -54,25 +55,30 @@ def specializing(graph: torch.fx.GraphModule, settings: dict[str, Any]) -> Calla
     """Runs `graph` as code that is compiled for the sizes of each call."""
 
     @functools.lru_cache(CACHED_SPECIALIZATIONS)
-    def specialize(signature: tuple[Any, ...]) -> tuple[tessir.Function, list[Any]]:
-        text, outputs = export(graph, signature)
-        return tessir.compile(text, **settings).forward, outputs
+    def specialize(signature: tuple[Any, ...]) -> tuple[tessir.Function, list[Any], Views]:
+        text, outputs, views = export(graph, signature)
+        return tessir.compile(text, **settings).forward, outputs, views
 
     def run(*inputs: Any) -> list[Any]:
-        function, outputs = specialize(tuple(map(describe, inputs)))
-        results = function(*(to_array(value) for value in inputs if isinstance(value, torch.Tensor)))
+        function, outputs, views = specialize(tuple(map(describe, inputs)))
+        tensors = [value for value in inputs if isinstance(value, torch.Tensor)]
+        results = function(*map(to_array, tensors))
         arrays = iter(results if isinstance(results, tuple) else [results])
-        return [to_tensor(next(arrays), it.dtype) if isinstance(it, TensorType) else it for it in outputs]
+        types = [output for output in outputs if isinstance(output, TensorType)]
+        computed = [to_tensor(next(arrays), ty.dtype) for ty in types]
+        remaining = iter(views.restore(tensors, computed))
+        return [next(remaining) if isinstance(output, TensorType) else output for output in outputs]
 
     return run
 
 
-def export(graph: torch.fx.GraphModule, signature: tuple[Any, ...]) -> tuple[str, list[Any]]:
-    """The MLIR text of `graph` as a function `forward` from tensors to tensors, and a description of each output.
+def export(graph: torch.fx.GraphModule, signature: tuple[Any, ...]) -> tuple[str, list[Any], Views]:
+    """The MLIR text of `graph` as a function `forward` from tensors to tensors, with the outputs' types and views.
 
     The other inputs, such as sizes, are fixed by `signature`, and the other outputs follow from them.
     """
     described: list[Any] = []
+    views = Views()
 
     class TensorsOnly(torch.nn.Module):  # type: ignore[misc]
         def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
@@ -81,14 +87,16 @@ def export(graph: torch.fx.GraphModule, signature: tuple[Any, ...]) -> tuple[str
             if any(isinstance(output, torch.SymInt | torch.SymFloat | torch.SymBool) for output in outputs):
                 raise tessir.Error("a graph cannot return a Python number that depends on the elements of a tensor")
             described[:] = map(describe, outputs)
-            return tuple(output for output in outputs if isinstance(output, torch.Tensor))
+            results = tuple(output for output in outputs if isinstance(output, torch.Tensor))
+            views.record(tensors, results)
+            return results
 
     types = [entry for entry in signature if isinstance(entry, TensorType)]
     # This runs within a call of the compiled graph, whose modes must not enter the trace.
     with _disable_current_modes(), torch.inference_mode(False), torch.no_grad():
         examples = [torch.empty_strided(ty.shape, ty.strides, dtype=ty.dtype) for ty in types]
         module = fx.export_and_import(TensorsOnly(), *examples, output_type="linalg-on-tensors", func_name="forward")
-    return str(module), described
+    return str(module), described, views
 
 
 def describe(value: Any) -> Any:
