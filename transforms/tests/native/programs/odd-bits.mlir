@@ -1,4 +1,4 @@
-// Lanes whose width is no power of two, and the sign of a sum of zeros.
+// Lanes whose width is no power of two, the sign of a sum of zeros, and an index as an unsigned integer.
 memref.global @triples : memref<8xi3> = dense<[1, 2, 3, -4, -3, -2, -1, 0]>
 memref.global @words : memref<3xi32> = dense<[0x03020100, 0x07060504, 0x0B0A0908]>
 memref.global @zeros : memref<4xf32> = dense<-0.0>
@@ -32,5 +32,11 @@ func.func @main() {
   %2 = affine.vector_load %zeros[0] : memref<4xf32>, vector<4xf32>
   %sum = vector.reduction <add>, %2 : vector<4xf32> into f32
   vector.print %sum : f32
+
+  %index = index.constant 200
+  %unsigned = index.castu %index : index to ui8
+  %signed = index.casts %unsigned : ui8 to index
+  vector.print %unsigned : ui8
+  vector.print %signed : index
   return
 }

@@ -1,8 +1,9 @@
-//! The ops on vectors that touch no memory, row by row. A vector of rank 0 is a row of one lane.
+//! The ops on numbers and vectors that touch no memory. A vector is handled row by row, and one of rank 0 is a row of
+//! one lane. A signed or an unsigned integer becomes a signless one.
 
 use tessir_dialects::arith::{self, IntPredicate};
-use tessir_dialects::cf;
 use tessir_dialects::vector::{self, POISON_LANE, flat_position, points, sizes};
+use tessir_dialects::{cf, index};
 use tessir_ir_core::{ApInt, Builder, Op, OpState, Result, Scalar, Trait, Type, Value};
 
 use super::{Converter, Outcome, Parts, positions, rules};
@@ -21,7 +22,7 @@ pub(super) fn convert(c: &mut Converter, op: Op) -> Result<Outcome> {
         vector::Extract => positions::extract,
         vector::Insert => positions::insert,
         vector::ShapeCast => shape_cast,
-        vector::Step => step,
+        vector::Step | index::CastS | index::CastU => retype,
         vector::FromElements => from_elements,
         vector::ToElements => to_elements,
         vector::CreateMask | vector::ConstantMask => mask,
@@ -176,9 +177,10 @@ fn slice(b: &mut Builder, row: Value, first: i64, count: i64) -> Value {
     vector::Shuffle::of(b, row, row, &mask).result(b)
 }
 
-fn step(c: &mut Converter, op: vector::Step) -> Result {
-    let row = c.rebuild_with_parts(*op).results(c)[0];
-    c.define_result(op, &[row]);
+/// Makes the op again with types of the core, where each of its values has one part.
+fn retype(c: &mut Converter, op: Op) -> Result {
+    let part = c.rebuild_with_parts(op).results(c)[0];
+    c.define_result(op, &[part]);
     Ok(())
 }
 
