@@ -59,12 +59,10 @@ impl NestStatistics {
 
     /// How the iterations of one of the loops depend on each other.
     pub fn kind(&self, ir: &Ir, for_loop: Op) -> LoopKind {
-        let Some((looping, carried)) = affine::For::cast(ir, for_loop).zip(self.accesses.carried_by(for_loop)) else {
-            return LoopKind::Sequential;
-        };
-        let body = looping.body(ir);
-        let yielded = body.terminator(ir).map_or(&[][..], |terminator| terminator.operands(ir));
-        let mut values = body.arguments(ir)[1..].iter().zip(yielded);
+        let Some(for_loop) = affine::For::cast(ir, for_loop) else { return LoopKind::Sequential };
+        let Some(carried) = self.accesses.carried_by(*for_loop) else { return LoopKind::Sequential };
+        let yielded = for_loop.terminator(ir).values(ir);
+        let mut values = for_loop.iter_args(ir).iter().zip(yielded);
         if carried.is_empty() && yielded.is_empty() {
             LoopKind::Parallel
         } else if values.all(|(&old, &new)| accumulates(ir, old, new))

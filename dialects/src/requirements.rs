@@ -294,7 +294,7 @@ fn end_of(builder: &mut Builder, subscript: AffineExpr, loop_sizes: &[Mixed]) ->
     let sum = subscript.linear_form(builder)?;
     let mut end = Mixed::Static(sum.constant().checked_add(1)?);
     for &(atom, factor) in sum.terms() {
-        let size = loop_sizes[atom.as_dim(builder)?];
+        let size = loop_sizes[atom.as_dim()?];
         let reach = size.add(builder, Mixed::Static(-1)).mul(builder, factor.max(0).into());
         end = end.add(builder, reach);
     }

@@ -14,11 +14,11 @@ use super::{Index, IndexRange, Variable};
 /// The magnitude of the least 64-bit integer.
 const WORD: u128 = 1 << 63;
 
-/// No address space holds a longer row, and no loop gets through more iterations.
+/// A bound on sizes and trip counts: no address space holds a longer row, and no loop gets through more iterations.
 const LONGEST: u128 = 1 << 47;
 
-/// A sum of at most this magnitude, such as `n - 1`, wraps only from one end of the integers to the other. No subscript
-/// is in bounds there, and no loop gets that far.
+/// The greatest magnitude of a sum that is looked through without `nsw`. Such a sum, like `n - 1`, can only wrap from
+/// near one end of the integers to near the other. No subscript is in bounds there, and no loop gets that far.
 const NEARLY_A_WORD: u128 = WORD + WORD / 4;
 
 impl Values<'_> {
@@ -52,7 +52,7 @@ impl Values<'_> {
         (is_stated || self.magnitude(&result) <= NEARLY_A_WORD).then_some(result)
     }
 
-    /// `value` for an op that looks at its sign, and so tells the ends of the integers apart.
+    /// `value`, if it cannot have wrapped at all. An op that looks at the sign needs that.
     fn unwrapped(&mut self, value: Value) -> Option<Index> {
         self.resolve(value).filter(|index| self.magnitude(index) <= WORD)
     }
@@ -116,7 +116,7 @@ impl Values<'_> {
     }
 
     /// The value of a condition, if it is always the same.
-    fn decide(&mut self, condition: Value) -> Option<bool> {
+    pub fn decide(&mut self, condition: Value) -> Option<bool> {
         let ir = self.ir;
         if let Some(constant) = condition.constant_int(ir) {
             return Some(constant != 0);
@@ -126,14 +126,18 @@ impl Values<'_> {
         let rhs = self.unwrapped(comparison.rhs(ir))?;
         let is_less = self.is_less(&lhs, &rhs);
         let is_greater = self.is_less(&rhs, &lhs);
-        let differs = || if is_less == Some(true) { is_less } else { is_greater.filter(|&so| so || is_less.is_some()) };
+        let differs = match (is_less, is_greater) {
+            (Some(true), _) | (_, Some(true)) => Some(true),
+            (Some(false), Some(false)) => Some(false),
+            _ => None,
+        };
         match comparison.predicate(ir) {
             IntPredicate::Slt => is_less,
             IntPredicate::Sgt => is_greater,
             IntPredicate::Sge => Some(!is_less?),
             IntPredicate::Sle => Some(!is_greater?),
-            IntPredicate::Ne => differs(),
-            IntPredicate::Eq => Some(!differs()?),
+            IntPredicate::Ne => differs,
+            IntPredicate::Eq => Some(!differs?),
             _ => None,
         }
     }
@@ -145,6 +149,7 @@ impl Values<'_> {
         if own.max.zip(theirs.min).is_some_and(|(max, min)| max < min) {
             return Some(true);
         }
-        (a == b || theirs.max.zip(own.min).is_some_and(|(max, min)| max <= min)).then_some(false)
+        let is_never_less = a == b || theirs.max.zip(own.min).is_some_and(|(max, min)| max <= min);
+        is_never_less.then_some(false)
     }
 }

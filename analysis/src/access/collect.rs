@@ -1,4 +1,7 @@
 //! The walk that finds the accesses within an op.
+//!
+//! It keeps the [`Domain`] of the op that it is at: each affine loop and `affine.if` adds its conditions. Any other region
+//! adds none and makes the domain partial, so a domain holds at least the iterations that really run.
 
 use std::sync::Arc;
 
@@ -6,7 +9,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tessir_dialects::interfaces::{Recurrence, is_function, recurrence_of};
 use tessir_dialects::vector::is_scalable;
-use tessir_dialects::{affine, memref};
+use tessir_dialects::{affine, cf, memref};
 use tessir_ir_core::affine::Constraint;
 use tessir_ir_core::{Block, EffectKind, Ir, Op, Trait, Value};
 
@@ -77,12 +80,7 @@ impl<'a> Collector<'a> {
         if let Some(access) = affine::AccessOp::cast(ir, op) {
             self.visit_affine_access(access);
         } else if op.regions(ir).is_empty() {
-            if self.found.fallible.is_none() && !op.has(ir, Trait::Terminator) && may_fail(ir, op) {
-                self.found.fallible = Some(op);
-            }
-            if !op.has(ir, Trait::Pure) {
-                self.visit_effects(op);
-            }
+            self.visit_leaf(op);
         } else if let Some(for_loop) = affine::For::cast(ir, op) {
             let loops = [(for_loop.induction_variable(ir), for_loop.range(ir))];
             self.visit_loops(op, &loops, for_loop.body(ir));
@@ -99,6 +97,21 @@ impl<'a> Collector<'a> {
                 }
                 collector.visit_regions(op);
             });
+        }
+    }
+
+    /// Visits an op that has no regions and is no affine access.
+    fn visit_leaf(&mut self, op: Op) {
+        let ir = self.ir;
+        // Front ends assert that dynamic sizes agree. Where they do, that must not keep apart what static sizes let fuse.
+        if cf::Assert::cast(ir, op).is_some_and(|assertion| self.values.always_holds(assertion.condition(ir))) {
+            return;
+        }
+        if self.found.fallible.is_none() && !op.has(ir, Trait::Terminator) && may_fail(ir, op) {
+            self.found.fallible = Some(op);
+        }
+        if !op.has(ir, Trait::Pure) {
+            self.visit_effects(op);
         }
     }
 
@@ -165,7 +178,9 @@ impl<'a> Collector<'a> {
 
     fn visit_conditional(&mut self, conditional: affine::If) {
         let taken = self.conditions_of(conditional);
-        self.found.conditions.extend(taken.clone().map(|taken| (*conditional, taken)));
+        if let Some(taken) = &taken {
+            self.found.conditions.insert(*conditional, taken.clone());
+        }
         let skipped = taken.as_deref().and_then(opposite);
         self.visit_branch(conditional.then_block(self.ir), taken);
         if let Some(block) = conditional.else_block(self.ir) {
@@ -210,7 +225,8 @@ impl<'a> Collector<'a> {
             return self.record(access.op(), kind, access.memref(ir), Some(subscripts));
         };
         // Each dimension of the vector is one more loop, which adds to one of the last subscripts.
-        let lanes = vector.shape(ir).filter(|lanes| lanes.len() <= subscripts.len() && !is_scalable(ir, vector));
+        let is_block = vector.rank(ir) <= Some(subscripts.len()) && !is_scalable(ir, vector);
+        let lanes = if is_block { vector.shape(ir) } else { None };
         self.scoped(|collector| {
             for (subscript, count) in subscripts.iter_mut().rev().zip(lanes.unwrap_or_default().iter().rev()) {
                 let range = IndexRange::up_to(count.raw());
@@ -219,7 +235,7 @@ impl<'a> Collector<'a> {
                 collector.domain = Arc::new(collector.domain.looped(Level { op: None, bounds }, Some(&range)));
                 *subscript = subscript.take().and_then(|start| start.plus_multiple(&lane, 1));
             }
-            collector.record(access.op(), kind, access.memref(ir), lanes.map(|_| subscripts));
+            collector.record(access.op(), kind, access.memref(ir), lanes.and(Some(subscripts)));
         });
     }
 
@@ -230,7 +246,11 @@ impl<'a> Collector<'a> {
         };
         let position = self.found.list.len() as u32;
         let storage = self.storage.of(memref);
-        let subscripts = Subscripts::from(subscripts);
+        // Neighbouring accesses mostly have the same subscripts, and a graph holds those of every nest at once.
+        let subscripts = match self.found.list.last() {
+            Some(previous) if *previous.subscripts == *subscripts => previous.subscripts.clone(),
+            _ => Subscripts::from(subscripts),
+        };
         let domain = self.domain.clone();
         let private_depth = self.private_depths.get(&base).copied().unwrap_or(0);
         self.found.list.push(Access { op, position, kind, storage, base, subscripts, private_depth, domain });
@@ -244,7 +264,8 @@ fn opposite(conditions: &[Condition]) -> Option<Conditions> {
 }
 
 /// Whether `op` may be undefined for some operands. Running out of memory does not count.
-pub(crate) fn may_fail(ir: &Ir, op: Op) -> bool {
+#[doc(hidden)]
+pub fn may_fail(ir: &Ir, op: Op) -> bool {
     let only_allocates = || {
         let mut kinds = op.effects(ir).into_iter().flatten().map(|(kind, _)| kind).peekable();
         op.regions(ir).is_empty() && kinds.peek().is_some() && kinds.all(|kind| kind == EffectKind::Allocates)

@@ -30,6 +30,14 @@ impl Condition {
         Some(if matches!(self, Self::Zero(_)) { Self::Zero(index) } else { Self::NonNegative(index) })
     }
 
+    /// Whether `other` is this condition, or this inequality with a greater constant.
+    pub(crate) fn plainly_implies(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::NonNegative(own), Self::NonNegative(theirs)) => theirs.offset_from(own) >= Some(0),
+            _ => self == other,
+        }
+    }
+
     /// Whether it holds for all values of the loops' variables within `loops`.
     pub(crate) fn holds_throughout(&self, loops: &[Bounds]) -> bool {
         let Bounds { min, max } = self.index().range(loops);
@@ -47,8 +55,8 @@ pub struct IndexRange {
 }
 
 impl IndexRange {
-    /// The trip count that costs assume for a loop whose own is unknown.
-    pub(crate) const NOMINAL_TRIPS: f64 = 64.0;
+    /// What costs assume for a symbol, and for a trip count that the symbols do not settle.
+    pub(crate) const NOMINAL_TRIPS: i64 = 64;
 
     pub(crate) fn up_to(count: i64) -> Self {
         Self { lower: [0.into()].into(), upper: [count.into()].into(), step: 1 }
@@ -74,14 +82,31 @@ impl IndexRange {
         self.trip_limits().reduce(|a, b| Some(a?.min(b?)))?
     }
 
-    /// The trip count, or a limit on it, or a guess.
+    /// The trip count, or a constant limit on it, or else a guess in which every symbol is 64.
+    ///
+    /// So a loop to `24 * n` counts as much as one to `n` around one to 24.
     pub fn estimated_trips(&self) -> f64 {
-        self.trip_limits().flatten().min().map_or(Self::NOMINAL_TRIPS, |trips| trips as f64)
+        let guess = |(lower, upper): (&Index, &Index)| {
+            let span = upper.clone().minus(lower)?.evaluate(Self::NOMINAL_TRIPS)?;
+            (span > 0).then(|| self.trips_over(span))
+        };
+        let limit = self.trip_limits().flatten().min();
+        let trips = limit.or_else(|| self.bound_pairs().filter_map(guess).min());
+        trips.map_or(Self::NOMINAL_TRIPS as f64, |trips| trips as f64)
     }
 
+    /// Each lower bound with each upper bound.
+    pub(crate) fn bound_pairs(&self) -> impl Iterator<Item = (&Index, &Index)> {
+        self.lower.iter().flat_map(|lower| self.upper.iter().map(move |upper| (lower, upper)))
+    }
+
+    /// For each pair of bounds, the number of values between them if that is constant.
     fn trip_limits(&self) -> impl Iterator<Item = Option<u64>> {
-        let spans = self.lower.iter().flat_map(|lower| self.upper.iter().map(|upper| upper.offset_from(lower)));
-        spans.map(|span| Some(span?.max(0).unsigned_abs().div_ceil(self.step.unsigned_abs())))
+        self.bound_pairs().map(|(lower, upper)| Some(self.trips_over(upper.offset_from(lower)?)))
+    }
+
+    fn trips_over(&self, span: i64) -> u64 {
+        span.max(0).unsigned_abs().div_ceil(self.step.unsigned_abs())
     }
 
     /// Bounds on the variable, given those of the outer loops.
@@ -100,7 +125,7 @@ impl IndexRange {
         })
     }
 
-    /// What the variable of such a loop at `level` meets.
+    /// The conditions that hold for the variable of a loop over this range, if the loop is at `level`.
     pub(crate) fn conditions(&self, level: usize) -> Option<SmallVec<[Condition; 2]>> {
         let variable = Index::of_loop(level);
         let mut conditions = SmallVec::new();
@@ -176,8 +201,9 @@ impl Domain {
     pub fn common_ancestor<'a>(&'a self, other: &Self) -> Option<&'a Self> {
         let own = self.chain().count();
         let theirs = other.chain().count();
-        let aligned = self.chain().skip(own.saturating_sub(theirs)).zip(other.chain().skip(theirs.saturating_sub(own)));
-        aligned.into_iter().find(|(a, b)| std::ptr::eq(*a, *b)).map(|(ancestor, _)| ancestor)
+        let own_chain = self.chain().skip(own.saturating_sub(theirs));
+        let their_chain = other.chain().skip(theirs.saturating_sub(own));
+        own_chain.zip(their_chain).find(|&(a, b)| std::ptr::eq(a, b)).map(|(ancestor, _)| ancestor)
     }
 
     /// Whether the two plainly hold the same iterations.

@@ -1,4 +1,7 @@
 //! States conditions on loop variables and symbols for the solver.
+//!
+//! A dependence relates two executions of statements, its *instances*. Each gets a copy of the loop variables, so "`a[i]`
+//! meets `a[i - 1]` for `0 <= i < n`" becomes `0 <= s < n, 0 <= t < n, s = t - 1`.
 
 use smallvec::SmallVec;
 
@@ -17,6 +20,7 @@ pub(crate) enum Instance {
 #[derive(Clone)]
 pub(crate) struct Encoding {
     pub polyhedron: Polyhedron,
+    /// The atoms that have a variable so far, each with its instance and the variable's number.
     variables: SmallVec<[(Atom, Instance, usize); 12]>,
 }
 
@@ -48,6 +52,12 @@ impl Encoding {
     pub fn require_equal(&mut self, source: &Index, target: &Index) {
         let difference = self.difference(source, target);
         self.polyhedron.require_zero(difference);
+    }
+
+    /// Whether `index` can be below zero in the source instance.
+    pub fn may_be_negative(&mut self, index: &Index, budget: &mut Budget) -> Result<bool, Unknown> {
+        let value = self.linear(Instance::Source, index);
+        self.polyhedron.admits(-value + -1, budget)
     }
 
     /// Whether `source` and `target` can have different values.
@@ -85,6 +95,7 @@ impl Encoding {
         Linear::new(terms, index.constant())
     }
 
+    /// The solver's variable for `atom`. One that no loop changes is the same in both instances.
     fn variable(&mut self, instance: Instance, atom: &Atom) -> usize {
         let owner = if atom.uses_loop(&|_| true) { instance } else { Instance::Source };
         if let Some(&(.., known)) = self.variables.iter().find(|(known, of, _)| *of == owner && known == atom) {
@@ -117,7 +128,8 @@ impl Image<'_> {
     pub fn is_covered_by(&self, others: &[Self], budget: &mut Budget) -> Result<bool, Unknown> {
         let mut symbols = Vec::new();
         for image in others.iter().chain([self]) {
-            for index in image.coordinates.iter().flatten().chain(image.conditions.iter().map(|c| c.index())) {
+            let compared = image.conditions.iter().map(|condition| condition.index());
+            for index in image.coordinates.iter().flatten().chain(compared) {
                 index.for_each_variable(&mut |variable| symbols.push(variable));
             }
         }

@@ -30,15 +30,20 @@ pub enum Variable {
 /// What an [`Index`] sums multiples of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Atom {
+    /// An unknown.
     Variable(Variable),
+    /// A division.
     Quotient(Arc<Quotient>),
 }
 
 /// A division that rounds down, by a number above 1.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Quotient {
+    /// What is divided.
     pub dividend: Index,
+    /// By what.
     pub divisor: i64,
+    /// The number of terms in the dividend, with those inside its quotients.
     weight: usize,
 }
 
@@ -122,11 +127,17 @@ impl Index {
 
     /// By how much the value grows when the variable of the loop at `level` grows by 1, if that is constant.
     pub fn slope(&self, level: usize) -> Option<i64> {
-        let mut moving = self.terms().iter().filter(|(atom, _)| atom.uses_loop(&|other| other == level));
-        moving.try_fold(0, |_, (atom, coefficient)| atom.as_loop().map(|_| *coefficient))
+        let mut slope = 0;
+        for (atom, coefficient) in self.terms().iter().filter(|(atom, _)| atom.uses_loop(&|other| other == level)) {
+            // A quotient grows in jumps.
+            atom.as_loop()?;
+            slope = *coefficient;
+        }
+        Some(slope)
     }
 
     /// The same value as an affine expression, given one for each variable.
+    #[doc(hidden)]
     pub fn to_expr(&self, cx: &Context, variable: &mut dyn FnMut(Variable) -> AffineExpr) -> AffineExpr {
         let sum = self.terms().iter().fold(cx.constant_expr(0), |sum, (atom, coefficient)| {
             let factor = match atom {
@@ -139,6 +150,7 @@ impl Index {
     }
 
     /// Whether an affine op can compute the value: each symbol is a valid operand, and each size is of an argument.
+    #[doc(hidden)]
     pub fn is_affine(&self, ir: &Ir) -> bool {
         let is_scope = |block: Block| block.parent(ir).is_some_and(|parent| parent.has(ir, Trait::AffineScope));
         let mut is_affine = true;
@@ -253,9 +265,22 @@ impl Index {
         let start = Bounds { min: Some(self.constant()), max: Some(self.constant()) };
         self.terms().iter().fold(start, |sum, (atom, coefficient)| {
             let Bounds { min, max } = atom.range(loops);
-            let (low, high) = if *coefficient > 0 { (min, max) } else { (max, min) };
+            let low = if *coefficient > 0 { min } else { max };
+            let high = if *coefficient > 0 { max } else { min };
             let add = |sum: Option<i64>, bound: Option<i64>| sum?.checked_add(bound?.checked_mul(*coefficient)?);
             Bounds { min: add(sum.min, low), max: add(sum.max, high) }
+        })
+    }
+
+    /// The value if every symbol and size is `symbol`, unless a loop changes it.
+    pub(crate) fn evaluate(&self, symbol: i64) -> Option<i64> {
+        self.terms().iter().try_fold(self.constant(), |sum, (atom, coefficient)| {
+            let factor = match atom {
+                Atom::Variable(Variable::Loop(_)) => return None,
+                Atom::Variable(_) => symbol,
+                Atom::Quotient(quotient) => quotient.dividend.evaluate(symbol)?.div_euclid(quotient.divisor),
+            };
+            sum.checked_add(factor.checked_mul(*coefficient)?)
         })
     }
 

@@ -15,7 +15,9 @@ mod arithmetic;
 mod collect;
 mod domain;
 mod encode;
+mod in_bounds;
 mod index;
+mod linear;
 mod sizes;
 mod values;
 mod views;
@@ -26,11 +28,12 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tessir_ir_core::{Ir, Op, Value};
 
-pub(crate) use collect::may_fail;
+pub use collect::may_fail;
 pub(crate) use domain::Domain;
 pub use domain::{Condition, IndexRange};
 pub(crate) use encode::{Encoding, Image, Instance};
-pub use index::{Index, Variable};
+pub use index::{Atom, Index, Quotient, Variable};
+pub use linear::linear_form;
 pub(crate) use values::KnownValues;
 
 use crate::presburger::{Bounds, Budget};
@@ -134,6 +137,11 @@ impl Access {
         Image { coordinates: self.subscripts.to_vec(), conditions: self.domain.all_conditions().collect() }
     }
 
+    /// The place of this among the [`Accesses`] that it comes from.
+    pub(crate) fn position(&self) -> usize {
+        self.position as usize
+    }
+
     pub(crate) fn precedes(&self, other: &Self) -> bool {
         self.position < other.position
     }
@@ -163,18 +171,15 @@ impl Access {
         self.base == other.base && self.subscripts == other.subscripts && self.domain.is_same(&other.domain)
     }
 
-    /// The access in other loops, `depth` in all, that run within `outer`. `value` gives each old loop's variable.
+    /// The access in other loops, where it runs in `domain`. `value` gives each old loop's variable.
     pub(crate) fn substitute(
         &self,
-        outer: &Arc<Domain>,
-        depth: usize,
+        domain: Arc<Domain>,
         value: &dyn Fn(usize) -> Option<Index>,
         bounds: &[Bounds],
-    ) -> Option<Self> {
-        let conditions = self.domain.all_conditions().map(|condition| condition.substitute(value, bounds));
-        let domain = Domain { depth, ..outer.branch(Some(conditions.collect::<Option<_>>()?)) };
+    ) -> Self {
         let subscripts = self.subscripts.iter().map(|subscript| subscript.as_ref()?.substitute(value, bounds));
-        Some(Self { subscripts: subscripts.collect(), domain: Arc::new(domain), ..*self })
+        Self { subscripts: subscripts.collect(), domain, ..*self }
     }
 }
 
@@ -186,7 +191,9 @@ pub struct Accesses {
     loops: HashMap<Op, Option<IndexRange>>,
     unknown: Option<Op>,
     observable: Option<Op>,
+    /// An op other than an affine access that is undefined for some operands.
     fallible: Option<Op>,
+    /// What the loops and branches around the root say of the symbols.
     context: Vec<Condition>,
     /// The constraints of each `affine.if` whose operands are affine.
     conditions: HashMap<Op, SmallVec<[Condition; 2]>>,
@@ -221,11 +228,6 @@ impl Accesses {
         self.list.iter_mut().zip(0..).for_each(|(access, position)| access.position = position);
     }
 
-    /// The place of one of the accesses among them.
-    pub(crate) fn position_of(&self, access: &Access) -> usize {
-        access.position as usize
-    }
-
     /// The accesses, in the order of their ops.
     pub fn iter(&self) -> std::slice::Iter<'_, Access> {
         self.list.iter()
@@ -236,9 +238,14 @@ impl Accesses {
         self.unknown
     }
 
-    /// An op that prints, may stop the program or the like, if there is one.
+    /// An op that prints, may stop the program or the like, if there is one. An assertion that is known to hold is none.
     pub fn observable_op(&self) -> Option<Op> {
         self.observable
+    }
+
+    /// An op that must keep its order for other reasons than its accesses: an unknown or an observable one.
+    pub fn ordered_op(&self) -> Option<Op> {
+        self.unknown.or(self.observable)
     }
 
     pub(crate) fn fallible_op(&self) -> Option<Op> {

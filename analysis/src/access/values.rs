@@ -1,4 +1,12 @@
 //! Index values as expressions in loop variables and symbols.
+//!
+//! ```mlir
+//! %t = memref.alloc(%n) : memref<?xf32>
+//! %size = memref.dim %t, %c0 : memref<?xf32>
+//! %last = affine.apply affine_map<()[s0] -> (s0 - 1)>()[%size]
+//! ```
+//!
+//! `%last` is `n - 1`. A value that cannot be looked through is a symbol if no loop changes it, and otherwise not affine.
 
 use hashbrown::HashMap;
 use tessir_dialects::shaped::Mixed;
@@ -29,20 +37,34 @@ pub(super) struct Values<'a> {
     pub loops: Vec<Bounds>,
     /// For each of them, a bound on the absolute value of its variable.
     pub magnitudes: Vec<u128>,
+    /// For each of them, its variable if it has one.
+    variables: Vec<Option<Value>>,
     known: &'a mut KnownValues,
+    /// How many more definitions the current question may look through.
     steps: usize,
 }
 
 impl<'a> Values<'a> {
     pub fn new(ir: &'a Ir, known: &'a mut KnownValues) -> Self {
-        Self { ir, outermost_loop: None, loops: Vec::new(), magnitudes: Vec::new(), known, steps: 0 }
+        Self {
+            ir,
+            outermost_loop: None,
+            loops: Vec::new(),
+            magnitudes: Vec::new(),
+            variables: Vec::new(),
+            known,
+            steps: 0,
+        }
     }
 
     /// Enters a loop, whose `variable` is known if the loop counts upwards in it.
     pub fn enter_loop(&mut self, variable: Option<Value>, range: Option<&IndexRange>) -> Bounds {
         let bounds = range.map(|range| range.bounds(&self.loops)).unwrap_or_default();
         self.magnitudes.push(range.map_or(i64::MIN.unsigned_abs().into(), |range| self.magnitude_within(range)));
-        self.known.0.extend(variable.map(|variable| (variable, Some(Index::of_loop(self.loops.len())))));
+        if let Some(variable) = variable {
+            self.known.0.insert(variable, Some(Index::of_loop(self.loops.len())));
+        }
+        self.variables.push(variable);
         self.loops.push(bounds);
         bounds
     }
@@ -51,6 +73,9 @@ impl<'a> Values<'a> {
     pub fn leave_loops(&mut self, depth: usize) {
         self.loops.truncate(depth);
         self.magnitudes.truncate(depth);
+        for variable in self.variables.drain(depth..).flatten() {
+            self.known.0.remove(&variable);
+        }
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
@@ -64,6 +89,16 @@ impl<'a> Values<'a> {
     pub fn mixed(&mut self, mixed: Mixed) -> Option<Index> {
         self.steps = MAX_STEPS;
         self.resolve_mixed(mixed)
+    }
+
+    pub fn dimension_size(&mut self, memref: Value, dimension: usize) -> Option<Index> {
+        self.steps = MAX_STEPS;
+        self.size(memref, dimension)
+    }
+
+    pub fn always_holds(&mut self, condition: Value) -> bool {
+        self.steps = MAX_STEPS;
+        self.decide(condition) == Some(true)
     }
 
     /// Each result of `map` for `operands`.

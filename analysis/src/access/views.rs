@@ -1,4 +1,10 @@
 //! Carries subscripts from a view to the buffer behind it.
+//!
+//! ```mlir
+//! %flat = memref.collapse_shape %a [[0, 1]] : memref<4x6xf32> into memref<24xf32>
+//! ```
+//!
+//! `%flat[i]` is `%a[i floordiv 6, i mod 6]`. A subscript that would not be affine becomes `None`, which stands for any.
 
 use tessir_dialects::interfaces::{IndexMap, allocation_kind, view_index_map, view_source};
 use tessir_dialects::memref;
@@ -51,13 +57,13 @@ impl Values<'_> {
             }
             Some(IndexMap::Slice { slice, dropped }) => {
                 let mut kept = subscripts.iter();
-                let parts = slice.offsets.iter().zip(&slice.strides).zip(dropped);
-                parts
-                    .map(|((&offset, &stride), is_dropped)| {
-                        let subscript = if is_dropped { Index::default() } else { kept.next()?.clone()? };
-                        self.mixed(offset)?.plus_multiple(&subscript.times(&self.mixed(stride)?)?, 1)
-                    })
-                    .collect()
+                let of_source = |((&offset, &stride), is_dropped): ((&Mixed, &Mixed), bool)| {
+                    let subscript = if is_dropped { Index::default() } else { kept.next()?.clone()? };
+                    let start = self.mixed(offset)?;
+                    let distance = subscript.times(&self.mixed(stride)?)?;
+                    start.plus_multiple(&distance, 1)
+                };
+                slice.offsets.iter().zip(&slice.strides).zip(dropped).map(of_source).collect()
             }
             Some(IndexMap::Expand { groups, .. }) => {
                 groups.groups().map(|group| row_major(&subscripts[group.clone()], &shape[group])).collect()

@@ -30,7 +30,6 @@ mod graph;
 mod ids;
 mod interference;
 mod intervals;
-mod linear;
 mod materializations;
 mod models;
 mod order;

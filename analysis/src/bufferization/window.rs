@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tessir_dialects::shaped::Slice;
 use tessir_ir_core::{Extent, Ir, Linear, Value};
 
-use super::linear::linear_form;
+use crate::access::linear_form;
 
 /// The indices `offset`, `offset + stride` and so on, `size` of them.
 #[derive(Clone, PartialEq, Eq, Hash)]

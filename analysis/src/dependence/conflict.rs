@@ -36,7 +36,7 @@ impl<'a> Conflict<'a> {
                 _ => {}
             }
         }
-        (!lie_apart(source, target)).then_some(Self { source, target, distances })
+        Some(Self { source, target, distances })
     }
 
     /// The target's variable of the loop at `level` less the source's, if the subscripts plainly fix that.
@@ -44,28 +44,31 @@ impl<'a> Conflict<'a> {
         self.distances[level]
     }
 
-    /// All pairs of executions that touch one element.
-    pub fn encode(&self) -> Encoding {
+    /// All pairs of executions that touch one element, unless there plainly are none.
+    pub fn encode(&self) -> Option<Encoding> {
+        if lie_apart(self.source, self.target) {
+            return None;
+        }
         let mut pairs = Encoding::new();
         pairs.require(Instance::Source, self.source.domain.all_conditions());
         pairs.require(Instance::Target, self.target.domain.all_conditions());
         for (own, theirs) in self.source.comparable_subscripts(self.target) {
             pairs.require_equal(own, theirs);
         }
-        pairs
+        Some(pairs)
     }
 
     /// Whether any two executions may touch one element.
     pub fn may_occur(&self, budget: &mut Budget) -> bool {
-        self.encode().polyhedron.is_empty(budget) != Ok(true)
+        self.encode().is_some_and(|pairs| pairs.polyhedron.is_empty(budget) != Ok(true))
     }
 
     /// The pairs whose outer `level` loops are in the same iteration, unless there plainly are none.
-    pub fn within_iteration(&self, level: usize) -> Option<Encoding> {
+    fn within_iteration(&self, level: usize) -> Option<Encoding> {
         if self.distances[..level].iter().flatten().any(|&distance| distance != 0) {
             return None;
         }
-        let mut pairs = self.encode();
+        let mut pairs = self.encode()?;
         for outer in (0..level).map(Index::of_loop) {
             pairs.require_equal(&outer, &outer);
         }
@@ -81,8 +84,21 @@ impl<'a> Conflict<'a> {
         }
         let mut pairs = self.within_iteration(level)?;
         let distance = pairs.distance(level);
-        pairs.polyhedron.require_non_negative(if sign > 0 { distance } else { -distance } + -1);
+        let lead = if later == Instance::Target { distance } else { -distance };
+        pairs.polyhedron.require_non_negative(lead + -1);
         Some(pairs)
+    }
+
+    /// The pairs that run the source first because of the loop at `level`, unless there plainly are none. The level
+    /// beyond the compared loops stands for the order of the two ops within one iteration.
+    pub fn with_source_first(&self, level: usize) -> Option<Encoding> {
+        if level < self.distances.len() {
+            self.carried_by(level, Instance::Target)
+        } else if self.source.precedes(self.target) {
+            self.within_iteration(level)
+        } else {
+            None
+        }
     }
 
     /// Whether the loop at `level` may carry a dependence between the two, in either direction.

@@ -14,8 +14,6 @@
 
 mod conflict;
 
-use std::rc::Rc;
-
 pub(crate) use conflict::Conflict;
 use tessir_ir_core::Op;
 
@@ -59,13 +57,7 @@ impl Dependence {
                 .then(|| Self { distances: vec![Bounds::default(); depth] });
         }
         let conflict = Conflict::new(source, target, depth)?;
-        let mut pairs = if level < depth {
-            conflict.carried_by(level, Instance::Target)?
-        } else if source.precedes(target) {
-            conflict.within_iteration(depth)?
-        } else {
-            return None;
-        };
+        let mut pairs = conflict.with_source_first(level)?;
         let budget = &mut Budget::default();
         if pairs.polyhedron.is_empty(budget) == Ok(true) {
             return None;
@@ -105,13 +97,23 @@ pub(crate) fn conflicting_pairs<'a>(
     accesses: impl IntoIterator<Item = &'a Access>,
 ) -> impl Iterator<Item = (&'a Access, &'a Access)> {
     let mut sorted: Vec<_> = accesses.into_iter().collect();
-    sorted.sort_by_key(|access| (access.storage(), !access.writes()));
     // The writes of a storage come first, and each is paired with itself and all after it.
-    let sorted: Rc<[&Access]> = sorted.into();
-    let writes = (0..sorted.len()).map(move |at| (sorted.clone(), at)).filter(|(sorted, at)| sorted[*at].writes());
-    writes.flat_map(|(sorted, at)| {
-        let pairs = (at..sorted.len()).map(move |other| (sorted[at], sorted[other]));
-        pairs.take_while(|(write, other)| write.storage() == other.storage())
+    sorted.sort_by_key(|access| (access.storage(), !access.writes()));
+    let mut first = 0;
+    let mut second = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let write = *sorted.get(first)?;
+            if let Some(&other) = sorted.get(second)
+                && write.writes()
+                && write.storage() == other.storage()
+            {
+                second += 1;
+                return Some((write, other));
+            }
+            first += 1;
+            second = first;
+        }
     })
 }
 
@@ -119,6 +121,9 @@ impl Accesses {
     /// The pairs of accesses between which `for_loop` may carry a dependence, or `None` if that cannot be told: ops
     /// within the root have effects other than accesses, or there are too many.
     pub(crate) fn carried_by(&self, for_loop: Op) -> Option<Vec<(&Access, &Access)>> {
+        if self.ordered_op().is_some() {
+            return None;
+        }
         let level_in = |access: &Access| {
             access.domain.chain().find(|domain| domain.is_body_of(for_loop)).map(|body| body.depth - 1)
         };
@@ -134,11 +139,7 @@ impl Accesses {
                 carried.push((a, b));
             }
         }
-        self.has_only_accesses().then_some(carried)
-    }
-
-    fn has_only_accesses(&self) -> bool {
-        self.unknown_op().is_none() && self.observable_op().is_none()
+        Some(carried)
     }
 }
 
@@ -148,8 +149,9 @@ pub(crate) fn is_violated(
     (target, target_time): (&Access, &[Index]),
     budget: &mut Budget,
 ) -> Result<bool, Unknown> {
-    let first_numbers = source_time.first().zip(target_time.first()).map(|(a, b)| (a.as_constant(), b.as_constant()));
-    if matches!(first_numbers, Some((Some(earlier), Some(later))) if earlier < later) {
+    let leading_constant = |time: &[Index]| time.first()?.as_constant();
+    if leading_constant(source_time).zip(leading_constant(target_time)).is_some_and(|(source, target)| source < target)
+    {
         return Ok(false);
     }
     if source.domain.depth.max(target.domain.depth) > MAX_DEPTH {
@@ -158,12 +160,7 @@ pub(crate) fn is_violated(
     let depth = common_depth(source, target);
     let Some(conflict) = Conflict::new(source, target, depth) else { return Ok(false) };
     for level in source.private_depth_with(target)..=depth {
-        let pairs = match level {
-            _ if level < depth => conflict.carried_by(level, Instance::Target),
-            _ if source.precedes(target) => conflict.within_iteration(depth),
-            _ => None,
-        };
-        if let Some(pairs) = pairs
+        if let Some(pairs) = conflict.with_source_first(level)
             && pairs.may_precede(Instance::Target, source_time, target_time, budget)?
         {
             return Ok(true);

@@ -25,6 +25,7 @@ struct History {
     writer: Option<NodeId>,
     /// Those since the writer.
     readers: Vec<NodeId>,
+    /// Those that are loop nests, whether they read or write.
     nests: Vec<NodeId>,
 }
 
@@ -63,13 +64,7 @@ impl Frontier {
     }
 
     /// Notes the other effects of `node`, and adds the nodes that it must follow for them to `edges`.
-    pub fn affect(
-        &mut self,
-        ir: &Ir,
-        (node, op): (NodeId, Op),
-        effects: OtherEffects,
-        edges: &mut Vec<(NodeId, Edge)>,
-    ) {
+    pub fn affect(&mut self, ir: &Ir, node: NodeId, op: Op, effects: OtherEffects, edges: &mut Vec<(NodeId, Edge)>) {
         if effects.unknown.is_some() {
             self.exposed.record(node, Mode::Exclusive, Edge::Effect, edges);
         } else if effects.exposed.is_some() {

@@ -1,4 +1,13 @@
 //! The order that the ops of a block must keep.
+//!
+//! ```mlir
+//! %t = memref.alloc() : memref<8xf32>
+//! affine.for %i = 0 to 8 { affine.store %x, %t[%i] : memref<8xf32> }
+//! affine.for %i = 0 to 8 { %y = affine.load %t[%i] : memref<8xf32> }
+//! ```
+//!
+//! Both loops have a value edge from the allocation, and the second has a memory edge from the first. The invariant is
+//! that any order of the ops that follows the edges computes the same. A fusion merges two nodes and keeps all their edges.
 
 use hashbrown::{HashMap, HashSet};
 use petgraph::Direction;
@@ -38,8 +47,10 @@ pub(super) struct Node {
     /// The number of edges, with those of the nodes that were fused into this one.
     pub degree: usize,
     nest: Option<Box<Nest>>,
+    /// The earlier nests that this one is tried with, nearest first.
     partners: SmallVec<[NodeId; 4]>,
-    /// Removing an edge costs the degree of its ends, so the edges of a fused node stay and are read through this.
+    /// The node that stands for this one since a fusion. Edges to this one stay and are read as edges to that, because
+    /// removing an edge costs the degree of its ends.
     fused_into: Option<NodeId>,
 }
 
@@ -61,13 +72,20 @@ impl DependenceGraph {
         let mut frontier = Frontier::default();
         let mut known = KnownValues::default();
         let is_only_block = block.region(ir).is_some_and(|region| region.single_block(ir).is_some());
+        let mut follows_observable_nest = false;
         for op in block.ops(ir) {
             if is_only_block {
                 let allocated = op.results(ir).iter().filter_map(|&result| storage.private_storage(ir, result));
                 graph.local_users.extend(allocated.map(|id| (id, 0)));
             }
             let accesses = Accesses::sharing(ir, storage, op, &mut known);
-            graph.append(ir, op, OtherEffects::of(storage, &accesses), accesses, &mut frontier);
+            let mut effects = OtherEffects::of(storage, &accesses);
+            // The proof takes the solver, and matters only to a fusion with a nest that may stop the program.
+            if follows_observable_nest && is_nest(ir, op, &accesses) {
+                effects.fallible = effects.fallible.or_else(|| accesses.unproven_op(ir, op, &mut known));
+            }
+            follows_observable_nest |= effects.observable.is_some() && is_nest(ir, op, &accesses);
+            graph.append(ir, op, effects, accesses, &mut frontier);
         }
         graph
     }
@@ -75,9 +93,7 @@ impl DependenceGraph {
     fn append(&mut self, ir: &Ir, op: Op, effects: OtherEffects, accesses: Accesses, frontier: &mut Frontier) {
         let node = Node { op, degree: 0, nest: None, partners: SmallVec::new(), fused_into: None };
         let node = NodeId(self.graph.add_node(node));
-        let is_nest = affine::For::cast(ir, op).is_some()
-            && accesses.range_of(op).is_some()
-            && !op.results(ir).iter().any(|result| result.ty(ir).is_memref(ir));
+        let is_nest = is_nest(ir, op, &accesses);
 
         let mut edges: Vec<_> = self.definers(ir, op).map(|definer| (definer, Edge::Value)).collect();
         let mut partners = SmallVec::<[NodeId; 4]>::new();
@@ -95,7 +111,7 @@ impl DependenceGraph {
                 self.local_users.entry(storage).and_modify(|users| *users += 1);
             }
         }
-        frontier.affect(ir, (node, op), effects, &mut edges);
+        frontier.affect(ir, node, op, effects, &mut edges);
 
         // One edge from each op is enough, but a use of its value must show: no fusion can keep that.
         edges.sort_unstable();
@@ -193,32 +209,48 @@ impl DependenceGraph {
     /// # Panics
     /// If one of the two nests has been fused since `fusion` was found.
     pub fn merge(&mut self, ir: &Ir, fusion: Fusion, root: Op) {
-        let Fusion { first, second, slice, placed, .. } = fusion;
+        let Fusion { first, second, slice, relocated, .. } = fusion;
         let (source, destination) = slice.source_side().pick(first, second);
-        let nests = self.graph[source.0].nest.take().zip(self.graph[destination.0].nest.take());
-        let (source, mut destination) = nests.expect("a fusion is of two nests of the graph as it is");
+        let mut take = |node: NodeId| self.graph[node.0].nest.take().expect("a fusion is of two nests of the graph");
+        let source = take(source);
+        let mut destination = take(destination);
         for shared in source.shared_with(&destination) {
             self.local_users.entry(shared).and_modify(|users| *users -= 1);
         }
-        destination.absorb(ir, &source, &slice, placed, root);
+        destination.absorb(ir, &source, &slice, relocated, root);
 
         // The node with fewer edges hands them over, so that each edge moves only a logarithmic number of times.
-        let is_busier = self.graph[first.0].degree >= self.graph[second.0].degree;
-        let (kept, gone) = if is_busier { (first, second) } else { (second, first) };
-        self.graph[gone.0].fused_into = Some(kept);
-        let mut seen = HashSet::new();
-        for direction in [Direction::Incoming, Direction::Outgoing] {
-            let others: Vec<_> =
-                self.neighbors(gone, direction).flatten().filter(|&edge| edge.0 != kept && seen.insert(edge)).collect();
-            for (other, edge) in others {
-                let (earlier, later) = if direction == Direction::Incoming { (other, kept) } else { (kept, other) };
-                self.connect(earlier, later, edge);
-            }
-        }
-        let absorbed = self.graph[gone.0].degree;
+        let is_first_kept = self.graph[first.0].degree >= self.graph[second.0].degree;
+        let kept = if is_first_kept { first } else { second };
+        self.contract(if is_first_kept { second } else { first }, kept);
         let node = &mut self.graph[kept.0];
         node.op = root;
         node.nest = Some(destination);
-        node.degree += absorbed;
     }
+
+    /// Makes `kept` stand for `gone`, and gives it the edges of that.
+    fn contract(&mut self, gone: NodeId, kept: NodeId) {
+        self.graph[gone.0].fused_into = Some(kept);
+        let mut seen = HashSet::new();
+        for direction in [Direction::Incoming, Direction::Outgoing] {
+            let mut edges: Vec<_> = self.neighbors(gone, direction).flatten().collect();
+            edges.retain(|&(other, edge)| other != kept && seen.insert((other, edge)));
+            for (other, edge) in edges {
+                match direction {
+                    Direction::Incoming => self.connect(other, kept, edge),
+                    Direction::Outgoing => self.connect(kept, other, edge),
+                }
+            }
+        }
+        let absorbed = self.graph[gone.0].degree;
+        self.graph[kept.0].degree += absorbed;
+    }
+}
+
+/// Whether `op` is a loop that can be fused. One that gives a memref is not: the storage map would not know the results
+/// of the fused loop.
+fn is_nest(ir: &Ir, op: Op, accesses: &Accesses) -> bool {
+    affine::For::cast(ir, op).is_some()
+        && accesses.range_of(op).is_some()
+        && !op.results(ir).iter().any(|result| result.ty(ir).is_memref(ir))
 }

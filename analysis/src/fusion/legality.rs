@@ -1,16 +1,27 @@
 //! The one check that decides whether a slice computes what the two nests do.
+//!
+//! Before fusion, all of the first nest runs before all of the second. So wherever the two touch one element and one of
+//! them writes, the first must still do so in an iteration of the fused loops that is no later.
+//!
+//! ```mlir
+//! affine.for %i = 0 to 8 { affine.store %x, %a[%i] : memref<8xf32> }
+//! affine.for %j = 0 to 7 { %y = affine.load %a[%j + 1] : memref<8xf32> }
+//! ```
+//!
+//! Under `i = j` the load of `%a[1]` would come one iteration before its store. The check refuses that, and reports that
+//! a [`Delay`] of one iteration may help.
 
 use tessir_ir_core::Op;
 
-use super::nest::OtherEffects;
+use super::relocate::Relocator;
 use super::slice::Roles;
 use super::{Coverage, Nest, Refusal, Side, Slice};
 use crate::access::{Access, Index, Instance};
 use crate::dependence::{Conflict, first_reversed};
 use crate::presburger::Budget;
 
-/// What each pair of accesses costs the budget, beside the solver's steps. So a nest that has taken in thousands of
-/// different accesses of one buffer stops growing. Otherwise each further fusion would be slower than the last.
+/// What each pair of accesses costs the budget, beside the solver's steps. This stops a nest from growing once it has
+/// thousands of different accesses of one buffer, where each further fusion would be slower than the last.
 const STEPS_PER_PAIR: usize = 16;
 
 /// A refusal, and the shift that may lift it.
@@ -41,11 +52,10 @@ pub(super) fn check(roles: Roles, slice: &Slice, budget: &mut Budget) -> Result<
     if slice.coverage() != Coverage::Exact {
         return Ok(check_recomputation(roles, slice, budget)?);
     }
-    let placed = slice.place(roles.source)?;
     if !slice.keeps_order() {
-        check_own_order(&placed, slice, budget)?;
+        check_own_order(roles.source, slice, budget)?;
     }
-    check_order_between(&placed, roles.destination, slice, budget)
+    check_order_between(roles, slice, budget)
 }
 
 fn reversal(earlier: Op, later: Op) -> Refusal {
@@ -54,7 +64,7 @@ fn reversal(earlier: Op, later: Op) -> Refusal {
 
 /// Effects that have no subscripts keep their order with each other, and with all that they may touch.
 fn check_other_effects(roles: Roles, slice: &Slice) -> Result<(), Refusal> {
-    let (first, second): (OtherEffects, _) = roles.source_side.pick(roles.source.effects, roles.destination.effects);
+    let (first, second) = roles.source_side.pick(roles.source.effects, roles.destination.effects);
     let clashes = [
         (first.observable, second.observable),
         // An assertion in a late iteration may be what keeps an early one of the second nest defined.
@@ -76,24 +86,30 @@ fn check_other_effects(roles: Roles, slice: &Slice) -> Result<(), Refusal> {
 }
 
 /// The source's own dependences keep their direction.
-fn check_own_order(accesses: &[Access], slice: &Slice, budget: &mut Budget) -> Result<(), Refusal> {
+fn check_own_order(source: &Nest, slice: &Slice, budget: &mut Budget) -> Result<(), Refusal> {
+    let accesses = Relocator::new(slice)?.relocate_all(source)?;
     let original: Vec<_> = (0..slice.values().len()).map(|level| slice.variable(level)).collect();
-    first_reversed(accesses, slice.depth(), &original, budget)?
-        .map_or(Ok(()), |(earlier, later)| Err(reversal(earlier, later)))
+    match first_reversed(&accesses, slice.depth(), &original, budget)? {
+        Some((earlier, later)) => Err(reversal(earlier, later)),
+        None => Ok(()),
+    }
 }
 
 /// Where the two touch one element, the first nest still does so no later than the second.
-fn check_order_between(
-    placed: &[Access],
-    destination: &Nest,
-    slice: &Slice,
-    budget: &mut Budget,
-) -> Result<(), Obstacle> {
-    for own in placed {
+fn check_order_between(roles: Roles, slice: &Slice, budget: &mut Budget) -> Result<(), Obstacle> {
+    let Roles { destination, source, source_side } = roles;
+    let mut relocator = Relocator::new(slice)?;
+    for own in source.shared_with(destination).flat_map(|storage| source.uses[&storage].all()) {
+        let writes = destination.stores(own.storage());
         let reads = if own.writes() { destination.loads(own.storage()) } else { &[] };
-        for theirs in destination.stores(own.storage()).iter().chain(reads) {
+        if writes.is_empty() && reads.is_empty() {
+            continue;
+        }
+        let own = &relocator.relocate(own)?;
+        // The accesses that joined last lag the most. They are the likeliest to conflict, and need the longest delay.
+        for theirs in writes.iter().rev().chain(reads.iter().rev()) {
             budget.spend(STEPS_PER_PAIR)?;
-            let (earlier, later) = slice.source_side().pick(own, theirs);
+            let (earlier, later) = source_side.pick(own, theirs);
             if let Some(conflict) = Conflict::new(earlier, later, slice.depth())
                 && conflict.is_reversed(None, budget)?
             {
@@ -105,7 +121,7 @@ fn check_order_between(
     Ok(())
 }
 
-/// The delay that lets the outermost loop that reverses `conflict` no longer do so.
+/// The least delay after which the outermost loop that reverses `conflict` keeps its order.
 fn least_delay(conflict: &Conflict, depth: usize, budget: &mut Budget) -> Option<Delay> {
     for level in 0..depth {
         let Some(mut pairs) = conflict.carried_by(level, Instance::Source) else { continue };
@@ -126,22 +142,22 @@ fn check_recomputation(roles: Roles, slice: &Slice, budget: &mut Budget) -> Resu
         return Err(Refusal::Slice);
     }
     let replaced = || slice.values().iter().enumerate().filter_map(|(level, value)| Some((level, value.as_ref()?)));
+    let same_iteration: Vec<_> = replaced().map(|(level, _)| (Index::of_loop(level), Index::of_loop(level))).collect();
+    let sliced_iteration: Vec<_> = replaced().map(|(level, value)| (Index::of_loop(level), value.clone())).collect();
     for (storage, own) in &roles.source.uses {
         // An update in place must not run twice.
         if slice.coverage() == Coverage::Repeated && !own.reads.is_empty() && !own.writes.is_empty() {
             return Err(Refusal::Slice);
         }
         // No iteration of the replaced loops depends on another.
-        let variables: Vec<_> = replaced().map(|(level, _)| (Index::of_loop(level), Index::of_loop(level))).collect();
-        require_agreement(own.conflicts_with(own), &variables, budget)?;
+        require_agreement(own.conflicts_with(own), &same_iteration, budget)?;
 
         // The destination leaves the source's inputs and outputs alone, and reads only what has just been computed.
         let Some(received) = roles.destination.uses.get(storage) else { continue };
         if let (Some(earlier), Some(later)) = (own.all().next(), received.writes.first()) {
             return Err(reversal(earlier.op(), later.op()));
         }
-        let values: Vec<_> = replaced().map(|(level, value)| (Index::of_loop(level), value.clone())).collect();
-        require_agreement(own.conflicts_with(received), &values, budget)?;
+        require_agreement(own.conflicts_with(received), &sliced_iteration, budget)?;
     }
     Ok(())
 }
@@ -154,7 +170,9 @@ fn require_agreement<'a>(
 ) -> Result<(), Refusal> {
     for (earlier, later) in pairs {
         budget.spend(1)?;
-        let Some(mut executions) = Conflict::new(earlier, later, 0).map(|conflict| conflict.encode()) else { continue };
+        let Some(mut executions) = Conflict::new(earlier, later, 0).and_then(|conflict| conflict.encode()) else {
+            continue;
+        };
         for (own, theirs) in indices {
             if executions.may_differ(own, theirs, budget)? {
                 return Err(reversal(earlier.op(), later.op()));

@@ -26,6 +26,7 @@ mod policy;
 mod propose;
 mod queries;
 mod refusal;
+mod relocate;
 mod search;
 mod shrinking;
 mod slice;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::SmallVec;
 use tessir_ir_core::{Ir, Op};
 
 use super::vectorization::Body;
@@ -22,7 +23,7 @@ pub struct Nest {
     pub(super) root: Op,
     /// The outer loops that hold nothing but the next one, as far as their bounds are affine.
     pub(super) band: Vec<BandLoop>,
-    pub(super) uses: BTreeMap<StorageId, Uses>,
+    pub(super) uses: BTreeMap<StorageId, Box<Uses>>,
     pub(super) effects: OtherEffects,
     pub(super) has_results: bool,
     pub(super) body: Body,
@@ -39,12 +40,12 @@ pub(super) struct BandLoop {
     pub accumulates: bool,
 }
 
-/// The accesses of one storage, without plain duplicates.
+/// The accesses of one storage, without plain duplicates. Most nests have one read or one write of each.
 #[derive(Debug, Default)]
 pub(super) struct Uses {
-    pub reads: Vec<Access>,
+    pub reads: SmallVec<[Access; 1]>,
     /// Frees count as writes.
-    pub writes: Vec<Access>,
+    pub writes: SmallVec<[Access; 1]>,
 }
 
 /// An example of each thing that a nest does beside its accesses.
@@ -55,7 +56,8 @@ pub(super) struct OtherEffects {
     pub observable: Option<Op>,
     /// An op that touches storage that ops of unknown effects can reach.
     pub exposed: Option<Op>,
-    /// An op other than an affine access that is undefined for some operands, such as a division.
+    /// An op that is undefined for some operands, such as a division. An affine access counts only if it may be out of
+    /// bounds and an earlier nest is observable.
     pub fallible: Option<Op>,
 }
 
@@ -104,13 +106,14 @@ impl Nest {
             let accumulates = accesses.iter().any(|access| access.writes() && !access.varies_with(level));
             Some(BandLoop { op, range: accesses.range_of(op)?.clone(), accumulates })
         };
-        let band: Vec<_> = perfect_band(ir, root).take(MAX_BAND).enumerate().map_while(band_loop).collect();
+        let mut band: Vec<_> = perfect_band(ir, root).take(MAX_BAND).enumerate().map_while(band_loop).collect();
+        band.shrink_to_fit();
         let has_results = !root.results(ir).is_empty();
         let size = root.walk(ir).count();
         let work = cost::of_nest(ir, root, &accesses) - cost::of_control(band.iter().map(|outer| &outer.range));
         let is_plain = !has_results && effects.observable.is_none();
         let body = Body::classify(ir, &band, &accesses, is_plain);
-        let mut uses = BTreeMap::<_, Uses>::new();
+        let mut uses = BTreeMap::<_, Box<Uses>>::new();
         for access in accesses {
             uses.entry(access.storage()).or_default().add(access);
         }
@@ -144,12 +147,12 @@ impl Nest {
 
     /// The reads of `storage`. One stands for all that plainly touch the same elements.
     pub fn loads(&self, storage: StorageId) -> &[Access] {
-        self.uses.get(&storage).map_or(&[], |uses| &uses.reads)
+        self.uses.get(&storage).map_or(&[], |uses| uses.reads.as_slice())
     }
 
     /// The writes and frees of `storage`. One stands for all that plainly touch the same elements.
     pub fn stores(&self, storage: StorageId) -> &[Access] {
-        self.uses.get(&storage).map_or(&[], |uses| &uses.writes)
+        self.uses.get(&storage).map_or(&[], |uses| uses.writes.as_slice())
     }
 
     /// The storage that both nests touch.
@@ -168,16 +171,16 @@ impl Nest {
         self.band.iter().map(|outer| &outer.range)
     }
 
-    /// Takes in `source`, whose accesses are `placed` already. The fused loops start at `root`.
-    pub(super) fn absorb(&mut self, ir: &Ir, source: &Self, slice: &Slice, placed: Vec<Access>, root: Op) {
+    /// Takes in `source`, whose accesses are `relocated` already. The fused loops start at `root`.
+    pub(super) fn absorb(&mut self, ir: &Ir, source: &Self, slice: &Slice, relocated: Vec<Access>, root: Op) {
         self.work = slice.cost() - cost::of_control(slice.loops());
         self.body = Body::after_fusion(self, source, slice);
         self.band.truncate(slice.depth());
         for (level, (outer, op)) in self.band.iter_mut().zip(perfect_band(ir, root)).enumerate() {
-            let accumulates = outer.accumulates || placed.iter().any(|own| own.writes() && !own.varies_with(level));
+            let accumulates = outer.accumulates || relocated.iter().any(|own| own.writes() && !own.varies_with(level));
             *outer = BandLoop { op, range: slice.loops()[level].clone(), accumulates };
         }
-        for access in placed {
+        for access in relocated {
             self.uses.entry(access.storage()).or_default().add(access);
         }
         self.effects = self.effects.or(source.effects);

@@ -2,6 +2,14 @@
 //!
 //! The ops between them that depend on the first must move below both, or those on which the second depends must move
 //! above both. If an op is of both kinds, the nests cannot be fused.
+//!
+//! ```mlir
+//! affine.for %i = 0 to 8 { affine.store %x, %a[%i] : memref<8xf32> }
+//! %b = memref.alloc() : memref<8xf32>
+//! affine.for %i = 0 to 8 { affine.store %x, %b[%i] : memref<8xf32> }
+//! ```
+//!
+//! Either the allocation is hoisted above the first loop, or the first loop sinks below the allocation.
 
 use hashbrown::HashSet;
 use petgraph::Direction;
@@ -45,14 +53,15 @@ impl DependenceGraph {
         let sink = || self.reached_between(ir, first, second, Direction::Outgoing).map(Placement::Sink);
         // Both succeed or fail alike, unless one has too many edges to follow.
         let is_hoist_cheaper = self.graph[second.0].degree <= self.graph[first.0].degree;
-        match if is_hoist_cheaper { hoist() } else { sink() } {
+        let cheaper = if is_hoist_cheaper { hoist() } else { sink() };
+        match cheaper {
             Err(Refusal::Unknown(_)) if is_hoist_cheaper => sink(),
             Err(Refusal::Unknown(_)) => hoist(),
             outcome => outcome,
         }
     }
 
-    /// The ops that paths from `start` reach before they pass `goal`, unless one of those leads to `goal`.
+    /// The ops between `start` and `goal` that paths from `start` reach. It is a refusal if one has an edge to `goal`.
     fn reached_between(&self, ir: &Ir, start: NodeId, goal: NodeId, direction: Direction) -> Result<Vec<Op>, Refusal> {
         let size = |node| self.nest(node).map_or(0, |nest| nest.size());
         let mut budget = Budget::new(SEARCH_LIMIT + 4 * size(start).min(size(goal)));
@@ -64,7 +73,10 @@ impl DependenceGraph {
                 budget.spend(1)?;
                 let Some((next, edge)) = neighbor else { continue };
                 if next != goal {
-                    let is_between = self.op(next).is_before(ir, self.op(goal)) == (direction == Direction::Outgoing);
+                    let is_between = match direction {
+                        Direction::Outgoing => self.op(next).is_before(ir, self.op(goal)),
+                        Direction::Incoming => self.op(goal).is_before(ir, self.op(next)),
+                    };
                     if is_between && seen.insert(next) {
                         pending.push(next);
                         reached.push(self.op(next));

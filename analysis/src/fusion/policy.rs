@@ -10,7 +10,8 @@ pub enum Strategy {
     ProducerConsumer,
     /// The two share storage, but the second reads nothing that the first writes.
     Sibling,
-    /// One waits for a total in each iteration, and the other streams through the same iterations in that time.
+    /// One is a sum whose every addition waits for the last. The other is a contiguous nest over the same iterations,
+    /// which can run during the wait.
     HideLatency,
 }
 

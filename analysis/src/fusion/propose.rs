@@ -10,8 +10,9 @@ use super::slice::{Roles, Values};
 use crate::access::{Access, Index, IndexRange};
 use crate::presburger::Bounds;
 
-/// How many pairs of accesses are asked for a correspondence.
-const MAX_LINKS: usize = 12;
+/// How many pairs of accesses have their subscripts equated, in all and for the writes of one storage.
+const MAX_PAIRS: usize = 12;
+const MAX_PAIRS_PER_STORAGE: usize = 4;
 
 /// A slice to try.
 #[derive(Clone, PartialEq)]
@@ -27,20 +28,21 @@ impl Proposal {
         Self { depth, values: values.collect() }
     }
 
-    /// The source's loops that `solution` ties to the outer `depth` loops of the destination, and others for the rest.
+    /// Gives each of the outer `depth` loops of the destination a loop of the source: the one that `solution` ties to
+    /// it, or else a free one.
     fn one_to_one(roles: Roles, depth: usize, solution: &Values) -> Option<Self> {
         let is_usable = |value: &Index| value.uses_loop(|_| true) && !value.uses_loop(|level| level >= depth);
         let mut values: Values = solution.iter().map(|value| value.clone().filter(is_usable)).collect();
-        for (level, receiving) in roles.destination.ranges().take(depth).enumerate() {
+        for (level, fused) in roles.destination.ranges().take(depth).enumerate() {
             if values.iter().flatten().any(|value| value.uses_loop(|used| used == level)) {
                 continue;
             }
             // No subscript ties this loop to one of the source. It takes a free one, of the same length if possible,
             // and the two start together.
             let mut free = roles.source.ranges().enumerate().filter(|&(own, _)| values[own].is_none());
-            let is_as_long = |range: &IndexRange| range.estimated_trips() == receiving.estimated_trips();
+            let is_as_long = |range: &IndexRange| range.estimated_trips() == fused.estimated_trips();
             let (own, range) = free.clone().find(|(_, range)| is_as_long(range)).or_else(|| free.next())?;
-            let offset = if is_as_long(range) { range.lower()[0].offset_from(&receiving.lower()[0]) } else { None };
+            let offset = if is_as_long(range) { range.lower()[0].offset_from(&fused.lower()[0]) } else { None };
             values[own] = Index::of_loop(level).plus(offset.unwrap_or(0));
         }
         Some(Self { depth, values })
@@ -64,13 +66,15 @@ impl Proposal {
 /// Distinct proposals at every depth. With `is_recomputable`, also ones that drop or repeat iterations.
 pub(super) fn proposals(ir: &Ir, roles: Roles, is_recomputable: bool) -> Vec<Proposal> {
     let mut solutions = Vec::new();
-    for (own, theirs) in links(roles).take(MAX_LINKS) {
+    for (own, theirs) in access_pairs(roles).take(MAX_PAIRS) {
         push_new(&mut solutions, solve(ir, roles, own, theirs));
     }
     push_new(&mut solutions, Some(vec![None; roles.source.band.len()]));
     let mut proposals = Vec::new();
     for depth in (1..=roles.destination.band.len()).rev() {
-        push_new(&mut proposals, (depth <= roles.source.band.len()).then(|| Proposal::in_order(roles, depth)));
+        if depth <= roles.source.band.len() {
+            push_new(&mut proposals, Some(Proposal::in_order(roles, depth)));
+        }
         for solution in &solutions {
             push_new(&mut proposals, Proposal::one_to_one(roles, depth, solution));
             let on_demand = Proposal::on_demand(depth, solution);
@@ -87,15 +91,12 @@ fn push_new<T: PartialEq>(list: &mut Vec<T>, item: Option<T>) {
 }
 
 /// Pairs of an access of the source and one of the destination to the same storage, those with a write first.
-fn links<'a>(roles: Roles<'a>) -> impl Iterator<Item = (&'a Access, &'a Access)> {
-    let shared = move || {
-        roles
-            .source
-            .shared_with(roles.destination)
-            .map(move |id| (&roles.source.uses[&id], &roles.destination.uses[&id]))
-    };
+fn access_pairs<'a>(roles: Roles<'a>) -> impl Iterator<Item = (&'a Access, &'a Access)> {
+    let Roles { destination, source, .. } = roles;
+    let shared = move || source.shared_with(destination).map(move |id| (&source.uses[&id], &destination.uses[&id]));
+    let conflicts = shared().flat_map(|(own, theirs)| own.conflicts_with(theirs).take(MAX_PAIRS_PER_STORAGE));
     let reads = shared().flat_map(|(own, theirs)| own.reads.iter().zip(&theirs.reads));
-    shared().flat_map(|(own, theirs)| own.conflicts_with(theirs).take(MAX_LINKS / 3)).chain(reads)
+    conflicts.chain(reads)
 }
 
 /// The iteration of the source in which `own` touches the element that `theirs` does.
@@ -129,6 +130,8 @@ fn solve(ir: &Ir, roles: Roles, own: &Access, theirs: &Access) -> Option<Values>
 }
 
 /// Solves `unknown == known` for the source's loops, read as the digits of a number in a mixed radix.
+///
+/// `6 * i + j == t` gives `i = t floordiv 6` and `j = t mod 6`.
 fn split_into_digits(unknown: &Index, known: &Index, bounds: &[Bounds], values: &mut Values) -> Option<()> {
     let (digits, offset) = unknown.split(|atom, _| atom.as_loop().is_some());
     let mut digits: Vec<_> =

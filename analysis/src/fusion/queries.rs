@@ -2,6 +2,7 @@
 
 use tessir_ir_core::Ir;
 
+use super::relocate::Relocator;
 use super::search::best_slice;
 use super::vectorization::hides_latency;
 use super::{DependenceGraph, Nest, NodeId, Placement, Policy, Precondition, Refusal, Slice, Strategy};
@@ -14,7 +15,7 @@ pub struct Fusion {
     pub(super) second: NodeId,
     pub(super) slice: Slice,
     /// The source's accesses, as they are in the fused loops.
-    pub(super) placed: Vec<Access>,
+    pub(super) relocated: Vec<Access>,
     placement: Placement,
 }
 
@@ -66,7 +67,8 @@ impl DependenceGraph {
         let mut pair = [self.current(nests.0), self.current(nests.1)];
         pair.sort_by_key(|&node| self.op(node).order(ir));
         let [first, second] = pair;
-        let (earlier, later) = self.nest(first).zip(self.nest(second)).ok_or(Precondition::NotANest)?;
+        let earlier = self.nest(first).ok_or(Precondition::NotANest)?;
+        let later = self.nest(second).ok_or(Precondition::NotANest)?;
         if first == second {
             return Err(Precondition::SameNest.into());
         }
@@ -76,8 +78,9 @@ impl DependenceGraph {
         check_strategy(strategy, earlier, later)?;
         let placement = self.placement(ir, first, second)?;
         let slice = best_slice(ir, (earlier, later), policy, &|| self.writes_only_for(earlier, later))?;
-        let placed = slice.place(slice.source_side().pick(earlier, later).0)?;
-        Ok(Fusion { first, second, slice, placed, placement })
+        let (source, _) = slice.source_side().pick(earlier, later);
+        let relocated = Relocator::new(&slice)?.relocate_all(source)?;
+        Ok(Fusion { first, second, slice, relocated, placement })
     }
 }
 

@@ -1,4 +1,8 @@
 //! Tries the proposed slices of a pair of nests and picks the best legal one.
+//!
+//! Proposals are grouped by their [`Gain`], and the first group that has a legal slice wins. Within it, the slice with the
+//! least [`Drawbacks`] does. A slice that reverses a dependence is shifted and tried again. Every slice that comes out has
+//! passed [`legality::check`].
 
 use std::cmp::Reverse;
 
@@ -53,7 +57,7 @@ struct Search<'a> {
     policy: &'a Policy,
     /// Whether iterations of the first nest may be dropped or repeated, as far as other ops are concerned.
     is_recomputable: bool,
-    /// Those of the best slice so far. One that is no better is not worth a legality check.
+    /// The drawbacks of the best slice so far. One that is no better is not worth a legality check.
     to_beat: Option<Drawbacks>,
     budget: Budget,
 }
@@ -83,7 +87,8 @@ struct Drawbacks {
 
 impl Drawbacks {
     fn of(roles: Roles, slice: &Slice) -> Self {
-        let is_innermost = |value: &Index| value.slope(slice.depth() - 1) != Some(0) && !slice.values().contains(&None);
+        let keeps_no_loop = !slice.values().contains(&None);
+        let is_innermost = |value: &Index| keeps_no_loop && value.slope(slice.depth() - 1) != Some(0);
         Self {
             adds_work: cost::extra_work(roles, slice) > 0.0,
             moves_innermost: matches!(slice.values().last(), Some(Some(value)) if !is_innermost(value)),
@@ -99,11 +104,9 @@ impl Search<'_> {
         for roles in roles {
             let mut all = proposals(self.ir, roles, self.is_recomputable && roles.source_side == Side::First);
             all.retain(|proposal| self.policy.depth.is_none_or(|depth| depth == proposal.depth));
-            candidates.extend(all.into_iter().map(|proposal| Candidate {
-                roles,
-                gain: self.gain(&proposal),
-                proposal,
-            }));
+            for proposal in all {
+                candidates.push(Candidate { roles, gain: self.gain(&proposal), proposal });
+            }
         }
         candidates.sort_by_key(|candidate| Reverse(candidate.gain));
         candidates
@@ -128,9 +131,8 @@ impl Search<'_> {
     /// The common case, which nothing beats: equal bands that fuse as they stand.
     fn lockstep(&mut self, roles: Roles) -> Option<Slice> {
         let depth = roles.destination.band.len();
-        if !roles.destination.ranges().eq(roles.source.ranges())
-            || self.policy.depth.is_some_and(|wanted| wanted != depth)
-        {
+        let is_allowed = self.policy.depth.is_none_or(|wanted| wanted == depth);
+        if !is_allowed || !roles.destination.ranges().eq(roles.source.ranges()) {
             return None;
         }
         self.attempt(roles, &Proposal::in_order(roles, depth)).ok()
@@ -161,9 +163,10 @@ impl Search<'_> {
         Err(refusal)
     }
 
+    /// Makes the slice of `proposal` and tests it, with the cheap tests first.
     fn attempt(&mut self, roles: Roles, proposal: &Proposal) -> Result<Slice, Obstacle> {
-        let minds_vectors = self.policy.keep_vectorizable && !vectorization::gain_together(self.ir, roles, proposal);
-        if minds_vectors && vectorization::rules_out(roles, proposal) {
+        let protects_vectors = self.policy.keep_vectorizable && !vectorization::gain_together(self.ir, roles, proposal);
+        if protects_vectors && vectorization::rules_out(roles, proposal) {
             return Err(Refusal::Vectorization.into());
         }
         let slice = Slice::new(roles, proposal.depth, proposal.values.clone(), &mut self.budget)?;
@@ -172,7 +175,7 @@ impl Search<'_> {
         if !is_allowed || is_beaten || !self.can_be_written(&slice) {
             return Err(Refusal::Slice.into());
         }
-        if minds_vectors && vectorization::is_hindered(roles, &slice) {
+        if protects_vectors && vectorization::is_hindered(roles, &slice) {
             return Err(Refusal::Vectorization.into());
         }
         self.check_policy(roles, &slice)?;

@@ -71,8 +71,8 @@ impl ShrunkBuffer {
         let depth = private_depth(accesses, shared_depth);
 
         // A vector cannot wrap around the end of a ring.
-        let sliding_level =
-            (depth < shared_depth && !accesses.iter().any(|access| access.has_lanes())).then_some(depth);
+        let has_vectors = accesses.iter().any(|access| access.has_lanes());
+        let sliding_level = (depth < shared_depth && !has_vectors).then_some(depth);
         let window = |(dimension, &size)| window(accesses, dimension, size, depth, sliding_level);
         let windows: Vec<_> = shape.iter().enumerate().map(window).collect();
         if !shape.is_empty() && windows.iter().all(|window| *window == Window::Whole) {
@@ -94,13 +94,15 @@ impl ShrunkBuffer {
     }
 }
 
-/// The least of a dimension that will do, if no value outlives an iteration of the outer `depth` loops.
+/// The smallest window of a dimension that will do, if no value outlives an iteration of the outer `depth` loops.
 ///
 /// Where the next loop, at `sliding_level`, moves all accesses steadily one way, an element that it has left behind is
 /// dead, and its place can serve another.
 fn window(accesses: &[&Access], dimension: usize, whole: Extent, depth: usize, sliding_level: Option<usize>) -> Window {
-    let touched =
-        |depth| footprint(accesses, dimension, depth).filter(|&(_, span)| whole.fixed().is_none_or(|size| span < size));
+    let touched = |depth| {
+        let (start, span) = footprint(accesses, dimension, depth)?;
+        whole.fixed().is_none_or(|size| span < size).then_some((start, span))
+    };
     let ring = sliding_level.and_then(|level| {
         let (start, size) = touched(level + 1)?;
         (start.slope(level)? != 0).then_some(size)
@@ -150,8 +152,9 @@ fn private_depth(accesses: &[&Access], most: usize) -> usize {
         if access.writes() {
             writes.truncate(MAX_COVERING_WRITES - 1);
             writes.push(access);
+            continue;
         }
-        while !access.writes() && depth > separated && !is_covered(access, &writes, depth, &mut budget) {
+        while depth > separated && !is_covered(access, &writes, depth, &mut budget) {
             depth -= 1;
         }
     }

@@ -1,12 +1,19 @@
 //! Which iterations of the source run in each iteration of the fused loops.
-
-use std::sync::Arc;
+//!
+//! ```text
+//! for i in 0..8: S(i)          for t in -1..7:
+//! for t in 0..7: D(t)    =>      S(t + 1)
+//!                                if t >= 0: D(t)
+//! ```
+//!
+//! This is the slice `i = t + 1`. The rest follows from that value: the wider loop, the guard of the destination, and
+//! that each iteration of the source runs once. A slice is a schedule, and says nothing of dependences.
 
 use smallvec::SmallVec;
 
 use super::widen::widened;
 use super::{Nest, Refusal, cost};
-use crate::access::{Access, Condition, Domain, Encoding, Image, Index, IndexRange, Instance};
+use crate::access::{Condition, Encoding, Image, Index, IndexRange, Instance};
 use crate::presburger::{Bounds, Budget, Unknown};
 
 /// One of two nests, by their order in the block.
@@ -118,20 +125,26 @@ impl Slice {
     /// Works out the bounds, guards and coverage that follow from `values`. It says nothing of dependences.
     pub(super) fn new(roles: Roles, depth: usize, values: Values, budget: &mut Budget) -> Result<Self, Refusal> {
         let Roles { destination, source, source_side } = roles;
-        let receiving: Vec<_> = destination.ranges().take(depth).cloned().collect();
-        let wide = widened(&receiving, source, &values);
-        let is_plainly_exact = wide.is_some();
-        let loops = wide.unwrap_or_else(|| receiving.clone());
-        let rebuilds_destination = source.has_results || loops != receiving;
-
+        let old_loops: Vec<_> = destination.ranges().take(depth).cloned().collect();
+        let wide_loops = widened(&old_loops, source, &values);
+        // Widened loops run each iteration of the source once by construction.
+        let is_known_exact = wide_loops.is_some();
+        let loops = wide_loops.unwrap_or_else(|| old_loops.clone());
+        let rebuilds_destination = source.has_results || loops != old_loops;
         let fused = FusedLoops::new(&loops)?;
-        let received = if rebuilds_destination { conditions_of(receiving.iter().enumerate())? } else { Vec::new() };
-        let destination_guard = fused.guard_for(received, budget)?;
-        let own = conditions_of(source.ranges().enumerate().filter(|&(level, _)| values[level].is_some()))?;
-        let placed = own.iter().map(|condition| condition.substitute(&|level| values[level].clone(), &fused.bounds));
-        let source_guard = fused.guard_for(placed.collect::<Option<_>>().ok_or(Refusal::Slice)?, budget)?;
 
-        let coverage = Coverage::Exact;
+        let destination_guard = if rebuilds_destination {
+            fused.guard_for(conditions_of(old_loops.iter().enumerate())?, budget)?
+        } else {
+            Vec::new()
+        };
+        let replaced_loops = source.ranges().enumerate().filter(|&(level, _)| values[level].is_some());
+        let source_domain = conditions_of(replaced_loops)?;
+        let in_fused_loops =
+            |condition: &Condition| condition.substitute(&|level| values[level].clone(), &fused.bounds);
+        let required = source_domain.iter().map(in_fused_loops).collect::<Option<_>>().ok_or(Refusal::Slice)?;
+        let source_guard = fused.guard_for(required, budget)?;
+
         let mut slice = Self {
             source_side,
             loops,
@@ -139,38 +152,42 @@ impl Slice {
             source_guard,
             destination_guard,
             rebuilds_destination,
-            coverage,
+            coverage: Coverage::Exact,
             cost: 0.0,
         };
-        if !is_plainly_exact {
-            slice.coverage = slice.solve_coverage(&own, &fused.conditions, budget)?;
+        if !is_known_exact {
+            slice.coverage = slice.solve_coverage(&source_domain, &fused.conditions, budget)?;
         }
         slice.cost = cost::of_fusion(roles, &slice);
         Ok(slice)
     }
 
-    /// Asks whether two iterations of the `fused` loops run the same one of the source, and then whether any that meets
-    /// the source's `own` conditions is left out.
-    fn solve_coverage(&self, own: &[Condition], fused: &[Condition], budget: &mut Budget) -> Result<Coverage, Unknown> {
-        let mut twins = Encoding::new();
+    /// Asks whether two iterations of the `fused` loops run the same one of the source, and then whether any of the
+    /// `source_domain` is left out.
+    fn solve_coverage(
+        &self,
+        source_domain: &[Condition],
+        fused: &[Condition],
+        budget: &mut Budget,
+    ) -> Result<Coverage, Unknown> {
+        let mut pairs = Encoding::new();
         for instance in [Instance::Source, Instance::Target] {
-            twins.require(instance, fused.iter().chain(&self.source_guard));
+            pairs.require(instance, fused.iter().chain(&self.source_guard));
         }
-        self.values.iter().flatten().for_each(|value| twins.require_equal(value, value));
+        self.values.iter().flatten().for_each(|value| pairs.require_equal(value, value));
         for variable in (0..self.depth()).map(Index::of_loop) {
-            if twins.may_differ(&variable, &variable, budget)? {
+            if pairs.may_differ(&variable, &variable, budget)? {
                 return Ok(Coverage::Repeated);
             }
         }
-        let variables =
-            self.values.iter().enumerate().map(|(level, value)| value.as_ref().map(|_| Index::of_loop(level)));
-        let needed = Image { coordinates: variables.collect(), conditions: own.iter().collect() };
+        let variables = (0..self.values.len()).map(|level| self.values[level].is_some().then(|| Index::of_loop(level)));
+        let needed = Image { coordinates: variables.collect(), conditions: source_domain.iter().collect() };
         let reached = Image { coordinates: self.values.clone(), conditions: fused.iter().collect() };
         Ok(if needed.is_covered_by(&[reached], budget)? { Coverage::Exact } else { Coverage::Partial })
     }
 
     /// The number of the source's loops that go away.
-    pub(super) fn removed_loops(&self) -> usize {
+    pub fn removed_loops(&self) -> usize {
         self.values.iter().flatten().count()
     }
 
@@ -191,24 +208,14 @@ impl Slice {
             && (0..self.depth()).all(|level| follows(level).is_some())
     }
 
-    /// The accesses of `source` as they are in the fused loops, by storage.
-    pub(super) fn place(&self, source: &Nest) -> Result<Vec<Access>, Unknown> {
-        let accesses = source.uses.values().flat_map(|uses| uses.all());
-        let is_identity = |(level, value): (usize, &Index)| value.offset_from(&Index::of_loop(level)) == Some(0);
-        if self.keeps_order() && self.values.iter().flatten().enumerate().all(is_identity) {
-            return Ok(accesses.cloned().collect());
-        }
-        let fused = self.loops.iter().enumerate().filter_map(|(level, range)| range.conditions(level));
-        let outer = Arc::new(Domain { conditions: fused.flatten().collect(), ..Domain::default() });
-        let bounds = IndexRange::nested_bounds(&self.loops);
-        let place = |access: &Access| {
-            let depth = access.domain.depth + self.depth() - self.removed_loops();
-            access.substitute(&outer, depth, &|level| Some(self.variable(level)), &bounds)
-        };
-        accesses.map(place).collect::<Option<_>>().ok_or(Unknown::Overflow)
+    /// Whether each fused loop takes the place of the source's loop of the same level, with the same values.
+    pub(super) fn is_identity(&self) -> bool {
+        let is_same = |(level, value): (usize, &Index)| *value == Index::of_loop(level);
+        self.keeps_order() && self.values.iter().flatten().enumerate().all(is_same)
     }
 }
 
+/// The conditions of some loops, each given with its level.
 fn conditions_of<'a>(loops: impl Iterator<Item = (usize, &'a IndexRange)>) -> Result<Vec<Condition>, Unknown> {
     let mut conditions = Vec::new();
     for (level, range) in loops {
@@ -218,15 +225,15 @@ fn conditions_of<'a>(loops: impl Iterator<Item = (usize, &'a IndexRange)>) -> Re
 }
 
 /// What holds in every iteration of the fused loops.
-struct FusedLoops {
-    conditions: Vec<Condition>,
-    bounds: SmallVec<[Bounds; 4]>,
+pub(super) struct FusedLoops {
+    pub conditions: Vec<Condition>,
+    pub bounds: SmallVec<[Bounds; 4]>,
     /// Whether every point within the bounds is an iteration.
     is_box: bool,
 }
 
 impl FusedLoops {
-    fn new(loops: &[IndexRange]) -> Result<Self, Unknown> {
+    pub fn new(loops: &[IndexRange]) -> Result<Self, Unknown> {
         let conditions = conditions_of(loops.iter().enumerate())?;
         let is_constant = |bound: &Index| bound.as_constant().is_some();
         let is_box =
@@ -245,6 +252,7 @@ impl FusedLoops {
         Ok(guard)
     }
 
+    /// Whether `condition` is false in some iteration.
     fn may_break(&self, condition: &Condition, budget: &mut Budget) -> Result<bool, Unknown> {
         if self.conditions.contains(condition) || condition.holds_throughout(&self.bounds) {
             return Ok(false);
@@ -255,9 +263,10 @@ impl FusedLoops {
         }
         let mut points = Encoding::new();
         points.require(Instance::Source, &self.conditions);
-        let value = points.linear(Instance::Source, condition.index());
-        let must_be_zero = matches!(condition, Condition::Zero(_));
-        Ok(must_be_zero && points.polyhedron.admits(value.clone() + -1, budget)?
-            || points.polyhedron.admits(-value + -1, budget)?)
+        let index = condition.index();
+        match condition {
+            Condition::NonNegative(_) => points.may_be_negative(index, budget),
+            Condition::Zero(_) => points.may_differ(index, &Index::default(), budget),
+        }
     }
 }

@@ -1,4 +1,8 @@
 //! Which fusions leave innermost loops as easy to vectorise as they were.
+//!
+//! Each nest has a [`Body`], which says how well its innermost loop vectorises. Fusing `b[i] = 2 * a[i]` with the gather
+//! `c[i] = a[p[i]]` saves a pass over `a`, but leaves one loop that is scalar throughout. These rules only ever refuse
+//! legal fusions.
 
 use tessir_ir_core::Ir;
 
@@ -22,28 +26,31 @@ pub(super) enum Body {
     Loops,
     /// Code that walks through memory in order.
     Vector,
-    /// The same, but it also adds to totals over all iterations. It waits for those, so other work comes free.
+    /// The same, but it also reduces all iterations into one element. Each addition waits for the last, so other work in
+    /// the loop comes free.
     Total,
     /// Other code: a reduction of each row, a gather, a call.
     Scalar,
 }
 
 impl Body {
+    /// `is_plain` says that the nest has no results and does nothing observable.
     pub fn classify(ir: &Ir, band: &[BandLoop], accesses: &Accesses, is_plain: bool) -> Self {
         if accesses.loop_count() != band.len() {
             return Self::Loops;
         }
         let Some(last) = band.last() else { return Self::Loops };
-        let is_contiguous = |access: &Access| matches!(access.stride(ir, band.len() - 1), Some(0 | 1));
+        let innermost = band.len() - 1;
+        let is_contiguous = |access: &Access| matches!(access.stride(ir, innermost), Some(0 | 1));
         let adds_to_row = |access: &Access| {
-            access.writes()
-                && !access.varies_with(band.len() - 1)
-                && (0..band.len()).any(|level| access.varies_with(level))
+            access.writes() && !access.varies_with(innermost) && (0..innermost).any(|level| access.varies_with(level))
         };
-        match last.accumulates {
-            _ if !is_plain || !accesses.iter().all(is_contiguous) || accesses.iter().any(adds_to_row) => Self::Scalar,
-            true => Self::Total,
-            false => Self::Vector,
+        if !is_plain || !accesses.iter().all(is_contiguous) || accesses.iter().any(adds_to_row) {
+            Self::Scalar
+        } else if last.accumulates {
+            Self::Total
+        } else {
+            Self::Vector
         }
     }
 
@@ -105,10 +112,11 @@ fn stream_together(ir: &Ir, Roles { destination, source, .. }: Roles) -> bool {
         && source.shared_with(destination).any(|storage| streams(source, storage) && streams(destination, storage))
 }
 
-/// Whether a proposal is harmful on its face: it reorders the source's loops, or shares a loop that carries a sum.
+/// Whether a proposal can be refused without making its slice: it reorders the source's loops, or fuses a loop that
+/// carries a sum.
 pub(super) fn rules_out(Roles { destination, source, .. }: Roles, Proposal { depth, values }: &Proposal) -> bool {
     let replaced = values.iter().flatten().count();
-    // A reduction loop around other loops is the one across which those keep their sums in registers.
+    // Inner loops keep their sums in registers across a reduction loop around them. Other work there would evict those.
     let splits_reduction = |nest: &Nest, fused: usize| {
         let outer = if nest.body == Body::Loops { fused } else { fused.min(nest.band.len() - 1) };
         nest.has_results || nest.band[..outer].iter().any(|outer| outer.accumulates)

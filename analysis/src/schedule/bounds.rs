@@ -1,4 +1,7 @@
 //! The bounds of loops after a transformation.
+//!
+//! Interchanging `for i in 0..n: for j in 0..i` gives `for j in 0..n-1: for i in j+1..n`. Each constraint becomes a bound
+//! of the innermost new loop that it names, so the new loops run exactly the old iterations.
 
 use smallvec::SmallVec;
 use tessir_dialects::affine::For;
@@ -55,21 +58,21 @@ impl LoopNest {
     /// Whether the root is sure to run at least once.
     pub fn always_runs(&self) -> bool {
         let Ok(range) = self.range_of(self.root) else { return false };
-        let spans = range.lower().iter().flat_map(|lower| range.upper().iter().map(|upper| upper.clone().minus(lower)));
-        spans.into_iter().all(|span| span.and_then(|span| span.plus(-1)).is_some_and(|last| self.implies(&last)))
-    }
-
-    fn implies(&self, non_negative: &Index) -> bool {
-        is_implied(non_negative, self.accesses.context())
+        range.bound_pairs().all(|(lower, upper)| {
+            let margin = upper.clone().minus(lower).and_then(|span| span.plus(-1));
+            margin.is_some_and(|margin| is_implied(&margin, self.accesses.context()))
+        })
     }
 
     /// A value of the root's variable at which a store that moves with it meets an element that all iterations read.
-    /// On either side of that iteration the two are independent.
+    /// On either side of that iteration the two are independent. For `a[i] = f(a[k])` it is `k`.
+    #[doc(hidden)]
     pub fn meeting_point(&self, ir: &Ir) -> Option<Index> {
         let pairs = conflicting_pairs(self.accesses.iter()).filter(|(_, read)| !read.writes() && !read.varies_with(0));
         pairs.flat_map(|(write, read)| write.comparable_subscripts(read)).find_map(|(moving, fixed)| {
             let offset = moving.clone().minus(&Index::of_loop(0))?;
-            fixed.clone().minus(&offset).filter(|point| !point.uses_loop(|_| true) && point.is_affine(ir))
+            let point = fixed.clone().minus(&offset)?;
+            (!point.uses_loop(|_| true) && point.is_affine(ir)).then_some(point)
         })
     }
 }
@@ -89,6 +92,7 @@ fn shadow(constraints: &[Index], level: usize) -> Option<Vec<Index>> {
     Some(shadow)
 }
 
+/// The bounds of the loop at `level` that do not follow from the others and from what is `known`.
 fn without_redundant(mut constraints: Vec<Index>, level: usize, known: &[Condition]) -> Vec<Index> {
     for position in (0..constraints.len()).rev() {
         let candidate = constraints.remove(position);
@@ -106,8 +110,7 @@ fn without_redundant(mut constraints: Vec<Index>, level: usize, known: &[Conditi
 fn is_implied<'a>(non_negative: &Index, known: impl IntoIterator<Item = &'a Condition>) -> bool {
     let mut points = Encoding::new();
     points.require(Instance::Source, known);
-    let value = points.linear(Instance::Source, non_negative);
-    points.polyhedron.admits(-value + -1, &mut Budget::new(BUDGET / 16)) == Ok(false)
+    points.may_be_negative(non_negative, &mut Budget::new(BUDGET / 16)) == Ok(false)
 }
 
 /// Solves each of `constraints` for the variable of the loop at `level`.

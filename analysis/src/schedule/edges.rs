@@ -52,8 +52,8 @@ impl LoopNest {
 
     /// The number of iterations before the current one, and after it.
     fn distances_to_ends(&self) -> Option<[(End, Index); 2]> {
-        let range = self.range_of(self.root).ok().filter(|range| range.step() == 1)?;
-        let ([lower], [upper]) = (range.lower(), range.upper()) else { return None };
+        let range = self.range_of(self.root).ok()?;
+        let ([lower], [upper], 1) = (range.lower(), range.upper(), range.step()) else { return None };
         let variable = Index::of_loop(0);
         let after = upper.clone().minus(&variable)?.plus(-1)?;
         Some([(End::First, variable.minus(lower)?), (End::Last, after)])
@@ -62,10 +62,16 @@ impl LoopNest {
 
 /// The least `distance` from which on `condition` has one value, and that value.
 fn settled_from(condition: &Condition, distance: &Index) -> Option<(i64, bool)> {
-    if let (Some(zero_at), Condition::NonNegative(_)) = (distance.offset_from(condition.index()), condition) {
-        return Some((zero_at, true));
+    let index = condition.index();
+    if let Some(zero_at) = distance.offset_from(index) {
+        // The index grows with the distance.
+        return match condition {
+            Condition::NonNegative(_) => Some((zero_at, true)),
+            Condition::Zero(_) => Some((zero_at.checked_add(1)?, false)),
+        };
     }
-    let zero_at =
-        distance.offset_from(condition.index()).or_else(|| distance.offset_from(&*condition.index().scaled(-1)?))?;
+    // It falls, so beyond its zero it is negative.
+    let negated = index.scaled(-1)?;
+    let zero_at = distance.offset_from(&negated)?;
     Some((zero_at.checked_add(1)?, false))
 }

@@ -1,4 +1,13 @@
 //! The schedules in which several iterations of a loop run side by side: unroll-and-jam, and vectorisation.
+//!
+//! ```text
+//! for i:                      for i step 2:
+//!   A(i)                        A(i); A(i + 1)
+//!   for j: B(i, j)      =>      for j: B(i, j); B(i + 1, j)
+//! ```
+//!
+//! Here `A` gets the time `(i floordiv 2, 0)` and `B` the time `(i floordiv 2, 1, j, 0)`. Vectorisation is the same with a
+//! time for each op, as all lanes finish one op before any starts the next.
 
 use hashbrown::HashMap;
 use tessir_dialects::affine::For;
@@ -9,6 +18,7 @@ use crate::access::Index;
 
 /// A part of a loop body, as unroll-and-jam sees it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Segment {
     /// Ops that run for one iteration after the other.
     Straight(Vec<Op>),
@@ -40,7 +50,7 @@ pub fn segments(ir: &Ir, root: For, block: Block) -> Vec<Segment> {
 }
 
 impl LoopNest {
-    /// Whether each `factor` iterations of the root can run [segment](Segment) by segment.
+    /// Whether each `factor` iterations of the root can share the inner loops whose bounds are the same for all.
     pub fn can_jam(&self, ir: &Ir, factor: u32) -> Result<(), Refusal> {
         let body = self.root.body(ir);
         let parts = segments(ir, self.root, body);
@@ -91,16 +101,19 @@ impl LoopNest {
         })
     }
 
-    /// Which strip of `width` iterations the root is in. Leaving that out only makes a check stricter.
+    /// The number of the strip of `width` iterations that the root is in, as the start of a time.
+    ///
+    /// Where that cannot be stated the time is empty. All iterations then count as one strip, which is only stricter.
     fn time_of_strip(&self, width: u32) -> Time {
-        let strip = || {
-            let range = self.range_of(self.root).ok()?;
-            let [first] = range.lower() else { return None };
-            if range.estimated_trips() <= f64::from(width) && range.trip_count().is_some() {
-                return None;
-            }
-            Index::of_loop(0).minus(first)?.floor_div(range.step().checked_mul(width.into())?, &[])
-        };
-        strip().into_iter().collect()
+        self.strip_number(width).into_iter().collect()
+    }
+
+    fn strip_number(&self, width: u32) -> Option<Index> {
+        let range = self.range_of(self.root).ok()?;
+        let [first] = range.lower() else { return None };
+        if range.trip_count().is_some_and(|trips| trips <= width.into()) {
+            return None;
+        }
+        Index::of_loop(0).minus(first)?.floor_div(range.step().checked_mul(width.into())?, &[])
     }
 }

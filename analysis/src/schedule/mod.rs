@@ -83,19 +83,23 @@ impl LoopNest {
 
     /// Checks a schedule against every flow, anti and output dependence. `time` gives `None` if it cannot be stated.
     pub fn check(&self, time: impl Fn(&Access) -> Option<Time>) -> Result<(), Refusal> {
-        if let Some(op) = self.accesses.unknown_op().or(self.accesses.observable_op()) {
+        if let Some(op) = self.accesses.ordered_op() {
             return Err(Refusal::Effect(op));
         }
         let times: Vec<Time> = self.accesses.iter().map(time).collect::<Option<_>>().ok_or(Refusal::Bounds)?;
-        let time_of = |access: &Access| &times[self.accesses.position_of(access)];
+        let time_of = |access: &Access| &times[access.position()];
         let budget = &mut Budget::new(BUDGET);
         for (a, b) in conflicting_pairs(self.accesses.iter()) {
             budget.spend(STEPS_PER_PAIR)?;
-            let directions = if std::ptr::eq(a, b) { 1 } else { 2 };
-            for (source, target) in [(a, b), (b, a)].into_iter().take(directions) {
+            let mut check_from = |source: &Access, target: &Access| {
                 if is_violated((source, time_of(source)), (target, time_of(target)), budget)? {
                     return Err(Refusal::Dependence { earlier: source.op(), later: target.op() });
                 }
+                Ok(())
+            };
+            check_from(a, b)?;
+            if !std::ptr::eq(a, b) {
+                check_from(b, a)?;
             }
         }
         Ok(())
@@ -114,4 +118,19 @@ impl LoopNest {
         }
         path
     }
+}
+
+/// The first of `numbers` that `check` accepts, or else why it refuses the last.
+fn least_legal<N: Copy>(
+    numbers: impl IntoIterator<Item = N>,
+    check: impl Fn(N) -> Result<(), Refusal>,
+) -> Result<N, Refusal> {
+    let mut refusal = Refusal::Bounds;
+    for number in numbers {
+        match check(number) {
+            Ok(()) => return Ok(number),
+            Err(reason) => refusal = reason,
+        }
+    }
+    Err(refusal)
 }

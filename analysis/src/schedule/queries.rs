@@ -5,7 +5,7 @@ use tessir_dialects::affine::For;
 use tessir_dialects::arith::AtomicRmwKind;
 use tessir_ir_core::{Ir, Op, Trait};
 
-use super::{LoopNest, Refusal};
+use super::{LoopNest, Refusal, least_legal};
 use crate::access::Index;
 
 /// The greatest factor that is tried for a skew. Stencils reach no further.
@@ -19,10 +19,11 @@ impl LoopNest {
         let path = self.path_to(ir, cut);
         let is_second = |op: Op| {
             let own = self.path_to(ir, op);
-            own.iter()
-                .zip(&path)
-                .find(|(own, cut)| own != cut)
-                .map_or(own.len() >= path.len(), |(&own, &cut)| cut.is_before(ir, own))
+            match own.iter().zip(&path).find(|(own, cut)| own != cut) {
+                Some((&own, &cut)) => cut.is_before(ir, own),
+                // One path starts with the other: `op` is the cut or within it, or else a loop around it.
+                None => own.len() >= path.len(),
+            }
         };
         for &step in &path {
             let holder = step.parent(ir).and_then(|parent| For::cast(ir, parent)).ok_or(Refusal::Imperfect)?;
@@ -53,8 +54,7 @@ impl LoopNest {
     /// The least factor of the root's variable by which the loop at level 1 must be skewed for the two to be tiled.
     pub fn skew_for_tiling(&self) -> Result<i32, Refusal> {
         let skewed = |factor: i32| Some(smallvec![Index::of_loop(1).plus_multiple(&Index::of_loop(0), factor.into())?]);
-        let is_enough = |factor: i32| self.check(|_| skewed(factor)).map(|()| factor);
-        (0..MAX_SKEW).find_map(|factor| is_enough(factor).ok()).map_or_else(|| is_enough(MAX_SKEW), Ok)
+        least_legal(0..=MAX_SKEW, |factor| self.check(|_| skewed(factor)))
     }
 
     /// Whether memory lets the iterations of the root run in any order. Carried values are not looked at.
@@ -64,8 +64,8 @@ impl LoopNest {
     }
 }
 
-/// The op that makes the next carried value at `position` of the last and of one other value, if nothing else in the
-/// loop sees either of the two carried ones.
+/// The binary op that updates the carried value at `position`, as in `%next = arith.addf %sum, %x`, if nothing else in
+/// the loop uses the old or the new value.
 #[doc(hidden)]
 pub fn combiner_of(ir: &Ir, for_loop: For, position: usize) -> Option<Op> {
     let combiner = for_loop.iter_args(ir)[position].single_use(ir)?.user();

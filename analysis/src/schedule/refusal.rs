@@ -22,8 +22,8 @@ pub enum Refusal {
     /// A result of the op would be used in another loop than the one that defines it.
     #[error("a value would have to pass from one loop to another")]
     Value(Op),
-    /// The op defines a memref, and a storage map knows nothing of copies of it.
-    #[error("a memref is defined within the loop")]
+    /// The op, which may be the loop itself, gives a memref. The storage map would not know the copies of that.
+    #[error("the loop or an op within it gives a memref")]
     Memref(Op),
     /// The loop hands a value from each iteration to the next.
     #[error("the loop carries a value from one iteration to the next")]
@@ -31,6 +31,12 @@ pub enum Refusal {
     /// The loops that were named are not each all that the last one holds.
     #[error("the loops are not perfectly nested")]
     Imperfect,
+    /// The order is no permutation of the loops that were named, or there is not one size for each.
+    #[error("the order or the sizes do not match the loops")]
+    Mismatch,
+    /// The loop holds too many levels of other loops for a pass to analyse each of them.
+    #[error("the loops within it are nested too deeply")]
+    TooDeep,
     /// A new bound would not be affine, or would not fit 64 bits.
     #[error("the new bounds cannot be expressed")]
     Bounds,

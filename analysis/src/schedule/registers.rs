@@ -1,4 +1,7 @@
 //! Which elements can stay in registers while a loop runs.
+//!
+//! In `for j: sums[i] += a[i, j]` that is `sums[i]`. An element qualifies if every iteration accesses it, and if no access
+//! under other subscripts or through another view can conflict with it.
 
 use hashbrown::HashMap;
 use tessir_dialects::affine::{AccessKind, AccessOp, AppliedMap};
@@ -42,7 +45,7 @@ impl Register {
 impl LoopNest {
     /// The elements that can be loaded before the root and stored after it, provided that it runs at all.
     pub fn promotable(&self, ir: &Ir) -> Vec<Register> {
-        if self.accesses.unknown_op().is_some() || self.accesses.observable_op().is_some() {
+        if self.accesses.ordered_op().is_some() {
             return Vec::new();
         }
         let mut registers: Vec<(Register, &Access)> = Vec::new();
@@ -60,17 +63,15 @@ impl LoopNest {
         }
 
         let budget = &mut Budget::new(BUDGET);
-        let mut is_undisturbed = |position: usize, register: &Register, own: &Access| {
-            let others = self.accesses.iter().filter(|other| register_of.get(&other.op()) != Some(&position));
+        let mut kept = Vec::new();
+        for (position, (register, own)) in registers.into_iter().enumerate() {
             let is_written = register.is_written();
-            others.into_iter().all(|other| {
-                let may_meet = other.storage() == own.storage() && (is_written || other.writes());
-                budget.spend(if may_meet { STEPS_PER_PAIR } else { 1 }).is_ok()
-                    && (!may_meet || !Conflict::new(own, other, 0).is_some_and(|conflict| conflict.may_occur(budget)))
-            })
-        };
-        let kept = registers.into_iter().enumerate().filter(|(at, (register, own))| is_undisturbed(*at, register, own));
-        kept.map(|(_, (register, _))| register).collect()
+            let mut others = self.accesses.iter().filter(|other| register_of.get(&other.op()) != Some(&position));
+            if !others.any(|other| may_disturb(other, own, is_written, budget)) {
+                kept.push(register);
+            }
+        }
+        kept
     }
 
     /// `op` with its subscripts, if each iteration of the root runs it on the same element.
@@ -84,4 +85,13 @@ impl LoopNest {
         let is_invariant = is_outside(&access.memref(ir)) && subscripts.operands().iter().all(is_outside);
         (is_number && is_invariant && op.parent(ir) == Some(*self.root)).then_some((access, subscripts))
     }
+}
+
+/// Whether `other` may write the element that `own` touches, or read it while the loop writes it.
+fn may_disturb(other: &Access, own: &Access, is_written: bool, budget: &mut Budget) -> bool {
+    if other.storage() != own.storage() || !(is_written || other.writes()) {
+        return budget.spend(1).is_err();
+    }
+    budget.spend(STEPS_PER_PAIR).is_err()
+        || Conflict::new(own, other, 0).is_some_and(|conflict| conflict.may_occur(budget))
 }

@@ -1,10 +1,19 @@
 //! The skew that lets the sweeps of several time steps pass over a grid together.
+//!
+//! ```text
+//! for t:
+//!   for i: b[i] = a[i - 1] + a[i + 1]
+//!   for i: a[i] = b[i]
+//! ```
+//!
+//! The second sweep may overwrite `a[i]` once the first has done row `i + 1`, so it lags by 1. The next time step needs
+//! `a[i + 1]` for its row `i`, so it stays 2 rows behind this one.
 
 use smallvec::smallvec;
 use tessir_dialects::affine::For;
 use tessir_ir_core::Ir;
 
-use super::{LoopNest, Refusal, Time};
+use super::{LoopNest, Refusal, Time, least_legal};
 use crate::access::{Access, Index};
 
 /// How many rows a sweep may have to stay behind the one before it.
@@ -30,7 +39,7 @@ impl LoopNest {
         let mut lags = vec![0];
         while lags.len() < sweeps.len() {
             let previous = lags[lags.len() - 1];
-            let lag = least(previous, |lag| {
+            let lag = least_legal(previous..=previous + MAX_LAG, |lag| {
                 // The sweeps that have no lag yet keep their places after the others.
                 self.check(|access| {
                     let sweep = sweep_of(access)?;
@@ -45,17 +54,8 @@ impl LoopNest {
             let row = Index::of_loop(1).plus(lags[sweep_of(access)?])?;
             Some(smallvec![row.plus_multiple(&Index::of_loop(0), skew)?])
         };
-        let skew = least(lags[lags.len() - 1], |skew| self.check(|access| wave(access, skew)))?;
+        let last_lag = lags[lags.len() - 1];
+        let skew = least_legal(last_lag..=last_lag + MAX_LAG, |skew| self.check(|access| wave(access, skew)))?;
         Ok(Wavefront { lags, skew })
     }
-}
-
-/// The least number from `first` on that `check` accepts.
-fn least(first: i64, check: impl Fn(i64) -> Result<(), Refusal>) -> Result<i64, Refusal> {
-    let last = first + MAX_LAG;
-    if let Some(number) = (first..last).find(|&number| check(number).is_ok()) {
-        return Ok(number);
-    }
-    check(last)?;
-    Ok(last)
 }

@@ -164,6 +164,7 @@ fn resolve_division(
     let mut quotient = ir.constant_expr(0);
     let mut rest = ir.constant_expr(form.constant());
     for &(atom, coefficient) in form.terms() {
+        let atom = atom.to_expr(ir);
         if coefficient % divisor == 0 {
             quotient = quotient.add(ir, atom.mul(ir, coefficient / divisor));
         } else {

@@ -1,6 +1,6 @@
 //! One view of all ops that are a loop nest around a scalar body.
 
-use tessir_ir_core::affine::{AffineExpr, AffineMap};
+use tessir_ir_core::affine::{AffineExpr, AffineMap, Atom};
 use tessir_ir_core::{Block, Builder, Extent, Ir, Op, OpState, Type, Use, Value};
 
 use super::row::Row;
@@ -194,7 +194,7 @@ pub(super) fn result_types(ir: &Ir, inits: &[Value]) -> Vec<Type> {
 /// first and the last iteration, which settles it only for an index that never falls as a counter grows.
 pub(super) fn stays_in_bounds(ir: &Ir, op: Op) -> bool {
     let is_rising = |index: &AffineExpr| {
-        let is_rising_term = |&(term, factor): &(AffineExpr, i64)| term.as_dim(ir).is_some() && factor > 0;
+        let is_rising_term = |&(term, factor): &(Atom, i64)| term.as_dim().is_some() && factor > 0;
         index.linear_form(ir).is_some_and(|form| form.terms().iter().all(is_rising_term))
     };
     let is_filled = |size: &Extent| size.fixed() > Some(0);

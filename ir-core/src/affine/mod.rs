@@ -12,7 +12,7 @@ mod set;
 pub use build::IntoExpr;
 pub(crate) use expr::ExprNode;
 pub use expr::{AffineExpr, BinaryOp, ExprKind};
-pub use linear::LinearForm;
+pub use linear::Atom;
 pub use map::AffineMap;
 pub use set::{Constraint, IntegerSet};
 

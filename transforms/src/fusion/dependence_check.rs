@@ -18,17 +18,16 @@ impl Pass for TestMemrefDependenceCheck {
         let callers = Callers::survey(ir, root).taking(Arguments::Apart);
         for function in root.walk(ir).filter(|&op| is_function(ir, op)) {
             let all = Accesses::of(ir, &StorageMap::new(ir, function, &callers), function);
-            let accesses = || all.iter().filter(|access| affine::AccessOp::cast(ir, access.op()).is_some()).enumerate();
-            for ((from, source), (to, target)) in
-                accesses().flat_map(|source| accesses().map(move |target| (source, target)))
-            {
-                for level in 0..=common_depth(source, target) {
-                    let message = format!(
-                        "dependence from {from} to {to} at depth {} = {}",
-                        level + 1,
-                        describe(source, target, level)
-                    );
-                    log.emit(Diagnostic::remark(source.op().location(ir), message));
+            let is_affine = |access: &&Access| affine::AccessOp::cast(ir, access.op()).is_some();
+            let accesses: Vec<&Access> = all.iter().filter(is_affine).collect();
+            for (from, source) in accesses.iter().enumerate() {
+                for (to, target) in accesses.iter().enumerate() {
+                    for level in 0..=common_depth(source, target) {
+                        let depth = level + 1;
+                        let answer = describe(source, target, level);
+                        let message = format!("dependence from {from} to {to} at depth {depth} = {answer}");
+                        log.emit(Diagnostic::remark(source.op().location(ir), message));
+                    }
                 }
             }
         }
@@ -43,9 +42,8 @@ fn describe(source: &Access, target: &Access, level: usize) -> String {
         return "true".into();
     }
     let show = |bound: Option<i64>, infinity: &str| bound.map_or(infinity.into(), |bound| bound.to_string());
-    dependence
-        .distances()
-        .iter()
+    let ranges = dependence.distances().iter();
+    ranges
         .map(|range| format!("[{}, {}]", show(range.min, "-inf"), show(range.max, "+inf")))
         .collect::<Vec<_>>()
         .concat()

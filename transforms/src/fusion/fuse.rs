@@ -3,6 +3,14 @@
 //! The two nests are first moved next to each other. The source then moves into the destination's loops, under an
 //! `affine.if` if it runs in only some of their iterations. Each of its loops that the slice gives a value is replaced
 //! by its body.
+//!
+//! ```text
+//! for i in 0..8:                   for t in 0..8:
+//!   for j in 0..4: S(i, j)   =>      for j in 0..4: S(t, j)      under the slice i = t
+//! for t in 0..8: D(t)                D(t)
+//! ```
+//!
+//! Where the destination's loops are too short or must carry the source's results, both nests move into new loops.
 
 use tessir_analysis::access::{Condition, Index, Variable};
 use tessir_analysis::fusion::{DependenceGraph, Fusion, Placement, Side, Slice};
@@ -105,6 +113,7 @@ fn fuse_in_new_loops(ir: &mut Ir, slice: &Slice, parts: [Part; 2]) -> For {
 #[derive(Clone, Copy)]
 struct Part<'a> {
     band: &'a [For],
+    /// For each loop of the band, the value that replaces it.
     values: &'a [Option<Index>],
     guard: &'a [Condition],
 }
@@ -126,7 +135,9 @@ impl Part<'_> {
             replace_variable(ir, for_loop.induction_variable(ir), value);
         }
         // From the outside in, so that the body moves only once.
-        replaced.for_each(|(for_loop, _)| for_loop.replace_with_iteration(ir, for_loop.induction_variable(ir)));
+        for (for_loop, _) in replaced {
+            for_loop.replace_with_iteration(ir, for_loop.induction_variable(ir));
+        }
     }
 
     /// Puts the nest under an `affine.if`, whose other branch leaves the carried values as they are.
@@ -150,10 +161,8 @@ pub fn promote_single_iteration_loops(ir: &mut Ir, root: Op) {
         let range = for_loop.range(ir);
         if range.lower.results(ir).len() == 1 && range.trip_count(ir) == Some(1) {
             // A constant goes before the nest, which then stays perfect.
-            let around = for_loop
-                .ancestors(ir)
-                .take_while(|&op| range.lower.operands().is_empty() && For::cast(ir, op).is_some());
-            let anchor = around.last().unwrap_or(*for_loop);
+            let outermost = || for_loop.ancestors(ir).take_while(|&op| For::cast(ir, op).is_some()).last();
+            let anchor = if range.lower.operands().is_empty() { outermost().unwrap_or(*for_loop) } else { *for_loop };
             let first = range.lower.build_result(&mut Builder::before(ir, anchor), 0);
             replace_variable(ir, for_loop.induction_variable(ir), first);
             for_loop.replace_with_iteration(ir, for_loop.induction_variable(ir));

@@ -1,4 +1,7 @@
 //! Chooses the order in which pairs of nests are tried: block by block, from the outside in.
+//!
+//! Each pair is fused as soon as the analysis offers a way. A nest has a few partners for each storage, and a large nest is
+//! rewritten only for a partner of comparable size, so the work is near-linear in the size of the block.
 
 use hashbrown::HashSet;
 use tessir_analysis::fusion::{DependenceGraph, NodeId, Policy, Refusal, Strategy};
@@ -64,7 +67,7 @@ impl<'a> Fuser<'a> {
         for _ in 0..MAX_ROUNDS {
             let mut has_fused = false;
             for &strategy in self.strategies {
-                // A nest that runs in the shadow of another need share nothing with it.
+                // A nest can run while a sum waits although the two share no storage.
                 let consecutive = (strategy == Strategy::HideLatency).then(|| graph.consecutive_pairs(ir));
                 for &pair in consecutive.as_ref().unwrap_or(&pairs) {
                     has_fused |= self.try_fuse(ir, &mut graph, pair, strategy, &mut refused);
@@ -85,13 +88,15 @@ impl<'a> Fuser<'a> {
         strategy: Strategy,
         refused: &mut Refused,
     ) -> bool {
-        let a = graph.current(pair.0);
-        let b = graph.current(pair.1);
-        if a == b {
+        let one = graph.current(pair.0);
+        let other = graph.current(pair.1);
+        if one == other {
             return false;
         }
-        let nests = if graph.op(a).is_before(ir, graph.op(b)) { (a, b) } else { (b, a) };
-        let Some((first, second)) = graph.nest(nests.0).zip(graph.nest(nests.1)) else { return false };
+        let nests = if graph.op(one).is_before(ir, graph.op(other)) { (one, other) } else { (other, one) };
+        let Some(first) = graph.nest(nests.0) else { return false };
+        let Some(second) = graph.nest(nests.1) else { return false };
+        // A large nest gets another try only once it has doubled.
         let coarse = |size: usize| if size <= SMALL_NEST { size } else { size.next_power_of_two() };
         let attempt = [(nests.0, coarse(first.size())), (nests.1, coarse(second.size()))];
         if refused.attempts.contains(&attempt) {
@@ -110,7 +115,9 @@ impl<'a> Fuser<'a> {
             Err(refusal) => {
                 tracing::debug!(%refusal, "left two nests apart");
                 refused.attempts.insert(attempt);
-                refused.reasons.extend(self.log.wants(Topic::Remarks).then_some((nests, refusal)));
+                if self.log.wants(Topic::Remarks) {
+                    refused.reasons.push((nests, refusal));
+                }
                 false
             }
         }

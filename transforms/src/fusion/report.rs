@@ -9,6 +9,8 @@ use tessir_dialects::{affine, scf};
 use tessir_ir_core::pass::{Log, Topic};
 use tessir_ir_core::{Block, Diagnostic, Ir, Op};
 
+use crate::loops::rewrite::with_dependence;
+
 pub(super) fn fusion(ir: &Ir, first: &Nest, second: &Nest, slice: &Slice, log: &mut Log) {
     tracing::debug!(depth = slice.depth(), "fused two nests");
     log.count("fused-nests", 1);
@@ -28,7 +30,7 @@ fn manner(slice: &Slice) -> &'static str {
 }
 
 fn savings(first: &Nest, second: &Nest, slice: &Slice) -> String {
-    let removed = slice.values().iter().flatten().count();
+    let removed = slice.removed_loops();
     let loops = if removed == 1 { "loop" } else { "loops" };
     let before = first.cost() + second.cost();
     format!("{removed} {loops} fewer, and about {:.0} ops run in place of {before:.0}", slice.cost())
@@ -37,9 +39,14 @@ fn savings(first: &Nest, second: &Nest, slice: &Slice) -> String {
 /// Gives the last reason for each pair of nests that is still apart.
 pub(super) fn refusals(ir: &Ir, graph: &DependenceGraph, reasons: Vec<((NodeId, NodeId), Refusal)>, log: &mut Log) {
     let mut seen = HashSet::new();
-    let current =
-        reasons.into_iter().rev().map(|((first, second), refusal)| (graph.op(first), graph.op(second), refusal));
-    let last: Vec<_> = current.filter(|&(first, second, _)| first != second && seen.insert((first, second))).collect();
+    let mut last = Vec::new();
+    for ((first, second), refusal) in reasons.into_iter().rev() {
+        let first = graph.op(first);
+        let second = graph.op(second);
+        if first != second && seen.insert((first, second)) {
+            last.push((first, second, refusal));
+        }
+    }
     for (first, second, refusal) in last.into_iter().rev() {
         let remark = Diagnostic::remark(second.location(ir), format!("not fused: {refusal}"))
             .with_note(first.location(ir), "with this nest");
@@ -48,9 +55,7 @@ pub(super) fn refusals(ir: &Ir, graph: &DependenceGraph, reasons: Vec<((NodeId, 
                 remark.with_note(op.location(ir), "whose result the second uses")
             }
             Refusal::BlockDependence(op) => remark.with_note(op.location(ir), "this is the op"),
-            Refusal::FusionDependence { earlier, later } => remark
-                .with_note(earlier.location(ir), "this must run first")
-                .with_note(later.location(ir), "and this after it"),
+            Refusal::FusionDependence { earlier, later } => with_dependence(ir, remark, earlier, later),
             _ => remark,
         });
     }

@@ -1,4 +1,13 @@
 //! Shrinks the buffers that only one fused nest uses, to the part that is live at a time or to no memory at all.
+//!
+//! ```mlir
+//! affine.for %i = 0 to 64 {
+//!   affine.store %x, %t[%i] : memref<64xf32>
+//!   %y = affine.load %t[%i] : memref<64xf32>
+//! }
+//! ```
+//!
+//! One element of `%t` is live at a time, so `%y` becomes `%x` and the buffer goes. [`ShrunkBuffer`] finds the live part.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::access::{Access, Accesses, Index};
@@ -28,9 +37,9 @@ struct Buffer {
     /// The op of the allocation's block that holds all loads and stores.
     nest: Op,
     /// The allocation, views and frees, each before its users.
-    handlers: Vec<Op>,
+    lifetime_ops: Vec<Op>,
     /// The ops that ask for a size of the buffer or of a view.
-    measures: Vec<memref::Dim>,
+    size_queries: Vec<memref::Dim>,
 }
 
 /// Shrinks the allocations within `root` whose storage is among `wanted`.
@@ -43,9 +52,11 @@ pub(super) fn shrink_buffers(
     log: &mut Log,
 ) {
     let allocations = root.walk(ir).filter(|op| [memref::Alloc::DEF, memref::Alloca::DEF].contains(&op.def(ir)));
-    let private = allocations
-        .filter_map(|op| Some((op, storage.private_storage(ir, op.results(ir)[0]).filter(|id| wanted.contains(id))?)));
-    let mut buffers: Vec<_> = private.filter_map(|(op, storage)| Buffer::of(ir, op, storage)).collect();
+    let buffer_of = |allocation: Op| {
+        let id = storage.private_storage(ir, allocation.results(ir)[0])?;
+        if wanted.contains(&id) { Buffer::of(ir, allocation, id) } else { None }
+    };
+    let mut buffers: Vec<_> = allocations.filter_map(buffer_of).collect();
     // Groups the buffers by nest, in an order that does not depend on ids.
     let mut first_seen = HashMap::new();
     for (position, buffer) in buffers.iter().enumerate() {
@@ -70,18 +81,18 @@ impl Buffer {
     fn of(ir: &Ir, allocation: Op, storage: StorageId) -> Option<Self> {
         let memref = allocation.results(ir)[0];
         let block = allocation.block(ir)?;
-        let mut handlers = vec![allocation];
-        let mut measures = Vec::new();
+        let mut lifetime_ops = vec![allocation];
+        let mut size_queries = Vec::new();
         let mut nest = None;
         let mut visited = 0;
-        while let Some(&handler) = handlers.get(visited) {
+        while let Some(&op) = lifetime_ops.get(visited) {
             visited += 1;
-            for operand in handler.results(ir).iter().flat_map(|view| view.uses(ir)) {
+            for operand in op.results(ir).iter().flat_map(|view| view.uses(ir)) {
                 let user = operand.user();
                 if views_or_frees(ir, operand) {
-                    handlers.push(user);
+                    lifetime_ops.push(user);
                 } else if let Some(dim) = memref::Dim::cast(ir, user) {
-                    measures.push(dim);
+                    size_queries.push(dim);
                 } else if !is_load_or_store(ir, user) {
                     return None;
                 } else {
@@ -92,7 +103,7 @@ impl Buffer {
                 }
             }
         }
-        memref.ty(ir).layout(ir).is_none().then_some(Self { memref, storage, nest: nest?, handlers, measures })
+        memref.ty(ir).layout(ir).is_none().then_some(Self { memref, storage, nest: nest?, lifetime_ops, size_queries })
     }
 
     fn shrink(&self, ir: &mut Ir, accesses: &[&Access], fast_memory: Option<FastMemory>, log: &mut Log) -> Option<()> {
@@ -100,8 +111,8 @@ impl Buffer {
         if accesses[0].base() != self.memref {
             return None;
         }
-        self.measures.iter().try_for_each(|&dim| resolve_size(ir, dim))?;
-        let whole = Mixed::sizes(ir, self.memref.ty(ir), self.handlers[0].operands(ir));
+        self.size_queries.iter().try_for_each(|&dim| resolve_size(ir, dim))?;
+        let whole = Mixed::sizes(ir, self.memref.ty(ir), self.lifetime_ops[0].operands(ir));
         let size = |(whole, window): (Mixed, &Window)| window.size().map_or(whole, Mixed::from);
         let sizes: Vec<Mixed> = whole.into_iter().zip(shrunk.windows()).map(size).collect();
 
@@ -117,7 +128,7 @@ impl Buffer {
             Diagnostic::remark(self.memref.location(ir), outcome)
                 .with_note(self.nest.location(ir), "only this nest uses it")
         });
-        self.handlers.iter().rev().for_each(|&handler| ir.erase(handler));
+        self.lifetime_ops.iter().rev().for_each(|&op| ir.erase(op));
         Some(())
     }
 
@@ -135,8 +146,8 @@ impl Buffer {
             return None;
         }
         let kept = kept_dimensions(ir, accesses, sizes);
-        let buffer =
-            self.allocate(ir, &kept.iter().map(|&dimension| sizes[dimension]).collect::<Vec<_>>(), fast_memory);
+        let kept_sizes: Vec<_> = kept.iter().map(|&dimension| sizes[dimension]).collect();
+        let buffer = self.allocate(ir, &kept_sizes, fast_memory);
         for ((access, subscripts), loops) in accesses.iter().zip(shrunk.subscripts()).zip(loops) {
             let subscripts = applied(ir, kept.iter().map(|&dimension| &subscripts[dimension]), &loops);
             let windows = kept.iter().map(|&dimension| &shrunk.windows()[dimension]);
@@ -152,7 +163,7 @@ impl Buffer {
 
     /// Makes a buffer like this one but of other sizes, which lives just as long as the nest runs.
     fn allocate(&self, ir: &mut Ir, sizes: &[Mixed], fast_memory: Option<FastMemory>) -> Value {
-        let allocation = self.handlers[0];
+        let allocation = self.lifetime_ops[0];
         let old = self.memref.ty(ir);
         let in_space = |space| ir.memref_type(&Mixed::shape(sizes), old.element_or_self(ir), None, space);
         let ty = in_space(old.memory_space(ir));
@@ -181,7 +192,7 @@ fn kept_dimensions(ir: &Ir, accesses: &[&Access], sizes: &[Mixed]) -> Vec<usize>
     (0..sizes.len()).filter(|&at| sizes[at] != Mixed::Static(1) || at + spanned >= sizes.len()).collect()
 }
 
-/// Replaces a question for a size with the answer, if that can be had without the buffer.
+/// Replaces a `memref.dim` with the size, if that can be computed without the buffer.
 fn resolve_size(ir: &mut Ir, dim: memref::Dim) -> Option<()> {
     if dim.is_used(ir) {
         let size = Index::of_value(ir, dim.result(ir)).filter(|size| size.is_affine(ir))?;
@@ -217,8 +228,9 @@ fn can_forward_stores(ir: &Ir, accesses: &[&Access]) -> bool {
         return false;
     }
     let Some(block) = accesses[0].op().block(ir) else { return false };
-    accesses.iter().map(|access| (access.op(), access.writes())).all(|(op, writes)| {
-        if writes {
+    accesses.iter().all(|access| {
+        let op = access.op();
+        if access.writes() {
             op.block(ir) == Some(block) && can_replace_load(ir, op.operands(ir)[0])
         } else {
             op.ancestor_in(ir, block).is_some()

@@ -1,4 +1,12 @@
 //! Makes loads and stores bypass the views between them and their buffers.
+//!
+//! ```mlir
+//! %tail = memref.subview %a[2] [6] [1] : memref<8xf32> to memref<6xf32, strided<[1], offset: 2>>
+//! %x = affine.load %tail[%i] : memref<6xf32, strided<[1], offset: 2>>
+//! ```
+//!
+//! The load becomes one of `%a[%i + 2]`. A view stays where the op could not have the new subscripts, or where a vector
+//! would no longer be a block of the last dimensions.
 
 use hashbrown::HashMap;
 use tessir_dialects::affine::{AccessOp, AppliedMap, is_valid_dim, is_valid_symbol};
@@ -64,7 +72,11 @@ impl Site {
         }
         let is_load = [memref::Load::DEF, vector::Load::DEF, vector::TransferRead::DEF].contains(&op.def(ir));
         let is_store = [memref::Store::DEF, vector::Store::DEF, vector::TransferWrite::DEF].contains(&op.def(ir));
-        let memref = (is_load || is_store).then(|| Use::new(op, usize::from(is_store)))?;
+        if !is_load && !is_store {
+            return None;
+        }
+        // A store has its value first, and both have the subscripts after the memref.
+        let memref = Use::new(op, usize::from(is_store));
         let value_type = if is_load { op.results(ir)[0] } else { op.operands(ir)[0] }.ty(ir);
         let is_element = memref.value(ir).ty(ir).element(ir) == Some(value_type);
         let subscripts = AppliedMap::identity(ir, op.operand_group(ir, memref.position() + 1));
@@ -151,11 +163,12 @@ impl Folder {
         count
     }
 
+    /// The source of `view` and the subscripts of `site` there, if the access can be folded through it.
     fn step(&mut self, ir: &mut Ir, site: &Site, view: Value) -> Option<(Value, AppliedMap)> {
         let source = view_source(ir, view)?;
         let index_map = view_index_map(ir, view).filter(|index_map| keeps_blocks(ir, index_map, site.span))?;
-        let has_unit_stride = || source.ty(ir).strides_and_offset(ir)?.0.last()?.fixed().filter(|&stride| stride == 1);
-        if site.span > 0 && has_unit_stride().is_none() {
+        let last_stride = || source.ty(ir).strides_and_offset(ir)?.0.last()?.fixed();
+        if site.span > 0 && last_stride() != Some(1) {
             return None;
         }
         let sizes = if let IndexMap::Collapse(_) = index_map { self.dynamic_sizes(ir, source) } else { &[] };
@@ -186,8 +199,10 @@ impl Folder {
         let slice = outer_slice.compose(builder, &dropped, &inner_slice);
         let merged = memref::SubView::create_reduced(builder, source, &slice, ty.shape(&cx)?);
         self.leftovers.extend([outer.result(builder), merged]);
-        let replacement =
-            memref::can_cast(builder, merged.ty(builder), ty).then(|| memref::cast(builder, merged, ty))?;
+        if !memref::can_cast(builder, merged.ty(builder), ty) {
+            return None;
+        }
+        let replacement = memref::cast(builder, merged, ty);
         ir.replace(inner, &[replacement]);
         self.leftovers.push(replacement);
         Some(())

@@ -96,21 +96,15 @@ fn always_runs(ir: &Ir, op: Op) -> Option<bool> {
 /// Hoists, in order, the ops that use nothing of `loop_op`: those directly in it that `may_move` accepts, and the
 /// cheap and harmless ones under its conditions.
 fn hoist_from(ir: &mut Ir, loop_op: Op, log: &mut Log, mut may_move: impl FnMut(&Ir, Op) -> bool) {
-    // What a candidate can see of the loop is defined directly in the blocks of these ops.
+    // The loop, and the conditionals in it that the walk has entered.
     let mut scopes: HashSet<Op> = HashSet::from([loop_op]);
     let mut pending = children_last_first(ir, loop_op);
     while let Some(op) = pending.pop() {
-        let varies =
-            |value: &Value| value.block(ir).and_then(|block| block.parent(ir)).is_some_and(|it| scopes.contains(&it));
-        let is_movable = !op.has(ir, Trait::Terminator)
-            && !op.depends_on_parent(ir)
-            && !op.walk(ir).flat_map(|inner| inner.operands(ir)).any(varies)
-            && if op.parent(ir) == Some(loop_op) {
-                may_move(ir, op)
-            } else {
-                is_cheap(ir, op) && op.is_speculatable(ir)
-            };
-        if is_movable {
+        let mut is_safe = || {
+            let is_conditional = op.parent(ir) != Some(loop_op);
+            if is_conditional { is_cheap(ir, op) && op.is_speculatable(ir) } else { may_move(ir, op) }
+        };
+        if is_independent_of(ir, op, &scopes) && is_safe() {
             ir.move_op(op, InsertPoint::Before(loop_op));
             log.count("hoisted-ops", 1);
         } else if recurrence_of(ir, op) == Some(Recurrence::AtMostOne) {
@@ -118,6 +112,13 @@ fn hoist_from(ir: &mut Ir, loop_op: Op, log: &mut Log, mut may_move: impl FnMut(
             pending.extend(children_last_first(ir, op));
         }
     }
+}
+
+/// Whether `op` could stand outside `scopes`: it uses no value that is defined directly in their blocks.
+fn is_independent_of(ir: &Ir, op: Op, scopes: &HashSet<Op>) -> bool {
+    let owner = |value: &Value| value.block(ir)?.parent(ir);
+    let mut owners = op.walk(ir).flat_map(|inner| inner.operands(ir)).filter_map(owner);
+    !op.has(ir, Trait::Terminator) && !op.depends_on_parent(ir) && !owners.any(|owner| scopes.contains(&owner))
 }
 
 fn children_last_first(ir: &Ir, op: Op) -> Vec<Op> {

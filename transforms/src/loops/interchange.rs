@@ -1,5 +1,9 @@
 //! Reorders the loops of a nest so that the innermost one steps through memory element by element.
+//!
+//! In `for j: for i: b[i, j] = a[i, j]` each access jumps a row in every iteration, so `j` moves inside. The cost of a loop
+//! as the innermost one is a sum over the strides of the accesses. [`permute`] refuses an order that reverses a dependence.
 
+use tessir_analysis::access::Access;
 use tessir_analysis::statistics::{NestStatistics, perfect_band};
 use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine::For;
@@ -20,7 +24,7 @@ pass! {
     }
 }
 
-/// Each loop of a nest may need a test of all dependences.
+/// How many of the innermost loops are looked at. Each may need a test of all dependences.
 const DEEPEST_NEST: usize = 10;
 
 /// The costs of one access in the innermost loop, beside one that steps through memory element by element.
@@ -69,16 +73,17 @@ impl AffineLoopInterchange {
     fn better_innermost(&self, ir: &Ir, band: &[For], statistics: &NestStatistics) -> Vec<usize> {
         let fits_cache = statistics.footprint_bytes(ir).is_some_and(|bytes| bytes.div_ceil(1024) <= self.cache_size);
         let cost = |level: usize| {
-            let accesses = statistics.accesses().iter().map(|access| {
-                match access.stride(ir, level).and_then(|stride| stride.checked_mul(band[level].range(ir).step)) {
-                    Some(0) if access.writes() => ACCUMULATING,
-                    Some(0) => 0.0,
-                    Some(-1 | 1) => CONTIGUOUS,
-                    _ if fits_cache => STRIDED,
-                    _ => STRIDED_BEYOND_CACHE,
-                }
-            });
-            accesses.sum::<f64>() + statistics.trip_count(*band[level]).map_or(0.0, |trips| START / trips.max(1) as f64)
+            let step = band[level].step(ir);
+            let of_access = |access: &Access| match access.stride(ir, level).and_then(|stride| stride.checked_mul(step))
+            {
+                Some(0) if access.writes() => ACCUMULATING,
+                Some(0) => 0.0,
+                Some(-1 | 1) => CONTIGUOUS,
+                _ if fits_cache => STRIDED,
+                _ => STRIDED_BEYOND_CACHE,
+            };
+            let of_start = statistics.trip_count(*band[level]).map_or(0.0, |trips| START / trips.max(1) as f64);
+            statistics.accesses().iter().map(of_access).sum::<f64>() + of_start
         };
         let costs: Vec<_> = (0..band.len()).map(cost).collect();
         let mut better: Vec<_> =

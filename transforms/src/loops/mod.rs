@@ -1,6 +1,5 @@
 //! Passes over loops and the accesses in them, and in [`rewrite`] their transformations as a library.
 
-mod demote;
 mod fold_views;
 mod footprint;
 mod hoist;

@@ -1,11 +1,11 @@
 //! The pass that finds parallel loops.
 
 use tessir_analysis::storage::{Callers, StorageMap};
-use tessir_dialects::affine::{For, Parallel};
+use tessir_dialects::affine::Parallel;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
-use super::rewrite::{Reductions, edit, parallelize, refused};
+use super::rewrite::{Reductions, Refusal, edit, parallelize, refused};
 use super::storage_pass;
 
 pass! {
@@ -26,13 +26,17 @@ impl AffineParallelize {
     fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
         let storage = StorageMap::new(ir, root, callers);
         let reductions = if self.parallel_reductions { Reductions::Allowed } else { Reductions::Refused };
-        let loops: Vec<For> = edit::shallow_loops(ir, root);
-        for for_loop in loops {
+        let loops = edit::loops_by_height(ir, root);
+        for for_loop in loops.deep {
+            log.missed(|| refused(ir, for_loop.location(ir), "made parallel", Refusal::TooDeep));
+        }
+        for for_loop in loops.shallow {
+            let location = for_loop.location(ir);
             let around = || for_loop.ancestors(ir).filter(|&op| Parallel::cast(ir, op).is_some()).count();
             if self.max_nested.is_some_and(|most| around() >= most as usize) {
+                log.missed(|| Diagnostic::remark(location, "not made parallel: max-nested is reached"));
                 continue;
             }
-            let location = for_loop.location(ir);
             match parallelize(ir, &storage, for_loop, reductions) {
                 Ok(_) => {
                     log.count("parallel-loops", 1);

@@ -1,9 +1,12 @@
 //! Simplifies maps and sets, and removes the code that an empty set guards.
+//!
+//! No integer `i` has `i * 2 - 3 == 0`. The Presburger solver finds that, the set becomes `1 == 0`, and the rewrites of
+//! `affine.if` then drop its first branch.
 
 use hashbrown::HashMap;
 use tessir_analysis::presburger::{Budget, Linear, Polyhedron};
 use tessir_dialects::affine;
-use tessir_ir_core::affine::{AffineExpr, BinaryOp, Constraint, ExprKind, IntegerSet};
+use tessir_ir_core::affine::{AffineExpr, Atom, BinaryOp, Constraint, ExprKind, IntegerSet};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Attr, Builder, Context, Ir, Op, Result, pass};
 
@@ -24,11 +27,7 @@ impl Pass for AffineSimplifyStructures {
             if !op.is_erased(ir) {
                 simplify_attributes(ir, op, &mut simplified);
             }
-            let rewrites = (0..MAX_REWRITES).map_while(|_| {
-                let is_live_affine_op = !op.is_erased(ir) && op.def(ir).dialect() == "affine";
-                is_live_affine_op.then(|| op.canonicalize(&mut Builder::before(ir, op)))?
-            });
-            log.count("rewrites", rewrites.count());
+            log.count("rewrites", canonicalize_affine_op(ir, op));
         }
         for &op in ops.iter().rev() {
             if op.def(ir) == affine::Apply::DEF && !op.is_used(ir) {
@@ -37,6 +36,19 @@ impl Pass for AffineSimplifyStructures {
         }
         Ok(())
     }
+}
+
+/// Applies the rewrites of `op` if it is of the affine dialect, and gives their number.
+fn canonicalize_affine_op(ir: &mut Ir, op: Op) -> usize {
+    let mut count = 0;
+    while count < MAX_REWRITES
+        && !op.is_erased(ir)
+        && op.def(ir).dialect() == "affine"
+        && op.canonicalize(&mut Builder::before(ir, op)).is_some()
+    {
+        count += 1;
+    }
+    count
 }
 
 fn simplify_attributes(ir: &mut Ir, op: Op, simplified: &mut HashMap<Attr, Attr>) {
@@ -79,21 +91,29 @@ fn is_known_empty(cx: &Context, set: IntegerSet) -> bool {
 
 /// `expr` over the variables of `points`, which gets a further one for each quotient.
 fn encode(cx: &Context, expr: AffineExpr, dims: usize, points: &mut Polyhedron) -> Option<Linear> {
-    let form = Some(expr).filter(|expr| expr.size(cx) <= MAX_CONSTRAINT_SIZE)?.linear_form(cx)?;
+    if expr.size(cx) > MAX_CONSTRAINT_SIZE {
+        return None;
+    }
+    let form = expr.linear_form(cx)?;
     let mut terms = Vec::new();
     for &(atom, coefficient) in form.terms() {
-        let variable = match atom.kind(cx) {
-            ExprKind::Dim(position) => position as usize,
-            ExprKind::Symbol(position) => dims + position as usize,
-            ExprKind::Binary(op @ (BinaryOp::FloorDiv | BinaryOp::CeilDiv), dividend, divisor) => {
-                let divisor = divisor.as_constant(cx).filter(|&divisor| divisor > 0)?;
-                let dividend =
-                    encode(cx, dividend, dims, points)? + if op == BinaryOp::CeilDiv { divisor - 1 } else { 0 };
-                points.floor_div(&dividend, divisor)
-            }
-            _ => return None,
+        let variable = match atom {
+            Atom::Dim(position) => position,
+            Atom::Symbol(position) => dims + position,
+            Atom::Compound { expr, .. } => encode_quotient(cx, expr, dims, points)?,
         };
         terms.push((variable, coefficient));
     }
     Some(Linear::new(terms, form.constant()))
+}
+
+/// A new variable of `points` that equals `expr`, if that is a quotient by a positive constant.
+fn encode_quotient(cx: &Context, expr: AffineExpr, dims: usize, points: &mut Polyhedron) -> Option<usize> {
+    let ExprKind::Binary(op @ (BinaryOp::FloorDiv | BinaryOp::CeilDiv), dividend, divisor) = expr.kind(cx) else {
+        return None;
+    };
+    let divisor = divisor.as_constant(cx).filter(|&divisor| divisor > 0)?;
+    let rounding = if op == BinaryOp::CeilDiv { divisor - 1 } else { 0 };
+    let dividend = encode(cx, dividend, dims, points)? + rounding;
+    Some(points.floor_div(&dividend, divisor))
 }

@@ -1,4 +1,7 @@
 //! The pass that vectorises loops to a given width.
+//!
+//! It jams the outer loops of each nest by the leading sizes, and then offers each loop to [`vectorize`]. Once a loop is
+//! vectorised, those around it are left alone.
 
 use hashbrown::HashSet;
 use tessir_analysis::storage::{Callers, StorageMap};
@@ -18,7 +21,7 @@ pass! {
         virtual_vector_size: Vec<u32> = Vec::new(),
         /// For each size, the only dimension of memrefs, counted from the last, that its loop may subscript.
         test_fastest_varying: Vec<u32> = Vec::new(),
-        /// Also takes loops that reduce into carried values. The lanes are combined in their order.
+        /// Also takes loops that reduce into carried values. A sum or product of floats keeps its order.
         vectorize_reductions: bool = false,
         /// Takes the memref arguments to overlap nothing, without a test at the entry.
         assume_distinct_arguments: bool = false,
@@ -37,12 +40,13 @@ impl AffineSuperVectorize {
         for nest in edit::outermost_loops(ir, root) {
             self.jam_outer_loops(ir, &mut storage, nest, outer_sizes, log);
         }
+        let loops = edit::loops_by_height(ir, root);
         // Contiguous loops come first, and among equals the inner ones.
-        let mut candidates = edit::shallow_loops(ir, root);
+        let mut candidates = loops.shallow;
         candidates.retain(|&for_loop| self.matches(ir, for_loop, outer_sizes.len()));
         candidates.reverse();
         candidates.sort_by_cached_key(|&for_loop| {
-            accesses(ir, for_loop).any(|it| Stride::of(ir, it, for_loop).is_scattered())
+            accesses(ir, for_loop).any(|access| Stride::of(ir, access, for_loop).is_scattered())
         });
 
         let reductions = if self.vectorize_reductions { Reductions::Allowed } else { Reductions::Refused };
@@ -61,6 +65,8 @@ impl AffineSuperVectorize {
                 Err(refusal) => refusals.push((for_loop, refusal)),
             }
         }
+        let unvisited = loops.deep.into_iter().rev().filter(|for_loop| !holds_vectors.contains(&**for_loop));
+        refusals.extend(unvisited.map(|for_loop| (for_loop, Refusal::TooDeep)));
         for (for_loop, refusal) in refusals.into_iter().rev().filter(|(for_loop, _)| !for_loop.is_erased(ir)) {
             log.missed(|| refused(ir, for_loop.location(ir), "vectorised", refusal));
         }
@@ -83,6 +89,8 @@ impl AffineSuperVectorize {
         if sizes.is_empty() || edit::definer_of_memref(ir, nest).is_some() {
             return;
         }
+        // A loop with many inner ones is analysed for only the first of them.
+        let mut tried = HashSet::new();
         for innermost in edit::innermost_loops(ir, *nest) {
             let mut inner = innermost;
             for (position, &size) in sizes.iter().enumerate().rev() {
@@ -90,7 +98,7 @@ impl AffineSuperVectorize {
                     break;
                 }
                 let Some(outer) = edit::parent_loop(ir, *inner) else { break };
-                if !self.matches(ir, outer, position) {
+                if !tried.insert((outer, position)) || !self.matches(ir, outer, position) {
                     break;
                 }
                 match unroll_and_jam(ir, storage, outer, size) {

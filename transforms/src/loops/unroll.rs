@@ -24,8 +24,9 @@ pass! {
     }
 }
 
-/// The pass stops once it has made this many ops for each that it found. Repeated unrolling grows exponentially.
-const MAX_GROWTH: usize = 1 << 16;
+/// Repeated unrolling grows exponentially. It stops once a function has this many times its ops, plus the allowance.
+const MAX_GROWTH: usize = 16;
+const GROWTH_ALLOWANCE: usize = 1 << 16;
 
 impl Pass for AffineLoopUnroll {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
@@ -44,10 +45,16 @@ impl Pass for AffineLoopUnroll {
             self.unroll_each(ir, &loops, None, log);
             return Ok(());
         }
-        let limit = root.walk(ir).count() * 16 + MAX_GROWTH;
+        let limit = root.walk(ir).count() * MAX_GROWTH + GROWTH_ALLOWANCE;
         for _ in 0..self.unroll_num_reps {
             let loops = edit::innermost_loops(ir, root);
-            if self.unroll_each(ir, &loops, factor, log) == 0 || root.walk(ir).count() > limit {
+            if root.walk(ir).count() > limit {
+                for for_loop in loops {
+                    log.missed(|| refused(ir, for_loop.location(ir), "unrolled again", Refusal::TooLarge));
+                }
+                break;
+            }
+            if self.unroll_each(ir, &loops, factor, log) == 0 {
                 break;
             }
         }

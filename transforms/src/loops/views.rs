@@ -31,8 +31,8 @@ pub(super) fn subscripts_in_source(
                     Mixed::Dynamic(offset) => composer.value(ir, offset),
                 };
                 if !dropped[dim] {
-                    *subscript =
-                        inner.next()?.mul(ir, factor(ir, &mut composer, slice.strides[dim])).add(ir, *subscript);
+                    let stride = factor(ir, &mut composer, slice.strides[dim]);
+                    *subscript = inner.next()?.mul(ir, stride).add(ir, *subscript);
                 }
             }
         }

@@ -9,7 +9,6 @@
 //! loops. That holds here, and would not for a load of `%a[%j + 1]`.
 
 mod footprint;
-mod subscript;
 
 use hashbrown::HashSet;
 use tessir_analysis::storage::{Callers, StorageMap};
@@ -54,7 +53,7 @@ impl ScfParallelLoopFusion {
 /// Why a loop is not fused with those before it.
 #[derive(Clone, Copy)]
 enum Refusal {
-    OtherBox,
+    OtherRanges,
     UsesResult,
     Dependence,
 }
@@ -62,7 +61,7 @@ enum Refusal {
 impl Refusal {
     fn remark(self, ir: &Ir, op: Op) -> Diagnostic {
         let reason = match self {
-            Self::OtherBox => "its bounds, steps or attributes differ",
+            Self::OtherRanges => "its bounds, steps or attributes differ",
             Self::UsesResult => "it uses a result of that",
             Self::Dependence => "an iteration may depend on another iteration of that",
         };
@@ -71,6 +70,7 @@ impl Refusal {
 }
 
 /// Loops that can all run where the last of them stands.
+#[derive(Default)]
 struct Group {
     loops: Vec<scf::Parallel>,
     results: HashSet<Value>,
@@ -83,8 +83,8 @@ fn groups(ir: &Ir, block: Block, storage: &StorageMap, log: &mut Log) -> Vec<Vec
     let mut open: Option<Group> = None;
     for op in block.ops(ir) {
         // The storage map would not know the results of a fused loop.
-        let parallel =
-            scf::Parallel::cast(ir, op).filter(|it| !it.results(ir).iter().any(|it| it.ty(ir).is_memref(ir)));
+        let gives_memref = op.results(ir).iter().any(|result| result.ty(ir).is_memref(ir));
+        let parallel = if gives_memref { None } else { scf::Parallel::cast(ir, op) };
         if open.is_none() && parallel.is_none() {
             continue;
         }
@@ -98,11 +98,7 @@ fn groups(ir: &Ir, block: Block, storage: &StorageMap, log: &mut Log) -> Vec<Vec
             groups.extend(open.take().map(|group| group.loops));
         }
         let Some(parallel) = parallel else { continue };
-        let group = open.get_or_insert_with(|| Group {
-            loops: Vec::new(),
-            results: HashSet::new(),
-            footprint: Footprint::default(),
-        });
+        let group = open.get_or_insert_default();
         group.loops.push(parallel);
         group.results.extend(op.results(ir));
         group.footprint.add(footprint);
@@ -115,8 +111,8 @@ fn groups(ir: &Ir, block: Block, storage: &StorageMap, log: &mut Log) -> Vec<Vec
 impl Group {
     /// Whether the group can take `op` in, if that is `parallel`, or else move past it.
     fn admits(&self, ir: &Ir, op: Op, parallel: Option<scf::Parallel>, footprint: &Footprint) -> Result<(), Refusal> {
-        if parallel.is_some_and(|parallel| !have_one_box(ir, self.loops[0], parallel)) {
-            return Err(Refusal::OtherBox);
+        if parallel.is_some_and(|parallel| !have_same_ranges(ir, self.loops[0], parallel)) {
+            return Err(Refusal::OtherRanges);
         }
         if op.walk(ir).flat_map(|inner| inner.operands(ir)).any(|operand| self.results.contains(operand)) {
             return Err(Refusal::UsesResult);
@@ -128,9 +124,10 @@ impl Group {
     }
 }
 
-fn have_one_box(ir: &Ir, one: scf::Parallel, other: scf::Parallel) -> bool {
-    let bounds = |it: scf::Parallel| {
-        [it.lower(ir), it.upper(ir), it.steps(ir)].into_iter().flatten().map(|&bound| Mixed::from(bound).folded(ir))
+fn have_same_ranges(ir: &Ir, one: scf::Parallel, other: scf::Parallel) -> bool {
+    let bounds = |parallel: scf::Parallel| {
+        let groups = [parallel.lower(ir), parallel.upper(ir), parallel.steps(ir)];
+        groups.into_iter().flatten().map(|&bound| Mixed::from(bound).folded(ir))
     };
     bounds(one).eq(bounds(other)) && one.discardable_attrs(ir) == other.discardable_attrs(ir)
 }

@@ -1,7 +1,7 @@
 //! Decides `affine.min` and `affine.max` by what is known of a loop's counter.
 
 use tessir_dialects::affine::{AppliedMap, Composer, Max, Min};
-use tessir_ir_core::affine::AffineExpr;
+use tessir_ir_core::affine::{AffineExpr, Atom};
 use tessir_ir_core::{Builder, Ir, Op, Value};
 
 /// Comparing the results of a map costs the square of their number.
@@ -68,7 +68,8 @@ impl Counter {
     /// Whether `margin` is never negative. It is least at the bound that the counter's factor points to.
     fn is_natural(&self, ir: &Ir, composer: &mut Composer, margin: AffineExpr) -> bool {
         let counter = composer.value(ir, self.variable);
-        let slope = margin.linear_form(ir).map_or(0, |sum| sum.coefficient(counter));
+        let slope =
+            margin.linear_form(ir).zip(Atom::of_input(ir, counter)).map_or(0, |(sum, atom)| sum.coefficient(&atom));
         let worst = if slope > 0 { &self.least } else { &self.greatest }.to_expr(ir, composer);
         let least_margin = margin.add(ir, worst.sub(ir, counter).mul(ir, slope));
         least_margin.simplify(ir).as_constant(ir).is_some_and(|margin| margin >= 0)

@@ -93,7 +93,7 @@ struct Fall {
 impl Fall {
     fn of(ir: &Ir, subscript: AffineExpr) -> Option<Self> {
         let sum = subscript.linear_form(ir)?;
-        let terms = sum.terms().iter().map(|&(atom, factor)| Some((atom.as_dim(ir)?, factor)));
+        let terms = sum.terms().iter().map(|&(atom, factor)| Some((atom.as_dim()?, factor)));
         let mut slopes: Vec<_> = terms.collect::<Option<_>>()?;
         slopes.retain(|&(_, factor)| factor < 0);
         (sum.constant() < 0 || !slopes.is_empty()).then_some(Self { start: sum.constant(), slopes })

@@ -1,7 +1,7 @@
 //! The `affine` dialect.
 
 use tessir_dialects::affine::*;
-use tessir_ir_core::affine::{AffineExpr, BinaryOp, ExprKind};
+use tessir_ir_core::affine::{AffineExpr, Atom, BinaryOp, ExprKind};
 use tessir_ir_core::{Context, Ir, Op};
 
 use super::memref::STRIDED_TRANSFER;
@@ -45,9 +45,9 @@ impl Formulas {
         let (dims, symbols) = applied.dims_and_symbols(ir);
         let dims = c.slots(dims);
         let symbols = c.slots(symbols);
-        let term = |&(atom, coefficient): &(AffineExpr, i64)| match atom.kind(ir) {
-            ExprKind::Dim(position) => Some((dims[position as usize], coefficient)),
-            ExprKind::Symbol(position) => Some((symbols[position as usize], coefficient)),
+        let term = |&(atom, coefficient): &(Atom, i64)| match atom {
+            Atom::Dim(position) => Some((dims[position], coefficient)),
+            Atom::Symbol(position) => Some((symbols[position], coefficient)),
             _ => None,
         };
         let linear = |expr: AffineExpr| {

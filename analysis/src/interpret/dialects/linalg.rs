@@ -196,7 +196,7 @@ fn linear_walk(cx: &Context, map: AffineMap, layout: &Layout, sizes: &[i64]) -> 
         let mut lowest = form.constant();
         let mut highest = form.constant();
         for &(counter, coefficient) in form.terms() {
-            let dim = counter.as_dim(cx)?;
+            let dim = counter.as_dim()?;
             let reach = coefficient.checked_mul(sizes[dim] - 1)?;
             lowest = lowest.checked_add(reach.min(0))?;
             highest = highest.checked_add(reach.max(0))?;

@@ -203,7 +203,7 @@ fn subscripts(ir: &Ir, map: AffineMap) -> Option<Vec<Index>> {
     let subscript = |&result: &tessir_ir_core::affine::AffineExpr| {
         let form = result.linear_form(ir).filter(|form| is_modest(form.constant()))?;
         form.terms().iter().try_fold(Index::from(Size::from(form.constant())), |sum, &(atom, step)| {
-            let variable = Index::of_loop(atom.as_dim(ir)?);
+            let variable = Index::of_loop(atom.as_dim()?);
             is_modest(step).then(|| sum.plus(&step.into(), &variable))
         })
     };

@@ -36,10 +36,8 @@ pub(crate) fn combined(
     let mut composer = Composer::new();
     let own = composer.import(ir, a);
     let theirs = composer.import(ir, b);
-    composer.finish(
-        ir,
-        own.iter().flat_map(|&own| theirs.iter().map(move |&other| (own, other))).map(|(a, b)| combine(a, b)),
-    )
+    let pairs = own.iter().flat_map(|&own| theirs.iter().map(move |&other| (own, other)));
+    composer.finish(ir, pairs.map(|(own, other)| combine(own, other)))
 }
 
 /// All results of `parts`, each once.
@@ -124,5 +122,6 @@ pub(crate) fn extreme(
         Some(result.add(ir, to_first.mul(ir, slope)).add(ir, rise))
     };
     let extremes: Vec<_> = results.into_iter().zip(slopes).map(at_extreme).collect::<Option<_>>()?;
-    Some(composer.finish(ir, extremes)).filter(|extremes| !extremes.operands().contains(&variable))
+    let extremes = composer.finish(ir, extremes);
+    (!extremes.operands().contains(&variable)).then_some(extremes)
 }

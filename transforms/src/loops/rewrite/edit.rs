@@ -9,6 +9,7 @@ use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Mapping, Op, Value};
 
 use super::bounds;
 
+/// How many levels a nest may have, its outermost loop included, for a pass to analyse that loop.
 const MAX_HEIGHT: usize = 16;
 
 /// The loops that stand directly in the body of `outer`.
@@ -99,7 +100,7 @@ pub(crate) fn guard_by(ir: &mut Ir, op: Op, margins: &AppliedMap, otherwise: &[V
     guard(ir, op, set, margins.operands(), otherwise)
 }
 
-/// Expressions of which none is negative just if `range` has an iteration.
+/// The margins of `range`: it has an iteration exactly if none of these expressions is negative.
 pub(crate) fn margins_of(ir: &Ir, range: &LoopRange) -> AppliedMap {
     bounds::plus(ir, &bounds::differences(ir, &range.upper, &range.lower), -1)
 }
@@ -146,9 +147,14 @@ pub(crate) fn definer_of_memref(ir: &Ir, root: For) -> Option<Op> {
     root.walk(ir).find(|op| op.results(ir).iter().any(|result| result.ty(ir).is_memref(ir)))
 }
 
-/// The loops within `root`, in preorder, but for those that hold loops more than [`MAX_HEIGHT`] deep. A pass can
-/// analyse each of them in time linear in the size of `root`.
-pub(crate) fn shallow_loops(ir: &Ir, root: Op) -> Vec<For> {
+/// The loops within a root, in preorder, by whether their nests have more than [`MAX_HEIGHT`] levels.
+pub(crate) struct LoopsByHeight {
+    /// A pass can analyse all of these in time linear in the size of the root.
+    pub shallow: Vec<For>,
+    pub deep: Vec<For>,
+}
+
+pub(crate) fn loops_by_height(ir: &Ir, root: Op) -> LoopsByHeight {
     let mut heights = HashMap::<Op, usize>::new();
     for op in root.walk_post_order(ir).filter(|op| !op.regions(ir).is_empty()) {
         let own = heights.entry(op).or_default();
@@ -158,5 +164,7 @@ pub(crate) fn shallow_loops(ir: &Ir, root: Op) -> Vec<For> {
             heights.entry(parent).and_modify(|known| *known = height.max(*known)).or_insert(height);
         }
     }
-    root.walk(ir).filter_map(|op| For::cast(ir, op)).filter(|for_loop| heights[&**for_loop] <= MAX_HEIGHT).collect()
+    let loops = root.walk(ir).filter_map(|op| For::cast(ir, op));
+    let (shallow, deep) = loops.partition(|for_loop| heights[&**for_loop] <= MAX_HEIGHT);
+    LoopsByHeight { shallow, deep }
 }

@@ -1,4 +1,7 @@
 //! Marks a loop whose iterations are independent as parallel.
+//!
+//! A carried value `%next = arith.addi %sum, %x` becomes a reduction of the `affine.parallel`: each iteration yields `%x`,
+//! and the initial value is added to the result.
 
 use tessir_analysis::schedule::{LoopNest, Refusal, reduction_kind};
 use tessir_analysis::storage::StorageMap;
@@ -23,10 +26,10 @@ pub fn parallelize(
     for_loop: For,
     reductions: Reductions,
 ) -> Result<affine::Parallel, Refusal> {
-    let reduction = |position| {
-        let found = reduction_kind(ir, for_loop, position).filter(|&(combiner, _)| is_associative(ir, combiner));
-        if reductions == Reductions::Allowed { found } else { None }
-    };
+    if reductions == Reductions::Refused && !for_loop.results(ir).is_empty() {
+        return Err(Refusal::CarriedValue);
+    }
+    let reduction = |position| reduction_kind(ir, for_loop, position).filter(|&(op, _)| is_associative(ir, op));
     let combiners: Option<Vec<(Op, AtomicRmwKind)>> = (0..for_loop.results(ir).len()).map(reduction).collect();
     let combiners = combiners.ok_or(Refusal::CarriedValue)?;
     LoopNest::of(ir, storage, for_loop).can_parallelize()?;
@@ -35,18 +38,10 @@ pub fn parallelize(
     let inits = for_loop.inits(ir).to_vec();
     let types = ir.types_of(&inits);
     let kinds = combiners.iter().map(|&(_, kind)| kind).collect();
+    // The op is built with a placeholder for its range.
     let zero = ir.constant_map(0);
-    let parallel = affine::Parallel::build(
-        &mut Builder::before(ir, for_loop),
-        &[],
-        kinds,
-        zero,
-        vec![1],
-        zero,
-        vec![1],
-        vec![1],
-        &types,
-    );
+    let builder = &mut Builder::before(ir, for_loop);
+    let parallel = affine::Parallel::build(builder, &[], kinds, zero, vec![1], zero, vec![1], vec![1], &types);
     parallel.set_ranges(ir, &[range]);
     ir.copy_discardable_attrs(for_loop, parallel);
 

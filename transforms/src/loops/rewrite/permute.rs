@@ -1,4 +1,12 @@
 //! Unimodular transformations: permutation, skewing and shifting.
+//!
+//! ```text
+//! for t in 0..m:                        for t in 0..m:
+//!   for i in 0..n: S(t, i)        =>      for i in t..n+t: S(t, i - t)        skewed by 1
+//! ```
+//!
+//! Skewing and shifting only renumber the iterations, so they keep every dependence. A permutation changes their order,
+//! and has to ask.
 
 use tessir_analysis::access::IndexRange;
 use tessir_analysis::schedule::{LoopNest, Refusal};
@@ -14,7 +22,7 @@ use super::{bounds, require_band};
 pub fn permute(ir: &mut Ir, storage: &StorageMap, band: &[For], order: &[usize]) -> Result<Vec<For>, Refusal> {
     require_band(ir, band)?;
     if order.len() != band.len() || !(0..band.len()).all(|level| order.contains(&level)) {
-        return Err(Refusal::Imperfect);
+        return Err(Refusal::Mismatch);
     }
     let permutation = Permutation::plan(ir, &LoopNest::of(ir, storage, band[0]), band, order)?;
     Ok(permutation.apply(ir, band))

@@ -52,11 +52,11 @@ pub(crate) fn is_stored_before(ir: &Ir, register: &Register, for_loop: For) -> b
 /// As [`promote_to_registers`], for elements that exist whether or not the loop runs.
 pub(crate) fn promote(ir: &mut Ir, old: For, registers: &[Register]) -> For {
     let mut inits = old.inits(ir).to_vec();
-    let own = inits.len();
+    let old_count = inits.len();
     let mut written = Vec::new();
     for register in registers {
-        let value =
-            affine::Load::create(&mut Builder::before(ir, old), register.memref(), register.subscripts()).result(ir);
+        let builder = &mut Builder::before(ir, old);
+        let value = affine::Load::create(builder, register.memref(), register.subscripts()).result(builder);
         if register.is_written() {
             inits.push(value);
             written.push(register);
@@ -74,19 +74,16 @@ pub(crate) fn promote(ir: &mut Ir, old: For, registers: &[Register]) -> For {
     let results = new.results(ir).to_vec();
     // A value that is stored last may be a load of another register, which is forwarded later. As an operand of the
     // terminator it is kept up to date.
-    for (position, register) in (own..).zip(written) {
+    for (position, register) in (old_count..).zip(written) {
         let last = forward(ir, register, arguments[1 + position]);
         ir.append_operands(old.terminator(ir), &[last]);
-        affine::Store::create(
-            &mut Builder::before(ir, old),
-            results[position],
-            register.memref(),
-            register.subscripts(),
-        );
+        let builder = &mut Builder::before(ir, old);
+        affine::Store::create(builder, results[position], register.memref(), register.subscripts());
     }
-    let yielded = ir.inline_body(old.body(ir), InsertPoint::before_terminator(ir, new.body(ir)), &arguments[..=own]);
+    let yielded =
+        ir.inline_body(old.body(ir), InsertPoint::before_terminator(ir, new.body(ir)), &arguments[..=old_count]);
     ir.set_operands(new.terminator(ir), &yielded);
-    ir.replace(old, &results[..own]);
+    ir.replace(old, &results[..old_count]);
     new
 }
 

@@ -1,4 +1,4 @@
-//! Parts a strip of iterations with triangular inner loops into what all iterations share, and the edges.
+//! Splits a strip of iterations with triangular inner loops into what all iterations share, and the edges.
 //!
 //! ```text
 //! for i in I..I+4:                for i in I..I+4:  for k in 0..I: S(i, k)     shared
@@ -54,8 +54,10 @@ fn split_edges(ir: &mut Ir, storage: &StorageMap, strip: For, width: u32, inner:
         if !bounds::depends_on(ir, limits, variable) {
             return Ok(None);
         }
-        let extreme = bounds::extreme(ir, limits, wanted, variable, &strip.lower(ir), reach);
-        extreme.filter(|extreme| extreme.results(ir).len() == 1 && inner.step(ir) == 1).map(Some).ok_or(Refusal::Bounds)
+        match bounds::extreme(ir, limits, wanted, variable, &strip.lower(ir), reach) {
+            Some(extreme) if extreme.results(ir).len() == 1 && inner.step(ir) == 1 => Ok(Some(extreme)),
+            _ => Err(Refusal::Bounds),
+        }
     };
     let LoopRange { mut lower, upper, .. } = inner.range(ir);
     let start = common(&lower, Extreme::Greatest)?;

@@ -1,5 +1,10 @@
 //! Strip-mining: cuts the range of a loop into strips. That keeps the order of the iterations, so it is always legal.
 //!
+//! ```text
+//! for i in 0..n: S(i)     =>     for s in 0..n step 4:
+//!                                  for i in s..min(s + 4, n): S(i)
+//! ```
+//!
 //! The *point* loop is the original one, which then runs over one strip. A *margin* is an expression that is not
 //! negative where a strip is whole.
 
@@ -7,7 +12,7 @@ use tessir_analysis::schedule::Refusal;
 use tessir_dialects::affine::{AppliedMap, For, LoopRange};
 use tessir_ir_core::Ir;
 
-use super::{bounds, edit, room};
+use super::{bounds, edit, overflow};
 
 /// The widest strip, in values of the induction variable.
 pub(super) const MAX_EXTENT: i64 = 1 << 40;
@@ -27,13 +32,13 @@ pub(crate) fn extent(ir: &Ir, for_loop: For, width: u32) -> Result<i64, Refusal>
     let extent = for_loop.step(ir).checked_mul(width.into()).filter(|extent| (1..=MAX_EXTENT).contains(extent));
     let limits = bounds::joined(ir, [&for_loop.lower(ir), &for_loop.upper(ir)]);
     let mut constants = limits.results(ir).iter().filter_map(|limit| limit.as_constant(ir));
-    let has_room = constants.all(|constant| constant.unsigned_abs() < 1 << 62);
-    if has_room { extent.ok_or(Refusal::Bounds) } else { Err(Refusal::Bounds) }
+    let has_headroom = constants.all(|constant| constant.unsigned_abs() < 1 << 62);
+    if has_headroom { extent.ok_or(Refusal::Bounds) } else { Err(Refusal::Bounds) }
 }
 
 /// As [`extent`], for a last strip that may reach beyond the bound, and must not wrap around there.
 pub(crate) fn overhanging_extent(ir: &Ir, for_loop: For, width: u32) -> Result<i64, Refusal> {
-    if room::has_room(ir, for_loop) { extent(ir, for_loop, width) } else { Err(Refusal::Bounds) }
+    if overflow::has_headroom(ir, for_loop) { extent(ir, for_loop, width) } else { Err(Refusal::Bounds) }
 }
 
 /// Makes `point` run over one strip of at most `width` iterations, and gives the new loop over the strips.
@@ -70,10 +75,9 @@ pub(crate) fn strip_mine_evenly(ir: &mut Ir, point: For, width: u32) -> Result<S
         lower.add(ir, trips.floor_div(ir, i64::from(width)).mul(ir, extent))
     });
     // For an empty range `end` lies anywhere, so each part keeps the old bound as well.
-    let (rest_lower, main_upper) = match least {
-        0 => (bounds::joined(ir, [&range.lower, &end]), bounds::joined(ir, [&end, &range.upper])),
-        _ => (end.clone(), end),
-    };
+    let may_be_empty = least == 0;
+    let rest_lower = if may_be_empty { bounds::joined(ir, [&range.lower, &end]) } else { end.clone() };
+    let main_upper = if may_be_empty { bounds::joined(ir, [&end, &range.upper]) } else { end };
     let rest = edit::continue_in_copy(ir, point);
     rest.set_range(ir, &LoopRange::new(rest_lower, range.upper, range.step));
     let main = edit::wrap(ir, point, &LoopRange::new(range.lower, main_upper, extent));

@@ -16,7 +16,7 @@ use tessir_dialects::affine::{AppliedMap, For, LoopRange};
 use tessir_ir_core::Ir;
 
 use super::bounds::{self, Extreme};
-use super::{edit, require_band, strips};
+use super::{edit, require_band, require_no_carried_memref, strips};
 
 /// What becomes of the tiles that reach beyond the bounds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub enum PartialTiles {
 }
 
 /// Tiles the perfectly nested loops of `band`, each by the number of iterations at its place in `sizes`, and gives the
-/// loops over the tiles. Those of `band` then run over one tile. Only a lone loop may carry values.
+/// loops over the tiles. Those of `band` then run over one tile. Only a lone loop may carry values, and no memrefs.
 pub fn tile(
     ir: &mut Ir,
     storage: &StorageMap,
@@ -37,9 +37,11 @@ pub fn tile(
     partial: PartialTiles,
 ) -> Result<Vec<For>, Refusal> {
     if sizes.len() != band.len() {
-        return Err(Refusal::Imperfect);
+        return Err(Refusal::Mismatch);
     }
-    if band.len() != 1 {
+    if let &[lone] = band {
+        require_no_carried_memref(ir, lone)?;
+    } else {
         require_band(ir, band)?;
         LoopNest::of(ir, storage, band[0]).can_tile(band.len())?;
     }

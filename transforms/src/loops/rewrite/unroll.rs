@@ -1,4 +1,12 @@
 //! Unrolling, and unroll-and-jam.
+//!
+//! ```text
+//! for i in 0..7: S(i)     =>     for i in 0..6 step 2: S(i); S(i + 1)
+//!                                for i in 6..7: S(i)
+//! ```
+//!
+//! Both strip-mine the loop, and replace the loop over one strip with copies of its body. In unroll-and-jam the copies
+//! share their inner loops. That reorders iterations, so it has to ask.
 
 use tessir_analysis::schedule::{LoopNest, Refusal, Segment, segments};
 use tessir_analysis::storage::StorageMap;
@@ -8,7 +16,7 @@ use tessir_ir_core::{Builder, Ir, Mapping, Op, Value};
 use super::indices::compose_users;
 use super::separate::separate;
 use super::strips::{Strips, strip_mine_evenly};
-use super::{bounds, edit};
+use super::{bounds, edit, require_no_carried_memref};
 
 /// The most ops that the copies of one body may have.
 const MAX_OPS: u64 = 1 << 16;
@@ -39,6 +47,7 @@ pub fn unroll_fully(ir: &mut Ir, for_loop: For) -> Result<(), Refusal> {
 /// `for_loop`, they share the iterations that all of them have, and the others become remainders.
 pub fn unroll_and_jam(ir: &mut Ir, storage: &mut StorageMap, for_loop: For, factor: u32) -> Result<Strips, Refusal> {
     check_size(ir, for_loop, factor.into())?;
+    require_no_carried_memref(ir, for_loop)?;
     if !edit::children(ir, for_loop).into_iter().any(|inner| bounds::is_triangular(ir, inner, for_loop)) {
         LoopNest::of(ir, storage, for_loop).can_jam(ir, factor)?;
         let strips = strip_mine_evenly(ir, for_loop, factor)?;
@@ -77,11 +86,11 @@ fn replace_with_copies(ir: &mut Ir, strip: For, count: u32, inner_loops: InnerLo
     };
     let Some(Segment::Straight(last)) = parts.pop() else { unreachable!("the last segment is straight") };
     let builder = &mut Builder::before(ir, strip);
-    let first_value = |builder: &mut Builder, copy: u32| {
+    let variable_of = |builder: &mut Builder, copy: u32| {
         let value = bounds::plus(builder, &strip.lower(builder), i64::from(copy) * strip.step(builder));
         value.build_result(builder, 0)
     };
-    let values: Vec<Value> = (0..count).map(|copy| first_value(builder, copy)).collect();
+    let values: Vec<Value> = (0..count).map(|copy| variable_of(builder, copy)).collect();
     let mut copies = vec![Mapping::default(); values.len()];
     for (copy, &value) in copies.iter_mut().zip(&values) {
         copy.insert(strip.induction_variable(builder), value);
@@ -104,6 +113,7 @@ fn replace_with_copies(ir: &mut Ir, strip: For, count: u32, inner_loops: InnerLo
     }
 }
 
+/// Clones one segment of the body for all `copies`, each of which maps the old values to its own.
 fn emit(builder: &mut Builder, strip: For, segment: &Segment, copies: &mut [Mapping]) {
     match segment {
         Segment::Straight(ops) => {

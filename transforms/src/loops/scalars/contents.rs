@@ -119,9 +119,10 @@ impl<'a> Contents<'a> {
 
     /// The value that `element` is known to hold.
     pub(super) fn value_of(&self, element: &Element) -> Option<Value> {
-        let fact = self.facts.get(element).filter(|fact| self.open_blocks.contains(&fact.block))?;
-        (fact.time > self.horizon && self.is_untouched_since(fact.time, element, |clocks| clocks.written))
-            .then_some(fact.value)
+        let fact = self.facts.get(element)?;
+        let is_visible = self.open_blocks.contains(&fact.block) && fact.time > self.horizon;
+        let is_current = self.is_untouched_since(fact.time, element, |clocks| clocks.written);
+        (is_visible && is_current).then_some(fact.value)
     }
 
     /// Notes a load that stays.

@@ -158,7 +158,8 @@ impl<'a> Forwarder<'a> {
     }
 }
 
-/// A loaded index may serve as a symbol of an `affine.apply`, and a loop's variable may not.
+/// Whether `value` is valid wherever a loaded value is. A loaded index may be a symbol of an affine op, which a loop's
+/// variable may not.
 pub(crate) fn can_replace_load(ir: &Ir, value: Value) -> bool {
     !is_valid_dim(ir, value) || is_valid_symbol(ir, value)
 }
@@ -174,8 +175,8 @@ fn ops_of_unread_buffer(ir: &Ir, buffer: Value) -> Option<Vec<Op>> {
     while let Some(memref) = memrefs.pop() {
         for operand in memref.uses(ir) {
             let user = operand.user();
-            let is_store =
-                AccessOp::cast(ir, user).is_some_and(|it| it.kind() == AccessKind::Store && it.memref_use() == operand);
+            let is_store = AccessOp::cast(ir, user)
+                .is_some_and(|access| access.kind() == AccessKind::Store && access.memref_use() == operand);
             match *user.results(ir) {
                 [] if is_store || user.def(ir) == memref::Dealloc::DEF => {}
                 [view] if view_source(ir, view) == Some(memref) && user.is_effect_free(ir) => memrefs.push(view),

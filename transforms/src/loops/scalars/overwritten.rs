@@ -1,6 +1,13 @@
 //! Removes the stores of a nest whose elements a later nest overwrites before anything reads them.
+//!
+//! ```mlir
+//! affine.for %i = 0 to 8 { affine.store %zero, %a[%i] : memref<16xf32> }
+//! affine.for %i = 0 to 16 { affine.store %x, %a[%i] : memref<16xf32> }
+//! ```
+//!
+//! The second store covers the first, so the first loop goes.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use tessir_analysis::access::{Access, AccessKind, Accesses};
 use tessir_analysis::storage::{StorageId, StorageMap};
 use tessir_dialects::affine::{self, For};
@@ -39,24 +46,28 @@ fn overwritten_stores(ir: &Ir, storage: &StorageMap, block: Block) -> Vec<Op> {
         }
         let accesses = Accesses::of(ir, storage, op);
         // Such an op may read anything, or stop the program between the two stores.
-        if accesses.unknown_op().is_some() || accesses.observable_op().is_some() {
+        if accesses.ordered_op().is_some() {
             unread.clear();
             continue;
         }
-        let reads: Vec<_> =
-            accesses.iter().filter(|access| access.kind() != AccessKind::Write).map(Access::storage).collect();
-        for id in reads.iter() {
+        let reads = accesses.iter().filter(|access| access.kind() != AccessKind::Write);
+        let read: HashSet<StorageId> = reads.map(Access::storage).collect();
+        for id in &read {
             unread.remove(id);
         }
-        let stores = || accesses.iter().filter(|access| affine::Store::cast(ir, access.op()).is_some());
-        for store in stores() {
+        let is_unread_store =
+            |access: &&Access| affine::Store::cast(ir, access.op()).is_some() && !read.contains(&access.storage());
+        let stores: Vec<&Access> = accesses.iter().filter(is_unread_store).collect();
+        for store in &stores {
             let earlier = unread.entry(store.storage()).or_default();
             overwritten.extend(earlier.extract_if(.., |earlier| store.covers(earlier)).map(|earlier| earlier.op()));
         }
-        stores().for_each(|store| unread.entry(store.storage()).or_default().push(store.clone()));
-        stores().for_each(|store| unread.entry(store.storage()).or_default().truncate(MAX_PENDING));
-        for id in reads.iter() {
-            unread.remove(id);
+        // Only now, as the stores of one nest need not run in the order of their ops.
+        for store in stores {
+            let pending = unread.entry(store.storage()).or_default();
+            if pending.len() < MAX_PENDING {
+                pending.push(store.clone());
+            }
         }
     }
     overwritten

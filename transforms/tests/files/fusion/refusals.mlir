@@ -144,3 +144,21 @@ func.func @disjoint_ranges(%a: memref<16xi32>, %b: memref<16xi32>) {
   }
   return
 }
+
+// -----
+
+// If `%b` is too short, the first nest stops the program before the second runs.
+func.func @assertion_guards_a_subscript(%a: memref<8xi32>, %b: memref<?xi32>, %k: i32) {
+  %c0 = arith.constant 0 : index
+  %size = memref.dim %b, %c0 : memref<?xi32>
+  affine.for %i = 0 to 8 {
+    %fits = arith.cmpi slt, %i, %size : index
+    cf.assert %fits, "too short"
+    affine.store %k, %a[%i] : memref<8xi32>
+  }
+  affine.for %i = 0 to 8 {
+    %x = affine.load %a[%i] : memref<8xi32>
+    affine.store %x, %b[7 - %i] : memref<?xi32>
+  }
+  return
+}

@@ -84,3 +84,68 @@ func.func @no_iterations(%a: memref<8xi32>, %b: memref<8xi32>, %c: memref<8xi32>
   }
   return
 }
+
+// -----
+
+// The second nest is in bounds whatever the first asserts.
+func.func @assertion_guards_nothing(%a: memref<?xi32>, %k: i32) -> memref<?xi32> {
+  %c0 = arith.constant 0 : index
+  %size = memref.dim %a, %c0 : memref<?xi32>
+  %b = memref.alloc(%size) : memref<?xi32>
+  affine.for %i = 0 to %size {
+    %is_same = arith.cmpi eq, %k, %k : i32
+    cf.assert %is_same, "differs"
+    affine.store %k, %a[%i] : memref<?xi32>
+  }
+  affine.for %i = 0 to %size {
+    %x = affine.load %a[%i] : memref<?xi32>
+    affine.store %x, %b[%i] : memref<?xi32>
+  }
+  return %b : memref<?xi32>
+}
+
+// -----
+
+// The assertion between the nests always holds, so it does not have to run between them.
+func.func @sizes_that_agree(%a: memref<?xi32>, %b: memref<?xi32>, %k: i32) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %size = memref.dim %a, %c0 : memref<?xi32>
+  affine.for %i = 0 to %size {
+    vector.print %i : index
+    affine.store %k, %a[%i] : memref<?xi32>
+  }
+  %flat = arith.muli %size, %c4 : index
+  %rows = arith.divsi %flat, %c4 : index
+  %agree = arith.cmpi eq, %rows, %size : index
+  cf.assert %agree, "mismatched size"
+  affine.for %i = 0 to %rows {
+    %x = affine.load %a[%i] : memref<?xi32>
+    %y = arith.addi %x, %x : i32
+    affine.store %y, %a[%i] : memref<?xi32>
+  }
+  return
+}
+
+// -----
+
+// A size is never negative, so a loop to `%size + 2` holds the iterations of both.
+func.func @constant_and_symbolic_bound(%a: memref<?xi32>, %b: memref<2xi32>, %c: memref<1xi32>) {
+  %c0 = arith.constant 0 : index
+  %size = memref.dim %a, %c0 : memref<?xi32>
+  affine.for %i = 0 to 2 {
+    %x = affine.load %c[0] : memref<1xi32>
+    affine.store %x, %b[%i] : memref<2xi32>
+  }
+  affine.for %i = 0 to %size {
+    %x = affine.load %b[0] : memref<2xi32>
+    %y = affine.load %c[0] : memref<1xi32>
+    %z = affine.load %a[%i] : memref<?xi32>
+    %0 = arith.muli %x, %y : i32
+    %1 = arith.addi %0, %z : i32
+    %2 = arith.muli %1, %1 : i32
+    %3 = arith.addi %2, %x : i32
+    affine.store %3, %a[%i] : memref<?xi32>
+  }
+  return
+}

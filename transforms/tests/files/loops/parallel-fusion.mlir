@@ -52,3 +52,22 @@ func.func @shared_row(%row: memref<4xi64>, %out: memref<4x4xi64>) {
   }
   return
 }
+
+// -----
+
+// The division is defined only because the assertion before it has held.
+func.func @assertion_before_division(%out: memref<4xi32>, %divisor: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %zero = arith.constant 0 : i32
+  scf.parallel (%i) = (%c0) to (%c4) step (%c1) {
+    %is_safe = arith.cmpi ne, %divisor, %zero : i32
+    cf.assert %is_safe, "division by zero"
+  }
+  %quotient = arith.divsi %zero, %divisor : i32
+  scf.parallel (%i) = (%c0) to (%c4) step (%c1) {
+    memref.store %quotient, %out[%i] : memref<4xi32>
+  }
+  return
+}

@@ -44,3 +44,29 @@ func.func @recurrence(%m: memref<9xi32>) {
   }
   return
 }
+
+// -----
+
+// Each lane keeps its own product and maximum until the loop ends. The sum of floats keeps its order.
+func.func @three_reductions(%m: memref<10xi32>, %f: memref<10xf32>, %k: i32, %first: f32) -> (i32, f32, f32) {
+  %r:3 = affine.for %i = 0 to 10 iter_args(%product = %k, %most = %first, %sum = %first) -> (i32, f32, f32) {
+    %n = affine.load %m[%i] : memref<10xi32>
+    %x = affine.load %f[%i] : memref<10xf32>
+    %0 = arith.muli %product, %n : i32
+    %1 = arith.maximumf %most, %x : f32
+    %2 = arith.addf %sum, %x : f32
+    affine.yield %0, %1, %2 : i32, f32, f32
+  }
+  return %r#0, %r#1, %r#2 : i32, f32, f32
+}
+
+// -----
+
+func.func @sum_of_vectors(%m: memref<8xf32>, %v: vector<2xf32>, %x: f32) -> vector<2xf32> {
+  %sum = affine.for %i = 0 to 8 iter_args(%old = %v) -> vector<2xf32> {
+    affine.store %x, %m[%i] : memref<8xf32>
+    %new = arith.addf %old, %v : vector<2xf32>
+    affine.yield %new : vector<2xf32>
+  }
+  return %sum : vector<2xf32>
+}

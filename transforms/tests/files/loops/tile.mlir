@@ -47,3 +47,19 @@ func.func @any_bounds(%first: index, %end: index, %count: memref<i64>, %step: i6
   }
   return
 }
+
+// -----
+
+// The second loop reads through a result of the first.
+func.func @carried_memrefs(%a: memref<4x4xi32>, %b: memref<4x4xi32>) {
+  %r:2 = affine.for %t = 0 to 6 iter_args(%p = %a, %q = %b) -> (memref<4x4xi32>, memref<4x4xi32>) {
+    affine.yield %q, %p : memref<4x4xi32>, memref<4x4xi32>
+  }
+  affine.for %i = 1 to 4 {
+    affine.for %j = 0 to 3 {
+      %x = affine.load %r#0[%i - 1, %j + 1] : memref<4x4xi32>
+      affine.store %x, %a[%i, %j] : memref<4x4xi32>
+    }
+  }
+  return
+}

@@ -1,21 +1,20 @@
 //! Writes the vector form of a strip of iterations.
 
 use hashbrown::HashMap;
-use tessir_analysis::schedule::reduction_kind;
 use tessir_dialects::affine::{self, AccessKind, AccessOp, AppliedMap, For};
-use tessir_dialects::arith::{self, AtomicRmwKind};
-use tessir_dialects::vector;
+use tessir_dialects::{arith, vector};
 use tessir_ir_core::{Block, Builder, Ir, Mapping, Op, Type, Value};
 
+use super::reduction::{associative_kind, extract, reduce_by_halves};
 use super::transpose::{Square, transposed};
-use super::{Stride, Survey, is_full};
+use super::{Divergence, Stride, is_full};
 use crate::codegen::widen::{Operation, widen, widened_type};
 use crate::loops::rewrite::bounds::{mapped, mapped_range};
 use crate::loops::rewrite::parallelize::contribution;
 use crate::loops::rewrite::{bounds, edit};
 
 /// `strip` has one lower bound and 1 to `lanes` iterations.
-pub(super) fn replace_with_vectors(ir: &mut Ir, strip: For, lanes: u32, survey: &Survey, squares: &[Square]) {
+pub(super) fn replace_with_vectors(ir: &mut Ir, strip: For, lanes: u32, divergence: &Divergence, squares: &[Square]) {
     let is_full = is_full(ir, strip, lanes);
     let builder = &mut Builder::before(ir, strip);
     let mask = (!is_full).then(|| {
@@ -28,7 +27,7 @@ pub(super) fn replace_with_vectors(ir: &mut Ir, strip: For, lanes: u32, survey: 
     mapping.insert_all(strip.iter_args(builder), strip.inits(builder));
     let squares =
         squares.iter().flat_map(|square| square.columns.iter().map(move |column| (column.op(), square))).collect();
-    let mut emitter = Emitter { survey, squares, strip, lanes, mask, mapping };
+    let mut emitter = Emitter { divergence, squares, strip, lanes, mask, mapping };
     let body = strip.body(builder);
     emitter.emit_ops(builder, body);
     let results: Vec<_> = strip.terminator(ir).values(ir).iter().map(|&value| emitter.mapping.apply(value)).collect();
@@ -36,7 +35,7 @@ pub(super) fn replace_with_vectors(ir: &mut Ir, strip: For, lanes: u32, survey: 
 }
 
 struct Emitter<'a> {
-    survey: &'a Survey,
+    divergence: &'a Divergence,
     /// The square of each access that is in one.
     squares: HashMap<Op, &'a Square>,
     strip: For,
@@ -57,7 +56,7 @@ impl Emitter<'_> {
     }
 
     fn emit(&mut self, builder: &mut Builder, op: Op) {
-        let varies = op.results(builder).iter().any(|result| self.survey.varying.contains(result));
+        let varies = op.results(builder).iter().any(|result| self.divergence.varying.contains(result));
         if let Some(&square) = self.squares.get(&op) {
             if op == square.leader {
                 self.emit_square(builder, square);
@@ -73,7 +72,7 @@ impl Emitter<'_> {
             self.emit_loop(builder, inner);
         } else if let Some(conditional) = affine::If::cast(builder, op) {
             self.emit_conditional(builder, conditional);
-        } else if let Some(&position) = self.survey.combiners.get(&op) {
+        } else if let Some(&position) = self.divergence.combiners.get(&op) {
             self.reduce(builder, op, position);
         } else if !varies {
             builder.insert_clone(op, &mut self.mapping);
@@ -114,35 +113,27 @@ impl Emitter<'_> {
         builder.set_operands(terminator, &yielded);
     }
 
-    /// Combines the carried value at `position` with one lane after the other. Where the order changes no bit, halves
-    /// of the vector are combined first.
+    /// Combines the carried value at `position` with all lanes.
     fn reduce(&mut self, builder: &mut Builder, combiner: Op, position: usize) {
         let carried = self.strip.iter_args(builder)[position];
         let scalar = contribution(builder, combiner, carried);
-        let mut vector = self.vector(builder, scalar);
-        let mut lanes = self.lanes;
-        if let Some((_, kind)) = reduction_kind(builder, self.strip, position).filter(|&(_, kind)| is_exact(kind)) {
-            while lanes.is_multiple_of(2) && lanes > 2 {
-                lanes /= 2;
-                let [low, high] = [0, lanes].map(|first| {
-                    let half: Vec<i64> = (first..first + lanes).map(i64::from).collect();
-                    vector::Shuffle::of(builder, vector, vector, &half).result(builder)
-                });
-                vector = kind.build(builder, low, high);
-            }
-            let last = (1..lanes).fold(extract(builder, vector, 0), |total, lane| {
-                let next = extract(builder, vector, lane);
-                kind.build(builder, total, next)
-            });
-            let total = kind.build(builder, self.mapping.apply(carried), last);
-            return self.mapping.insert(combiner.results(builder)[0], total);
-        }
-        let mut step = Mapping::default();
+        let vector = self.vector(builder, scalar);
         let mut total = self.mapping.apply(carried);
-        for lane in 0..self.lanes {
-            step.insert(scalar, extract(builder, vector, lane));
-            step.insert(carried, total);
-            total = builder.insert_clone(combiner, &mut step).results(builder)[0];
+        match associative_kind(builder, self.strip, position) {
+            // The loop over the strips carries a partial result for each lane.
+            Some(kind) if total.ty(builder).is_vector(builder) => total = kind.build(builder, total, vector),
+            Some(kind) => {
+                let of_lanes = reduce_by_halves(builder, kind, vector, self.lanes);
+                total = kind.build(builder, total, of_lanes);
+            }
+            None => {
+                let mut step = Mapping::default();
+                for lane in 0..self.lanes {
+                    step.insert(scalar, extract(builder, vector, lane));
+                    step.insert(carried, total);
+                    total = builder.insert_clone(combiner, &mut step).results(builder)[0];
+                }
+            }
         }
         self.mapping.insert(combiner.results(builder)[0], total);
     }
@@ -165,11 +156,11 @@ impl Emitter<'_> {
                 vector::MaskedLoad::build(builder, memref, &indices, mask, filler).result(builder)
             }
             (Stride::Reversed | Stride::Other, _) => {
-                let filler: Vec<_> = self.mask.iter().map(|_| zero(builder, element)).collect();
+                let filler = self.mask.is_some().then(|| zero(builder, element));
                 let load = |lane| {
                     let subscripts = self.in_lane(builder, &subscripts, lane);
                     let load = affine::Load::create(builder, memref, &subscripts);
-                    self.guard_lane(builder, *load, lane, &filler).results(builder)[0]
+                    self.guard_lane(builder, *load, lane, filler.as_slice()).results(builder)[0]
                 };
                 let elements: Vec<_> = (0..self.lanes).map(load).collect();
                 vector::FromElements::build(builder, &elements, ty).result(builder)
@@ -252,7 +243,7 @@ impl Emitter<'_> {
 
     /// The value of `scalar` in each lane.
     fn vector(&self, builder: &mut Builder, scalar: Value) -> Value {
-        if self.mapping.get(scalar).is_some() || !self.survey.varying.contains(&scalar) {
+        if self.mapping.get(scalar).is_some() || !self.divergence.varying.contains(&scalar) {
             return widen(builder, self.mapping.apply(scalar), self.lanes.into());
         }
         let index = match affine::Apply::defining(builder, scalar) {
@@ -264,15 +255,6 @@ impl Emitter<'_> {
         let ty = self.vector_type(builder, scalar);
         vector::FromElements::build(builder, &elements, ty).result(builder)
     }
-}
-
-fn is_exact(kind: AtomicRmwKind) -> bool {
-    !matches!(kind, AtomicRmwKind::AddF | AtomicRmwKind::MulF)
-}
-
-fn extract(builder: &mut Builder, vector: Value, lane: u32) -> Value {
-    let element = vector.ty(builder).element_or_self(builder);
-    vector::Extract::build(builder, vector, &[], &[lane.into()], element).result(builder)
 }
 
 fn zero(builder: &mut Builder, ty: Type) -> Value {

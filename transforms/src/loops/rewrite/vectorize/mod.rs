@@ -1,8 +1,15 @@
-//! Runs several iterations of a loop in the lanes of vectors. The loop need not be innermost: the loops and branches
-//! within it are then shared by all lanes.
+//! Runs several iterations of a loop in the lanes of vectors.
+//!
+//! ```text
+//! for i in 0..64: b[i] = a[i] * x     =>     for i in 0..64 step 8: b[i..i+8] = a[i..i+8] * broadcast(x)
+//! ```
+//!
+//! The loop is strip-mined, and each op of a strip then runs for all lanes before the next op does. The loop need not be
+//! innermost: the loops and branches within it are then shared by all lanes.
 
+mod divergence;
 mod emit;
-mod survey;
+mod reduction;
 mod transpose;
 
 use tessir_analysis::schedule::{LoopNest, Refusal};
@@ -13,8 +20,8 @@ use tessir_ir_core::{Ir, Type};
 use super::bounds;
 use super::parallelize::Reductions;
 use super::strips::{Strips, strip_mine, strip_mine_evenly};
+use divergence::Divergence;
 use emit::replace_with_vectors;
-use survey::Survey;
 
 /// The most lanes of a vector. An access that is not contiguous takes an op for each.
 const MAX_LANES: u32 = 1024;
@@ -64,10 +71,11 @@ impl Stride {
 fn has_dense_rows(ir: &Ir, memref: Type) -> bool {
     // Elements of other widths lie closer in a vector than in memory.
     let is_packed = matches!(memref.element_or_self(ir).bit_width(ir), Some(8 | 16 | 32 | 64));
-    is_packed && memref.strides_and_offset(ir).is_some_and(|(strides, _)| strides.last().map(|it| it.raw()) == Some(1))
+    let last_stride = || memref.strides_and_offset(ir)?.0.last()?.fixed();
+    is_packed && last_stride() == Some(1)
 }
 
-/// Runs each `lanes` iterations of `for_loop` as vector ops. The lanes of a reduction are combined in their order.
+/// Runs each `lanes` iterations of `for_loop` as vector ops. A sum or product of floats keeps its order.
 pub fn vectorize(
     ir: &mut Ir,
     storage: &StorageMap,
@@ -82,20 +90,21 @@ pub fn vectorize(
     if reductions == Reductions::Refused && !for_loop.results(ir).is_empty() {
         return Err(Refusal::CarriedValue);
     }
-    let survey = Survey::of(ir, for_loop)?;
+    let divergence = Divergence::of(ir, for_loop)?;
     LoopNest::of(ir, storage, for_loop).can_vectorize(ir, lanes)?;
-    let is_masked = remainder == Remainder::Masked && survey.unmaskable.is_none();
+    let is_masked = remainder == Remainder::Masked && divergence.unmaskable.is_none();
     let mut strips = match strip_mine_evenly(ir, for_loop, lanes) {
         Err(Refusal::TooShort) if is_masked => {
             Strips { main: strip_mine(ir, for_loop, lanes)?, remainders: Vec::new() }
         }
         strips => strips?,
     };
-    replace_with_vectors(ir, for_loop, lanes, &survey, &[]);
+    strips.main = reduction::carry_vectors(ir, strips.main, for_loop, lanes);
+    replace_with_vectors(ir, for_loop, lanes, &divergence, &[]);
     for rest in strips.remainders.extract_if(.., |_| is_masked) {
-        let survey = Survey::of(ir, rest).expect("a copy is as the original");
+        let divergence = Divergence::of(ir, rest).expect("a copy is as the original");
         if strip_mine(ir, rest, lanes).is_ok() {
-            replace_with_vectors(ir, rest, lanes, &survey, &[]);
+            replace_with_vectors(ir, rest, lanes, &divergence, &[]);
         }
     }
     Ok(strips)
@@ -103,8 +112,8 @@ pub fn vectorize(
 
 /// Replaces `strip`, which has one lower bound and 1 to `lanes` iterations, with vector ops.
 pub(crate) fn vectorize_strip(ir: &mut Ir, storage: &StorageMap, strip: For, lanes: u32) -> Result<(), Refusal> {
-    let survey = Survey::of(ir, strip)?;
-    if let Some(op) = survey.unmaskable
+    let divergence = Divergence::of(ir, strip)?;
+    if let Some(op) = divergence.unmaskable
         && !is_full(ir, strip, lanes)
     {
         return Err(Refusal::NotVectorizable(op));
@@ -112,13 +121,13 @@ pub(crate) fn vectorize_strip(ir: &mut Ir, storage: &StorageMap, strip: For, lan
     LoopNest::of(ir, storage, strip).can_vectorize(ir, lanes)?;
     let squares =
         if is_full(ir, strip, lanes) { transpose::find_squares(ir, storage, strip, lanes) } else { Vec::new() };
-    replace_with_vectors(ir, strip, lanes, &survey, &squares);
+    replace_with_vectors(ir, strip, lanes, &divergence, &squares);
     Ok(())
 }
 
 /// Whether each op within `for_loop` has a vector form.
 pub(crate) fn has_vector_form(ir: &Ir, for_loop: For) -> bool {
-    Survey::of(ir, for_loop).is_ok()
+    Divergence::of(ir, for_loop).is_ok()
 }
 
 fn is_full(ir: &Ir, strip: For, lanes: u32) -> bool {

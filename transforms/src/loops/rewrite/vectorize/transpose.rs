@@ -22,6 +22,9 @@ pub(super) struct Square {
 
 /// The squares within `strip`, which has an iteration for each of its lanes.
 pub(super) fn find_squares(ir: &Ir, storage: &StorageMap, strip: For, lanes: u32) -> Vec<Square> {
+    if !lanes.is_power_of_two() {
+        return Vec::new();
+    }
     let mut groups: Vec<Vec<(i64, AccessOp)>> = Vec::new();
     let mut positions = HashMap::new();
     for access in strip.walk(ir).filter_map(|op| AccessOp::cast(ir, op)) {
@@ -34,10 +37,12 @@ pub(super) fn find_squares(ir: &Ir, storage: &StorageMap, strip: For, lanes: u32
         let row = subscripts.with_results(ir, outer.iter().copied().chain([start]));
         let key = (access.op().block(ir), access.op().def(ir).name(), access.memref(ir), row);
         let position = *positions.entry(key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        if position == groups.len() {
+            groups.push(Vec::new());
+        }
         groups[position].push((offset, access));
     }
-    groups.retain(|group| group.len() == lanes as usize && lanes.is_power_of_two());
+    groups.retain(|group| group.len() == lanes as usize);
     groups.into_iter().filter_map(|group| square_of(ir, storage, group)).collect()
 }
 

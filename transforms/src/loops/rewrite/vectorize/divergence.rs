@@ -1,4 +1,7 @@
-//! Which values of a loop become vectors, and whether every op has a vector form.
+//! Divergence analysis: which values of a loop differ from lane to lane, and whether every op has a vector form.
+//!
+//! The induction variable varies, and so does whatever is computed from it or loaded at it. Those values become vectors.
+//! All others are uniform and stay scalars, and the bounds and conditions of inner ops must be among them.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::schedule::{Refusal, combiner_of};
@@ -9,7 +12,7 @@ use crate::codegen::widen::{Operation, is_number};
 use crate::loops::rewrite::parallelize::contribution;
 
 /// What differs from lane to lane within a loop.
-pub(super) struct Survey {
+pub(super) struct Divergence {
     root: For,
     pub varying: HashSet<Value>,
     /// The ops that update the root's carried values, with the position of each value.
@@ -18,21 +21,22 @@ pub(super) struct Survey {
     pub unmaskable: Option<Op>,
 }
 
-impl Survey {
+impl Divergence {
     pub fn of(ir: &Ir, root: For) -> Result<Self, Refusal> {
         let varying = HashSet::from([root.induction_variable(ir)]);
-        let mut survey = Self { root, varying, combiners: HashMap::new(), unmaskable: None };
+        let mut divergence = Self { root, varying, combiners: HashMap::new(), unmaskable: None };
         for position in 0..root.results(ir).len() {
             let combiner = combiner_of(ir, root, position).ok_or(Refusal::CarriedValue)?;
+            Operation::of(ir, combiner).ok_or(Refusal::NotVectorizable(combiner))?;
             let other = contribution(ir, combiner, root.iter_args(ir)[position]);
             if root.iter_args(ir).contains(&other) {
                 return Err(Refusal::CarriedValue);
             }
-            survey.combiners.insert(combiner, position);
-            survey.unmaskable = Some(combiner);
+            divergence.combiners.insert(combiner, position);
+            divergence.unmaskable = Some(combiner);
         }
         for op in root.walk(ir).skip(1) {
-            let varies = survey.varies(ir, op).ok_or(Refusal::NotVectorizable(op))?;
+            let varies = divergence.varies(ir, op).ok_or(Refusal::NotVectorizable(op))?;
             if !varies {
                 continue;
             }
@@ -41,10 +45,10 @@ impl Survey {
                 if !is_number(ir, value.ty(ir)) {
                     return Err(Refusal::NotVectorizable(op));
                 }
-                survey.varying.insert(value);
+                divergence.varying.insert(value);
             }
         }
-        Ok(survey)
+        Ok(divergence)
     }
 
     /// Whether the results of `op` differ from lane to lane, if it has a vector form.

@@ -1,21 +1,30 @@
 //! Moves the sum of a product from a carried value to the element that it is stored in, as a linalg op has it.
+//!
+//! ```text
+//! sum = for k iter_args(s = 0): s + a[i, k] * b[k, j]        c[i, j] = 0
+//! c[i, j] = sum                                         =>   for k: c[i, j] += a[i, k] * b[k, j]
+//! ```
+//!
+//! The body reads nothing that may overlap `c`, so it cannot see the partial sums.
 
 use tessir_analysis::storage::StorageMap;
 use tessir_dialects::affine::{self, AccessKind, AccessOp, For};
-use tessir_ir_core::{Builder, InsertPoint, Ir};
+use tessir_ir_core::{Builder, InsertPoint, Ir, Op};
 
-use super::scheduler::accesses;
+use crate::loops::scheduler::accesses;
 
 /// The store right after `sum` that takes the one value that it carries, if its body only reads two other elements.
 pub(super) fn store_of_sum(ir: &Ir, storage: &StorageMap, sum: For) -> Option<AccessOp> {
     let &[total] = sum.results(ir) else { return None };
-    let next = sum.next(ir).filter(|&next| total.single_use(ir).is_some_and(|it| it.user() == next))?;
-    let store =
-        AccessOp::cast(ir, next).filter(|it| affine::Store::cast(ir, next).is_some() && it.value(ir) == total)?;
-    let reads_other =
-        |it: AccessOp| it.kind() == AccessKind::Load && !storage.may_alias(it.memref(ir), store.memref(ir));
-    let is_harmless =
-        |op| AccessOp::cast(ir, op).map_or_else(|| op.regions(ir).is_empty() && op.is_speculatable(ir), reads_other);
+    let user = total.single_use(ir)?.user();
+    if sum.next(ir) != Some(user) || affine::Store::cast(ir, user)?.value(ir) != total {
+        return None;
+    }
+    let store = AccessOp::cast(ir, user)?;
+    let is_harmless = |op: Op| match AccessOp::cast(ir, op) {
+        Some(access) => access.kind() == AccessKind::Load && !storage.may_alias(access.memref(ir), store.memref(ir)),
+        None => op.regions(ir).is_empty() && op.is_speculatable(ir),
+    };
     (sum.body(ir).ops_before_terminator(ir).all(is_harmless) && accesses(ir, sum).count() == 2).then_some(store)
 }
 

@@ -1,4 +1,7 @@
 //! Whether an induction variable stays far enough below the greatest index for a tile or a strip to be added to it.
+//!
+//! The last tile of `for i in a..b` may start at `b - 1` and end a tile further on. That sum cannot wrap around if
+//! a bound is small, or if `i` is a subscript: an access at so great an index would be out of bounds.
 
 use tessir_dialects::affine::{AccessOp, AppliedMap, For};
 use tessir_dialects::{arith, memref, tensor};
@@ -13,7 +16,7 @@ const SMALL_STEP: i64 = 1 << 15;
 const MAX_VALUES: usize = 256;
 const MAX_OPS: usize = 4096;
 
-pub(super) fn has_room(ir: &Ir, for_loop: For) -> bool {
+pub(super) fn has_headroom(ir: &Ir, for_loop: For) -> bool {
     let mut search = Search { ir, budget: MAX_VALUES };
     search.has_small_bounds(for_loop) || search.is_subscript(for_loop)
 }

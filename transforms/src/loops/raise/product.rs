@@ -1,83 +1,20 @@
-//! Finds matrix products that come as loops, and hands them to the code generator as linalg ops.
+//! Recognises three loops as a matrix product, and replaces them with a `linalg.generic`.
 
 use tessir_analysis::schedule::{LoopNest, Refusal};
-use tessir_analysis::storage::{Callers, StorageMap};
+use tessir_analysis::storage::StorageMap;
 use tessir_dialects::affine::{AccessKind, AccessOp, AppliedMap, For};
 use tessir_dialects::linalg::{self, IteratorType};
 use tessir_dialects::memref;
 use tessir_dialects::shaped::{Mixed, Slice};
-use tessir_ir_core::pass::Log;
-use tessir_ir_core::{Builder, Diagnostic, InsertPoint, Ir, Mapping, Op, Result, Value, pass};
+use tessir_ir_core::{Builder, InsertPoint, Ir, Mapping, Op, Value};
 
-use super::demote::{accumulate_in_memory, store_of_sum};
-use super::rewrite::distribute::{can_isolate, isolate};
-use super::rewrite::{bounds, edit, refused};
-use super::scheduler::{accesses, iterations, promote_variables};
-use super::storage_pass;
-use crate::boundary::is_fallback;
 use crate::codegen::widen::Operation;
-
-pass! {
-    /// Replaces three loops that sum products of two matrices into a third with a `linalg.generic`.
-    pub struct AffineRaiseProducts("affine-raise-products", SurveyedFunction) {
-        /// Leaves the products that have fewer terms in all.
-        min_iterations: u64 = 32768,
-        /// Takes the memref arguments to overlap nothing, without a test at the entry.
-        assume_distinct_arguments: bool = false,
-    }
-}
-
-storage_pass!(AffineRaiseProducts);
-
-/// A larger nest is left as it is, so that the work on one is bounded.
-const MAX_OPS: usize = 512;
-
-impl AffineRaiseProducts {
-    fn apply(&self, ir: &mut Ir, root: Op, callers: &Callers, log: &mut Log) -> Result {
-        let is_in_band = |&innermost: &For| self.band_around(ir, innermost).is_some();
-        if is_fallback(ir, root) || !edit::innermost_loops(ir, root).iter().any(is_in_band) {
-            return Ok(());
-        }
-        let storage = StorageMap::new(ir, root, callers);
-        promote_variables(ir, &storage, root);
-        let mut candidates = edit::innermost_loops(ir, root);
-        candidates.retain(|&innermost| self.band_around(ir, innermost).is_some());
-        for sum in &mut candidates {
-            if let Some(store) = store_of_sum(ir, &storage, *sum) {
-                *sum = accumulate_in_memory(ir, *sum, store);
-            }
-        }
-        // All nests are distributed before the first view is made, which the storage map would not know.
-        let mut isolated = Vec::new();
-        for innermost in candidates {
-            let Some(product) = Product::of(ir, innermost) else { continue };
-            let location = product.band[0].location(ir);
-            match product.check(ir, &storage) {
-                Ok(()) => {
-                    isolate(ir, product.band[0], innermost);
-                    isolated.push(innermost);
-                    log.passed(|| Diagnostic::remark(location, "raised to a matrix product"));
-                }
-                Err(refusal) => log.missed(|| refused(ir, location, "raised to a matrix product", refusal)),
-            }
-        }
-        log.count("raised-products", isolated.len());
-        for innermost in isolated {
-            Product::of(ir, innermost).expect("distribution leaves the loops and the body as they were").raise(ir);
-        }
-        Ok(())
-    }
-
-    /// The box of three loops that ends with `innermost`, if it is of a size that is worth raising.
-    fn band_around(&self, ir: &Ir, innermost: For) -> Option<[For; 3]> {
-        box_around(ir, innermost).filter(|&[outermost, ..]| {
-            outermost.walk(ir).nth(MAX_OPS).is_none() && iterations(ir, outermost) >= self.min_iterations as f64
-        })
-    }
-}
+use crate::loops::rewrite::distribute::can_isolate;
+use crate::loops::rewrite::{bounds, edit};
+use crate::loops::scheduler::accesses;
 
 /// `innermost` and the two loops around it, if none has bounds that depend on another.
-fn box_around(ir: &Ir, innermost: For) -> Option<[For; 3]> {
+pub(super) fn box_around(ir: &Ir, innermost: For) -> Option<[For; 3]> {
     let parent = edit::parent_loop(ir, *innermost)?;
     let band = [edit::parent_loop(ir, *parent)?, parent, innermost];
     let is_side = |for_loop: &For| {
@@ -93,8 +30,8 @@ fn box_around(ir: &Ir, innermost: For) -> Option<[For; 3]> {
 }
 
 /// `output[i, j] = f(output[i, j], a[i, k], b[k, j])` over a box, with loops and dimensions in any order.
-struct Product {
-    band: [For; 3],
+pub(super) struct Product {
+    pub band: [For; 3],
     /// The two inputs, and the load of the output.
     operands: [Matrix; 3],
     store: AccessOp,
@@ -133,6 +70,7 @@ impl Matrix {
 
     /// The level of the loop that leaves the element alone.
     fn missing_level(&self) -> usize {
+        // The three levels add up to 3.
         3 - self.loops().iter().sum::<usize>()
     }
 
@@ -161,15 +99,12 @@ fn mixed(builder: &mut Builder, map: &AppliedMap, position: usize) -> Mixed {
 }
 
 impl Product {
-    fn of(ir: &Ir, innermost: For) -> Option<Self> {
+    pub fn of(ir: &Ir, innermost: For) -> Option<Self> {
         let band = box_around(ir, innermost).filter(|band| band.iter().all(|side| side.results(ir).is_empty()))?;
         let is_plain = |op: Op| {
-            let uses_index = || {
-                op.operands(ir)
-                    .iter()
-                    .any(|operand| operand.defining_op(ir).is_none() && operand.is_defined_within(ir, *band[0]))
-            };
-            AccessOp::cast(ir, op).is_some() || (Operation::of(ir, op).is_some() && !uses_index())
+            let is_variable = |value: &Value| value.defining_op(ir).is_none() && value.is_defined_within(ir, *band[0]);
+            let is_arithmetic = || Operation::of(ir, op).is_some() && !op.operands(ir).iter().any(is_variable);
+            AccessOp::cast(ir, op).is_some() || is_arithmetic()
         };
         if !innermost.body(ir).ops_before_terminator(ir).all(is_plain) {
             return None;
@@ -188,12 +123,13 @@ impl Product {
         }
         let [a, b, output] = loads.map(|load| Matrix::of(ir, load, &band));
         let operands = [a?, b?, output?];
+        // Each loop must be missing from exactly one of the three.
         let [a, b, output] = operands.each_ref().map(Matrix::missing_level);
         (a != b && a != output && b != output).then_some(Self { band, operands, store })
     }
 
     /// The loops must be free to leave the rest of their nest, and to run in any order.
-    fn check(&self, ir: &Ir, storage: &StorageMap) -> Result<(), Refusal> {
+    pub fn check(&self, ir: &Ir, storage: &StorageMap) -> Result<(), Refusal> {
         let output = self.store.memref(ir);
         let overlapping = self.operands[..2].iter().find(|input| storage.may_alias(input.access.memref(ir), output));
         if let Some(input) = overlapping {
@@ -205,16 +141,13 @@ impl Product {
     }
 
     /// Replaces the band, which is perfect.
-    fn raise(&self, ir: &mut Ir) {
+    pub fn raise(&self, ir: &mut Ir) {
         let ranges = self.band.map(|for_loop| for_loop.range(ir));
         // Where there is no iteration the views might lie outside their buffers.
-        let doubtful: Vec<_> = ranges
-            .iter()
-            .filter(|range| range.trip_count(ir).is_none())
-            .map(|range| edit::margins_of(ir, range))
-            .collect();
-        if !doubtful.is_empty() {
-            edit::guard_by(ir, *self.band[0], &bounds::joined(ir, &doubtful), &[]);
+        let symbolic = ranges.iter().filter(|range| range.trip_count(ir).is_none());
+        let margins: Vec<_> = symbolic.map(|range| edit::margins_of(ir, range)).collect();
+        if !margins.is_empty() {
+            edit::guard_by(ir, *self.band[0], &bounds::joined(ir, &margins), &[]);
         }
         let builder = &mut Builder::before(ir, self.band[0]);
         let sizes = ranges.map(|range| mixed(builder, &bounds::differences(builder, &range.upper, &range.lower), 0));
@@ -225,12 +158,14 @@ impl Product {
         let body = linalg::generic(builder, &views[..2], &views[2..], maps, kinds.collect()).body(builder);
 
         let mut mapping = Mapping::default();
-        mapping
-            .insert_all(&self.operands.each_ref().map(|matrix| matrix.access.value(builder)), body.arguments(builder));
+        let loaded = self.operands.each_ref().map(|matrix| matrix.access.value(builder));
+        mapping.insert_all(&loaded, body.arguments(builder));
         let ops = self.band[2].body(builder).ops_before_terminator(builder);
         let arithmetic: Vec<Op> = ops.filter(|&op| AccessOp::cast(builder, op).is_none()).collect();
         builder.move_to(InsertPoint::before_terminator(builder, body));
-        arithmetic.into_iter().for_each(|op| _ = builder.insert_clone(op, &mut mapping));
+        for op in arithmetic {
+            builder.insert_clone(op, &mut mapping);
+        }
         linalg::Yield::build(builder, &[mapping.apply(self.store.value(builder))]);
         ir.erase(self.band[0]);
     }
