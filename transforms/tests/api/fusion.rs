@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use fastrand::Rng;
 use tessir_analysis::fusion::{DependenceGraph, Strategy};
 use tessir_analysis::interpret::{Interpreter, Run};
 use tessir_analysis::storage::{Callers, StorageMap};
@@ -58,6 +59,73 @@ fn chains_of_reshaped_buffers_compute_the_same() {
     for feature in ["depth 3", "under a guard", "recomputing", "shrank the buffer", "replaced the buffer"] {
         assert!(remarks.contains(feature) || !are_default_seeds(), "no program led to '{feature}'");
     }
+}
+
+/// A loop between three buffers, whose bounds are constants or multiples of the size `%n`.
+fn loop_of_mixed_bounds(rng: &mut Rng) -> String {
+    let mut pick = |choices: &[&'static str]| choices[rng.usize(..choices.len())];
+    let lower = pick(&["0", "0", "0", "2", "s0", "s0 floordiv 2"]);
+    let upper = pick(&["3", "9", "s0", "s0 - 1", "s0 + 2", "s0 * 2", "s0 * 3 + 1", "s0 floordiv 2"]);
+    let step = pick(&["1", "1", "1", "2"]);
+    let [read, written] = [(); 2].map(|()| {
+        let buffer = pick(&["%a", "%b", "%c"]);
+        format!("{buffer}[{}] : memref<48xi32>", pick(&["%i", "%i", "%i + 1", "%i + 3", "40 - %i"]))
+    });
+    format!(
+        "affine.for %i = affine_map<()[s0] -> ({lower})>()[%n] to affine_map<()[s0] -> ({upper})>()[%n] step {step} {{
+           %x = affine.load {read}
+           %y = affine.load {written}
+           %z = arith.muli %y, %three : i32
+           %sum = arith.addi %x, %z : i32
+           affine.store %sum, {written}
+         }}\n"
+    )
+}
+
+/// Runs four such loops for the sizes 0, 1, 4 and 11, and prints the buffers.
+fn program_of_mixed_bounds(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let loops: String = (0..4).map(|_| loop_of_mixed_bounds(&mut rng)).collect();
+    let for_buffers = |line: &str| ["%a", "%b", "%c"].map(|buffer| line.replace("BUFFER", buffer)).join("\n");
+    let allocations = for_buffers("BUFFER = memref.alloca() : memref<48xi32>");
+    let fills = for_buffers("affine.store %x, BUFFER[%i] : memref<48xi32>");
+    let prints = for_buffers(
+        "BUFFER_all = vector.load BUFFER[%c0] : memref<48xi32>, vector<48xi32>
+                              vector.print BUFFER_all : vector<48xi32>",
+    );
+    let calls = [0, 1, 4, 11].map(|size| {
+        format!(
+            "%n{size} = arith.constant {size} : index
+             %m{size} = memref.alloca(%n{size}) : memref<?xi32>
+             call @kernel(%m{size}) : (memref<?xi32>) -> ()\n"
+        )
+    });
+    format!(
+        "func.func @kernel(%sized: memref<?xi32>) {{
+           %c0 = arith.constant 0 : index
+           %three = arith.constant 3 : i32
+           %n = memref.dim %sized, %c0 : memref<?xi32>
+           {allocations}
+           affine.for %i = 0 to 48 {{
+             %x = arith.index_cast %i : index to i32
+             {fills}
+           }}
+           {loops}
+           {prints}
+           return
+         }}
+         func.func @main() {{
+           {}
+           return
+         }}",
+        calls.concat()
+    )
+}
+
+#[test]
+fn loops_of_constant_and_symbolic_bounds_compute_the_same() {
+    let remarks = check_modes(12, program_of_mixed_bounds);
+    assert!(remarks.contains("under a guard") || !are_default_seeds());
 }
 
 /// Fuses whatever is legal, at a depth that the seed picks, with no pass and no cost model in between.
