@@ -1,7 +1,7 @@
 //! The walk that finds the accesses within an op.
 //!
-//! It keeps the [`Domain`] of the op that it is at: each affine loop and `affine.if` adds its conditions. Any other region
-//! adds none and makes the domain partial, so a domain holds at least the iterations that really run.
+//! It keeps the [`Domain`] of the op that it is at: each affine loop and `affine.if` adds its conditions. Any other
+//! region adds none and makes the domain partial, so a domain holds at least the iterations that really run.
 
 use std::sync::Arc;
 
@@ -103,7 +103,8 @@ impl<'a> Collector<'a> {
     /// Visits an op that has no regions and is no affine access.
     fn visit_leaf(&mut self, op: Op) {
         let ir = self.ir;
-        // Front ends assert that dynamic sizes agree. Where they do, that must not keep apart what static sizes let fuse.
+        // Front ends assert that dynamic sizes agree. Where they do, that must not keep apart what static sizes let
+        // fuse.
         if cf::Assert::cast(ir, op).is_some_and(|assertion| self.values.always_holds(assertion.condition(ir))) {
             return;
         }

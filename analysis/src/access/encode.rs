@@ -1,7 +1,7 @@
 //! States conditions on loop variables and symbols for the solver.
 //!
-//! A dependence relates two executions of statements, its *instances*. Each gets a copy of the loop variables, so "`a[i]`
-//! meets `a[i - 1]` for `0 <= i < n`" becomes `0 <= s < n, 0 <= t < n, s = t - 1`.
+//! A dependence relates two executions of statements, its *instances*. Each gets a copy of the loop variables, so
+//! "`a[i]` meets `a[i - 1]` for `0 <= i < n`" becomes `0 <= s < n, 0 <= t < n, s = t - 1`.
 
 use smallvec::SmallVec;
 

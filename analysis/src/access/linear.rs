@@ -5,8 +5,8 @@
 //! %index = affine.apply affine_map<(d0)[s0] -> (d0 + s0 + 1)>(%twice)[%n]
 //! ```
 //!
-//! `%index` has the form `2 * %i + %n + 1`. The form equals the value modulo 2^64, so it looks through ops that may wrap
-//! around. That suits questions of equality and of constant distance. An [`Index`](super::Index) is exact over the
+//! `%index` has the form `2 * %i + %n + 1`. The form equals the value modulo 2^64, so it looks through ops that may
+//! wrap around. That suits questions of equality and of constant distance. An [`Index`](super::Index) is exact over the
 //! integers, as the solver needs, and so it has to stop at such ops.
 
 use tessir_dialects::shaped::Mixed;

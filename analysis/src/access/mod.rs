@@ -238,7 +238,8 @@ impl Accesses {
         self.unknown
     }
 
-    /// An op that prints, may stop the program or the like, if there is one. An assertion that is known to hold is none.
+    /// An op that prints, may stop the program or the like, if there is one. An assertion that is known to hold is
+    /// none.
     pub fn observable_op(&self) -> Option<Op> {
         self.observable
     }

@@ -6,7 +6,8 @@
 //! %last = affine.apply affine_map<()[s0] -> (s0 - 1)>()[%size]
 //! ```
 //!
-//! `%last` is `n - 1`. A value that cannot be looked through is a symbol if no loop changes it, and otherwise not affine.
+//! `%last` is `n - 1`. A value that cannot be looked through is a symbol if no loop changes it, and otherwise not
+//! affine.
 
 use hashbrown::HashMap;
 use tessir_dialects::shaped::Mixed;

@@ -4,7 +4,8 @@
 //! %flat = memref.collapse_shape %a [[0, 1]] : memref<4x6xf32> into memref<24xf32>
 //! ```
 //!
-//! `%flat[i]` is `%a[i floordiv 6, i mod 6]`. A subscript that would not be affine becomes `None`, which stands for any.
+//! `%flat[i]` is `%a[i floordiv 6, i mod 6]`. A subscript that would not be affine becomes `None`, which stands for
+//! any.
 
 use tessir_dialects::interfaces::{IndexMap, allocation_kind, view_index_map, view_source};
 use tessir_dialects::memref;

@@ -7,7 +7,8 @@
 //! ```
 //!
 //! Both loops have a value edge from the allocation, and the second has a memory edge from the first. The invariant is
-//! that any order of the ops that follows the edges computes the same. A fusion merges two nodes and keeps all their edges.
+//! that any order of the ops that follows the edges computes the same. A fusion merges two nodes and keeps all their
+//! edges.
 
 use hashbrown::{HashMap, HashSet};
 use petgraph::Direction;

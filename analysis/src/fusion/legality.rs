@@ -8,8 +8,8 @@
 //! affine.for %j = 0 to 7 { %y = affine.load %a[%j + 1] : memref<8xf32> }
 //! ```
 //!
-//! Under `i = j` the load of `%a[1]` would come one iteration before its store. The check refuses that, and reports that
-//! a [`Delay`] of one iteration may help.
+//! Under `i = j` the load of `%a[1]` would come one iteration before its store. The check refuses that, and reports
+//! that a [`Delay`] of one iteration may help.
 
 use tessir_ir_core::Op;
 

@@ -1,8 +1,8 @@
 //! Tries the proposed slices of a pair of nests and picks the best legal one.
 //!
-//! Proposals are grouped by their [`Gain`], and the first group that has a legal slice wins. Within it, the slice with the
-//! least [`Drawbacks`] does. A slice that reverses a dependence is shifted and tried again. Every slice that comes out has
-//! passed [`legality::check`].
+//! Proposals are grouped by their [`Gain`], and the first group that has a legal slice wins. Within it, the slice with
+//! the least [`Drawbacks`] does. A slice that reverses a dependence is shifted and tried again. Every slice that comes
+//! out has passed [`legality::check`].
 
 use std::cmp::Reverse;
 

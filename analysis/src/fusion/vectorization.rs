@@ -1,8 +1,8 @@
 //! Which fusions leave innermost loops as easy to vectorise as they were.
 //!
-//! Each nest has a [`Body`], which says how well its innermost loop vectorises. Fusing `b[i] = 2 * a[i]` with the gather
-//! `c[i] = a[p[i]]` saves a pass over `a`, but leaves one loop that is scalar throughout. These rules only ever refuse
-//! legal fusions.
+//! Each nest has a [`Body`], which says how well its innermost loop vectorises. Fusing `b[i] = 2 * a[i]` with the
+//! gather `c[i] = a[p[i]]` saves a pass over `a`, but leaves one loop that is scalar throughout. These rules only ever
+//! refuse legal fusions.
 
 use tessir_ir_core::Ir;
 
@@ -26,8 +26,8 @@ pub(super) enum Body {
     Loops,
     /// Code that walks through memory in order.
     Vector,
-    /// The same, but it also reduces all iterations into one element. Each addition waits for the last, so other work in
-    /// the loop comes free.
+    /// The same, but it also reduces all iterations into one element. Each addition waits for the last, so other work
+    /// in the loop comes free.
     Total,
     /// Other code: a reduction of each row, a gather, a call.
     Scalar,

@@ -1,7 +1,7 @@
 //! Widens the destination's loops so that they hold the iterations of the source too.
 //!
-//! With `i = t + 2`, a source over `0 <= i < 8` needs `-2 <= t < 6`. If the destination has `0 <= t < 8`, the fused loop
-//! runs over `-2 <= t < 8`. A fused loop is longer than one of the two that it replaces by at most a constant.
+//! With `i = t + 2`, a source over `0 <= i < 8` needs `-2 <= t < 6`. If the destination has `0 <= t < 8`, the fused
+//! loop runs over `-2 <= t < 8`. A fused loop is longer than one of the two that it replaces by at most a constant.
 
 use smallvec::SmallVec;
 

@@ -1,7 +1,7 @@
 //! The bounds of loops after a transformation.
 //!
-//! Interchanging `for i in 0..n: for j in 0..i` gives `for j in 0..n-1: for i in j+1..n`. Each constraint becomes a bound
-//! of the innermost new loop that it names, so the new loops run exactly the old iterations.
+//! Interchanging `for i in 0..n: for j in 0..i` gives `for j in 0..n-1: for i in j+1..n`. Each constraint becomes a
+//! bound of the innermost new loop that it names, so the new loops run exactly the old iterations.
 
 use smallvec::SmallVec;
 use tessir_dialects::affine::For;

@@ -6,8 +6,8 @@
 //!   for j: B(i, j)      =>      for j: B(i, j); B(i + 1, j)
 //! ```
 //!
-//! Here `A` gets the time `(i floordiv 2, 0)` and `B` the time `(i floordiv 2, 1, j, 0)`. Vectorisation is the same with a
-//! time for each op, as all lanes finish one op before any starts the next.
+//! Here `A` gets the time `(i floordiv 2, 0)` and `B` the time `(i floordiv 2, 1, j, 0)`. Vectorisation is the same
+//! with a time for each op, as all lanes finish one op before any starts the next.
 
 use hashbrown::HashMap;
 use tessir_dialects::affine::For;

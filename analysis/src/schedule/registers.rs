@@ -1,7 +1,7 @@
 //! Which elements can stay in registers while a loop runs.
 //!
-//! In `for j: sums[i] += a[i, j]` that is `sums[i]`. An element qualifies if every iteration accesses it, and if no access
-//! under other subscripts or through another view can conflict with it.
+//! In `for j: sums[i] += a[i, j]` that is `sums[i]`. An element qualifies if every iteration accesses it, and if no
+//! access under other subscripts or through another view can conflict with it.
 
 use hashbrown::HashMap;
 use tessir_dialects::affine::{AccessKind, AccessOp, AppliedMap};

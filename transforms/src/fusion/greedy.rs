@@ -1,7 +1,7 @@
 //! Chooses the order in which pairs of nests are tried: block by block, from the outside in.
 //!
-//! Each pair is fused as soon as the analysis offers a way. A nest has a few partners for each storage, and a large nest is
-//! rewritten only for a partner of comparable size, so the work is near-linear in the size of the block.
+//! Each pair is fused as soon as the analysis offers a way. A nest has a few partners for each storage, and a large
+//! nest is rewritten only for a partner of comparable size, so the work is near-linear in the size of the block.
 
 use hashbrown::HashSet;
 use tessir_analysis::fusion::{DependenceGraph, NodeId, Policy, Refusal, Strategy};

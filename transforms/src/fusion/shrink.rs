@@ -7,7 +7,8 @@
 //! }
 //! ```
 //!
-//! One element of `%t` is live at a time, so `%y` becomes `%x` and the buffer goes. [`ShrunkBuffer`] finds the live part.
+//! One element of `%t` is live at a time, so `%y` becomes `%x` and the buffer goes. [`ShrunkBuffer`] finds the live
+//! part.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::access::{Access, Accesses, Index};

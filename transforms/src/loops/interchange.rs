@@ -1,7 +1,8 @@
 //! Reorders the loops of a nest so that the innermost one steps through memory element by element.
 //!
-//! In `for j: for i: b[i, j] = a[i, j]` each access jumps a row in every iteration, so `j` moves inside. The cost of a loop
-//! as the innermost one is a sum over the strides of the accesses. [`permute`] refuses an order that reverses a dependence.
+//! In `for j: for i: b[i, j] = a[i, j]` each access jumps a row in every iteration, so `j` moves inside. The cost of a
+//! loop as the innermost one is a sum over the strides of the accesses. [`permute()`] refuses an order that reverses a
+//! dependence.
 
 use tessir_analysis::access::Access;
 use tessir_analysis::statistics::{NestStatistics, perfect_band};

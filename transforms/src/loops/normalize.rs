@@ -1,6 +1,7 @@
 //! Makes affine loops count from zero in steps of one.
 //!
-//! `affine.for %i = 3 to 14 step 4` becomes a loop of `%n` from 0 to 3, in which an `affine.apply` gives `%i = 4 * %n + 3`.
+//! `affine.for %i = 3 to 14 step 4` becomes a loop of `%n` from 0 to 3, in which an `affine.apply` gives
+//! `%i = 4 * %n + 3`.
 
 use tessir_dialects::affine::{Apply, Composer, For, LoopRange, Parallel};
 use tessir_ir_core::pass::{Log, Pass};

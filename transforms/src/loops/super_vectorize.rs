@@ -1,7 +1,7 @@
 //! The pass that vectorises loops to a given width.
 //!
-//! It jams the outer loops of each nest by the leading sizes, and then offers each loop to [`vectorize`]. Once a loop is
-//! vectorised, those around it are left alone.
+//! It jams the outer loops of each nest by the leading sizes, and then offers each loop to [`vectorize()`]. Once a loop
+//! is vectorised, those around it are left alone.
 
 use hashbrown::HashSet;
 use tessir_analysis::storage::{Callers, StorageMap};

@@ -53,7 +53,8 @@ impl AffineLoopTile {
         Ok(())
     }
 
-    /// Tiles as many outer loops of `band` together as is legal. Gives their number, or 1 if not even the first is tiled.
+    /// Tiles as many outer loops of `band` together as is legal. Gives their number, or 1 if not even the first is
+    /// tiled.
     fn tile_outer_loops(&self, ir: &mut Ir, storage: &StorageMap, band: &[For], sizes: &[u32], log: &mut Log) -> usize {
         let mut obstacle = None;
         for depth in (1..=band.len()).rev() {

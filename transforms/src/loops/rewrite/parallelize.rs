@@ -1,7 +1,7 @@
 //! Marks a loop whose iterations are independent as parallel.
 //!
-//! A carried value `%next = arith.addi %sum, %x` becomes a reduction of the `affine.parallel`: each iteration yields `%x`,
-//! and the initial value is added to the result.
+//! A carried value `%next = arith.addi %sum, %x` becomes a reduction of the `affine.parallel`: each iteration yields
+//! `%x`, and the initial value is added to the result.
 
 use tessir_analysis::schedule::{LoopNest, Refusal, reduction_kind};
 use tessir_analysis::storage::StorageMap;

@@ -1,7 +1,7 @@
 //! Divergence analysis: which values of a loop differ from lane to lane, and whether every op has a vector form.
 //!
-//! The induction variable varies, and so does whatever is computed from it or loaded at it. Those values become vectors.
-//! All others are uniform and stay scalars, and the bounds and conditions of inner ops must be among them.
+//! The induction variable varies, and so does whatever is computed from it or loaded at it. Those values become
+//! vectors. All others are uniform and stay scalars, and the bounds and conditions of inner ops must be among them.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::schedule::{Refusal, combiner_of};

@@ -4,8 +4,8 @@
 //! for i in 0..64: b[i] = a[i] * x     =>     for i in 0..64 step 8: b[i..i+8] = a[i..i+8] * broadcast(x)
 //! ```
 //!
-//! The loop is strip-mined, and each op of a strip then runs for all lanes before the next op does. The loop need not be
-//! innermost: the loops and branches within it are then shared by all lanes.
+//! The loop is strip-mined, and each op of a strip then runs for all lanes before the next op does. The loop need not
+//! be innermost: the loops and branches within it are then shared by all lanes.
 
 mod divergence;
 mod emit;

@@ -21,7 +21,8 @@ pub(super) fn associative_kind(ir: &Ir, for_loop: For, position: usize) -> Optio
     (!matches!(kind, AtomicRmwKind::AddF | AtomicRmwKind::MulF)).then_some(kind)
 }
 
-/// Makes the loop `strips`, if it holds only `strip`, carry a vector for each associative reduction, and gives the loop.
+/// Makes the loop `strips`, if it holds only `strip`, carry a vector for each associative reduction, and gives the
+/// loop.
 ///
 /// `strip` then starts from vectors where it had scalars, so it must be replaced with vector ops next.
 pub(super) fn carry_vectors(ir: &mut Ir, strips: For, strip: For, lanes: u32) -> For {
