@@ -25,6 +25,7 @@ use tessir_ir_core::pass::PassDef;
 /// A registry with all dialects, and the models that the analyses and the passes attach to their ops.
 pub fn registry() -> Registry {
     let mut registry = tessir_analysis::registry();
+    codegen::attach_profiles(&mut registry);
     llvm::attach(&mut registry);
     registry
 }

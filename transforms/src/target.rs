@@ -1,6 +1,6 @@
 //! The processor that code is tuned for.
 //!
-//! A target decides only how fast code runs. Code for one target computes the same values on any other.
+//! Without `fast-math`, a target decides only how fast code runs, and never what it computes.
 
 use std::fmt;
 
@@ -131,6 +131,10 @@ mod host {
 
     /// The leaves of `cpuid` that list the caches: Intel's, and AMD's in the same format.
     const CACHE_LEAVES: [u32; 2] = [4, 0x8000_001D];
+    const EXTENDED_RANGE: u32 = 0x8000_0000;
+    const MAX_CACHES: u32 = 8;
+    /// Two of the types that a cache can have.
+    const NO_CACHE: u32 = 0;
     const INSTRUCTION_CACHE: u32 = 2;
 
     pub(super) fn instruction_set() -> TargetName {
@@ -149,15 +153,20 @@ mod host {
         Target { l1_bytes, l2_bytes, ..target }
     }
 
+    /// The size of the cache for data at `level`, from the bit fields in which `cpuid` describes each cache.
     fn data_cache_bytes(level: u32) -> Option<u32> {
-        let leaves = CACHE_LEAVES.into_iter().filter(|&leaf| leaf <= __cpuid(leaf & 0x8000_0000).eax);
-        let mut caches = leaves.flat_map(|leaf| (0..8).map(move |position| __cpuid_count(leaf, position)));
-        let holds_data = |cache: &CpuidResult| ![0, INSTRUCTION_CACHE].contains(&(cache.eax & 0x1F));
-        let cache = caches.find(|cache| holds_data(cache) && (cache.eax >> 5) & 7 == level)?;
+        // The first leaf of the basic and of the extended range gives the last of that range.
+        let is_supported = |&leaf: &u32| leaf <= __cpuid(leaf & EXTENDED_RANGE).eax;
+        let leaves = CACHE_LEAVES.into_iter().filter(is_supported);
+        let mut caches = leaves.flat_map(|leaf| (0..MAX_CACHES).map(move |position| __cpuid_count(leaf, position)));
+        let holds_data = |cache: &CpuidResult| ![NO_CACHE, INSTRUCTION_CACHE].contains(&(cache.eax & 0x1F));
+        let level_of = |cache: &CpuidResult| (cache.eax >> 5) & 7;
+        let cache = caches.find(|cache| holds_data(cache) && level_of(cache) == level)?;
         let ways = (cache.ebx >> 22) + 1;
         let partitions = ((cache.ebx >> 12) & 0x3FF) + 1;
         let line_bytes = (cache.ebx & 0xFFF) + 1;
-        (ways * partitions).checked_mul(line_bytes)?.checked_mul(cache.ecx.checked_add(1)?)
+        let sets = cache.ecx.checked_add(1)?;
+        (ways * partitions).checked_mul(line_bytes)?.checked_mul(sets)
     }
 }
 

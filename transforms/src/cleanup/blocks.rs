@@ -10,17 +10,8 @@ use super::branches::{absorb_single_edges, skip_empty_blocks};
 pub(crate) fn simplify(ir: &mut Ir, root: Op) -> usize {
     let regions = root.walk_post_order(ir).flat_map(|op| op.regions(ir).iter().copied());
     let branching: Vec<Region> = regions.filter(|region| region.entry(ir) != region.last_block(ir)).collect();
-    let steps = [skip_empty_blocks, erase_unreachable_blocks, absorb_single_edges, erase_unneeded_values];
+    let steps = [skip_empty_blocks, Ir::erase_unreachable_blocks, absorb_single_edges, erase_unneeded_values];
     branching.into_iter().map(|region| steps.iter().map(|step| step(ir, region)).sum::<usize>()).sum()
-}
-
-fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> usize {
-    let reachable: HashSet<Block> = region.reverse_post_order(ir).into_iter().collect();
-    let unreachable: Vec<Block> = region.blocks(ir).filter(|block| !reachable.contains(block)).collect();
-    for &block in &unreachable {
-        ir.erase_block(block);
-    }
-    unreachable.len()
 }
 
 fn erase_unneeded_values(ir: &mut Ir, region: Region) -> usize {

@@ -58,14 +58,17 @@ pub(super) fn absorb_single_edges(ir: &mut Ir, region: Region) -> usize {
 /// Replaces the arguments of `block`, and the uses in it of what the branch has tested.
 fn use_known_values(ir: &mut Ir, block: Block, edge: Edge, branch: &dyn Branch) -> usize {
     let passed = branch.forwarded(ir, edge.branch(), edge.position()).to_vec();
-    let used: Vec<_> =
-        block.arguments(ir).iter().copied().zip(passed).filter(|(argument, _)| argument.is_used(ir)).collect();
-    used.iter().for_each(|&(argument, value)| ir.replace_uses(argument, value));
+    let mut used: Vec<_> = block.arguments(ir).iter().copied().zip(passed).collect();
+    used.retain(|(argument, _)| argument.is_used(ir));
+    for &(argument, value) in &used {
+        ir.replace_uses(argument, value);
+    }
     let implied = branch.implied_constant(ir, edge.branch(), edge.position());
     let Some((tested, constant)) = implied.filter(|(tested, _)| tested.constant(ir).is_none()) else {
         return used.len();
     };
-    let uses: Vec<Use> = block.ops(ir).flat_map(|op| op.operand_uses(ir)).filter(|it| it.value(ir) == tested).collect();
+    let operands = block.ops(ir).flat_map(|op| op.operand_uses(ir));
+    let uses: Vec<Use> = operands.filter(|operand| operand.value(ir) == tested).collect();
     if let Some(first) = uses.first() {
         let constant = arith::constant(&mut Builder::before(ir, first.user()), constant);
         uses.iter().for_each(|&operand| ir.set_operand(operand, constant));

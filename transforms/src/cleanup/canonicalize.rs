@@ -46,7 +46,12 @@ impl Pass for Canonicalize {
             changes += resolve_sizes(ir, root);
             let mut rewrites_left = limit(self.max_num_rewrites);
             changes += ir.rewrite_greedily_in(order, root, |builder, op| {
-                (rewrites_left > 0).then(|| op.canonicalize(builder))?.inspect(|_| rewrites_left -= 1)
+                if rewrites_left == 0 {
+                    return None;
+                }
+                let changed = op.canonicalize(builder)?;
+                rewrites_left -= 1;
+                Some(changed)
             });
             log.count("rewrites", changes);
             if changes == 0 {

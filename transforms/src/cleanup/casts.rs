@@ -26,8 +26,8 @@ impl Pass for ReconcileUnrealizedCasts {
         let mut pending = casts;
         while let Some(cast) = pending.pop() {
             if !cast.is_erased(ir) && !cast.is_used(ir) {
-                pending
-                    .extend(cast.operands(ir).iter().filter_map(|it| it.defining_op(ir)).filter(|&op| is_cast(ir, op)));
+                let producers = cast.operands(ir).iter().filter_map(|operand| operand.defining_op(ir));
+                pending.extend(producers.filter(|&op| is_cast(ir, op)));
                 ir.erase(cast);
                 log.count("erased-casts", 1);
             }

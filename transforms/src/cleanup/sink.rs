@@ -1,4 +1,10 @@
 //! Computes a value only on the path that needs it.
+//!
+//! ```text
+//! %x = math.exp %a                     scf.if %c {
+//! scf.if %c { use(%x) }        =>        %x = math.exp %a
+//!                                        use(%x) }
+//! ```
 
 use hashbrown::HashSet;
 use tessir_dialects::interfaces::{Recurrence, recurrence_of};
@@ -14,9 +20,14 @@ pass! {
 impl Pass for ControlFlowSink {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let ops: Vec<Op> = root.walk(ir).skip(1).collect();
+        // The affine ops, and all ops around them.
         let mut affine_holders = HashSet::new();
-        for &op in ops.iter().filter(|op| op.def(ir).dialect() == "affine") {
-            op.ancestors(ir).take_while(|&holder| affine_holders.insert(holder)).for_each(drop);
+        for &op in ops.iter().filter(|op| op.has(ir, Trait::AffineOperands)) {
+            for holder in op.ancestors(ir) {
+                if !affine_holders.insert(holder) {
+                    break;
+                }
+            }
         }
         // Backwards, so that an op's users have moved before it does.
         for op in ops.into_iter().rev() {
@@ -24,12 +35,14 @@ impl Pass for ControlFlowSink {
                 // An index or a size may be a valid affine symbol only because it stands outside all regions.
                 let may_be_symbol = |ty: Type| ty == Type::INDEX || ty.is_memref(ir) || ty.is_tensor(ir);
                 let is_pinned =
-                    affine_holders.contains(&host) && op.results(ir).iter().any(|it| may_be_symbol(it.ty(ir)));
+                    affine_holders.contains(&host) && op.results(ir).iter().any(|result| may_be_symbol(result.ty(ir)));
                 if is_pinned || !can_move(ir, op) {
                     break;
                 }
                 ir.move_op(op, InsertPoint::start_of(ir, entry));
-                affine_holders.extend(affine_holders.contains(&op).then_some(host));
+                if affine_holders.contains(&op) {
+                    affine_holders.insert(host);
+                }
                 log.count("sunk-ops", 1);
             }
         }

@@ -1,6 +1,6 @@
 //! Functions of `f32` as polynomials, without branches or calls.
 //!
-//! The coefficients are minimax fits of the relative error. `docs/pipeline.md` states the bounds, and a test holds
+//! The coefficients are minimax fits of the relative error. `docs/kernels.md` states the bounds, and a test holds
 //! them.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E, LOG10_E};
@@ -38,14 +38,17 @@ pub(super) fn approximation(cx: &Context, def: &'static OpDef, ty: Type) -> Opti
     (ty.element_or_self(cx) == Type::F32).then_some(write)
 }
 
-/// With x = n ln 2 + r, it is 2ⁿ⁻¹ (2 eʳ). Taking one 2 out keeps the power finite for every finite result.
+/// With x = n ln 2 + r, exp x is 2ⁿ⁻¹ (2 eʳ). The power 2ⁿ itself would overflow for some finite results.
 fn exp(floats: &mut Floats, x: Value) -> Value {
     /// Adding this rounds to an integer, and leaves the biased exponent of 2ⁿ⁻¹ in the low bits.
     const ROUNDER: f64 = 1.5 * (1 << MANTISSA_BITS) as f64 + 126.0;
     const EXP: [f64; 6] = [1.0, 0.999_999_7, 0.499_991_48, 0.166_676_37, 0.041_898_12, 0.008_290_281_5];
     // At the lower bound the power is 0, and at the upper one the product overflows.
     let x = floats.clamp(x, -87.4, 89.0);
-    let [log2_e, rounder, high, low] = [LOG2_E, ROUNDER, -LN_2_HIGH, -LN_2_LOW].map(|number| floats.constant(number));
+    let log2_e = floats.constant(LOG2_E);
+    let rounder = floats.constant(ROUNDER);
+    let high = floats.constant(-LN_2_HIGH);
+    let low = floats.constant(-LN_2_LOW);
     let rounded = floats.mul_add(x, log2_e, rounder);
     let n = floats.sub(rounded, rounder);
     let coarse = floats.mul_add(n, high, x);
@@ -58,7 +61,7 @@ fn exp(floats: &mut Floats, x: Value) -> Value {
     floats.mul(doubled, power)
 }
 
-/// With x = 2ⁿ (1 + r) and 1 + r within a factor of √2 of 1, it is n ln 2 + r + r² p(r).
+/// With x = 2ⁿ (1 + r) and 1 + r within a factor of √2 of 1, log x is n ln 2 + r + r² p(r).
 fn log(floats: &mut Floats, x: Value) -> Value {
     const TAIL: [f64; 8] = [
         -0.499_999_9,
@@ -70,15 +73,21 @@ fn log(floats: &mut Floats, x: Value) -> Value {
         -0.143_070_88,
         0.087_326_82,
     ];
-    let [zero, one, least_normal, scale, scale_exponent] =
-        [0.0, 1.0, f32::MIN_POSITIVE.into(), (1 << MANTISSA_BITS) as f64, MANTISSA_BITS as f64]
-            .map(|number| floats.constant(number));
+    let zero = floats.constant(0.0);
+    let one = floats.constant(1.0);
+
+    // A subnormal number is scaled up first, and its exponent corrected by the excess.
+    let least_normal = floats.constant(f32::MIN_POSITIVE.into());
+    let scale = floats.constant((1 << MANTISSA_BITS) as f64);
+    let scale_exponent = floats.constant(MANTISSA_BITS as f64);
     let scaled = floats.mul(x, scale);
     let normal = floats.choose(FloatPredicate::Olt, [x, least_normal], [scaled, x]);
     let excess = floats.choose(FloatPredicate::Olt, [x, least_normal], [scale_exponent, zero]);
 
+    // Counted from the bits of 1/√2, the upper bits are n. Taking those away leaves the bits of 1 + r.
     let bits = floats.bits_of(normal);
-    let [lowest, shift] = [(FRAC_1_SQRT_2 as f32).to_bits().into(), MANTISSA_BITS].map(|number| floats.integer(number));
+    let lowest = floats.integer((FRAC_1_SQRT_2 as f32).to_bits().into());
+    let shift = floats.integer(MANTISSA_BITS);
     let builder = &mut floats.builder;
     let above_lowest = arith::SubI::build(builder, bits, lowest).result(builder);
     let exponent = arith::ShRSI::build(builder, above_lowest, shift).result(builder);
@@ -91,8 +100,11 @@ fn log(floats: &mut Floats, x: Value) -> Value {
     let r = floats.sub(mantissa, one);
     let square = floats.mul(r, r);
     let tail = floats.polynomial(r, &TAIL);
-    let [high, low, infinity, minus_infinity, nan] =
-        [LN_2_HIGH, LN_2_LOW, f64::INFINITY, f64::NEG_INFINITY, f64::NAN].map(|number| floats.constant(number));
+    let high = floats.constant(LN_2_HIGH);
+    let low = floats.constant(LN_2_LOW);
+    let infinity = floats.constant(f64::INFINITY);
+    let minus_infinity = floats.constant(f64::NEG_INFINITY);
+    let nan = floats.constant(f64::NAN);
     let near_one = floats.mul_add(square, tail, r);
     let fine = floats.mul_add(n, low, near_one);
     let result = floats.mul_add(n, high, fine);
@@ -102,26 +114,26 @@ fn log(floats: &mut Floats, x: Value) -> Value {
 }
 
 fn tanh(floats: &mut Floats, x: Value) -> Value {
-    const ABOVE: [f64; 5] = [1.0, 0.133_810_25, 0.003_495_587_7, 2.060_907_5e-5, 1.335_465_4e-8];
-    const BELOW: [f64; 5] = [1.0, 0.467_143_42, 0.025_876_98, 3.285_634_2e-4, 7.776_555e-7];
-    saturating_odd(floats, x, 9.5, &ABOVE, &BELOW)
+    const NUMERATOR: [f64; 5] = [1.0, 0.133_810_25, 0.003_495_587_7, 2.060_907_5e-5, 1.335_465_4e-8];
+    const DENOMINATOR: [f64; 5] = [1.0, 0.467_143_42, 0.025_876_98, 3.285_634_2e-4, 7.776_555e-7];
+    saturating_odd(floats, x, 9.5, &NUMERATOR, &DENOMINATOR)
 }
 
 fn erf(floats: &mut Floats, x: Value) -> Value {
-    const ABOVE: [f64; 6] =
+    const NUMERATOR: [f64; 6] =
         [FRAC_2_SQRT_PI, 0.193_545_86, 0.053_101_856, 0.003_883_380_7, 2.845_671_8e-4, 1.986_781_6e-6];
-    const BELOW: [f64; 6] = [1.0, 0.504_858_1, 0.115_350_336, 0.015_207_323, 0.001_185_581, 3.742_023_5e-5];
-    saturating_odd(floats, x, 4.25, &ABOVE, &BELOW)
+    const DENOMINATOR: [f64; 6] = [1.0, 0.504_858_1, 0.115_350_336, 0.015_207_323, 0.001_185_581, 3.742_023_5e-5];
+    saturating_odd(floats, x, 4.25, &NUMERATOR, &DENOMINATOR)
 }
 
 /// x p(x²) / q(x²), within ±1. At `limit` the quotient has passed 1, so that beyond it the result is exactly ±1.
-fn saturating_odd(floats: &mut Floats, x: Value, limit: f64, above: &[f64], below: &[f64]) -> Value {
+fn saturating_odd(floats: &mut Floats, x: Value, limit: f64, numerator: &[f64], denominator: &[f64]) -> Value {
     let x = floats.clamp(x, -limit, limit);
     let square = floats.mul(x, x);
-    let above = floats.polynomial(square, above);
-    let above = floats.mul(above, x);
-    let below = floats.polynomial(square, below);
-    let quotient = arith::DivF::build(&mut floats.builder, above, below).result(&floats.builder);
+    let numerator = floats.polynomial(square, numerator);
+    let numerator = floats.mul(numerator, x);
+    let denominator = floats.polynomial(square, denominator);
+    let quotient = arith::DivF::build(&mut floats.builder, numerator, denominator).result(&floats.builder);
     floats.clamp(quotient, -1.0, 1.0)
 }
 
@@ -180,14 +192,15 @@ impl Floats<'_> {
         arith::Select::build(&mut self.builder, holds, choices[0], choices[1]).result(&self.builder)
     }
 
-    /// A NaN stays one.
+    /// `x` within the bounds. A NaN stays a NaN.
     fn clamp(&mut self, x: Value, low: f64, high: f64) -> Value {
-        let [low, high] = [low, high].map(|bound| self.constant(bound));
+        let low = self.constant(low);
+        let high = self.constant(high);
         let raised = self.choose(FloatPredicate::Ogt, [low, x], [low, x]);
         self.choose(FloatPredicate::Olt, [high, raised], [high, raised])
     }
 
-    /// By Horner's rule. The constant term is the first coefficient.
+    /// Evaluates a polynomial by Horner's rule. The constant term is the first coefficient.
     fn polynomial(&mut self, x: Value, coefficients: &[f64]) -> Value {
         let mut sum = self.constant(coefficients[coefficients.len() - 1]);
         for &coefficient in coefficients.iter().rev().skip(1) {

@@ -4,14 +4,35 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::graph::{Graph, LoopKind, Node};
+use super::graph::{Graph, LoopKind, Nest, Node};
 use super::group::Group;
 use super::plan::{Planned, Strategy};
 
+/// What a stage does, from the lightest work to the heaviest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Fill,
+    Map,
+    Reduction,
+    Product,
+}
+
+impl Kind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Fill => "fill",
+            Self::Map => "map",
+            Self::Reduction => "reduction",
+            Self::Product => "product",
+        }
+    }
+}
+
 #[derive(Clone, Serialize)]
 pub(crate) struct Description {
-    /// "product", "reduction" or "map", after the most telling stage.
-    pub(crate) kind: &'static str,
+    /// That of the heaviest stage. A kernel that only fills counts as a map.
+    pub(crate) kind: Kind,
     /// The operations in the reductions' steps, if all sizes are static.
     pub(crate) operations: Option<i64>,
     stages: Vec<StageDescription>,
@@ -19,7 +40,7 @@ pub(crate) struct Description {
 
 #[derive(Clone, Serialize)]
 struct StageDescription {
-    kind: &'static str,
+    kind: Kind,
     /// The sizes of the parallel loops and of the reduction loops; none for a dynamic one.
     parallel: Vec<Option<i64>>,
     reduced: Vec<Option<i64>>,
@@ -36,14 +57,16 @@ impl Description {
     pub(crate) fn of(graph: &Graph, groups: &[Group]) -> Self {
         let planned = || groups.iter().flat_map(|group| &group.members).map(|member| &member.stage);
         let stages: Vec<_> = planned().map(|stage| StageDescription::of(graph, stage)).collect();
-        let kind = ["product", "reduction"].into_iter().find(|&kind| stages.iter().any(|stage| stage.kind == kind));
-        let operations_of = |Planned { nest, .. }: &Planned| {
-            let per_step = nest.step_nodes().filter_map(Node::as_operation).count().min(2) as i64;
-            nest.loops.iter().try_fold(per_step, |count, known| count.checked_mul(known.size.fixed()?))
-        };
-        let operations = planned().try_fold(0_i64, |sum, stage| sum.checked_add(operations_of(stage)?));
-        Self { kind: kind.unwrap_or("map"), operations, stages }
+        let kind = stages.iter().map(|stage| stage.kind).fold(Kind::Map, Kind::max);
+        let operations = planned().try_fold(0_i64, |sum, stage| sum.checked_add(count_operations(&stage.nest)?));
+        Self { kind, operations, stages }
     }
+}
+
+/// The operations in all steps of `nest`, if its sizes are static. A step counts as a multiply-add at most.
+fn count_operations(nest: &Nest) -> Option<i64> {
+    let per_step = nest.step_nodes().filter_map(Node::as_operation).count().min(2) as i64;
+    nest.loops.iter().try_fold(per_step, |count, each| count.checked_mul(each.size.fixed()?))
 }
 
 impl StageDescription {
@@ -53,10 +76,10 @@ impl StageDescription {
             Strategy::Map | Strategy::Horizontal => None,
         };
         let kind = match stage.product_rows() {
-            Some(_) => "product",
-            None if nest.reduces() => "reduction",
-            None if nest.loads().next().is_none() => "fill",
-            None => "map",
+            Some(_) => Kind::Product,
+            None if nest.reduces() => Kind::Reduction,
+            None if nest.loads().next().is_none() => Kind::Fill,
+            None => Kind::Map,
         };
         Self {
             kind,
@@ -72,8 +95,10 @@ impl StageDescription {
 
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_told = |stage: &&StageDescription| stage.kind != "fill" || self.stages.len() == 1;
-        f.write_str(&self.stages.iter().filter(is_told).map(ToString::to_string).collect::<Vec<_>>().join("; "))
+        // The sides of a pad would crowd out the stages that matter.
+        let shown = self.stages.iter().filter(|stage| stage.kind != Kind::Fill || self.stages.len() == 1);
+        let texts: Vec<_> = shown.map(ToString::to_string).collect();
+        f.write_str(&texts.join("; "))
     }
 }
 
@@ -83,7 +108,7 @@ impl fmt::Display for StageDescription {
             let sizes: Vec<_> = sizes.iter().map(|size| size.map_or("?".into(), |size| size.to_string())).collect();
             if sizes.is_empty() { "1".into() } else { sizes.join("x") }
         };
-        write!(f, "{} {}", self.kind, shape(&self.parallel))?;
+        write!(f, "{} {}", self.kind.name(), shape(&self.parallel))?;
         if !self.reduced.is_empty() {
             write!(f, " over {}", shape(&self.reduced))?;
         }

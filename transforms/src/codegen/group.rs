@@ -1,13 +1,20 @@
 //! Finds the stages that can run tile by tile together.
 //!
 //! Stages share an *axis* if each has a parallel loop along it, and reads of the others' results only what they wrote
-//! at the same index. The products and the softmax of attention share the heads and the queries; the stages of a
-//! norm share the rows. Groups grow from the last stage to the first, and a group runs where its last stage stands.
+//! at the same index of that loop. Here all three share `q`, so each can work on a few queries before the next does:
+//!
+//! ```text
+//! scores[q, k] = sum over d of queries[q, d] * keys[k, d]
+//! weights[q, k] = exp(scores[q, k])
+//! out[q, d] = sum over k of weights[q, k] * values[k, d]
+//! ```
+//!
+//! Groups grow from the last stage to the first, and a group runs where its last stage, the *root*, stands. A producer
+//! may join only the first group that reads its results. So the invariant is that no stage moves past a reader.
 
 use hashbrown::HashMap;
 use tessir_ir_core::{Context, Op};
 
-use super::fuse::buffers_read;
 use super::graph::{Access, BufferId, Graph, LoopKind, Node, Role};
 use super::plan::{Planned, Strategy};
 use super::tuning::Tuning;
@@ -16,9 +23,9 @@ use super::tuning::Tuning;
 const MAX_MEMBERS: usize = 64;
 /// With so many rows, a product spends little of its time on fetching the operand that they share.
 pub(super) const AMPLE_ROWS: f64 = 48.0;
-/// A product with a side this short does so little with each output that writing them all would cost more than
-/// fetching an operand again for each tile.
-const THIN: f64 = 128.0;
+/// If a product has at most so many columns or steps, it does little work for each output. Writing all its outputs
+/// to memory would then cost more than fetching an operand again for each tile.
+const THIN_SIDE: f64 = 128.0;
 
 pub(super) struct Group {
     /// In the order in which they run.
@@ -35,37 +42,12 @@ pub(super) struct Member {
 
 /// Divides `stages` into groups, in the order in which those run.
 pub(super) fn group(cx: &Context, graph: &Graph, stages: Vec<Planned>, tuning: &Tuning) -> Vec<Group> {
-    // The last group to run is the first here, and so is the last member of each.
-    let mut groups: Vec<Group> = Vec::new();
-    let mut readers: HashMap<BufferId, Vec<usize>> = HashMap::new();
-    let mut writers: HashMap<BufferId, Vec<usize>> = HashMap::new();
+    let mut grouper =
+        Grouper { cx, graph, tuning, groups: Vec::new(), readers: HashMap::new(), writers: HashMap::new() };
     for stage in stages.into_iter().rev() {
-        let written: Vec<_> = stage.nest.stores.iter().map(|store| store.access.buffer).collect();
-        let read = buffers_read(&stage.nest);
-        let is_movable =
-            tuning.parts > 1 && written.iter().all(|&buffer| graph.buffers[buffer].role == Role::Temporary);
-        let first_reader = written.iter().filter_map(|buffer| readers.get(buffer)?.iter().max()).max().copied();
-        let host = first_reader.filter(|&host| is_movable && groups[host].members.len() < MAX_MEMBERS);
-        let joined = host.and_then(|host| Some((host, groups[host].admit(cx, graph, &stage, tuning)?)));
-        let (home, axes) = joined.unwrap_or_else(|| {
-            groups.push(Group { members: Vec::new(), private: Vec::new() });
-            let loops = stage.nest.loops_of(LoopKind::Parallel).into_iter();
-            (groups.len() - 1, loops.filter(|&at| at != stage.schedule.vector_loop).collect())
-        });
-        groups[home].members.push(Member { stage, axes });
-        read.for_each(|buffer| readers.entry(buffer).or_default().push(home));
-        written.into_iter().for_each(|buffer| writers.entry(buffer).or_default().push(home));
+        grouper.place(stage);
     }
-    for (buffer, _) in graph.buffers.iter().filter(|(_, buffer)| buffer.role == Role::Temporary) {
-        if let (Some(writers), Some(readers)) = (writers.get(&buffer), readers.get(&buffer))
-            && writers.iter().chain(readers).all(|&user| user == writers[0])
-        {
-            groups[writers[0]].private.push(buffer);
-        }
-    }
-    groups.iter_mut().for_each(|group| group.members.reverse());
-    groups.reverse();
-    groups
+    grouper.finish()
 }
 
 impl Group {
@@ -73,74 +55,135 @@ impl Group {
     pub(super) fn site(&self) -> Op {
         self.members[self.members.len() - 1].stage.site
     }
+}
 
-    /// The loops of `producer` along the axes, if it may join. The group keeps only the axes that it can follow.
-    fn admit(&mut self, cx: &Context, graph: &Graph, producer: &Planned, tuning: &Tuning) -> Option<Vec<usize>> {
-        let axis_count = self.members[0].axes.len();
-        let followed = (0..axis_count).filter_map(|axis| Some((axis, self.loop_along(graph, axis, producer)?)));
-        let (kept, loops): (Vec<_>, Vec<_>) = followed.unzip();
-        // Fewer axes make larger tiles. That is worth it for the first producer, unless it packs what all rows share.
-        let may_narrow = self.members.len() == 1 && !producer.packs(graph);
-        if kept.is_empty() || (kept.len() < axis_count && !may_narrow) {
-            return None;
+struct Grouper<'a> {
+    cx: &'a Context,
+    graph: &'a Graph,
+    tuning: &'a Tuning,
+    /// In reverse order of execution, as are the members of each.
+    groups: Vec<Group>,
+    /// For each buffer, the positions in `groups` of its readers and of its writers.
+    readers: HashMap<BufferId, Vec<usize>>,
+    writers: HashMap<BufferId, Vec<usize>>,
+}
+
+impl Grouper<'_> {
+    /// Adds `stage` to the first group that reads its results, or else makes it the root of a new one.
+    fn place(&mut self, stage: Planned) {
+        let (position, axes) = self.join_reader(&stage).unwrap_or_else(|| self.start_group(&stage));
+        for buffer in stage.nest.buffers_read() {
+            self.readers.entry(buffer).or_default().push(position);
         }
-        let narrowed = |member: &Member| kept.iter().map(|&axis| member.axes[axis]).collect::<Vec<_>>();
-        let root = &self.members[0];
-        let pays = |stage, axes: &[usize]| refetching_is_cheap(cx, graph, stage, axes, tuning);
-        if !pays(producer, &loops) || !pays(&root.stage, &narrowed(root)) {
-            return None;
+        for buffer in stage.nest.buffers_written() {
+            self.writers.entry(buffer).or_default().push(position);
         }
-        self.members.iter_mut().for_each(|member| member.axes = narrowed(member));
-        Some(loops)
+        self.groups[position].members.push(Member { stage, axes });
     }
 
-    /// The loop of `producer` that writes, at each index of `axis`, all that the members read at it.
-    fn loop_along(&self, graph: &Graph, axis: usize, producer: &Planned) -> Option<usize> {
-        let mut found = None;
-        for store in &producer.nest.stores {
-            for member in &self.members {
-                let along = member.axes[axis];
-                for load in member.stage.nest.loads_of(store.access.buffer) {
-                    let dim = load.dim_walked_by(along).filter(|&dim| load.indices[dim].as_loop().is_some())?;
-                    let own = store.access.indices[dim]
-                        .as_loop()
-                        .filter(|&own| store.access.dim_walked_by(own) == Some(dim))?;
-                    if *found.get_or_insert(own) != own
-                        || producer.nest.loops[own].size != member.stage.nest.loops[along].size
-                    {
-                        return None;
-                    }
+    /// The position of a new group, and its axes: the parallel loops of `root` that are not vectorised.
+    fn start_group(&mut self, root: &Planned) -> (usize, Vec<usize>) {
+        self.groups.push(Group { members: Vec::new(), private: Vec::new() });
+        let mut axes = root.nest.loops_of(LoopKind::Parallel);
+        axes.retain(|&position| position != root.schedule.vector_loop);
+        (self.groups.len() - 1, axes)
+    }
+
+    /// The position of the group that `producer` may join, and its loops along the axes.
+    ///
+    /// The group then keeps only the axes that the producer shares.
+    fn join_reader(&mut self, producer: &Planned) -> Option<(usize, Vec<usize>)> {
+        let position = self.first_reader(producer)?;
+        let members = &self.groups[position].members;
+        let root = &members[0];
+        let (shared_axes, loops): (Vec<_>, Vec<_>) = (0..root.axes.len())
+            .filter_map(|axis| Some((axis, loop_along(self.graph, members, axis, producer)?)))
+            .unzip();
+
+        // Fewer axes make larger tiles. That is worth it for the first producer, unless it packs what all rows share.
+        let may_drop_axes = members.len() == 1 && !producer.packs(self.graph);
+        if shared_axes.is_empty() || (shared_axes.len() < root.axes.len() && !may_drop_axes) {
+            return None;
+        }
+        let kept_axes = |member: &Member| shared_axes.iter().map(|&axis| member.axes[axis]).collect::<Vec<_>>();
+        if !self.refetching_is_cheap(producer, &loops) || !self.refetching_is_cheap(&root.stage, &kept_axes(root)) {
+            return None;
+        }
+        for member in &mut self.groups[position].members {
+            member.axes = kept_axes(member);
+        }
+        Some((position, loops))
+    }
+
+    /// The first group to read a result of `producer`, if the producer can move there and the group has room.
+    fn first_reader(&self, producer: &Planned) -> Option<usize> {
+        let is_temporary = |buffer| self.graph.buffers[buffer].role == Role::Temporary;
+        if self.tuning.parts <= 1 || !producer.nest.buffers_written().all(is_temporary) {
+            return None;
+        }
+        let readers = producer.nest.buffers_written().filter_map(|buffer| self.readers.get(&buffer)).flatten();
+        readers.copied().max().filter(|&first| self.groups[first].members.len() < MAX_MEMBERS)
+    }
+
+    /// Whether `stage`, if it is a product, can afford to read the operand that its rows share again for each tile.
+    fn refetching_is_cheap(&self, stage: &Planned, axes: &[usize]) -> bool {
+        let Some(rows) = stage.product_rows() else { return true };
+        let points = |loops: &[usize]| self.graph.points(&stage.nest, loops);
+        let (tiled_rows, whole_rows): (Vec<usize>, Vec<usize>) = rows.iter().partition(|row| axes.contains(row));
+        let stays_in_cache = shared_bytes(self.cx, self.graph, stage, axes) <= self.tuning.l2_bytes() / 4.0;
+        let columns = points(&[stage.schedule.vector_loop]);
+        let steps = points(&stage.nest.loops_of(LoopKind::Reduction));
+        tiled_rows.is_empty() || points(&whole_rows) >= AMPLE_ROWS || stays_in_cache || columns.min(steps) <= THIN_SIDE
+    }
+
+    /// Finds the private buffers, and puts all in the order of execution.
+    fn finish(mut self) -> Vec<Group> {
+        for (id, buffer) in &self.graph.buffers {
+            if buffer.role == Role::Temporary
+                && let Some(writers) = self.writers.get(&id)
+                && let Some(readers) = self.readers.get(&id)
+                && writers.iter().chain(readers).all(|&user| user == writers[0])
+            {
+                self.groups[writers[0]].private.push(id);
+            }
+        }
+        for group in &mut self.groups {
+            group.members.reverse();
+        }
+        self.groups.reverse();
+        self.groups
+    }
+}
+
+/// The loop of `producer` that writes, at each index of `axis`, all that the `members` read at that index.
+fn loop_along(graph: &Graph, members: &[Member], axis: usize, producer: &Planned) -> Option<usize> {
+    let mut found = None;
+    for store in &producer.nest.stores {
+        for member in members {
+            let reading_loop = member.axes[axis];
+            for load in member.stage.nest.loads_of(store.access.buffer) {
+                let dim = load.dim_indexed_by(reading_loop)?;
+                let writing_loop = store.access.indices[dim].as_loop()?;
+                let is_aligned = store.access.dim_indexed_by(writing_loop) == Some(dim)
+                    && producer.nest.loops[writing_loop].size == member.stage.nest.loops[reading_loop].size;
+                if !is_aligned || *found.get_or_insert(writing_loop) != writing_loop {
+                    return None;
                 }
             }
         }
-        // A tile's columns and panels are laid out for the whole of the vector loop.
-        let needs_whole_vectors = !matches!(producer.schedule.strategy, Strategy::Map) || producer.packs(graph);
-        found.filter(|&own| !(needs_whole_vectors && own == producer.schedule.vector_loop))
     }
+    // The columns of register tiles, and the panels, are laid out for the whole of the vector loop.
+    let needs_whole_vector_loop = !matches!(producer.schedule.strategy, Strategy::Map) || producer.packs(graph);
+    if needs_whole_vector_loop && found == Some(producer.schedule.vector_loop) { None } else { found }
 }
 
-/// Whether `stage`, if it is a product, can afford to read the operand that its rows share again for each tile.
-fn refetching_is_cheap(cx: &Context, graph: &Graph, stage: &Planned, axes: &[usize], tuning: &Tuning) -> bool {
-    let Some(rows) = stage.product_rows() else { return true };
-    let nest = &stage.nest;
-    let (cut, whole): (Vec<usize>, Vec<usize>) = rows.iter().partition(|row| axes.contains(row));
-    let stays_in_cache = shared_bytes(cx, graph, stage, axes) <= tuning.l2_bytes() / 4.0;
-    let shorter_side =
-        graph.points(nest, &[stage.schedule.vector_loop]).min(graph.points(nest, &nest.loops_of(LoopKind::Reduction)));
-    cut.is_empty() || graph.points(nest, &whole) >= AMPLE_ROWS || stays_in_cache || shorter_side <= THIN
-}
-
-/// The size of the operands that the rows of a product share, within one tile.
-pub(super) fn shared_bytes(
-    cx: &Context,
-    graph: &Graph,
-    Planned { nest, schedule, .. }: &Planned,
-    axes: &[usize],
-) -> f64 {
-    let shared = nest.step_nodes().filter_map(Node::as_load).filter(|access| access.uses(schedule.vector_loop));
+/// The size of the operands that the rows of a product share, within one tile along `axes`.
+pub(super) fn shared_bytes(cx: &Context, graph: &Graph, product: &Planned, axes: &[usize]) -> f64 {
+    let nest = &product.nest;
     let bytes_in_tile = |access: &Access| {
-        let loops: Vec<_> = (0..nest.loops.len()).filter(|at| access.uses(*at) && !axes.contains(at)).collect();
+        let loops = nest.loops_where(|position| access.uses(position) && !axes.contains(&position));
         graph.points(nest, &loops) * graph.buffers[access.buffer].element_bytes(cx)
     };
-    shared.map(bytes_in_tile).sum()
+    let loads = nest.step_nodes().filter_map(Node::as_load);
+    loads.filter(|access| access.uses(product.schedule.vector_loop)).map(bytes_in_tile).sum()
 }

@@ -7,9 +7,10 @@ use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Block, Diagnostic, Ir, Op, Value};
 
 use super::describe::Description;
+use super::emit::Kernel;
 use super::graph::LoopKind;
 use super::lift::{Lifted, Refusal, lift_block, lift_on_buffers};
-use super::tile::Step;
+use super::tile::ScheduleTree;
 use super::tuning::Tuning;
 use super::{booleans, emit, fuse, group, pairs, plan, precompute, scales, tile, winograd};
 
@@ -74,7 +75,9 @@ impl Kernels {
     /// Takes the ops on tensors in `block` that `is_wanted` accepts, where they fit. The others stay as they are.
     pub fn of_block(ir: &Ir, block: Block, tuning: Tuning, is_wanted: impl Fn(Op) -> bool) -> Self {
         let is_graph = block.region(ir).is_none_or(|region| region.is_graph(ir));
-        Self { lifted: lift_block(ir, block, |op| !is_graph && is_wanted(op)), tuning, chosen: HashMap::new() }
+        // Where a use may come before its definition, the order of the block is no order for the stages.
+        let lifted = lift_block(ir, block, |op| !is_graph && is_wanted(op));
+        Self { lifted, tuning, chosen: HashMap::new() }
     }
 
     /// Takes one reduction on memrefs. `storage` is that of the function around it.
@@ -88,13 +91,13 @@ impl Kernels {
         Ok(Self { lifted: lift_on_buffers(ir, op)?, tuning, chosen: HashMap::new() })
     }
 
-    /// Computes elements where they are used, and then gives products a cheaper form where there is one.
+    /// Fuses producers into consumers, folds constant stages, and gives products a cheaper form where there is one.
     ///
     /// It forgets the tiles that have been chosen, as it changes the loops.
     pub fn fuse(&mut self, ir: &Ir) {
         let graph = &mut self.lifted.graph;
         self.chosen.clear();
-        fuse::fuse(graph);
+        fuse::fuse(ir, graph);
         precompute::precompute(ir, graph, &self.tuning);
         booleans::store_booleans_as_bytes(graph);
         if self.tuning.target.has_pair_product {
@@ -130,19 +133,20 @@ impl Kernels {
     pub fn write(mut self, ir: &mut Ir, log: &mut Log) {
         let graph = &mut self.lifted.graph;
         let (stages, tables) = plan::plan(ir, graph, &self.tuning, &self.chosen);
-        let mut kernels = Vec::new();
         let mut groups = group::group(ir, graph, stages, &self.tuning).into_iter().peekable();
+        let mut kernels = Vec::new();
         while let Some(first) = groups.next() {
-            // The sides of a pad, or a product and the packing of its operand, are one kernel.
+            // The groups at one site are one kernel: the sides of a pad, or a product and the packing of its operand.
             let site = first.site();
-            let mut parts = vec![first];
-            parts.extend(std::iter::from_fn(|| groups.next_if(|next| next.site() == site)));
-            let description = Description::of(graph, &parts);
-            let location = site.location(ir);
-            log.passed(|| Diagnostic::remark(location, format!("kernel: {description}")));
+            let mut at_site = vec![first];
+            while let Some(next) = groups.next_if(|next| next.site() == site) {
+                at_site.push(next);
+            }
+            let description = Description::of(graph, &at_site);
+            log.passed(|| Diagnostic::remark(site.location(ir), format!("kernel: {description}")));
             log.report("kernel", || description.clone());
-            let steps = parts.into_iter().map(|group| tile::tile(ir, graph, group, &self.tuning));
-            kernels.push((Step::sequence(steps.collect()), description));
+            let trees = at_site.into_iter().map(|group| tile::tile(ir, graph, group, &self.tuning));
+            kernels.push(Kernel { tree: ScheduleTree::sequence(trees.collect()), description });
         }
         log.count("kernels", kernels.len());
         emit::write_kernels(ir, &self.lifted, &kernels, &tables, &self.tuning);

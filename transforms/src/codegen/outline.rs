@@ -1,4 +1,11 @@
 //! Makes each kernel a function, and equal kernels one function.
+//!
+//! ```text
+//! scf.execute_region { ...%a...%b... } {tessir.kernel}    =>    call @product_0(%a, %b)
+//! scf.execute_region { ...%c...%d... } {tessir.kernel}    =>    call @product_0(%c, %d)
+//! ```
+//!
+//! Kernels are compared by a list of tokens in which values are numbered, so it takes one hash for each.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_dialects::{func, scf};
@@ -10,7 +17,7 @@ use tessir_ir_core::{
 use super::describe::Description;
 use super::timing::{Timed, time_kernels};
 
-/// On an `scf.execute_region`, it says that the buffers which it writes overlap no other that it uses.
+/// Marks an `scf.execute_region` as a kernel. No buffer that a kernel writes overlaps another that it uses.
 const KERNEL: &str = "tessir.kernel";
 
 pass! {
@@ -21,9 +28,10 @@ pass! {
     }
 }
 
-/// Marks a kernel; or, without a description, a part of one that is to be a function too.
+/// Marks a kernel. Without a description, it marks a part of a kernel that is to be a function too.
 pub(super) fn mark_kernel(ir: &mut Ir, kernel: Op, description: Option<&Description>) {
-    let mut entries = vec![("kind", ir.string_attr(description.map_or("tile", |description| description.kind)))];
+    let kind = description.map_or("tile", |description| description.kind.name());
+    let mut entries = vec![("kind", ir.string_attr(kind))];
     if let Some(description) = description {
         entries.push(("stages", ir.string_attr(description.to_string())));
         entries.extend(description.operations.map(|count| ("operations", ir.int_attr(count, Type::I64))));
@@ -60,7 +68,7 @@ impl Pass for OutlineKernels {
                 calls.push(Timed { call, stages: stages.into(), operations });
             }
         }
-        // The weights that have been packed.
+        // The originals of packed weights are no longer needed.
         ir.release_unused_blobs();
         log.count("kernels", calls.len());
         log.count("kernel-functions", functions.len());
@@ -82,7 +90,7 @@ fn constant_op(ir: &Ir, value: Value) -> Option<Op> {
     value.defining_op(ir).filter(|op| op.has(ir, Trait::ConstantLike))
 }
 
-/// Two kernels with equal lists of these do the same with their captures.
+/// Two kernels with equal lists of tokens compute the same from their captures.
 #[derive(PartialEq, Eq, Hash)]
 enum Token {
     Op(&'static OpDef),

@@ -78,6 +78,7 @@ impl Pass for LinalgGenerateKernels {
         tuning.parts = self.parts.map_or(i64::MAX, |parts| parts.max(1).into());
         if let Some(bytes) = self.cache_size {
             tuning.target.l2_bytes = bytes.max(Target::CACHE_LINE_BYTES);
+            // The first level is at most an eighth of the second, as on all targets.
             tuning.target.l1_bytes = tuning.target.l1_bytes.min(tuning.target.l2_bytes / 8);
         }
         generate_on_tensors(ir, root, &tuning, log, |_, _| true)
@@ -86,9 +87,12 @@ impl Pass for LinalgGenerateKernels {
 
 impl Pass for LinalgComputeInParts {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
+        if self.parts < 2 {
+            return Ok(());
+        }
         let defaults = Tuning::new(TargetName::default());
         let tuning = Tuning { parts: self.parts.into(), min_outputs: self.min_outputs.into(), ..defaults };
-        if self.parts < 2 { Ok(()) } else { generate_on_tensors(ir, root, &tuning, log, |_, _| true) }
+        generate_on_tensors(ir, root, &tuning, log, |_, _| true)
     }
 }
 
@@ -128,8 +132,9 @@ impl LinalgTileRegisters {
     }
 }
 
-/// Makes kernels in each block where an op reduces along some of its loops. The loop optimiser does better with the
-/// others, whose stencils and sums it fuses.
+/// Makes kernels in each block that has a reduction with a result of rank 1 or more.
+///
+/// The other blocks hold stencils and sums to a scalar, which the loop passes fuse better.
 fn generate_on_tensors(
     ir: &mut Ir,
     root: Op,

@@ -59,12 +59,10 @@ fn relax(floats: &mut Floats, op: Op) -> Option<Value> {
     let def = op.def(&floats.builder);
     match *op.operands(&floats.builder) {
         [operand] => Some(approximation(&floats.builder, def, floats.ty)?(floats, operand)),
-        [left, right] if def == arith::AddF::DEF => {
-            fuse(floats, op, right, left, [1.0; 2]).or_else(|| fuse(floats, op, left, right, [1.0; 2]))
-        }
-        [left, right] if def == arith::SubF::DEF => {
-            fuse(floats, op, right, left, [-1.0, 1.0]).or_else(|| fuse(floats, op, left, right, [1.0, -1.0]))
-        }
+        [left, right] if def == arith::AddF::DEF => contract(floats, op, right, left, Negated::Neither)
+            .or_else(|| contract(floats, op, left, right, Negated::Neither)),
+        [left, right] if def == arith::SubF::DEF => contract(floats, op, right, left, Negated::Product)
+            .or_else(|| contract(floats, op, left, right, Negated::Addend)),
         [left, right] if def == arith::DivF::DEF => {
             let reciprocal = reciprocal(floats, right)?;
             Some(floats.mul(left, reciprocal))
@@ -75,18 +73,27 @@ fn relax(floats: &mut Floats, op: Op) -> Option<Value> {
     }
 }
 
-/// `product` and `addend`, with these signs, added in one step; if only `sum` uses the product.
-fn fuse(floats: &mut Floats, sum: Op, product: Value, addend: Value, signs: [f64; 2]) -> Option<Value> {
+/// Which side of a sum is subtracted.
+#[derive(Clone, Copy)]
+enum Negated {
+    Neither,
+    Product,
+    Addend,
+}
+
+/// `product + addend` as one `math.fma`, if `product` is a multiplication that only `sum` uses.
+fn contract(floats: &mut Floats, sum: Op, product: Value, mut addend: Value, negated: Negated) -> Option<Value> {
     let builder = &mut floats.builder;
     let multiply = arith::MulF::defining(builder, product)?;
     if !floats.has_fma || product.single_use(builder).is_none() || multiply.block(builder) != sum.block(builder) {
         return None;
     }
-    let [mut factor, other, mut addend] = [multiply.lhs(builder), multiply.rhs(builder), addend];
-    for (value, sign) in [&mut factor, &mut addend].into_iter().zip(signs) {
-        if sign < 0.0 {
-            *value = arith::NegF::build(builder, *value).result(builder);
-        }
+    let mut factor = multiply.lhs(builder);
+    let other = multiply.rhs(builder);
+    match negated {
+        Negated::Neither => {}
+        Negated::Product => factor = arith::NegF::build(builder, factor).result(builder),
+        Negated::Addend => addend = arith::NegF::build(builder, addend).result(builder),
     }
     Some(math::Fma::build(builder, factor, other, addend).result(builder))
 }

@@ -38,10 +38,11 @@ impl Tuning {
     pub fn with_registers(self, vector_bits: Option<u16>, accumulators: Option<u8>) -> Self {
         let mut target = self.target;
         if let Some(bits) = vector_bits {
+            // Rounded down to a power of two.
             target.vector_bits = bits.checked_ilog2().map_or(0, |log| 1 << log);
             target.has_pair_product &= bits > 0;
         }
-        // Other registers hold a step's operands and products.
+        // A quarter of the registers hold operands and products. If the rest are too few, plan as if there were more.
         if let Some(accumulators) = accumulators.map(u32::from)
             && accumulators * 4 / 3 > target.registers
         {

@@ -28,11 +28,11 @@ impl Pass for LinalgFoldConstantTransposes {
 
 /// Transposes each constant once, however many ops ask for it.
 #[derive(Default)]
-pub(super) struct Transposer(HashMap<(Attr, Vec<usize>), Option<Attr>>);
+struct Transposer(HashMap<(Attr, Vec<usize>), Option<Attr>>);
 
 impl Transposer {
     /// The constant whose dimension `i` is dimension `order[i]` of `constant`, if its elements are at hand.
-    pub(super) fn transposed(&mut self, cx: &Context, constant: Attr, order: Vec<usize>) -> Option<Attr> {
+    fn transposed(&mut self, cx: &Context, constant: Attr, order: Vec<usize>) -> Option<Attr> {
         *self.0.entry((constant, order)).or_insert_with_key(|(_, order)| transpose(cx, constant, order))
     }
 }
@@ -46,6 +46,7 @@ fn transpose(cx: &Context, constant: Attr, order: &[usize]) -> Option<Attr> {
         return constant.reshaped(cx, transposed);
     }
     let sizes: Vec<_> = shape.iter().map(|size| size.raw() as usize).collect();
+    // The position in `constant` of each element of the result, built up one dimension at a time.
     let mut positions = vec![0];
     for &dim in order {
         let size = sizes[dim];

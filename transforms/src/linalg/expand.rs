@@ -1,9 +1,19 @@
 //! Splits the loops of a structured op as a reshape splits dimensions, so that the op works on the finer tensor.
+//!
+//! ```text
+//! x[i, j] = exp(a[i, j])                  x[i, j] = exp(a[i, j])
+//! c = collapse(x)                    =>   z[i, j] = x[i, j] + expand(b)[i, j]
+//! y[k] = c[k] + b[k]                      y = collapse(z)
+//! ```
+//!
+//! The producer and the consumer can then fuse. The new loops run through the old iterations in their order.
 
 use tessir_dialects::linalg::{self, Structured};
 use tessir_dialects::shaped::{Mixed, Reassociation};
 use tessir_dialects::tensor::{self, CollapseShape, ExpandShape};
 use tessir_ir_core::{Builder, InsertPoint, Ir, Op, Type, Value};
+
+use super::has_encoding;
 
 /// How to remove the reshape between a producer and a consumer.
 pub(super) struct Expansion {
@@ -28,8 +38,10 @@ impl Expansion {
             |&init: &Value| tensor::Empty::defining(ir, init).is_some() || linalg::Fill::defining(ir, init).is_some();
         let is_regular = op.indexing_maps(ir).iter().all(|map| map.is_projected_permutation(ir));
         let is_possible = is_regular && !groups.is_empty() && op.inits(ir).iter().all(is_fresh);
+        let mut reshaped = op.operands(ir).iter().chain(reshape.operands(ir)).chain(reshape.results(ir));
+        let is_encoded = reshaped.any(|&value| has_encoding(ir, value));
         let this = Self { op, position, groups, reshape, consumer };
-        (is_possible && this.keeps_types(ir)).then_some(this)
+        (is_possible && !is_encoded && this.keeps_types(ir)).then_some(this)
     }
 
     fn splits_consumer(&self) -> bool {
@@ -58,34 +70,55 @@ impl Expansion {
     /// Replaces the op with one that has more loops, erases the reshape, and gives the consumer.
     pub(super) fn apply(self, ir: &mut Ir) -> Structured {
         let op = self.op;
-        let fine = self.fine(ir);
         // The sizes of a result's reshape may be computed after the op.
         let anchor = if self.splits_consumer() { *op } else { self.reshape };
         let location = op.location(ir);
         let b = &mut Builder::new(ir, InsertPoint::Before(anchor), location);
-        let fine_sizes = match ExpandShape::cast(b, self.reshape) {
-            Some(expand) => stated(b, expand.result(b).ty(b), expand.sizes(b)),
-            None => {
-                let sizes = tensor::sizes(b, fine);
-                stated(b, fine.ty(b), sizes)
-            }
+        let split = self.split(b);
+        let expanded = self.build_expanded(b, &split);
+        if !self.splits_consumer() {
+            ir.replace_with_op(self.reshape, expanded);
+            ir.erase(op);
+            return self.consumer;
+        }
+        let mut results = expanded.results(b).to_vec();
+        for (result, position) in results.iter_mut().zip(op.inputs(b).len()..) {
+            let loops = self.loops_of(b, position);
+            *result = split.collapse(b, *result, &loops);
+        }
+        ir.replace(op, &results);
+        ir.erase(self.reshape);
+        expanded
+    }
+
+    /// Splits each loop along the coarser tensor into the dimensions that the finer one has there.
+    fn split(&self, b: &mut Builder) -> Split {
+        let fine = self.fine(b);
+        let sizes = match ExpandShape::cast(b, self.reshape) {
+            Some(expand) => expand.sizes(b),
+            None => tensor::sizes(b, fine),
         };
-        let mut factors = vec![Vec::new(); op.loop_sizes(b).len()];
+        let fine_sizes = stated(b, fine.ty(b), sizes);
+        let mut factors = vec![Vec::new(); self.op.loop_sizes(b).len()];
         for (counter, group) in self.loops_of(b, self.position).into_iter().zip(self.groups.groups()) {
             factors[counter] = fine_sizes[group].to_vec();
         }
-        let split = Split { loops: Reassociation::from_sizes(factors.iter().map(|it| it.len().max(1))), factors };
+        Split { loops: Reassociation::from_sizes(factors.iter().map(|sizes| sizes.len().max(1))), factors }
+    }
 
+    /// Makes the op with the new loops, and moves the old body into it.
+    fn build_expanded(&self, b: &mut Builder, split: &Split) -> Structured {
+        let op = self.op;
         let mut operands = Vec::new();
         let mut maps = Vec::new();
         for (position, operand) in op.operands(b).to_vec().into_iter().enumerate() {
             let loops = self.loops_of(b, position);
             let is_reshaped = self.splits_consumer() && position == self.position;
-            operands.push(if is_reshaped { fine } else { split.expand(b, operand, &loops) });
-            maps.push(b.projection_map(split.count(), loops.iter().flat_map(|&it| split.loops.group(it))));
+            operands.push(if is_reshaped { self.fine(b) } else { split.expand(b, operand, &loops) });
+            maps.push(b.projection_map(split.count(), loops.iter().flat_map(|&old| split.loops.group(old))));
         }
         let kinds = op.iterator_types(b).into_iter().zip(split.loops.groups());
-        let iterators = kinds.flat_map(|(kind, group)| group.map(move |_| kind)).collect();
+        let iterators = kinds.flat_map(|(kind, group)| std::iter::repeat_n(kind, group.len())).collect();
         split.renumber_counters(b, op);
         let body = op.body(b);
         let (inputs, inits) = operands.split_at(op.inputs(b).len());
@@ -94,25 +127,11 @@ impl Expansion {
             b.inline_body(body, point, elements)
         });
         b.copy_discardable_attrs(op, expanded);
-
-        if !self.splits_consumer() {
-            ir.replace_with_op(self.reshape, expanded);
-            ir.erase(op);
-            return self.consumer;
-        }
-        let results = expanded.results(b).to_vec().into_iter().zip(inputs.len()..);
-        let results = results.map(|(result, position)| {
-            let loops = self.loops_of(b, position);
-            split.collapse(b, result, &loops)
-        });
-        let results: Vec<_> = results.collect();
-        ir.replace(op, &results);
-        ir.erase(self.reshape);
         expanded
     }
 }
 
-/// `sizes`, static just where the type `ty` is.
+/// `sizes`, with each static if it is static in `ty`, and dynamic otherwise.
 fn stated(b: &mut Builder, ty: Type, sizes: Vec<Mixed>) -> Vec<Mixed> {
     let shape = ty.shape(b).unwrap_or_default().to_vec();
     let pairs = shape.into_iter().zip(sizes);

@@ -1,4 +1,13 @@
-//! Computes the elements of a tensor where they are used, so that the tensor never exists.
+//! Elementwise fusion: computes the elements of a tensor where they are used, so that the tensor never exists.
+//!
+//! ```text
+//! t[i, j] = exp(a[j, i])
+//! y[i] = sum over j of t[i, j]    =>    y[i] = sum over j of exp(a[j, i])
+//! ```
+//!
+//! The consumer gets the producer's inputs, with composed indexing maps, and a copy of its body. The invariant is that
+//! the consumer keeps its loops, so its iterations keep their order. The result is still linalg; the ops that become
+//! kernels are fused by [`codegen`](crate::codegen) instead.
 
 use tessir_dialects::linalg::{self, Structured};
 use tessir_dialects::{arith, tensor};
@@ -41,7 +50,7 @@ impl Pass for LinalgFuseElementwiseOps {
                 log.count("removed-reshapes", 1);
             }
         }
-        // As in MLIR, whose pipelines count on it: the reshapes that are left merge with their sources.
+        // The reshapes that are left merge with their sources. Pipelines written for MLIR count on that.
         ir.rewrite_greedily(root, |builder, op| {
             let is_reshape = [tensor::CollapseShape::DEF, tensor::ExpandShape::DEF].contains(&op.def(builder));
             if is_reshape { op.canonicalize(builder) } else { None }
@@ -52,7 +61,7 @@ impl Pass for LinalgFuseElementwiseOps {
 
 /// Splits the loops of `consumer` or of a producer, if only a reshape keeps the two apart. Gives the consumer.
 fn remove_reshape(ir: &mut Ir, consumer: Structured) -> Option<Structured> {
-    if consumer.operands(ir).len() > MAX_OPERANDS || is_large(ir, consumer) || !consumer.is_used(ir) {
+    if !can_grow(ir, consumer) {
         return None;
     }
     let operands = indexed_operands(ir, consumer);
@@ -91,38 +100,28 @@ struct Fusion {
 
 impl Fusion {
     fn find(ir: &Ir, consumer: Structured) -> Option<Self> {
-        if consumer.operands(ir).len() > MAX_OPERANDS || is_large(ir, consumer) || !consumer.is_used(ir) {
+        if !can_grow(ir, consumer) {
             return None;
         }
         let operands = indexed_operands(ir, consumer);
         let mut fusions = (0..consumer.inputs(ir).len()).filter_map(|input| Self::new(ir, consumer, &operands, input));
-        fusions.find(|fusion| fusion.pays(ir))
+        fusions.find(|fusion| fusion.is_profitable(ir))
     }
 
     fn new(ir: &Ir, consumer: Structured, operands: &[Indexed], input: usize) -> Option<Self> {
         let tensor = operands[input];
         let (inputs, inits) = operands.split_at(consumer.inputs(ir).len());
-        let precedes = |op: &Structured| op.block(ir) == consumer.block(ir) && op.is_before(ir, *consumer);
-        let producer = Structured::defining(ir, tensor.0).filter(precedes).filter(|&op| is_pointwise(ir, op))?;
+        let (value, read_map) = tensor;
+        let producer = Structured::defining(ir, value)?;
+        let precedes = producer.block(ir) == consumer.block(ir) && producer.is_before(ir, *consumer);
+        if !precedes || !is_pointwise(ir, producer) {
+            return None;
+        }
         let sources = indexed_operands(ir, producer);
-        let to_producer = sources.last()?.1.inverse_permutation(ir)?.compose(ir, tensor.1);
-        let counter_of = |index: linalg::Index| to_producer.results(ir)[index.dim(ir) as usize];
-        let mut counters = producer.index_ops(ir).map(counter_of);
-        if counters.any(|counter| counter.as_dim(ir).is_none() && counter.as_constant(ir).is_none()) {
-            return None;
-        }
-
-        let size_of = |map: AffineMap| map.results(ir).iter().map(|index| index.size(ir)).max().unwrap_or(1);
-        if sources.iter().any(|&(_, map)| size_of(map.compose(ir, to_producer)) > LARGEST_SUBSCRIPT) {
-            return None;
-        }
-
-        // A window such as `i + k` can become `i`, and its operand would then give that loop a size not its own.
-        let becomes_loop = |&(_, map): &Indexed| {
-            let mut subscripts = map.results(ir).iter().zip(map.compose(ir, to_producer).results(ir));
-            subscripts.any(|(old, new)| old.as_dim(ir).is_none() && new.as_dim(ir).is_some())
-        };
-        if sources.iter().any(becomes_loop) {
+        let &(_, write_map) = sources.last()?;
+        let to_producer = write_map.inverse_permutation(ir)?.compose(ir, read_map);
+        let composes = sources.iter().all(|&(_, map)| composes_safely(ir, map, to_producer));
+        if !composes || !has_simple_counters(ir, producer, to_producer) {
             return None;
         }
 
@@ -136,8 +135,8 @@ impl Fusion {
         fusion.draft.gives_loop_sizes(ir, consumer).then_some(fusion)
     }
 
-    /// Whether no work is repeated, but for moving or widening elements.
-    fn pays(&self, ir: &Ir) -> bool {
+    /// Whether the fusion repeats no work, apart from moving or widening elements.
+    fn is_profitable(&self, ir: &Ir) -> bool {
         let (tensor, map) = self.tensor;
         let visits_once = visits_once(ir, self.consumer, map);
         let uses_here = self.consumer_inputs.iter().filter(|position| position.is_none()).count();
@@ -191,6 +190,29 @@ impl Fusion {
         }
         mapping.apply(self.producer.yielded(builder)[0])
     }
+}
+
+/// Whether each counter that the body of `producer` reads is one of the consumer's, or a constant.
+fn has_simple_counters(ir: &Ir, producer: Structured, to_producer: AffineMap) -> bool {
+    producer.index_ops(ir).all(|index| {
+        let counter = to_producer.results(ir)[index.dim(ir) as usize];
+        counter.as_dim(ir).is_some() || counter.as_constant(ir).is_some()
+    })
+}
+
+/// Whether the producer's `map` stays small, and says nothing new about sizes, in the consumer's loops.
+fn composes_safely(ir: &Ir, map: AffineMap, to_producer: AffineMap) -> bool {
+    let composed = map.compose(ir, to_producer);
+    map.results(ir).iter().zip(composed.results(ir)).all(|(old, new)| {
+        // A window such as `i + k` can become `i`, and its operand would then give that loop a size not its own.
+        let becomes_loop = old.as_dim(ir).is_none() && new.as_dim(ir).is_some();
+        new.size(ir) <= LARGEST_SUBSCRIPT && !becomes_loop
+    })
+}
+
+/// Whether it is worth fusing more into `consumer`.
+fn can_grow(ir: &Ir, consumer: Structured) -> bool {
+    consumer.operands(ir).len() <= MAX_OPERANDS && !is_large(ir, consumer) && consumer.is_used(ir)
 }
 
 fn is_large(ir: &Ir, op: Structured) -> bool {

@@ -29,7 +29,7 @@ fn needed_values(ir: &Ir, op: Structured) -> HashSet<Value> {
     needed
 }
 
-/// Replaces `op`, which is on tensors, with one that has fewer operands, if that can be.
+/// Replaces `op`, which is on tensors, with one that has only the needed operands, if those still give its loop sizes.
 pub(super) fn prune(ir: &mut Ir, op: Structured) {
     let needed = needed_values(ir, op);
     let operands = indexed_operands(ir, op);

@@ -30,9 +30,19 @@ impl Pass for LinalgInlineScalarOperands {
 /// The indices at which every iteration reads the input, if they are in bounds even where there is no iteration.
 fn only_element(ir: &Ir, (input, map): Indexed) -> Option<Vec<i64>> {
     let ty = input.ty(ir);
-    let sizes = if ty.is_tensor(ir) { ty.shape(ir)? } else { (!ty.is_memref(ir)).then_some(&[][..])? };
-    let indices = map.results(ir).iter().zip(sizes);
-    indices.map(|(index, size)| index.as_constant(ir).filter(|index| (0..size.raw()).contains(index))).collect()
+    if ty.is_memref(ir) {
+        return None;
+    }
+    let sizes = if ty.is_tensor(ir) { ty.shape(ir)? } else { &[] };
+    let mut indices = Vec::new();
+    for (subscript, size) in map.results(ir).iter().zip(sizes) {
+        let index = subscript.as_constant(ir)?;
+        if !(0..size.fixed()?).contains(&index) {
+            return None;
+        }
+        indices.push(index);
+    }
+    Some(indices)
 }
 
 fn inline_scalars(b: &mut Builder, op: Structured) {
@@ -55,7 +65,8 @@ fn inline_scalars(b: &mut Builder, op: Structured) {
     }
     moves.extend((inputs.len()..elements.len()).zip(draft.input_count()..));
     let simpler = draft.build(b, op);
-    let [old_body, new_body] = [op, simpler].map(|op| op.body(b));
+    let old_body = op.body(b);
+    let new_body = simpler.body(b);
     moves.into_iter().for_each(|(old, new)| elements[old] = new_body.arguments(b)[new]);
     b.inline_block(old_body, InsertPoint::End(new_body), &elements);
     b.replace_with_op(op, *simpler);

@@ -109,8 +109,12 @@ fn elementwise(ir: &Ir, op: Structured) -> Option<&'static OpDef> {
     }
     let body = op.body(ir);
     let [scalar, _] = body.ops(ir).take(3).collect::<Vec<_>>()[..] else { return None };
-    let is_all = scalar.operands(ir) == &body.arguments(ir)[..inputs.len()] && scalar.results(ir) == op.yielded(ir);
-    ELEMENTWISE.iter().find(|(def, _)| is_all && *def == scalar.def(ir)).map(|&(_, named)| named)
+    let maps_inputs_to_result =
+        scalar.operands(ir) == &body.arguments(ir)[..inputs.len()] && scalar.results(ir) == op.yielded(ir);
+    if !maps_inputs_to_result {
+        return None;
+    }
+    ELEMENTWISE.iter().find(|(def, _)| *def == scalar.def(ir)).map(|&(_, named)| named)
 }
 
 fn product(ir: &Ir, op: Structured) -> Option<&'static OpDef> {

@@ -1,11 +1,17 @@
 //! Drops the loops of one iteration from generic ops, and the dimensions of size 1 from their operands.
+//!
+//! ```text
+//! y[i, j] = f(x[i, j])    for i < 1, j < 8    =>    z[j] = f(collapse(x)[j]);  y = expand(z)
+//! ```
 
 use tessir_dialects::linalg::{self, Generic, Structured};
 use tessir_dialects::shaped::{self, Mixed, Reassociation, Slice};
 use tessir_dialects::{arith, memref, tensor};
 use tessir_ir_core::affine::{AffineExpr, AffineMap};
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Builder, Extent, Ir, Op, Result, TypeKind, Value, pass};
+use tessir_ir_core::{Builder, Extent, Ir, Op, Result, Value, pass};
+
+use super::has_encoding;
 
 pass! {
     /// Drops the loops of one iteration from each `linalg.generic`, and the dimensions of size 1 from its operands.
@@ -30,56 +36,81 @@ impl Pass for LinalgFoldUnitExtentDims {
 
 const ONE: Extent = Extent::new(1);
 
-/// What goes from an op.
+/// The loops and the dimensions that an op loses.
 struct Plan {
     /// For each loop, its position among those that stay.
     new_loops: Vec<Option<usize>>,
-    /// For each operand, its new map, and whether each of its dimensions goes.
-    operands: Vec<(AffineMap, Vec<bool>)>,
+    operands: Vec<NarrowOperand>,
+}
+
+struct NarrowOperand {
+    map: AffineMap,
+    /// For each old dimension, whether it goes.
+    dropped: Vec<bool>,
+}
+
+impl NarrowOperand {
+    fn changes(&self) -> bool {
+        self.dropped.contains(&true)
+    }
 }
 
 impl Plan {
     fn of(ir: &Ir, op: Structured) -> Option<Self> {
-        let sizes = op.loop_sizes(ir);
-        let maps = op.indexing_maps(ir);
-        let mut goes: Vec<_> = sizes.iter().map(|&size| size == ONE).collect();
-        // An index that is one counter ties its dimension to the loop's size, which a window `d0 + d1` does not.
-        let becomes_tied = |goes: &[bool], index: AffineExpr, size: Extent| {
-            let counter = |dim| if goes[dim] { ir.constant_expr(0) } else { ir.dim_expr(dim) };
-            let narrowed = index.substitute(ir, &(0..goes.len()).map(counter).collect::<Vec<_>>(), &[]);
-            narrowed != index && narrowed.as_dim(ir).is_some_and(|dim| size.is_dynamic() || size != sizes[dim])
-        };
-        let dimensions: Vec<_> = indexed_dimensions(ir, op, &maps).collect();
-        while let Some((window, _)) = dimensions.iter().find(|&&(index, size)| becomes_tied(&goes, index, size)) {
-            let before = goes.clone();
-            window.for_each_dim(ir, |dim| goes[dim] = false);
-            if goes == before {
-                return None;
-            }
+        let mut new_loops = Vec::new();
+        let mut loop_count = 0;
+        for is_dropped in droppable_loops(ir, op)? {
+            new_loops.push((!is_dropped).then_some(loop_count));
+            loop_count += usize::from(!is_dropped);
         }
-        let mut positions = 0..;
-        let new_loops: Vec<_> = goes.iter().map(|&goes| if goes { None } else { positions.next() }).collect();
-        let counters = new_loops.iter().map(|new| new.map_or(ir.constant_expr(0), |new| ir.dim_expr(new)));
-        let counters: Vec<_> = counters.collect();
-        let narrow = |(map, operand): (&AffineMap, &Value)| {
+        let new_counter = |new: &Option<usize>| new.map_or(ir.constant_expr(0), |new| ir.dim_expr(new));
+        let counters: Vec<_> = new_loops.iter().map(new_counter).collect();
+
+        let mut operands = Vec::new();
+        for (map, &operand) in op.indexing_maps(ir).iter().zip(op.operands(ir)) {
             let indices: Vec<_> = map.results(ir).iter().map(|index| index.substitute(ir, &counters, &[])).collect();
             let is_unit = |dim: usize| {
-                let is_tied = map.results(ir)[dim].as_dim(ir).is_some();
-                indices[dim].as_constant(ir) == Some(0) && (is_tied || shape(ir, *operand)[dim] == ONE)
+                let has_loop_size = map.results(ir)[dim].as_dim(ir).is_some();
+                indices[dim].as_constant(ir) == Some(0) && (has_loop_size || shape(ir, operand)[dim] == ONE)
             };
             let dropped: Vec<_> = (0..indices.len()).map(is_unit).collect();
-            (ir.affine_map(positions.start, 0, Slice::kept(&indices, &dropped)), dropped)
-        };
-        let operands: Vec<_> = maps.iter().zip(op.operands(ir)).map(narrow).collect();
-        let can_slice = |(operand, (_, dropped)): (&Value, &(_, Vec<bool>))| {
-            let ty = operand.ty(ir);
-            // An encoding may speak of the dimensions.
-            let is_plain_tensor = matches!(ty.kind(ir), TypeKind::Tensor { encoding: None, .. });
-            !dropped.contains(&true) || is_plain_tensor || ty.strides_and_offset(ir).is_some()
-        };
-        let drops_any = operands.iter().any(|(_, dropped)| dropped.contains(&true));
-        (drops_any && op.operands(ir).iter().zip(&operands).all(can_slice)).then_some(Self { new_loops, operands })
+            let narrow = NarrowOperand { map: ir.affine_map(loop_count, 0, Slice::kept(&indices, &dropped)), dropped };
+            if narrow.changes() && !can_narrow(ir, operand) {
+                return None;
+            }
+            operands.push(narrow);
+        }
+        operands.iter().any(NarrowOperand::changes).then_some(Self { new_loops, operands })
     }
+}
+
+/// For each loop of `op`, whether it can go.
+///
+/// A loop of one iteration stays if dropping it would turn a window `d0 + d1` into `d0`, in a dimension that may be
+/// longer than `d0`. A subscript that is just one counter claims that its dimension has the size of that loop.
+fn droppable_loops(ir: &Ir, op: Structured) -> Option<Vec<bool>> {
+    let sizes = op.loop_sizes(ir);
+    let claims_wrong_size = |dropped: &[bool], index: AffineExpr, size: Extent| {
+        let counter = |dim| if dropped[dim] { ir.constant_expr(0) } else { ir.dim_expr(dim) };
+        let counters: Vec<_> = (0..dropped.len()).map(counter).collect();
+        let narrowed = index.substitute(ir, &counters, &[]);
+        narrowed != index && narrowed.as_dim(ir).is_some_and(|dim| size.is_dynamic() || size != sizes[dim])
+    };
+    let dimensions: Vec<_> = indexed_dimensions(ir, op, &op.indexing_maps(ir)).collect();
+    let mut dropped: Vec<_> = sizes.iter().map(|&size| size == ONE).collect();
+    while let Some((window, _)) = dimensions.iter().find(|&&(index, size)| claims_wrong_size(&dropped, index, size)) {
+        let before = dropped.clone();
+        window.for_each_dim(ir, |dim| dropped[dim] = false);
+        if dropped == before {
+            return None;
+        }
+    }
+    Some(dropped)
+}
+
+fn can_narrow(ir: &Ir, operand: Value) -> bool {
+    let ty = operand.ty(ir);
+    if ty.is_tensor(ir) { !has_encoding(ir, operand) } else { ty.strides_and_offset(ir).is_some() }
 }
 
 fn shape(ir: &Ir, operand: Value) -> &[Extent] {
@@ -98,7 +129,8 @@ fn groups(dropped: &[bool]) -> Reassociation {
     if let Some(last) = ends.last_mut() {
         *last = dropped.len();
     }
-    Reassociation::from_sizes(ends.iter().scan(0, |start, &end| Some(end - std::mem::replace(start, end))))
+    let starts = std::iter::once(&0).chain(&ends);
+    Reassociation::from_sizes(starts.zip(&ends).map(|(start, end)| end - start))
 }
 
 /// All of `operand`, with the static size 1 where a dimension goes. Its type may not state that size.
@@ -119,9 +151,9 @@ impl LinalgFoldUnitExtentDims {
     fn rewrite(&self, b: &mut Builder, op: Structured, plan: &Plan) {
         let old = op.operands(b).to_vec();
         let new: Vec<_> =
-            old.iter().zip(&plan.operands).map(|(&it, (_, dropped))| self.narrow(b, it, dropped)).collect();
+            old.iter().zip(&plan.operands).map(|(&operand, narrow)| self.narrow(b, operand, &narrow.dropped)).collect();
         let first_init = op.inputs(b).len();
-        let maps = plan.operands.iter().map(|&(map, _)| map).collect();
+        let maps = plan.operands.iter().map(|narrow| narrow.map).collect();
         let iterators = op.iterator_types(b).into_iter().zip(&plan.new_loops);
         let iterators = iterators.filter_map(|(iterator, new)| new.and(Some(iterator))).collect();
         renumber_counters(b, op, &plan.new_loops);
@@ -132,9 +164,10 @@ impl LinalgFoldUnitExtentDims {
             b.inline_body(body, point, elements)
         });
         b.copy_discardable_attrs(op, narrowed);
-        let results = narrowed.results(b).to_vec().into_iter().zip(first_init..);
-        let results: Vec<_> =
-            results.map(|(result, at)| self.widen(b, result, old[at], &plan.operands[at].1)).collect();
+        let mut results = narrowed.results(b).to_vec();
+        for (result, init) in results.iter_mut().zip(first_init..) {
+            *result = self.widen(b, *result, old[init], &plan.operands[init].dropped);
+        }
         b.replace(op, &results);
     }
 
@@ -160,9 +193,9 @@ impl LinalgFoldUnitExtentDims {
             let narrow_type = b.tensor_type(&narrow_shape, ty.element_or_self(b));
             return tensor::ExtractSlice::create_typed(b, operand, &slice, narrow_type).results(b)[0];
         }
-        let sharp_type = b.tensor_type(&slice.shape(), ty.element_or_self(b));
-        let sharp = tensor::cast(b, operand, sharp_type);
-        tensor::CollapseShape::create(b, sharp, &groups).results(b)[0]
+        let refined_type = b.tensor_type(&slice.shape(), ty.element_or_self(b));
+        let refined = tensor::cast(b, operand, refined_type);
+        tensor::CollapseShape::create(b, refined, &groups).results(b)[0]
     }
 
     /// `result` in the shape of the tensor `init`.

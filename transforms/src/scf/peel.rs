@@ -1,4 +1,9 @@
 //! Gives the first or the last iteration of a loop a loop of its own.
+//!
+//! ```text
+//! for %i = 0 to %n step 4            for %i = 0 to %n - %n % 4 step 4     use(4)
+//!   use(min(4, %n - %i))       =>    for %i = %n - %n % 4 to %n step 4    use(%n - %i)
+//! ```
 
 use tessir_dialects::arith;
 use tessir_dialects::scf::For;
@@ -23,6 +28,7 @@ const MAX_GROWTH: usize = 16;
 /// ...and by this many ops more.
 const FREE_OPS: usize = 65_536;
 
+/// The positions of the bounds among the operands of an `scf.for`.
 const LOWER: usize = 0;
 const UPPER: usize = 1;
 

@@ -32,7 +32,7 @@ impl Pass for ScfForLoopCanonicalization {
 impl Pass for AffineSimplifyMinMax {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let is_extremum = |ir: &Ir, op: Op| [affine::Min::DEF, affine::Max::DEF].contains(&op.def(ir));
-        let changes = ir.rewrite_greedily(root, |b, op| is_extremum(b, op).then(|| op.canonicalize(b))?);
+        let changes = ir.rewrite_greedily(root, |b, op| if is_extremum(b, op) { op.canonicalize(b) } else { None });
         log.count("rewrites", changes);
         decide_extrema(ir, root, log);
         Ok(())

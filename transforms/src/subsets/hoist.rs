@@ -1,4 +1,13 @@
 //! Lets a loop carry a part of a tensor, where each iteration would take it out and put it back.
+//!
+//! ```text
+//! for iter_args(%t) {                      %p0 = extract_slice %t0
+//!   %p = extract_slice %t            =>    %p1 = for iter_args(%p = %p0) { yield f(%p) }
+//!   yield insert_slice f(%p) into %t       insert_slice %p1 into %t0
+//! }
+//! ```
+//!
+//! That is right only if the part is the same in all iterations, and no other access in the loop overlaps it.
 
 use tessir_dialects::interfaces::{append_results, retain_results};
 use tessir_dialects::scf::{For, Yield};
@@ -6,7 +15,7 @@ use tessir_dialects::shaped::Slice;
 use tessir_dialects::tensor::{ExtractSlice, InsertSlice};
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{InsertPoint, Ir, Op, Result, Type, Use, Value, pass};
+use tessir_ir_core::{InsertPoint, Ir, Op, Result, Type, Use, pass};
 
 use super::WholeTransfer;
 
@@ -138,7 +147,8 @@ fn hoist(ir: &mut Ir, counted: For, position: usize, extraction: Op, insertion: 
 
     let updated = insertion.results(ir)[0];
     let results = wider.results(ir);
-    let [rest, last_part]: [Value; 2] = [results[position], results[results.len() - 1]];
+    let rest = results[position];
+    let last_part = results[results.len() - 1];
     ir.replace_uses(updated, insertion.operands(ir)[DEST]);
     ir.replace_uses(rest, updated);
     ir.move_op(insertion, InsertPoint::after(ir, wider));
@@ -154,7 +164,8 @@ fn drop_if_untouched(ir: &mut Ir, counted: For, position: usize) -> For {
     if counted.iter_args(ir)[position].single_use(ir) != Some(Use::new(*end, position)) {
         return counted;
     }
-    let [mut inits, mut yielded] = [counted.inits(ir), counted.yielded(ir)].map(<[_]>::to_vec);
+    let mut inits = counted.inits(ir).to_vec();
+    let mut yielded = counted.yielded(ir).to_vec();
     ir.replace_uses(counted.results(ir)[position], inits.remove(position));
     yielded.remove(position);
     ir.set_operand_group(counted, "inits", &inits);

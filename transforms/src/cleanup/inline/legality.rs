@@ -49,8 +49,15 @@ impl Profile {
         let is_allowed = function.interface::<dyn Function>(ir).is_some_and(|it| it.allows_inlining(ir, function));
         let is_known = body.walk(ir).all(|op| op.is_registered(ir));
         let is_on_stack = |&value: &Value| allocation_kind(ir, value) == Some(AllocationKind::Stack);
+        let refusal = if !is_allowed {
+            Some(Refusal::Forbidden)
+        } else if !is_known {
+            Some(Refusal::Unregistered)
+        } else {
+            None
+        };
         Self {
-            refusal: (!is_allowed).then_some(Refusal::Forbidden).or((!is_known).then_some(Refusal::Unregistered)),
+            refusal,
             op_count: body.walk(ir).count(),
             depth: depth_of(ir, body),
             needs_blocks: body.single_block(ir).is_none() || returns(ir, body).next().is_none(),

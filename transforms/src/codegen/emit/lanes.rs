@@ -1,4 +1,14 @@
 //! Computes the body of a nest for the lanes of one vector.
+//!
+//! The stride of an access from lane to lane decides its op:
+//!
+//! | stride | load | store |
+//! | --- | --- | --- |
+//! | 0 | `memref.load`, and what depends only on such loads stays scalar | |
+//! | 1 | `vector.load`, or `vector.maskedload` at the end of the loop | `vector.store` or `vector.maskedstore` |
+//! | other | `vector.gather` | `vector.scatter` |
+//!
+//! The invariant is that a lane past the end of the loop touches no memory, though it is computed.
 
 use tessir_dialects::{arith, memref, vector};
 use tessir_ir_core::{ApInt, Attr, Context, Extent, Scalar, Type, Value};
@@ -13,6 +23,7 @@ use crate::codegen::widen::{Operation, widened_type};
 pub(super) struct Lanes {
     /// The induction variable of each loop, for the first lane.
     pub(super) point: Vec<Int>,
+    /// The loop that the lanes run along.
     pub(super) along: usize,
     /// 1 for a scalar.
     pub(super) count: i64,
@@ -24,6 +35,11 @@ impl Lanes {
     /// Whole vectors at the first point of `nest`.
     pub(super) fn new(nest: &Nest, along: usize, count: i64) -> Self {
         Self { point: vec![0.into(); nest.loops.len()], along, count, active: None }
+    }
+
+    /// The iteration of the first lane.
+    pub(super) fn first(&self) -> Int {
+        self.point[self.along]
     }
 
     /// The same lanes with one induction variable changed.
@@ -101,7 +117,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Runs `body` on whole vectors from `start`, and on one with a mask for what those leave of the range.
+    /// Runs `body` on each whole vector of the range, and then on the rest, with a mask.
     pub(super) fn for_each_vector(
         &mut self,
         lanes: &Lanes,
@@ -120,11 +136,11 @@ impl Emitter<'_> {
         });
     }
 
-    /// Written in the form that back ends know as one instruction: the sum of the even and the odd products.
+    /// A [`Node::PairProduct`] as the sum of the even and the odd products, which back ends make one instruction.
     fn pair_product(&mut self, words: [Value; 2], count: i64) -> Value {
         let cx = &self.writer.builder;
-        let [of_words, of_halves] =
-            [(count, Type::I32), (2 * count, Type::I16)].map(|(lanes, ty)| cx.vector_type(&[Extent::new(lanes)], ty));
+        let of_words = cx.vector_type(&[Extent::new(count)], Type::I32);
+        let of_halves = cx.vector_type(&[Extent::new(2 * count)], Type::I16);
         let halves = words.map(|word| {
             let words = self.writer.numbered(Key::Broadcast(word, count), |writer| {
                 vector::Broadcast::build(&mut writer.builder, word, of_words).result(&writer.builder)
@@ -165,42 +181,47 @@ impl Emitter<'_> {
 
     /// Where the lanes of a [flattened](super::flatten) access are. They never span two panels.
     pub(super) fn place(&mut self, access: &Access, lanes: &Lanes) -> Place {
-        let mut offset = self.index(&access.indices[0], &lanes.point);
-        let buffer = &self.graph.buffers[access.buffer];
-        if let Some(panels) = &buffer.layout.panels {
-            let column = &access.indices[1];
-            let column = column.as_loop().map(|at| lanes.point[at]).unwrap_or_else(|| self.index(column, &lanes.point));
-            let (panel, lane) = self.writer.div_rem(column, panels.width.into());
-            let panel_stride = self.size(&buffer.strides_and_length().0[panels.dim]);
-            let panel_start = self.writer.mul(panel, panel_stride);
-            let in_panels = self.writer.add(panel_start, lane);
-            offset = self.writer.add(in_panels, offset);
-        }
+        let offset = self.offset(access, lanes);
+        // In a buffer of panels the lanes run along the column, and in any other along the offset.
         let stride = self.step(&access.indices[access.indices.len() - 1], lanes);
         Place { memref: self.memrefs[&access.buffer], offset, stride }
     }
 
+    /// The offset of the first lane of a flattened access.
+    pub(super) fn offset(&mut self, access: &Access, lanes: &Lanes) -> Int {
+        let offset = self.index(&access.indices[0], &lanes.point);
+        let buffer = &self.graph.buffers[access.buffer];
+        let Some(panels) = &buffer.layout.panels else { return offset };
+        let column = self.index(&access.indices[1], &lanes.point);
+        let (panel, lane) = self.writer.div_rem(column, panels.width.into());
+        let panel_stride = self.size(&buffer.strides()[panels.dim]);
+        let panel_start = self.writer.mul(panel, panel_stride);
+        let column_start = self.writer.add(panel_start, lane);
+        self.writer.add(column_start, offset)
+    }
+
+    /// Loads the lanes at a place, or one scalar if all are the same element. An equal load is reused.
     pub(super) fn load(&mut self, Place { memref, offset, stride }: Place, lanes: &Lanes) -> Value {
         let count = if stride.fixed() == Some(0) { 1 } else { lanes.count };
         let mask = if count > 1 { self.mask(lanes) } else { None };
-        let ramp =
-            (count > 1 && stride.fixed() != Some(1)).then(|| (self.offsets(stride, count), self.mask_or_all(lanes)));
-        let [offset, stride] = [offset, stride].map(|int| self.writer.value(int));
+        let is_gather = count > 1 && stride.fixed() != Some(1);
+        let gather = is_gather.then(|| (self.offsets(stride, count), self.mask_or_all(lanes)));
+        let offset = self.writer.value(offset);
+        let stride = self.writer.value(stride);
         let key = Key::Load { memref, offset, stride, lanes: count, mask, epoch: self.writer.epoch };
         self.writer.numbered(key, |writer| {
-            let ty = widened_type(&writer.builder, memref.ty(&writer.builder).element_or_self(&writer.builder), count);
-            let mut zeros = || writer.constant(zero(&writer.builder, ty));
-            let load = match (ramp, mask) {
-                (Some((ramp, mask)), _) => {
-                    let zeros = zeros();
-                    *vector::Gather::build(&mut writer.builder, memref, &[offset], ramp, mask, zeros)
-                }
-                (None, Some(mask)) => {
-                    let zeros = zeros();
-                    *vector::MaskedLoad::build(&mut writer.builder, memref, &[offset], mask, zeros)
-                }
-                (None, None) if count > 1 => *vector::Load::build(&mut writer.builder, memref, &[offset], ty),
-                (None, None) => *memref::Load::build(&mut writer.builder, memref, &[offset]),
+            let element = memref.ty(&writer.builder).element_or_self(&writer.builder);
+            let ty = widened_type(&writer.builder, element, count);
+            let load = if let Some((offsets, mask)) = gather {
+                let zeros = writer.constant(zero(&writer.builder, ty));
+                *vector::Gather::build(&mut writer.builder, memref, &[offset], offsets, mask, zeros)
+            } else if let Some(mask) = mask {
+                let zeros = writer.constant(zero(&writer.builder, ty));
+                *vector::MaskedLoad::build(&mut writer.builder, memref, &[offset], mask, zeros)
+            } else if count > 1 {
+                *vector::Load::build(&mut writer.builder, memref, &[offset], ty)
+            } else {
+                *memref::Load::build(&mut writer.builder, memref, &[offset])
             };
             load.results(&writer.builder)[0]
         })
@@ -222,8 +243,9 @@ impl Emitter<'_> {
         }
     }
 
+    /// The mask of the lanes that lie within the loop, unless all do.
     pub(super) fn mask(&mut self, lanes: &Lanes) -> Option<Value> {
-        lanes.active.map(|_| self.mask_or_all(lanes))
+        lanes.active.is_some().then(|| self.mask_or_all(lanes))
     }
 
     fn mask_or_all(&mut self, lanes: &Lanes) -> Value {

@@ -1,4 +1,13 @@
 //! Writes kernels: scf loops over vectors of rank 1, on flat memrefs.
+//!
+//! | module | writes |
+//! | --- | --- |
+//! | `interface` | the buffers of a kernel, and their connection with the tensors around it |
+//! | this one | the loops over the tiles of a group |
+//! | `threads` | the parallel loop around a stage or a group |
+//! | `map`, `horizontal`, `register_tile` | the loops of a stage, each for one [`Strategy`] |
+//! | `lanes` | the body of a nest, for one vector |
+//! | `writer` | index arithmetic, loops and branches |
 
 mod flatten;
 mod horizontal;
@@ -6,23 +15,29 @@ mod interface;
 mod lanes;
 mod map;
 mod register_tile;
+mod tables;
+mod threads;
 mod writer;
 
 use hashbrown::HashMap;
 pub(super) use interface::write_kernels;
-use tessir_dialects::{arith, memref, scf, tensor};
+use tessir_dialects::{arith, memref, tensor};
 use tessir_ir_core::{Extent, InsertPoint, Op, Type, Value};
 use writer::{Int, Writer, Writes};
 
+use super::describe::Description;
 use super::graph::{BufferId, Graph, Size, Symbol, Unknown};
 use super::plan::{Planned, Strategy};
-use super::tile::{Step, Strip};
+use super::tile::{ScheduleTree, TileLoop};
 use super::tuning::Tuning;
 use super::widen::Operation;
 use crate::target::Target;
 
-/// Shorter work is done before another thread has heard of it.
-const FEWEST_SHARED_CYCLES: f64 = 12_000.0;
+/// A kernel that is ready to be written.
+pub(super) struct Kernel {
+    pub(super) tree: ScheduleTree,
+    pub(super) description: Description,
+}
 
 struct Emitter<'a> {
     writer: Writer<'a>,
@@ -32,7 +47,9 @@ struct Emitter<'a> {
     threads: i64,
     /// The op around the kernel that is being written.
     kernel: Option<Op>,
+    /// The flat memref of each buffer that has one so far.
     memrefs: HashMap<BufferId, Value>,
+    /// The values of the dimensions that have been read, and of the current tiles.
     symbols: HashMap<Symbol, Int>,
 }
 
@@ -43,12 +60,12 @@ impl<'a> Writes<'a> for Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn write_step(&mut self, step: &Step) {
-        match step {
-            Step::Stage(stage) => self.write_stage(&flatten::flatten(self.graph, stage)),
-            Step::Tiled { strips, scratch, body } => {
-                let cycles = step.stages().iter().map(|stage| stage.schedule.cycles).sum();
-                self.write_tiles(strips, scratch, body, cycles);
+    fn write_tree(&mut self, tree: &ScheduleTree) {
+        match tree {
+            ScheduleTree::Stage(stage) => self.write_stage(&flatten::flatten(self.graph, stage)),
+            ScheduleTree::Tiled { loops, scratch, body } => {
+                let tile_cycles = tree.stages().iter().map(|stage| stage.schedule.cycles).sum();
+                self.write_tiles(loops, scratch, body, tile_cycles);
             }
         }
     }
@@ -61,72 +78,55 @@ impl Emitter<'_> {
         }
     }
 
-    fn write_tiles(&mut self, strips: &[Strip], scratch: &[Vec<BufferId>], body: &[Step], tile_cycles: f64) {
-        let sizes: Vec<_> = strips.iter().map(|strip| self.size(&strip.size)).collect();
+    /// One loop over all tiles of `loops`. Each thread has its own `scratch`.
+    fn write_tiles(&mut self, loops: &[TileLoop], scratch: &[Vec<BufferId>], body: &[ScheduleTree], tile_cycles: f64) {
+        let sizes: Vec<_> = loops.iter().map(|each| self.size(&each.size)).collect();
         let counts: Vec<_> =
-            strips.iter().zip(&sizes).map(|(strip, &size)| self.writer.pieces(size, strip.length)).collect();
+            loops.iter().zip(&sizes).map(|(each, &size)| self.writer.ceil_div(size, each.length)).collect();
         let tiles = self.writer.product(&counts);
-        let expected =
-            strips.iter().map(|strip| (self.graph.estimate(&strip.size) / strip.length as f64).ceil()).product::<f64>();
-        // With too few tiles for the threads, each stage shares out its own work.
+        let expected_along = |each: &TileLoop| (self.graph.estimate(&each.size) / each.length as f64).ceil();
+        let expected: f64 = loops.iter().map(expected_along).product();
+        // With too few tiles for the threads, the tiles run in turn and each stage distributes its own work.
         let threads = self.threads as f64;
-        let is_even = expected >= 2.0 * threads || expected == threads;
-        let cycles = if is_even { tile_cycles * expected } else { 0.0 };
-        self.share_out(tiles, expected, cycles, |this, range| {
+        let keeps_threads_busy = expected >= 2.0 * threads || expected == threads;
+        let shared_cycles = if keeps_threads_busy { tile_cycles * expected } else { 0.0 };
+        self.distribute(tiles, expected, shared_cycles, |this, range| {
             let allocations: Vec<_> = scratch.iter().map(|buffers| this.allocate_for(buffers)).collect();
             this.for_each(range, 1, |this, tile| {
-                let digits = this.writer.digits(tile, &counts);
-                for ((strip, digit), &size) in strips.iter().zip(digits).zip(&sizes) {
-                    let start = this.writer.mul(digit, strip.length.into());
-                    this.symbols.insert(strip.start, start);
-                    if let Some(extent) = strip.extent {
-                        let left = this.writer.sub(size, start);
-                        let length = this.writer.min(left, strip.length.into());
-                        this.symbols.insert(extent, length);
-                    }
+                let numbers = this.writer.delinearize(tile, &counts);
+                for ((tile_loop, number), &size) in loops.iter().zip(numbers).zip(&sizes) {
+                    this.enter_tile(tile_loop, number, size);
                 }
-                for step in body {
-                    match step {
-                        // A product needs all registers, and a back end would keep the other stages' constants in some.
-                        Step::Stage(stage) if stage.product_rows().is_some() && body.len() > 1 => {
-                            this.out_of_line(None, |this| this.write_step(step))
-                        }
-                        _ => this.write_step(step),
-                    }
-                }
+                this.write_tile_body(body);
             });
             allocations.into_iter().for_each(|memref| this.free(memref));
         });
     }
 
-    /// Runs `body` on ranges that together are `0..items`: on one, or on a few for each thread if the work pays.
-    fn share_out(&mut self, items: Int, expected_items: f64, cycles: f64, body: impl FnOnce(&mut Self, [Int; 2])) {
-        let threads = self.threads;
-        if threads == 1 || expected_items < 2.0 || cycles < FEWEST_SHARED_CYCLES {
-            return body(self, [0.into(), items]);
+    /// Gives the symbols of `tile_loop` their values in the tile with this `number`, along an axis of this `size`.
+    fn enter_tile(&mut self, tile_loop: &TileLoop, number: Int, size: Int) {
+        let start = self.writer.mul(number, tile_loop.length.into());
+        self.symbols.insert(tile_loop.start, start);
+        if let Some(extent) = tile_loop.extent {
+            let rest = self.writer.sub(size, start);
+            let length = self.writer.min(rest, tile_loop.length.into());
+            self.symbols.insert(extent, length);
         }
-        // More tasks than threads make up for one that is held up, but each starts with cold caches.
-        let rounds = (expected_items / 8.0).min(cycles / (16.0 * FEWEST_SHARED_CYCLES)) as i64 / threads;
-        let tasks = Int::from((threads * rounds.clamp(1, 4)).min(items.fixed().unwrap_or(i64::MAX)));
-        let [start, end, step] = [0.into(), tasks, 1.into()].map(|bound| [self.writer.value(bound)]);
-        let builder = &mut self.writer.builder;
-        let parallel = scf::Parallel::empty(builder, [&start, &end, &step], &[]);
-        let count = builder.int_attr(threads, Type::I64);
-        builder.set_attr(parallel, "tessir.threads", count);
-        let task = Int::from(parallel.induction_variables(builder)[0]);
-        let block = parallel.body(builder);
-        self.threads = 1;
-        self.inside(block, |this| {
-            let range = [task, task.plus(1)].map(|task| {
-                let scaled = this.writer.mul(task, items);
-                this.writer.div_rem(scaled, tasks).0
-            });
-            body(this, range);
-            Vec::new()
-        });
-        self.threads = threads;
     }
 
+    fn write_tile_body(&mut self, body: &[ScheduleTree]) {
+        for tree in body {
+            // A product needs all registers, and a back end would keep the other stages' constants in some.
+            let is_product = matches!(tree, ScheduleTree::Stage(stage) if stage.product_rows().is_some());
+            if is_product && body.len() > 1 {
+                self.outlined(None, |this| this.write_tree(tree));
+            } else {
+                self.write_tree(tree);
+            }
+        }
+    }
+
+    /// Computes `size` at the insertion point.
     fn size(&mut self, size: &Size) -> Int {
         let mut sum = Int::from(0);
         for term in size.terms() {
@@ -147,11 +147,11 @@ impl Emitter<'_> {
             Unknown::Value(value) => {
                 self.writer.apply(&Operation::new(arith::IndexCast::DEF, Type::INDEX), &[value]).into()
             }
-            Unknown::Pieces(ref size, length) => {
+            Unknown::CeilDiv(ref size, length) => {
                 let size = self.size(size);
-                self.writer.pieces(size, length)
+                self.writer.ceil_div(size, length)
             }
-            // Kernels are written in the order of the block, so the size dominates all later ones.
+            // It is read before the kernel. Kernels are written in the order of the block, so it dominates later ones.
             Unknown::Dim(shaped, dim) => {
                 let point = self.kernel.map_or(self.writer.builder.point(), InsertPoint::Before);
                 let outside = &mut self.writer.builder.at(point);

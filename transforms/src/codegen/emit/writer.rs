@@ -1,4 +1,8 @@
 //! Writes index arithmetic and loops, folding what is static and sharing what is repeated.
+//!
+//! The sharing is value numbering with a scope for each region, so the invariant is that every value in the table
+//! dominates the insertion point. One piece of code can then serve static and dynamic sizes: a loop of one iteration
+//! is only its body, and a branch on constants is only one side.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -26,7 +30,7 @@ impl Int {
         Self { constant: self.constant.wrapping_add(constant), ..self }
     }
 
-    /// The same number, which is known to be a `multiple` and not negative.
+    /// The same number, which the caller knows to be a multiple of `multiple` and not negative.
     pub(super) fn multiple_of(self, multiple: i64) -> Self {
         if self.constant % multiple == 0 { Self { multiple, ..self } } else { self }
     }
@@ -44,7 +48,7 @@ impl From<Value> for Int {
     }
 }
 
-/// What a value is the result of.
+/// How a value was computed, by which it is found again.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Constant(Attr),
@@ -96,31 +100,31 @@ pub(super) trait Writes<'a>: Sized {
     }
 
     /// A loop that carries values. One of a single iteration is just its body.
-    fn fold(
+    fn for_loop(
         &mut self,
         [start, end]: [Int; 2],
         step: i64,
         inits: &[Value],
         body: impl FnOnce(&mut Self, Int, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        if start.variable == end.variable && end.constant - start.constant <= step {
+        if start.variable == end.variable && end.constant.saturating_sub(start.constant) <= step {
             return if end.constant > start.constant { body(self, start, inits) } else { inits.to_vec() };
         }
         let writer = self.writer();
         let bounds = [start, end, step.into()].map(|bound| writer.value(bound));
-        let for_loop = scf::For::empty(&mut writer.builder, bounds, inits);
-        let block = for_loop.body(&writer.builder);
+        let op = scf::For::empty(&mut writer.builder, bounds, inits);
+        let block = op.body(&writer.builder);
         let arguments = block.arguments(&writer.builder).to_vec();
         let is_aligned = start.constant >= 0
             && start.constant % step == 0
             && (start.variable.is_none() || start.multiple % step == 0);
         let variable = Int::from(arguments[0]).multiple_of(if is_aligned { step } else { 1 });
         self.inside(block, |inner| body(inner, variable, &arguments[1..]));
-        for_loop.outputs(&self.writer().builder).to_vec()
+        op.outputs(&self.writer().builder).to_vec()
     }
 
     fn for_each(&mut self, range: [Int; 2], step: i64, body: impl FnOnce(&mut Self, Int)) {
-        self.fold(range, step, &[], |inner, variable, _| {
+        self.for_loop(range, step, &[], |inner, variable, _| {
             body(inner, variable);
             Vec::new()
         });
@@ -137,7 +141,8 @@ pub(super) trait Writes<'a>: Sized {
             return write(self, left.constant < right.constant);
         }
         let writer = self.writer();
-        let [left, right] = [left, right].map(|side| writer.value(side));
+        let left = writer.value(left);
+        let right = writer.value(right);
         let condition = arith::CmpI::build(&mut writer.builder, left, right, IntPredicate::Slt).result(&writer.builder);
         let branch = scf::If::with_branches(&mut writer.builder, condition, types, |_| Vec::new(), |_| Vec::new());
         for (region, holds) in [true, false].into_iter().enumerate() {
@@ -189,6 +194,7 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// `int` as one value of the IR.
     pub(super) fn value(&mut self, int: Int) -> Value {
         match int.variable {
             Some(variable) if int.constant == 0 => variable,
@@ -204,9 +210,10 @@ impl<'a> Writer<'a> {
 
     pub(super) fn add(&mut self, left: Int, right: Int) -> Int {
         match (left.variable, right.variable) {
-            (Some(first), Some(second)) => Int::from(self.binary(arith::AddI::DEF, first.into(), second.into()))
-                .plus(left.constant)
-                .plus(right.constant),
+            (Some(first), Some(second)) => {
+                let variables = self.binary(arith::AddI::DEF, first.into(), second.into());
+                Int::from(variables).plus(left.constant).plus(right.constant)
+            }
             (_, None) => left.plus(right.constant),
             (None, _) => right.plus(left.constant),
         }
@@ -252,8 +259,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// How many pieces of `length` it takes to cover `size`.
-    pub(super) fn pieces(&mut self, size: Int, length: i64) -> Int {
+    /// `size / length`, rounded up.
+    pub(super) fn ceil_div(&mut self, size: Int, length: i64) -> Int {
         self.div_rem(size.plus(length - 1), length.into()).0
     }
 
@@ -278,7 +285,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The digits of `number`, which is less than the product of `radices`, the most significant first.
-    pub(super) fn digits(&mut self, mut number: Int, radices: &[Int]) -> Vec<Int> {
+    pub(super) fn delinearize(&mut self, mut number: Int, radices: &[Int]) -> Vec<Int> {
         let mut digits = vec![Int::from(0); radices.len()];
         let Some(leading) = radices.iter().position(|radix| radix.fixed() != Some(1)) else { return digits };
         for position in (leading + 1..radices.len()).rev() {

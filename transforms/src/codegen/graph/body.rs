@@ -26,7 +26,7 @@ pub(crate) enum Node {
     PairProduct([NodeId; 2]),
 }
 
-/// Nodes that all differ, each after its operands.
+/// An expression graph in which equal nodes are shared. Each node comes after its operands.
 #[derive(Clone, Default)]
 pub(crate) struct Body {
     nodes: Vec<Node>,
@@ -35,10 +35,11 @@ pub(crate) struct Body {
 impl Body {
     /// The id of `node`, which is added unless it is there. Bodies are small enough to search.
     pub(crate) fn add(&mut self, node: Node) -> NodeId {
-        NodeId(self.nodes.iter().position(|known| *known == node).unwrap_or_else(|| {
-            self.nodes.push(node);
-            self.nodes.len() - 1
-        }))
+        if let Some(position) = self.nodes.iter().position(|known| *known == node) {
+            return NodeId(position);
+        }
+        self.nodes.push(node);
+        NodeId(self.nodes.len() - 1)
     }
 
     pub(crate) fn apply(&mut self, operation: Operation, operands: &[NodeId]) -> NodeId {
@@ -54,7 +55,7 @@ impl Body {
         &self.nodes
     }
 
-    /// The nodes that `roots` are computed from, and they themselves, each after its operands.
+    /// `roots` and all nodes that they depend on, each after its operands.
     pub(crate) fn needed_by(&self, roots: impl IntoIterator<Item = NodeId>) -> impl Iterator<Item = (NodeId, &Node)> {
         let mut is_needed = vec![false; self.nodes.len()];
         roots.into_iter().for_each(|root| is_needed[root.0] = true);
@@ -63,7 +64,8 @@ impl Body {
                 node.operands().iter().for_each(|operand| is_needed[operand.0] = true);
             }
         }
-        self.nodes.iter().enumerate().filter(move |(at, _)| is_needed[*at]).map(|(at, node)| (NodeId(at), node))
+        let all = self.nodes.iter().enumerate().map(|(position, node)| (NodeId(position), node));
+        all.filter(move |(id, _)| is_needed[id.0])
     }
 
     /// Computes something for each of `roots`, from the operands up. `visit` gets what it gave for the operands.
@@ -90,6 +92,11 @@ impl Body {
             Node::PairProduct(_) => self.add(Node::PairProduct([operands[0], operands[1]])),
             leaf => replace(self, leaf),
         })
+    }
+
+    /// Copies what `root` needs from `source`, with `variables[i]` in the place of the induction variable `i`.
+    pub(crate) fn import_at(&mut self, source: &Self, root: NodeId, variables: &[Index]) -> NodeId {
+        self.import(source, &[root], |body, node| body.add(node.substitute(variables)))[0]
     }
 }
 
@@ -121,6 +128,10 @@ impl Node {
 
     pub(crate) fn as_load(&self) -> Option<&Access> {
         if let Self::Load(access) = self { Some(access) } else { None }
+    }
+
+    pub(crate) fn as_index(&self) -> Option<&Index> {
+        if let Self::Index(index) = self { Some(index) } else { None }
     }
 
     pub(crate) fn as_operation(&self) -> Option<&Operation> {

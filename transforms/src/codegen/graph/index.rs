@@ -1,4 +1,4 @@
-//! Subscripts, which are linear in the loops of a nest.
+//! Subscripts, which are linear in the loops of a nest. Their coefficients are [`Size`]s, and so may be dynamic.
 
 use smallvec::SmallVec;
 
@@ -51,9 +51,8 @@ impl Index {
 
     /// The index with `variables[i]` in the place of the induction variable of loop `i`.
     pub(crate) fn substitute(&self, variables: &[Self]) -> Self {
-        self.steps
-            .iter()
-            .fold(self.offset.clone().into(), |sum: Self, (position, step)| sum.plus(step, &variables[*position]))
+        let offset = Self::from(self.offset.clone());
+        self.steps.iter().fold(offset, |sum, (position, step)| sum.plus(step, &variables[*position]))
     }
 }
 
@@ -85,6 +84,11 @@ impl Access {
         let mut moving = self.indices.iter().enumerate().filter_map(|(dim, index)| Some((dim, index.step(position)?)));
         let (dim, step) = moving.next()?;
         (step.is(1) && moving.next().is_none()).then_some(dim)
+    }
+
+    /// The dimension whose subscript is just the induction variable of a loop, if that changes no other subscript.
+    pub(crate) fn dim_indexed_by(&self, position: usize) -> Option<usize> {
+        self.dim_walked_by(position).filter(|&dim| self.indices[dim].as_loop().is_some())
     }
 
     /// See [`Index::substitute`].

@@ -67,19 +67,50 @@ impl Nest {
         !self.accumulators.is_empty()
     }
 
-    /// The loops of this kind that may run more than once.
-    pub(crate) fn loops_of(&self, kind: LoopKind) -> Vec<usize> {
-        (0..self.loops.len()).filter(|&at| self.loops[at].kind == kind && !self.loops[at].size.is(1)).collect()
+    /// The positions of the loops that `is_wanted` accepts.
+    pub(crate) fn loops_where(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        (0..self.loops.len()).filter(|&position| is_wanted(position)).collect()
     }
 
-    /// The sizes of those loops; none for a dynamic one.
+    pub(crate) fn all_loops(&self) -> Vec<usize> {
+        (0..self.loops.len()).collect()
+    }
+
+    /// The loops that `access` depends on.
+    pub(crate) fn loops_used_by(&self, access: &Access) -> Vec<usize> {
+        self.loops_where(|position| access.uses(position))
+    }
+
+    /// The loops of this kind that may run more than once.
+    pub(crate) fn loops_of(&self, kind: LoopKind) -> Vec<usize> {
+        self.loops_where(|position| self.loops[position].kind == kind && !self.loops[position].size.is(1))
+    }
+
+    /// The sizes of the loops of this kind that may run more than once; none for a dynamic one.
     pub(crate) fn fixed_sizes(&self, kind: LoopKind) -> Vec<Option<i64>> {
-        self.loops_of(kind).into_iter().map(|at| self.loops[at].size.fixed()).collect()
+        self.sizes(&self.loops_of(kind)).iter().map(Size::fixed).collect()
+    }
+
+    pub(crate) fn sizes(&self, loops: &[usize]) -> Vec<Size> {
+        loops.iter().map(|&position| self.loops[position].size.clone()).collect()
     }
 
     /// The number of points of these loops.
     pub(crate) fn volume(&self, loops: &[usize]) -> Size {
-        loops.iter().map(|&at| self.loops[at].size.clone()).product()
+        self.sizes(loops).into_iter().product()
+    }
+
+    /// The buffers that the nest loads from, each once.
+    pub(crate) fn buffers_read(&self) -> impl Iterator<Item = BufferId> + use<> {
+        let mut buffers: Vec<_> = self.loads().map(|access| access.buffer).collect();
+        buffers.sort_unstable();
+        buffers.dedup();
+        buffers.into_iter()
+    }
+
+    /// The buffer of each store.
+    pub(crate) fn buffers_written(&self) -> impl Iterator<Item = BufferId> {
+        self.stores.iter().map(|store| store.access.buffer)
     }
 
     pub(crate) fn loads(&self) -> impl Iterator<Item = &Access> {
@@ -121,20 +152,32 @@ impl Nest {
         (0..self.loops.len()).map(Index::of_loop).collect()
     }
 
+    /// The induction variables in terms of new loops, which are the `kept` ones in that order. The others are 0.
+    pub(crate) fn variables_keeping(&self, kept: &[usize]) -> Vec<Index> {
+        let mut variables = vec![Index::default(); self.loops.len()];
+        for (new, &old) in kept.iter().enumerate() {
+            variables[old] = Index::of_loop(new);
+        }
+        variables
+    }
+
     /// The nest with what `replace` adds in the place of each node that has no operands. Unused nodes are dropped.
     pub(crate) fn rewritten(&self, replace: impl FnMut(&mut Body, &Node) -> NodeId) -> Self {
         let mut body = Body::default();
-        let roots = body.import(&self.body, &[self.starts(), self.nexts(), self.stored_values()].concat(), replace);
+        let old_roots = [self.starts(), self.nexts(), self.stored_values()].concat();
+        let roots = body.import(&self.body, &old_roots, replace);
         let (starts, roots) = roots.split_at(self.accumulators.len());
         let (nexts, values) = roots.split_at(self.accumulators.len());
-        let accumulator = |(at, old): (usize, &Accumulator)| Accumulator { start: starts[at], next: nexts[at], ..*old };
-        let store = |(old, &value): (&Store, &NodeId)| Store { access: old.access.clone(), value };
-        Self {
-            loops: self.loops.clone(),
-            body,
-            accumulators: self.accumulators.iter().enumerate().map(accumulator).collect(),
-            stores: self.stores.iter().zip(values).map(store).collect(),
+        let mut accumulators = self.accumulators.clone();
+        for (number, accumulator) in accumulators.iter_mut().enumerate() {
+            accumulator.start = starts[number];
+            accumulator.next = nexts[number];
         }
+        let mut stores = self.stores.clone();
+        for (store, &value) in stores.iter_mut().zip(values) {
+            store.value = value;
+        }
+        Self { loops: self.loops.clone(), body, accumulators, stores }
     }
 
     /// The nest with `change` applied to each load and store.
@@ -156,19 +199,18 @@ impl Nest {
 
     /// The nest with just these loops, in this order. Any other stays at its first iteration.
     pub(crate) fn with_loops(&self, kept: &[usize]) -> Self {
-        let mut variables = vec![Index::default(); self.loops.len()];
-        kept.iter().enumerate().for_each(|(new, &old)| variables[old] = Index::of_loop(new));
-        self.reindexed(kept.iter().map(|&old| self.loops[old].clone()).collect(), &variables)
+        let loops = kept.iter().map(|&old| self.loops[old].clone()).collect();
+        self.reindexed(loops, &self.variables_keeping(kept))
     }
 
     pub(crate) fn without_unit_loops(&self) -> Self {
-        self.with_loops(&(0..self.loops.len()).filter(|&at| !self.loops[at].size.is(1)).collect::<Vec<_>>())
+        self.with_loops(&self.loops_where(|position| !self.loops[position].size.is(1)))
     }
 
     /// The nest with two loops, of the sizes `outer` and `inner`, in the place of one.
     pub(crate) fn split(&self, position: usize, outer: Size, inner: Size) -> Self {
-        let mut variables: Vec<_> =
-            (0..self.loops.len()).map(|at| Index::of_loop(at + usize::from(at >= position))).collect();
+        let new_position = |old: usize| if old < position { old } else { old + 1 };
+        let mut variables: Vec<_> = (0..self.loops.len()).map(new_position).map(Index::of_loop).collect();
         variables[position] = Index::of_loop(position + 1).plus(&inner, &Index::of_loop(position));
         let mut loops = self.loops.clone();
         loops[position].size = inner;
@@ -193,7 +235,8 @@ impl Nest {
         let accumulators = kept.iter().map(|&number| self.accumulators[number]).collect();
         let nest = Self { accumulators, ..self.clone() }.rewritten(|body, node| match node {
             Node::Accumulator(old) => {
-                body.add(Node::Accumulator(kept.iter().take_while(|&known| known != old).count()))
+                let new = kept.iter().position(|number| number == old).expect("a needed accumulator is kept");
+                body.add(Node::Accumulator(new))
             }
             other => body.add(other.clone()),
         });
@@ -202,17 +245,19 @@ impl Nest {
 
     /// Whether no two iterations reach one element through `access`.
     pub(crate) fn visits_once(&self, access: &Access) -> bool {
-        let is_apart = |(inner, inner_step): &(usize, Size), outer_step: &Size| {
-            inner_step.fixed().is_some_and(|step| step > 0)
-                && outer_step.covers(&(inner_step * &self.loops[*inner].size))
+        let is_broadcast = |position: usize| !self.loops[position].size.is(1) && !access.uses(position);
+        !(0..self.loops.len()).any(is_broadcast) && access.indices.iter().all(|index| self.is_injective(index))
+    }
+
+    /// Whether the loops of `index` are the digits of a number, as in `4 i + j` with `j < 4`, and not a window.
+    fn is_injective(&self, index: &Index) -> bool {
+        let steps_over = |(_, outer_step): &(usize, Size), (inner, inner_step): &(usize, Size)| {
+            let inner_span = inner_step * &self.loops[*inner].size;
+            inner_step.fixed().is_some_and(|step| step > 0) && outer_step.is_at_least(&inner_span)
         };
-        let has_no_window = |index: &Index| {
-            let steps = index.steps();
-            let mut pairs =
-                (0..steps.len()).flat_map(|first| (0..first).map(move |second| (&steps[first], &steps[second])));
-            pairs.all(|(first, second)| is_apart(first, &second.1) || is_apart(second, &first.1))
-        };
-        (0..self.loops.len()).all(|at| self.loops[at].size.is(1) || access.uses(at))
-            && access.indices.iter().all(has_no_window)
+        let terms = index.steps();
+        terms.iter().enumerate().all(|(count, first)| {
+            terms[..count].iter().all(|second| steps_over(first, second) || steps_over(second, first))
+        })
     }
 }

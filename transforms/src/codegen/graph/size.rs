@@ -1,4 +1,7 @@
 //! Integers that may be known only when the program runs.
+//!
+//! They are polynomials and not linear forms, as the stride of `tensor<?x?x?xf32>` is a product of unknown sizes. Their
+//! arithmetic wraps around as that of `arith` does, so it never fails.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -15,9 +18,9 @@ pub(crate) enum Unknown {
     Value(Value),
     /// A dimension of a tensor or a memref.
     Dim(Value, usize),
-    /// How many pieces of a length it takes to cover a size.
-    Pieces(Size, i64),
-    /// A loop around a tile gives the value, which is about this.
+    /// A size divided by a positive constant, rounded up.
+    CeilDiv(Size, i64),
+    /// The start or the length of the current tile, which the loop over tiles gives. Cost models take this number.
     OfTile(i64),
 }
 
@@ -63,8 +66,8 @@ impl Size {
         }
     }
 
-    /// The value of a size, a stride or an offset within a constant.
-    pub(crate) fn known(&self) -> usize {
+    /// The value of a size, a stride or an offset within a constant, which is never dynamic or negative.
+    pub(crate) fn expect_fixed(&self) -> usize {
         self.fixed().and_then(|size| size.try_into().ok()).expect("places in a constant are static")
     }
 
@@ -79,8 +82,12 @@ impl Size {
         }
     }
 
+    pub(crate) fn has_positive_factors(&self) -> bool {
+        self.terms.iter().all(|term| term.factor > 0)
+    }
+
     /// Whether the size is certain to be no less than `other`.
-    pub(crate) fn covers(&self, other: &Self) -> bool {
+    pub(crate) fn is_at_least(&self, other: &Self) -> bool {
         (self - other).fixed().is_some_and(|difference| difference >= 0)
     }
 

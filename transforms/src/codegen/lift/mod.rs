@@ -1,5 +1,12 @@
-//! Turns linalg and tensor ops into a [`Graph`]. An op that does not fit stays as it is, and meets the graph through
-//! tensors.
+//! Turns linalg and tensor ops into a [`Graph`], in one walk over a block.
+//!
+//! ```text
+//! %t = linalg.transpose ins(%a) permutation = [1, 0]        t[j, i] = a[i, j]
+//! %r = linalg.reduce { arith.addf } ins(%t) outs(%z)   =>   r[j] = z[j] + sum over i of t[j, i]
+//! ```
+//!
+//! An op that does not fit stays as it is, and meets the graph through tensors. The invariant is that lifting changes
+//! no IR, so it can give up on an op at any point.
 
 mod buffers;
 mod sizes;
@@ -42,8 +49,11 @@ pub enum Refusal {
 }
 
 /// Strides and offsets within this many elements are far from wrapping around.
-const MOST_ELEMENTS: i64 = 1 << 40;
-const MOST_DIMS: usize = 12;
+const MAX_ELEMENTS: i64 = 1 << 40;
+/// The most dimensions of an operand, and loops of an op.
+const MAX_DIMS: usize = 12;
+/// So many views are followed back to their source, which keeps a chain of them linear.
+const MAX_VIEW_DEPTH: usize = 12;
 
 /// A graph, and what it takes the place of.
 pub(crate) struct Lifted {
@@ -67,7 +77,8 @@ pub(crate) fn lift_block(ir: &Ir, block: Block, is_wanted: impl Fn(Op) -> bool) 
         lifter.sizes.observe(ir, &mut lifter.graph, op);
         if let Some(dim) = tensor::Dim::cast(ir, op)
             && lifter.computed.contains_key(&dim.source(ir))
-            && let Some(size) = dim.dimension(ir).and_then(|at| lifter.shape(dim.source(ir)).get(at).cloned())
+            && let Some(size) =
+                dim.dimension(ir).and_then(|position| lifter.shape(dim.source(ir)).get(position).cloned())
         {
             dims.push((op, size));
         }
@@ -97,6 +108,7 @@ impl<'a> Lifter<'a> {
         }
     }
 
+    /// Adds the stages that compute the results of `op`, if it fits.
     fn lift(&mut self, op: Op) -> Option<()> {
         let ir = self.ir;
         let is_plain = |value: &Value| is_plain_tensor(ir, value.ty(ir));
@@ -124,9 +136,9 @@ impl<'a> Lifter<'a> {
     /// A view or a fill that other code uses stays an op too, as bufferization does it without a copy.
     fn export_results(&mut self, block: Block, lifted: &[Op], dims: &[(Op, Size)]) -> Vec<Op> {
         let ir = self.ir;
-        let mut gone: HashSet<Op> = dims.iter().map(|&(op, _)| op).collect();
+        let mut replaced: HashSet<Op> = dims.iter().map(|&(op, _)| op).collect();
         for &op in lifted.iter().rev() {
-            let stays = |user: Op| user.ancestor_in(ir, block).is_none_or(|user| !gone.contains(&user));
+            let stays = |user: Op| user.ancestor_in(ir, block).is_none_or(|user| !replaced.contains(&user));
             let used: Vec<_> = op.results(ir).iter().copied().filter(|result| result.users(ir).any(stays)).collect();
             if !used.is_empty() && self.is_cheaper_as_op(op) {
                 continue;
@@ -134,9 +146,9 @@ impl<'a> Lifter<'a> {
             for result in used {
                 self.graph.buffers[self.computed[&result]].role = Role::Result(result);
             }
-            gone.insert(op);
+            replaced.insert(op);
         }
-        lifted.iter().copied().filter(|op| gone.contains(op)).collect()
+        lifted.iter().copied().filter(|op| replaced.contains(op)).collect()
     }
 
     fn is_cheaper_as_op(&self, op: Op) -> bool {
@@ -149,7 +161,7 @@ impl<'a> Lifter<'a> {
         self.sizes.shape(self.ir, &mut self.graph, shaped)
     }
 
-    /// A new buffer for `result`. Where its type has a static size, that counts.
+    /// A new buffer for `result`. A static size in its type takes the place of that in `shape`.
     fn temporary_for(&mut self, result: Value, mut shape: Vec<Size>) -> BufferId {
         let ty = result.ty(self.ir);
         for (size, extent) in shape.iter_mut().zip(ty.shape(self.ir).unwrap_or_default()) {
@@ -183,7 +195,9 @@ impl<'a> Lifter<'a> {
         let constant = shaped.constant(self.ir).filter(|constant| constant.as_elements(self.ir).is_some());
         let role = constant.map_or(Role::External(shaped), Role::Constant);
         let buffer = Buffer::new(self.shape(shaped), shaped.ty(self.ir).element_or_self(self.ir), role);
-        *self.external.entry(shaped).or_insert(self.graph.buffers.alloc(buffer))
+        let buffer = self.graph.buffers.alloc(buffer);
+        self.external.insert(shaped, buffer);
+        buffer
     }
 
     /// A number that the surrounding code gives.
@@ -204,5 +218,5 @@ fn is_plain_tensor(ir: &Ir, ty: Type) -> bool {
 fn has_plain_shape(ir: &Ir, ty: Type) -> bool {
     let Some(shape) = ty.shape(ir) else { return false };
     let count = shape.iter().filter_map(|size| size.fixed()).fold(1, i64::saturating_mul);
-    shape.len() <= MOST_DIMS && (1..=MOST_ELEMENTS).contains(&count) && is_number(ir, ty.element_or_self(ir))
+    shape.len() <= MAX_DIMS && (1..=MAX_ELEMENTS).contains(&count) && is_number(ir, ty.element_or_self(ir))
 }

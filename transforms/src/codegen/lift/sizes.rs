@@ -1,7 +1,17 @@
 //! Equates dynamic sizes.
 //!
 //! Front ends compute one size in many ways: they cast it, test whether it is negative, and assert that it equals
-//! another. Here each becomes a polynomial in a few symbols, so that equal sizes compare equal.
+//! another. Here each becomes a polynomial in a few symbols, so that equal sizes compare equal:
+//!
+//! ```text
+//! %n = tensor.dim %a, %c0                  n
+//! %m = tensor.dim %b, %c0                  m
+//! cf.assert (%n == %m)                     from here on, m is n
+//! %k = arith.muli %m, %c4                  4 n
+//! ```
+//!
+//! Equal symbols form a union-find forest whose roots are the oldest. So the invariant is that the symbols of a size
+//! are defined before the op that asks for it.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_dialects::arith::{self, IntPredicate};
@@ -48,6 +58,7 @@ impl Sizes {
         }
     }
 
+    /// The result of `op` as a polynomial, if it computes a size from others.
     fn computed_by(&mut self, ir: &Ir, graph: &mut Graph, op: Op) -> Option<Size> {
         let &[result] = op.results(ir) else { return None };
         if !is_size_type(result.ty(ir)) {
@@ -97,6 +108,7 @@ impl Sizes {
     pub(super) fn equate(&mut self, left: &Size, right: &Size) {
         let left = self.canonical(left);
         let right = self.canonical(right);
+        // A constant has no symbol, and so counts as the older.
         let (newer, older) = if left.as_symbol() > right.as_symbol() { (left, right) } else { (right, left) };
         let is_simple = older.as_symbol().is_some() || older.fixed().is_some_and(|size| size > 0);
         if let Some(symbol) = newer.as_symbol()
@@ -110,6 +122,7 @@ impl Sizes {
         }
     }
 
+    /// `size` with the root of each symbol in its place. It compresses the paths on the way.
     fn canonical(&mut self, size: &Size) -> Size {
         size.substitute(|symbol| {
             let mut path = Vec::new();

@@ -1,4 +1,6 @@
 //! A structured op as a nest.
+//!
+//! The op's iterator types are not trusted: a loop is parallel exactly if it indexes the outputs.
 
 use hashbrown::HashMap;
 use tessir_dialects::arith::{self, IntPredicate};
@@ -7,7 +9,7 @@ use tessir_dialects::{math, tensor};
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::{Ir, Op, Trait, Value};
 
-use super::{Lifter, MOST_DIMS, MOST_ELEMENTS, Refusal, is_plain_tensor};
+use super::{Lifter, MAX_DIMS, MAX_ELEMENTS, MAX_VIEW_DEPTH, Refusal, is_plain_tensor};
 use crate::codegen::graph::{
     Access, Accumulator, Body, BufferId, Index, Loop, LoopKind, Nest, Node, NodeId, Size, Store,
 };
@@ -15,14 +17,16 @@ use crate::codegen::widen::Operation;
 
 const MAX_OPERANDS: usize = 16;
 const LARGEST_BODY: usize = 96;
+/// An integer power up to this becomes multiplications, which can be vectorised.
 const LARGEST_EXPONENT: i64 = 16;
 
-/// A nest in the making.
+/// A nest that has its loops, and whose body is being translated.
 pub(super) struct Draft {
     op: Structured,
     nest: Nest,
     /// The subscripts of each operand.
     pub(super) subscripts: Vec<Vec<Index>>,
+    /// The node of each value of the op's body.
     nodes: HashMap<Value, NodeId>,
 }
 
@@ -39,7 +43,7 @@ impl Lifter<'_> {
         let draft = self.start_draft(op)?;
         let mut targets = Vec::new();
         for (&result, indices) in op.results(ir).iter().zip(&draft.subscripts[op.inputs(ir).len()..]) {
-            let size_of = |index: &Index| index.as_loop().map_or(1.into(), |at| draft.nest.loops[at].size.clone());
+            let size_of = |index: &Index| index.as_loop().map_or(1.into(), |own| draft.nest.loops[own].size.clone());
             let buffer = self.temporary_for(result, indices.iter().map(size_of).collect());
             targets.push(Access { buffer, indices: indices.clone() });
         }
@@ -48,11 +52,11 @@ impl Lifter<'_> {
         Ok((buffers, vec![nest]))
     }
 
-    /// Whether nothing is lost by computing an update of `init` in a new buffer.
+    /// Whether `init` is empty, constant or made by the graph, so that its update could not be in place anyway.
     fn is_fresh(&self, init: Value) -> bool {
         let ir = self.ir;
         let mut tensor = init;
-        for _ in 0..MOST_DIMS {
+        for _ in 0..MAX_VIEW_DEPTH {
             match tensor.defining_op(ir) {
                 Some(view) if super::views::is_view(ir, view) => tensor = view.operands(ir)[0],
                 Some(op) => {
@@ -70,7 +74,7 @@ impl Lifter<'_> {
         let ir = self.ir;
         let maps = op.indexing_maps(ir);
         let loop_count = maps.first().map_or(0, |map| map.dim_count(ir));
-        if maps.len() > MAX_OPERANDS || loop_count > MOST_DIMS || op.body(ir).walk(ir).nth(LARGEST_BODY).is_some() {
+        if maps.len() > MAX_OPERANDS || loop_count > MAX_DIMS || op.body(ir).walk(ir).nth(LARGEST_BODY).is_some() {
             return Err(Refusal::TooLarge);
         }
         let subscripts = maps.iter().map(|&map| subscripts(ir, map)).collect::<Option<Vec<_>>>();
@@ -95,7 +99,7 @@ impl Lifter<'_> {
     ) -> Result<Nest, Refusal> {
         let ir = self.ir;
         let op = draft.op;
-        let reduces = draft.nest.loops.iter().any(|known| known.kind == LoopKind::Reduction);
+        let reduces = draft.nest.loops.iter().any(|each| each.kind == LoopKind::Reduction);
         let mut starts = Vec::new();
         for (position, (&operand, &argument)) in op.operands(ir).iter().zip(op.body(ir).arguments(ir)).enumerate() {
             let accumulates = reduces && position >= op.inputs(ir).len();
@@ -172,7 +176,7 @@ impl Lifter<'_> {
         let ir = self.ir;
         let loop_of = |value| Some(linalg::Index::defining(ir, value)?.dim(ir) as usize);
         if let Some(constant) = value.constant_int(ir) {
-            return (0..MOST_ELEMENTS).contains(&constant).then(|| Size::from(constant).into());
+            return (0..MAX_ELEMENTS).contains(&constant).then(|| Size::from(constant).into());
         }
         if !draft.nodes.contains_key(&value) {
             return None;
@@ -212,14 +216,21 @@ fn subscripts(ir: &Ir, map: AffineMap) -> Option<Vec<Index>> {
 
 /// The loops that index the outputs, if each output has the same ones, each once, and all its elements are written.
 fn output_loops(ir: &Ir, op: Structured, subscripts: &[Vec<Index>]) -> Option<Vec<usize>> {
-    let loops_of = |(init, indices): (&Value, &Vec<Index>)| {
-        let dims = indices.iter().zip(init.ty(ir).shape(ir)?);
-        let varying = dims.filter(|(index, size)| !(**index == Index::default() && size.fixed() == Some(1)));
-        let mut loops = varying.map(|(index, _)| index.as_loop()).collect::<Option<Vec<_>>>()?;
-        loops.sort_unstable();
-        loops.is_sorted_by(|earlier, later| earlier < later).then_some(loops)
-    };
-    let mut all = op.inits(ir).iter().zip(subscripts).map(loops_of);
+    let mut all = op.inits(ir).iter().zip(subscripts).map(|(&init, indices)| loops_covering(ir, init, indices));
     let first = all.next()??;
     all.all(|loops| loops.as_ref() == Some(&first)).then_some(first)
+}
+
+/// The sorted loops of `indices`, if each dimension of `output` has a loop of its own or is of size 1.
+fn loops_covering(ir: &Ir, output: Value, indices: &[Index]) -> Option<Vec<usize>> {
+    let mut loops = Vec::new();
+    for (index, size) in indices.iter().zip(output.ty(ir).shape(ir)?) {
+        let is_unit = *index == Index::default() && size.fixed() == Some(1);
+        if !is_unit {
+            loops.push(index.as_loop()?);
+        }
+    }
+    loops.sort_unstable();
+    let are_distinct = loops.is_sorted_by(|earlier, later| earlier < later);
+    are_distinct.then_some(loops)
 }

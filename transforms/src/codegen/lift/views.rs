@@ -1,16 +1,23 @@
 //! The tensor ops that only move elements, as nests that copy.
+//!
+//! | op | nests |
+//! | --- | --- |
+//! | a slice at offset 2 with stride 3 | `b[i] = a[2 + 3 i]` |
+//! | a reshape of 2 x 12 to 8 x 3 | `b[4 i + j, k] = a[i, 3 j + k]`, for `i < 2`, `j < 4`, `k < 3` |
+//! | a pad of 1 before | `b[1 + i] = a[i]`, and `b[0] = value` |
+//! | a concatenation | one copy for each part |
 
 use std::ops::Range;
 
-use tessir_dialects::shaped::{Mixed, Slice};
+use tessir_dialects::shaped::Slice;
 use tessir_dialects::tensor::{Cast, CollapseShape, Concat, ExpandShape, ExtractSlice, FromElements, Pad, Reshape};
 use tessir_ir_core::{Ir, Op, Value};
 
 use super::sizes::is_size_type;
-use super::{Lifter, MOST_ELEMENTS, is_plain_tensor};
+use super::{Lifter, MAX_ELEMENTS, is_plain_tensor};
 use crate::codegen::graph::{Access, BufferId, Index, Nest, Size};
 
-/// Each part is a stage of its own.
+/// Each part of a concatenation is a stage of its own.
 const MAX_PARTS: usize = 64;
 
 /// Whether the result of `op` can be a view of its first operand.
@@ -46,13 +53,17 @@ impl Lifter<'_> {
     pub(super) fn through_slice(&mut self, slice: &Slice, dropped: &[bool], indices: Vec<Index>) -> Option<Vec<Index>> {
         let offsets = self.sizes.of_all(self.ir, &mut self.graph, &slice.offsets);
         let mut indices = indices.into_iter();
-        let subscript = |((offset, stride), &is_dropped): ((Size, &Mixed), &bool)| {
+        let mut subscripts = Vec::new();
+        for ((offset, stride), &is_dropped) in offsets.into_iter().zip(&slice.strides).zip(dropped) {
+            // Within these bounds, no offset comes near to wrapping around.
             let stride = stride.as_static().filter(|stride| (1..=i64::from(u16::MAX)).contains(stride))?;
+            if offset.fixed().is_some_and(|offset| !(0..MAX_ELEMENTS).contains(&offset)) {
+                return None;
+            }
             let index = if is_dropped { Index::default() } else { indices.next()? };
-            let is_modest = offset.fixed().is_none_or(|offset| (0..MOST_ELEMENTS).contains(&offset));
-            is_modest.then(|| Index::from(offset).plus(&stride.into(), &index))
-        };
-        offsets.into_iter().zip(&slice.strides).zip(dropped).map(subscript).collect()
+            subscripts.push(Index::from(offset).plus(&stride.into(), &index));
+        }
+        Some(subscripts)
     }
 
     /// The sizes of the result of `op`, if that keeps the row-major order of the elements.
@@ -73,13 +84,13 @@ impl Lifter<'_> {
         }
     }
 
-    /// A reshape loops over the finest dimensions, of which those of both shapes are runs.
+    /// A reshape has a loop for each dimension of the [`Refinement`] of its two shapes.
     fn lift_reshape(&mut self, source: Value, result: Value, shape: Vec<Size>) -> Option<(BufferId, Vec<Nest>)> {
         let buffer = self.temporary_for(result, shape);
         let from = self.shape(source);
         let Refinement { sizes, left, right } = Refinement::of(&from, &self.graph.buffers[buffer].shape)?;
-        let linearize =
-            |run: Range<usize>| run.fold(Index::default(), |outer, at| Index::of_loop(at).plus(&sizes[at], &outer));
+        let append_loop = |outer: Index, position: usize| Index::of_loop(position).plus(&sizes[position], &outer);
+        let linearize = |run: Range<usize>| run.fold(Index::default(), append_loop);
         let element = self.element(source, left.into_iter().map(linearize).collect()).ok()?;
         let target = Access { buffer, indices: right.into_iter().map(linearize).collect() };
         Some((buffer, vec![Nest::copy(&sizes, element, target)]))
@@ -88,15 +99,13 @@ impl Lifter<'_> {
     /// The inside is one nest, and each side of each dimension another.
     fn lift_pad(&mut self, pad: Pad) -> Option<(BufferId, Vec<Nest>)> {
         let ir = self.ir;
-        let value = self
-            .scalar(
-                pad.uniform_value(ir)
-                    .filter(|value| !value.is_defined_within(ir, *pad) || value.constant(ir).is_some())?,
-            )
-            .ok()?;
-        let is_static = |sizes: &[i64]| sizes.iter().all(|size| (0..=i64::from(u32::MAX)).contains(size));
-        let low = Some(pad.static_low(ir)).filter(|sizes| is_static(sizes))?;
-        let high = Some(pad.static_high(ir)).filter(|sizes| is_static(sizes))?;
+        let value = self.scalar(pad.uniform_value(ir)?).ok()?;
+        let low = pad.static_low(ir);
+        let high = pad.static_high(ir);
+        // A dynamic amount is stored as a negative number.
+        if !low.iter().chain(high).all(|amount| (0..=i64::from(u32::MAX)).contains(amount)) {
+            return None;
+        }
         let inner = self.shape(pad.source(ir));
         let rank = inner.len();
         let whole: Vec<_> = (0..rank).map(|dim| &inner[dim] + &(low[dim] + high[dim]).into()).collect();
@@ -105,6 +114,7 @@ impl Lifter<'_> {
         let mut starts: Vec<Size> = low.iter().map(|&start| start.into()).collect();
         let mut sizes = inner.clone();
         let mut nests = vec![self.copy_into(buffer, &starts, pad.source(ir))?];
+        // The sides of a dimension span the inside of the outer dimensions, and all of the inner ones.
         for dim in (0..rank).rev() {
             for (start, length) in [(0.into(), low[dim]), (&inner[dim] + &low[dim].into(), high[dim])] {
                 starts[dim] = start;
@@ -151,33 +161,56 @@ fn shifted(buffer: BufferId, starts: &[Size]) -> Access {
     Access { buffer, indices: starts.iter().enumerate().map(index).collect() }
 }
 
-/// Sizes such that each dimension of two shapes is the product of a run of them.
+/// A shape of which two others are both collapses: 2 x 4 x 3 for 2 x 12 and 8 x 3.
 struct Refinement {
     sizes: Vec<Size>,
+    /// For each dimension of either shape, the run of `sizes` whose product it is.
     left: Vec<Range<usize>>,
     right: Vec<Range<usize>>,
 }
 
 impl Refinement {
+    /// Takes the lesser of the two leading sizes out of both shapes, again and again. It must divide the greater.
     fn of(left: &[Size], right: &[Size]) -> Option<Self> {
         let mut sizes = Vec::new();
-        let mut rests = [left.to_vec(), right.to_vec()];
-        let mut runs = [vec![0..0; left.len()], vec![0..0; right.len()]];
-        loop {
-            let [left_dim, right_dim] = rests.each_ref().map(|rest| rest.iter().position(|size| !size.is(1)));
-            let (Some(left_dim), Some(right_dim)) = (left_dim, right_dim) else {
-                let [left, right] = runs;
-                return (left_dim == right_dim).then_some(Self { sizes, left, right });
-            };
-            let candidates = [rests[0][left_dim].clone(), rests[1][right_dim].clone()];
-            let size =
-                candidates.iter().find(|size| candidates.iter().all(|whole| whole.divided_by(size).is_some()))?;
-            for (side, dim) in [left_dim, right_dim].into_iter().enumerate() {
-                rests[side][dim] = rests[side][dim].divided_by(size)?;
-                let start = if runs[side][dim].is_empty() { sizes.len() } else { runs[side][dim].start };
-                runs[side][dim] = start..sizes.len() + 1;
-            }
-            sizes.push(size.clone());
+        let mut left = Unrefined::new(left);
+        let mut right = Unrefined::new(right);
+        while let Some(left_dim) = left.leading_dim()
+            && let Some(right_dim) = right.leading_dim()
+        {
+            let left_size = &left.rests[left_dim];
+            let right_size = &right.rests[right_dim];
+            let size = if right_size.divided_by(left_size).is_some() { left_size } else { right_size }.clone();
+            left.take(left_dim, &size, sizes.len())?;
+            right.take(right_dim, &size, sizes.len())?;
+            sizes.push(size);
         }
+        let is_complete = left.leading_dim().is_none() && right.leading_dim().is_none();
+        is_complete.then_some(Self { sizes, left: left.runs, right: right.runs })
+    }
+}
+
+/// One shape on its way to a [`Refinement`].
+struct Unrefined {
+    /// The factor of each dimension that is still to be taken out.
+    rests: Vec<Size>,
+    runs: Vec<Range<usize>>,
+}
+
+impl Unrefined {
+    fn new(shape: &[Size]) -> Self {
+        Self { rests: shape.to_vec(), runs: vec![0..0; shape.len()] }
+    }
+
+    fn leading_dim(&self) -> Option<usize> {
+        self.rests.iter().position(|rest| !rest.is(1))
+    }
+
+    /// Takes the refined `size` at `position` out of `dim`, if it divides what is left of that.
+    fn take(&mut self, dim: usize, size: &Size, position: usize) -> Option<()> {
+        self.rests[dim] = self.rests[dim].divided_by(size)?;
+        let start = if self.runs[dim].is_empty() { position } else { self.runs[dim].start };
+        self.runs[dim] = start..position + 1;
+        Some(())
     }
 }

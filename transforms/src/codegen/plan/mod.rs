@@ -3,23 +3,33 @@
 //! Stages are planned in order. The first writer of a temporary puts the dimension that its vectors run along
 //! innermost, and later stages follow their inputs. So a chain of convolutions keeps its channels innermost from the
 //! first to the last, with no transposes between.
+//!
+//! The invariant is that a layout never changes once a stage has been planned with it. Each candidate is priced in
+//! cycles, and the cheapest wins; `reduction` lists the candidates of reductions, and `cost` prices register tiles.
 
 mod cost;
 mod pack;
-mod product;
 mod reduction;
+
+use std::cmp::Ordering;
 
 pub(crate) use cost::{STREAMED_BYTES, TileShape};
 use hashbrown::{HashMap, HashSet};
 use pack::Packer;
-pub(crate) use pack::{PackedTable, flat_constant, is_static_constant};
-pub(crate) use product::Product;
-pub(crate) use reduction::regrouping;
-use tessir_dialects::{arith, math};
-use tessir_ir_core::{Ir, Op, OpDef, Type};
+pub(crate) use pack::{PackedTable, is_static_constant};
+use tessir_ir_core::{Ir, Op, Type};
 
 use super::graph::{Access, BufferId, Graph, Loop, LoopKind, Nest, Node, Role, Stage};
 use super::{RegisterTile, Tuning};
+
+/// The cycles for each element of a scatter, or of scalars that stride.
+const STRIDED_STORE: f64 = 2.0 * cost::STRIDED_LANE;
+/// The cycles charged for changing a layout. They only break ties in favour of the order that the program has.
+const REORDERING: f64 = 0.01;
+/// The cycles that a map waits for memory, for each element.
+const MEMORY_WAIT: f64 = 0.1;
+/// Vectors have the lanes of this width or a wider one, as narrower elements are mostly widened to it.
+const LEAST_LANE_BITS: u32 = 32;
 
 /// A stage, and how it runs.
 #[derive(Clone)]
@@ -52,9 +62,15 @@ pub(crate) enum Strategy {
         shape: TileShape,
         /// The loops whose points are the rows.
         rows: Vec<usize>,
-        /// Whether the rows share the loads that the columns do not, as in a matrix product.
+        /// Whether some loads are the same for all rows and others for all columns, as in a matrix product.
         is_product: bool,
     },
+}
+
+impl Schedule {
+    fn by_cycles(&self, other: &Self) -> Ordering {
+        self.cycles.total_cmp(&other.cycles)
+    }
 }
 
 impl Planned {
@@ -105,7 +121,7 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn plan(&mut self, Stage { mut nest, site }: Stage) {
-        // The vector loop of a nest that stays scalar.
+        // A last loop of one iteration serves as the vector loop if the nest stays scalar.
         nest.loops.push(Loop::parallel(1.into()));
         let schedule = if nest.reduces() { self.plan_reduction(&mut nest, site) } else { self.plan_map(&nest) };
         for store in &nest.stores {
@@ -126,73 +142,62 @@ impl Planner<'_> {
         if is_free { store.dim_walked_by(position) } else { None }
     }
 
-    /// The cycles for each element that vectors along a loop lose in loading `loads` and in the stores of `nest`.
-    fn striding_cycles<'n>(&self, nest: &Nest, loads: impl Iterator<Item = &'n Node>, position: usize) -> f64 {
-        /// Breaks ties in favour of the order that the program has.
-        const REORDERING: f64 = 0.01;
-        let is_strided = |access: &Access| !matches!(self.graph.stride(access, position).fixed(), Some(0 | 1));
-        let loads = loads.filter_map(Node::as_load).filter(|access| is_strided(access)).count();
-        let stores = nest.stores.iter().map(|store| &store.access).filter(|access| is_strided(access));
-        let store_cycles =
-            |access| if self.free_dim(access, position).is_some() { REORDERING } else { 2.0 * cost::STRIDED_LANE };
-        loads as f64 * cost::STRIDED_LANE + stores.map(store_cycles).sum::<f64>()
+    /// The cycles for each element that go to gathers and scatters, if vectors run along the loop at `position`.
+    ///
+    /// It counts the loads among `nodes`, and all stores of `nest`.
+    fn striding_cycles<'n>(&self, nest: &Nest, nodes: impl Iterator<Item = &'n Node>, position: usize) -> f64 {
+        let is_strided = |access: &&Access| self.is_strided(access, position);
+        let gathers = nodes.filter_map(Node::as_load).filter(is_strided).count();
+        let strided_stores = nest.stores.iter().map(|store| &store.access).filter(is_strided);
+        let store_cycles = |access| if self.free_dim(access, position).is_some() { REORDERING } else { STRIDED_STORE };
+        gathers as f64 * cost::STRIDED_LANE + strided_stores.map(store_cycles).sum::<f64>()
     }
 
+    /// Whether the lanes along a loop reach elements that are neither the same nor side by side.
+    fn is_strided(&self, access: &Access, position: usize) -> bool {
+        !matches!(self.graph.stride(access, position).fixed(), Some(0 | 1))
+    }
+
+    /// Tries each loop as the vector loop, and scalars.
     fn plan_map(&self, nest: &Nest) -> Schedule {
-        let stored = nest.stores.iter().map(|store| self.graph.buffers[store.access.buffer].element);
-        let lanes = self.lanes_for(nest, stored);
+        let stored_types = nest.buffers_written().map(|buffer| self.graph.buffers[buffer].element);
+        let lanes = self.lanes_for(nest, stored_types);
         let loops = nest.loops_of(LoopKind::Parallel);
-        let work = (cost::instructions(nest.epilogue_nodes()) + nest.accesses().count() as f64) * cost::INSTRUCTION;
+        let instructions = cost::instructions(self.ir, nest.epilogue_nodes()) + nest.accesses().count() as f64;
+        let work = instructions * cost::INSTRUCTION;
+
+        // The candidates hold the cycles of one element.
+        let candidate = |vector_loop, lanes, cycles| Schedule { vector_loop, lanes, strategy: Strategy::Map, cycles };
         let in_vectors = |&position: &usize| {
             let striding = self.striding_cycles(nest, nest.epilogue_nodes(), position);
-            // Short rows that lie side by side become one loop.
+            // Short rows that lie side by side will be merged into one loop, and so fill their vectors.
             let length = if striding == 0.0 { lanes as f64 } else { self.graph.points(nest, &[position]) };
-            (position, lanes, work * (length / lanes as f64).ceil() / length + striding)
+            candidate(position, lanes, work * (length / lanes as f64).ceil() / length + striding)
         };
-        // Only a transposition has to stride, and its vector loop is better than any other order of scalars.
-        let in_scalars = (nest.loops.len() - 1, 1, work + 2.0 * cost::STRIDED_LANE);
-        let choices = loops.iter().rev().map(in_vectors).chain([in_scalars]);
-        let (vector_loop, lanes, cycles) =
-            choices.min_by(|left, right| left.2.total_cmp(&right.2)).unwrap_or(in_scalars);
-        // Memory is slower than the model, which knows only instructions.
-        let cycles = self.graph.points(nest, &loops) * (cycles + 0.1);
-        Schedule { vector_loop, lanes, strategy: Strategy::Map, cycles }
+        // Scalars matter only where every vector loop strides, as in a transposition. They then stride too.
+        let in_scalars = candidate(nest.loops.len() - 1, 1, work + STRIDED_STORE);
+        let candidates = loops.iter().rev().map(in_vectors).chain([in_scalars]);
+        let best = candidates.min_by(Schedule::by_cycles).expect("scalars are always a candidate");
+        Schedule { cycles: self.graph.points(nest, &loops) * (best.cycles + MEMORY_WAIT), ..best }
     }
 
     /// The lanes of a vector that holds the widest of `types`; 1 if `nest` must stay scalar.
     fn lanes_for(&self, nest: &Nest, types: impl Iterator<Item = Type>) -> i64 {
         let bits_of = |ty: Type| ty.bit_width(self.ir).unwrap_or(64);
-        let in_memory = nest.accesses().map(|access| self.graph.buffers[access.buffer].element);
-        let mut in_memory = in_memory.chain(nest.accumulators.iter().map(|accumulator| accumulator.ty));
-        // In a vector, narrower or odder elements lie closer than they do in a buffer.
-        let has_whole_bytes = in_memory.all(|ty| matches!(bits_of(ty), 8 | 16 | 32 | 64));
-        let has_vector_forms =
-            nest.body.nodes().iter().filter_map(Node::as_operation).all(|operation| !needs_scalars(operation.def()));
-        if has_whole_bytes && has_vector_forms {
-            self.tuning.target.lanes(types.map(bits_of).fold(32, u32::max))
-        } else {
-            1
+        let accessed = nest.accesses().map(|access| self.graph.buffers[access.buffer].element);
+        let accumulated = nest.accumulators.iter().map(|accumulator| accumulator.ty);
+        // Elements of any other width lie closer in a vector than they do in a buffer.
+        let has_whole_bytes = accessed.chain(accumulated).all(|ty| matches!(bits_of(ty), 8 | 16 | 32 | 64));
+        let mut operations = nest.body.nodes().iter().filter_map(Node::as_operation);
+        if !has_whole_bytes || !operations.all(|operation| operation.profile(self.ir).is_vectorizable) {
+            return 1;
         }
+        self.tuning.target.lanes(types.map(bits_of).fold(LEAST_LANE_BITS, u32::max))
     }
-}
-
-/// Whether an op has no vector form, or may fail on the lanes past the end of a loop, which hold any number.
-fn needs_scalars(def: &'static OpDef) -> bool {
-    let divisions = [
-        arith::DivSI::DEF,
-        arith::DivUI::DEF,
-        arith::CeilDivSI::DEF,
-        arith::CeilDivUI::DEF,
-        arith::FloorDivSI::DEF,
-        arith::RemSI::DEF,
-        arith::RemUI::DEF,
-        math::IPowI::DEF,
-    ];
-    // LLVM has powers only of one exponent for all lanes.
-    divisions.contains(&def) || def == math::FPowI::DEF || !["arith", "math"].contains(&def.dialect())
 }
 
 /// The lanes of a vector for a loop of about `size` iterations, where one may have up to `most`.
 pub(crate) fn lanes_within(size: f64, most: i64) -> i64 {
-    ((size.min(most as f64).max(1.0) as u64).next_power_of_two() as i64).min(most)
+    let wanted = (size as i64).clamp(1, most);
+    most.min(wanted.cast_unsigned().next_power_of_two().cast_signed())
 }

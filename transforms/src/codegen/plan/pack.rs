@@ -1,20 +1,30 @@
 //! Packs the operand that a register tile reads as vectors.
 //!
 //! A panel holds the columns of one tile for all steps of the reduction, in the order in which the tile reads them.
-//! A constant is packed now, and any other operand by a stage of its own.
+//! With tiles of 16 columns:
+//!
+//! ```text
+//! b[k, j]    =>    packed[j / 16, k, j % 16]
+//! ```
+//!
+//! So each step loads the vectors that follow those of the last, whatever the strides of the original are. A constant
+//! is packed at compile time, and any other operand by a stage of its own.
 
 use hashbrown::HashMap;
 use tessir_dialects::arith;
-use tessir_ir_core::{Attr, Extent, Ir, Op, Type};
+use tessir_ir_core::{Attr, Ir, Op, Type};
 
 use super::{Planned, Planner, Schedule, Strategy};
 use crate::codegen::graph::{
-    Access, Body, Buffer, BufferId, Graph, Index, LoopKind, Nest, Node, NodeId, Panels, Role, Size,
+    Access, Body, Buffer, BufferId, Graph, Index, LoopKind, Nest, Node, NodeId, Panels, Role, Size, flat_constant,
 };
 use crate::codegen::widen::Operation;
 
 /// With so few rows, a product waits for its weights and not for its arithmetic.
 const MAX_ROWS_BOUND_BY_MEMORY: f64 = 2.0;
+
+/// The cycles to copy one element into a panel, when the work is shared among threads.
+const COPY_CYCLES: f64 = 0.5;
 
 /// A constant that a packed buffer holds whole, so that look-ups in it can use that too.
 pub(crate) struct PackedTable {
@@ -26,7 +36,10 @@ pub(crate) struct PackedTable {
 /// Packs each constant once, however many stages read it in one way.
 #[derive(Default)]
 pub(super) struct Packer {
-    known: HashMap<(Access, Vec<Size>, i64, Encoding), BufferId>,
+    /// By the source, the packed shape, the width of a panel and the encoding.
+    packed: HashMap<(Access, Vec<Size>, i64, Encoding), BufferId>,
+    /// The shortest encoding of each constant, which takes a scan to find.
+    encodings: HashMap<BufferId, Encoding>,
     tables: Vec<PackedTable>,
 }
 
@@ -45,77 +58,82 @@ enum Encoding {
     UpperHalf,
 }
 
-/// Whether `access` reads a constant at places that are known now, none twice.
+/// Whether `access` reads a constant at places that are known now and in bounds, and a copy of those is no larger.
 pub(crate) fn is_static_constant(graph: &Graph, nest: &Nest, access: &Access) -> bool {
     let buffer = &graph.buffers[access.buffer];
-    let offset = graph.offset(access);
-    let mut last = offset.offset.clone();
-    let mut count = Size::from(1);
-    for (position, stride) in offset.steps() {
-        let size = &nest.loops[*position].size;
-        if stride.fixed().is_none_or(|stride| stride < 0) {
-            return false;
-        }
-        last = &last + &(stride * &(size - &1.into()));
-        count = &count * size;
+    if !buffer.is_constant() {
+        return false;
     }
-    let length = buffer.length();
-    let is_within = offset.offset.covers(&0.into()) && length.covers(&(&last + &1.into()));
-    buffer.is_constant() && is_within && length.covers(&count) && count.covers(&1.into())
+    let offset = graph.offset(access);
+    let Some(first @ 0..) = offset.offset.fixed() else { return false };
+    let mut last = first;
+    let mut count: i64 = 1;
+    for (position, stride) in offset.steps() {
+        let Some(stride @ 0..) = stride.fixed() else { return false };
+        let Some(size @ 1..) = nest.loops[*position].size.fixed() else { return false };
+        last = last.saturating_add(stride.saturating_mul(size - 1));
+        count = count.saturating_mul(size);
+    }
+    buffer.length().fixed().is_some_and(|length| last < length && count <= length)
 }
 
 impl Planner<'_> {
     /// Returns `nest` with a packed copy in the place of `access`.
     pub(super) fn pack(&mut self, nest: &Nest, site: Op, access: &Access, schedule: &Schedule) -> Nest {
         let Strategy::Tile { shape, rows, .. } = &schedule.strategy else { return nest.clone() };
-        let used = |kind| nest.loops_of(kind).into_iter().filter(|&at| at != schedule.vector_loop && access.uses(at));
-        let batch: Vec<_> = used(LoopKind::Parallel).collect();
-        let loops: Vec<_> =
-            batch.iter().copied().chain([schedule.vector_loop]).chain(used(LoopKind::Reduction)).collect();
-        let sizes: Vec<_> = loops.iter().map(|&at| nest.loops[at].size.clone()).collect();
-        let mut variables = vec![Index::default(); nest.loops.len()];
-        loops.iter().enumerate().for_each(|(dim, &at)| variables[at] = Index::of_loop(dim));
-        let source = access.substitute(&variables);
+        // The packed buffer has a dimension for each loop of the access: the batch, the columns, and the steps.
+        let column = schedule.vector_loop;
+        let used = |kind| nest.loops_of(kind).into_iter().filter(|&other| other != column && access.uses(other));
+        let loops: Vec<_> = used(LoopKind::Parallel).chain([column]).chain(used(LoopKind::Reduction)).collect();
+        let column_dim = used(LoopKind::Parallel).count();
+        let sizes = nest.sizes(&loops);
+        let source = access.substitute(&nest.variables_keeping(&loops));
 
         let width = shape.vectors * schedule.lanes;
-        let mut buffer = Buffer::new(sizes.clone(), self.graph.buffers[access.buffer].element, Role::Temporary);
-        let count = self.graph.pieces(&sizes[batch.len()], width);
-        buffer.layout.panels = Some(Panels { dim: batch.len(), width, count });
-        let (buffer, encoding) = if is_static_constant(self.graph, nest, access) {
-            let is_bound_by_memory = self.graph.points(nest, rows) <= MAX_ROWS_BOUND_BY_MEMORY;
-            let encoding = if is_bound_by_memory { self.shortest_encoding(access.buffer) } else { Encoding::Plain };
-            (self.pack_constant(source, buffer, width, encoding), encoding)
+        let mut packed = Buffer::new(sizes.clone(), self.graph.buffers[access.buffer].element, Role::Temporary);
+        let count = self.graph.ceil_div(&sizes[column_dim], width);
+        packed.layout.panels = Some(Panels { dim: column_dim, width, count });
+
+        let mut encoding = Encoding::Plain;
+        let packed = if is_static_constant(self.graph, nest, access) {
+            if self.graph.points(nest, rows) <= MAX_ROWS_BOUND_BY_MEMORY {
+                encoding = self.shortest_encoding(access.buffer);
+            }
+            self.pack_constant(source, packed, width, encoding)
         } else {
-            let buffer = self.graph.buffers.alloc(buffer);
-            let copy = Nest::copy(&sizes, Node::Load(source), Access::along(buffer, 0..sizes.len()));
-            let cycles = self.graph.points(nest, &loops) / 2.0;
-            let schedule =
-                Schedule { vector_loop: batch.len(), lanes: schedule.lanes, strategy: Strategy::Map, cycles };
+            let packed = self.graph.buffers.alloc(packed);
+            let copy = Nest::copy(&sizes, Node::Load(source), Access::along(packed, 0..sizes.len()));
+            let cycles = self.graph.points(nest, &loops) * COPY_CYCLES;
+            let schedule = Schedule { vector_loop: column_dim, lanes: schedule.lanes, strategy: Strategy::Map, cycles };
             self.planned.push(Planned { nest: copy, site, schedule });
-            (buffer, Encoding::Plain)
+            packed
         };
         nest.rewritten(|body, node| {
             if node.as_load() == Some(access) {
-                decode(self.ir, body, Access::along(buffer, loops.iter().copied()), encoding)
+                decode(self.ir, body, Access::along(packed, loops.iter().copied()), encoding)
             } else {
                 body.add(node.clone())
             }
         })
     }
 
-    fn shortest_encoding(&self, constant: BufferId) -> Encoding {
+    /// The encoding with the fewest bytes that keeps every bit. A constant that fits the first cache gains nothing.
+    fn shortest_encoding(&mut self, constant: BufferId) -> Encoding {
         let buffer = &self.graph.buffers[constant];
-
-        let is_large = self.graph.estimate(&buffer.length()) * buffer.element_bytes(self.ir) > self.tuning.l1_bytes();
-        let has_zero_halves = |bytes: &[u8]| bytes.as_chunks().0.iter().all(|number: &[u8; 4]| number[..2] == [0, 0]);
-        let fits = buffer.element == Type::F32 && is_large && has_zero_halves(buffer.elements(self.ir).bytes());
-        if fits { Encoding::UpperHalf } else { Encoding::Plain }
+        if buffer.element != Type::F32 || self.graph.bytes(self.ir, constant) <= self.tuning.l1_bytes() {
+            return Encoding::Plain;
+        }
+        *self.packer.encodings.entry(constant).or_insert_with(|| {
+            let elements = buffer.elements(self.ir);
+            let (numbers, _) = elements.bytes().as_chunks::<4>();
+            if numbers.iter().all(|number| number[..2] == [0, 0]) { Encoding::UpperHalf } else { Encoding::Plain }
+        })
     }
 
     /// Fills `packed`, whose subscripts are the loops of `source`.
     fn pack_constant(&mut self, source: Access, mut packed: Buffer, width: i64, encoding: Encoding) -> BufferId {
         let key = (source.clone(), packed.shape.clone(), width, encoding);
-        if let Some(&known) = self.packer.known.get(&key) {
+        if let Some(&known) = self.packer.packed.get(&key) {
             return known;
         }
         let original = &self.graph.buffers[source.buffer];
@@ -135,29 +153,24 @@ impl Planner<'_> {
         };
         packed.role = Role::Constant(flat_constant(self.ir, packed.element, bytes));
 
-        // For each dimension of the packed buffer, that of the original which it is.
-        let same_dim = |dim| (0..source.indices.len()).find(|&at| source.indices[at].as_loop() == Some(dim));
-        let dims = (0..packed.shape.len()).map(same_dim).collect::<Option<Vec<_>>>();
         let is_whole =
             encoding == Encoding::Plain && packed.shape.iter().cloned().product::<Size>() == original.length();
+        // For each dimension of the packed buffer, the same one in the original.
+        let original_dim = |dim| source.indices.iter().position(|index| index.as_loop() == Some(dim));
+        let original_dims: Option<Vec<_>> = (0..packed.shape.len()).map(original_dim).collect();
         let buffer = self.graph.buffers.alloc(packed);
-        if let (Some(dims), Role::Constant(original)) = (dims, role)
-            && is_whole
+        if is_whole
+            && let Some(dims) = original_dims
+            && let Role::Constant(original) = role
         {
             self.packer.tables.push(PackedTable { original, element: Access::along(buffer, dims) });
         }
-        self.packer.known.insert(key, buffer);
+        self.packer.packed.insert(key, buffer);
         buffer
     }
 }
 
-/// A constant tensor of rank 1.
-pub(crate) fn flat_constant(ir: &Ir, element: Type, bytes: Vec<u8>) -> Attr {
-    let length = bytes.len() / element.byte_size(ir).expect("a buffer holds numbers");
-    let ty = ir.tensor_type(&[Extent::new(length as i64)], element);
-    ir.blob_attr("packed", ty, bytes).expect("the bytes are those of the type")
-}
-
+/// Loads an element of a packed buffer, and gives the number that it stands for.
 fn decode(ir: &Ir, body: &mut Body, packed: Access, encoding: Encoding) -> NodeId {
     let stored = body.add(Node::Load(packed));
     if encoding == Encoding::Plain {
@@ -171,7 +184,7 @@ fn decode(ir: &Ir, body: &mut Body, packed: Access, encoding: Encoding) -> NodeI
 
 /// The places in a constant from which a packed buffer takes its elements.
 struct PanelCopy {
-    /// The place of the first lane of each row of each panel, and how many lanes it has.
+    /// For each step of each panel, the offset of its first lane and the number of its lanes.
     rows: Vec<(usize, usize)>,
     lane_stride: usize,
     width: usize,
@@ -179,11 +192,11 @@ struct PanelCopy {
 
 impl PanelCopy {
     fn new(source: &Index, packed: &Buffer) -> Self {
-        let stride = |dim| source.step(dim).map_or(0, Size::known);
+        let stride = |dim| source.step(dim).map_or(0, Size::expect_fixed);
         let panels = packed.layout.panels.as_ref().expect("a packed buffer has panels");
         let width = panels.width as usize;
-        let mut rows = vec![(source.offset.known(), width)];
-        for (dim, size) in packed.shape.iter().map(Size::known).enumerate() {
+        let mut rows = vec![(source.offset.expect_fixed(), width)];
+        for (dim, size) in packed.shape.iter().map(Size::expect_fixed).enumerate() {
             let step = if dim == panels.dim { width } else { 1 };
             let stride = stride(dim);
             let along = |(start, lanes): (usize, usize)| {
@@ -195,6 +208,7 @@ impl PanelCopy {
         Self { rows, lane_stride: stride(panels.dim), width }
     }
 
+    /// The packed bytes. An element has `FROM` bytes in `source`, and `TO` in the result. Spare lanes are 0.
     fn run<const FROM: usize, const TO: usize>(
         &self,
         source: &[u8],

@@ -1,102 +1,29 @@
-//! Runs the stages that read only constants now, such as the scales of a batch norm or a normalisation of weights.
-//!
-//! Their results become constants, which can be packed and folded like any weights. A constant pays once for a few
-//! steps and for about its own size in results, so neither the compile time nor the program grows out of proportion.
+//! An interpreter for a nest with static sizes that reads only constants.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tessir_dialects::interfaces::{Evaluate, Kernel};
-use tessir_dialects::{math, ub};
+use tessir_dialects::ub;
 use tessir_ir_core::{ApFloat, ApInt, Builder, Elements, InsertPoint, Ir, Location, Scalar, Type, builtin};
 
-use super::fuse::buffers_read;
-use super::graph::{BufferId, Graph, Index, LoopKind, Nest, Node, NodeId, Role};
-use super::plan::flat_constant;
-use super::tuning::Tuning;
-use super::widen::Operation;
-
-const STEPS_PER_ELEMENT: f64 = 32.0;
-const BYTES_PER_BYTE: f64 = 1.125;
-
-/// Replaces each such stage, where it pays, with its results.
-pub(super) fn precompute(ir: &Ir, graph: &mut Graph, tuning: &Tuning) {
-    let mut budget = Budget::default();
-    for stage in std::mem::take(&mut graph.stages) {
-        let is_wanted = is_constant(ir, graph, &stage.nest, tuning) && budget.spend(ir, graph, &stage.nest);
-        let Some(results) = is_wanted.then(|| run(ir, graph, &stage.nest)).flatten() else {
-            graph.stages.push(stage);
-            continue;
-        };
-        for (store, bytes) in stage.nest.stores.iter().zip(results) {
-            let buffer = &mut graph.buffers[store.access.buffer];
-            buffer.role = Role::Constant(flat_constant(ir, buffer.element, bytes));
-        }
-    }
-}
-
-/// Whether `nest` fills temporaries whole, from constants, with ops that give the same bits here as in machine code.
-fn is_constant(ir: &Ir, graph: &Graph, nest: &Nest, tuning: &Tuning) -> bool {
-    let outputs = nest.volume(&nest.loops_of(LoopKind::Parallel));
-    let fills = nest.stores.iter().map(|store| &graph.buffers[store.access.buffer]).all(|buffer| {
-        let has_whole_bytes = matches!(buffer.element.bit_width(ir), Some(8 | 16 | 32 | 64));
-        buffer.role == Role::Temporary && buffer.length() == outputs && has_whole_bytes
-    });
-    let is_exact = |operation: &Operation| {
-        let def = operation.def();
-        def.dialect() == "arith" || [math::Sqrt::DEF, math::Rsqrt::DEF, math::AbsF::DEF].contains(&def)
-    };
-    let is_known = |node: &Node| match node {
-        Node::Load(access) => graph.buffers[access.buffer].is_constant(),
-        Node::Apply(operation, _) => tuning.fast_math || is_exact(operation),
-        Node::Constant(_) | Node::Index(_) | Node::Accumulator(_) => true,
-        Node::Scalar(_) | Node::PairProduct(_) => false,
-    };
-    let is_static = nest.loops.iter().all(|known| known.size.fixed().is_some_and(|size| size > 0));
-    fills && is_static && nest.loads().next().is_some() && nest.body.nodes().iter().all(is_known)
-}
-
-/// What the constants that have been read have paid for.
-#[derive(Default)]
-struct Budget {
-    paid: HashSet<BufferId>,
-    steps: f64,
-    bytes: f64,
-}
-
-impl Budget {
-    /// Takes the cost of `nest`, if there is enough.
-    fn spend(&mut self, ir: &Ir, graph: &Graph, nest: &Nest) -> bool {
-        let elements = |buffer: BufferId| graph.estimate(&graph.buffers[buffer].length());
-        let bytes = |buffer: BufferId| elements(buffer) * graph.buffers[buffer].element_bytes(ir);
-        for buffer in buffers_read(nest).filter(|&buffer| self.paid.insert(buffer)) {
-            self.steps += elements(buffer) * STEPS_PER_ELEMENT;
-            self.bytes += bytes(buffer) * BYTES_PER_BYTE;
-        }
-        let points = graph.points(nest, &(0..nest.loops.len()).collect::<Vec<_>>());
-        let steps = points * nest.body.nodes().len() as f64;
-        let written: f64 = nest.stores.iter().map(|store| bytes(store.access.buffer)).sum();
-        let is_enough = steps <= self.steps && written <= self.bytes;
-        if is_enough {
-            self.steps -= steps;
-            self.bytes -= written;
-            self.paid.extend(nest.stores.iter().map(|store| store.access.buffer));
-        }
-        is_enough
-    }
-}
+use crate::codegen::graph::{Graph, Index, LoopKind, Nest, Node, NodeId};
+use crate::codegen::widen::Operation;
 
 /// The bytes of each buffer that `nest` stores to; none if an op fails or a result is a NaN, whose bits may vary.
-fn run(ir: &Ir, graph: &Graph, nest: &Nest) -> Option<Vec<Vec<u8>>> {
+pub(super) fn run(ir: &Ir, graph: &Graph, nest: &Nest) -> Option<Vec<Vec<u8>>> {
     let mut start = Program::new(ir, graph, nest, &nest.starts())?;
     let mut step = Program::new(ir, graph, nest, &nest.nexts())?;
     let mut finish = Program::new(ir, graph, nest, &nest.stored_values())?;
-    let offsets =
-        nest.stores.iter().map(|store| Offset::of(&graph.offset(&store.access))).collect::<Option<Vec<_>>>()?;
-    let buffers = nest.stores.iter().map(|store| &graph.buffers[store.access.buffer]);
-    let mut results: Vec<_> = buffers.map(|it| vec![0; it.length().known() * it.element_bytes(ir) as usize]).collect();
+    let mut offsets = Vec::new();
+    let mut results = Vec::new();
+    for store in &nest.stores {
+        offsets.push(Offset::of(&graph.offset(&store.access))?);
+        results.push(vec![0; graph.bytes(ir, store.access.buffer) as usize]);
+    }
 
-    let [parallel, reductions] = [LoopKind::Parallel, LoopKind::Reduction].map(|kind| nest.loops_of(kind));
-    let sizes: Vec<_> = nest.loops.iter().map(|known| known.size.known() as i64).collect();
+    let parallel = nest.loops_of(LoopKind::Parallel);
+    let reductions = nest.loops_of(LoopKind::Reduction);
+    let sizes = nest.loops.iter().map(|each| each.size.fixed()).collect::<Option<Vec<_>>>()?;
     let mut point = vec![0; sizes.len()];
     let mut bytes = Vec::new();
     loop {
@@ -107,13 +34,15 @@ fn run(ir: &Ir, graph: &Graph, nest: &Nest) -> Option<Vec<Vec<u8>>> {
                 break;
             }
         }
-        for ((value, offset), result) in finish.run(&point, &accumulators)?.iter().zip(&offsets).zip(&mut results) {
+        let values = finish.run(&point, &accumulators)?;
+        for ((value, offset), result) in values.iter().zip(&offsets).zip(&mut results) {
             if value.as_float().is_some_and(ApFloat::is_nan) {
                 return None;
             }
             bytes.clear();
             value.write_le_bytes(&mut bytes);
-            result[offset.at(&point) as usize * bytes.len()..][..bytes.len()].copy_from_slice(&bytes);
+            let first_byte = offset.at(&point) as usize * bytes.len();
+            result[first_byte..][..bytes.len()].copy_from_slice(&bytes);
         }
         if !advance(&mut point, &parallel, &sizes) {
             return Some(results);
@@ -123,10 +52,14 @@ fn run(ir: &Ir, graph: &Graph, nest: &Nest) -> Option<Vec<Vec<u8>>> {
 
 /// Goes to the next point of `loops`. After the last it is at the first again, and returns false.
 fn advance(point: &mut [i64], loops: &[usize], sizes: &[i64]) -> bool {
-    loops.iter().rev().any(|&position| {
-        point[position] = if point[position] + 1 < sizes[position] { point[position] + 1 } else { 0 };
-        point[position] > 0
-    })
+    for &position in loops.iter().rev() {
+        point[position] += 1;
+        if point[position] < sizes[position] {
+            return true;
+        }
+        point[position] = 0;
+    }
+    false
 }
 
 /// An [`Index`] without symbols.
@@ -142,9 +75,8 @@ impl Offset {
     }
 
     fn at(&self, point: &[i64]) -> i64 {
-        self.steps
-            .iter()
-            .fold(self.first, |sum, &(position, step)| sum.wrapping_add(point[position].wrapping_mul(step)))
+        let terms = self.steps.iter().map(|&(position, step)| point[position].wrapping_mul(step));
+        terms.fold(self.first, i64::wrapping_add)
     }
 }
 
@@ -210,7 +142,6 @@ impl<'a> Program<'a> {
 /// What `operation` computes from operands of these types. Only an op can tell, so one is built in an IR of its own.
 fn kernel_of(ir: &Ir, operation: &Operation, types: &[Type]) -> Option<Kernel> {
     let scratch = &mut Ir::new(ir.context());
-
     let body = builtin::Module::new(scratch, Location::UNKNOWN).body(scratch);
     let builder = &mut Builder::new(scratch, InsertPoint::End(body), Location::UNKNOWN);
     let operands: Vec<_> = types.iter().map(|&ty| ub::Poison::build(builder, ty).result(builder)).collect();
