@@ -1,4 +1,4 @@
-//! The road from tensors to a control-flow graph.
+//! The pipeline from tensors to a control-flow graph.
 
 use tessir_ir_core::pass;
 use tessir_ir_core::pass::{Composition, Declared, PassDef, Pipeline};

@@ -71,6 +71,24 @@ impl Branch for SwitchModel {
         ir.set_attr(op, "case_operand_segments", ir.dense_array_attr(Type::I32, &sizes));
     }
 
+    fn forwarded_ranges(&self, ir: &Ir, op: Op) -> Vec<Range<usize>> {
+        let mut ranges = vec![op.operand_group_range(ir, 1)];
+        let mut start = op.operand_group_range(ir, 2).start;
+        for &size in Self::segments(ir, op) {
+            ranges.push(start..start + size as usize);
+            start += size as usize;
+        }
+        ranges
+    }
+
+    fn set_all_forwarded(&self, ir: &mut Ir, op: Op, values: &[Vec<Value>]) {
+        let Some((default, cases)) = values.split_first() else { return };
+        let sizes: Vec<i64> = cases.iter().map(|arguments| arguments.len() as i64).collect();
+        ir.set_operand_group(op, "default_arguments", default);
+        ir.set_operand_group(op, "case_arguments", &cases.concat());
+        ir.set_attr(op, "case_operand_segments", ir.dense_array_attr(Type::I32, &sizes));
+    }
+
     fn implied_constant(&self, ir: &Ir, op: Op, successor: usize) -> Option<(Value, Attr)> {
         let switch = Switch::cast(ir, op)?;
         Some((switch.flag(ir), switch.case_values(ir)?.as_elements(ir)?.attr_at(successor.checked_sub(1)?)?))

@@ -21,4 +21,18 @@ pub trait Branch: Sync {
     fn forwarded<'a>(&self, ir: &'a Ir, op: Op, successor: usize) -> &'a [Value] {
         &op.operands(ir)[self.forwarded_range(ir, op, successor)]
     }
+
+    /// The [`forwarded_range`](Self::forwarded_range) of each successor.
+    ///
+    /// An op with many successors overrides this and the next, so that they take linear time.
+    fn forwarded_ranges(&self, ir: &Ir, op: Op) -> Vec<Range<usize>> {
+        (0..op.successors(ir).len()).map(|successor| self.forwarded_range(ir, op, successor)).collect()
+    }
+
+    /// Makes the op hand `values[i]` to the successor at position `i`, for all its successors.
+    fn set_all_forwarded(&self, ir: &mut Ir, op: Op, values: &[Vec<Value>]) {
+        for (successor, values) in values.iter().enumerate() {
+            self.set_forwarded(ir, op, successor, values);
+        }
+    }
 }

@@ -5,6 +5,7 @@ use tessir_dialects::interfaces::Branch;
 use tessir_ir_core::{Block, Definition, Ir, Op, Predecessors, Region, Value};
 
 use super::branches::{absorb_single_edges, skip_empty_blocks};
+use super::forwarding::{Forwarding, edit_forwarded};
 
 /// Simplifies each region within `root` that has several blocks, and returns the number of changes.
 pub(crate) fn simplify(ir: &mut Ir, root: Op) -> usize {
@@ -15,32 +16,28 @@ pub(crate) fn simplify(ir: &mut Ir, root: Op) -> usize {
 }
 
 fn erase_unneeded_values(ir: &mut Ir, region: Region) -> usize {
-    let predecessors = Predecessors::new(ir, region);
-    let needed = Needed::find(ir, region, &predecessors);
+    let needed = Needed::find(ir, region);
     let unneeded: Vec<Op> = region.ops(ir).filter(|op| !needed.ops.contains(op)).collect();
     let mut erased = unneeded.len();
     for op in unneeded {
         ir.erase(op);
     }
-    for block in region.blocks(ir).skip(1).collect::<Vec<_>>() {
+    let blocks: Vec<Block> = region.blocks(ir).collect();
+    for &block in &blocks {
+        let Some(branch) = block.last_op(ir) else { continue };
+        edit_forwarded(ir, branch, |ir, successor, values| {
+            let mut arguments = branch.successors(ir)[successor].arguments(ir).iter();
+            values.retain(|_| arguments.next().is_some_and(|argument| needed.values.contains(argument)));
+        });
+    }
+    for &block in &blocks[1..] {
         let is_kept: Vec<bool> = block.arguments(ir).iter().map(|argument| needed.values.contains(argument)).collect();
         if is_kept.contains(&false) {
             erased += is_kept.iter().filter(|is_kept| !**is_kept).count();
-            retain_arguments(ir, block, &is_kept, &predecessors);
+            ir.retain_arguments(block, |position| is_kept[position]);
         }
     }
     erased
-}
-
-fn retain_arguments(ir: &mut Ir, block: Block, is_kept: &[bool], predecessors: &Predecessors) {
-    for edge in predecessors.of(block) {
-        if let Some(branch) = edge.branch().interface::<dyn Branch>(ir) {
-            let forwarded = branch.forwarded(ir, edge.branch(), edge.position()).iter().zip(is_kept);
-            let kept: Vec<Value> = forwarded.filter_map(|(&value, is_kept)| is_kept.then_some(value)).collect();
-            branch.set_forwarded(ir, edge.branch(), edge.position(), &kept);
-        }
-    }
-    ir.retain_arguments(block, |position| is_kept[position]);
 }
 
 /// The ops of a region that have effects, and all that these depend on.
@@ -52,7 +49,9 @@ struct Needed {
 }
 
 impl Needed {
-    fn find(ir: &Ir, region: Region, predecessors: &Predecessors) -> Self {
+    fn find(ir: &Ir, region: Region) -> Self {
+        let predecessors = Predecessors::new(ir, region);
+        let mut forwarding = Forwarding::default();
         let mut needed = Self::default();
         for op in region.ops(ir).filter(|op| !op.is_needed_only_for_results(ir)) {
             needed.add_op(ir, op);
@@ -64,10 +63,8 @@ impl Needed {
             match value.definition(ir) {
                 Definition::Result(op, _) => needed.add_op(ir, op),
                 Definition::Argument(block, position) => {
-                    needed.pending.extend(predecessors.of(block).iter().filter_map(|edge| {
-                        let branch = edge.branch().interface::<dyn Branch>(ir)?;
-                        Some(branch.forwarded(ir, edge.branch(), edge.position())[position])
-                    }))
+                    let passed = predecessors.of(block).iter().filter_map(|&edge| forwarding.along(ir, edge));
+                    needed.pending.extend(passed.map(|values| values[position]));
                 }
             }
         }
@@ -84,8 +81,8 @@ impl Needed {
             return self.pending.extend(op.walk(ir).flat_map(|inner| inner.operands(ir)));
         };
         let mut own: Vec<Option<Value>> = op.operands(ir).iter().copied().map(Some).collect();
-        for successor in 0..op.successors(ir).len() {
-            own[branch.forwarded_range(ir, op, successor)].fill(None);
+        for forwarded in branch.forwarded_ranges(ir, op) {
+            own[forwarded].fill(None);
         }
         self.pending.extend(own.into_iter().flatten());
     }

@@ -5,26 +5,23 @@ use tessir_dialects::cf::Br;
 use tessir_dialects::interfaces::Branch;
 use tessir_ir_core::{Block, Builder, Edge, InsertPoint, Ir, Predecessors, Region, Use, Value};
 
+use super::forwarding::{Forwarding, edit_forwarded};
+
 /// Makes branches skip the blocks that only branch on, and returns the number of edges changed.
 pub(super) fn skip_empty_blocks(ir: &mut Ir, region: Region) -> usize {
     let mut changes = 0;
     // With successors first, each edge leads to a block whose own branch has been shortened.
     for block in region.reverse_post_order(ir).into_iter().rev() {
         let Some(op) = block.last_op(ir) else { continue };
-        let Some(branch) = op.interface::<dyn Branch>(ir) else { continue };
-        for position in 0..op.successors(ir).len() {
+        edit_forwarded(ir, op, |ir, position, passed| {
             let skipped = op.successors(ir)[position];
-            let Some(onward) = sole_branch(ir, skipped) else { continue };
-            let passed = branch.forwarded(ir, op, position);
+            let Some(onward) = sole_branch(ir, skipped) else { return };
             let resolve =
                 |&value: &Value| if value.block(ir) == Some(skipped) { passed[value.position(ir)] } else { value };
-            let values: Vec<Value> = onward.arguments(ir).iter().map(resolve).collect();
-            if values != passed {
-                branch.set_forwarded(ir, op, position, &values);
-            }
+            *passed = onward.arguments(ir).iter().map(resolve).collect();
             ir.set_successor(op, position, onward.destination(ir));
             changes += 1;
-        }
+        });
     }
     changes
 }
@@ -40,6 +37,7 @@ fn sole_branch(ir: &Ir, block: Block) -> Option<Br> {
 /// Returns the number of changes. All blocks must be reachable.
 pub(super) fn absorb_single_edges(ir: &mut Ir, region: Region) -> usize {
     let predecessors = Predecessors::new(ir, region);
+    let mut forwarding = Forwarding::default();
     let mut changes = 0;
     for block in region.reverse_post_order(ir) {
         let &[edge] = predecessors.of(block) else { continue };
@@ -48,30 +46,36 @@ pub(super) fn absorb_single_edges(ir: &mut Ir, region: Region) -> usize {
             ir.inline_block(block, InsertPoint::Before(*jump), &arguments);
             ir.erase(jump);
             changes += 1;
-        } else if let Some(branch) = edge.branch().interface::<dyn Branch>(ir) {
-            changes += use_known_values(ir, block, edge, branch);
+        } else if let Some(passed) = forwarding.along(ir, edge).map(<[_]>::to_vec) {
+            changes += replace_arguments(ir, block, &passed);
+            changes += replace_tested_value(ir, block, edge);
         }
     }
     changes
 }
 
-/// Replaces the arguments of `block`, and the uses in it of what the branch has tested.
-fn use_known_values(ir: &mut Ir, block: Block, edge: Edge, branch: &dyn Branch) -> usize {
-    let passed = branch.forwarded(ir, edge.branch(), edge.position()).to_vec();
+/// Replaces the arguments of `block` with the values that are `passed` to them, and returns how many had uses.
+fn replace_arguments(ir: &mut Ir, block: Block, passed: &[Value]) -> usize {
     let mut used: Vec<_> = block.arguments(ir).iter().copied().zip(passed).collect();
     used.retain(|(argument, _)| argument.is_used(ir));
-    for &(argument, value) in &used {
+    for &(argument, &value) in &used {
         ir.replace_uses(argument, value);
     }
-    let implied = branch.implied_constant(ir, edge.branch(), edge.position());
-    let Some((tested, constant)) = implied.filter(|(tested, _)| tested.constant(ir).is_none()) else {
-        return used.len();
-    };
+    used.len()
+}
+
+/// In `block`, replaces what the branch has tested with the constant that it is on `edge`. Returns the number of uses.
+fn replace_tested_value(ir: &mut Ir, block: Block, edge: Edge) -> usize {
+    let Some(branch) = edge.branch().interface::<dyn Branch>(ir) else { return 0 };
+    let Some((tested, constant)) = branch.implied_constant(ir, edge.branch(), edge.position()) else { return 0 };
+    if tested.constant(ir).is_some() {
+        return 0;
+    }
     let operands = block.ops(ir).flat_map(|op| op.operand_uses(ir));
     let uses: Vec<Use> = operands.filter(|operand| operand.value(ir) == tested).collect();
     if let Some(first) = uses.first() {
         let constant = arith::constant(&mut Builder::before(ir, first.user()), constant);
         uses.iter().for_each(|&operand| ir.set_operand(operand, constant));
     }
-    used.len() + uses.len()
+    uses.len()
 }

@@ -7,6 +7,7 @@ mod casts;
 mod cse;
 mod dead_values;
 mod fma;
+mod forwarding;
 mod inline;
 mod sccp;
 mod sink;

@@ -32,7 +32,7 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
-    /// `closed` are the functions whose signatures may change, each with all its calls.
+    /// `closed` are the functions whose callers are all known, each with its calls. Their signatures may change.
     pub(super) fn new(ir: &Ir, root: Op, closed: &[(Func, &[Op])]) -> Self {
         let mut liveness = Self::default();
         for &(function, calls) in closed {
@@ -45,7 +45,8 @@ impl Liveness {
                 Some(branch) => liveness.add_branch(ir, op, branch),
                 // There is no telling what an unknown branch passes on.
                 None => {
-                    pending.extend(op.successors(ir).iter().flat_map(|it| it.arguments(ir)).copied().map(Node::from))
+                    let arguments = op.successors(ir).iter().flat_map(|successor| successor.arguments(ir));
+                    pending.extend(arguments.copied().map(Node::from));
                 }
             }
             // A terminator is live with the op around it.
@@ -86,8 +87,8 @@ impl Liveness {
     }
 
     fn add_branch(&mut self, ir: &Ir, op: Op, branch: &dyn Branch) {
-        for (successor, block) in op.successors(ir).iter().enumerate() {
-            for (position, &argument) in branch.forwarded_range(ir, op, successor).zip(block.arguments(ir)) {
+        for (forwarded, block) in branch.forwarded_ranges(ir, op).into_iter().zip(op.successors(ir)) {
+            for (position, &argument) in forwarded.zip(block.arguments(ir)) {
                 self.hand_on(ir, Use::new(op, position), argument);
             }
         }

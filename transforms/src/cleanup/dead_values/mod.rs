@@ -24,8 +24,8 @@ impl Pass for RemoveDeadValues {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let graph = CallGraph::new(ir, root);
         let functions = graph.functions().iter().filter_map(|&op| Func::cast(ir, op));
-        let closed: Vec<_> =
-            functions.filter(|&it| is_closed(ir, it, &graph)).map(|it| (it, graph.calls_to(*it))).collect();
+        let closed = functions.filter(|&function| is_closed(ir, function, &graph));
+        let closed: Vec<_> = closed.map(|function| (function, graph.calls_to(*function))).collect();
         let liveness = Liveness::new(ir, root, &closed);
 
         let reached = root.walk_where(ir, |op| liveness.has(Node::Op(op)));
@@ -38,7 +38,8 @@ impl Pass for RemoveDeadValues {
         }
         blocks::simplify(ir, root);
         ir.rewrite_greedily(root, |builder, op| {
-            op.interface::<dyn RegionFlow>(builder).and_then(|_| op.canonicalize(builder))
+            let has_region_flow = op.interface::<dyn RegionFlow>(builder).is_some();
+            if has_region_flow { op.canonicalize(builder) } else { None }
         });
         Ok(())
     }
@@ -69,7 +70,8 @@ fn narrow_signature(ir: &mut Ir, function: Func, calls: &[Op], liveness: &Livene
     let body = function.regions(ir)[0];
     let (inputs, results) = function.function_type(ir).signature(ir).unwrap_or_default();
     let live_inputs: Vec<bool> = body.arguments(ir).iter().map(|&argument| liveness.has(argument)).collect();
-    let live_results: Vec<bool> = (0..results.len()).map(|it| liveness.has(Node::Result(*function, it))).collect();
+    let live_results: Vec<bool> =
+        (0..results.len()).map(|result| liveness.has(Node::Result(*function, result))).collect();
     let dropped = live_inputs.iter().chain(&live_results).filter(|is_live| !**is_live).count();
     if dropped == 0 {
         return 0;

@@ -61,8 +61,9 @@ impl Edges {
     /// An unknown branch hands on nothing, so the arguments of its successors vary.
     fn add_branches(&mut self, ir: &Ir, op: Op) {
         let model = op.interface::<dyn Branch>(ir);
+        let ranges = model.map(|model| model.forwarded_ranges(ir, op)).unwrap_or_default();
         for (position, &successor) in op.successors(ir).iter().enumerate() {
-            let operands = model.map_or(0..0, |model| model.forwarded_range(ir, op, position));
+            let operands = ranges.get(position).cloned().unwrap_or_default();
             let implied = model.and_then(|model| model.implied_constant(ir, op, position));
             self.add(Transfer::new(op, operands, Target::Entry(successor)), guard(ir, op, implied));
         }

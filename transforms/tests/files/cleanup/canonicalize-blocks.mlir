@@ -24,3 +24,20 @@ func.func @unknown_branch(%x: i32) {
 ^next(%unused: i32):
   return
 }
+// -----
+// The cases lose different numbers of arguments, and one gains some by skipping a block.
+func.func @switch_with_dead_arguments(%flag: i32, %a: f32, %b: f32, %c: f32) -> f32 {
+  cf.switch %flag : i32, [
+    default: ^first(%a, %b : f32, f32),
+    1: ^onward,
+    2: ^second(%a, %b, %c : f32, f32, f32),
+    3: ^first(%c, %a : f32, f32)
+  ]
+^onward:
+  cf.br ^second(%c, %a, %b : f32, f32, f32)
+^first(%unused: f32, %x: f32):
+  return %x : f32
+^second(%y: f32, %ignored: f32, %z: f32):
+  %difference = arith.subf %y, %z : f32
+  return %difference : f32
+}
