@@ -114,6 +114,65 @@ fn the_scales_of_a_batch_norm_are_precomputed_and_only_fast_math_folds_them() {
 }
 
 #[test]
+fn an_epilogue_that_reads_the_weights_gets_them_unscaled() {
+    let text = r#"
+        func.func @f(%x: tensor<1x2xf32>) -> tensor<1x2xf32> {
+          %w = arith.constant dense<[2.0, 3.0]> : tensor<2xf32>
+          %zeros = arith.constant dense<0.0> : tensor<1x2xf32>
+          %sum = linalg.generic {
+              indexing_maps = [affine_map<(p, f, k) -> (p, k)>, affine_map<(p, f, k) -> (f)>, affine_map<(p, f, k) -> (p, f)>],
+              iterator_types = ["parallel", "parallel", "reduction"]}
+              ins(%x, %w : tensor<1x2xf32>, tensor<2xf32>) outs(%zeros : tensor<1x2xf32>) {
+            ^bb0(%input: f32, %weight: f32, %total: f32):
+              %term = arith.mulf %input, %weight : f32
+              %next = arith.addf %total, %term : f32
+              linalg.yield %next : f32
+          } -> tensor<1x2xf32>
+          %wide = linalg.broadcast ins(%w : tensor<2xf32>) outs(%zeros : tensor<1x2xf32>) dimensions = [0]
+          %y = linalg.map ins(%sum, %wide : tensor<1x2xf32>, tensor<1x2xf32>) outs(%zeros : tensor<1x2xf32>)
+            (%total: f32, %weight: f32, %unused: f32) {
+              %scaled = arith.mulf %total, %weight : f32
+              %greater = arith.maximumf %scaled, %weight : f32
+              linalg.yield %greater : f32
+            }
+          return %y : tensor<1x2xf32>
+        }"#;
+    let program = Program { text: text.into(), arguments: vec![Array::new(&[1, 2], vec![-1.0_f32, -2.0]).unwrap()] };
+    let (_, found, _) = before_and_after(&program, "linalg-generate-kernels{fast-math}");
+    assert_eq!(found, [2.0, 3.0]);
+}
+
+/// The text of `text` after `--linalg-generate-kernels` and `--cse`.
+fn with_kernels(text: &str) -> String {
+    let (mut ir, module) = parse(&crate::context(), text);
+    crate::transform(&mut ir, module, "linalg-generate-kernels,cse", &mut Log::default()).unwrap();
+    print(&ir, module)
+}
+
+#[test]
+fn integer_weights_that_products_share_are_stored_once() {
+    let weights: Vec<_> = (0..64).map(|position| format!("{position:02X}")).collect();
+    let product = |input: &str| {
+        format!("linalg.matmul ins({input}, %w : tensor<4x4xi8>, tensor<4x16xi8>) outs(%zeros : !out) -> !out")
+    };
+    let text = with_kernels(&format!(
+        r#"!out = tensor<4x16xi32>
+        func.func @f(%a: tensor<4x4xi8>, %b: tensor<4x4xi8>) -> (!out, !out) {{
+          %w = arith.constant dense<"0x{}"> : tensor<4x16xi8>
+          %zeros = arith.constant dense<0> : !out
+          %x = {}
+          %y = {}
+          return %x, %y : !out, !out
+        }}"#,
+        weights.concat(),
+        product("%a"),
+        product("%b"),
+    ));
+    assert!(text.contains("vector.bitcast"), "the products are not in pairs:\n{text}");
+    assert_eq!(text.matches("dense_resource<").count(), 1, "{text}");
+}
+
+#[test]
 fn any_tile_that_a_caller_chooses_keeps_every_bit() {
     for seed in seeds(24) {
         let mut rng = fastrand::Rng::with_seed(!seed);

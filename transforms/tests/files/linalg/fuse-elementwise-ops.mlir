@@ -34,3 +34,13 @@ func.func @reshaped_scalars(%a: i32, %b: i32) -> tensor<4xi32> {
   %flat = tensor.collapse_shape %square [[0, 1]] : tensor<2x2xi32> into tensor<4xi32>
   return %flat : tensor<4xi32>
 }
+// -----
+// A reshape would lose the encoding, so the collapse stays.
+func.func @encoded_operand(%x: tensor<2x3xf32>, %other: tensor<6xf32, "code">) -> tensor<6xf32, "code"> {
+  %fine = tensor.empty() : tensor<2x3xf32>
+  %e = linalg.exp ins(%x : tensor<2x3xf32>) outs(%fine : tensor<2x3xf32>) -> tensor<2x3xf32>
+  %flat = tensor.collapse_shape %e [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>
+  %out = tensor.empty() : tensor<6xf32, "code">
+  %y = linalg.add ins(%flat, %other : tensor<6xf32>, tensor<6xf32, "code">) outs(%out : tensor<6xf32, "code">) -> tensor<6xf32, "code">
+  return %y : tensor<6xf32, "code">
+}
