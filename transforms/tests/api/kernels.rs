@@ -2,9 +2,10 @@
 
 use tessir_analysis::array::Array;
 use tessir_analysis::interpret::Interpreter;
+use tessir_dialects::arith;
 use tessir_ir_core::pass::Log;
-use tessir_ir_core::{Ir, Op};
-use tessir_transforms::codegen::{Kernels, RegisterTile, Tuning};
+use tessir_ir_core::{Context, Ir, Op};
+use tessir_transforms::codegen::{Kernels, OpProfile, RegisterTile, Tuning};
 use tessir_transforms::target::TargetName;
 use xtask::filetest::{parse, print, render};
 use xtask::programs::{are_default_seeds, seeds};
@@ -143,8 +144,8 @@ fn an_epilogue_that_reads_the_weights_gets_them_unscaled() {
 }
 
 /// The text of `text` after `--linalg-generate-kernels` and `--cse`.
-fn with_kernels(text: &str) -> String {
-    let (mut ir, module) = parse(&crate::context(), text);
+fn with_kernels(cx: &Context, text: &str) -> String {
+    let (mut ir, module) = parse(cx, text);
     crate::transform(&mut ir, module, "linalg-generate-kernels,cse", &mut Log::default()).unwrap();
     print(&ir, module)
 }
@@ -155,8 +156,10 @@ fn integer_weights_that_products_share_are_stored_once() {
     let product = |input: &str| {
         format!("linalg.matmul ins({input}, %w : tensor<4x4xi8>, tensor<4x16xi8>) outs(%zeros : !out) -> !out")
     };
-    let text = with_kernels(&format!(
-        r#"!out = tensor<4x16xi32>
+    let text = with_kernels(
+        &crate::context(),
+        &format!(
+            r#"!out = tensor<4x16xi32>
         func.func @f(%a: tensor<4x4xi8>, %b: tensor<4x4xi8>) -> (!out, !out) {{
           %w = arith.constant dense<"0x{}"> : tensor<4x16xi8>
           %zeros = arith.constant dense<0> : !out
@@ -164,12 +167,40 @@ fn integer_weights_that_products_share_are_stored_once() {
           %y = {}
           return %x, %y : !out, !out
         }}"#,
-        weights.concat(),
-        product("%a"),
-        product("%b"),
-    ));
+            weights.concat(),
+            product("%a"),
+            product("%b"),
+        ),
+    );
     assert!(text.contains("vector.bitcast"), "the products are not in pairs:\n{text}");
     assert_eq!(text.matches("dense_resource<").count(), 1, "{text}");
+}
+
+/// A product of a matrix with so many `rows`, which its type does not state.
+fn product_of_rows(rows: i64) -> String {
+    format!(
+        "func.func @f(%x: f32, %b: tensor<16x16xf32>) -> tensor<?x16xf32> {{
+          %rows = arith.constant {rows} : index
+          %empty = tensor.empty(%rows) : tensor<?x16xf32>
+          %a = linalg.fill ins(%x : f32) outs(%empty : tensor<?x16xf32>) -> tensor<?x16xf32>
+          %c = linalg.matmul ins(%a, %b : tensor<?x16xf32>, tensor<16x16xf32>) outs(%a : tensor<?x16xf32>) -> tensor<?x16xf32>
+          return %c : tensor<?x16xf32>
+        }}"
+    )
+}
+
+#[test]
+fn a_size_that_turns_out_empty_negative_or_huge_gets_no_kernel() {
+    let has_kernel = |rows| with_kernels(&crate::context(), &product_of_rows(rows)).contains("tessir.kernel");
+    assert_eq!([8, 0, -1, i64::MAX].map(has_kernel), [true, false, false, false]);
+}
+
+#[test]
+fn the_profile_of_an_op_decides_whether_it_is_vectorised() {
+    let mut registry = tessir_transforms::registry();
+    registry.attach::<OpProfile>(arith::MulF::DEF, &OpProfile::UNKNOWN);
+    assert!(!with_kernels(&Context::new(registry), &product_of_rows(8)).contains("vector<"));
+    assert!(with_kernels(&crate::context(), &product_of_rows(8)).contains("vector<"));
 }
 
 #[test]

@@ -119,7 +119,9 @@ impl<'a> Lifter<'a> {
             Some(structured) => self.lift_on_tensors(structured).ok()?,
             None => self.lift_view(op).map(|(buffer, nests)| (vec![buffer], nests))?,
         };
-        if !buffers.iter().flat_map(|&buffer| &self.graph.buffers[buffer].shape).all(is_short) {
+        let shapes = buffers.iter().flat_map(|&buffer| &self.graph.buffers[buffer].shape);
+        let loop_sizes = nests.iter().flat_map(|nest| &nest.loops).map(|each| &each.size);
+        if !shapes.clone().all(is_short) || !shapes.chain(loop_sizes).all(is_plain_size) {
             return None;
         }
         for (&result, buffer) in op.results(ir).iter().zip(buffers) {
@@ -219,4 +221,9 @@ fn has_plain_shape(ir: &Ir, ty: Type) -> bool {
     let Some(shape) = ty.shape(ir) else { return false };
     let count = shape.iter().filter_map(|size| size.fixed()).fold(1, i64::saturating_mul);
     shape.len() <= MAX_DIMS && (1..=MAX_ELEMENTS).contains(&count) && is_number(ir, ty.element_or_self(ir))
+}
+
+/// Whether `size` is dynamic, or positive and not huge. A dynamic dimension can turn out to be any constant.
+fn is_plain_size(size: &Size) -> bool {
+    size.fixed().is_none_or(|size| (1..=MAX_ELEMENTS).contains(&size))
 }
