@@ -17,7 +17,9 @@ impl Pass for MathUpliftToFma {
         for sum in sums.collect::<Vec<_>>() {
             let sides = [(sum.lhs(ir), sum.rhs(ir)), (sum.rhs(ir), sum.lhs(ir))].into_iter();
             let mut products = sides.filter_map(|(side, other)| Some((MulF::defining(ir, side)?, other)));
-            let Some((product, addend)) = products.find(|(it, _)| may_contract(it.fastmath(ir))) else { continue };
+            let Some((product, addend)) = products.find(|(product, _)| may_contract(product.fastmath(ir))) else {
+                continue;
+            };
             let b = &mut Builder::before(ir, sum);
             let flags = FastMath::encode(b, sum.fastmath(b) & product.fastmath(b));
             let fused = math::Fma::build(b, product.lhs(b), product.rhs(b), addend);

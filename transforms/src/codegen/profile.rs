@@ -13,7 +13,7 @@ use super::widen::Operation;
 pub struct OpProfile {
     /// About how many instructions the op takes.
     pub instructions: u8,
-    /// Whether the op has a form on vectors, and is harmless on the lanes past the end of a loop, which hold any number.
+    /// Whether the op has a form on vectors that cannot fail. The lanes past the end of a loop hold any number.
     pub is_vectorizable: bool,
     /// Whether its [`Evaluate`](tessir_dialects::interfaces::Evaluate) model gives the same bits as machine code, so
     /// that it may run at compile time.

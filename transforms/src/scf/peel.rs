@@ -62,7 +62,9 @@ impl ScfForLoopPeeling {
         if op.trip_count(ir).is_some_and(|trips| trips < 2) {
             return false;
         }
-        let [lower, upper, step] = [op.lower(ir), op.upper(ir), op.step(ir)].map(|bound| bound.constant_int(ir));
+        let lower = op.lower(ir).constant_int(ir);
+        let upper = op.upper(ir).constant_int(ir);
+        let step = op.step(ir).constant_int(ir);
         let remainder = || upper?.checked_sub(lower?)?.checked_rem(step?);
         self.peel_front || step != Some(1) && remainder() != Some(0)
     }

@@ -44,7 +44,9 @@ fn innermost_loops(ir: &Ir, root: Op) -> Vec<Parallel> {
 
 impl ScfParallelLoopTiling {
     fn tile(&self, b: &mut Builder, original: Parallel) {
-        let [lower, upper, steps] = [original.lower(b), original.upper(b), original.steps(b)].map(<[_]>::to_vec);
+        let lower = original.lower(b).to_vec();
+        let upper = original.upper(b).to_vec();
+        let steps = original.steps(b).to_vec();
         let size = |dim: usize| self.parallel_loop_tile_sizes.get(dim).map_or(1, |size| i64::from(size.get()));
         let widths: Vec<Value> = (0..steps.len()).map(|dim| tile_width(b, steps[dim], size(dim))).collect();
         let zeros = vec![index_constant(b, 0); steps.len()];

@@ -97,7 +97,7 @@ fn accesses(ir: &Ir, counted: For, position: usize) -> Option<Vec<Access>> {
     loop {
         let mut insertion = None;
         for operand in tensor.uses(ir).filter(|&operand| operand != exit) {
-            let access = Access::through(ir, operand).filter(|it| it.op.block(ir) == Some(counted.body(ir)))?;
+            let access = Access::through(ir, operand).filter(|access| access.op.block(ir) == Some(counted.body(ir)))?;
             if !access.is_insertion {
                 found.push(access);
             } else if insertion.replace(access).is_some() {

@@ -46,7 +46,8 @@ pub(super) struct Profile {
 
 impl Profile {
     pub(super) fn new(ir: &Ir, function: Op, body: Region) -> Self {
-        let is_allowed = function.interface::<dyn Function>(ir).is_some_and(|it| it.allows_inlining(ir, function));
+        let is_allowed =
+            function.interface::<dyn Function>(ir).is_some_and(|model| model.allows_inlining(ir, function));
         let is_known = body.walk(ir).all(|op| op.is_registered(ir));
         let is_on_stack = |&value: &Value| allocation_kind(ir, value) == Some(AllocationKind::Stack);
         let refusal = if !is_allowed {

@@ -82,6 +82,7 @@ impl Size {
         }
     }
 
+    /// Whether no term is subtracted.
     pub(crate) fn has_positive_factors(&self) -> bool {
         self.terms.iter().all(|term| term.factor > 0)
     }

@@ -23,7 +23,7 @@ use crate::codegen::widen::Operation;
 /// With so few rows, a product waits for its weights and not for its arithmetic.
 const MAX_ROWS_BOUND_BY_MEMORY: f64 = 2.0;
 
-/// The cycles to copy one element into a panel, when the work is shared among threads.
+/// The cycles of a stage that packs, for each element. They decide whether threads share it.
 const COPY_CYCLES: f64 = 0.5;
 
 /// A constant that a packed buffer holds whole, so that look-ups in it can use that too.
