@@ -1,4 +1,9 @@
 //! Gives the first or the last iteration of a loop a loop of its own.
+//!
+//! ```text
+//! for %i = 0 to %n step 4            for %i = 0 to %n - %n % 4 step 4     use(4)
+//!   use(min(4, %n - %i))       =>    for %i = %n - %n % 4 to %n step 4    use(%n - %i)
+//! ```
 
 use tessir_dialects::arith;
 use tessir_dialects::scf::For;
@@ -23,6 +28,7 @@ const MAX_GROWTH: usize = 16;
 /// ...and by this many ops more.
 const FREE_OPS: usize = 65_536;
 
+/// The positions of the bounds among the operands of an `scf.for`.
 const LOWER: usize = 0;
 const UPPER: usize = 1;
 
@@ -56,7 +62,9 @@ impl ScfForLoopPeeling {
         if op.trip_count(ir).is_some_and(|trips| trips < 2) {
             return false;
         }
-        let [lower, upper, step] = [op.lower(ir), op.upper(ir), op.step(ir)].map(|bound| bound.constant_int(ir));
+        let lower = op.lower(ir).constant_int(ir);
+        let upper = op.upper(ir).constant_int(ir);
+        let step = op.step(ir).constant_int(ir);
         let remainder = || upper?.checked_sub(lower?)?.checked_rem(step?);
         self.peel_front || step != Some(1) && remainder() != Some(0)
     }
