@@ -282,11 +282,11 @@ impl Converter<'_> {
     /// Makes a branch hand parts to its successors.
     fn forward_parts(&mut self, op: Op) {
         let Some(branch) = op.interface::<dyn Branch>(self) else { return };
-        for successor in 0..op.successors(self).len() {
-            let parts = self.all_parts(branch.forwarded(self, op, successor));
-            if parts != branch.forwarded(self, op, successor) {
-                branch.set_forwarded(self, op, successor, &parts);
-            }
+        let ranges = branch.forwarded_ranges(self, op);
+        let forwarded: Vec<&[Value]> = ranges.into_iter().map(|range| &op.operands(self)[range]).collect();
+        let parts: Vec<Vec<Value>> = forwarded.iter().map(|values| self.all_parts(values)).collect();
+        if parts != forwarded {
+            branch.set_all_forwarded(self, op, &parts);
         }
     }
 
