@@ -1,10 +1,9 @@
 //! The owner of everything that is interned.
 
+use std::borrow::Borrow;
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, PoisonError, RwLock};
-
-use hashbrown::HashMap;
+use std::sync::{Arc, OnceLock};
 
 use crate::affine::ExprNode;
 use crate::id::{Id, define_id};
@@ -39,13 +38,23 @@ pub(crate) struct Shared {
     pub(crate) exprs: Interner<ExprNode>,
     pub(crate) resources: boxcar::Vec<ResourceData>,
     pub(crate) next_distinct: AtomicU64,
-    derived_attrs: RwLock<HashMap<Derivation, Attr>>,
-    pub(crate) threads: NonZeroUsize,
+    derived_attrs: Interner<DerivedAttr>,
     pub(crate) workers: Workers,
 }
 
 /// A recipe, and the attributes that it is applied to.
 type Derivation = (&'static str, [Option<Attr>; 2]);
+
+struct DerivedAttr {
+    derivation: Derivation,
+    attr: OnceLock<Attr>,
+}
+
+impl Borrow<Derivation> for DerivedAttr {
+    fn borrow(&self) -> &Derivation {
+        &self.derivation
+    }
+}
 
 impl Context {
     /// A context that knows the dialects of `registry`, and works on large modules with a thread per core.
@@ -64,9 +73,8 @@ impl Context {
                 exprs: Interner::default(),
                 resources: boxcar::Vec::new(),
                 next_distinct: AtomicU64::new(0),
-                derived_attrs: RwLock::default(),
-                threads,
-                workers: Workers::new(Some(threads)),
+                derived_attrs: Interner::default(),
+                workers: Workers::new(threads),
             }),
         };
         context.intern_constant_types();
@@ -84,13 +92,10 @@ impl Context {
     ///
     /// It serves attributes that an op implies but does not store, such as the indexing maps of a convolution.
     pub fn derived_attr(&self, recipe: &'static str, inputs: [Option<Attr>; 2], derive: impl FnOnce() -> Attr) -> Attr {
-        let known =
-            self.shared.derived_attrs.read().unwrap_or_else(PoisonError::into_inner).get(&(recipe, inputs)).copied();
-        known.unwrap_or_else(|| {
-            let attr = derive();
-            self.shared.derived_attrs.write().unwrap_or_else(PoisonError::into_inner).insert((recipe, inputs), attr);
-            attr
-        })
+        let derived = &self.shared.derived_attrs;
+        let store = |derivation| DerivedAttr { derivation, attr: OnceLock::new() };
+        let number = derived.intern::<Derivation, Derivation>((recipe, inputs), store);
+        *derived.get(number).attr.get_or_init(derive)
     }
 
     /// Interns a name.

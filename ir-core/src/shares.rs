@@ -6,8 +6,9 @@ use crate::{Ir, Op, Region, Trait};
 
 /// An IR of fewer ops is worked through in less time than it takes to start threads.
 const FEWEST_OPS_IN_ALL: usize = 4096;
-/// The same for one region. Counting the ops within its ops would take too long, so the next two are guesses.
+/// The same for one region.
 const FEWEST_OPS: usize = 2048;
+/// A guess, as is the next: counting the ops within each op would take too long.
 const OPS_IN_A_FUNCTION: usize = 1024;
 const OPS_IN_A_LOOP: usize = 32;
 /// Enough to keep the threads busy, and few enough that the tables of each share cost little.
@@ -33,9 +34,10 @@ pub(crate) struct Shares {
 }
 
 impl Sharing {
+    /// The shares of `region`, or `None` if one thread should work through it.
     #[inline]
     pub(crate) fn divide(self, ir: &Ir, region: Region) -> Option<Shares> {
-        let threads = ir.shared.threads.get();
+        let threads = ir.shared.workers.count();
         if self == Self::Needless || threads == 1 || ir.op_count() < FEWEST_OPS_IN_ALL || !is_long(ir, region) {
             return None;
         }
@@ -44,8 +46,9 @@ impl Sharing {
         let mut size = 0;
         let mut body_count = 0;
         for &op in &ops {
-            size += likely_size(ir, op);
-            body_count += usize::from(has_body(ir, op));
+            let op_size = likely_size(ir, op);
+            size += op_size;
+            body_count += usize::from(op_size > 1);
         }
         let rounds = (size / (shares_per_round * FEWEST_OPS)).clamp(1, MOST_ROUNDS);
         let within = if body_count > shares_per_round { Self::Needless } else { Self::Allowed };
@@ -77,15 +80,10 @@ fn is_long(ir: &Ir, region: Region) -> bool {
 }
 
 fn likely_size(ir: &Ir, op: Op) -> usize {
-    if !has_body(ir, op) {
-        1
-    } else if op.has(ir, Trait::IsolatedFromAbove) {
-        OPS_IN_A_FUNCTION
-    } else {
-        OPS_IN_A_LOOP
+    match op.regions(ir) {
+        [] => 1,
+        _ if !op.has(ir, Trait::IsolatedFromAbove) => OPS_IN_A_LOOP,
+        [body, ..] if body.entry(ir).is_some() => OPS_IN_A_FUNCTION,
+        _ => 1,
     }
-}
-
-fn has_body(ir: &Ir, op: Op) -> bool {
-    op.regions(ir).first().is_some_and(|region| region.entry(ir).is_some())
 }

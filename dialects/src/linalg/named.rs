@@ -23,7 +23,7 @@ macro_rules! family {
                 attributes $required
                 optional $optional
                 regions { region: AnyRegion }
-                traits [RecursiveEffects]
+                traits [RecursiveEffects, SelfContained]
                 effects [Reads(inputs), Reads(outputs), Writes(outputs)]
                 parse syntax::parse_named;
                 print syntax::print_named;

@@ -22,7 +22,7 @@ op! {
         attributes { indexing_maps: IndexingMaps, iterator_types: IteratorTypes }
         optional { doc: StringAttr, library_call: StringAttr }
         regions { region: SingleBlock }
-        traits [RecursiveEffects]
+        traits [RecursiveEffects, SelfContained]
         effects [Reads(inputs), Reads(outputs), Writes(outputs)]
         parse syntax::parse_generic;
         print syntax::print_generic;
@@ -37,7 +37,7 @@ op! {
         operands { inputs: Variadic<TensorOrMemRef>, init: TensorOrMemRef }
         results { result: Variadic<AnyTensor> }
         regions { mapper: SingleBlock }
-        traits [RecursiveEffects]
+        traits [RecursiveEffects, SelfContained]
         effects [Reads(inputs), Reads(init), Writes(init)]
         parse syntax::parse_map;
         print syntax::print_map;
@@ -55,7 +55,7 @@ op! {
         results { reduced: Variadic<AnyTensor> }
         attributes { dimensions: DenseI64ArrayAttr }
         regions { combiner: SingleBlock }
-        traits [RecursiveEffects, EqualSegments]
+        traits [RecursiveEffects, SelfContained, EqualSegments]
         effects [Reads(inputs), Reads(inits), Writes(inits)]
         parse syntax::parse_reduce;
         print syntax::print_reduce;
@@ -73,7 +73,7 @@ op! {
         results { result: Variadic<AnyTensor> }
         attributes { permutation: DenseI64ArrayAttr }
         regions { region: SingleBlock }
-        traits [RecursiveEffects]
+        traits [RecursiveEffects, SelfContained]
         effects [Reads(input), Writes(init)]
         parse |parser, state| syntax::parse_rearrangement(parser, state, "permutation");
         print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "permutation");
@@ -91,7 +91,7 @@ op! {
         results { result: Variadic<AnyTensor> }
         attributes { dimensions: DenseI64ArrayAttr }
         regions { region: SingleBlock }
-        traits [RecursiveEffects]
+        traits [RecursiveEffects, SelfContained]
         effects [Reads(input), Writes(init)]
         parse |parser, state| syntax::parse_rearrangement(parser, state, "dimensions");
         print |printer, ir, op| syntax::print_with_dimensions(printer, ir, op, "dimensions");

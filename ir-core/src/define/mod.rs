@@ -66,6 +66,9 @@ pub enum Trait {
     AllocationScope,
     /// Its variadic operand groups have one size, which therefore is not stored.
     EqualSegments,
+    /// Its verifiers, and that of its terminator, look at nothing but its types, its attributes and its body. So the
+    /// verifier may pass an op that repeats another without running them.
+    SelfContained,
 }
 
 /// All that is known about one kind of op. [`op!`](crate::op) makes these; they are equal only if identical.

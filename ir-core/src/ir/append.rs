@@ -22,26 +22,33 @@ impl Ir {
     /// Takes over the contents of `other`, which has the same context. Their ids follow those that are here already.
     pub(crate) fn append(&mut self, other: Ir) -> Shift {
         let shift = Shift::past(self);
-        for (_, data) in other.ops {
-            self.ops.alloc(shift.op_data(data));
-        }
-        for (_, data) in other.blocks {
-            self.blocks.alloc(shift.block_data(data));
-        }
-        for (_, data) in other.regions {
-            self.regions.alloc(shift.region_data(data));
-        }
-        for (_, data) in other.values {
-            self.values.alloc(shift.value_data(data));
-        }
-        self.operand_pool.extend(other.operand_pool.into_iter().map(|value| shift.value(value)));
-        self.use_links.extend(other.use_links.into_iter().map(|link| shift.use_link(link)));
-        self.result_pool.extend(other.result_pool.into_iter().map(|value| shift.value(value)));
-        self.region_pool.extend(other.region_pool.into_iter().map(|region| shift.region(region)));
-        self.successor_pool.extend(other.successor_pool.into_iter().map(|block| shift.block(block)));
-        self.property_pool.extend(other.property_pool);
-        self.group_end_pool.extend(other.group_end_pool);
-        self.argument_locations.extend(other.argument_locations);
+        let cx = self.cx.clone();
+        // The ops are about half of the memory.
+        let move_ops = || {
+            for (_, data) in other.ops {
+                self.ops.alloc(shift.op_data(data));
+            }
+        };
+        let move_the_rest = || {
+            for (_, data) in other.blocks {
+                self.blocks.alloc(shift.block_data(data));
+            }
+            for (_, data) in other.regions {
+                self.regions.alloc(shift.region_data(data));
+            }
+            for (_, data) in other.values {
+                self.values.alloc(shift.value_data(data));
+            }
+            self.operand_pool.extend(other.operand_pool.into_iter().map(|value| shift.value(value)));
+            self.use_links.extend(other.use_links.into_iter().map(|link| shift.use_link(link)));
+            self.result_pool.extend(other.result_pool.into_iter().map(|value| shift.value(value)));
+            self.region_pool.extend(other.region_pool.into_iter().map(|region| shift.region(region)));
+            self.successor_pool.extend(other.successor_pool.into_iter().map(|block| shift.block(block)));
+            self.property_pool.extend(other.property_pool);
+            self.group_end_pool.extend(other.group_end_pool);
+            self.argument_locations.extend(other.argument_locations);
+        };
+        cx.shared.workers.join(move_ops, move_the_rest);
         shift
     }
 }

@@ -20,6 +20,7 @@ use std::sync::OnceLock;
 use id_arena::{Arena, ArenaBehavior};
 use smallvec::SmallVec;
 
+pub(crate) use append::Shift;
 pub use builder::{Builder, InsertPoint};
 pub use clone::Mapping;
 pub use state::OpState;

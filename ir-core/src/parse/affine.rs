@@ -127,18 +127,14 @@ impl<'a> Parser<'a> {
 
     fn affine_constraint(&mut self, declared: &mut Declared<'a>) -> Result<Constraint> {
         let lhs = self.affine_sum(declared)?;
-        let comparison = match [">", "<", "="].into_iter().find(|first| self.eat(first)) {
-            Some(first) if self.eat("=") => first,
-            _ => {
-                return Err(
-                    self.error_here("expected '== affine-expr' or '>= affine-expr' at end of affine constraint")
-                );
-            }
-        };
+        let comparison = [">", "<", "="].into_iter().find(|first| self.eat(first));
+        if comparison.is_none() || !self.eat("=") {
+            return Err(self.error_here("expected '== affine-expr' or '>= affine-expr' at end of affine constraint"));
+        }
         let rhs = self.affine_sum(declared)?;
         Ok(match comparison {
-            ">" => Constraint::NonNegative(lhs.sub(self.cx, rhs)),
-            "<" => Constraint::NonNegative(rhs.sub(self.cx, lhs)),
+            Some(">") => Constraint::NonNegative(lhs.sub(self.cx, rhs)),
+            Some("<") => Constraint::NonNegative(rhs.sub(self.cx, lhs)),
             _ => Constraint::Zero(lhs.sub(self.cx, rhs)),
         })
     }

@@ -26,9 +26,11 @@ const LONGEST_REMEMBERED_TEXT: usize = 256;
 pub(super) struct Aliases<'a> {
     attrs: HashMap<&'a str, Measured<Attr>>,
     types: HashMap<&'a str, Measured<Type>>,
-    /// The greatest depth, and the bytes that aliases added, since the innermost measurement began.
+    /// The greatest depth since the innermost [`Parser::measure`] began.
     deepest: usize,
+    /// The bytes that writing out the aliases since then would add.
     expansion: usize,
+    /// Whether the definition of an alias is being read.
     is_defining: bool,
     /// The bytes that the uses of aliases in ops add to the printed program.
     pub(super) printed: usize,
@@ -38,7 +40,9 @@ pub(super) struct Aliases<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Measured<T> {
     value: T,
+    /// How many levels it nests.
     height: usize,
+    /// Its bytes, with all aliases written out.
     length: usize,
 }
 
@@ -163,6 +167,7 @@ impl Parser<'_> {
         self.nested(read)
     }
 
+    /// Runs `read`, and finds how deep and how long its text is with all aliases written out.
     fn measure<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<Measured<T>> {
         let start = self.cursor;
         let outer_deepest = std::mem::replace(&mut self.aliases.deepest, self.depth);
@@ -174,6 +179,7 @@ impl Parser<'_> {
         Ok(Measured { value, height: deepest - self.depth, length: expansion.saturating_add(self.token_end - start) })
     }
 
+    /// Accounts for `measured` as if its text stood at `start`.
     #[inline]
     fn reuse<T>(&mut self, measured: Measured<T>, start: Mark) -> Result<T> {
         let depth = self.depth + measured.height;

@@ -245,7 +245,8 @@ impl<'a> Parser<'a> {
         };
         let digits = &self.take(self.run_length(prefix, |byte| char::from(byte).is_digit(radix)))[prefix..];
         let magnitude = u64::from_str_radix(digits, radix).ok();
-        let value = magnitude.and_then(|m| if is_negative { 0_i64.checked_sub_unsigned(m) } else { m.try_into().ok() });
+        let with_sign = if is_negative { i64::checked_sub_unsigned } else { i64::checked_add_unsigned };
+        let value = magnitude.and_then(|magnitude| with_sign(0, magnitude));
         value.map(Some).ok_or_else(|| self.error_at(start, "integer value too large"))
     }
 

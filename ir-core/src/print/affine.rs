@@ -85,11 +85,12 @@ impl<'a> Printer<'a> {
                 }
                 ExprKind::Binary(op, lhs, rhs) => {
                     let is_negation = op == BinaryOp::Mul && rhs.as_constant(self.cx) == Some(-1);
-                    self.text(if binding == Binding::Strong { "(" } else { "" }).text(if is_negation {
-                        "-"
-                    } else {
-                        ""
-                    });
+                    if binding == Binding::Strong {
+                        self.text("(");
+                    }
+                    if is_negation {
+                        self.text("-");
+                    }
                     chain.push(((!is_negation).then_some((op, rhs)), binding));
                     expr = lhs;
                     binding = if op == BinaryOp::Add { Binding::Weak } else { Binding::Strong };
@@ -102,7 +103,9 @@ impl<'a> Printer<'a> {
                 Some((op, rhs)) => self.text(" ").text(op.spelling()).text(" ").affine_expr(rhs, Binding::Strong, name),
                 None => self,
             };
-            self.text(if binding == Binding::Strong { ")" } else { "" });
+            if binding == Binding::Strong {
+                self.text(")");
+            }
         }
         self
     }

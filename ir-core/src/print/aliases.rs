@@ -127,6 +127,7 @@ impl Aliases {
             let Filling::Alias(alias) = filling else { continue };
             match is_late[alias] {
                 None => order.push(alias),
+                // This use needs the definition earlier than the others did, and so those that it uses too.
                 Some(true) if !late => {}
                 Some(_) => continue,
             }
@@ -179,10 +180,12 @@ impl Aliases {
         holes.sort_by_key(|hole| hole.offset);
         let mut insertions = vec![(0, Cow::Borrowed(prefix))];
         for Hole { offset, filling, .. } in holes {
-            insertions.extend(offset.map(|offset| match filling {
-                Filling::Alias(alias) => (offset, Cow::Borrowed(&*names[alias])),
-                Filling::DistinctNumber(identity) => (offset, self.number_distinct(identity).to_string().into()),
-            }));
+            let Some(offset) = offset else { continue };
+            let inserted = match filling {
+                Filling::Alias(alias) => Cow::Borrowed(&*names[alias]),
+                Filling::DistinctNumber(identity) => self.number_distinct(identity).to_string().into(),
+            };
+            insertions.push((offset, inserted));
         }
         insert_all(text, &insertions)
     }
@@ -191,11 +194,12 @@ impl Aliases {
 /// Inserts texts at rising offsets. It works in place and from the end, as a second copy of a large file is costly.
 fn insert_all(text: String, insertions: &[(usize, Cow<str>)]) -> String {
     let mut bytes = text.into_bytes();
-    let (mut end, mut distance): (usize, usize) =
-        (bytes.len(), insertions.iter().map(|(_, inserted)| inserted.len()).sum());
+    let mut end = bytes.len();
+    let mut distance: usize = insertions.iter().map(|(_, inserted)| inserted.len()).sum();
     bytes.resize(end + distance, 0);
     for (offset, inserted) in insertions.iter().rev() {
-        bytes.copy_within(*offset..replace(&mut end, *offset), offset + distance);
+        bytes.copy_within(*offset..end, offset + distance);
+        end = *offset;
         distance -= inserted.len();
         bytes[offset + distance..][..inserted.len()].copy_from_slice(inserted.as_bytes());
     }

@@ -97,7 +97,10 @@ impl Printer<'_> {
             AttrKind::DenseResource { resource, .. } => self.text("dense_resource<").resource(*resource).text(">"),
             AttrKind::Distinct { identity, referenced } => {
                 self.text("distinct[").distinct_number(*identity).text("]<");
-                if *referenced == Attr::UNIT { self } else { self.attr(*referenced) }.text(">")
+                if *referenced != Attr::UNIT {
+                    self.attr(*referenced);
+                }
+                self.text(">")
             }
             AttrKind::Location(kind) => self.text("loc(").location_in_full(kind).text(")"),
             AttrKind::Enum { def, value } => self.enum_attr(def, *value),

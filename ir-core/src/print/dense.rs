@@ -53,11 +53,11 @@ impl Printer<'_> {
             AttrKind::Dense { ty, bytes } if self.stored_count(attr) > LONGEST_LIST => {
                 self.text("\"0x");
                 if ty.element_or_self(self.cx).bit_width(self.cx) == Some(1) {
-                    self.hexadecimal(&packed_bits(bytes))
+                    self.hexadecimal(&packed_bits(bytes));
                 } else {
-                    self.hexadecimal(bytes)
+                    self.hexadecimal(bytes);
                 }
-                .text("\"")
+                self.text("\"")
             }
             _ => self.listed_elements(attr),
         }

@@ -71,7 +71,12 @@ pub(super) fn read_apart(mut reader: impl BufRead) -> io::Result<(Vec<u8>, Decod
     let mut text = Vec::new();
     let mut blobs = BlobsByPosition::new();
     let mut section = Section::Ops;
-    for line in 1..=u32::MAX {
+    let mut line = 0_u32;
+    loop {
+        if section == Section::Ops {
+            line = line.wrapping_add(copy_lines_of_ops(&mut reader, &mut text)?);
+        }
+        line = line.wrapping_add(1);
         let start = text.len();
         if read_up_to(&mut reader, b'\n', LONG_LINE, &mut text)? == 0 {
             break;
@@ -86,8 +91,22 @@ pub(super) fn read_apart(mut reader: impl BufRead) -> io::Result<(Vec<u8>, Decod
         while !text.ends_with(b"\n") && read_up_to(&mut reader, b'\n', PIECE, &mut text)? > 0 {}
         section = section.after(&text[start..]);
     }
-    reader.read_to_end(&mut text)?;
     Ok((text, DecodedBlobs(Mutex::new(blobs))))
+}
+
+/// Appends the whole lines that the reader has at hand, up to one that may end the ops, and returns their number.
+fn copy_lines_of_ops(reader: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<u32> {
+    let buffered = match reader.fill_buf() {
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(0),
+        buffered => buffered?,
+    };
+    let ops = &buffered[..memmem::find(buffered, b"{-#").unwrap_or(buffered.len())];
+    let length = memchr::memrchr(b'\n', ops).map_or(0, |line_break| line_break + 1);
+    let count = memchr::memchr_iter(b'\n', ops).count();
+    text.try_reserve(length)?;
+    text.extend_from_slice(&ops[..length]);
+    reader.consume(length);
+    Ok(count as u32)
 }
 
 /// Appends bytes up to and with `end`, but at most `limit`, and returns their number.

@@ -1,25 +1,18 @@
 //! Checks that an op has the parts, and these the types, that its definition declares.
 
-use std::hash::BuildHasher;
-
-use hashbrown::DefaultHashBuilder;
-
+use super::repeats::{PassedOps, have_one_signature};
 use super::traits::verify_elementwise;
 use crate::define::{Arity, BlockCount, Group, Grouping, Inference, Presence, TypeSource};
 use crate::{Ir, Op, Result, Trait, Type, Value};
 
 /// Checks ops against their declarations.
-///
-/// Programs repeat themselves, and comparing an op with one that has passed is much quicker than checking it.
 pub(super) struct Declarations {
-    /// The latest op that has passed, for each value of a hash of its signature.
-    passed: [Option<Op>; 256],
-    hasher: DefaultHashBuilder,
+    passed: PassedOps,
 }
 
 impl Declarations {
     pub(super) fn new() -> Self {
-        Self { passed: [None; _], hasher: DefaultHashBuilder::default() }
+        Self { passed: PassedOps::new() }
     }
 
     /// Checks the ops and all within them, but not what an isolated op holds.
@@ -35,9 +28,7 @@ impl Declarations {
 
     #[inline]
     pub(super) fn verify(&mut self, ir: &Ir, op: Op) -> Result {
-        let some_type = op.operands(ir).first().or(op.results(ir).first()).map(|value| value.ty(ir));
-        let hash = self.hasher.hash_one((op.def(ir), some_type, op.properties(ir).first()));
-        let passed = &mut self.passed[usize::from(hash as u8)];
+        let passed = self.passed.slot(ir, op, ());
         if !passed.is_some_and(|other| have_one_signature(ir, op, other)) {
             verify_signature(ir, op)?;
             *passed = Some(op);
@@ -46,22 +37,7 @@ impl Declarations {
     }
 }
 
-/// Whether the ops agree in all that [`verify_signature`] looks at.
-#[inline]
-fn have_one_signature(ir: &Ir, op: Op, other: Op) -> bool {
-    let have_same_types = |ours: &[Value], theirs: &[Value]| {
-        ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(our, their)| our.ty(ir) == their.ty(ir))
-    };
-    // The lists are short or empty, for which `==` and its call to `memcmp` are slow.
-    op.def(ir) == other.def(ir)
-        && op.properties(ir).iter().eq(other.properties(ir))
-        && op.group_ends(ir).iter().eq(other.group_ends(ir))
-        && have_same_types(op.operands(ir), other.operands(ir))
-        && have_same_types(op.results(ir), other.results(ir))
-        && op.regions(ir).len() == other.regions(ir).len()
-        && op.successors(ir).len() == other.successors(ir).len()
-}
-
+/// It may look only at what [`have_one_signature`] compares.
 fn verify_signature(ir: &Ir, op: Op) -> Result {
     let def = op.def(ir);
     if def.operand_grouping == Grouping::Stored {
@@ -86,7 +62,10 @@ fn verify_count(ir: &Ir, op: Op, noun: &str, found: usize, arities: impl Iterato
     let mut flexible = 0;
     let mut most = 0_usize;
     for arity in arities {
-        *if arity == Arity::One { &mut fixed } else { &mut flexible } += 1;
+        match arity {
+            Arity::One => fixed += 1,
+            Arity::Optional | Arity::Variadic => flexible += 1,
+        }
         most = if arity == Arity::Variadic { usize::MAX } else { most.saturating_add(1) };
     }
     if (fixed..=most).contains(&found) && (flexible <= 1 || (found - fixed).is_multiple_of(flexible)) {
@@ -161,15 +140,15 @@ fn verify_rule(ir: &Ir, op: Op, rule: &Inference) -> Result {
         TypeSource::Attribute(slot) => op.property(ir, slot).and_then(|attr| attr.ty(ir)).is_some_and(all_follow),
         TypeSource::Fixed(ty) => all_follow(ty),
     };
-    match rule.target.def(def).rule {
-        Some(declared) if !(holds || declared.name == "same" && differs_only_in_stated_sizes(ir, op, rule)) => {
-            let target = rule.target.def(def).name;
-            let source = declared.source;
-            let relation = if declared.name == "same" { "be the same as" } else { "match" };
-            Err(op.error(ir, format_args!("requires the type of '{target}' to {relation} that of '{source}'")))
-        }
-        _ => Ok(()),
+    let target = rule.target.def(def);
+    let Some(declared) = target.rule else { return Ok(()) };
+    let asks_for_same_type = declared.name == "same";
+    if holds || (asks_for_same_type && differs_only_in_stated_sizes(ir, op, rule)) {
+        return Ok(());
     }
+    let relation = if asks_for_same_type { "be the same as" } else { "match" };
+    Err(op
+        .error(ir, format_args!("requires the type of '{}' to {relation} that of '{}'", target.name, declared.source)))
 }
 
 /// The tensors of an elementwise op may state more or fewer sizes than its first operand. That they are compatible is

@@ -1,6 +1,11 @@
 //! Checks that IR is well formed.
+//!
+//! Each function is walked twice. The first walk checks every op against its declaration, so that the second, which
+//! runs the ops' own verifiers and checks dominance, may use any accessor. Symbol references are checked last. A long
+//! region is divided among threads, and the fault that is reported is always the one that a single thread would find.
 
 mod declaration;
+mod repeats;
 mod traits;
 
 use std::sync::Arc;
@@ -8,6 +13,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use self::declaration::Declarations;
+use self::repeats::{PassedOps, are_twins, self_contained_body};
 use crate::shares::{Shares, Sharing};
 use crate::{
     AttrSite, Block, Definition, Diagnostic, DominatorTree, Ir, NamedAttr, Op, Region, Result, Symbols, Trait, Use,
@@ -59,6 +65,8 @@ struct Verifier<'a> {
     ir: &'a Ir,
     root: Op,
     declarations: Declarations,
+    /// Ops that are [`Trait::SelfContained`], and have passed with their bodies.
+    passed: PassedOps,
     /// One for each region around the op that is being checked.
     frames: Vec<Frame>,
     frame_of: HashMap<Region, usize>,
@@ -91,6 +99,7 @@ impl<'a> Verifier<'a> {
             ir,
             root,
             declarations: Declarations::new(),
+            passed: PassedOps::new(),
             frames: Vec::new(),
             frame_of: HashMap::new(),
             isolated_from: 0,
@@ -111,8 +120,6 @@ impl<'a> Verifier<'a> {
     }
 
     /// Checks the root or an isolated op, with all within it.
-    ///
-    /// The declarations come first, so that an op's verifier may use the accessors of any op of its function.
     fn tree(&mut self, top: Op) -> Result {
         let ir = self.ir;
         self.declarations.verify(ir, top)?;
@@ -129,18 +136,25 @@ impl<'a> Verifier<'a> {
 
     fn op(&mut self, op: Op) -> Result {
         let ir = self.ir;
-        let hooks = &op.def(self.ir).hooks;
         ir.verify_dialect_attrs(op, AttrSite::Op, op.discardable_attrs(ir))?;
         traits::verify(ir, op)?;
+        let Some(body) = self_contained_body(ir, op) else { return self.op_in_full(op) };
+        let first_in_body = body.first_op(ir).map(|first| first.def(ir));
+        if self.passed.slot(ir, op, first_in_body).is_some_and(|other| are_twins(ir, op, other)) {
+            self.references(op);
+        } else {
+            self.op_in_full(op)?;
+            *self.passed.slot(ir, op, first_in_body) = Some(op);
+        }
+        Ok(())
+    }
+
+    /// Runs the op's own verifiers, and checks all within it.
+    fn op_in_full(&mut self, op: Op) -> Result {
+        let ir = self.ir;
+        let hooks = &op.def(ir).hooks;
         hooks.verify.map_or(Ok(()), |verify| verify(ir, op))?;
-        if self.held.misplaced_use.is_none() {
-            let distant = op.operands(ir).iter().enumerate().filter(|&(_, &value)| !is_just_above(ir, value, op));
-            let mut uses = distant.map(|(position, _)| Use::new(op, position));
-            self.held.misplaced_use = uses.find_map(|operand| self.operand(operand).err());
-        }
-        if let Some(verify) = hooks.verify_symbols {
-            self.held.symbol_users.push((op, verify));
-        }
+        self.references(op);
         if !op.regions(ir).is_empty() {
             let outer_isolation = self.isolated_from;
             if op.has(ir, Trait::IsolatedFromAbove) {
@@ -151,6 +165,20 @@ impl<'a> Verifier<'a> {
             traits::verify_regions(ir, op)?;
         }
         hooks.verify_regions.map_or(Ok(()), |verify| verify(ir, op))
+    }
+
+    /// Checks that the operands dominate the op, and notes it if it names symbols.
+    #[inline]
+    fn references(&mut self, op: Op) {
+        let ir = self.ir;
+        if self.held.misplaced_use.is_none() {
+            let distant = op.operands(ir).iter().enumerate().filter(|&(_, &value)| !is_just_above(ir, value, op));
+            let mut uses = distant.map(|(position, _)| Use::new(op, position));
+            self.held.misplaced_use = uses.find_map(|operand| self.operand(operand).err());
+        }
+        if let Some(verify) = op.def(ir).hooks.verify_symbols {
+            self.held.symbol_users.push((op, verify));
+        }
     }
 
     fn region(&mut self, op: Op, region: Region) -> Result {
@@ -205,7 +233,11 @@ impl<'a> Verifier<'a> {
         }
         let depth = self.frames.len() - 1;
         self.frames[depth].current = op;
-        if op.has(ir, Trait::IsolatedFromAbove) { self.tree(op) } else { self.op(op) }?;
+        if op.has(ir, Trait::IsolatedFromAbove) {
+            self.tree(op)?;
+        } else {
+            self.op(op)?;
+        }
         if is_last && !op.has(ir, Trait::Terminator) && op.is_registered(ir) && needs_terminators(ir, parent, region) {
             return Err(Diagnostic::error(op.location(ir), "block with no terminator"));
         }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use tessir_ir_core::{Context, Extent, Ir, ParseOptions, PrintOptions, Type};
+use tessir_ir_core::{Context, Extent, Ir, Op, ParseOptions, Position, PrintOptions, Type};
 use xtask::filetest;
 
 const COUNT: usize = 60;
@@ -35,7 +35,9 @@ fn read(body: &str, threads: usize) -> Result<String, String> {
     reading.allow_unregistered = true;
     printing.debug_info = true;
     let module = ir.parse(&text, &reading).map_err(|error| filetest::render(&ir, &error))?;
-    let uses: Vec<_> = module.walk(&ir).flat_map(|op| op.results(&ir)).map(|value| value.uses(&ir).count()).collect();
+    let line_of = |user: Op| user.location(&ir).position(&ir).map(Position::line);
+    let results = module.walk(&ir).flat_map(|op| op.results(&ir));
+    let uses: Vec<Vec<_>> = results.map(|value| value.users(&ir).map(line_of).collect()).collect();
     Ok(format!("{}{uses:?}", ir.print(module, &printing)))
 }
 
@@ -75,6 +77,51 @@ fn the_first_error_is_told() {
     let shadowed = functions(|_| String::new()).replace("toy.function @f10 ", "%x = toy.constant 1 toy.function @f10 ");
     let error = read_alike(&shadowed.replace("toy.constant 50", "toy.constant 50 %x = toy.constant 2")).unwrap_err();
     assert!(error.contains("redefinition of SSA value '%x'"), "{error}");
+}
+
+/// One block that is long enough to be cut in three. `special` adds a line after the op at each position.
+fn long_block(special: impl Fn(usize) -> &'static str) -> String {
+    let padding = " ".repeat(8 << 10);
+    let step = |at| format!("  %v{} = toy.add %v{at}, %pair#1 : i64 // {padding}\n  {}\n", at + 1, special(at));
+    let steps: String = (0..COUNT).map(step).collect();
+    format!(
+        "toy.function @f {{\n  %v0 = toy.constant 1\n  %pair:2 = \"other.op\"() : () -> (i8, i64)\n{steps}  toy.jump ^end
+^end:\n  %last = toy.add %v{COUNT}, %v30 : i64\n  toy.end\n}}"
+    )
+}
+
+#[test]
+fn values_are_used_across_the_cuts_of_a_long_block() {
+    let printed = read_alike(&long_block(|_| "")).unwrap();
+    assert!(printed.contains("%60 = add %59, %0#1") && printed.contains("%61 = add %60, %30"));
+}
+
+#[test]
+fn a_name_that_clashes_across_a_cut_is_an_error() {
+    let cases = [
+        ("%v1 = toy.constant 2", "redefinition of SSA value '%v1'"),
+        (r#""other.op"() ({ %v1 = toy.constant 2 }) : () -> ()"#, "redefinition of SSA value '%v1'"),
+        ("%x = toy.add %v1, %v1 : i8", "expects different type than prior uses"),
+        ("%x = toy.add %pair#2, %v1 : i64", "invalid result number"),
+        ("%x = toy.add %missing, %v1 : i64", "undeclared SSA value name '%missing'"),
+        ("%x = toy.add %last, %v1 : i64", "does not dominate"),
+    ];
+    for (line, complaint) in cases {
+        let error = read_alike(&long_block(|at| if at == 50 { line } else { "" })).unwrap_err();
+        assert!(error.contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn a_forward_reference_may_cross_a_cut() {
+    let special = |at| match at {
+        10 | 30 => r#""other.use"(%late) : (i64) -> ()"#,
+        50 => "%late = toy.constant 9",
+        _ => "",
+    };
+    let graph = long_block(special).replace("toy.function @f", "module");
+    let graph = format!("{}}}", graph.split_once("toy.jump").unwrap().0);
+    assert_eq!(read_alike(&graph).unwrap().matches("other.use").count(), 2);
 }
 
 /// One function of many blocks. `special` adds to the block at each position.

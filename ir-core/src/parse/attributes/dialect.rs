@@ -113,7 +113,7 @@ impl<'a> Parser<'a> {
             at += 1;
         }
         self.cursor = at;
-        self.take(0);
+        self.skip(0);
         Ok(())
     }
 
@@ -124,9 +124,10 @@ impl<'a> Parser<'a> {
     }
 
     fn reread_as_enum(&mut self, symbol: DialectSymbol, def: &'static EnumDef) -> Result<Attr> {
-        let after_symbol = (self.cursor, self.token_end);
+        let next_token = self.cursor;
+        let symbol_end = self.token_end;
         self.cursor = symbol.body_start.0;
-        self.take(0);
+        self.skip(0);
         let value = match def.storage {
             EnumStorage::Angled(_, mnemonic) => self.angled(mnemonic, |p| p.enum_value(def))?,
             _ => self.keyword().and_then(|_| self.enum_value(def))?,
@@ -134,7 +135,8 @@ impl<'a> Parser<'a> {
         if self.token_end != symbol.body_start.0 + symbol.body.trim_end().len() {
             return Err(self.error_here("unexpected text at the end of the attribute"));
         }
-        (self.cursor, self.token_end) = after_symbol;
+        self.cursor = next_token;
+        self.token_end = symbol_end;
         Ok(def.encode(self.cx, value))
     }
 

@@ -39,6 +39,7 @@ impl<'a> Parser<'a> {
     /// Reads `{name = value, flag}` without interning it, and appends to `entries`. A repeated name is an error.
     pub fn dictionary_entries(&mut self, entries: &mut Vec<NamedAttr>) -> Result {
         self.punctuation("{", "in attribute dictionary")?;
+        // The names of the first `hashed` entries. The later ones are searched.
         let mut names = HashSet::new();
         let mut hashed = 0;
         let mut is_entry_next = !self.is_at("}");

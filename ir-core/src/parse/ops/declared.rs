@@ -47,18 +47,22 @@ impl Gathered {
         let operand_groups = self.operand_spans.len();
         let end = self.types.len();
         let (count, group): (usize, fn(usize) -> Group) = match selection {
-            Selection::Group(group) => return *self.type_span(group) = start..end,
+            Selection::Group(group) => {
+                *self.type_span(group) = start..end;
+                return;
+            }
             Selection::Operands => (operand_groups, Group::Operand),
             Selection::Results => (self.type_spans.len() - operand_groups, Group::Result),
         };
         for position in 0..count {
             let size = if let Selection::Operands = selection { self.operand_spans[position].len() } else { 1 };
             let stop = if position + 1 == count { end } else { end.min(start + size) };
-            *self.type_span(group(position)) = std::mem::replace(&mut start, stop)..stop;
+            *self.type_span(group(position)) = start..stop;
+            start = stop;
         }
     }
 
-    /// Returns the type that the rule does not apply to, if there is one.
+    /// Derives the types that the text leaves out. The error is a type that the rule does not apply to.
     #[inline]
     fn infer(&mut self, cx: &Context, state: &OpState, inference: &Inference) -> Result<(), Type> {
         let start = self.types.len();
@@ -145,7 +149,7 @@ impl Parser<'_> {
                     state.set_property(self.cx, fixed, self.cx.dense_array_attr(Type::I64, &entries));
                 }
                 Element::Attribute(slot) => {
-                    _ = state.set_property(self.cx, slot, self.property(&def.attributes[slot])?)
+                    state.set_property(self.cx, slot, self.property(&def.attributes[slot])?);
                 }
                 Element::Flag(slot) => _ = state.set_property(self.cx, slot, Attr::UNIT),
                 Element::Regions(position) => self.declared_regions(position, state)?,

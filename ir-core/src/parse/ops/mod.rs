@@ -2,6 +2,7 @@
 
 mod ahead;
 mod declared;
+mod name_table;
 mod names;
 mod operands;
 mod regions;
@@ -11,6 +12,7 @@ use smallvec::SmallVec;
 pub use names::Operand;
 pub use regions::Argument;
 
+use self::ahead::OpenBlock;
 use super::location::TrailingLocation;
 use super::{Brackets, Mark, ParseOptions, Parser};
 use crate::builtin::Module;
@@ -30,8 +32,8 @@ pub(super) struct Scopes<'a> {
     /// Those that [`Argument`]s refer to.
     argument_locations: Vec<TrailingLocation<'a>>,
     deferred_locations: Vec<(Located, &'a str, Mark)>,
-    /// Threads are tried once, at the first function.
-    has_read_ahead: bool,
+    /// How often a long block could not be read on several threads.
+    failed_read_aheads: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -81,30 +83,27 @@ impl Ir {
 impl<'a> Parser<'a> {
     fn file(&mut self) -> Result<Op> {
         let implied = Module::new(&mut self.ir, Position::new(self.file, 0, 0).into());
-        let body = implied.body(&self.ir);
+        let mut body = OpenBlock::new(implied.body(&self.ir));
         self.in_region_scope(|p| {
             while !p.is_at_end() {
                 match p.byte(0) {
                     b'#' | b'!' => p.alias_definition()?,
                     b'{' if p.is_at("{-#") => p.resource_section()?,
-                    _ => p.op(body)?,
+                    _ => p.next_ops(&mut body)?,
                 }
             }
             Ok(())
         })?;
         self.require_all_defined()?;
-        self.replace_stand_ins();
+        self.replace_placeholders();
         for (located, alias, mark) in std::mem::take(&mut self.scopes.deferred_locations) {
             self.locate(located, TrailingLocation::Known(self.deferred_location(alias, mark)?));
         }
         Ok(implied.or_sole_module_within(&mut self.ir))
     }
 
-    /// Reads an op, with its result names and location, and appends it to `block`. A function may bring the next ones.
+    /// Reads an op, with its result names and location, and appends it to `block`.
     fn op(&mut self, block: Block) -> Result {
-        if self.read_ahead(block)? {
-            return Ok(());
-        }
         let start = self.mark();
         let mut names = SmallVec::<[(Operand, u32); 2]>::new();
         if self.is_at_operand() {
@@ -184,12 +183,14 @@ impl<'a> Parser<'a> {
             );
         }
         state.add_operands(&self.resolve_each(&operands, &inputs)?).add_results(&results).forget_groups();
-        match properties.map(|properties| (properties, properties.as_dictionary(self.cx))) {
-            Some((properties, _)) if *state.def == UNREGISTERED => {
+        match properties {
+            Some(properties) if *state.def == UNREGISTERED => {
                 state.set_property(self.cx, UnregisteredSlot::Properties as usize, properties);
             }
-            Some((_, Some(entries))) => state.set_attrs(self.cx, entries),
-            Some((_, None)) => return Err(self.error_at(properties_mark, "expected a dictionary of properties")),
+            Some(properties) => {
+                let complaint = || self.error_at(properties_mark, "expected a dictionary of properties");
+                state.set_attrs(self.cx, properties.as_dictionary(self.cx).ok_or_else(complaint)?);
+            }
             None => {}
         }
         state.set_attrs(self.cx, &attrs);
@@ -201,9 +202,10 @@ impl<'a> Parser<'a> {
             return self.signature(inputs, results);
         }
         let mark = self.mark();
-        let signature = self.ty()?.signature(self.cx).ok_or_else(|| self.error_at(mark, "expected function type"))?;
-        inputs.extend(signature.0.iter().copied());
-        results.extend(signature.1.iter().copied());
+        let signature = self.ty()?.signature(self.cx);
+        let (input_types, result_types) = signature.ok_or_else(|| self.error_at(mark, "expected function type"))?;
+        inputs.extend(input_types.iter().copied());
+        results.extend(result_types.iter().copied());
         Ok(())
     }
 
@@ -236,10 +238,12 @@ impl<'a> Parser<'a> {
 
     /// Reads `attributes {name = value}` into `state` if it comes next.
     pub fn attr_dict_with_keyword(&mut self, state: &mut OpState) -> Result {
-        match self.eat("attributes") {
-            true if !self.is_at("{") => Err(self.expected("'{' in attribute dictionary")),
-            true => self.attr_dict(state),
-            false => Ok(()),
+        if !self.eat("attributes") {
+            return Ok(());
         }
+        if !self.is_at("{") {
+            return Err(self.expected("'{' in attribute dictionary"));
+        }
+        self.attr_dict(state)
     }
 }

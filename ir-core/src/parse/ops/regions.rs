@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Located, Operand};
+use super::{Located, OpenBlock, Operand};
 use crate::parse::{Brackets, Mark, Parser};
 use crate::{Block, Region, Result, Type, Value};
 
@@ -76,7 +76,8 @@ impl<'a> Parser<'a> {
         read(self)?;
         self.scopes.values.close_scope(scope);
         let labels = self.scopes.blocks.pop().into_iter().flatten();
-        match labels.filter(|(_, (block, _))| block.region(&self.ir).is_none()).min_by_key(|&(_, (_, mark))| mark) {
+        let undefined = labels.filter(|(_, (block, _))| block.region(&self.ir).is_none());
+        match undefined.min_by_key(|&(_, (_, mark))| mark) {
             Some((label, (_, mark))) => Err(self.error_at(mark, format!("reference to an undefined block '{label}'"))),
             None => Ok(()),
         }
@@ -118,8 +119,9 @@ impl<'a> Parser<'a> {
     }
 
     fn block_body(&mut self, block: Block) -> Result {
+        let mut block = OpenBlock::new(block);
         while !matches!(self.byte(0), b'^' | b'}') {
-            self.op(block)?;
+            self.next_ops(&mut block)?;
         }
         Ok(())
     }

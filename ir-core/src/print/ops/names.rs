@@ -1,4 +1,7 @@
 //! Names values and blocks as MLIR does.
+//!
+//! A region's own values are named before those of the regions within it. A value gets the next number, as in `%7`,
+//! unless its op suggests a text. A text that is taken gets a suffix: `%alloc`, then `%alloc_0`.
 
 use std::fmt::Write;
 use std::hash::BuildHasher;
@@ -20,11 +23,14 @@ enum Stem {
 }
 
 #[derive(Clone, Copy)]
-struct Span(u32, u32);
+struct Span {
+    start: u32,
+    end: u32,
+}
 
 impl Span {
     fn of(self, texts: &str) -> &str {
-        &texts[self.0 as usize..self.1 as usize]
+        &texts[self.start as usize..self.end as usize]
     }
 }
 
@@ -97,7 +103,7 @@ impl Namer<'_> {
         }
         for span in self.in_scope.drain(scope..) {
             let hash = self.hasher.hash_one(span.of(&self.names.texts));
-            _ = self.taken.find_entry(hash, |other| other.0 == span.0).map(|entry| entry.remove());
+            _ = self.taken.find_entry(hash, |other| other.start == span.start).map(|entry| entry.remove());
         }
     }
 
@@ -161,16 +167,16 @@ impl Namer<'_> {
         let start = texts.len();
         push_sanitized(texts, wanted);
         let end = texts.len();
-        while self
-            .taken
-            .find(self.hasher.hash_one(&texts[start..]), |other| other.of(texts) == &texts[start..])
-            .is_some()
-        {
+        let is_taken = |texts: &str| {
+            let text = &texts[start..];
+            self.taken.find(self.hasher.hash_one(text), |other| other.of(texts) == text).is_some()
+        };
+        while is_taken(texts) {
             texts.truncate(end);
             texts.push('_');
             texts.push_str(itoa::Buffer::new().format(take_next(&mut self.next.conflict)));
         }
-        let span = Span(start as u32, texts.len() as u32);
+        let span = Span { start: start as u32, end: texts.len() as u32 };
         let hash = |span: &Span| self.hasher.hash_one(span.of(texts));
         self.taken.insert_unique(hash(&span), span, hash);
         self.in_scope.push(span);

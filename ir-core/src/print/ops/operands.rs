@@ -57,10 +57,12 @@ impl Printer<'_> {
         let (open, close) = brackets.tokens();
         let mut operands = operands.iter();
         self.text(open).separated(entries, |p, &entry| {
-            match Extent::new(entry).is_dynamic().then(|| operands.next()) {
-                Some(Some(&operand)) => p.value(operand),
-                _ => p.integer(entry),
+            if Extent::new(entry).is_dynamic()
+                && let Some(&operand) = operands.next()
+            {
+                return p.value(operand);
             }
+            p.integer(entry)
         });
         self.text(close)
     }

@@ -53,16 +53,17 @@ impl Printer<'_> {
     /// Writes `{ ... }`.
     pub fn region(&mut self, region: Region, arguments: EntryArguments, terminator: Terminator) -> &mut Self {
         let has_header = arguments == EntryArguments::Shown && !region.arguments(self.ir).is_empty();
-        self.blocks(region, has_header.then(|| region.entry(self.ir)).flatten(), terminator)
+        self.blocks(region, has_header, terminator)
     }
 
     /// Only its header tells an empty block from no block.
     pub(super) fn generic_region(&mut self, region: Region) -> &mut Self {
-        let needs_header = |entry: &Block| !entry.arguments(self.ir).is_empty() || entry.first_op(self.ir).is_none();
-        self.blocks(region, region.entry(self.ir).filter(needs_header), Terminator::Shown)
+        let needs_header = |entry: Block| !entry.arguments(self.ir).is_empty() || entry.first_op(self.ir).is_none();
+        let has_header = region.entry(self.ir).is_some_and(needs_header);
+        self.blocks(region, has_header, Terminator::Shown)
     }
 
-    fn blocks(&mut self, region: Region, labelled_entry: Option<Block>, terminator: Terminator) -> &mut Self {
+    fn blocks(&mut self, region: Region, has_entry_header: bool, terminator: Terminator) -> &mut Self {
         let ir = self.ir;
         let parent = region.parent(ir).map(|parent| &parent.def(ir).hooks);
         let outer_dialect =
@@ -72,7 +73,7 @@ impl Printer<'_> {
             Some(_) => Predecessors::default(),
             None => Predecessors::new(ir, region),
         };
-        let body = Body { has_entry_header: labelled_entry.is_some(), implied, predecessors };
+        let body = Body { has_entry_header, implied, predecessors };
         self.text("{");
         match self.sharing.divide(ir, region) {
             Some(shares) => self.shares(&shares, &body),
