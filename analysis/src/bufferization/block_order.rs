@@ -1,7 +1,7 @@
 //! The order of a region's blocks on the timeline.
 
 use hashbrown::{HashMap, HashSet};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use tessir_ir_core::{Block, Ir, Region};
 
 /// A block, and how control gets to it. A block's rank is its position in the order.
@@ -58,9 +58,9 @@ fn mark_cycles(blocks: &mut [OrderedBlock], latches: &[Option<usize>]) {
 /// It follows the text where it can, as a loop's body is usually written before its exit, and an exit that came first
 /// would seem to be part of the loop.
 #[doc(hidden)]
-pub fn block_order(ir: &Ir, region: Region) -> Vec<Block> {
+pub fn block_order(ir: &Ir, region: Region) -> SmallVec<[Block; 4]> {
     if let Some(block) = region.single_block(ir) {
-        return vec![block];
+        return smallvec![block];
     }
     let ranks: HashMap<Block, usize> = region.blocks(ir).zip(0..).collect();
     let in_text_order = |block: Block| {
@@ -68,7 +68,7 @@ pub fn block_order(ir: &Ir, region: Region) -> Vec<Block> {
         successors.sort_unstable_by_key(|successor| ranks[successor]);
         (block, successors)
     };
-    let mut order = Vec::new();
+    let mut order = SmallVec::new();
     let mut seen = HashSet::new();
     for start in region.blocks(ir) {
         let earlier = order.len();

@@ -11,7 +11,7 @@
 
 use tessir_dialects::interfaces::{Reading, Relation, Storage};
 
-use super::graph::{Graph, Operand};
+use super::graph::{Graph, Operand, Upstream};
 use super::ids::{OperandId, TensorId};
 
 /// Facts about values, which hold whatever is used in place.
@@ -24,14 +24,12 @@ pub(super) struct ContentFacts {
 
 impl ContentFacts {
     pub(super) fn new(graph: &Graph) -> Self {
-        let mut facts = Self {
-            is_initialized: initialized_tensors(graph),
-            is_needed: vec![false; graph.tensors.len()],
-            is_read: vec![false; graph.operands.len()],
-            origins: origins(graph),
-        };
-        facts.spread_reads(graph);
-        facts
+        let is_initialized = initialized_tensors(graph);
+        let Upstream { operands: mut is_read, tensors: is_needed } = needed_contents(graph);
+        for (is_read, operand) in is_read.iter_mut().zip(&graph.operands) {
+            *is_read &= is_initialized[operand.tensor];
+        }
+        Self { is_initialized, is_needed, is_read, origins: origins(graph) }
     }
 
     pub(super) fn is_initialized(&self, tensor: TensorId) -> bool {
@@ -52,25 +50,18 @@ impl ContentFacts {
     pub(super) fn origin(&self, tensor: TensorId) -> TensorId {
         self.origins[tensor]
     }
+}
 
-    fn spread_reads(&mut self, graph: &Graph) {
-        let reads_itself = |&id: &OperandId| {
-            !matches!(graph.operands[id].reading, Reading::Never | Reading::ThroughAliases | Reading::Through(_))
-        };
-        let mut pending: Vec<OperandId> = graph.operand_ids().filter(reads_itself).collect();
-        while let Some(read) = pending.pop() {
-            let id = graph.operands[read].tensor;
-            self.is_read[read] = self.is_initialized[id];
-            if std::mem::replace(&mut self.is_needed[id], true) {
-                continue;
-            }
-            let tensor = &graph.tensors[id];
-            pending.extend(tensor.sources.iter().filter(|&&source| match graph.operands[source].reading {
-                Reading::Through(alias) => alias == tensor.value,
-                reading => reading == Reading::ThroughAliases,
-            }));
-        }
-    }
+/// The operands and the tensors whose contents some op reads, itself or through their aliases.
+fn needed_contents(graph: &Graph) -> Upstream {
+    let reads_itself = |id: OperandId| {
+        !matches!(graph.operands[id].reading, Reading::Never | Reading::ThroughAliases | Reading::Through(_))
+    };
+    let hands_on_contents = |source: OperandId, alias: TensorId| match graph.operands[source].reading {
+        Reading::Through(only) => only == graph.tensors[alias].value,
+        reading => reading == Reading::ThroughAliases,
+    };
+    graph.upstream(reads_itself, hands_on_contents)
 }
 
 /// Whether the operand's aliases have exactly the contents that it has.
@@ -83,9 +74,9 @@ fn initialized_tensors(graph: &Graph) -> Vec<bool> {
     let mut receivers: Vec<(TensorId, TensorId)> = Vec::new();
     let mut pending = Vec::new();
     for (id, tensor) in graph.tensor_ids().zip(&graph.tensors) {
-        let mut sources = tensor.sources.iter().map(|&source| &graph.operands[source]);
+        let sources = tensor.sources.iter().map(|&source| &graph.operands[source]);
         if tensor.storage == Storage::Owned && !tensor.sources.is_empty() && sources.clone().all(keeps_contents) {
-            receivers.extend(sources.by_ref().map(|source| (source.tensor, id)));
+            receivers.extend(sources.map(|source| (source.tensor, id)));
         } else if tensor.storage != Storage::Uninitialized {
             pending.push(id);
         }

@@ -2,9 +2,17 @@
 //!
 //! The method is greedy. Each operand in turn tries to merge its alias set with that of its aliases, and is copied if
 //! [`Sets`] refuses. No decision is ever taken back.
+//!
+//! ```mlir
+//! %a = linalg.fill ins(%one : f32) outs(%t : tensor<8xf32>) -> tensor<8xf32>
+//! %b = linalg.fill ins(%two : f32) outs(%t : tensor<8xf32>) -> tensor<8xf32>
+//! return %a, %b : tensor<8xf32>, tensor<8xf32>
+//! ```
+//!
+//! Either fill can use the buffer of `%t`, but not both. The one that is decided first gets it.
 
 use tessir_dialects::interfaces::{Priority, Relation};
-use tessir_ir_core::{Diagnostic, Result};
+use tessir_ir_core::{Diagnostic, Id, Result};
 
 use super::contents::ContentFacts;
 use super::copies::Reason;
@@ -28,37 +36,35 @@ pub(super) struct Decisions<'a> {
     pub(super) leaders: Vec<TensorId>,
     /// Where the tensors are certain to lie, with these copies.
     pub(super) places: Places<'a>,
+    /// For each tensor, whether its buffer is written in place, through it or through what it is handed on to.
+    pub(super) is_written: Vec<bool>,
 }
 
-impl Decisions<'_> {
-    /// For each tensor, whether its buffer gets, with no copy on the way, to an operand that `is_wanted` accepts.
-    pub(super) fn reached_by(&self, graph: &Graph, is_wanted: impl Fn(&Operand) -> bool) -> Vec<bool> {
-        let mut is_reached = vec![false; graph.tensors.len()];
-        let mut pending: Vec<_> = graph.operand_ids().filter(|&id| is_wanted(&graph.operands[id])).collect();
-        while let Some(id) = pending.pop() {
-            let tensor = graph.operands[id].tensor;
-            if self.conflicts[id].is_none() && !std::mem::replace(&mut is_reached[tensor], true) {
-                pending.extend(&graph.tensors[tensor].sources);
-            }
-        }
-        is_reached
-    }
+/// For each tensor, whether its buffer gets, with no copy on the way, to an operand that `is_sink` accepts.
+pub(super) fn reaching_in_place(
+    graph: &Graph,
+    conflicts: &[Option<Conflict>],
+    is_sink: impl Fn(&Operand) -> bool,
+) -> Vec<bool> {
+    let is_in_place = |id: OperandId| conflicts[id.index()].is_none();
+    graph.upstream(|id| is_sink(&graph.operands[id]) && is_in_place(id), |source, _| is_in_place(source)).tensors
 }
 
 /// Decides the operands by their priorities, and those of one priority as `order` lists them.
 pub(super) fn decide<'a>(
     graph: &'a Graph<'a>,
     contents: &'a ContentFacts,
-    mut order: Vec<OperandId>,
+    order: Vec<OperandId>,
     writes: Writes,
 ) -> Result<Decisions<'a>> {
     let places = Places::new(graph, Reshapes::AreViews, |_| false);
     let sets = Sets::new(Interference { graph, contents, places });
     let mut decider = Decider { graph, sets, conflicts: vec![None; graph.operands.len()] };
     decider.copy_unavoidable(&order, writes);
-    decider.unite_receivers();
-    order.sort_by_key(|&id| graph.operands[id].priority);
-    order.into_iter().try_for_each(|id| decider.decide(id))?;
+    decider.unite_aliases();
+    let mut turns: Vec<(Priority, OperandId)> = order.into_iter().map(|id| (graph.operands[id].priority, id)).collect();
+    turns.sort_by_key(|&(priority, _)| priority);
+    turns.into_iter().try_for_each(|(_, id)| decider.decide(id))?;
     Ok(decider.finish())
 }
 
@@ -100,9 +106,11 @@ impl<'a> Decider<'a> {
     }
 
     /// Unites the tensors that share a buffer whatever is decided: the aliases of one operand, and sibling results.
-    fn unite_receivers(&mut self) {
-        let of_one_operand = self.graph.operands.iter().flat_map(|operand| operand.aliases.windows(2));
-        for (a, b) in of_one_operand.map(|pair| (pair[0], pair[1])).chain(self.graph.siblings.iter().copied()) {
+    fn unite_aliases(&mut self) {
+        for pair in self.graph.operands.iter().flat_map(|operand| operand.aliases.windows(2)) {
+            self.sets.unite(pair[0], pair[1]);
+        }
+        for &(a, b) in &self.graph.siblings {
             self.sets.unite(a, b);
         }
     }
@@ -136,6 +144,7 @@ impl<'a> Decider<'a> {
         if has_reshapes || places.copy_count() != conflicts.iter().flatten().count() {
             places = Places::new(graph, Reshapes::MayCopy, |id| conflicts[id].is_some());
         }
-        Decisions { conflicts, leaders, places }
+        let is_written = reaching_in_place(graph, &conflicts, |operand| operand.is_write);
+        Decisions { conflicts, leaders, places, is_written }
     }
 }

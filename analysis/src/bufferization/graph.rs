@@ -1,8 +1,14 @@
 //! The tensors of one function, their uses, and how buffers would flow between them if all were used in place.
+//!
+//! ```mlir
+//! %new = tensor.insert %x into %t[%i] : tensor<8xf32>
+//! ```
+//!
+//! `%t` and `%new` are nodes, and the use of `%t` is an edge between them: `%new` is an alias of that operand, and the
+//! operand is a source of `%new`. The graph is built once, and all later steps ask it rather than the ops' models.
 
 use std::cell::OnceCell;
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Execution, Priority, Reading, Relation, Storage};
 use tessir_ir_core::{Block, Ir, Op, Region, Trait, Use, Value};
@@ -10,6 +16,7 @@ use tessir_ir_core::{Block, Ir, Op, Region, Trait, Use, Value};
 use super::block_order::ordered_blocks;
 use super::ids::{OperandId, ScopeId, TensorId};
 use super::models::{Models, Unknown};
+use super::tables::ValueMap;
 use super::timeline::{Interval, ScopeKind, Time, Timeline};
 use super::window::Window;
 
@@ -61,7 +68,14 @@ pub(super) struct Graph<'a> {
     /// Pairs of results of one op that may share a buffer.
     pub(super) siblings: Vec<(TensorId, TensorId)>,
     pub(super) timeline: Timeline,
-    ids: HashMap<Value, TensorId>,
+    ids: ValueMap<TensorId>,
+}
+
+/// The operands and the tensors from which a buffer flows to one of some chosen operands.
+pub(super) struct Upstream {
+    /// It includes the chosen ones.
+    pub(super) operands: Vec<bool>,
+    pub(super) tensors: Vec<bool>,
 }
 
 impl<'a> Graph<'a> {
@@ -74,7 +88,7 @@ impl<'a> Graph<'a> {
             order: Vec::new(),
             siblings: Vec::new(),
             timeline: Timeline::default(),
-            ids: HashMap::new(),
+            ids: ValueMap::new(),
         };
         let mut builder = GraphBuilder { ir, graph, models, facts };
         for &region in unit.regions(ir) {
@@ -84,7 +98,7 @@ impl<'a> Graph<'a> {
     }
 
     pub(super) fn id(&self, value: Value) -> Option<TensorId> {
-        self.ids.get(&value).copied()
+        self.ids.get(value)
     }
 
     pub(super) fn tensor_ids(&self) -> impl Iterator<Item = TensorId> + use<> {
@@ -97,17 +111,39 @@ impl<'a> Graph<'a> {
 
     /// For each operand, whether `is_sink` accepts it or its buffer may flow to an operand that `is_sink` accepts.
     pub(super) fn operands_leading_to(&self, is_sink: impl Fn(&Operand) -> bool) -> Vec<bool> {
-        let mut leads = vec![false; self.operands.len()];
-        let mut is_visited = vec![false; self.tensors.len()];
-        let mut pending: Vec<OperandId> = self.operand_ids().filter(|&id| is_sink(&self.operands[id])).collect();
-        while let Some(id) = pending.pop() {
-            leads[id] = true;
-            let tensor = self.operands[id].tensor;
-            if !std::mem::replace(&mut is_visited[tensor], true) {
-                pending.extend(&self.tensors[tensor].sources);
+        self.upstream(|id| is_sink(&self.operands[id]), |_, _| true).operands
+    }
+
+    /// Goes against the flow from the operands that `is_sink` accepts, over the edges that `passes` accepts.
+    ///
+    /// It sweeps over the operands from last to first, which is much kinder to the cache than following each chain.
+    /// Only the back edges of loops, which lead to operands that the sweep has left behind, are followed at once.
+    pub(super) fn upstream(
+        &self,
+        is_sink: impl Fn(OperandId) -> bool,
+        passes: impl Fn(OperandId, TensorId) -> bool,
+    ) -> Upstream {
+        let mut operands: Vec<bool> = self.operand_ids().map(is_sink).collect();
+        let mut tensors = vec![false; self.tensors.len()];
+        let mut pending = Vec::new();
+        for current in self.operand_ids().rev() {
+            if operands[current] {
+                pending.push(current);
+            }
+            while let Some(id) = pending.pop() {
+                let tensor = self.operands[id].tensor;
+                if std::mem::replace(&mut tensors[tensor], true) {
+                    continue;
+                }
+                for &source in self.tensors[tensor].sources.iter().filter(|&&source| passes(source, tensor)) {
+                    operands[source] = true;
+                    if source > current {
+                        pending.push(source);
+                    }
+                }
             }
         }
-        leads
+        Upstream { operands, tensors }
     }
 
     /// Whether `source` reaches `tensor` only in a later iteration of a loop.
@@ -134,7 +170,9 @@ impl<'a> Graph<'a> {
     /// The write that replaces a part of the result of `write` and hands on the rest, if nothing else uses that result.
     pub(super) fn next_update(&self, write: OperandId) -> Option<OperandId> {
         let &[result] = &self.operands[write].aliases[..] else { return None };
-        let id = self.tensors[result].value.single_use(self.ir).and(self.tensors[result].last_use)?;
+        let result = &self.tensors[result];
+        result.value.single_use(self.ir)?;
+        let id = result.last_use?;
         let next = &self.operands[id];
         let is_update = next.is_write && next.reading == Reading::ThroughAliases && self.window(id).is_some();
         (is_update && next.scope == self.operands[write].scope).then_some(id)
@@ -295,13 +333,12 @@ impl GraphBuilder<'_, '_> {
     /// A tensor is often named, as an alias, before it is defined.
     fn id(&mut self, value: Value) -> TensorId {
         let tensors = &mut self.graph.tensors;
-        *self.graph.ids.entry(value).or_insert_with(|| {
-            let sources = SmallVec::new();
+        *self.graph.ids.slot(value).get_or_insert_with(|| {
             tensors.push(Tensor {
                 value,
                 defined_at: 0,
                 storage: Storage::ReadOnly,
-                sources,
+                sources: SmallVec::new(),
                 has_sibling: false,
                 last_use: None,
             });

@@ -2,6 +2,8 @@
 
 use std::num::NonZeroU32;
 
+use tessir_ir_core::Id;
+
 macro_rules! dense_ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
@@ -12,8 +14,10 @@ macro_rules! dense_ids {
             pub(super) fn new(index: usize) -> Self {
                 Self(NonZeroU32::MIN.saturating_add(index as u32))
             }
+        }
 
-            pub(super) fn index(self) -> usize {
+        impl Id for $name {
+            fn index(self) -> usize {
                 self.0.get() as usize - 1
             }
         }

@@ -154,14 +154,12 @@ impl Interference<'_> {
         let Some(Execution::Counted { counter, step }) = execution else { return false };
         let written = self.places.of_part(write);
         let chunk = self.places.of_part(read);
+        let Some(window) = self.places.window(chunk) else { return false };
         let is_fixed = |symbol: Value| !symbol.is_defined_within(ir, op);
         !reader.is_write
             && reader.span.end < writer.span.start
             && self.places.contains(chunk, written)
-            && self
-                .places
-                .window(chunk)
-                .is_some_and(|window| window.is_disjoint_across_iterations(counter, step, is_fixed))
+            && window.is_disjoint_across_iterations(counter, step, is_fixed)
     }
 
     /// Whether the write changes nothing of a parallel loop's result but what its own iteration then inserts.

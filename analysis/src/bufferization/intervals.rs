@@ -1,4 +1,9 @@
 //! Interval trees that can be merged: treaps in one arena, each node knowing the latest end below it.
+//!
+//! A treap is a search tree by the starts of its intervals, and a heap by a pseudo-random priority, which keeps it
+//! balanced. A search skips each subtree that ends before the query starts, or starts after it ends.
+
+use tessir_ir_core::Id;
 
 use super::ids::NodeId;
 use super::timeline::{Interval, Time};
@@ -41,14 +46,15 @@ impl<T: Copy> Forest<T> {
     }
 
     pub(super) fn insert(&mut self, tree: Tree, interval: Interval, item: T) -> Tree {
-        let root = Some(NodeId::new(self.nodes.len()));
+        let node = NodeId::new(self.nodes.len());
         self.nodes.push(Node { interval, latest_end: interval.end, left: None, right: None, item });
-        self.merge(tree, Tree { root, len: 1 })
+        Tree { root: self.add_node(tree.root, node), len: tree.len + 1 }
     }
 
-    /// Consumes both trees, in O(m log(n / m)) for sizes m ≤ n.
+    /// Consumes both trees. The nodes of the smaller one move to the larger.
     pub(super) fn merge(&mut self, a: Tree, b: Tree) -> Tree {
-        Tree { root: self.unite(a.root, b.root), len: a.len + b.len }
+        let (small, large) = if a.len < b.len { (a, b) } else { (b, a) };
+        Tree { root: self.add_subtree(large.root, small.root), len: a.len + b.len }
     }
 
     /// The first answer of `test` for the items whose intervals meet `query`, in the order of their starts.
@@ -71,11 +77,11 @@ impl<T: Copy> Forest<T> {
         if node.latest_end < query.start {
             return None;
         }
+        if node.interval.start > query.end {
+            return self.find_below(node.left, query, test);
+        }
         if let Some(found) = self.find_below(node.left, query, test) {
             return Some(found);
-        }
-        if node.interval.start > query.end {
-            return None;
         }
         if node.interval.end >= query.start
             && let Some(found) = test(node.interval, node.item)
@@ -85,15 +91,31 @@ impl<T: Copy> Forest<T> {
         self.find_below(node.right, query, test)
     }
 
-    fn unite(&mut self, a: Option<NodeId>, b: Option<NodeId>) -> Option<NodeId> {
-        let (Some(a), Some(b)) = (a, b) else { return a.or(b) };
-        let (top, other) = if priority(a) > priority(b) { (a, b) } else { (b, a) };
-        let (before, after) = self.split(Some(other), self.key(top));
-        let left = self.unite(self.nodes[top].left, before);
-        let right = self.unite(self.nodes[top].right, after);
-        self.link(top, left, right)
+    /// Adds `subtree` and all nodes below it to the tree at `root`, and returns the new root.
+    fn add_subtree(&mut self, root: Option<NodeId>, subtree: Option<NodeId>) -> Option<NodeId> {
+        let Some(node) = subtree else { return root };
+        let Node { left, right, .. } = self.nodes[node];
+        let root = self.add_node(root, node);
+        let root = self.add_subtree(root, left);
+        self.add_subtree(root, right)
     }
 
+    /// Adds `new`, without its children, to the tree at `root`, and returns the new root.
+    fn add_node(&mut self, root: Option<NodeId>, new: NodeId) -> Option<NodeId> {
+        let Some(top) = root.filter(|&top| priority(top) > priority(new)) else {
+            let (before, after) = self.split(root, self.key(new));
+            return self.link(new, before, after);
+        };
+        self.nodes[top].latest_end = self.nodes[top].latest_end.max(self.nodes[new].interval.end);
+        if self.key(new) < self.key(top) {
+            self.nodes[top].left = self.add_node(self.nodes[top].left, new);
+        } else {
+            self.nodes[top].right = self.add_node(self.nodes[top].right, new);
+        }
+        root
+    }
+
+    /// The tree of the nodes before `key`, and that of the others.
     fn split(&mut self, node: Option<NodeId>, key: (Time, NodeId)) -> (Option<NodeId>, Option<NodeId>) {
         let Some(node) = node else { return (None, None) };
         let Node { left, right, .. } = self.nodes[node];

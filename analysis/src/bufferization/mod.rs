@@ -38,6 +38,7 @@ mod places;
 mod sets;
 mod summaries;
 mod summarize;
+mod tables;
 mod timeline;
 mod unit;
 mod window;
@@ -47,13 +48,14 @@ use std::collections::BTreeSet;
 pub use alias_sets::AliasSets;
 pub use block_order::block_order;
 pub use copies::{Contents, OperandCopy, Reason};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 pub use order::Heuristic;
 use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Function, FunctionSummary};
 use tessir_ir_core::{Ir, Op, Result, Use, Value};
 
 use self::models::Models;
 use self::summaries::{declared_summary, widen};
+use self::tables::OperandList;
 use self::unit::Outcome;
 use crate::CallGraph;
 
@@ -88,8 +90,9 @@ pub struct InPlaceAnalysis {
     protects_arguments: bool,
     summaries: HashMap<Op, FunctionSummary>,
     copies: Vec<OperandCopy>,
-    copy_positions: HashMap<Use, usize>,
-    idle_writes: HashSet<Use>,
+    /// The operand of each of `copies`.
+    copied_operands: OperandList,
+    idle_writes: OperandList,
     alias_sets: AliasSets,
 }
 
@@ -105,8 +108,8 @@ impl InPlaceAnalysis {
             protects_arguments: options.protect_arguments,
             summaries: HashMap::new(),
             copies: Vec::new(),
-            copy_positions: HashMap::new(),
-            idle_writes: HashSet::new(),
+            copied_operands: OperandList::default(),
+            idle_writes: OperandList::default(),
             alias_sets: AliasSets::default(),
         };
         for component in this.calls.components().to_vec() {
@@ -164,7 +167,7 @@ impl InPlaceAnalysis {
     }
 
     fn record(&mut self, outcome: Outcome) {
-        self.copy_positions.extend(outcome.copies.iter().map(OperandCopy::operand).zip(self.copies.len()..));
+        self.copied_operands.extend(outcome.copies.iter().map(OperandCopy::operand));
         self.copies.extend(outcome.copies);
         self.idle_writes.extend(outcome.idle_writes);
         self.alias_sets.extend(&outcome.memberships);
@@ -187,13 +190,13 @@ impl InPlaceAnalysis {
 
     /// The decision to give the op a new buffer for `operand`; `None` if it is used in place.
     pub fn copy(&self, operand: Use) -> Option<&OperandCopy> {
-        self.copy_positions.get(&operand).map(|&position| &self.copies[position])
+        self.copied_operands.position(operand).map(|position| &self.copies[position])
     }
 
     /// Whether the [`stored_operand`](Bufferizable::stored_operand) of `written` need not be stored: it lies where it
     /// is to go, or has no contents.
     pub fn is_idle_write(&self, written: Use) -> bool {
-        self.idle_writes.contains(&written)
+        self.idle_writes.position(written).is_some()
     }
 
     /// Whether any op needs the contents of `tensor`, itself or through a view, a loop or a call.

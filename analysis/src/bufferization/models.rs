@@ -83,14 +83,18 @@ pub(super) struct Unknown;
 impl Bufferizable for Unknown {
     fn access(&self, ir: &Ir, operand: Use, _: &dyn BufferFacts) -> Access {
         let op = operand.user();
-        let is_last = op.next(ir).is_none() && (op.has(ir, Trait::Terminator) || !op.is_registered(ir));
-        let parent = op.parent(ir).filter(|parent| is_last && !parent.has(ir, Trait::IsolatedFromAbove));
-        let given = [op]
-            .into_iter()
-            .chain(parent)
-            .flat_map(|op| op.regions(ir).iter().flat_map(|region| region.arguments(ir)).chain(op.results(ir)));
-        let receivers = given.chain(op.successors(ir).iter().flat_map(|block| block.arguments(ir))).copied();
-        let tensors = receivers.filter(|value| value.ty(ir).is_tensor(ir));
+        let may_yield = op.next(ir).is_none() && (op.has(ir, Trait::Terminator) || !op.is_registered(ir));
+        let parent = op.parent(ir).filter(|parent| may_yield && !parent.has(ir, Trait::IsolatedFromAbove));
+        let given_by = |op: Op| op.regions(ir).iter().flat_map(|region| region.arguments(ir)).chain(op.results(ir));
+        let of_successors = op.successors(ir).iter().flat_map(|block| block.arguments(ir));
+        let receivers = given_by(op).chain(parent.into_iter().flat_map(given_by)).chain(of_successors);
+        let is_tensor = |value: &Value| value.ty(ir).is_tensor(ir);
+        // An edge from each operand to each receiver would be quadratic. The first operand puts all receivers in one
+        // alias set, so the others need to name only one. The missing edges matter only if a receiver can be written.
+        let is_first = !op.operands(ir)[..operand.position()].iter().rev().any(is_tensor);
+        let may_be_written = parent.is_some_and(|parent| parent.interface::<dyn Bufferizable>(ir).is_some());
+        let count = if is_first || may_be_written { usize::MAX } else { 1 };
+        let tensors = receivers.copied().filter(is_tensor).take(count);
         Access::read().aliased_by(tensors, Relation::Unknown).with_priority(Priority::Early)
     }
 

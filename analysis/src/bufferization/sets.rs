@@ -16,6 +16,7 @@
 use hashbrown::HashMap;
 use petgraph::unionfind::UnionFind;
 use tessir_dialects::interfaces::{Reading, Storage};
+use tessir_ir_core::Id;
 
 use super::graph::Graph;
 use super::ids::{OperandId, TensorId};
@@ -114,7 +115,7 @@ impl<'a> Sets<'a> {
 
     fn add_claims(&mut self, id: OperandId, write_times: &TimeSet) {
         let graph = self.graph;
-        let operand = &self.graph.operands[id];
+        let operand = &graph.operands[id];
         let defined = graph.tensors[operand.tensor].defined_at;
         let set = &mut self.sets[operand.tensor];
         let mut add = |interval, claim| set.claims = self.claims.insert(set.claims, interval, claim);

@@ -43,19 +43,32 @@ pub(super) fn widen(summary: &mut FunctionSummary, other: &FunctionSummary) {
             join_results(summary, earlier, position);
         }
     }
+    flatten_results(summary);
 }
 
-/// Puts two results in one class. Each member names the first of its class.
+/// Puts two results in one class. The classes are a union-find, in which `aliasing_result` names an earlier member.
 pub(super) fn join_results(summary: &mut FunctionSummary, a: usize, b: usize) {
-    let [a, b] = [a, b].map(|position| summary.results[position].aliasing_result.unwrap_or(position));
-    let first = a.min(b);
-    let second = a.max(b);
-    if first == second {
-        return;
+    let a = first_of_class(summary, a);
+    let b = first_of_class(summary, b);
+    if a != b {
+        summary.results[a.max(b)].aliasing_result = Some(a.min(b));
     }
-    for (position, result) in summary.results.iter_mut().enumerate().skip(second) {
-        if result.aliasing_result.unwrap_or(position) == second {
-            result.aliasing_result = Some(first);
-        }
+}
+
+/// Makes each result name the first of its class, as a finished summary does.
+pub(super) fn flatten_results(summary: &mut FunctionSummary) {
+    for position in 0..summary.results.len() {
+        let first = first_of_class(summary, position);
+        summary.results[position].aliasing_result = (first != position).then_some(first);
     }
+}
+
+/// It halves the path on the way.
+fn first_of_class(summary: &mut FunctionSummary, mut position: usize) -> usize {
+    while let Some(parent) = summary.results[position].aliasing_result {
+        let grandparent = summary.results[parent].aliasing_result.unwrap_or(parent);
+        summary.results[position].aliasing_result = Some(grandparent);
+        position = grandparent;
+    }
+    position
 }

@@ -1,15 +1,24 @@
 //! Reads the summary of a function off the decisions for its body.
+//!
+//! ```mlir
+//! func.func @set(%t: tensor<8xf32>, %x: f32, %i: index) -> tensor<8xf32> {
+//!   %new = tensor.insert %x into %t[%i] : tensor<8xf32>
+//!   return %new : tensor<8xf32>
+//! }
+//! ```
+//!
+//! With the insertion in place, argument 0 is read and written, and result 0 is equivalent to it.
 
 use hashbrown::HashMap;
 use tessir_dialects::interfaces::{Function, FunctionSummary, Storage, returns};
 use tessir_ir_core::{Op, Value};
 
 use super::contents::ContentFacts;
-use super::decide::Decisions;
+use super::decide::{Decisions, reaching_in_place};
 use super::graph::Graph;
 use super::ids::{PlaceId, TensorId};
 use super::places::{Root, RootKind};
-use super::summaries::join_results;
+use super::summaries::{flatten_results, join_results};
 
 /// A tensor that a function takes or returns, and where it lies.
 #[derive(Clone, Copy)]
@@ -23,7 +32,7 @@ struct Passed {
 }
 
 impl Passed {
-    /// The tensors among `values`, sorted by their sets.
+    /// The tensors among `values`, sorted by their sets and then by their roots.
     fn all(graph: &Graph, decisions: &mut Decisions, values: &[Value]) -> Vec<Self> {
         let Decisions { leaders, places, .. } = decisions;
         let locate = |(position, &value): (usize, &Value)| {
@@ -33,7 +42,7 @@ impl Passed {
             Some(Self { position, tensor, set: leaders[tensor], root, place })
         };
         let mut all: Vec<Self> = values.iter().enumerate().filter_map(locate).collect();
-        all.sort_by_key(|passed| passed.set);
+        all.sort_by_key(|passed| (passed.set, passed.root.place));
         all
     }
 
@@ -56,12 +65,11 @@ pub(super) fn summarize(
     let (inputs, results) = function.function_type(ir, op).signature(ir)?;
     let mut summary = FunctionSummary::new(inputs.len(), results.len());
     let arguments = Passed::all(graph, decisions, body.arguments(ir));
-    let is_written = decisions.reached_by(graph, |operand| operand.is_write);
-    let is_destination = decisions.reached_by(graph, |operand| operand.is_materialization);
+    let is_destination = reaching_in_place(graph, &decisions.conflicts, |operand| operand.is_materialization);
     for &Passed { position, tensor, .. } in &arguments {
         let argument = &mut summary.arguments[position];
         argument.is_read = contents.is_needed(tensor);
-        argument.is_written = is_written[tensor];
+        argument.is_written = decisions.is_written[tensor];
         argument.is_destination = is_destination[tensor];
     }
     let is_foreign = foreign_sets(graph, decisions, &arguments);
@@ -81,6 +89,7 @@ pub(super) fn summarize(
         argument.aliasing_results.sort_unstable();
         argument.aliasing_results.dedup();
     }
+    flatten_results(&mut summary);
     Some(summary)
 }
 
@@ -102,13 +111,15 @@ fn add_aliases(summary: &mut FunctionSummary, arguments: &[Passed], returned: &[
     for results in returned.chunk_by(|a, b| a.set == b.set) {
         let set = results[0].set;
         let in_set = arguments.partition_point(|it| it.set < set)..arguments.partition_point(|it| it.set <= set);
-        for (count, result) in results.iter().enumerate() {
+        for result in results {
             for argument in arguments[in_set.clone()].iter().filter(|argument| argument.may_overlap(result)) {
                 summary.arguments[argument.position].aliasing_results.push(result.position);
             }
-            for earlier in results[..count].iter().filter(|earlier| earlier.may_overlap(result)) {
-                join_results(summary, earlier.position, result.position);
-            }
+        }
+        // A mixed root may overlap all the others, which puts them in one class. Otherwise each root is a class.
+        let has_mixed_root = results.iter().any(|result| result.root.kind == RootKind::Mixed);
+        for pair in results.windows(2).filter(|pair| has_mixed_root || pair[0].root == pair[1].root) {
+            join_results(summary, pair[0].position, pair[1].position);
         }
     }
 }

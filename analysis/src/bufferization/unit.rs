@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use tessir_dialects::interfaces::{BufferFacts, Function, FunctionSummary};
-use tessir_ir_core::{Ir, Op, Result, Use, Value};
+use tessir_ir_core::{Ir, Op, Result, SideTable, Use, Value};
 
 use super::InPlaceOptions;
 use super::alias_sets::Membership;
@@ -10,7 +10,7 @@ use super::contents::ContentFacts;
 use super::copies::{OperandCopy, Reason};
 use super::decide::{Decisions, Writes, decide};
 use super::graph::Graph;
-use super::ids::{OperandId, TensorId};
+use super::ids::{OperandId, PlaceId, TensorId};
 use super::models::Models;
 use super::order::decision_order;
 use super::places::{Places, Reshapes};
@@ -97,17 +97,16 @@ fn idle_writes(graph: &Graph, contents: &ContentFacts, decisions: &mut Decisions
 }
 
 fn memberships(graph: &Graph, contents: &ContentFacts, decisions: &mut Decisions) -> Vec<Membership> {
-    let is_written = decisions.reached_by(graph, |operand| operand.is_write);
     let mut first_of_set = vec![None; graph.tensors.len()];
-    let mut first_at_place = HashMap::new();
+    let mut first_at_place = SideTable::<PlaceId, Option<Value>>::default();
     let membership = |&id: &TensorId| {
         let tensor = graph.tensors[id].value;
         Membership {
             tensor,
             aliasing: *first_of_set[decisions.leaders[id]].get_or_insert(tensor),
-            equivalent: *first_at_place.entry(decisions.places.identity(id)).or_insert(tensor),
+            equivalent: *first_at_place[decisions.places.identity(id)].get_or_insert(tensor),
             is_read: contents.is_needed(id),
-            is_written: is_written[id],
+            is_written: decisions.is_written[id],
         }
     };
     graph.order.iter().map(membership).collect()

@@ -1,4 +1,6 @@
 //! Slices whose bounds are linear in the values of the program, so that they can be composed and compared.
+//!
+//! `[%i + 4] [4] [1]` and `[%i] [4] [1]` are disjoint whatever `%i` is, as their bounds differ by constants.
 
 use std::rc::Rc;
 
@@ -7,34 +9,74 @@ use tessir_ir_core::{Extent, Ir, Linear, Value};
 
 use super::linear::linear_form;
 
+/// An offset, a size or a stride. Most are constants, and a [`Linear`] form is several times as large.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Bound {
+    Constant(i64),
+    /// It has at least one term.
+    Variable(Box<Linear<Value>>),
+}
+
+impl From<Linear<Value>> for Bound {
+    fn from(form: Linear<Value>) -> Self {
+        form.as_constant().map_or_else(|| Self::Variable(form.into()), Self::Constant)
+    }
+}
+
+impl Bound {
+    fn as_constant(&self) -> Option<i64> {
+        if let Self::Constant(constant) = *self { Some(constant) } else { None }
+    }
+
+    fn linear(&self) -> Linear<Value> {
+        match self {
+            Self::Constant(constant) => (*constant).into(),
+            Self::Variable(form) => (**form).clone(),
+        }
+    }
+
+    fn terms(&self) -> &[(Value, i64)] {
+        if let Self::Variable(form) = self { form.terms() } else { &[] }
+    }
+}
+
 /// The indices `offset`, `offset + stride` and so on, `size` of them.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Progression {
-    offset: Linear<Value>,
-    size: Linear<Value>,
-    stride: Linear<Value>,
+    offset: Bound,
+    size: Bound,
+    stride: Bound,
 }
 
 impl Progression {
-    fn new(offset: Linear<Value>, size: Linear<Value>, stride: Linear<Value>) -> Self {
-        let stride = if size.as_constant() == Some(1) { 1.into() } else { stride };
+    fn new(offset: Bound, size: Bound, stride: Bound) -> Self {
+        let stride = if size.as_constant() == Some(1) { Bound::Constant(1) } else { stride };
         Self { offset, size, stride }
+    }
+
+    fn start(&self) -> Linear<Value> {
+        self.offset.linear()
     }
 
     /// One past the last index, if the indices ascend.
     fn end(&self) -> Option<Linear<Value>> {
         let stride = self.stride.as_constant().filter(|&stride| stride > 0)?;
-        self.offset.clone().plus_multiple(&self.size, stride)?.plus(1 - stride)
+        self.start().plus_multiple(&self.size.linear(), stride)?.plus(1 - stride)
     }
 
     fn precedes(&self, other: &Self) -> Option<bool> {
+        // If the other's indices may descend, its start is not its least index.
         other.end()?;
-        Some(other.offset.offset_from(&self.end()?)? >= 0)
+        Some(other.start().offset_from(&self.end()?)? >= 0)
     }
 
     fn interleaves(&self, other: &Self) -> Option<bool> {
-        let stride = self.stride.as_constant().filter(|&stride| stride > 1 && self.stride == other.stride)?;
-        Some(other.offset.offset_from(&self.offset)? % stride != 0)
+        let stride = self.stride.as_constant()?;
+        Some(stride > 1 && self.stride == other.stride && other.start().offset_from(&self.start())? % stride != 0)
+    }
+
+    fn surrounds(&self, other: &Self) -> Option<bool> {
+        Some(other.start().offset_from(&self.start())? >= 0 && self.end()?.offset_from(&other.end()?)? >= 0)
     }
 
     fn is_disjoint_from(&self, other: &Self) -> bool {
@@ -42,13 +84,16 @@ impl Progression {
     }
 
     fn contains(&self, other: &Self) -> bool {
-        let surrounds =
-            || Some(other.offset.offset_from(&self.offset)? >= 0 && self.end()?.offset_from(&other.end()?)? >= 0);
-        self == other || (self.stride.as_constant() == Some(1) && surrounds() == Some(true))
+        self == other || (self.stride.as_constant() == Some(1) && self.surrounds(other) == Some(true))
+    }
+
+    /// Whether these are the indices from 0 to below `size`.
+    fn is_whole(&self, size: i64) -> bool {
+        [&self.offset, &self.size, &self.stride].map(Bound::as_constant) == [Some(0), Some(size), Some(1)]
     }
 
     fn symbols(&self) -> impl Iterator<Item = Value> {
-        [&self.offset, &self.size, &self.stride].into_iter().flat_map(Linear::terms).map(|&(symbol, _)| symbol)
+        [&self.offset, &self.size, &self.stride].into_iter().flat_map(Bound::terms).map(|&(symbol, _)| symbol)
     }
 }
 
@@ -58,13 +103,9 @@ pub(super) struct Window(Rc<[Progression]>);
 
 impl Window {
     pub(super) fn new(ir: &Ir, slice: &Slice) -> Self {
-        let linear = |bound| linear_form(ir, bound);
-        let bounds = slice.offsets.iter().zip(&slice.sizes).zip(&slice.strides);
-        Self(
-            bounds
-                .map(|((&offset, &size), &stride)| Progression::new(linear(offset), linear(size), linear(stride)))
-                .collect(),
-        )
+        let bound = |index| Bound::from(linear_form(ir, index));
+        let progression = |((&offset, &size), &stride)| Progression::new(bound(offset), bound(size), bound(stride));
+        Self(slice.offsets.iter().zip(&slice.sizes).zip(&slice.strides).map(progression).collect())
     }
 
     pub(super) fn rank(&self) -> usize {
@@ -75,16 +116,16 @@ impl Window {
     pub(super) fn compose(&self, inner: &Self) -> Option<Self> {
         let compose = |(outer, inner): (&Progression, &Progression)| {
             let stride = outer.stride.as_constant()?;
-            let offset = outer.offset.clone().plus_multiple(&inner.offset, stride)?;
-            Some(Progression::new(offset, inner.size.clone(), inner.stride.times(&outer.stride)?))
+            let offset = outer.start().plus_multiple(&inner.start(), stride)?;
+            let stride = inner.stride.linear().times(&stride.into())?;
+            Some(Progression::new(offset.into(), inner.size.clone(), stride.into()))
         };
         self.0.iter().zip(inner.0.iter()).map(compose).collect::<Option<_>>().map(Self)
     }
 
     /// Whether the window is all of a tensor of this shape.
     pub(super) fn is_whole(&self, shape: &[Extent]) -> bool {
-        let is_whole = |indices: &Progression, size: i64| *indices == Progression::new(0.into(), size.into(), 1.into());
-        self.0.iter().zip(shape).all(|(indices, size)| size.fixed().is_some_and(|size| is_whole(indices, size)))
+        self.0.iter().zip(shape).all(|(indices, size)| size.fixed().is_some_and(|size| indices.is_whole(size)))
     }
 
     pub(super) fn is_disjoint_from(&self, other: &Self) -> bool {
@@ -108,8 +149,8 @@ impl Window {
         is_fixed: impl Fn(Value) -> bool,
     ) -> bool {
         let clears = |indices: &Progression| {
-            let width = indices.end()?.offset_from(&indices.offset)?;
-            let advance = indices.offset.coefficient(&counter).checked_mul(step)?.checked_abs()?;
+            let width = indices.end()?.offset_from(&indices.start())?;
+            let advance = indices.start().coefficient(&counter).checked_mul(step)?.checked_abs()?;
             Some(advance >= width && indices.symbols().all(|symbol| symbol == counter || is_fixed(symbol)))
         };
         self.0.iter().any(|indices| clears(indices) == Some(true))

@@ -100,3 +100,20 @@ fn any_tensor_can_be_asked_whether_it_is_read_or_written() {
         arguments.iter().map(|&it| (analysis.is_value_read(it), analysis.is_value_written(it))).collect();
     assert_eq!(uses, [(true, false), (false, true), (false, false)]);
 }
+
+#[test]
+fn a_result_names_the_first_that_it_may_share_a_buffer_with() {
+    let text = "!row = tensor<4xi32>
+    func.func @f(%a: !row, %b: !row, %c: !row, %flag: i1) -> (!row, !row, !row, !row, !row) {
+        cf.cond_br %flag, ^one, ^other
+    ^one:
+        return %c, %a, %b, %b, %b : !row, !row, !row, !row, !row
+    ^other:
+        return %c, %a, %b, %a, %b : !row, !row, !row, !row, !row
+    }";
+    let (ir, module) = parse(&Context::new(tessir_dialects::registry()), text);
+    let analysis = analyse(&ir, module, Heuristic::default()).unwrap();
+    let summary = analysis.summary(analysis.call_graph().functions()[0]).unwrap();
+    let firsts: Vec<_> = summary.results.iter().map(|result| result.aliasing_result).collect();
+    assert_eq!(firsts, [None, None, Some(1), Some(1), Some(1)]);
+}

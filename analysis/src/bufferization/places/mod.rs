@@ -52,7 +52,6 @@ pub(super) struct Root {
 }
 
 /// A root, or a slice or a reshape of another place.
-#[derive(Clone)]
 struct Place {
     root: Root,
     /// The place of which this one was taken as a view.
@@ -88,7 +87,8 @@ pub(super) struct Places<'a> {
     interned: HashMap<Key, PlaceId>,
     of_tensors: Vec<Option<PlaceId>>,
     /// The buffers of the operands that are copied.
-    of_copies: HashMap<OperandId, PlaceId>,
+    of_copies: Vec<Option<PlaceId>>,
+    /// What [`Self::of_part`] has found so far.
     of_parts: Vec<Option<PlaceId>>,
     /// The mixed roots that share nothing with the other mixed roots that are defined at the same time.
     apart: HashSet<PlaceId>,
@@ -129,20 +129,20 @@ impl<'a> Places<'a> {
             places: Vec::new(),
             interned: HashMap::new(),
             of_tensors: vec![None; graph.tensors.len()],
-            of_copies: HashMap::new(),
+            of_copies: vec![None; graph.operands.len()],
             of_parts: vec![None; graph.operands.len()],
             apart: HashSet::new(),
         };
         for copied in graph.operand_ids().filter(|&operand| is_copied(operand)) {
             let place = this.add_root(RootKind::Fresh, graph.operands[copied].span.start);
-            this.of_copies.insert(copied, place);
+            this.of_copies[copied] = Some(place);
         }
         this
     }
 
     /// How many operands are taken to be copied.
     pub(super) fn copy_count(&self) -> usize {
-        self.of_copies.len()
+        self.of_copies.iter().flatten().count()
     }
 
     /// The place of a tensor. One that is used before it is defined may lie anywhere.
@@ -197,8 +197,10 @@ impl<'a> Places<'a> {
         let windows = |place| {
             self.enclosing(place).take(DISJOINTNESS_DEPTH).filter_map(|it| Some((it.frame, it.window.as_ref()?)))
         };
-        windows(a)
-            .any(|(frame, ours)| windows(b).any(|(other, theirs)| frame == other && ours.is_disjoint_from(theirs)))
+        let misses_b = |(frame, ours): (PlaceId, &Window)| {
+            windows(b).any(|(other_frame, theirs)| frame == other_frame && ours.is_disjoint_from(theirs))
+        };
+        windows(a).any(misses_b)
     }
 
     /// Whether all of `inner` lies in `outer`.
@@ -231,10 +233,8 @@ impl<'a> Places<'a> {
     fn stays(&mut self, id: TensorId) -> bool {
         let graph = self.graph;
         let place = self.of(id);
-        graph.tensors[id]
-            .sources
-            .iter()
-            .all(|&source| !graph.is_backward(source, id) || self.arrives_at(source, id, place))
+        let mut back_edges = graph.tensors[id].sources.iter().filter(|&&source| graph.is_backward(source, id));
+        back_edges.all(|&source| self.arrives_at(source, id, place))
     }
 
     /// Whether `source` gives its alias `id` the place `place`.
@@ -249,12 +249,13 @@ impl<'a> Places<'a> {
     fn incoming_place(&mut self, source: OperandId, id: TensorId) -> Option<PlaceId> {
         let ir = self.graph.ir;
         let operand = &self.graph.operands[source];
-        let whole = self.of_copies.get(&source).copied().or(self.of_tensors[operand.tensor])?;
+        let copy = self.of_copies[source];
+        let whole = copy.or(self.of_tensors[operand.tensor])?;
         let ty = self.graph.tensors[id].value.ty(ir);
         match operand.relation {
             Relation::Equivalent => Some(whole),
             Relation::Part => {
-                let part = self.part_within(whole, source);
+                let part = if copy.is_some() { self.part_within(whole, source) } else { self.of_part(source) };
                 let keeps_rank = operand.at.value(ir).ty(ir).rank(ir) == ty.rank(ir);
                 Some(if keeps_rank { part } else { self.reshaped(part, ty) })
             }
@@ -308,7 +309,7 @@ impl<'a> Places<'a> {
 
     fn reshaped(&mut self, base: PlaceId, ty: Type) -> PlaceId {
         let id = PlaceId::new(self.places.len());
-        let Place { root, elements, .. } = self.places[base].clone();
+        let Place { root, elements, .. } = self.places[base];
         let is_static = ty.has_static_shape(self.graph.ir);
         let canonical = if is_static { *self.interned.entry(Key::Shape(elements, ty)).or_insert(id) } else { id };
         self.places.push(Place { root, parent: Some(base), frame: canonical, window: None, canonical, elements });
