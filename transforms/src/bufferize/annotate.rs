@@ -6,7 +6,7 @@ use tessir_dialects::interfaces::{ArgumentSummary, Function, FunctionSummary, re
 use tessir_ir_core::{Attr, Definition, Ir, Op, Type, Use, Value};
 
 use super::OneShotBufferize;
-use super::body::{tensor_operands, tensors};
+use super::body::{has_tensor, tensors};
 use super::signatures::edit_argument_attributes;
 
 pub(super) fn annotate(ir: &mut Ir, root: Op, analysis: &InPlaceAnalysis, options: &OneShotBufferize) {
@@ -31,7 +31,7 @@ fn mark_operands(ir: &mut Ir, op: Op, analysis: &InPlaceAnalysis) {
         Some(_) => "false",
         None => "true",
     };
-    if tensor_operands(ir, op).next().is_some() {
+    if has_tensor(ir, op.operands(ir)) {
         let marks = ir.array_attr(op.operand_uses(ir).map(|operand| ir.string_attr(mark(operand))));
         ir.set_attr(op, "__inplace_operands_attr__", marks);
     }
@@ -40,8 +40,11 @@ fn mark_operands(ir: &mut Ir, op: Op, analysis: &InPlaceAnalysis) {
 fn mark_function(ir: &mut Ir, op: Op, function: &dyn Function, summary: &FunctionSummary) {
     let inputs = function.function_type(ir, op).signature(ir).unwrap_or_default().0.to_vec();
     edit_argument_attributes(ir, op, inputs.len(), |ir, position, entries| {
-        let access = (ir.ident(ArgumentSummary::ATTRIBUTE), ir.string_attr(summary.arguments[position].text()));
-        entries.splice(..0, inputs[position].is_tensor(ir).then_some(access));
+        if inputs[position].is_tensor(ir) {
+            let access = ir.string_attr(summary.arguments[position].text());
+            // Of entries with one name, a dictionary keeps the first.
+            entries.insert(0, (ir.ident(ArgumentSummary::ATTRIBUTE), access));
+        }
     });
     let arguments = summary.results.iter().map(|result| result.equivalent_argument);
     if arguments.clone().any(|argument| argument.is_some()) {
@@ -90,8 +93,8 @@ fn list_alias_sets(ir: &mut Ir, root: Op, ops: &[Op], analysis: &InPlaceAnalysis
     for &op in ops {
         let sets_of = |values: &[Value]| ir.array_attr(tensors(ir, values).filter_map(|it| sets.get(&it).copied()));
         let blocks = || op.regions(ir).iter().flat_map(|region| region.blocks(ir));
-        let of_results = tensors(ir, op.results(ir)).next().map(|_| sets_of(op.results(ir)));
-        let of_arguments = blocks().flat_map(|block| tensors(ir, block.arguments(ir))).next().map(|_| {
+        let of_results = has_tensor(ir, op.results(ir)).then(|| sets_of(op.results(ir)));
+        let of_arguments = blocks().any(|block| has_tensor(ir, block.arguments(ir))).then(|| {
             let regions = op.regions(ir).iter();
             ir.array_attr(regions.map(|region| ir.array_attr(region.blocks(ir).map(|it| sets_of(it.arguments(ir))))))
         });

@@ -34,16 +34,18 @@ impl Body {
     fn add_regions(&mut self, ir: &Ir, op: Op, analysis: &InPlaceAnalysis) {
         for block in op.regions(ir).iter().flat_map(|&region| block_order(ir, region)) {
             for argument in tensors(ir, block.arguments(ir)) {
-                let list =
-                    if analysis.becomes_buffer(ir, argument) { &mut self.arguments } else { &mut self.kept_tensors };
-                list.push(argument);
+                if analysis.becomes_buffer(ir, argument) {
+                    self.arguments.push(argument);
+                } else {
+                    self.kept_tensors.push(argument);
+                }
             }
             block.ops(ir).for_each(|op| self.add_op(ir, op, analysis));
         }
     }
 
     fn add_op(&mut self, ir: &Ir, op: Op, analysis: &InPlaceAnalysis) {
-        if tensors(ir, op.operands(ir)).chain(tensors(ir, op.results(ir))).next().is_some() {
+        if has_tensor(ir, op.operands(ir)) || has_tensor(ir, op.results(ir)) {
             if let Some(model) = analysis.model(ir, op) {
                 self.steps.push(Step { op, model });
             } else {
@@ -57,8 +59,17 @@ impl Body {
     }
 }
 
+/// The terminator that holds `op`, as `scf.forall.in_parallel` does, or else `op`. New ops can stand before that.
+pub(super) fn outside_terminator(ir: &Ir, op: Op) -> Op {
+    op.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(op)
+}
+
 pub(super) fn tensors<'a>(ir: &'a Ir, values: &'a [Value]) -> impl Iterator<Item = Value> + use<'a> {
     values.iter().copied().filter(|value| value.ty(ir).is_tensor(ir))
+}
+
+pub(super) fn has_tensor(ir: &Ir, values: &[Value]) -> bool {
+    tensors(ir, values).next().is_some()
 }
 
 pub(super) fn tensor_operands(ir: &Ir, op: Op) -> impl Iterator<Item = Use> + use<'_> {

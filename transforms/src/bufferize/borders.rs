@@ -1,15 +1,16 @@
-//! The ops between what is bufferized and what stays on tensors.
+//! The `to_buffer` and `to_tensor` ops at the borders between what is bufferized and what stays on tensors.
 
 use hashbrown::HashMap;
 use tessir_dialects::bufferization::{AllocTensor, ToBuffer, ToTensor};
-use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Trait, Use};
+use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Use};
 
-use super::body::Body;
+use super::body::{Body, outside_terminator};
 use super::types::Types;
 
-/// Gives each op that is bufferized a buffer for every tensor that is not, and the reverse. Returns the new ops.
+/// Gives each op that is bufferized a buffer for every tensor that is not, and the reverse.
 ///
-/// A `to_tensor` starts with a tensor operand, which is replaced with its buffer like any other use.
+/// It returns the new `to_buffer` ops. A `to_tensor` starts with a tensor operand, which is replaced with its buffer
+/// like any other use.
 pub(super) fn add_borders(ir: &mut Ir, body: &Body, types: &Types) -> Result<Vec<Op>> {
     let mut borders = Vec::new();
     for &tensor in &body.kept_tensors {
@@ -25,7 +26,7 @@ pub(super) fn add_borders(ir: &mut Ir, body: &Body, types: &Types) -> Result<Vec
     let mut as_tensors = HashMap::new();
     for &operand in &body.kept_uses {
         let tensor = operand.value(ir);
-        let ty = operand.value(ir).ty(ir);
+        let ty = tensor.ty(ir);
         if types.analysis.becomes_buffer(ir, tensor) {
             let border = as_tensors
                 .entry(tensor)
@@ -39,11 +40,10 @@ pub(super) fn add_borders(ir: &mut Ir, body: &Body, types: &Types) -> Result<Vec
     Ok(borders)
 }
 
-/// An op that stays on tensors gets its copy as a tensor. One within a terminator has room for that only before it.
+/// An op that stays on tensors gets its copy as a tensor.
 fn copy_as_tensor(ir: &mut Ir, operand: Use) {
     let tensor = operand.value(ir);
-    let user = operand.user();
-    let anchor = user.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(user);
+    let anchor = outside_terminator(ir, operand.user());
     let copy = AllocTensor::create_copy(&mut Builder::before(ir, anchor), tensor);
     ir.set_operand(operand, copy.result(ir));
 }

@@ -1,4 +1,11 @@
 //! Turns a `tensor.concat` or `tensor.pad` into insertions, so that its pieces can be computed where they are to go.
+//!
+//! ```mlir
+//! %whole = tensor.concat dim(0) %a, %b : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+//! ```
+//!
+//! This becomes a `tensor.empty` of the whole and a `tensor.insert_slice` for each piece. The whole is made before the
+//! first op that starts to compute a piece, as that op is to get a slice of it.
 
 use hashbrown::HashSet;
 use tessir_dialects::shaped::{Mixed, SizeResolver, Slice};

@@ -15,8 +15,9 @@ use tessir_dialects::interfaces::{Bufferizable, tied_init};
 use tessir_dialects::shaped::Slice;
 use tessir_dialects::tensor;
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Attr, Builder, Diagnostic, EffectKind, Ir, Op, Result, SideTable, Trait, Use, Value, pass};
+use tessir_ir_core::{Attr, Builder, Diagnostic, EffectKind, Ir, Op, Result, SideTable, Use, Value, pass};
 
+use super::body::outside_terminator;
 use super::concats::{split_concats, split_pads};
 use super::empty_starts::{Search, empty_starts};
 
@@ -97,7 +98,7 @@ impl Insertion {
     /// A tensor for the place to which the source goes, made before `user`, if that place is known by then.
     fn place_before(&self, ir: &mut Ir, user: Op, accesses: &MemoryAccesses) -> Option<Value> {
         let op = self.dest.user();
-        let block = op.parent(ir).filter(|parent| parent.has(ir, Trait::Terminator)).unwrap_or(op).block(ir)?;
+        let block = outside_terminator(ir, op).block(ir)?;
         // A slice that is taken in another block might be out of bounds on a path that inserts nothing.
         let anchor = user.ancestor_in(ir, block).filter(|&anchor| user != op && anchor != op)?;
         let is_known = |value: &Value| {
@@ -131,7 +132,8 @@ fn borrow_memref(builder: &mut Builder, op: MaterializeInDestination) -> Option<
     let ty =
         buffer.ty(builder).shape(builder).map_or(ty, |shape| builder.tensor_type(shape, ty.element_or_self(builder)));
     let tensor = ToTensor::build(builder, buffer, ty);
-    ["restrict", "writable"].into_iter().for_each(|flag| builder.set_attr(tensor, flag, Attr::UNIT));
+    builder.set_attr(tensor, "restrict", Attr::UNIT);
+    builder.set_attr(tensor, "writable", Attr::UNIT);
     Some(tensor.result(builder))
 }
 

@@ -1,4 +1,10 @@
-//! `--drop-equivalent-buffer-results`.
+//! `--drop-equivalent-buffer-results`: a function need not return a buffer that its caller has passed to it.
+//!
+//! ```mlir
+//! %same = func.call @update(%buffer) : (memref<8xf32>) -> memref<8xf32>
+//! ```
+//!
+//! If every path through `@update` returns its argument, the result goes, and the caller uses `%buffer` for `%same`.
 
 use hashbrown::HashSet;
 use tessir_analysis::CallGraph;
@@ -24,7 +30,7 @@ impl Pass for DropEquivalentBufferResults {
             let exits: Vec<Op> = returns(ir, body).collect();
             let argument_of = |position: usize| {
                 let returned = exits.iter().map(|exit| exit.operands(ir)[position]);
-                results[position].is_memref(ir).then(|| only_argument(ir, body, returned.collect()))?
+                if results[position].is_memref(ir) { only_argument(ir, body, returned.collect()) } else { None }
             };
             let arguments: Vec<Option<usize>> = (0..results.len()).map(argument_of).collect();
             if arguments.iter().any(Option::is_some) {
@@ -52,7 +58,10 @@ fn only_argument(ir: &Ir, body: Region, mut pending: Vec<Value>) -> Option<usize
                 return None;
             }
         } else {
-            let sources = Some(flow_sources(ir, value)).filter(|sources| !sources.is_empty())?;
+            let sources = flow_sources(ir, value);
+            if sources.is_empty() {
+                return None;
+            }
             pending.extend(sources.into_iter().map(|source| source.value(ir)));
         }
     }

@@ -1,13 +1,29 @@
 //! Rewrites the ops that have no form on buffers into ops that have one, before the analysis.
 
 use tessir_dialects::interfaces::Bufferizable;
-use tessir_dialects::{arith, scf, tensor};
-use tessir_ir_core::{Builder, Extent, InsertPoint, Ir, Op, OpState, Trait, Type, TypeKind, Value};
+use tessir_dialects::{arith, ml_program, scf, tensor};
+use tessir_ir_core::{Builder, Extent, InsertPoint, Ir, Op, OpState, Result, Trait, Type, TypeKind, Value};
 
-use super::body::tensors;
+use super::OneShotBufferize;
+use super::body::{has_tensor, tensors};
+use super::ml_program::lower_globals;
 use crate::lower::replace_parallel_loop;
 
-pub(super) fn expand_irregular_ops(ir: &mut Ir, root: Op) {
+pub(super) fn expand_irregular_ops(ir: &mut Ir, root: Op, options: &OneShotBufferize) -> Result {
+    // Most programs have none, which one walk tells.
+    let is_irregular = |op: Op| {
+        ml_program::Global::cast(ir, op).is_some() || is_unranked_elementwise(ir, op) || reduces_tensors(ir, op)
+    };
+    if !root.walk(ir).any(is_irregular) {
+        return Ok(());
+    }
+    if options.covers_dialect("ml_program") {
+        lower_globals(ir, root)?;
+    }
+    // The other expansions make ops of dialects that a filter may leave out.
+    if !options.dialect_filter.is_empty() {
+        return Ok(());
+    }
     for op in root.walk(ir).filter(|&op| is_unranked_elementwise(ir, op)).collect::<Vec<_>>() {
         flatten(&mut Builder::before(ir, op), op);
     }
@@ -15,10 +31,11 @@ pub(super) fn expand_irregular_ops(ir: &mut Ir, root: Op) {
     for op in root.walk_post_order(ir).filter(|&op| reduces_tensors(ir, op)).collect::<Vec<_>>() {
         replace_parallel_loop(ir, op);
     }
+    Ok(())
 }
 
 fn reduces_tensors(ir: &Ir, op: Op) -> bool {
-    scf::Parallel::cast(ir, op).is_some() && tensors(ir, op.results(ir)).next().is_some()
+    scf::Parallel::cast(ir, op).is_some() && has_tensor(ir, op.results(ir))
 }
 
 fn is_unranked_elementwise(ir: &Ir, op: Op) -> bool {
@@ -77,7 +94,8 @@ fn shape_and_count(builder: &mut Builder, like: Value) -> (Value, Value) {
     let size = tensor::Dim::build(inside, like, dimension).result(inside);
     tensor::Yield::build(inside, size);
 
-    let [zero, one] = [0, 1].map(|number| arith::index_constant(builder, number));
+    let zero = arith::index_constant(builder, 0);
+    let one = arith::index_constant(builder, 1);
     let count = scf::For::with_body(builder, [zero, rank, one], &[one], |builder, dimension, count| {
         let size = tensor::Dim::build(builder, like, dimension).result(builder);
         vec![arith::MulI::build(builder, count[0], size).result(builder)]

@@ -30,34 +30,36 @@ impl Globals {
 
     /// Makes one global for each constant that is used, at the start of its module.
     pub(super) fn define(self, ir: &mut Ir, root: Op, alignment: Option<Attr>) {
-        if self.requests.is_empty() {
+        // The unused requests go first, as one of them may be the op before which the globals would be put.
+        let (used, unused): (Vec<_>, Vec<_>) = self.requests.into_iter().partition(|(_, get)| get.is_used(ir));
+        unused.into_iter().for_each(|(_, get)| ir.erase(get));
+        if used.is_empty() {
             return;
         }
         let mut namer = Namer { symbols: Symbols::new(ir, root), counts: HashMap::new() };
         let mut names = HashMap::new();
         let mut points = HashMap::new();
-        for (constant, get) in self.requests {
-            if !get.is_used(ir) {
-                ir.erase(get);
-                continue;
-            }
+        for (constant, get) in used {
             let name = *names.entry(constant).or_insert_with(|| {
-                let Constant { table, elements, ty } = constant;
-                let block = table.regions(ir)[0].entry(ir).expect("the table holds the constant");
-                let point = *points.entry(table).or_insert_with(|| InsertPoint::start_of(ir, block));
+                let block = constant.table.regions(ir)[0].entry(ir).expect("the table holds the constant");
+                let point = *points.entry(block).or_insert_with(|| InsertPoint::start_of(ir, block));
                 let name = namer.unused_name(ir, constant);
                 let location = get.location(ir);
-                let text = name.as_str(ir).to_owned();
-                let global = Global::build(&mut Builder::new(ir, point, location), &text, ty);
-                ir.make_private(global);
-                ir.set_attr(global, "constant", Attr::UNIT);
-                ir.set_attr(global, "initial_value", elements);
-                ir.set_attr(global, "alignment", alignment);
+                build_global(&mut Builder::new(ir, point, location), name, constant, alignment);
                 name
             });
             ir.set_attr(get, "name", ir.symbol_ref_attr(name));
         }
     }
+}
+
+fn build_global(builder: &mut Builder, name: Ident, constant: Constant, alignment: Option<Attr>) {
+    let name = name.as_str(builder).to_owned();
+    let global = Global::build(builder, &name, constant.ty);
+    builder.make_private(global);
+    builder.set_attr(global, "constant", Attr::UNIT);
+    builder.set_attr(global, "initial_value", constant.elements);
+    builder.set_attr(global, "alignment", alignment);
 }
 
 struct Namer {
@@ -74,8 +76,7 @@ impl Namer {
         let stem = format!("__constant_{}x{element}", sizes.join("x"));
         let count = self.counts.entry((table, stem.clone())).or_default();
         loop {
-            let name =
-                ir.ident(&count.checked_sub(1).map_or_else(|| stem.clone(), |suffix| format!("{stem}_{suffix}")));
+            let name = if *count == 0 { ir.ident(&stem) } else { ir.ident(&format!("{stem}_{}", *count - 1)) };
             *count += 1;
             if self.symbols.get(ir, table, name).is_none() {
                 return name;

@@ -21,7 +21,8 @@ impl Layouts {
     /// The buffer type for a tensor of which nothing is known.
     pub(super) fn buffer_type(self, cx: &Context, shaped: Type, space: Option<Attr>) -> Type {
         let rank = if self == Self::IdentityLayoutMap { None } else { shaped.rank(cx) };
-        buffer_for(cx, shaped, rank.map(|rank| cx.strided_attr(&vec![Extent::DYNAMIC; rank], Extent::DYNAMIC)), space)
+        let layout = rank.map(|rank| cx.strided_attr(&vec![Extent::DYNAMIC; rank], Extent::DYNAMIC));
+        buffer_for(cx, shaped, layout, space)
     }
 }
 
@@ -38,12 +39,14 @@ pub(super) fn seen_as(cx: &Context, buffer: Type, tensor: Type) -> Type {
 pub(super) fn join(cx: &Context, a: Type, b: Type) -> Result<Type, &'static str> {
     if a == b {
         return Ok(a);
-    } else if with_identity_layout(cx, a) != with_identity_layout(cx, b) {
+    }
+    if with_identity_layout(cx, a) != with_identity_layout(cx, b) {
         return Err("memory spaces");
     }
-    let ((ours, our_offset), (theirs, their_offset)) =
-        a.strides_and_offset(cx).zip(b.strides_and_offset(cx)).ok_or("layouts")?;
+    let (ours, our_offset) = a.strides_and_offset(cx).ok_or("layouts")?;
+    let (theirs, their_offset) = b.strides_and_offset(cx).ok_or("layouts")?;
     let common = |a: Extent, b: Extent| if a == b { a } else { Extent::DYNAMIC };
     let strides: Vec<Extent> = ours.into_iter().zip(theirs).map(|(a, b)| common(a, b)).collect();
-    Ok(buffer_for(cx, a, Some(cx.strided_attr(&strides, common(our_offset, their_offset))), a.memory_space(cx)))
+    let layout = cx.strided_attr(&strides, common(our_offset, their_offset));
+    Ok(buffer_for(cx, a, Some(layout), a.memory_space(cx)))
 }

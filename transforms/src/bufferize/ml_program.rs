@@ -11,9 +11,6 @@ use tessir_ir_core::{Attr, Builder, Ir, Op, Result, Symbols, Type};
 
 pub(super) fn lower_globals(ir: &mut Ir, root: Op) -> Result {
     let globals: Vec<_> = root.walk(ir).filter_map(|op| Global::cast(ir, op)).collect();
-    if globals.is_empty() {
-        return Ok(());
-    }
     let symbols = Symbols::new(ir, root);
     let accesses = root.walk(ir).filter_map(|op| Some((op, symbols.get(ir, op, accessed_global(ir, op)?)?)));
     let accesses: Vec<_> = accesses.collect();
@@ -71,7 +68,8 @@ fn contents(ir: &Ir, value: Attr, ty: Type) -> Option<Attr> {
     match value.as_scalar(ir) {
         Some(number) => ir.uniform_attr(number, wanted),
         None => {
-            (value.ty(ir)?.shape(ir) == ty.shape(ir) && value.ty(ir)?.element(ir) == ty.element(ir)).then_some(value)
+            let given = value.ty(ir)?;
+            (given.shape(ir) == ty.shape(ir) && given.element(ir) == ty.element(ir)).then_some(value)
         }
     }
 }

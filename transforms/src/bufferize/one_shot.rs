@@ -1,11 +1,17 @@
-//! `--one-shot-bufferize`.
+//! `--one-shot-bufferize`: analyses all tensors of a module at once, and then replaces them with buffers.
+//!
+//! ```mlir
+//! %new = tensor.insert %x into %t[%i] : tensor<8xf32>
+//! ```
+//!
+//! This becomes a `memref.store` into the buffer of `%t`, or into a copy of it if [`InPlaceAnalysis`] finds that the
+//! old contents are still needed. Every decision is made before the first tensor is replaced.
 
 use tessir_analysis::bufferization::{Contents, InPlaceAnalysis, InPlaceOptions};
 use tessir_ir_core::pass::{Log, Only, Pass};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 
 use super::expand::expand_irregular_ops;
-use super::ml_program::lower_globals;
 use super::rewriter::Rewriter;
 use super::support::require_support;
 use super::{Heuristic, Layouts, annotate, report};
@@ -59,14 +65,11 @@ impl Pass for OneShotBufferize {
             return Err(Diagnostic::error(root.location(ir), format!("invalid option: {complaint}")));
         }
         require_not_deallocated(ir, root)?;
-        if self.covers_dialect("ml_program") && !self.test_analysis_only {
-            lower_globals(ir, root)?;
-        }
-        if self.dialect_filter.is_empty() && !self.test_analysis_only {
-            expand_irregular_ops(ir, root);
+        if !self.test_analysis_only {
+            expand_irregular_ops(ir, root, self)?;
         }
         let analysis = InPlaceAnalysis::new(ir, root, &self.analysis_options())?;
-        tell(ir, root, &analysis, log);
+        log_decisions(ir, root, &analysis, log);
         if self.test_analysis_only {
             annotate::annotate(ir, root, &analysis, self);
             return Ok(());
@@ -83,32 +86,24 @@ impl OneShotBufferize {
     }
 
     fn contradiction(&self) -> Option<&'static str> {
-        let complaints = [
-            (
-                self.protect_arguments && !self.bufferize_function_boundaries,
-                "'protect-arguments' requires 'bufferize-function-boundaries'",
-            ),
-            (self.print_conflicts && !self.test_analysis_only, "'print-conflicts' requires 'test-analysis-only'"),
-            (self.dump_alias_sets && !self.test_analysis_only, "'dump-alias-sets' requires 'test-analysis-only'"),
-            (
-                self.must_infer_memory_space && self.use_encoding_for_memory_space,
-                "'must-infer-memory-space' and 'use-encoding-for-memory-space' exclude each other",
-            ),
-            (
-                self.unknown_type_conversion == Layouts::InferLayoutMap,
-                "'unknown-type-conversion' cannot be 'infer-layout-map', as there is nothing to infer it from",
-            ),
-            (
-                self.buffer_alignment != 0
-                    && !(self.buffer_alignment.is_power_of_two() && self.buffer_alignment <= 1 << 32),
-                "'buffer-alignment' must be 0 or a power of two up to 2^32",
-            ),
-            (
-                self.analysis_fuzzer_seed != 0 && self.analysis_heuristic != Heuristic::Fuzzer,
-                "'analysis-fuzzer-seed' requires 'analysis-heuristic=fuzzer'",
-            ),
-        ];
-        complaints.into_iter().find_map(|(applies, complaint)| applies.then_some(complaint))
+        let alignment = self.buffer_alignment;
+        Some(if self.protect_arguments && !self.bufferize_function_boundaries {
+            "'protect-arguments' requires 'bufferize-function-boundaries'"
+        } else if self.print_conflicts && !self.test_analysis_only {
+            "'print-conflicts' requires 'test-analysis-only'"
+        } else if self.dump_alias_sets && !self.test_analysis_only {
+            "'dump-alias-sets' requires 'test-analysis-only'"
+        } else if self.must_infer_memory_space && self.use_encoding_for_memory_space {
+            "'must-infer-memory-space' and 'use-encoding-for-memory-space' exclude each other"
+        } else if self.unknown_type_conversion == Layouts::InferLayoutMap {
+            "'unknown-type-conversion' cannot be 'infer-layout-map', as there is nothing to infer it from"
+        } else if alignment != 0 && !(alignment.is_power_of_two() && alignment <= 1 << 32) {
+            "'buffer-alignment' must be 0 or a power of two up to 2^32"
+        } else if self.analysis_fuzzer_seed != 0 && self.analysis_heuristic != Heuristic::Fuzzer {
+            "'analysis-fuzzer-seed' requires 'analysis-heuristic=fuzzer'"
+        } else {
+            return None;
+        })
     }
 
     fn analysis_options(&self) -> InPlaceOptions {
@@ -125,7 +120,7 @@ impl OneShotBufferize {
     }
 }
 
-fn tell(ir: &Ir, root: Op, analysis: &InPlaceAnalysis, log: &mut Log) {
+fn log_decisions(ir: &Ir, root: Op, analysis: &InPlaceAnalysis, log: &mut Log) {
     let mut copied = 0;
     for copy in analysis.copies() {
         if copy.contents() == Contents::Copied {

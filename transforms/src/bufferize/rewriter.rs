@@ -1,4 +1,8 @@
 //! Carries out the decisions of the analysis, one function at a time and callees first.
+//!
+//! For each function, all buffer types are solved first. Then the ops are rewritten in order, each by its own model.
+//! The invariant is that an op's tensor operands are buffers by the time its turn comes, and that an operand which is
+//! not used in place is a new buffer. So a model never sees a conflict.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::Component;
@@ -26,7 +30,7 @@ pub(super) struct Rewriter<'a> {
     refilled: HashSet<Value>,
     /// What those are filled with, once their ops have been reached.
     fillers: HashMap<Value, Filler>,
-    /// The allocations and borders of the current function, which may end up unused.
+    /// The allocations and the `to_buffer` ops of the current function, which may end up unused.
     made: Vec<Op>,
 }
 
@@ -46,15 +50,17 @@ impl<'a> Rewriter<'a> {
         options: &'a OneShotBufferize,
         log: &'a mut Log,
     ) -> Result {
-        let origin =
-            |copy: &OperandCopy| if let Contents::Refilled(origin) = copy.contents() { Some(origin) } else { None };
+        let refilled_tensor = |copy: &OperandCopy| match copy.contents() {
+            Contents::Refilled(tensor) => Some(tensor),
+            _ => None,
+        };
         let mut this = Self {
             analysis,
             log,
             types: Types::new(analysis, options),
             alignment: (options.buffer_alignment != 0).then(|| ir.int_attr(options.buffer_alignment as i64, Type::I64)),
             globals: Globals::default(),
-            refilled: analysis.copies().iter().filter_map(origin).collect(),
+            refilled: analysis.copies().iter().filter_map(refilled_tensor).collect(),
             fillers: HashMap::new(),
             made: Vec::new(),
         };
@@ -210,7 +216,9 @@ impl<'a> Rewriter<'a> {
             let buffer = op.results(ir)[0];
             let is_fill = |user: Op| linalg::Fill::cast(ir, user).is_some();
             if buffer.users(ir).all(is_fill) {
-                Vec::from_iter(buffer.users(ir)).into_iter().chain([op]).for_each(|op| ir.erase(op));
+                let fills: Vec<Op> = buffer.users(ir).collect();
+                fills.into_iter().for_each(|fill| ir.erase(fill));
+                ir.erase(op);
             }
         }
     }

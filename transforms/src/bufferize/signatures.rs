@@ -18,8 +18,10 @@ impl Types<'_> {
         let inputs = inputs.iter().zip(layouts).map(|(&ty, layout)| self.boundary_type(ir, op, ty, layout));
         let inputs: Vec<Type> = inputs.collect::<Result<_>>()?;
         let results = results.iter().map(|&ty| self.boundary_type(ir, op, ty, None));
-        self.signatures.insert(op, ir.function_type(&inputs, &results.collect::<Result<Vec<_>>>()?));
-        for (&argument, ty) in function.body(ir, op).map_or(&[][..], |body| body.arguments(ir)).iter().zip(inputs) {
+        let results: Vec<Type> = results.collect::<Result<_>>()?;
+        self.signatures.insert(op, ir.function_type(&inputs, &results));
+        let arguments = function.body(ir, op).map(|body| body.arguments(ir)).unwrap_or_default();
+        for (&argument, ty) in arguments.iter().zip(inputs) {
             self.state(argument, ty);
         }
         Ok(())
@@ -37,12 +39,10 @@ impl Types<'_> {
             AttrKind::Strided { strides, .. } => Some(strides.len()),
             _ => layout.as_affine_map(ir).map(|map| map.dim_count(ir)),
         };
-        let fits = rank.is_some() && rank == ty.rank(ir);
-        function.require(
-            ir,
-            fits,
-            format_args!("has a '{BUFFER_LAYOUT}' that is no layout for '{}'", ty.to_text(ir)),
-        )?;
+        if rank.is_none() || rank != ty.rank(ir) {
+            let ty = ty.to_text(ir);
+            return Err(function.error(ir, format_args!("has a '{BUFFER_LAYOUT}' that is no layout for '{ty}'")));
+        }
         Ok(buffer_for(ir, ty, Some(layout), self.encoded_space(ir, ty)))
     }
 

@@ -4,6 +4,7 @@ use tessir_dialects::interfaces::{Bufferizable, Call, is_function};
 use tessir_ir_core::{Ir, Op, Result};
 
 use super::OneShotBufferize;
+use super::body::has_tensor;
 
 pub(super) fn require_support(ir: &Ir, op: Op, options: &OneShotBufferize) -> Result {
     if options.allow_unknown_ops || !is_stuck_on_tensors(ir, op, options) {
@@ -16,7 +17,7 @@ pub(super) fn require_support(ir: &Ir, op: Op, options: &OneShotBufferize) -> Re
 
 fn is_stuck_on_tensors(ir: &Ir, op: Op, options: &OneShotBufferize) -> bool {
     let is_boundary = || op.interface::<dyn Call>(ir).is_some() || is_function(ir, op);
-    op.operands(ir).iter().chain(op.results(ir)).any(|value| value.ty(ir).is_tensor(ir))
+    (has_tensor(ir, op.operands(ir)) || has_tensor(ir, op.results(ir)))
         && !op.interface::<dyn Bufferizable>(ir).is_some_and(|model| model.can_rewrite(ir, op))
         && (options.bufferize_function_boundaries || !is_boundary())
 }

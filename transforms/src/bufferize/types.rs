@@ -39,6 +39,7 @@ pub(super) struct Types<'a> {
     known: SideTable<Value, Option<(Type, Basis)>>,
     /// The views that are copied themselves, in place of their operands.
     copied_views: HashMap<Value, Use>,
+    /// For each op that the solve has reached, its position among the steps of its function.
     positions: SideTable<Op, Option<u32>>,
 }
 
@@ -66,6 +67,7 @@ impl<'a> Types<'a> {
         })
     }
 
+    /// Fixes the buffer type of `tensor`, whatever flows to it.
     pub(super) fn state(&mut self, tensor: Value, ty: Type) {
         self.known[tensor] = Some((ty, Basis::Stated));
     }
@@ -88,6 +90,7 @@ impl<'a> Types<'a> {
         operand.user().results(ir).first().copied().filter(|view| self.copied_views.get(view) == Some(&operand))
     }
 
+    /// Visits the ops in order, and goes back to an earlier one whenever the type of one of its operands changes.
     pub(super) fn solve(&mut self, ir: &Ir, body: &Body) -> Result {
         for &tensor in &body.kept_tensors {
             if let Some(space) = self.default_space(ir, tensor) {
@@ -201,11 +204,7 @@ pub(super) fn join_at(ir: &Ir, operand: Use, known: Type, given: Type) -> Result
         let position = operand.position();
         let given = given.to_text(ir);
         let known = known.to_text(ir);
-        operand.user().error(
-            ir,
-            format_args!(
-                "has inconsistent {what}: operand #{position} is a '{given}', but another path gives a '{known}'"
-            ),
-        )
+        let details = format!("operand #{position} is a '{given}', but another path gives a '{known}'");
+        operand.user().error(ir, format_args!("has inconsistent {what}: {details}"))
     })
 }

@@ -17,3 +17,24 @@ func.func @within_parallel_loop(%t: tensor<8xi32>) -> tensor<8xi32> {
   }
   return %r : tensor<8xi32>
 }
+// -----
+// Each result may be any operand, so the second operand must stay as it is while the last result is in use.
+func.func @several(%x: i32, %i: index) -> (i32, i32) {
+  %a = tensor.splat %x : tensor<4xi32>
+  %b = tensor.from_elements %x, %x : tensor<2xi32>
+  %given:2 = "other.pick"(%a, %b) : (tensor<4xi32>, tensor<2xi32>) -> (tensor<4xi32>, tensor<2xi32>)
+  %new = tensor.insert %x into %b[%i] : tensor<2xi32>
+  %y = tensor.extract %given#1[%i] : tensor<2xi32>
+  %z = tensor.extract %new[%i] : tensor<2xi32>
+  return %y, %z : i32, i32
+}
+// -----
+// The first op of the module goes, and the globals stand where it was.
+%unused = arith.constant dense<[1, 2]> : tensor<2xi32>
+%used = arith.constant dense<[3, 4]> : tensor<2xi32>
+"other.use"(%used) : (tensor<2xi32>) -> ()
+func.func @constant(%i: index) -> i32 {
+  %t = arith.constant dense<[5, 6]> : tensor<2xi32>
+  %x = tensor.extract %t[%i] : tensor<2xi32>
+  return %x : i32
+}
