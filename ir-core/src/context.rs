@@ -98,6 +98,12 @@ impl Context {
         *derived.get(number).attr.get_or_init(derive)
     }
 
+    /// Whether any resource has been made. If not, no op needs to be searched for one.
+    #[doc(hidden)]
+    pub fn has_resources(&self) -> bool {
+        !self.shared.resources.is_empty()
+    }
+
     /// Interns a name.
     pub fn ident(&self, text: &str) -> Ident {
         Ident::from_index(self.shared.idents.intern::<str, &str>(text, Box::from))

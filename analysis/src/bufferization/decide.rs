@@ -107,7 +107,7 @@ impl<'a> Decider<'a> {
 
     /// Unites the tensors that share a buffer whatever is decided: the aliases of one operand, and sibling results.
     fn unite_aliases(&mut self) {
-        for pair in self.graph.operands.iter().flat_map(|operand| operand.aliases.windows(2)) {
+        for pair in self.graph.operand_ids().flat_map(|id| self.graph.aliases(id).windows(2)) {
             self.sets.unite(pair[0], pair[1]);
         }
         for &(a, b) in &self.graph.siblings {

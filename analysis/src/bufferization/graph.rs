@@ -8,6 +8,7 @@
 //! operand is a source of `%new`. The graph is built once, and all later steps ask it rather than the ops' models.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Execution, Priority, Reading, Relation, Storage};
@@ -33,23 +34,23 @@ pub(super) struct Tensor {
 }
 
 /// A use of a tensor, with what the op's [`Bufferizable`] model says of it. It is an edge to each of its aliases.
+///
+/// Most steps sweep over all operands, so what they seldom need is kept apart, in the [`Graph`].
 pub(super) struct Operand {
     pub(super) at: Use,
-    pub(super) model: &'static dyn Bufferizable,
     pub(super) tensor: TensorId,
     pub(super) reading: Reading,
     pub(super) relation: Relation,
     pub(super) is_write: bool,
     pub(super) is_materialization: bool,
     pub(super) priority: Priority,
-    /// The results and block arguments that get its buffer if it is used in place.
-    pub(super) aliases: SmallVec<[TensorId; 2]>,
+    /// Its part of `Graph::aliases`.
+    aliases: Range<u32>,
     /// From the start of the op to its end. A write happens at the start.
     pub(super) span: Interval,
     pub(super) scope: Option<ScopeId>,
     /// The tensor that the write copies into the operand, such as the source of a `tensor.insert_slice`.
     pub(super) stored: Option<TensorId>,
-    window: OnceCell<Option<Window>>,
 }
 
 impl Operand {
@@ -68,7 +69,11 @@ pub(super) struct Graph<'a> {
     /// Pairs of results of one op that may share a buffer.
     pub(super) siblings: Vec<(TensorId, TensorId)>,
     pub(super) timeline: Timeline,
+    models: &'a Models,
     ids: ValueMap<TensorId>,
+    aliases: Vec<TensorId>,
+    /// One for each operand, found when it is first asked for.
+    windows: Vec<OnceCell<Option<Window>>>,
 }
 
 /// The operands and the tensors from which a buffer flows to one of some chosen operands.
@@ -80,7 +85,7 @@ pub(super) struct Upstream {
 
 impl<'a> Graph<'a> {
     /// The graph of the regions of `unit`, without those of the isolated ops in them.
-    pub(super) fn new(ir: &'a Ir, unit: Op, models: &Models, facts: &dyn BufferFacts) -> Self {
+    pub(super) fn new(ir: &'a Ir, unit: Op, models: &'a Models, facts: &dyn BufferFacts) -> Self {
         let graph = Self {
             ir,
             tensors: Vec::new(),
@@ -88,17 +93,30 @@ impl<'a> Graph<'a> {
             order: Vec::new(),
             siblings: Vec::new(),
             timeline: Timeline::default(),
+            models,
             ids: ValueMap::new(),
+            aliases: Vec::new(),
+            windows: Vec::new(),
         };
-        let mut builder = GraphBuilder { ir, graph, models, facts };
+        let mut builder = GraphBuilder { ir, graph, facts };
         for &region in unit.regions(ir) {
-            builder.add_region(region, models.of(ir, unit).unwrap_or(&Unknown));
+            builder.add_region(region, builder.graph.model_of(unit));
         }
         builder.graph
     }
 
     pub(super) fn id(&self, value: Value) -> Option<TensorId> {
         self.ids.get(value)
+    }
+
+    pub(super) fn model_of(&self, op: Op) -> &'static dyn Bufferizable {
+        self.models.of(self.ir, op).unwrap_or(&Unknown)
+    }
+
+    /// The results and block arguments that get the operand's buffer if it is used in place.
+    pub(super) fn aliases(&self, id: OperandId) -> &[TensorId] {
+        let Range { start, end } = self.operands[id].aliases;
+        &self.aliases.as_slice()[start as usize..end as usize]
     }
 
     pub(super) fn tensor_ids(&self) -> impl Iterator<Item = TensorId> + use<> {
@@ -158,18 +176,18 @@ impl<'a> Graph<'a> {
             return None;
         }
         let span = self.timeline.parallel_loop(operand.scope)?;
-        (self.tensors[*operand.aliases.first()?].defined_at > span.end).then_some(span)
+        (self.tensors[*self.aliases(write).first()?].defined_at > span.end).then_some(span)
     }
 
     /// All insertions into the same result of a parallel loop as `insertion`, itself included.
     pub(super) fn insertions_into_same_result(&self, insertion: OperandId) -> impl Iterator<Item = OperandId> {
-        let result = &self.tensors[self.operands[insertion].aliases[0]];
+        let result = &self.tensors[self.aliases(insertion)[0]];
         result.sources.iter().copied().filter(|&source| self.operands[source].is_write)
     }
 
     /// The write that replaces a part of the result of `write` and hands on the rest, if nothing else uses that result.
     pub(super) fn next_update(&self, write: OperandId) -> Option<OperandId> {
-        let &[result] = &self.operands[write].aliases[..] else { return None };
+        let &[result] = self.aliases(write) else { return None };
         let result = &self.tensors[result];
         result.value.single_use(self.ir)?;
         let id = result.last_use?;
@@ -181,20 +199,19 @@ impl<'a> Graph<'a> {
     /// The window to which the op confines its access to the operand, unless that is all of it.
     pub(super) fn window(&self, id: OperandId) -> Option<&Window> {
         let ir = self.ir;
-        let Operand { model, at, window, .. } = &self.operands[id];
+        let at = self.operands[id].at;
         let find = || {
-            let window = Window::new(ir, &model.part(ir, *at)?);
+            let window = Window::new(ir, &self.model_of(at.user()).part(ir, at)?);
             let shape = at.value(ir).ty(ir).shape(ir)?;
             (window.rank() == shape.len() && !window.is_whole(shape)).then_some(window)
         };
-        window.get_or_init(find).as_ref()
+        self.windows[id].get_or_init(find).as_ref()
     }
 }
 
 struct GraphBuilder<'a, 'b> {
     ir: &'a Ir,
     graph: Graph<'a>,
-    models: &'b Models,
     facts: &'b dyn BufferFacts,
 }
 
@@ -229,7 +246,7 @@ impl GraphBuilder<'_, '_> {
         for &argument in block.arguments(ir).iter().filter(|argument| argument.ty(ir).is_tensor(ir)) {
             let storage = if block.is_entry(ir) {
                 owner.storage(ir, argument, self.facts)
-            } else if self.models.converts(ir, argument) {
+            } else if self.graph.models.converts(ir, argument) {
                 Storage::Owned
             } else {
                 Storage::ReadOnly
@@ -245,7 +262,7 @@ impl GraphBuilder<'_, '_> {
         if op.regions(ir).is_empty() && !op.operands(ir).iter().chain(op.results(ir)).any(is_tensor) {
             return;
         }
-        let model = self.models.of(ir, op).unwrap_or(&Unknown);
+        let model = self.graph.model_of(op);
         let start = self.graph.timeline.tick();
         let first = self.graph.operands.len();
         for operand in op.operand_uses(ir).filter(|operand| is_tensor(&operand.value(ir))) {
@@ -281,30 +298,33 @@ impl GraphBuilder<'_, '_> {
         self.graph.timeline.leave();
     }
 
-    fn add_operand(&mut self, at: Use, model: &'static dyn Bufferizable, start: Time) {
+    fn add_operand(&mut self, at: Use, model: &dyn Bufferizable, start: Time) {
         let access = model.access(self.ir, at, self.facts);
         let id = OperandId::new(self.graph.operands.len());
-        let aliases: SmallVec<[TensorId; 2]> = access.aliases().iter().map(|&alias| self.id(alias)).collect();
-        aliases.iter().for_each(|&alias| self.graph.tensors[alias].sources.push(id));
+        let first_alias = self.graph.aliases.len() as u32;
+        for &alias in access.aliases() {
+            let alias = self.id(alias);
+            self.graph.tensors[alias].sources.push(id);
+            self.graph.aliases.push(alias);
+        }
         let stored_operand = if access.is_write() { model.stored_operand(self.ir, at) } else { None };
         let stored = stored_operand.map(|stored| stored.value(self.ir));
         let operand = Operand {
             at,
-            model,
             tensor: self.id(at.value(self.ir)),
             reading: access.reading(),
             relation: access.relation(),
             is_write: access.is_write(),
             is_materialization: access.is_materialization(),
             priority: access.priority(),
-            aliases,
+            aliases: first_alias..self.graph.aliases.len() as u32,
             span: Interval::at(start),
             scope: self.graph.timeline.current_scope(),
             stored: stored.filter(|stored| stored.ty(self.ir).is_tensor(self.ir)).map(|stored| self.id(stored)),
-            window: OnceCell::new(),
         };
         self.graph.tensors[operand.tensor].last_use = Some(id);
         self.graph.operands.push(operand);
+        self.graph.windows.push(OnceCell::new());
     }
 
     fn add_result(&mut self, result: Value, model: &dyn Bufferizable, op: Interval) {

@@ -83,7 +83,8 @@ impl Interference<'_> {
         }
         let written = self.place_of_tensor(write);
         let read = self.place_of_tensor(read);
-        self.places.coincide(written, read) && writer.model.is_elementwise(self.graph.ir, reader.at, writer.at)
+        self.places.coincide(written, read)
+            && self.graph.model_of(writer.at.user()).is_elementwise(self.graph.ir, reader.at, writer.at)
     }
 
     /// Whether the write misses the elements that are read, or stores what they already are.

@@ -49,7 +49,7 @@ fn sort_bottom_up(graph: &Graph, order: &mut [OperandId]) {
     order.sort_by_cached_key(|&id| {
         let operand = &graph.operands[id];
         let overwrites = operand.is_write && operand.reading == Reading::Never;
-        let definitions = operand.aliases.iter().map(|&alias| graph.tensors[alias].defined_at);
+        let definitions = graph.aliases(id).iter().map(|&alias| graph.tensors[alias].defined_at);
         let time = definitions.fold(operand.span.start, Ord::min);
         let turn = if overwrites { graph.timeline.loop_start(operand.scope) } else { time };
         (Reverse(turn), overwrites, Reverse(time))

@@ -175,7 +175,8 @@ impl<'a> Sets<'a> {
     pub(super) fn try_in_place(&mut self, id: OperandId) -> Result<(), Conflict> {
         let operand = &self.graph.operands[id];
         let source = self.leader(operand.tensor);
-        let target = operand.aliases.first().map(|&alias| self.leader(alias)).filter(|&target| target != source);
+        let alias = self.graph.aliases(id).first();
+        let target = alias.map(|&alias| self.leader(alias)).filter(|&target| target != source);
         if operand.is_write {
             self.test_write(id, source)?;
         }

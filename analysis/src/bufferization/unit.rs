@@ -68,8 +68,8 @@ fn require_fixed_carries(graph: &Graph, decisions: &Decisions) -> Result {
     let mut places = Places::new(graph, Reshapes::AreViews, |id| decisions.conflicts[id].is_some());
     let located: HashMap<Value, _> = graph.order.iter().map(|&id| (graph.tensors[id].value, places.of(id))).collect();
     let are_equivalent = |a, b| located.get(&a).zip(located.get(&b)).is_some_and(|(&a, &b)| places.coincide(a, b));
-    let mut users = graph.operands.chunk_by(|a, b| a.at.user() == b.at.user()).map(|operands| &operands[0]);
-    users.try_for_each(|first| first.model.require_fixed_carries(graph.ir, first.at.user(), &are_equivalent))
+    let mut users = graph.operands.chunk_by(|a, b| a.at.user() == b.at.user()).map(|operands| operands[0].at.user());
+    users.try_for_each(|user| graph.model_of(user).require_fixed_carries(graph.ir, user, &are_equivalent))
 }
 
 fn copies(graph: &Graph, contents: &ContentFacts, decisions: &Decisions, models: &Models) -> Vec<OperandCopy> {

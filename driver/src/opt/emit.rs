@@ -80,7 +80,8 @@ impl Format {
 }
 
 fn has_blobs(ir: &Ir, module: Op) -> bool {
-    module.walk(ir).flat_map(|op| op.properties(ir)).flatten().any(|attr| attr.as_resource(ir).is_some())
+    let mut attrs = module.walk(ir).flat_map(|op| op.properties(ir)).flatten();
+    ir.has_resources() && attrs.any(|attr| attr.as_resource(ir).is_some())
 }
 
 /// A part of the output. It is complete before any of it is written, so that a failure leaves no half.

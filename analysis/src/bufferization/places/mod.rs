@@ -108,6 +108,7 @@ impl<'a> Places<'a> {
             for &id in &graph.order {
                 let place = if moves[id] { None } else { places.inherited(id) };
                 places.of_tensors[id] = Some(place.unwrap_or_else(|| places.own_root(id)));
+                places.locate_insertions(id);
             }
             let count = staying.len();
             staying.extract_if(.., |id| !places.stays(*id)).for_each(|id| moves[id] = true);
@@ -123,11 +124,13 @@ impl<'a> Places<'a> {
     }
 
     fn without_tensors(graph: &'a Graph<'a>, reshapes: Reshapes, is_copied: impl Fn(OperandId) -> bool) -> Self {
+        // Growing the table would hash every window again.
+        let slice_count = graph.operands.iter().filter(|operand| operand.relation == Relation::Part).count();
         let mut this = Self {
             graph,
             reshapes,
             places: Vec::new(),
-            interned: HashMap::new(),
+            interned: HashMap::with_capacity(slice_count),
             of_tensors: vec![None; graph.tensors.len()],
             of_copies: vec![None; graph.operands.len()],
             of_parts: vec![None; graph.operands.len()],
@@ -227,6 +230,18 @@ impl<'a> Places<'a> {
         let mut sources = tensor.sources.iter().filter(|&&source| !graph.is_backward(source, id));
         let place = self.incoming_place(*sources.next()?, id)?;
         sources.all(|&source| self.arrives_at(source, id, place)).then_some(place)
+    }
+
+    /// Finds the parts that are inserted into `id`. They will be needed, and a slice that was taken from the same part
+    /// is likely to be in the cache now.
+    fn locate_insertions(&mut self, id: TensorId) {
+        let graph = self.graph;
+        for &source in &graph.tensors[id].sources {
+            let operand = &graph.operands[source];
+            if operand.stored.is_some() && self.of_tensors[operand.tensor].is_some() {
+                self.of_part(source);
+            }
+        }
     }
 
     /// Whether the later iterations of a loop leave a carried tensor where it starts.
