@@ -151,7 +151,8 @@ impl<'a> Parser<'a> {
         let error = |message: String| self.error_at(literal.start, message);
         let shape = ty.shape(cx).unwrap_or_default();
         if !literal.shape.is_empty() && literal.shape != shape {
-            let [found, wanted] = [&literal.shape, shape].map(list_text);
+            let found = list_text(&literal.shape);
+            let wanted = list_text(shape);
             return Err(error(format!("inferred shape of elements literal ({found}) does not match type ({wanted})")));
         }
         if literal.is_blank() && ty.element_count(cx) != Some(0) {

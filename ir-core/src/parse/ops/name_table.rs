@@ -60,3 +60,21 @@ fn split_last_digit(name: &[u8]) -> (u128, u8) {
     let bits_after = 8 * (name.len() - 1 - position);
     (packed - (u128::from(digit) << bits_after), digit)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn similar_names_have_slots_of_their_own() {
+        let names = "%0 %00 %7 %07 %70 %99999990 %99999991 %a %a0 %a1 %a01 %a10 %a0b %a1b %a1b1 %a0b1 \
+                     %sixteen_letters0 %sixteen_letters1 %_sixteen_letters0 %_sixteen_letters1";
+        let mut table = NameTable::default();
+        for (index, name) in names.split(' ').enumerate() {
+            assert_eq!(table.slot(name).replace(NameId::from_index(index)), None, "{name}");
+        }
+        for (index, name) in names.split(' ').enumerate() {
+            assert_eq!(*table.slot(name), Some(NameId::from_index(index)), "{name}");
+        }
+    }
+}
