@@ -1,8 +1,15 @@
 //! The tensors of one function, their uses, and how buffers would flow between them if all were used in place.
+//!
+//! ```mlir
+//! %new = tensor.insert %x into %t[%i] : tensor<8xf32>
+//! ```
+//!
+//! `%t` and `%new` are nodes, and the use of `%t` is an edge between them: `%new` is an alias of that operand, and the
+//! operand is a source of `%new`. The graph is built once, and all later steps ask it rather than the ops' models.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tessir_dialects::interfaces::{BufferFacts, Bufferizable, Execution, Priority, Reading, Relation, Storage};
 use tessir_ir_core::{Block, Ir, Op, Region, Trait, Use, Value};
@@ -10,6 +17,7 @@ use tessir_ir_core::{Block, Ir, Op, Region, Trait, Use, Value};
 use super::block_order::ordered_blocks;
 use super::ids::{OperandId, ScopeId, TensorId};
 use super::models::{Models, Unknown};
+use super::tables::ValueMap;
 use super::timeline::{Interval, ScopeKind, Time, Timeline};
 use super::window::Window;
 
@@ -26,23 +34,23 @@ pub(super) struct Tensor {
 }
 
 /// A use of a tensor, with what the op's [`Bufferizable`] model says of it. It is an edge to each of its aliases.
+///
+/// Most steps sweep over all operands, so what they seldom need is kept apart, in the [`Graph`].
 pub(super) struct Operand {
     pub(super) at: Use,
-    pub(super) model: &'static dyn Bufferizable,
     pub(super) tensor: TensorId,
     pub(super) reading: Reading,
     pub(super) relation: Relation,
     pub(super) is_write: bool,
     pub(super) is_materialization: bool,
     pub(super) priority: Priority,
-    /// The results and block arguments that get its buffer if it is used in place.
-    pub(super) aliases: SmallVec<[TensorId; 2]>,
+    /// Its part of `Graph::aliases`.
+    aliases: Range<u32>,
     /// From the start of the op to its end. A write happens at the start.
     pub(super) span: Interval,
     pub(super) scope: Option<ScopeId>,
     /// The tensor that the write copies into the operand, such as the source of a `tensor.insert_slice`.
     pub(super) stored: Option<TensorId>,
-    window: OnceCell<Option<Window>>,
 }
 
 impl Operand {
@@ -61,12 +69,23 @@ pub(super) struct Graph<'a> {
     /// Pairs of results of one op that may share a buffer.
     pub(super) siblings: Vec<(TensorId, TensorId)>,
     pub(super) timeline: Timeline,
-    ids: HashMap<Value, TensorId>,
+    models: &'a Models,
+    ids: ValueMap<TensorId>,
+    aliases: Vec<TensorId>,
+    /// One for each operand, found when it is first asked for.
+    windows: Vec<OnceCell<Option<Window>>>,
+}
+
+/// The operands and the tensors from which a buffer flows to one of some chosen operands.
+pub(super) struct Upstream {
+    /// It includes the chosen ones.
+    pub(super) operands: Vec<bool>,
+    pub(super) tensors: Vec<bool>,
 }
 
 impl<'a> Graph<'a> {
     /// The graph of the regions of `unit`, without those of the isolated ops in them.
-    pub(super) fn new(ir: &'a Ir, unit: Op, models: &Models, facts: &dyn BufferFacts) -> Self {
+    pub(super) fn new(ir: &'a Ir, unit: Op, models: &'a Models, facts: &dyn BufferFacts) -> Self {
         let graph = Self {
             ir,
             tensors: Vec::new(),
@@ -74,17 +93,30 @@ impl<'a> Graph<'a> {
             order: Vec::new(),
             siblings: Vec::new(),
             timeline: Timeline::default(),
-            ids: HashMap::new(),
+            models,
+            ids: ValueMap::new(),
+            aliases: Vec::new(),
+            windows: Vec::new(),
         };
-        let mut builder = GraphBuilder { ir, graph, models, facts };
+        let mut builder = GraphBuilder { ir, graph, facts };
         for &region in unit.regions(ir) {
-            builder.add_region(region, models.of(ir, unit).unwrap_or(&Unknown));
+            builder.add_region(region, builder.graph.model_of(unit));
         }
         builder.graph
     }
 
     pub(super) fn id(&self, value: Value) -> Option<TensorId> {
-        self.ids.get(&value).copied()
+        self.ids.get(value)
+    }
+
+    pub(super) fn model_of(&self, op: Op) -> &'static dyn Bufferizable {
+        self.models.of(self.ir, op).unwrap_or(&Unknown)
+    }
+
+    /// The results and block arguments that get the operand's buffer if it is used in place.
+    pub(super) fn aliases(&self, id: OperandId) -> &[TensorId] {
+        let Range { start, end } = self.operands[id].aliases;
+        &self.aliases.as_slice()[start as usize..end as usize]
     }
 
     pub(super) fn tensor_ids(&self) -> impl Iterator<Item = TensorId> + use<> {
@@ -97,17 +129,39 @@ impl<'a> Graph<'a> {
 
     /// For each operand, whether `is_sink` accepts it or its buffer may flow to an operand that `is_sink` accepts.
     pub(super) fn operands_leading_to(&self, is_sink: impl Fn(&Operand) -> bool) -> Vec<bool> {
-        let mut leads = vec![false; self.operands.len()];
-        let mut is_visited = vec![false; self.tensors.len()];
-        let mut pending: Vec<OperandId> = self.operand_ids().filter(|&id| is_sink(&self.operands[id])).collect();
-        while let Some(id) = pending.pop() {
-            leads[id] = true;
-            let tensor = self.operands[id].tensor;
-            if !std::mem::replace(&mut is_visited[tensor], true) {
-                pending.extend(&self.tensors[tensor].sources);
+        self.upstream(|id| is_sink(&self.operands[id]), |_, _| true).operands
+    }
+
+    /// Goes against the flow from the operands that `is_sink` accepts, over the edges that `passes` accepts.
+    ///
+    /// It sweeps over the operands from last to first, which is much kinder to the cache than following each chain.
+    /// Only the back edges of loops, which lead to operands that the sweep has left behind, are followed at once.
+    pub(super) fn upstream(
+        &self,
+        is_sink: impl Fn(OperandId) -> bool,
+        passes: impl Fn(OperandId, TensorId) -> bool,
+    ) -> Upstream {
+        let mut operands: Vec<bool> = self.operand_ids().map(is_sink).collect();
+        let mut tensors = vec![false; self.tensors.len()];
+        let mut pending = Vec::new();
+        for current in self.operand_ids().rev() {
+            if operands[current] {
+                pending.push(current);
+            }
+            while let Some(id) = pending.pop() {
+                let tensor = self.operands[id].tensor;
+                if std::mem::replace(&mut tensors[tensor], true) {
+                    continue;
+                }
+                for &source in self.tensors[tensor].sources.iter().filter(|&&source| passes(source, tensor)) {
+                    operands[source] = true;
+                    if source > current {
+                        pending.push(source);
+                    }
+                }
             }
         }
-        leads
+        Upstream { operands, tensors }
     }
 
     /// Whether `source` reaches `tensor` only in a later iteration of a loop.
@@ -122,19 +176,21 @@ impl<'a> Graph<'a> {
             return None;
         }
         let span = self.timeline.parallel_loop(operand.scope)?;
-        (self.tensors[*operand.aliases.first()?].defined_at > span.end).then_some(span)
+        (self.tensors[*self.aliases(write).first()?].defined_at > span.end).then_some(span)
     }
 
     /// All insertions into the same result of a parallel loop as `insertion`, itself included.
     pub(super) fn insertions_into_same_result(&self, insertion: OperandId) -> impl Iterator<Item = OperandId> {
-        let result = &self.tensors[self.operands[insertion].aliases[0]];
+        let result = &self.tensors[self.aliases(insertion)[0]];
         result.sources.iter().copied().filter(|&source| self.operands[source].is_write)
     }
 
     /// The write that replaces a part of the result of `write` and hands on the rest, if nothing else uses that result.
     pub(super) fn next_update(&self, write: OperandId) -> Option<OperandId> {
-        let &[result] = &self.operands[write].aliases[..] else { return None };
-        let id = self.tensors[result].value.single_use(self.ir).and(self.tensors[result].last_use)?;
+        let &[result] = self.aliases(write) else { return None };
+        let result = &self.tensors[result];
+        result.value.single_use(self.ir)?;
+        let id = result.last_use?;
         let next = &self.operands[id];
         let is_update = next.is_write && next.reading == Reading::ThroughAliases && self.window(id).is_some();
         (is_update && next.scope == self.operands[write].scope).then_some(id)
@@ -143,20 +199,19 @@ impl<'a> Graph<'a> {
     /// The window to which the op confines its access to the operand, unless that is all of it.
     pub(super) fn window(&self, id: OperandId) -> Option<&Window> {
         let ir = self.ir;
-        let Operand { model, at, window, .. } = &self.operands[id];
+        let at = self.operands[id].at;
         let find = || {
-            let window = Window::new(ir, &model.part(ir, *at)?);
+            let window = Window::new(ir, &self.model_of(at.user()).part(ir, at)?);
             let shape = at.value(ir).ty(ir).shape(ir)?;
             (window.rank() == shape.len() && !window.is_whole(shape)).then_some(window)
         };
-        window.get_or_init(find).as_ref()
+        self.windows[id].get_or_init(find).as_ref()
     }
 }
 
 struct GraphBuilder<'a, 'b> {
     ir: &'a Ir,
     graph: Graph<'a>,
-    models: &'b Models,
     facts: &'b dyn BufferFacts,
 }
 
@@ -191,7 +246,7 @@ impl GraphBuilder<'_, '_> {
         for &argument in block.arguments(ir).iter().filter(|argument| argument.ty(ir).is_tensor(ir)) {
             let storage = if block.is_entry(ir) {
                 owner.storage(ir, argument, self.facts)
-            } else if self.models.converts(ir, argument) {
+            } else if self.graph.models.converts(ir, argument) {
                 Storage::Owned
             } else {
                 Storage::ReadOnly
@@ -207,7 +262,7 @@ impl GraphBuilder<'_, '_> {
         if op.regions(ir).is_empty() && !op.operands(ir).iter().chain(op.results(ir)).any(is_tensor) {
             return;
         }
-        let model = self.models.of(ir, op).unwrap_or(&Unknown);
+        let model = self.graph.model_of(op);
         let start = self.graph.timeline.tick();
         let first = self.graph.operands.len();
         for operand in op.operand_uses(ir).filter(|operand| is_tensor(&operand.value(ir))) {
@@ -243,30 +298,33 @@ impl GraphBuilder<'_, '_> {
         self.graph.timeline.leave();
     }
 
-    fn add_operand(&mut self, at: Use, model: &'static dyn Bufferizable, start: Time) {
+    fn add_operand(&mut self, at: Use, model: &dyn Bufferizable, start: Time) {
         let access = model.access(self.ir, at, self.facts);
         let id = OperandId::new(self.graph.operands.len());
-        let aliases: SmallVec<[TensorId; 2]> = access.aliases().iter().map(|&alias| self.id(alias)).collect();
-        aliases.iter().for_each(|&alias| self.graph.tensors[alias].sources.push(id));
+        let first_alias = self.graph.aliases.len() as u32;
+        for &alias in access.aliases() {
+            let alias = self.id(alias);
+            self.graph.tensors[alias].sources.push(id);
+            self.graph.aliases.push(alias);
+        }
         let stored_operand = if access.is_write() { model.stored_operand(self.ir, at) } else { None };
         let stored = stored_operand.map(|stored| stored.value(self.ir));
         let operand = Operand {
             at,
-            model,
             tensor: self.id(at.value(self.ir)),
             reading: access.reading(),
             relation: access.relation(),
             is_write: access.is_write(),
             is_materialization: access.is_materialization(),
             priority: access.priority(),
-            aliases,
+            aliases: first_alias..self.graph.aliases.len() as u32,
             span: Interval::at(start),
             scope: self.graph.timeline.current_scope(),
             stored: stored.filter(|stored| stored.ty(self.ir).is_tensor(self.ir)).map(|stored| self.id(stored)),
-            window: OnceCell::new(),
         };
         self.graph.tensors[operand.tensor].last_use = Some(id);
         self.graph.operands.push(operand);
+        self.graph.windows.push(OnceCell::new());
     }
 
     fn add_result(&mut self, result: Value, model: &dyn Bufferizable, op: Interval) {
@@ -295,13 +353,12 @@ impl GraphBuilder<'_, '_> {
     /// A tensor is often named, as an alias, before it is defined.
     fn id(&mut self, value: Value) -> TensorId {
         let tensors = &mut self.graph.tensors;
-        *self.graph.ids.entry(value).or_insert_with(|| {
-            let sources = SmallVec::new();
+        *self.graph.ids.slot(value).get_or_insert_with(|| {
             tensors.push(Tensor {
                 value,
                 defined_at: 0,
                 storage: Storage::ReadOnly,
-                sources,
+                sources: SmallVec::new(),
                 has_sibling: false,
                 last_use: None,
             });
