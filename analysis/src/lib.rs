@@ -19,7 +19,6 @@ pub mod schedule;
 pub mod statistics;
 pub mod storage;
 mod symbol_uses;
-mod written_buffers;
 
 pub use buffer_origins::{BufferOrigins, Flow, Origin};
 pub use call_graph::{CallGraph, Component, is_exported};
@@ -28,7 +27,6 @@ pub use liveness::Liveness;
 pub use loop_depths::LoopDepths;
 pub use symbol_uses::referenced_symbols;
 use tessir_ir_core::Registry;
-pub use written_buffers::WrittenBuffers;
 
 /// A registry with all dialects, and the models that the analyses attach to their ops.
 pub fn registry() -> Registry {

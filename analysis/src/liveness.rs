@@ -51,7 +51,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn mark_up_to_definition(&mut self, value: Value, user: Option<Block>) {
         let ir = self.ir;
-        let home = value.block(self.ir);
+        let home = value.block(ir);
         let mut pending = smallvec::SmallVec::<[Block; 4]>::from_iter(user);
         while let Some(block) = pending.pop() {
             if Some(block) == home || !self.marked.insert((block, value)) {

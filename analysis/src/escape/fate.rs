@@ -6,9 +6,9 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
-    /// Its elements are read.
+    /// An op or a callee reads its elements through a memref.
     Read,
-    /// Its elements are written.
+    /// An op or a callee writes its elements through a memref.
     Written,
     /// A `memref.dealloc` of the memref, or of a view, frees it.
     Freed,
@@ -22,6 +22,7 @@ pub enum Event {
     /// It becomes an element of another memref, through which anything may happen to it.
     Stored,
     /// Code that cannot be seen may reach it from now on: it has the address, a tensor of it, or the memref itself.
+    /// Such code may read and write it at any time.
     Kept,
 }
 
@@ -58,7 +59,8 @@ impl Fate {
         events.iter().any(|&event| self.has(event))
     }
 
-    /// Whether only the memref and its views reach the buffer, and the callees to which they lend it.
+    /// Whether the buffer is [local](Self::is_local) and never joined, so that only the memref, its views and the
+    /// callees that they are passed to reach it.
     pub fn is_confined(self) -> bool {
         !self.has(Event::Joined) && self.is_local()
     }

@@ -197,6 +197,7 @@ impl Survey<'_> {
             Role::Passes => self.passed(operand),
             Role::Returns => Fate::of(&[Event::Returned]),
             Role::Stores => Fate::of(&[Event::Read, Event::Written, Event::Stored]),
+            Role::TakesAddress => Fate::of(&[Event::Kept]),
             Role::Exposes => Fate::of(&[Event::Read, Event::Written, Event::Kept]),
         }
     }

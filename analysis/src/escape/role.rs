@@ -26,11 +26,13 @@ pub enum Role {
     Returns,
     /// It makes the memref an element of another.
     Stores,
+    /// It gives the buffer's address as a number, which is not only compared.
+    TakesAddress,
     /// It lets the buffer be reached in a way that is not followed.
     Exposes,
 }
 
-/// The roles of those memref operands of one op that are not the sender of a [`Flow`](crate::Flow).
+/// The roles of the memref operands of one op, but for those that are the sender of a [`Flow`](crate::Flow).
 ///
 /// An op may have thousands of operands, so its effects and results are looked at once for all.
 pub(super) enum Roles {
@@ -55,7 +57,11 @@ impl Roles {
             return Self::Alike(if returns { Role::Returns } else { Role::Exposes });
         }
         if let Some(address) = memref::ExtractAlignedPointerAsIndex::cast(ir, op) {
-            return Self::Alike(if is_only_compared(ir, address.result(ir)) { Role::Describes } else { Role::Exposes });
+            return Self::Alike(if is_only_compared(ir, address.result(ir)) {
+                Role::Describes
+            } else {
+                Role::TakesAddress
+            });
         }
         let Some(effects) = op.effects(ir) else { return Self::Alike(Role::Exposes) };
         let mut effects: SmallVec<_> = effects.collect();

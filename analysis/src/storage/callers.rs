@@ -36,7 +36,7 @@ pub(super) enum Origin {
 pub enum Arguments {
     /// They may overlap each other, themselves and globals, unless an attribute says otherwise.
     AsProved,
-    /// They overlap nothing. This is MLIR's assumption, and what an entry test establishes.
+    /// They overlap nothing. This is what an entry test establishes, or the user promises.
     #[default]
     Apart,
 }
@@ -55,7 +55,7 @@ struct Facts {
     /// For each function, its arguments' positions with what they may overlap.
     origins: HashMap<Ident, BTreeSet<(usize, Origin)>>,
     /// The constant globals. Nothing writes them, so it does no harm if an argument overlaps one.
-    unshared_globals: HashSet<Ident>,
+    constant_globals: HashSet<Ident>,
 }
 
 /// A call that passes memrefs.
@@ -71,7 +71,7 @@ impl Callers {
         let module = op.ancestors(ir).last().unwrap_or(op);
         let graph = CallGraph::new(ir, module);
         let mut callers = Self::default();
-        Arc::make_mut(&mut callers.facts).unshared_globals = unshared_globals(ir, module);
+        Arc::make_mut(&mut callers.facts).constant_globals = constant_globals(ir, module);
 
         let mut pending = VecDeque::new();
         let mut sites = HashMap::<Op, Vec<CallSite>>::new();
@@ -144,7 +144,7 @@ impl Callers {
 
     /// Whether it can matter that an argument from an unseen caller is the global `name`.
     pub(super) fn may_pass_global(&self, name: Ident) -> bool {
-        !self.facts.unshared_globals.contains(&name)
+        !self.facts.constant_globals.contains(&name)
     }
 }
 
@@ -155,7 +155,7 @@ fn memref_positions(ir: &Ir, function: Op) -> Vec<usize> {
 }
 
 /// The names that only constant globals have.
-fn unshared_globals(ir: &Ir, module: Op) -> HashSet<Ident> {
+fn constant_globals(ir: &Ir, module: Op) -> HashSet<Ident> {
     let symbols = module.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
     let (constant, mutable): (Vec<_>, Vec<_>) =
         symbols.filter_map(|op| memref::Global::cast(ir, op)).partition(|global| global.is_constant(ir));

@@ -3,14 +3,15 @@
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
-use tessir_dialects::interfaces::{Branch, Function, allocation_kind, is_function, transfers_of, view_source};
-use tessir_dialects::{arith, memref};
+use tessir_dialects::interfaces::{Branch, Function, allocation_kind, is_function, view_source};
+use tessir_dialects::memref;
 use tessir_ir_core::{EffectKind, Ident, Ir, Op, Trait, Type, Use, Value};
 
 use super::callers::{Arguments, Callers, Origin};
 use super::layout::{Injectivity, keeps_injectivity};
 use super::overlaps::{NOALIAS, OutsideBuffer, PossibleOverlaps, Source, TESTED, TESTED_GLOBALS};
 use super::{Class, Reach, StorageId, StorageMap, has_injective_layout};
+use crate::Flow;
 
 /// An element of the union-find.
 pub(super) type Node = u32;
@@ -86,16 +87,15 @@ impl<'a> Classes<'a> {
 
     fn visit(&mut self, op: Op, callers: &Callers) {
         let ir = self.ir;
-        if !op.regions(ir).is_empty() || !op.successors(ir).is_empty() {
-            self.follow_control(op, callers);
-        }
+        Flow::of(ir, op).into_iter().for_each(|flow| self.hand_on(flow));
+        self.define_block_arguments(op, callers);
         for &result in op.results(ir).iter().filter(|result| result.ty(ir).is_memref(ir)) {
             self.define(op, result, callers);
         }
         op.effects(ir).into_iter().flatten().for_each(|(kind, memref)| self.note_effect(kind, memref));
-        let mut kept = None;
+        let mut unescaped = None;
         for operand in op.operand_uses(ir).filter(|operand| operand.value(ir).ty(ir).is_memref(ir)) {
-            self.note_use(operand, kept.get_or_insert_with(|| kept_to_itself(ir, op)));
+            self.note_use(operand, unescaped.get_or_insert_with(|| unescaped_operands(ir, op)));
         }
     }
 
@@ -118,30 +118,21 @@ impl<'a> Classes<'a> {
         self.marks.insert((node, mark));
     }
 
-    fn hand_on(&mut self, sender: Use, receiver: Value) {
-        if receiver.ty(self.ir).is_memref(self.ir) {
-            let source = self.node(sender.value(self.ir));
-            self.join(receiver, source);
-            self.mark(receiver, Mark::HandedOn);
-            self.senders.insert(sender);
-            self.receivers.insert(receiver);
-        }
+    fn hand_on(&mut self, flow: Flow) {
+        let source = self.node(flow.source());
+        self.join(flow.receiver(), source);
+        self.mark(flow.receiver(), Mark::HandedOn);
+        self.senders.insert(flow.sender());
+        self.receivers.insert(flow.receiver());
     }
 
-    /// Classifies the values that `op` hands on, and the arguments of its regions and successors.
-    fn follow_control(&mut self, op: Op, callers: &Callers) {
+    /// Classifies those arguments of the successors and regions of `op` to which no [`Flow`] of `op` leads.
+    fn define_block_arguments(&mut self, op: Op, callers: &Callers) {
         let ir = self.ir;
-        for transfer in transfers_of(ir, op) {
-            transfer.pairs(ir).for_each(|(sender, receiver)| self.hand_on(sender, receiver));
-        }
         for (position, successor) in op.successors(ir).iter().enumerate() {
-            let senders =
-                op.interface::<dyn Branch>(ir).map_or(0..0, |branch| branch.forwarded_range(ir, op, position));
-            if senders.len() == successor.arguments(ir).len() {
-                for (sender, &receiver) in senders.zip(successor.arguments(ir)) {
-                    self.hand_on(Use::new(op, sender), receiver);
-                }
-            } else {
+            let branch = op.interface::<dyn Branch>(ir);
+            let forwarded = branch.map_or(0, |branch| branch.forwarded_range(ir, op, position).len());
+            if forwarded != successor.arguments(ir).len() {
                 self.define_foreign(successor.arguments(ir));
             }
         }
@@ -210,8 +201,6 @@ impl<'a> Classes<'a> {
             if callers.may_pass_global(name) && self.marks.insert((global, Mark::SharedGlobal)) {
                 self.shared_globals.push((name, result.ty(ir)));
             }
-        } else if arith::Select::cast(ir, op).is_some() {
-            op.operand_uses(ir).skip(1).for_each(|candidate| self.hand_on(candidate, result));
         } else if !self.receivers.contains(&result) {
             self.join(result, FOREIGN);
         }
@@ -246,14 +235,14 @@ impl<'a> Classes<'a> {
         }
     }
 
-    /// Notes whether a memref operand escapes through its op. Those in the sorted list `kept` do not.
-    fn note_use(&mut self, operand: Use, kept: &[Value]) {
+    /// Notes whether a memref operand escapes through its op. Those in the sorted list `unescaped` do not.
+    fn note_use(&mut self, operand: Use, unescaped: &[Value]) {
         let ir = self.ir;
         let op = operand.user();
         let value = operand.value(ir);
         let is_returned =
             || op.has(ir, Trait::ReturnLike) && op.parent(ir).is_some_and(|parent| is_function(ir, parent));
-        if kept.binary_search(&value).is_ok() || self.senders.contains(&operand) {
+        if unescaped.binary_search(&value).is_ok() || self.senders.contains(&operand) {
             self.node(value);
         } else if is_returned() {
             self.mark(value, Mark::HandedOn);
@@ -375,18 +364,18 @@ impl<'a> Classes<'a> {
 }
 
 /// The memrefs that `op` only touches or describes, sorted.
-fn kept_to_itself(ir: &Ir, op: Op) -> SmallVec<[Value; 4]> {
+fn unescaped_operands(ir: &Ir, op: Op) -> SmallVec<[Value; 4]> {
     let results = op.results(ir);
-    let mut kept: SmallVec<_> = results.iter().filter_map(|&result| view_source(ir, result)).collect();
+    let mut unescaped: SmallVec<_> = results.iter().filter_map(|&result| view_source(ir, result)).collect();
     if memref::Dim::cast(ir, op).is_some() || memref::Rank::cast(ir, op).is_some() {
-        kept.extend_from_slice(op.operands(ir));
+        unescaped.extend_from_slice(op.operands(ir));
     }
     // A tensor that is made of a buffer goes on reading it.
     if !results.iter().any(|result| result.ty(ir).is_tensor(ir)) {
-        kept.extend(op.effects(ir).into_iter().flatten().map(|(_, memref)| memref));
+        unescaped.extend(op.effects(ir).into_iter().flatten().map(|(_, memref)| memref));
     }
-    kept.sort_unstable();
-    kept
+    unescaped.sort_unstable();
+    unescaped
 }
 
 /// Whether the function's `argument` has the attribute `name`.

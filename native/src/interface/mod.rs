@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 pub(crate) use manifest::{Entry, Manifest};
 pub(crate) use signature::Layout;
 pub use signature::{Form, Parameter, Signature};
-use tessir_analysis::WrittenBuffers;
+use tessir_analysis::escape::{Escapes, Event, Summaries};
 use tessir_dialects::func::Func;
 use tessir_dialects::memref::Global;
 use tessir_ir_core::{Attr, Ir, Op, Type, Visibility};
@@ -47,13 +47,14 @@ impl Exports {
         let imports = functions(ir, module).filter(|&function| is_imported(ir, function));
         let imports = imports.filter_map(|function| entry(ir, function.sym_name(ir).into(), function)).collect();
 
-        let buffers = WrittenBuffers::new(ir, module);
+        let escapes = Escapes::new(ir, module, &Summaries::new(ir, module));
         let mut exports = Vec::new();
         for (name, function) in c_entries(ir, module) {
             let Some(block) = function.entry(ir) else { continue };
             let Some(export) = entry(ir, name, function) else { continue };
             let arguments = block.arguments(ir);
-            let written = (0..arguments.len()).filter(|&position| buffers.contains(arguments[position])).collect();
+            let is_written = |&position: &usize| escapes.fate(arguments[position]).has(Event::Written);
+            let written = (0..arguments.len()).filter(is_written).collect();
             exports.push(Entry { written, ..export });
             ir.set_attr(function, PACKED_INTERFACE, Attr::UNIT);
         }

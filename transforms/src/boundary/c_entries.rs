@@ -8,7 +8,7 @@
 //!     attributes {llvm.emit_c_interface, tessir.c_name = "f"}
 //! ```
 //!
-//! It compares each descriptor with the type, copies the tensors that lie otherwise, and calls `@f`.
+//! It compares each descriptor with the type, copies each tensor whose layout differs, and calls `@f`.
 
 use std::cell::LazyCell;
 
@@ -28,6 +28,7 @@ use super::helpers::{Names, call};
 use super::index_ops::{Layout, all, compare, require, select};
 use super::overlap_test::{Range, has_range};
 use crate::bufferize::edit_argument_attributes;
+use crate::buffers::address_of;
 
 /// Marks a memref argument that stands for a tensor whose buffer the caller need not see written.
 pub(crate) const TENSOR_INPUT: &str = "tessir.tensor_input";
@@ -119,7 +120,7 @@ fn argument_attr(ir: &Ir, function: Func, position: usize, name: &str) -> Option
 }
 
 fn add_entry(ir: &mut Ir, function: Func, names: &Names, summaries: &Summaries) {
-    let conduct = conduct_towards_arguments(ir, function, summaries);
+    let uses = argument_uses(ir, function, summaries);
     let entry = declare_entry(ir, function, names);
     let block = entry.add_entry(ir);
     let location = function.location(ir);
@@ -127,9 +128,9 @@ fn add_entry(ir: &mut Ir, function: Func, names: &Names, summaries: &Summaries) 
     let mut arguments = block.arguments(builder).to_vec();
     let memrefs: Vec<Passed> = (0..)
         .zip(&arguments)
-        .filter_map(|(position, &value)| Passed::new(builder, function, position, value, conduct[position]))
+        .filter_map(|(position, &value)| Passed::new(builder, function, position, value, uses[position]))
         .collect();
-    let outputs = output_ranges(builder, memrefs.iter().filter(|memref| conduct[memref.position].is_output));
+    let outputs = output_ranges(builder, memrefs.iter().filter(|memref| uses[memref.position].is_output));
 
     let mut temporaries = Vec::new();
     for memref in &memrefs {
@@ -149,27 +150,27 @@ fn add_entry(ir: &mut Ir, function: Func, names: &Names, summaries: &Summaries) 
     let results = call(builder, function, &arguments);
     for temporary in temporaries {
         let donated = argument_attr(builder, function, temporary.original.position, DONATED);
-        let heir = donated.and_then(|position| results.get(usize::try_from(position.as_int(builder)?).ok()?));
-        temporary.release(builder, heir.copied());
+        let returned_as = donated.and_then(|position| results.get(usize::try_from(position.as_int(builder)?).ok()?));
+        temporary.release(builder, returned_as.copied());
     }
     Return::build(builder, &results);
 }
 
 /// What a function does with an argument.
 #[derive(Clone, Copy)]
-struct Conduct {
+struct ArgumentUse {
     /// Whether it may write memory that the caller also passes as an input.
     is_output: bool,
     remedy: Remedy,
 }
 
-fn conduct_towards_arguments(ir: &Ir, function: Func, summaries: &Summaries) -> Vec<Conduct> {
+fn argument_uses(ir: &Ir, function: Func, summaries: &Summaries) -> Vec<ArgumentUse> {
     let escapes = LazyCell::new(|| Escapes::new(ir, *function, summaries));
-    let conduct = |(position, &argument): (usize, &Value)| {
+    let usage = |(position, &argument): (usize, &Value)| {
         let has = |name: &str| argument_attr(ir, function, position, name).is_some();
         let is_opaque = !argument.ty(ir).is_memref(ir) || has(TENSOR_INPUT);
         let fate = if is_opaque { Fate::default() } else { escapes.fate(argument) };
-        // This is what is left of a tensor when the interface is asked for after the pipeline.
+        // If the interface is asked for after the pipeline, a tensor has become a `noalias` memref that is only read.
         let is_value = has(NOALIAS) && fate.is_local() && !fate.has_any(&[Event::Written, Event::Freed]);
         let remedy = if argument.ty(ir).layout(ir).is_some() {
             Remedy::None
@@ -180,9 +181,9 @@ fn conduct_towards_arguments(ir: &Ir, function: Func, summaries: &Summaries) -> 
         } else {
             Remedy::None
         };
-        Conduct { is_output: fate.has(Event::Written) && !has(NOALIAS), remedy }
+        ArgumentUse { is_output: fate.has_any(&[Event::Written, Event::Kept]) && !has(NOALIAS), remedy }
     };
-    function.body(ir).arguments(ir).iter().enumerate().map(conduct).collect()
+    function.body(ir).arguments(ir).iter().enumerate().map(usage).collect()
 }
 
 fn output_ranges<'a>(builder: &mut Builder, outputs: impl Iterator<Item = &'a Passed>) -> Vec<Range> {
@@ -222,12 +223,12 @@ fn declare_entry(ir: &mut Ir, function: Func, names: &Names) -> Func {
 }
 
 impl Passed {
-    fn new(builder: &mut Builder, function: Func, position: usize, value: Value, conduct: Conduct) -> Option<Self> {
+    fn new(builder: &mut Builder, function: Func, position: usize, value: Value, usage: ArgumentUse) -> Option<Self> {
         let ty = function.argument_types(builder)[position];
         if !is_strided(builder, ty) {
             return None;
         }
-        Some(Self { position, value, layout: Layout::of(builder, value), ty, remedy: conduct.remedy })
+        Some(Self { position, value, layout: Layout::of(builder, value), ty, remedy: usage.remedy })
     }
 
     fn range(&self, builder: &mut Builder) -> Option<Range> {
@@ -329,16 +330,16 @@ impl Passed {
 }
 
 impl Temporary<'_> {
-    /// If the buffer is a copy, stores it back where that is due, and frees it unless the result `heir` has it.
-    fn release(&self, builder: &mut Builder, heir: Option<Value>) {
+    /// If the buffer is a copy, stores it back where that is due, and frees it unless it is `returned_as` that result.
+    fn release(&self, builder: &mut Builder, returned_as: Option<Value>) {
         let copy_back = |builder: &mut Builder| {
             if self.original.remedy == Remedy::CopyInAndOut {
                 memref::Copy::build(builder, self.buffer, self.original.value);
             }
             let free = |builder: &mut Builder| _ = memref::Dealloc::build(builder, self.buffer);
-            let Some(heir) = heir else { return free(builder) };
-            let [own, returned] =
-                [self.buffer, heir].map(|it| memref::ExtractAlignedPointerAsIndex::build(builder, it).result(builder));
+            let Some(returned_as) = returned_as else { return free(builder) };
+            let own = address_of(builder, self.buffer);
+            let returned = address_of(builder, returned_as);
             let is_unclaimed = compare(builder, own.into(), IntPredicate::Ne, returned.into());
             scf::If::with_then(builder, is_unclaimed, free);
         };

@@ -2,6 +2,12 @@
 //!
 //! A loop's counter counts as its last value. What must hold in every iteration must hold in that one, and it is where
 //! a subscript that grows with the counter is greatest.
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 { %j = arith.addi %i, %c2 : index }
+//! ```
+//!
+//! The forecast of `%j` is `(%n - 1) + 2`, and the body is reached if `0 < %n`.
 
 use hashbrown::HashMap;
 use tessir_dialects::arith::{self, IntPredicate};
@@ -41,7 +47,7 @@ struct Counter {
 
 /// Where a value comes from.
 enum Source {
-    /// It equals a size that is nearer to the roots.
+    /// It is a `dim`, and equals this size of an earlier value.
     Size(Value),
     Counter(Counter),
     /// An op that can run anywhere.

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use tessir_dialects::func::{self, Func};
-use tessir_ir_core::{Builder, Ident, Ir, Op, Trait, Value};
+use tessir_ir_core::{Builder, Ident, Ir, Op, OpState, Trait, Value};
 
 /// The attributes that say how a function is seen from outside the module.
 const EXPORT_ATTRIBUTES: [&str; 4] =
@@ -27,6 +27,16 @@ impl Names {
         }
         ir.ident(&name)
     }
+}
+
+/// Makes a function like `function` right after it, and moves the body there.
+pub(super) fn take_body(ir: &mut Ir, function: Func) -> Func {
+    let body = ir.new_region();
+    ir.move_blocks(function.body(ir), body);
+    let mut state = OpState::of(ir, function);
+    state.add_region(body);
+    let twin = Builder::after(ir, function).create(&state);
+    Func::cast(ir, twin).expect("the copy of a function is one")
 }
 
 /// Renames `function`, which is a copy of another, and hides it from all but the module.

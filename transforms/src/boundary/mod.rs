@@ -11,6 +11,7 @@ mod helpers;
 mod index_ops;
 mod overlap_test;
 mod proved_calls;
+mod proved_checks;
 mod same_code;
 mod size_checks;
 mod versions;

@@ -1,4 +1,7 @@
 //! `--skip-proved-entry-tests`.
+//!
+//! A call that passes distinct allocations to `@f` calls `@f.apart` instead, the version that the overlap test of `@f`
+//! would choose. [`proved_checks`](super::proved_checks) does the like for the checks of sizes.
 
 use hashbrown::HashSet;
 use tessir_analysis::CallGraph;
@@ -10,32 +13,42 @@ use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Ir, Op, Result, Trait, Value, pass};
 
 use super::is_fallback;
+use super::proved_checks::skip_proved_checks;
 
 pass! {
-    /// Lets a call that passes only distinct allocations go past the overlap test of its callee.
+    /// Lets a call go past the overlap test and the size checks of its callee, where its operands are known to pass.
     pub struct SkipProvedEntryTests("skip-proved-entry-tests", Module);
 }
 
 impl Pass for SkipProvedEntryTests {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
-        let fallbacks: Vec<Op> =
-            root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable)).filter(|&op| is_fallback(ir, op)).collect();
-        if fallbacks.is_empty() {
-            return Ok(());
-        }
-        let graph = CallGraph::new(ir, root);
-        for fallback in fallbacks {
-            let Some((tested, apart)) = versions_beside(ir, fallback, &graph) else { continue };
-            let name = ir.symbol_ref_attr(ir.ident(apart.sym_name(ir)));
-            for &call in graph.calls_to(*tested) {
-                if Call::cast(ir, call).is_some() && are_distinct_allocations(ir, call.operands(ir)) {
-                    ir.set_attr(call, "callee", name);
-                    log.count("skipped-tests", 1);
-                }
-            }
-        }
+        // The overlap test comes first in a function, and the size checks stand in the versions that it calls.
+        log.count("skipped-tests", skip_overlap_tests(ir, root));
+        log.count("skipped-size-checks", skip_proved_checks(ir, root));
         Ok(())
     }
+}
+
+/// Returns how many calls no longer run the test.
+fn skip_overlap_tests(ir: &mut Ir, root: Op) -> usize {
+    let symbols = root.walk_where(ir, |op| op.has(ir, Trait::SymbolTable));
+    let fallbacks: Vec<Op> = symbols.filter(|&op| is_fallback(ir, op)).collect();
+    if fallbacks.is_empty() {
+        return 0;
+    }
+    let graph = CallGraph::new(ir, root);
+    let mut skipped = 0;
+    for fallback in fallbacks {
+        let Some((tested, apart)) = versions_beside(ir, fallback, &graph) else { continue };
+        let name = ir.symbol_ref_attr(ir.ident(apart.sym_name(ir)));
+        for &call in graph.calls_to(*tested) {
+            if Call::cast(ir, call).is_some() && are_distinct_allocations(ir, call.operands(ir)) {
+                ir.set_attr(call, "callee", name);
+                skipped += 1;
+            }
+        }
+    }
+    skipped
 }
 
 /// The function whose entry test may choose `fallback`, and the version that it chooses otherwise.

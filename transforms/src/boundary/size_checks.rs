@@ -4,6 +4,11 @@
 //! requirement becomes a `cf.assert` at the function's entry, under the condition that its op runs. Where the entry
 //! cannot know the sizes or the condition, the check stands in the op's block, unless it differs by iteration.
 //! An equality that follows from those at the entry is not checked again.
+//!
+//! ```mlir
+//! %equal = arith.cmpi eq, %columns_of_a, %rows_of_b : index
+//! cf.assert %equal, "the sizes for 'matmul' in @product differ: ..."
+//! ```
 
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
@@ -32,7 +37,7 @@ impl Pass for CheckArgumentSizes {
         let graph = CallGraph::new(ir, root);
         for function in reached_from_outside(ir, &graph) {
             let mut demands = demands_within(ir, function);
-            // A helper that takes a subscript may be called for each element.
+            // A private helper may be called once for each element, so it checks only the subscripts in its loops.
             if !graph.has_unseen_callers(*function) {
                 demands.retain(|demand| !demand.is_subscript() || is_repeated(ir, demand.block(ir)));
             }
@@ -54,12 +59,8 @@ fn reached_from_outside(ir: &Ir, graph: &CallGraph) -> Vec<Func> {
             pending.extend(graph.calls_in(function).iter().filter_map(|&call| graph.callee(call)));
         }
     }
-    graph
-        .functions()
-        .iter()
-        .filter(|function| reached.contains(*function))
-        .filter_map(|&op| Func::cast(ir, op))
-        .collect()
+    let in_text_order = graph.functions().iter().filter(|function| reached.contains(*function));
+    in_text_order.filter_map(|&op| Func::cast(ir, op)).collect()
 }
 
 /// Adds the checks, and returns how many are left once those that fold or repeat are gone.
@@ -68,20 +69,20 @@ fn check_function(ir: &mut Ir, function: Func, demands: Vec<Demand>) -> Result<u
     if demands.is_empty() {
         return Ok(0);
     }
-    let unheard = &mut Log::default();
-    ResolveCarriedSizes::default().run(ir, *function, unheard)?;
+    let unused_log = &mut Log::default();
+    ResolveCarriedSizes::default().run(ir, *function, unused_log)?;
 
     let mut checker = Checker::new(ir, function, entry);
-    // What always holds goes first, as it holds for all others.
+    // The checks that always run come first, so that the conditional ones can rely on them.
     let (certain, conditional): (Vec<_>, Vec<_>) =
         demands.into_iter().partition(|demand| checker.reach(ir, demand) == Reach::Always);
     let checks: Vec<Op> = certain.iter().chain(&conditional).filter_map(|demand| checker.check(ir, demand)).collect();
 
-    Cse::default().run(ir, *function, unheard)?;
-    Canonicalize::default().run(ir, *function, unheard)?;
+    Cse::default().run(ir, *function, unused_log)?;
+    Canonicalize::default().run(ir, *function, unused_log)?;
     if checker.has_late_checks {
         move_to_entry(ir, entry, &checks);
-        Cse::default().run(ir, *function, unheard)?;
+        Cse::default().run(ir, *function, unused_log)?;
     }
     let mut conditions = HashSet::new();
     for check in checks {
@@ -272,7 +273,7 @@ impl Checker {
             SizeRelation::AtMost => ("do not fit", lhs.describe(ir)),
             SizeRelation::Indexes => ("do not fit", "a subscript".into()),
         };
-        // With its dialect, a search of the output for ops that are not lowered would find the name.
+        // The dialect is left out, so that a search of the output for ops that are not lowered does not find it.
         let op = demand.op.name(ir).rsplit('.').next().unwrap_or_default();
         let function = self.function.sym_name(ir);
         format!("the sizes for '{op}' in @{function} {complaint}: {lhs} and {}", rhs.describe(ir))

@@ -16,9 +16,9 @@ use tessir_analysis::storage::{Arguments, Callers, NOALIAS, PossibleOverlaps, So
 use tessir_dialects::func::{Func, Return};
 use tessir_dialects::scf;
 use tessir_ir_core::pass::{Log, Pass};
-use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Mapping, Op, OpState, Result};
+use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Mapping, Op, Result};
 
-use super::helpers::{Names, call, make_private};
+use super::helpers::{Names, call, make_private, take_body};
 use super::overlap_test::{are_apart, has_range};
 use super::same_code::are_same_code;
 use crate::bufferize::edit_argument_attributes;
@@ -125,16 +125,6 @@ impl<P: StoragePass> Pass for Versioned<P> {
         ir.erase(copy);
         Ok(())
     }
-}
-
-/// Makes a function like `function` right after it, and moves the body there.
-fn take_body(ir: &mut Ir, function: Func) -> Func {
-    let body = ir.new_region();
-    ir.move_blocks(function.body(ir), body);
-    let mut state = OpState::of(ir, function);
-    state.add_region(body);
-    let twin = Builder::after(ir, function).create(&state);
-    Func::cast(ir, twin).expect("the copy of a function is one")
 }
 
 /// Records on `function` what the test of `overlaps` has found.

@@ -1,6 +1,6 @@
 //! Shortens the lives of buffers that a program frees itself.
 
-use tessir_analysis::escape::{Escapes, Event, Summaries};
+use tessir_analysis::escape::{Escapes, Summaries};
 use tessir_dialects::memref;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{InsertPoint, Ir, Op, Result, pass};
@@ -32,8 +32,7 @@ fn late_free(ir: &Ir, alloc: memref::Alloc, escapes: &Escapes) -> Option<(Op, Op
     let buffer = alloc.result(ir);
     let block = alloc.block(ir)?;
     let &[free] = &escapes.frees(buffer).collect::<Vec<_>>()[..] else { return None };
-    let has_other_names = [Event::Joined, Event::Returned, Event::Stored, Event::Kept, Event::FreedElsewhere];
-    if escapes.fate(buffer).has_any(&has_other_names) || free.block(ir) != Some(block) {
+    if !escapes.fate(buffer).is_confined() || free.block(ir) != Some(block) {
         return None;
     }
     let mut last_use = *alloc;

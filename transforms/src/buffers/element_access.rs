@@ -32,6 +32,10 @@ impl ElementAccess {
         self.memref.user()
     }
 
+    pub(crate) fn memref(self, ir: &Ir) -> Value {
+        self.memref.value(ir)
+    }
+
     /// What it writes, if it is a store.
     pub(crate) fn stored(self, ir: &Ir) -> Option<Value> {
         (self.kind == AccessKind::Store).then(|| self.op().operands(ir)[0])

@@ -113,11 +113,13 @@ impl Flag {
     }
 }
 
-pub(super) fn address_of(builder: &mut Builder, memref: Value) -> Value {
+/// The aligned pointer of `memref`, as an index.
+pub(crate) fn address_of(builder: &mut Builder, memref: Value) -> Value {
     memref::ExtractAlignedPointerAsIndex::build(builder, memref).result(builder)
 }
 
-fn can_be_viewed(ir: &Ir, ty: Type) -> bool {
+/// Whether a memref of type `ty` can be the source of a `memref.view`.
+pub(crate) fn can_be_viewed(ir: &Ir, ty: Type) -> bool {
     ty.rank(ir) == Some(1) && ty.element(ir) == Some(Type::I8) && ty.layout(ir).is_none()
 }
 

@@ -25,7 +25,7 @@ pub use arena::PlanBufferArena;
 pub(crate) use clone::clone_buffer;
 pub use early_frees::OptimizeAllocationLiveness;
 pub(crate) use element_access::ElementAccess;
-pub(crate) use flag::{Flag, Spelling};
+pub(crate) use flag::{Flag, Spelling, address_of, can_be_viewed};
 pub use hoist::{BufferHoisting, BufferLoopHoisting};
 pub use normalize::NormalizeMemRefs;
 pub use out_params::BufferResultsToOutParams;

@@ -1,4 +1,12 @@
 //! Moves the layouts of memrefs into the subscripts of their accesses.
+//!
+//! ```mlir
+//! %x = affine.load %m[%i] : memref<16xf32, affine_map<(i) -> (i floordiv 4, i mod 4)>>
+//! // becomes
+//! %x = affine.load %m[%i floordiv 4, %i mod 4] : memref<4x4xf32>
+//! ```
+//!
+//! Memrefs that calls and returns hand to each other must keep one type, so they change together or not at all.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
@@ -101,14 +109,14 @@ impl Links {
             return;
         }
         // Unseen callers rely on a strided type. No other layout has a calling convention.
-        let is_free = |value: Value| {
+        let may_change = |value: Value| {
             let ty = value.ty(ir);
             ty.layout(ir).is_some() && !(graph.has_unseen_callers(*function) && ty.strides_and_offset(ir).is_some())
         };
-        for (position, &argument) in body.arguments(ir).iter().enumerate().filter(|(_, it)| is_free(**it)) {
+        for (position, &argument) in body.arguments(ir).iter().enumerate().filter(|(_, it)| may_change(**it)) {
             self.join(ir, argument, calls.iter().map(|&call| Use::new(call, position)), [argument]);
         }
-        for (position, &first) in exits[0].operands(ir).iter().enumerate().filter(|(_, it)| is_free(**it)) {
+        for (position, &first) in exits[0].operands(ir).iter().enumerate().filter(|(_, it)| may_change(**it)) {
             let results = calls.iter().map(|call| call.results(ir)[position]);
             self.join(ir, first, exits.iter().map(|&exit| Use::new(exit, position)), results);
         }
@@ -121,12 +129,19 @@ impl Links {
         senders: impl Iterator<Item = Use>,
         receivers: impl IntoIterator<Item = Value>,
     ) {
-        let senders = senders.inspect(|&sender| _ = self.senders.insert(sender)).map(|sender| sender.value(ir));
-        let receivers = receivers.into_iter().inspect(|&receiver| _ = self.receivers.insert(receiver));
-        for member in senders.chain(receivers) {
-            self.neighbours.entry(hub).or_default().push(member);
-            self.neighbours.entry(member).or_default().push(hub);
+        for sender in senders {
+            self.senders.insert(sender);
+            self.link(hub, sender.value(ir));
         }
+        for receiver in receivers {
+            self.receivers.insert(receiver);
+            self.link(hub, receiver);
+        }
+    }
+
+    fn link(&mut self, one: Value, other: Value) {
+        self.neighbours.entry(one).or_default().push(other);
+        self.neighbours.entry(other).or_default().push(one);
     }
 
     fn class_of(&self, start: Value, seen: &mut HashSet<Value>) -> Vec<Value> {

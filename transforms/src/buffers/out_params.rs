@@ -1,4 +1,13 @@
 //! Lets callers give the buffers that functions would return.
+//!
+//! ```mlir
+//! %r = func.call @f() : () -> memref<8xf32>
+//! // becomes
+//! %r = memref.alloc() : memref<8xf32>
+//! func.call @f(%r) : (memref<8xf32>) -> ()
+//! ```
+//!
+//! The function copies its result to the new argument and frees it, or computes straight into the argument.
 
 use hashbrown::HashMap;
 use tessir_analysis::escape::{Escapes, Event, Role, Summaries};
@@ -43,7 +52,6 @@ impl Pass for BufferResultsToOutParams {
     fn run(&self, ir: &mut Ir, root: Op, log: &mut Log) -> Result {
         let calls = CallGraph::new(ir, root);
         let summaries = Summaries::of_calls(ir, &calls);
-        let is_deallocated = root.walk(ir).any(|op| memref::Dealloc::cast(ir, op).is_some());
         // Callees come first, so that a result of theirs is already a new buffer where it is returned again.
         let functions = calls.components().iter().flat_map(|component| component.functions());
         let functions: Vec<_> = functions.filter_map(|&function| func::Func::cast(ir, function)).collect();
@@ -61,7 +69,7 @@ impl Pass for BufferResultsToOutParams {
                     continue;
                 }
                 if is_new[position] || sites.is_empty() {
-                    let frees = Flag::Known(is_deallocated && is_new[position]);
+                    let frees = Flag::Known(is_new[position]);
                     params.push(self.out_param(ir, function, position, sites, frees)?);
                 } else {
                     let message =

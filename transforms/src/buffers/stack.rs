@@ -1,4 +1,7 @@
 //! Moves small buffers from the heap to the stack.
+//!
+//! A `memref.alloc` becomes a `memref.alloca`, and its frees go. The invariant is that the buffer is not used after its
+//! allocation scope ends, and that it is allocated at most once in that scope, so that the stack cannot grow in a loop.
 
 use hashbrown::HashMap;
 use tessir_analysis::escape::{Escapes, Summaries};
@@ -42,18 +45,20 @@ impl EscapePass for PromoteBuffersToStack {
         let outliving = escapes.leading_to(leaving.filter(|value| value.ty(ir).is_memref(ir)), |_| true);
         let mut cyclic = HashMap::new();
         let mut room = self.max_alloc_size_in_bytes.saturating_mul(LARGEST_PER_FRAME);
-        let mut allocs: Vec<_> = root.walk(ir).filter_map(|op| memref::Alloc::cast(ir, op)).collect();
-        allocs.retain(|&alloc| {
+        let mut allocs = Vec::new();
+        for alloc in root.walk(ir).filter_map(|op| memref::Alloc::cast(ir, op)) {
             let buffer = alloc.result(ir);
-            let is_scoped = escapes.frees(buffer).map(|free| ends_life(ir, free, *alloc)).eq([true]);
-            let stays = is_scoped || escapes.fate(buffer).is_local() && !outliving.contains(&buffer);
-            if !stays || !self.is_small(ir, alloc) || !runs_once_in_scope(ir, *alloc, &mut cyclic) {
-                return false;
+            let is_freed_in_block = escapes.frees(buffer).map(|free| ends_life(ir, free, *alloc)).eq([true]);
+            let stays_in_scope = is_freed_in_block || escapes.fate(buffer).is_local() && !outliving.contains(&buffer);
+            if stays_in_scope
+                && self.is_small(ir, alloc)
+                && runs_once_in_scope(ir, *alloc, &mut cyclic)
+                && let Some(left) = room.checked_sub(static_bytes(ir, buffer.ty(ir)).unwrap_or(0))
+            {
+                room = left;
+                allocs.push(alloc);
             }
-            let Some(left) = room.checked_sub(static_bytes(ir, buffer.ty(ir)).unwrap_or(0)) else { return false };
-            room = left;
-            true
-        });
+        }
         log.count("promoted-allocations", allocs.len());
         for alloc in allocs {
             escapes.frees(alloc.result(ir)).for_each(|free| ir.erase(free));

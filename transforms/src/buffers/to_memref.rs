@@ -1,7 +1,7 @@
-//! Spells ops that both make or free a buffer and do more with plain allocations, copies and frees.
+//! Lowers `bufferization.clone`, `bufferization.dealloc` and `memref.realloc` to allocations, copies and frees.
 
-use tessir_dialects::shaped::{Mixed, Slice};
-use tessir_dialects::{arith, bufferization, memref};
+use tessir_dialects::shaped::Slice;
+use tessir_dialects::{bufferization, memref};
 use tessir_ir_core::pass::{Log, Pass};
 use tessir_ir_core::{Builder, Ir, Op, Result, Value, pass};
 
@@ -73,13 +73,8 @@ fn copy_to_new_size(builder: &mut Builder, realloc: memref::Realloc) -> Value {
     builder.set_attr(alloc, "alignment", alignment);
     builder.copy_discardable_attrs(realloc, alloc);
     let new = alloc.result(builder);
-    let kept = match [old, new].map(|buffer| memref::dim(builder, buffer, 0)) {
-        [Mixed::Static(old), Mixed::Static(new)] => Mixed::Static(old.min(new)),
-        sizes => {
-            let [old, new] = sizes.map(|size| size.to_value(builder));
-            arith::MinSI::build(builder, old, new).result(builder).into()
-        }
-    };
+    let [old_size, new_size] = [old, new].map(|buffer| memref::dim(builder, buffer, 0));
+    let kept = old_size.min(builder, new_size);
     if ![old, new].iter().any(|buffer| buffer.ty(builder).element_count(builder) == Some(0)) {
         let start = Slice::contiguous(vec![0.into()], vec![kept]);
         let [from, to] = [old, new].map(|buffer| memref::SubView::create(builder, buffer, &start).result(builder));

@@ -11,7 +11,7 @@ use tessir_ir_core::{Diagnostic, Ir, Op, Result, Type, pass};
 use super::size::static_bytes;
 
 pass! {
-    /// Tells each copy and allocation, with its loop depth, to the remarks and the report. It changes nothing.
+    /// Lists each copy and allocation, with its loop depth, in the remarks and the report. It changes nothing.
     ///
     /// The depth counts the loops around the op, and those around the most deeply nested call that leads to it.
     pub struct ListCopiesAndAllocations("list-copies-and-allocations", Module);

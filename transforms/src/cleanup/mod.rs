@@ -21,7 +21,6 @@ pub use cse::Cse;
 pub use dead_values::RemoveDeadValues;
 pub use fma::MathUpliftToFma;
 pub use inline::Inline;
-pub(crate) use inline::inline_calls_to;
 pub use sccp::Sccp;
 pub use sink::ControlFlowSink;
 pub use sizes::{ResolveRankedShapedTypeResultDims, ResolveShapedTypeResultDims};

@@ -136,6 +136,11 @@ impl Signature {
         self.0.values().filter(|returned| returned.gives == gives).count()
     }
 
+    /// Whether a caller may get a buffer that it does not own.
+    pub(super) fn lends(&self) -> bool {
+        self.0.values().any(|returned| matches!(returned.gives, Gives::Borrowed | Gives::Flagged))
+    }
+
     pub(super) fn is_owned(&self) -> bool {
         self.count(Gives::Owned) == self.0.len()
     }

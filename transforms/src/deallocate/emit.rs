@@ -8,11 +8,19 @@ use tessir_ir_core::{Block, Builder, Diagnostic, InsertPoint, Ir, Op, Result, Ty
 
 use super::convention::{Gives, Signature};
 use super::ownership::Owns;
-use super::plan::{BufferFlow, Comparison, Disposal, Ending, Handover, HolderId, HolderKind, Plan, Route, Site};
-use super::pool::Pools;
+use super::plan::{BufferFlow, Comparison, Ending, Handover, HolderId, HolderKind, Plan, Route, Site};
+use super::pools::Pools;
+use super::tables::is_table;
 use crate::buffers::{Flag, Spelling, clone_buffer, find_earlier};
 
-pub(super) fn emit(ir: &mut Ir, plan: &Plan, signature: &Signature, spelling: Spelling, log: &mut Log) -> Result {
+pub(super) fn emit(
+    ir: &mut Ir,
+    plan: &Plan,
+    signature: &Signature,
+    spelling: Spelling,
+    pools: &mut Pools,
+    log: &mut Log,
+) -> Result {
     let known = |id| match plan.ownership.of(id) {
         Owns::Sometimes => None,
         owns => Some(Flag::Known(owns == Owns::Always)),
@@ -24,7 +32,8 @@ pub(super) fn emit(ir: &mut Ir, plan: &Plan, signature: &Signature, spelling: Sp
         flags: plan.ids().map(known).collect(),
         new_results: Vec::new(),
         constants: [None; 2],
-        disposer: Disposer { spelling, pools: Pools::new(plan.function) },
+        spelling,
+        pools,
     };
     emitter.add_carriers();
     emitter.flag_call_results();
@@ -36,7 +45,6 @@ pub(super) fn emit(ir: &mut Ir, plan: &Plan, signature: &Signature, spelling: Sp
         }
     }
     emitter.add_new_results();
-    emitter.disposer.pools.drain(ir);
     add_flag_results(ir, plan.function, signature.count(Gives::Flagged));
     log.count("run-time-flags", plan.ids().filter(|&id| plan.ownership.of(id) == Owns::Sometimes).count());
     Ok(())
@@ -53,21 +61,8 @@ struct Emitter<'a> {
     /// Each op that is to get a result, with the placeholder for that.
     new_results: Vec<(Op, Value)>,
     constants: [Option<Value>; 2],
-    disposer: Disposer,
-}
-
-struct Disposer {
     spelling: Spelling,
-    pools: Pools,
-}
-
-impl Disposer {
-    fn dispose(&mut self, builder: &mut Builder, owns: Flag, buffer: Value, disposal: Disposal) {
-        match disposal {
-            Disposal::Free => owns.free(builder, buffer, self.spelling),
-            Disposal::Defer => owns.then(builder, |builder| self.pools.add(builder, buffer)),
-        }
-    }
+    pools: &'a mut Pools,
 }
 
 impl Emitter<'_> {
@@ -99,7 +94,7 @@ impl Emitter<'_> {
             return;
         }
         let holder = &self.plan[id];
-        let location = self.plan[id].value.location(self.ir);
+        let location = holder.value.location(self.ir);
         let carrier = match holder.value.defining_op(self.ir) {
             Some(op) if holder.defined_at > 0 => {
                 let placeholder = self.ir.add_argument(self.placeholders, Type::I1, location);
@@ -185,9 +180,7 @@ impl Emitter<'_> {
             }
         }
         for dropped in &handover.dropped {
-            let holder = &self.plan[*dropped];
-            let disposal = if matches!(handover.site, Site::Return(_)) { Disposal::Free } else { holder.disposal };
-            self.disposer.dispose(builder, left[dropped], holder.value, disposal);
+            left[dropped].free(builder, self.plan[*dropped].value, self.spelling);
         }
     }
 
@@ -198,7 +191,7 @@ impl Emitter<'_> {
         let not_chosen = [given[0].and_not(builder, takes_first), given[1].and(builder, takes_first)];
         for (option, not_chosen) in options.iter().zip(not_chosen) {
             if let Some(from) = option.from {
-                self.disposer.dispose(builder, not_chosen, self.plan[from].value, self.plan[from].disposal);
+                not_chosen.free(builder, self.plan[from].value, self.spelling);
             }
         }
         if given[0] == given[1] {
@@ -239,12 +232,16 @@ impl Emitter<'_> {
 
     fn free_after_last_uses(&mut self) {
         for id in self.plan.ids() {
-            if let Ending::FreedBefore(next) = self.plan[id].ending {
-                let owns = self.flag(id);
-                let holder = &self.plan[id];
-                let location = holder.value.location(self.ir);
-                let builder = &mut Builder::new(self.ir, InsertPoint::Before(next), location);
-                self.disposer.dispose(builder, owns, holder.value, holder.disposal);
+            let holder = &self.plan[id];
+            let (Ending::FreedBefore(next) | Ending::Pooled(next, _)) = holder.ending else { continue };
+            let owns = self.flag(id);
+            let location = holder.value.location(self.ir);
+            let builder = &mut Builder::new(self.ir, InsertPoint::Before(next), location);
+            match holder.ending {
+                Ending::Pooled(_, destination) => {
+                    owns.then(builder, |builder| self.pools.add(builder, holder.value, destination));
+                }
+                _ => owns.free(builder, holder.value, self.spelling),
             }
         }
     }
@@ -257,6 +254,10 @@ impl Emitter<'_> {
                 Gives::Flagged => result_flags.push(self.value_of(flag)),
                 Gives::Copied { unless } if flag != Flag::TRUE => {
                     log.missed(|| copy_remark(self.ir, operand));
+                    let result = operand.value(self.ir);
+                    if is_table(self.ir, result.ty(self.ir)) {
+                        self.pools.note_copied_table(&mut Builder::before(self.ir, end), result);
+                    }
                     let donated =
                         unless.map(|position| self.plan.function.regions(self.ir)[0].arguments(self.ir)[position]);
                     let owned = copy_unless(flag, donated, self.ir, operand)?;
@@ -293,8 +294,10 @@ fn claim_by_address(
     let owners: Vec<_> = handover.dropped.iter().map(|dropped| (plan[*dropped].value, left[dropped])).collect();
     let claiming: Vec<_> = handover.flows.iter().zip(given).filter(|(flow, _)| flow.claims_any).collect();
     let passed = |counts: Flag| claiming.iter().map(|(flow, _)| (flow.value, counts)).collect::<Vec<_>>();
+    // Each flow owns its buffer if a dropped holder did, unless an earlier flow has the same buffer.
     let are_owned = find_earlier(builder, &owners, &passed(Flag::FALSE));
     let are_repeated = find_earlier(builder, &[], &passed(Flag::TRUE));
+    // Each dropped holder keeps only a buffer that no flow has.
     let unflagged: Vec<_> = owners.iter().map(|&(owner, _)| (owner, Flag::FALSE)).collect();
     let are_taken = find_earlier(builder, &passed(Flag::TRUE), &unflagged);
     for (((_, given), is_owned), is_repeated) in claiming.into_iter().zip(are_owned).zip(are_repeated) {

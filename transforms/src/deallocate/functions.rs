@@ -8,10 +8,10 @@ use tessir_ir_core::{Ir, Op, Result};
 
 use super::convention::{Gives, PrivateSignatures, Signature, Signatures};
 use super::entry::Entries;
-use super::gather::gather_table_fillers;
 use super::indirect::FunctionValues;
-use super::manual::{Manual, is_planned};
 use super::plan::Plan;
+use super::pools::Pools;
+use super::untracked::{Untracked, is_planned};
 use super::{emit, prepare};
 use crate::buffers::Spelling;
 
@@ -23,12 +23,14 @@ pub(super) fn deallocate(
     log: &mut Log,
 ) -> Result {
     prepare::simplify_ops(ir, root)?;
-    gather_table_fillers(ir, root)?;
     let calls = CallGraph::new(ir, root);
     let escapes = Escapes::new(ir, root, &Summaries::of_calls(ir, &calls));
+    let untracked = Untracked::find(ir, root, &calls, &escapes, log);
+    untracked.free_unplanned(ir, &calls, &escapes)?;
     let mut module = Module {
         calls: &calls,
-        manual: Manual::find(ir, &calls, &escapes, log),
+        untracked,
+        pools: Pools::default(),
         values: FunctionValues::new(ir, root, &calls, &escapes),
         escapes,
         signatures: Signatures::default(),
@@ -40,13 +42,14 @@ pub(super) fn deallocate(
     calls.components().iter().try_for_each(|component| module.component(ir, component, log))?;
     module.values.retype(ir, root);
     prepare::mark_functions_on_tensors(ir, &calls);
-    Ok(())
+    module.pools.emit(ir, root, &module.untracked, &mut module.entries)
 }
 
 struct Module<'a> {
     calls: &'a CallGraph,
     escapes: Escapes,
-    manual: Manual,
+    untracked: Untracked,
+    pools: Pools,
     values: FunctionValues,
     signatures: Signatures,
     entries: Entries,
@@ -118,7 +121,7 @@ impl Module<'_> {
         (wanted, Some(entry))
     }
 
-    fn entry(&self, ir: &mut Ir, entry: Op, log: &mut Log) -> Result {
+    fn entry(&mut self, ir: &mut Ir, entry: Op, log: &mut Log) -> Result {
         let plan = self.plan(ir, entry);
         self.emit(ir, &plan, &Signature::lending(&plan).with_copies(ir, entry), log)
     }
@@ -128,13 +131,16 @@ impl Module<'_> {
     }
 
     fn plan(&self, ir: &Ir, function: Op) -> Plan {
-        Plan::new(ir, function, &self.escapes, &self.manual, &self.signatures)
+        Plan::new(ir, function, &self.escapes, &self.untracked, &self.signatures)
     }
 
     /// The program's own frees count as uses until the plan is written, so that no buffer is freed earlier than it was.
-    fn emit(&self, ir: &mut Ir, plan: &Plan, signature: &Signature, log: &mut Log) -> Result {
-        let replaced = prepare::replaced_frees(ir, plan.function, &self.manual);
-        emit::emit(ir, plan, signature, self.spelling, log)?;
+    fn emit(&mut self, ir: &mut Ir, plan: &Plan, signature: &Signature, log: &mut Log) -> Result {
+        let replaced = prepare::replaced_frees(ir, plan.function, &self.untracked);
+        emit::emit(ir, plan, signature, self.spelling, &mut self.pools, log)?;
+        if signature.lends() {
+            self.pools.note_lender(plan.function);
+        }
         prepare::erase_frees(ir, replaced);
         Ok(())
     }

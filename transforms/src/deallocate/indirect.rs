@@ -13,7 +13,7 @@ use tessir_dialects::{arith, func};
 use tessir_ir_core::{Ir, Op, Symbols, Trait, Type, Value};
 
 use super::convention::{Signature, Signatures, memref_positions, type_of};
-use super::manual::{is_planned, memrefs};
+use super::untracked::{is_planned, memrefs};
 
 #[derive(Default)]
 pub(super) struct FunctionValues {
@@ -119,7 +119,7 @@ fn opened_types(ir: &Ir, op: Op, graph: &CallGraph) -> Vec<Type> {
         let is_open = graph.has_unseen_callers(op) || body_returns(ir, op).is_none();
         let (inputs, results) = type_of(ir, op).signature(ir).unwrap_or_default();
         let mentioned = inputs.iter().chain(results).copied();
-        return mentioned.flat_map(|ty| with_nested(ir, ty).into_iter().skip(usize::from(!is_open))).collect();
+        return mentioned.flat_map(|ty| exposed_types(ir, ty, is_open)).collect();
     }
     let hands_on = op.interface::<dyn Call>(ir).is_some()
         || op.interface::<dyn Branch>(ir).is_some()
@@ -129,11 +129,11 @@ fn opened_types(ir: &Ir, op: Op, graph: &CallGraph) -> Vec<Type> {
     let values = op.operands(ir).iter().chain(op.results(ir));
     let functions: Vec<_> = values.map(|value| value.ty(ir)).filter(|ty| ty.signature(ir).is_some()).collect();
     let is_followed = functions.is_empty() || hands_on && is_planned(ir, op);
-    functions.into_iter().flat_map(|ty| with_nested(ir, ty).into_iter().skip(usize::from(is_followed))).collect()
+    functions.into_iter().flat_map(|ty| exposed_types(ir, ty, !is_followed)).collect()
 }
 
-/// `ty`, and then each other type within it, if it is a function's.
-fn with_nested(ir: &Ir, ty: Type) -> Vec<Type> {
+/// The types within the function type `ty`, at any depth, and `ty` too if `includes_itself`.
+fn exposed_types(ir: &Ir, ty: Type, includes_itself: bool) -> Vec<Type> {
     let mut types = vec![ty];
     let mut seen = HashSet::new();
     let mut next = 0;
@@ -141,6 +141,9 @@ fn with_nested(ir: &Ir, ty: Type) -> Vec<Type> {
         let (inputs, results) = outer.signature(ir).unwrap_or_default();
         types.extend(inputs.iter().chain(results).filter(|&&inner| seen.insert(inner)));
         next += 1;
+    }
+    if !includes_itself {
+        types.remove(0);
     }
     types
 }

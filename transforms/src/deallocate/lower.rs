@@ -1,4 +1,4 @@
-//! Spells `bufferization.dealloc` with comparisons of addresses and plain frees.
+//! Lowers `bufferization.dealloc` to comparisons of addresses and plain frees.
 
 use tessir_dialects::bufferization;
 use tessir_ir_core::pass::{Log, Pass};
@@ -30,8 +30,9 @@ pub(crate) fn lower_dealloc(builder: &mut Builder, dealloc: bufferization::Deall
     listed.retain(|&(_, wanted)| wanted != Flag::FALSE);
     let retained = dealloc.retained(builder).to_vec();
 
-    let inert: Vec<_> = retained.iter().map(|&kept| (kept, Flag::FALSE)).collect();
-    let taken = find_earlier(builder, &listed, &inert);
+    // A retained memref takes over the ownership of any listed one with its allocation.
+    let asked: Vec<_> = retained.iter().map(|&kept| (kept, Flag::FALSE)).collect();
+    let taken = find_earlier(builder, &listed, &asked);
     let kept: Vec<_> = retained.iter().map(|&kept| (kept, Flag::TRUE)).collect();
     let spared = find_earlier(builder, &kept, &listed);
     for ((buffer, wanted), is_spared) in listed.into_iter().zip(spared) {

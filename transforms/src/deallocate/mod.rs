@@ -15,13 +15,13 @@
 //!
 //! | step | module |
 //! | --- | --- |
-//! | bring the ops that fill a table into the function that it ends with | `gather` |
-//! | leave to the program the buffers that cannot be followed | `manual` |
+//! | find the buffers that cannot be followed, and who frees them | `tables`, `seeds`, `links`, `untracked` |
 //! | take the functions in turn, callees first | `functions` |
 //! | list the memrefs of each block, and where they are handed on | `scan`, `plan` |
 //! | decide what each block moves and frees | `decide` |
 //! | find which memrefs need a flag | `ownership` |
 //! | write the flags and the frees | `emit` |
+//! | free at run time what could not be followed | `pools` |
 //!
 //! `docs/deallocation.md` has the conventions between functions.
 
@@ -30,19 +30,19 @@ mod decide;
 mod emit;
 mod entry;
 mod functions;
-mod gather;
 mod indirect;
 mod links;
 mod lower;
-mod manual;
 mod ownership;
 mod plan;
-mod pool;
+mod pools;
 mod prepare;
 mod scan;
+mod seeds;
 mod simplify;
 mod summary;
 mod tables;
+mod untracked;
 
 pub use lower::BufferizationLowerDeallocations;
 pub(crate) use lower::lower_dealloc;

@@ -1,7 +1,15 @@
 //! Finds the holders that own their buffers on all paths or on none, and so need no flag.
 //!
 //! This is sparse constant propagation of the ownership flags along the handovers. A loop that starts with a buffer
-//! that it owns and always yields a new one owns its buffer in every iteration, so it carries no flag.
+//! that it owns and always yields a new one owns its buffer in every iteration, so it carries no flag:
+//!
+//! ```mlir
+//! %first = memref.alloc() : memref<4xf32>
+//! %last = scf.for %i = %c0 to %n step %c1 iter_args(%old = %first) -> memref<4xf32> {
+//!   %new = memref.alloc() : memref<4xf32>
+//!   scf.yield %new : memref<4xf32>
+//! }
+//! ```
 
 use super::plan::{BufferFlow, HolderId, HolderKind, Plan};
 

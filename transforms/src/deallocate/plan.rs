@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use tessir_ir_core::{Block, Op, Value};
 
 use super::ownership::Ownership;
+use super::untracked::Destination;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct HolderId(pub(super) usize);
@@ -30,7 +31,6 @@ pub(super) struct Holder {
     /// The holders of other blocks that hand their buffers to it, until the op around those has been summarised.
     pub(super) inflow: SmallVec<[HolderId; 2]>,
     pub(super) ending: Ending,
-    pub(super) disposal: Disposal,
 }
 
 impl Holder {
@@ -47,7 +47,6 @@ impl Holder {
             lenders: SmallVec::new(),
             inflow: SmallVec::new(),
             ending: Ending::OwnsNothing,
-            disposal: Disposal::Free,
         }
     }
 }
@@ -84,16 +83,10 @@ pub(super) enum Ending {
     Moved,
     /// It frees what it owns before this op.
     FreedBefore(Op),
+    /// It gives what it owns to a pool before this op, which follows its definition.
+    Pooled(Op, Destination),
     /// Each exit of the block hands the buffer on or frees it.
     ReachesExit,
-}
-
-/// What a holder does with a buffer that it owns and does not hand on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Disposal {
-    Free,
-    /// It adds the buffer to a pool, which is freed when the function returns.
-    Defer,
 }
 
 /// A call whose callee is unknown. Each result owns its buffer unless an argument or an earlier result has it.

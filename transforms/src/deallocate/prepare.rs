@@ -5,15 +5,15 @@ use tessir_dialects::interfaces::{Branch, is_function};
 use tessir_dialects::{bufferization, cf, memref};
 use tessir_ir_core::{Attr, Builder, Diagnostic, InsertPoint, Ir, Op, Region, Result};
 
-use super::manual::Manual;
+use super::untracked::Untracked;
 use crate::buffers::lower_ownership_op;
 
 /// Leaves `memref.alloc` and `memref.dealloc` as the only ops that make and free buffers, no block that cannot be
 /// reached, and a block of its own on each edge of an unknown branch.
 pub(super) fn simplify_ops(ir: &mut Ir, root: Op) -> Result {
-    let needs_look =
+    let may_change =
         |op: &Op| !op.regions(ir).is_empty() || op.operands(ir).iter().any(|operand| operand.ty(ir).is_memref(ir));
-    for op in root.walk_post_order(ir).filter(needs_look).collect::<Vec<_>>() {
+    for op in root.walk_post_order(ir).filter(may_change).collect::<Vec<_>>() {
         if op.is_registered(ir) {
             op.regions(ir).to_vec().into_iter().for_each(|region| simplify_graph(ir, region));
         }
@@ -47,8 +47,8 @@ fn give_edge_a_block(ir: &mut Ir, region: Region, branch: Op, position: usize) {
 }
 
 /// The frees that are to be placed anew.
-pub(super) fn replaced_frees(ir: &Ir, function: Op, manual: &Manual) -> Vec<Op> {
-    let is_replaced = |op: &Op| memref::Dealloc::cast(ir, *op).is_some_and(|free| !manual.contains(free.memref(ir)));
+pub(super) fn replaced_frees(ir: &Ir, function: Op, untracked: &Untracked) -> Vec<Op> {
+    let is_replaced = |op: &Op| memref::Dealloc::cast(ir, *op).is_some_and(|free| !untracked.contains(free.memref(ir)));
     function.walk(ir).filter(is_replaced).collect()
 }
 
@@ -58,6 +58,7 @@ pub(super) fn erase_frees(ir: &mut Ir, mut pending: Vec<Op>) {
         if op.is_erased(ir) {
             continue;
         }
+        // An op such as an `scf.if` whose block has just this op and a terminator may be dead afterwards.
         let is_all_of_block = op.previous(ir).is_none() && op.next(ir).is_some_and(|next| next.next(ir).is_none());
         let guard = if is_all_of_block { op.parent(ir) } else { None };
         let served: Vec<_> =

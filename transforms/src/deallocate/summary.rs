@@ -1,11 +1,17 @@
 //! Finds whose buffers the results of an op with regions may have, for the block that holds the op.
+//!
+//! ```mlir
+//! %r = scf.if %c -> memref<4xf32> { scf.yield %a : memref<4xf32> } else { scf.yield %b : memref<4xf32> }
+//! ```
+//!
+//! The search goes back from `%r` along the handovers until it leaves the op, and finds the sources `%a` and `%b`.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_ir_core::Value;
 
 use super::plan::{HolderId, HolderKind, Plan};
 
-/// How many results of one op search through one holder.
+/// How many results of one op search through one holder. A later one takes the last of those as its source instead.
 const MAX_VISITS: usize = 8;
 
 /// Whose buffers a result of an op may have.

@@ -1,5 +1,11 @@
 //! Builds SSA form for the slots of each region, as Cytron and others do: a block gets an argument where two
 //! definitions meet, and one walk down the dominator tree then gives each load its value.
+//!
+//! ```mlir
+//! ^then:  memref.store %x, %slot[]; cf.br ^join      // becomes cf.br ^join(%x)
+//! ^else:  memref.store %y, %slot[]; cf.br ^join      // becomes cf.br ^join(%y)
+//! ^join:  %v = memref.load %slot[]                   // %v becomes the argument of ^join
+//! ```
 
 use hashbrown::{HashMap, HashSet};
 use tessir_dialects::interfaces::Branch;
@@ -94,7 +100,7 @@ impl Slot {
         if loads.into_iter().all(follows_store) { Vec::new() } else { blocks }
     }
 
-    /// What the slot holds in `block`, which no block that was asked about before follows in preorder.
+    /// What the slot holds in `block`. The blocks must be asked about in the preorder of the dominator tree.
     fn value(&mut self, ir: &mut Ir, block: Block, tree: &DominatorTree) -> Value {
         let is_elsewhere = |from| from != block && !(tree.is_reachable(block) && tree.dominates(from, block));
         while self.definitions.pop_if(|(from, _)| is_elsewhere(*from)).is_some() {}
@@ -202,7 +208,9 @@ impl Promotion {
     fn replace(&mut self, ir: &mut Ir, block: Block, slot: usize, access: ElementAccess) {
         let slot = &mut self.slots[slot];
         if let Some(value) = access.stored(ir) {
-            slot.definitions.extend(self.tree.is_reachable(block).then_some((block, value)));
+            if self.tree.is_reachable(block) {
+                slot.definitions.push((block, value));
+            }
             return ir.erase(access.op());
         }
         let value = slot.value(ir, block, &self.tree);

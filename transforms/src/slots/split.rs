@@ -1,4 +1,7 @@
 //! Scalar replacement of aggregates.
+//!
+//! A `memref<2x2xf32>` on the stack that is accessed only at `[0, 1]` and `[1, 0]` becomes two of type `memref<f32>`,
+//! which `--mem2reg` can then turn into values.
 
 use hashbrown::HashMap;
 use tessir_dialects::affine::AppliedMap;

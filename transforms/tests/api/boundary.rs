@@ -121,6 +121,33 @@ fn only_a_call_with_distinct_allocations_skips_the_test() {
 }
 
 #[test]
+fn only_a_call_whose_sizes_are_known_to_fit_skips_their_check() {
+    let checked = |visibility: &str, second_size: &str| {
+        let text = format!(
+            "func.func {visibility} @f(%a: memref<?xi32>, %b: memref<?xi32>) {{
+               memref.copy %a, %b : memref<?xi32> to memref<?xi32>
+               return
+             }}
+             func.func @g(%n: index, %m: index) {{
+               %a = memref.alloc(%n) : memref<?xi32>
+               %b = memref.alloc({second_size}) : memref<?xi32>
+               call @f(%a, %b) : (memref<?xi32>, memref<?xi32>) -> ()
+               return
+             }}"
+        );
+        let (mut ir, module) = parse(&crate::context(), &text);
+        crate::transform(&mut ir, module, "check-argument-sizes,skip-proved-entry-tests", &mut Log::default()).unwrap();
+        ir.verify(module).unwrap();
+        let text = print(&ir, module);
+        (text.matches("cf.assert").count(), text.matches("call @f.checked").count())
+    };
+    assert_eq!(checked("", "%n"), (1, 2));
+    assert_eq!(checked("private", "%n"), (0, 0));
+    assert_eq!(checked("", "%m"), (1, 0));
+    assert_eq!(checked("private", "%m"), (1, 0));
+}
+
+#[test]
 fn versions_get_free_names_in_parallel_batches_too() {
     let ballast: String = (0..4096).map(|number| format!("%c{number} = arith.constant 0 : i8\n")).collect();
     let large = |name| function(name, "", true).replace("%no =", &format!("{ballast}%no ="));

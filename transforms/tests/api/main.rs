@@ -5,6 +5,7 @@ mod buffer_plans;
 mod bufferize;
 mod bufferized_values;
 mod buffers;
+mod byte_views;
 mod callers;
 mod core;
 mod decompositions;

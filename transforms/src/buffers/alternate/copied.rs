@@ -68,7 +68,11 @@ impl CopyBack {
             match outer {
                 Some(outer) if outer == time_loop.op => {
                     let is_after = !mention.op.ancestor_in(ir, time_loop.body)?.is_before(ir, *copy);
-                    reads[usize::from(is_after)].extend(read_of(ir, mention, state)?);
+                    match use_of_state(ir, mention, state) {
+                        StateUse::Describes => {}
+                        StateUse::Reads => reads[usize::from(is_after)].push(mention.operand),
+                        StateUse::Other => return None,
+                    }
                 }
                 Some(outer) if outer.is_before(ir, time_loop.op) && !mention.events.is_contained() => return None,
                 _ => {}
@@ -142,17 +146,24 @@ fn can_be_target(ir: &Ir, temporary: memref::Alloc, copy: memref::Copy, escapes:
         && (is_same || takes_layout(ir, buffer, target.ty(ir)))
 }
 
-/// The operand to change if `mention` reads the state; nothing if it only describes it. `None` if it does anything
-/// else.
-fn read_of(ir: &Ir, mention: &Mention, state: memref::Alloc) -> Option<Option<Use>> {
+/// What an op in the loop does with the state.
+enum StateUse {
+    /// It asks for something that is the same of the twin, or makes a view.
+    Describes,
+    /// It reads the state, through views that can be made of the twin too.
+    Reads,
+    Other,
+}
+
+fn use_of_state(ir: &Ir, mention: &Mention, state: memref::Alloc) -> StateUse {
     let is_harmless = mention.events.is_contained() && !mention.events.has(Event::Written);
     let value = mention.operand.value(ir);
-    let mut chain = std::iter::successors(Some(value), |&view| plain_view(ir, view)?.operands(ir).first().copied());
-    let is_view = chain.by_ref().take(MAX_VIEWS).any(|view| view == state.result(ir));
+    let sources = std::iter::successors(Some(value), |&view| plain_view(ir, view)?.operands(ir).first().copied());
+    let is_plain_view = sources.take(MAX_VIEWS).any(|view| view == state.result(ir));
     match mention.role {
-        Role::Describes if memref::ExtractAlignedPointerAsIndex::cast(ir, mention.op).is_none() => Some(None),
-        Role::Reads | Role::Passes if is_harmless && is_view => Some(Some(mention.operand)),
-        _ => None,
+        Role::Describes if memref::ExtractAlignedPointerAsIndex::cast(ir, mention.op).is_none() => StateUse::Describes,
+        Role::Reads | Role::Passes if is_harmless && is_plain_view => StateUse::Reads,
+        _ => StateUse::Other,
     }
 }
 

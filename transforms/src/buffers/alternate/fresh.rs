@@ -1,4 +1,6 @@
 //! Buffers that one iteration makes and only the next one reads.
+//!
+//! The allocation moves before the loop and gets a twin. Each iteration writes the one that the last did not.
 
 use hashbrown::HashSet;
 use tessir_analysis::escape::{Escapes, Event};
@@ -21,14 +23,15 @@ impl Fresh {
         let is_argument = |base: Value| base.defining_op(ir).is_none() && base.block(ir) == Some(body);
         let yielded = time_loop.terminator(ir).operands(ir).iter().copied().filter(|value| value.ty(ir).is_memref(ir));
         let handed_on = escapes.leading_to(yielded, |base| is_within(base) && !is_argument(base));
+        // What an iteration gets and yields again lives for more than two iterations.
         let long_lived = escapes.leading_to(handed_on.iter().copied().filter(|&base| is_argument(base)), is_within);
         let mut found = Vec::new();
         for alloc in body.ops(ir).filter_map(|inner| memref::Alloc::cast(ir, inner)) {
             let buffer = alloc.result(ir);
-            let is_lost =
+            let escapes_loop =
                 escapes.fate(buffer).has_any(&[Event::Freed, Event::FreedElsewhere, Event::Stored, Event::Kept]);
-            let lasts_two = handed_on.contains(&buffer) && !long_lived.contains(&buffer) && !is_lost;
-            if lasts_two && Hoist::new(ir, *alloc).is_some() && taken.insert(buffer) {
+            let lives_two_iterations = handed_on.contains(&buffer) && !long_lived.contains(&buffer) && !escapes_loop;
+            if lives_two_iterations && Hoist::new(ir, *alloc).is_some() && taken.insert(buffer) {
                 let first = first_buffer(ir, time_loop, alloc, escapes).filter(|&first| taken.insert(first));
                 found.push(Self { alloc, first });
             }

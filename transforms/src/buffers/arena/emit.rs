@@ -119,9 +119,9 @@ impl Sizes {
     /// A size that has reached the limit is too small, so the allocation must fail, as that of the temporary would.
     fn or_unavailable(&self, builder: &mut Builder, size: Mixed) -> Value {
         let size = size.to_value(builder);
-        let is_true = arith::CmpI::build(builder, size, self.limit, IntPredicate::Ult).result(builder);
+        let fits = arith::CmpI::build(builder, size, self.limit, IntPredicate::Ult).result(builder);
         let unavailable = arith::index_constant(builder, UNAVAILABLE);
-        arith::Select::build(builder, is_true, size, unavailable).result(builder)
+        arith::Select::build(builder, fits, size, unavailable).result(builder)
     }
 }
 

@@ -96,8 +96,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Takes the temporaries up to a point where none lives, so that no arena is held while other code could use its
-    /// memory. In a loop it takes all, which makes one allocation to hoist.
+    /// Collects a run of temporaries. It ends where none of them lives, so that no arena is held while other code could
+    /// use its memory. In a loop it goes on to the end of the block, which leaves one allocation to hoist.
     fn gather(
         &mut self,
         ir: &mut Ir,

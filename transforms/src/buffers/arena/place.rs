@@ -1,5 +1,7 @@
-//! Gives each temporary an offset, greedily by size: the largest first, each in a gap among those that interfere with
-//! it.
+//! Gives each temporary an offset in the arena.
+//!
+//! Two temporaries *interfere* if they live at one time, and then they must not overlap. The placement is greedy: it
+//! takes the largest first, and puts each in a gap between the placed ones that interfere with it.
 
 use std::ops::Range;
 

@@ -19,7 +19,7 @@ const MAX_BYTES: u64 = 1 << 40;
 /// A buffer of at most this many bytes stays apart, as a back end may then keep it in registers.
 const FEW_BYTES: u64 = 128;
 
-/// Counts the allocations and frees of a block.
+/// The position of an op among the allocations and frees of its block.
 pub(super) type Time = usize;
 
 /// A buffer that only its own name reaches, and that the block that makes it frees.

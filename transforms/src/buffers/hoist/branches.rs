@@ -1,4 +1,11 @@
 //! Moves each allocation to a place that dominates all names of its buffer.
+//!
+//! ```mlir
+//! %new = memref.alloc() : memref<8xf32>  // This stood in the first branch.
+//! %r = scf.if %c -> memref<8xf32> { scf.yield %new : memref<8xf32> } else { scf.yield %old : memref<8xf32> }
+//! ```
+//!
+//! One free after the last use of `%r` then serves on both paths, and needs no flag.
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Event, Summaries};

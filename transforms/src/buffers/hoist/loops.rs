@@ -2,6 +2,12 @@
 //!
 //! That is right if no iteration's buffer is still in use when the next allocates: the loop does not carry it, and
 //! nothing else keeps it. The allocation moves before the outermost such loop, and its free after that loop.
+//!
+//! ```mlir
+//! %scratch = memref.alloc() : memref<8xf32>  // This stood at the start of the body.
+//! scf.for %i = %c0 to %n step %c1 { ... }
+//! memref.dealloc %scratch : memref<8xf32>    // This stood at its end.
+//! ```
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Summaries};
@@ -53,7 +59,7 @@ impl Hoister<'_> {
         if !frees.iter().all(|&free| ends_life(ir, free, allocation)) {
             return false;
         }
-        // Whoever holds a buffer must be done with it when it is freed.
+        // A buffer that its block frees is dead after that, however far it has escaped.
         let is_scoped = !frees.is_empty();
         if !is_scoped && !self.escapes.fate(buffer).is_local() {
             return false;

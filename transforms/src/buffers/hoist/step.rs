@@ -106,7 +106,8 @@ fn entry_of(ir: &Ir, block: Block, around: Op) -> Entry {
 fn test_entry(builder: &mut Builder, block: Block, around: Op) -> Flag {
     if let Some(counted) = scf::For::cast(builder, around) {
         let less = if counted.is_unsigned(builder) { IntPredicate::Ult } else { IntPredicate::Slt };
-        let [lower, upper] = [counted.lower(builder), counted.upper(builder)];
+        let lower = counted.lower(builder);
+        let upper = counted.upper(builder);
         Flag::compare(builder, lower, less, upper)
     } else if let Some(counted) = affine::For::cast(builder, around) {
         let lower = counted.lower(builder).build_results(builder);

@@ -104,8 +104,9 @@ impl Sweep<'_> {
         let now = self.lives.time(*copy);
         let from = self.lives.of_whole(ir, source, *copy)?;
         let to = self.fresh(ir, target, *copy)?;
-        let stay_equal = from.last == now || from.last_write < now && to.last_write == now;
-        if !stay_equal || source.ty(ir) != target.ty(ir) || from.alloc == to.alloc {
+        let source_dies = from.last == now;
+        let stay_equal = from.last_write < now && to.last_write == now;
+        if !(source_dies || stay_equal) || source.ty(ir) != target.ty(ir) || from.alloc == to.alloc {
             return None;
         }
         self.lives.merge(ir, to, source);
@@ -148,7 +149,8 @@ impl Sweep<'_> {
             positions_of.entry(base).or_default().push(position);
         }
 
-        // The inputs that die here and that the op reads in one way alone, by their type and map, the first one last.
+        // The inputs that die here and that the op reads in one way alone, by their type and map. They are
+        // listed backwards, so that `pop` takes the first.
         let now = self.lives.time(*op);
         let mut spare = HashMap::<_, Vec<Value>>::new();
         for input in (0..input_count).rev() {

@@ -1,4 +1,6 @@
 //! Moves each allocation, with its views, to just before the first op that needs it.
+//!
+//! A buffer whose uses all lie in one branch of an `scf.if` moves into that branch. None moves into a loop.
 
 use tessir_analysis::{BufferOrigins, Origin};
 use tessir_dialects::interfaces::{AllocationKind, Recurrence, recurrence_of, view_source};

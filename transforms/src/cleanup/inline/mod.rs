@@ -4,7 +4,6 @@
 //! a single caller is not finished by itself: its body moves into that caller, and its calls are tried there. Each op
 //! of a chain of calls thus moves once.
 
-mod chosen;
 mod legality;
 
 use hashbrown::{HashMap, HashSet};
@@ -14,7 +13,6 @@ use tessir_dialects::interfaces::{Call, Function};
 use tessir_ir_core::pass::{Log, Pass, Pipeline};
 use tessir_ir_core::{Diagnostic, Ir, Location, LocationKind, Mapping, Op, Region, Result, Value, pass};
 
-pub(crate) use self::chosen::inline_calls_to;
 use self::legality::{Profile, Refusal};
 use super::symbol_dce::erase_unreachable_symbols;
 

@@ -5,8 +5,8 @@ use tessir_ir_core::Value;
 
 use super::{Here, Scan};
 use crate::deallocate::convention::{Gives, Returned};
-use crate::deallocate::manual::memrefs;
 use crate::deallocate::plan::{Comparison, HolderKind};
+use crate::deallocate::untracked::memrefs;
 
 impl Scan<'_> {
     pub(super) fn call_results(&mut self, here: Here, call: &dyn Call) {
@@ -37,7 +37,7 @@ impl Scan<'_> {
             let sources = self.holders_of(here.block, &operands.chain(earlier).collect::<Vec<_>>());
             let id = self.hold(here.block, result, kind, here.time);
             self.plan[id].sources = sources;
-        } else if kind == HolderKind::Flagged {
+        } else if self.hold_for_pool(here, result, kind).is_none() && kind == HolderKind::Flagged {
             // The call has a result for the flag, even though nothing reads it.
             self.add_holder(here.block, result, kind, here.time);
         }
@@ -49,9 +49,13 @@ impl Scan<'_> {
         let arguments: Vec<_> = memrefs(self.ir, arguments).collect();
         let mut sources = self.holders_of(here.block, &arguments);
         let mut results = Vec::new();
-        for result in self.buffers.followed_bases(here.op.results(self.ir)) {
+        for result in memrefs(self.ir, here.op.results(self.ir)) {
             let kind =
                 if arguments.is_empty() && results.is_empty() { HolderKind::Owner } else { HolderKind::Compared };
+            if self.buffers.followed(result) != Some(result) {
+                results.extend(self.hold_for_pool(here, result, kind));
+                continue;
+            }
             let id = self.hold(here.block, result, kind, here.time);
             self.plan[id].sources = std::mem::replace(&mut sources, [id].into_iter().collect());
             results.push(id);

@@ -6,7 +6,7 @@ use tessir_analysis::{BufferOrigins, Flow};
 use tessir_ir_core::{Ir, Op, Value};
 
 use crate::deallocate::convention::Signatures;
-use crate::deallocate::manual::memrefs;
+use crate::deallocate::untracked::memrefs;
 
 /// The bases whose buffers code that cannot be seen may hold, and those that they may become.
 pub(super) fn kept_bases(

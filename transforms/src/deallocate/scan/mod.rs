@@ -16,18 +16,24 @@ use tessir_ir_core::{Block, Ir, Op, Predecessors, Value};
 
 use super::convention::Signatures;
 use super::decide::BlockPlan;
-use super::manual::{Manual, is_opaque};
 use super::ownership::Ownership;
-use super::plan::{BufferFlow, Disposal, Holder, HolderId, HolderKind, Output, Plan, Route, Site};
+use super::plan::{BufferFlow, Ending, Holder, HolderId, HolderKind, Output, Plan, Route, Site};
+use super::untracked::{Untracked, is_opaque};
 
 /// A buffer that moves into a branching op needs a free in each region. To keep the code linear, captured buffers move
 /// only if the op has at most this many regions, or captures at most this many buffers.
 const FEW: usize = 8;
 
 impl Plan {
-    pub(super) fn new(ir: &Ir, function: Op, escapes: &Escapes, manual: &Manual, signatures: &Signatures) -> Self {
+    pub(super) fn new(
+        ir: &Ir,
+        function: Op,
+        escapes: &Escapes,
+        untracked: &Untracked,
+        signatures: &Signatures,
+    ) -> Self {
         let origins = BufferOrigins::with_calls(ir, function, |result| signatures.returned_operand(ir, result));
-        let buffers = Buffers { ir, origins: &origins, manual };
+        let buffers = Buffers { ir, origins: &origins, untracked };
         let mut scan = Scan {
             ir,
             buffers,
@@ -56,7 +62,7 @@ impl Plan {
 struct Buffers<'a> {
     ir: &'a Ir,
     origins: &'a BufferOrigins,
-    manual: &'a Manual,
+    untracked: &'a Untracked,
 }
 
 impl Buffers<'_> {
@@ -66,7 +72,7 @@ impl Buffers<'_> {
         let origin = self.origins.origin(self.ir, base);
         let outlives_uses =
             matches!(origin, Origin::Argument | Origin::Global | Origin::Allocated(AllocationKind::Stack));
-        (!outlives_uses && !self.manual.contains(base)).then_some(base)
+        (!outlives_uses && !self.untracked.contains(base)).then_some(base)
     }
 
     fn followed_bases(self, values: &[Value]) -> Vec<Value> {
@@ -104,7 +110,7 @@ impl Scan<'_> {
     fn function(&mut self, function: Op) {
         let ir = self.ir;
         let origins = self.buffers.origins;
-        let body = function.regions(self.ir)[0];
+        let body = function.regions(ir)[0];
         let argument_of = |base: Value| (origins.origin(ir, base) == Origin::Argument).then(|| base.position(ir));
         let ends: Vec<_> = returns(ir, body).collect();
         let returned = ends.first().map_or(&[][..], |end| end.operands(ir));
@@ -135,15 +141,21 @@ impl Scan<'_> {
         let id = self.add_holder(block, value, kind, defined_at);
         let block_plan = self.open_blocks.get_mut(&block).expect("the block is open");
         block_plan.holders.push(id);
-        if self.buffers.manual.is_deferred(value) {
-            self.plan[id].disposal = Disposal::Defer;
-        }
-        if self.kept.contains(&value) || self.plan[id].disposal == Disposal::Defer {
+        if self.kept.contains(&value) {
             self.plan[id].last_use = block_plan.ops.len();
         }
         self.owner_count += usize::from(kind == HolderKind::Owner);
         self.holders.insert((block, value), id);
         id
+    }
+
+    /// Adds a holder for an untracked `result`, if a pool is to take its buffer. No use and no handover sees it.
+    fn hold_for_pool(&mut self, here: Here, result: Value, kind: HolderKind) -> Option<HolderId> {
+        let destination = self.buffers.untracked.pooled(result)?;
+        let next = here.op.next(self.ir).expect("the op is no terminator");
+        let id = self.add_holder(here.block, result, kind, here.time);
+        self.plan[id].ending = Ending::Pooled(next, destination);
+        Some(id)
     }
 
     /// The holder of the base of `value`. An argument of the function gets one only once it is handed on.
@@ -243,6 +255,9 @@ impl Scan<'_> {
         if let Some(call) = op.interface::<dyn Call>(ir) {
             return self.call_results(here, call);
         }
+        for &result in op.results(ir) {
+            self.hold_for_pool(here, result, HolderKind::Owner);
+        }
         let inputs = || [op.operands(ir), &captured].concat();
         let mut joined = Vec::new();
         for result in self.buffers.followed_bases(op.results(ir)) {
@@ -277,7 +292,7 @@ impl Scan<'_> {
     fn regions(&mut self, here: Here, captured: &[Value], results: &[HolderId]) {
         let ir = self.ir;
         let op = here.op;
-        let flow = here.op.interface::<dyn RegionFlow>(self.ir);
+        let flow = op.interface::<dyn RegionFlow>(ir);
         let mut transfers = Transfers::new();
         for transfer in flow.map(|flow| flow.transfers(ir, op)).unwrap_or_default() {
             transfers.entry(transfer.sender()).or_default().push(transfer);
@@ -287,12 +302,8 @@ impl Scan<'_> {
             && entering.iter().all(|transfer| transfer.target() != Target::Exit(op));
         let takes_captured = runs_one_region && op.regions(ir).len().min(captured.len()) <= FEW;
         let inputs = self.holders_of(here.block, &[op.operands(ir), captured].concat());
-        let blocks = self.open_regions(
-            op,
-            captured,
-            if takes_captured { HolderKind::Received } else { HolderKind::Outside },
-            &inputs,
-        );
+        let captured_kind = if takes_captured { HolderKind::Received } else { HolderKind::Outside };
+        let blocks = self.open_regions(op, captured, captured_kind, &inputs);
 
         let mut flows = self.transferred(here.block, entering);
         if takes_captured {

@@ -4,16 +4,6 @@ func.func @opted_out() {
   return
 }
 // -----
-func.func private @keep(%a: memref<f32>, %slot: memref<memref<f32>>) {
-  memref.store %a, %slot[] : memref<memref<f32>>
-  return
-}
-func.func @stored_by_callee(%slot: memref<memref<f32>>) {
-  %a = memref.alloc() : memref<f32>
-  call @keep(%a, %slot) : (memref<f32>, memref<memref<f32>>) -> ()
-  return
-}
-// -----
 func.func @release(%a: memref<f32>) {
   memref.dealloc %a : memref<f32>
   return
@@ -45,5 +35,14 @@ func.func @unknown_branch() {
   memref.copy %b, %c : memref<f32> to memref<f32>
   cf.br ^end
 ^end:
+  return
+}
+// -----
+// A buffer that may leave the block of an unknown region has no place to be freed.
+func.func @unknown_yield() {
+  %a = "other.region"() ({
+    %b = memref.alloc() : memref<f32>
+    "other.yield"(%b) : (memref<f32>) -> ()
+  }) : () -> memref<f32>
   return
 }

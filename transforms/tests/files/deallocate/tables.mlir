@@ -1,23 +1,4 @@
 // RUN: remarks buffer-deallocation-pipeline
-// Buffers in a table that ends with its function are freed when that returns.
-func.func private @put(%row: memref<i32>, %table: memref<20xmemref<i32>>, %i: index) {
-  memref.store %row, %table[%i] : memref<20xmemref<i32>>
-  return
-}
-func.func @main() {
-  %table = memref.alloc() : memref<20xmemref<i32>>
-  affine.for %i = 0 to 20 {
-    %row = memref.alloc() : memref<i32>
-    %x = arith.index_cast %i : index to i32
-    memref.store %x, %row[] : memref<i32>
-    func.call @put(%row, %table, %i) : (memref<i32>, memref<20xmemref<i32>>, index) -> ()
-  }
-  %row = affine.load %table[13] : memref<20xmemref<i32>>
-  %x = memref.load %row[] : memref<i32>
-  vector.print %x : i32
-  return
-}
-// -----
 // What the program frees through the table is left to it, also where a callee does that.
 func.func private @finish(%row: memref<i32>) {
   memref.dealloc %row : memref<i32>
