@@ -11,6 +11,7 @@ use super::entry::Entries;
 use super::indirect::FunctionValues;
 use super::plan::Plan;
 use super::pools::Pools;
+use super::tables::Tables;
 use super::untracked::{Untracked, is_planned};
 use super::{emit, prepare};
 use crate::buffers::Spelling;
@@ -25,13 +26,15 @@ pub(super) fn deallocate(
     prepare::simplify_ops(ir, root)?;
     let calls = CallGraph::new(ir, root);
     let escapes = Escapes::new(ir, root, &Summaries::of_calls(ir, &calls));
-    let untracked = Untracked::find(ir, root, &calls, &escapes, log);
+    let values = FunctionValues::new(ir, root, &calls, &escapes);
+    let tables = Tables::new(ir, root, &calls, escapes.origins(), &values);
+    let untracked = Untracked::find(ir, &calls, &escapes, &tables, log);
     untracked.free_unplanned(ir, &calls, &escapes)?;
     let mut module = Module {
         calls: &calls,
         untracked,
         pools: Pools::default(),
-        values: FunctionValues::new(ir, root, &calls, &escapes),
+        values,
         escapes,
         signatures: Signatures::default(),
         entries: Entries::new(ir, root),

@@ -23,6 +23,8 @@ pub(super) struct FunctionValues {
     constants: HashMap<Op, Vec<Op>>,
     /// The functions that something other than a call or a `func.constant` names.
     named_otherwise: HashSet<Op>,
+    /// The types of `func.constant` ops of which no value enters or leaves the module.
+    closed: HashSet<Type>,
 }
 
 impl FunctionValues {
@@ -40,9 +42,11 @@ impl FunctionValues {
         for &function in this.constants.keys().filter(|&&function| body_returns(ir, function).is_none()) {
             open.insert(type_of(ir, function));
         }
+        let types = this.constants.keys().map(|&function| type_of(ir, function));
+        this.closed = types.filter(|ty| !open.contains(ty)).collect();
         let lenders = this.constants.keys().filter(|&&function| may_lend(ir, function, escapes));
         let lending: HashSet<_> = lenders.map(|&function| type_of(ir, function)).collect();
-        this.calls.retain(|ty, _| lending.contains(ty) && !open.contains(ty));
+        this.calls.retain(|ty, _| lending.contains(ty) && this.closed.contains(ty));
         this.constants.retain(|&function, _| this.calls.contains_key(&type_of(ir, function)));
         this
     }
@@ -62,6 +66,17 @@ impl FunctionValues {
     /// Records the signature of the indirect calls that get flags.
     pub(super) fn announce(&self, ir: &Ir, signatures: &mut Signatures) {
         self.calls.iter().for_each(|(&ty, calls)| signatures.insert(calls, Signature::flagged_of_type(ir, ty)));
+    }
+
+    /// Whether the values of the function type `ty` are all made and called within the module.
+    pub(super) fn is_closed(&self, ty: Type) -> bool {
+        self.closed.contains(&ty)
+    }
+
+    /// Whether code outside the module may call `function`, by its name or through a value.
+    pub(super) fn has_outside_callers(&self, ir: &Ir, graph: &CallGraph, function: Op) -> bool {
+        let value_may_leave = graph.is_address_taken(function) && !self.is_closed(type_of(ir, function));
+        is_exported(ir, function) || self.named_otherwise.contains(&function) || value_may_leave
     }
 
     /// Whether `function` must have a flag for each result.

@@ -13,9 +13,12 @@
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 use tessir_analysis::{BufferOrigins, CallGraph, Flow, Origin};
-use tessir_dialects::interfaces::{Branch, Call, RegionFlow, function_body, returns, view_source};
+use tessir_dialects::interfaces::{Branch, Call, Callee, RegionFlow, function_body, returns, view_source};
 use tessir_dialects::memref;
 use tessir_ir_core::{EffectKind, Ir, Op, Symbols, Trait, Type, Value, Visibility};
+
+use super::convention::type_of;
+use super::indirect::FunctionValues;
 
 pub(super) fn is_table(ir: &Ir, ty: Type) -> bool {
     ty.is_memref(ir) && ty.element_or_self(ir).is_memref(ir)
@@ -28,7 +31,8 @@ pub(super) struct TableClass(usize);
 /// What makes a table outlive the outermost call of the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Keeper {
-    /// It is a private global, or lies in one.
+    /// It is a private global, or lies in one. A table that is passed to a function value of the module counts as
+    /// such too, as that call cannot pass a pool.
     Global,
     /// Code that cannot be seen has it: as an argument, a result or a public global, or within one of those.
     Unseen,
@@ -63,6 +67,8 @@ enum Member {
     Global(Op),
     /// The result at a position of a function.
     Result(Op, usize),
+    /// All tables of an element type that the values of a function type take or return.
+    Indirect(Type, Type),
     /// All tables of a type that are stored in other tables.
     Inner(Type),
 }
@@ -83,7 +89,7 @@ pub(super) struct Tables {
 }
 
 impl Tables {
-    pub(super) fn new(ir: &Ir, root: Op, calls: &CallGraph, origins: &BufferOrigins) -> Self {
+    pub(super) fn new(ir: &Ir, root: Op, calls: &CallGraph, origins: &BufferOrigins, values: &FunctionValues) -> Self {
         let mut tables = Self {
             members: HashMap::new(),
             sets: UnionFind::new(0),
@@ -100,9 +106,12 @@ impl Tables {
         }
         let symbols = Symbols::new(ir, root);
         for &function in calls.functions() {
-            tables.add_function(ir, function, calls);
+            tables.add_function(ir, function, calls, values);
             for op in function.walk(ir).skip(1) {
-                tables.add_op(ir, op, calls, origins, &symbols);
+                match op.interface::<dyn Call>(ir) {
+                    Some(call) => tables.add_call(ir, op, call, calls, values),
+                    None => tables.add_op(ir, op, origins, &symbols),
+                }
             }
             tables.add_flows(ir, function);
         }
@@ -154,7 +163,7 @@ impl Tables {
         self.keepers.insert((node, keeper));
     }
 
-    fn add_function(&mut self, ir: &Ir, function: Op, calls: &CallGraph) {
+    fn add_function(&mut self, ir: &Ir, function: Op, calls: &CallGraph, values: &FunctionValues) {
         let Some(body) = function_body(ir, function) else { return };
         let mut exchanged: Vec<Value> = tables_of(ir, body.arguments(ir)).collect();
         for end in returns(ir, body) {
@@ -163,8 +172,13 @@ impl Tables {
                 exchanged.push(table);
             }
         }
-        if calls.has_unseen_callers(function) {
-            exchanged.into_iter().for_each(|table| self.keep(Member::Table(table), Keeper::Unseen));
+        for table in exchanged {
+            if values.has_outside_callers(ir, calls, function) {
+                self.keep(Member::Table(table), Keeper::Unseen);
+            }
+            if calls.is_address_taken(function) {
+                self.join(table, Member::Indirect(type_of(ir, function), table.ty(ir).element_or_self(ir)));
+            }
         }
     }
 
@@ -174,11 +188,8 @@ impl Tables {
         }
     }
 
-    fn add_op(&mut self, ir: &Ir, op: Op, calls: &CallGraph, origins: &BufferOrigins, symbols: &Symbols) {
+    fn add_op(&mut self, ir: &Ir, op: Op, origins: &BufferOrigins, symbols: &Symbols) {
         self.add_flows(ir, op);
-        if let Some(call) = op.interface::<dyn Call>(ir) {
-            return self.add_call(ir, op, call.arguments(ir, op), calls.callee(op));
-        }
         for table in tables_of(ir, op.results(ir)) {
             self.define(ir, op, table, origins, symbols);
         }
@@ -190,8 +201,16 @@ impl Tables {
         }
     }
 
-    fn add_call(&mut self, ir: &Ir, call: Op, arguments: &[Value], callee: Option<Op>) {
-        if let Some(callee) = callee
+    fn add_call(&mut self, ir: &Ir, call: Op, model: &dyn Call, calls: &CallGraph, values: &FunctionValues) {
+        let arguments = model.arguments(ir, call);
+        let exchanged = tables_of(ir, arguments).chain(tables_of(ir, call.results(ir)));
+        if let Callee::Value(callee) = model.callee(ir, call) {
+            let keeper = if values.is_closed(callee.ty(ir)) { Keeper::Global } else { Keeper::Unseen };
+            for table in exchanged {
+                self.join(table, Member::Indirect(callee.ty(ir), table.ty(ir).element_or_self(ir)));
+                self.keep(Member::Table(table), keeper);
+            }
+        } else if let Some(callee) = calls.callee(call)
             && let Some(body) = function_body(ir, callee)
         {
             for (position, table) in table_positions(ir, arguments) {
@@ -200,24 +219,11 @@ impl Tables {
             for (position, table) in table_positions(ir, call.results(ir)) {
                 self.join(table, Member::Result(callee, position));
             }
-            return;
-        }
-        // A declaration returns a new table, or one that it was passed.
-        let passed: Vec<Value> = tables_of(ir, arguments).collect();
-        for table in tables_of(ir, call.results(ir)) {
-            passed.iter().take(1).for_each(|&other| self.join(table, Member::Table(other)));
-            if passed.is_empty() {
-                self.node(Member::Table(table));
-                self.made.push((call, table));
-            }
-        }
-        if tables_of(ir, call.results(ir)).next().is_some() {
-            passed.windows(2).for_each(|pair| self.join(pair[0], Member::Table(pair[1])));
-        }
-        // A function value may be any function with unseen callers.
-        if callee.is_none() {
-            for table in passed.into_iter().chain(tables_of(ir, call.results(ir))) {
-                self.keep(Member::Table(table), Keeper::Unseen);
+        } else if let Some(result) = tables_of(ir, call.results(ir)).next() {
+            // A declaration returns new tables, or ones that it was passed.
+            exchanged.for_each(|table| self.join(table, Member::Table(result)));
+            if tables_of(ir, arguments).next().is_none() {
+                self.made.push((call, result));
             }
         }
     }
@@ -285,22 +291,25 @@ impl Tables {
         }
     }
 
-    /// Keys the keepers by class, and gives the tables within a table its keepers.
+    /// Keys the keepers by class. Those of a table spread to the tables in it, and to those that are copied to it.
     fn spread_keepers(&mut self, ir: &Ir) {
-        self.keepers = self.keepers.iter().map(|&(node, keeper)| (self.sets.find_mut(node), keeper)).collect();
-        let tables = self.members.keys().filter_map(|member| match member {
-            Member::Table(table) => Some(*table),
-            _ => None,
-        });
-        for table in tables.collect::<Vec<_>>() {
-            for keeper in [Keeper::Global, Keeper::Unseen] {
-                if !self.is_kept_by(table, keeper) {
-                    continue;
-                }
-                for inner in nested_tables(ir, table.ty(ir)).skip(1) {
-                    let node = self.node(Member::Inner(inner));
-                    self.keepers.insert((self.sets.find_mut(node), keeper));
-                }
+        let mut edges: Vec<(Member, Member)> = Vec::new();
+        for &member in self.members.keys() {
+            let Member::Table(table) = member else { continue };
+            edges.extend(nested_tables(ir, table.ty(ir)).skip(1).map(|inner| (member, Member::Inner(inner))));
+        }
+        edges.extend(self.copied.iter().map(|entry| (Member::Table(entry.table), Member::Table(entry.memref))));
+        let mut successors = HashMap::<usize, Vec<usize>>::new();
+        for (from, to) in edges {
+            let from = self.node(from);
+            let to = self.node(to);
+            successors.entry(self.sets.find(from)).or_default().push(self.sets.find(to));
+        }
+
+        let mut pending: Vec<_> = self.keepers.drain().map(|(node, keeper)| (self.sets.find(node), keeper)).collect();
+        while let Some((class, keeper)) = pending.pop() {
+            if self.keepers.insert((class, keeper)) {
+                pending.extend(successors.get(&class).into_iter().flatten().map(|&next| (next, keeper)));
             }
         }
     }

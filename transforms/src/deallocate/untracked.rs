@@ -42,18 +42,17 @@ pub(super) enum Destination {
 }
 
 impl Untracked {
-    pub(super) fn find(ir: &Ir, root: Op, calls: &CallGraph, escapes: &Escapes, log: &mut Log) -> Self {
-        let tables = Tables::new(ir, root, calls, escapes.origins());
-        let mut survey = Survey::new(ir, calls, escapes, &tables);
+    pub(super) fn find(ir: &Ir, calls: &CallGraph, escapes: &Escapes, tables: &Tables, log: &mut Log) -> Self {
+        let mut survey = Survey::new(ir, calls, escapes, tables);
         let mut this = Self::default();
         if survey.is_empty() {
             return this;
         }
-        let links = Links::new(ir, calls, escapes, &tables);
-        let programs_own = survey.follow_frees(&links, &tables);
+        let links = Links::new(ir, calls, escapes, tables);
+        let programs_own = survey.follow_frees(&links, tables);
 
-        let (in_globals, global) = contents_of(ir, Keeper::Global, &tables, &links, escapes);
-        let (in_unseen, unseen) = contents_of(ir, Keeper::Unseen, &tables, &links, escapes);
+        let (in_globals, global) = contents_of(ir, Keeper::Global, tables, &links, escapes);
+        let (in_unseen, unseen) = contents_of(ir, Keeper::Unseen, tables, &links, escapes);
         this.global = global;
         this.unseen = unseen;
         let destination = |buffer: Value| match (in_globals.contains(buffer), in_unseen.contains(buffer)) {

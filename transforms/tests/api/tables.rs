@@ -233,6 +233,37 @@ fn an_unseen_caller_gets_just_what_its_result_reaches() {
 }
 
 #[test]
+fn a_function_value_fills_a_table() {
+    let body = "%table = memref.alloc() : !table
+        %put = func.constant @put : (!table, index, index) -> ()
+        call_indirect %put(%table, %c0, %c1) : (!table, index, index) -> ()
+        call_indirect %put(%table, %c0, %c2) : (!table, index, index) -> ()
+        call @show(%table, %c0) : (!table, index) -> ()";
+    check(&format!("func.func private {PUT}"), body, "2");
+}
+
+#[test]
+fn a_copy_of_a_table_keeps_its_buffers() {
+    let publish = format!(
+        "func.func private {PUT}
+         func.func @publish() {{
+           CONSTANTS
+           %table = memref.alloc() : !table
+           {PUT_TWICE}
+           %global = memref.get_global @private : !table
+           memref.copy %table, %global : !table to !table
+           return
+         }}
+         {SET}"
+    );
+    let body = "call @publish() : () -> ()
+        call @publish() : () -> ()
+        call @set(%c0, %c0) : (index, index) -> ()
+        call @print(%c1) : (index) -> ()";
+    check(&publish, body, "3 3 2");
+}
+
+#[test]
 fn a_table_from_which_the_program_frees_does_not_affect_another() {
     let body = format!(
         "%table = memref.alloc() : !table
@@ -272,18 +303,22 @@ fn a_buffer_of_several_views_is_returned() {
 #[test]
 fn what_cannot_be_decided_is_refused() {
     let private = format!("func.func private {PUT}");
+    let exported = "func.func @get() -> ((!table, index, index) -> ()) {
+          %put = func.constant @put : (!table, index, index) -> ()
+          return %put : (!table, index, index) -> ()
+        }";
     let indirect = "%table = memref.alloc() : !table
-        %put = func.constant @put : (!table, index, index) -> ()
+        %put = call @get() : () -> ((!table, index, index) -> ())
         call_indirect %put(%table, %c0, %c0) : (!table, index, index) -> ()";
-    assert!(refusal(&private, indirect).contains("this call may run @put"));
+    assert!(refusal(&format!("{private}\n{exported}"), indirect).contains("this call may run @put"));
 
-    let copied = format!(
+    let unranked = format!(
         "{}\n{PUT_TWICE}
-         %global = memref.get_global @private : !table
-         memref.copy %table, %global : !table to !table",
-        TABLES[0]
+         %any = memref.cast %table : !table to memref<*x!row>
+         memref.copy %any, %any : memref<*x!row> to memref<*x!row>",
+        TABLES[2]
     );
-    assert!(refusal(&private, &copied).contains("is not a store"));
+    assert!(refusal(&private, &unranked).contains("is no store or copy on strided memrefs"));
 
     let both = format!("{}\n{PUT_TWICE}", TABLES[2]);
     assert!(refusal(&format!("func.func {PUT}"), &both).contains("both into a private global and to an unseen caller"));

@@ -126,13 +126,19 @@ pub(super) fn refusal(ir: &Ir, op: Op, cause: &str) -> Diagnostic {
 fn sites_of(ir: &Ir, lasting: &Lasting) -> Result<Vec<Site>> {
     let mut sites: Vec<_> = lasting.makers.iter().filter(|op| !op.is_erased(ir)).map(|&op| Site::Makes(op)).collect();
     for &op in &lasting.writers {
-        let store = op.operand_uses(ir).find_map(|operand| ElementAccess::through(ir, operand));
-        match store {
-            Some(store) if store.memref(ir).ty(ir).strides_and_offset(ir).is_some() => sites.push(Site::Stores(store)),
-            _ => {
-                let cause = "this op writes a table that outlives the call, and is not a store to a strided memref";
-                return Err(refusal(ir, op, cause));
-            }
+        let is_strided = |table: Value| table.ty(ir).strides_and_offset(ir).is_some();
+        if let Some(store) = op.operand_uses(ir).find_map(|operand| ElementAccess::through(ir, operand))
+            && is_strided(store.memref(ir))
+        {
+            sites.push(Site::Stores(store));
+        } else if let Some(copy) = memref::Copy::cast(ir, op)
+            && is_strided(copy.source(ir))
+            && is_strided(copy.target(ir))
+        {
+            sites.push(Site::Copies(copy));
+        } else {
+            let cause = "this op writes a table that outlives the call, and is no store or copy on strided memrefs";
+            return Err(refusal(ir, op, cause));
         }
     }
     Ok(sites)

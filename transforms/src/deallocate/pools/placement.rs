@@ -2,8 +2,8 @@
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
-use tessir_dialects::func;
 use tessir_dialects::interfaces::{Function, enclosing_function};
+use tessir_dialects::{func, memref};
 use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Type, Value};
 
 use super::refusal;
@@ -22,6 +22,8 @@ pub(super) enum Site {
     Adds(Op),
     /// It stores to a table that may last.
     Stores(ElementAccess),
+    /// It copies entries to a table that may last.
+    Copies(memref::Copy),
     /// It makes a table that may last.
     Makes(Op),
     /// Its result is a table whose entries an unseen caller gets.
@@ -33,6 +35,7 @@ impl Site {
         match self {
             Self::Adds(op) | Self::Makes(op) | Self::HandsOut(op) => op,
             Self::Stores(store) => store.op(),
+            Self::Copies(copy) => *copy,
         }
     }
 
@@ -42,6 +45,7 @@ impl Site {
         match self {
             Self::Adds(_) => runtime.add(builder, pool, results[0]),
             Self::Stores(store) => runtime.record(builder, pool, store),
+            Self::Copies(copy) => runtime.record_copy(builder, pool, copy, &[]),
             Self::HandsOut(_) => runtime.hand_out(builder, pool, results[0]),
             Self::Makes(_) => {
                 for table in tables_among(builder, &results) {

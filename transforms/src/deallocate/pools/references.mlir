@@ -9,7 +9,7 @@
 // An address without a mark is that of a global or of an unseen caller's table. It reads as 0, and so is a root.
 //
 // The counts are: 0, the rows in use; 1, the changes since the last sweep; 2, the rows that the last sweep left;
-// 3, the calls that are using the pool.
+// 3, of the global pool only, the calls that are using it.
 
 func.func private @pool.lock(%lock: memref<i32>) {
   %taken = arith.constant 1 : i32
@@ -150,6 +150,20 @@ func.func private @pool.record(%lock: memref<i32>, %counts: memref<4xindex>, %ce
   %more = arith.addi %changes, %c1 : index
   memref.store %more, %counts[%c1] : memref<4xindex>
   func.call @pool.unlock(%lock) : (memref<i32>) -> ()
+  return
+}
+
+// Notes that an entry of `%target` now refers to what one of `%source` does.
+func.func private @pool.record_copy(%lock: memref<i32>, %counts: memref<4xindex>, %cell: memref<memref<?x3xindex>>,
+                                    %source: index, %from: index, %target: index, %to: index) {
+  %c2 = arith.constant 2 : index
+  func.call @pool.lock(%lock) : (memref<i32>) -> ()
+  %rows = memref.load %cell[] : memref<memref<?x3xindex>>
+  %row = func.call @pool.find(%rows, %source, %from) : (memref<?x3xindex>, index, index) -> index
+  %buffer = memref.load %rows[%row, %c2] : memref<?x3xindex>
+  func.call @pool.unlock(%lock) : (memref<i32>) -> ()
+  func.call @pool.record(%lock, %counts, %cell, %target, %to, %buffer)
+    : (memref<i32>, memref<4xindex>, memref<memref<?x3xindex>>, index, index, index) -> ()
   return
 }
 

@@ -222,18 +222,42 @@ impl Runtime {
         self.call(builder, "mark", &[pool.rows(), address]);
     }
 
-    /// Tells the pool what `store` puts in its table, which must be strided.
+    /// Tells the pool what `store` puts in its table.
     pub(super) fn record(&self, builder: &mut Builder, pool: &Pool, store: ElementAccess) {
+        let indices = store.subscripts(builder).build_results(builder);
         let table = store.memref(builder);
-        let layout = memref::ExtractStridedMetadata::create(builder, table);
-        let strides = layout.strides(builder).to_vec();
-        let mut position = Mixed::from(layout.offset(builder));
-        for (index, stride) in store.subscripts(builder).build_results(builder).into_iter().zip(strides) {
-            position = Mixed::from(index).mul(builder, stride.into()).add(builder, position);
-        }
-        let position = position.to_value(builder);
+        let [table, position] = locate(builder, table, &indices);
         let buffer = store.stored(builder).expect("the access is a store");
-        let [table, buffer] = [table, buffer].map(|memref| address_of(builder, memref));
+        let buffer = address_of(builder, buffer);
         self.call(builder, "record", &[pool.lock(), pool.counts(), pool.rows(), table, position, buffer]);
     }
+
+    /// Tells the pool of each entry that `copy` writes and whose subscripts start with `indices`.
+    pub(super) fn record_copy(&self, builder: &mut Builder, pool: &Pool, copy: memref::Copy, indices: &[Value]) {
+        let source = copy.source(builder);
+        let target = copy.target(builder);
+        if target.ty(builder).rank(builder) == Some(indices.len()) {
+            let mut arguments = vec![pool.lock(), pool.counts(), pool.rows()];
+            arguments.extend(locate(builder, source, indices));
+            arguments.extend(locate(builder, target, indices));
+            return self.call(builder, "record_copy", &arguments);
+        }
+        let [zero, one] = [0, 1].map(|number| arith::index_constant(builder, number));
+        let size = memref::dim(builder, target, indices.len()).to_value(builder);
+        scf::For::with_body(builder, [zero, size, one], &[], |builder, index, _| {
+            self.record_copy(builder, pool, copy, &[indices, &[index]].concat());
+            Vec::new()
+        });
+    }
+}
+
+/// The address of the strided `table`, and the position there of its entry at `indices`.
+fn locate(builder: &mut Builder, table: Value, indices: &[Value]) -> [Value; 2] {
+    let layout = memref::ExtractStridedMetadata::create(builder, table);
+    let strides = layout.strides(builder).to_vec();
+    let mut position = Mixed::from(layout.offset(builder));
+    for (&index, stride) in indices.iter().zip(strides) {
+        position = Mixed::from(index).mul(builder, stride.into()).add(builder, position);
+    }
+    [address_of(builder, table), position.to_value(builder)]
 }
