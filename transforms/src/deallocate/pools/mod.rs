@@ -10,8 +10,8 @@
 //! ```
 //!
 //! A function makes a pool at its entry and sweeps it at its exits. If its caller can reach the buffers afterwards, it
-//! gets the caller's pool as further arguments instead. The buffers that may get into a private global go to one global
-//! pool, which is swept when the last call that uses it returns.
+//! gets the caller's pool as further arguments instead. The buffers that may get into a private global, or into a table
+//! of an indirect call, go to one global pool, which is swept when the last call that uses it returns.
 //!
 //! A sweep spares what the tables that outlive it refer to. It cannot read those, as their entries may be undefined, so
 //! each store to one is recorded in the pool.
