@@ -1,7 +1,7 @@
 //! Builds the run-time test that buffers overlap neither each other nor themselves.
 //!
-//! The test compares the ranges of addresses that the buffers span, so its cost is independent of their size. It errs on one
-//! side only: buffers that interleave without sharing an element count as overlapping.
+//! The test compares the ranges of addresses that the buffers span, so its cost is independent of their size. It errs
+//! on one side only: buffers that interleave without sharing an element count as overlapping.
 
 use tessir_analysis::storage::{OutsideBuffer, Source};
 use tessir_dialects::arith::{self, IntPredicate};

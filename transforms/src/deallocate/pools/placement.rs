@@ -80,7 +80,7 @@ impl Callers {
         }
     }
 
-    /// The functions that hold `ops`, and the callers of each that `involves_callers` accepts, in the order of the text.
+    /// The functions that hold `ops`, and the callers of each that `involves_callers` accepts, in text order.
     fn closure(&self, ir: &Ir, ops: impl Iterator<Item = Op>, involves_callers: impl Fn(Op) -> bool) -> Vec<Op> {
         let mut pending: Vec<Op> = ops.collect();
         let mut functions = HashSet::new();

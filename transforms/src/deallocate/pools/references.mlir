@@ -1,10 +1,12 @@
 // The part of a pool that knows which buffers the lasting tables refer to.
 //
 // It is a hash table with linear probing, whose capacity is a power of two. A row is an address, a position and a
-// value, and the address 0 marks an empty row. There are two kinds of row:
+// value, and the address 0 marks an empty row. There are three kinds of row:
 //
 // - The entry at that position of the table at that address refers to the buffer whose address is the value.
 // - With the position -1, the value is the mark of the buffer at that address: 1 until it is reached, and then 0.
+// - With the position -2, the value is the generation of the table at that address, a multiple of 2^32. It is added to
+//   the positions of the table's entries, so that those of an earlier table at the same address no longer count.
 //
 // An address without a mark is that of a global or of an unseen caller's table. It reads as 0, and so is a root.
 //
@@ -139,12 +141,23 @@ func.func private @pool.set(%counts: memref<4xindex>, %cell: memref<memref<?x3xi
   return
 }
 
+func.func private @pool.generation(%rows: memref<?x3xindex>, %table: index) -> index {
+  %c2 = arith.constant 2 : index
+  %key = arith.constant -2 : index
+  %row = func.call @pool.find(%rows, %table, %key) : (memref<?x3xindex>, index, index) -> index
+  %generation = memref.load %rows[%row, %c2] : memref<?x3xindex>
+  return %generation : index
+}
+
 // Notes that an entry of a table now refers to `%buffer`.
 func.func private @pool.record(%lock: memref<i32>, %counts: memref<4xindex>, %cell: memref<memref<?x3xindex>>,
                                %table: index, %position: index, %buffer: index) {
   %c1 = arith.constant 1 : index
   func.call @pool.lock(%lock) : (memref<i32>) -> ()
-  func.call @pool.set(%counts, %cell, %table, %position, %buffer)
+  %rows = memref.load %cell[] : memref<memref<?x3xindex>>
+  %generation = func.call @pool.generation(%rows, %table) : (memref<?x3xindex>, index) -> index
+  %key = arith.ori %position, %generation : index  // This leaves -1 and -2 as they are.
+  func.call @pool.set(%counts, %cell, %table, %key, %buffer)
     : (memref<4xindex>, memref<memref<?x3xindex>>, index, index, index) -> ()
   %changes = memref.load %counts[%c1] : memref<4xindex>
   %more = arith.addi %changes, %c1 : index
@@ -159,7 +172,9 @@ func.func private @pool.record_copy(%lock: memref<i32>, %counts: memref<4xindex>
   %c2 = arith.constant 2 : index
   func.call @pool.lock(%lock) : (memref<i32>) -> ()
   %rows = memref.load %cell[] : memref<memref<?x3xindex>>
-  %row = func.call @pool.find(%rows, %source, %from) : (memref<?x3xindex>, index, index) -> index
+  %generation = func.call @pool.generation(%rows, %source) : (memref<?x3xindex>, index) -> index
+  %key = arith.ori %from, %generation : index
+  %row = func.call @pool.find(%rows, %source, %key) : (memref<?x3xindex>, index, index) -> index
   %buffer = memref.load %rows[%row, %c2] : memref<?x3xindex>
   func.call @pool.unlock(%lock) : (memref<i32>) -> ()
   func.call @pool.record(%lock, %counts, %cell, %target, %to, %buffer)
@@ -174,6 +189,23 @@ func.func private @pool.own(%lock: memref<i32>, %counts: memref<4xindex>, %cell:
   %unreached = arith.constant 1 : index
   func.call @pool.record(%lock, %counts, %cell, %buffer, %mark, %unreached)
     : (memref<i32>, memref<4xindex>, memref<memref<?x3xindex>>, index, index, index) -> ()
+  return
+}
+
+// As `own`, for a table. It may have the address of one that is gone, so it starts a generation.
+func.func private @pool.own_table(%lock: memref<i32>, %counts: memref<4xindex>, %cell: memref<memref<?x3xindex>>,
+                                  %table: index) {
+  %key = arith.constant -2 : index
+  %step = arith.constant 4294967296 : index
+  func.call @pool.lock(%lock) : (memref<i32>) -> ()
+  %rows = memref.load %cell[] : memref<memref<?x3xindex>>
+  %generation = func.call @pool.generation(%rows, %table) : (memref<?x3xindex>, index) -> index
+  %next = arith.addi %generation, %step : index
+  func.call @pool.set(%counts, %cell, %table, %key, %next)
+    : (memref<4xindex>, memref<memref<?x3xindex>>, index, index, index) -> ()
+  func.call @pool.unlock(%lock) : (memref<i32>) -> ()
+  func.call @pool.own(%lock, %counts, %cell, %table)
+    : (memref<i32>, memref<4xindex>, memref<memref<?x3xindex>>, index) -> ()
   return
 }
 
@@ -194,14 +226,17 @@ func.func private @pool.mark(%cell: memref<memref<?x3xindex>>, %result: index) {
   %c2 = arith.constant 2 : index
   %mark = arith.constant -1 : index
   %reached = arith.constant 0 : index
+  %upper_half = arith.constant -4294967296 : index
   %rows = memref.load %cell[] : memref<memref<?x3xindex>>
   %capacity = memref.dim %rows, %c0 : memref<?x3xindex>
   scf.for %row = %c0 to %capacity step %c1 {
     %table = memref.load %rows[%row, %c0] : memref<?x3xindex>
     %position = memref.load %rows[%row, %c1] : memref<?x3xindex>
     %is_used = arith.cmpi ne, %table, %c0 : index
-    %is_no_mark = arith.cmpi ne, %position, %mark : index
-    %is_reference = arith.andi %is_used, %is_no_mark : i1
+    %generation = func.call @pool.generation(%rows, %table) : (memref<?x3xindex>, index) -> index
+    %its_generation = arith.andi %position, %upper_half : index
+    %is_current = arith.cmpi eq, %its_generation, %generation : index
+    %is_reference = arith.andi %is_used, %is_current : i1
     scf.if %is_reference {
       %is_reached = func.call @pool.is_reached(%rows, %table) : (memref<?x3xindex>, index) -> i1
       %is_result = arith.cmpi eq, %table, %result : index

@@ -213,7 +213,7 @@ impl Runtime {
     /// Tells the pool that the module has made `table`, which therefore does not last unless something reaches it.
     pub(super) fn own(&self, builder: &mut Builder, pool: &Pool, table: Value) {
         let address = address_of(builder, table);
-        self.call(builder, "own", &[pool.lock(), pool.counts(), pool.rows(), address]);
+        self.call(builder, "own_table", &[pool.lock(), pool.counts(), pool.rows(), address]);
     }
 
     /// Tells the pool that an unseen caller gets the entries of `table`.
