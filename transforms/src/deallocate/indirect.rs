@@ -13,7 +13,7 @@ use tessir_dialects::{arith, func};
 use tessir_ir_core::{Ir, Op, Symbols, Trait, Type, Value};
 
 use super::convention::{Signature, Signatures, memref_positions, type_of};
-use super::manual::{is_planned, memrefs};
+use super::untracked::{is_planned, memrefs};
 
 #[derive(Default)]
 pub(super) struct FunctionValues {
@@ -23,6 +23,8 @@ pub(super) struct FunctionValues {
     constants: HashMap<Op, Vec<Op>>,
     /// The functions that something other than a call or a `func.constant` names.
     named_otherwise: HashSet<Op>,
+    /// The types of `func.constant` ops of which no value enters or leaves the module.
+    closed: HashSet<Type>,
 }
 
 impl FunctionValues {
@@ -40,9 +42,11 @@ impl FunctionValues {
         for &function in this.constants.keys().filter(|&&function| body_returns(ir, function).is_none()) {
             open.insert(type_of(ir, function));
         }
+        let types = this.constants.keys().map(|&function| type_of(ir, function));
+        this.closed = types.filter(|ty| !open.contains(ty)).collect();
         let lenders = this.constants.keys().filter(|&&function| may_lend(ir, function, escapes));
         let lending: HashSet<_> = lenders.map(|&function| type_of(ir, function)).collect();
-        this.calls.retain(|ty, _| lending.contains(ty) && !open.contains(ty));
+        this.calls.retain(|ty, _| lending.contains(ty) && this.closed.contains(ty));
         this.constants.retain(|&function, _| this.calls.contains_key(&type_of(ir, function)));
         this
     }
@@ -62,6 +66,17 @@ impl FunctionValues {
     /// Records the signature of the indirect calls that get flags.
     pub(super) fn announce(&self, ir: &Ir, signatures: &mut Signatures) {
         self.calls.iter().for_each(|(&ty, calls)| signatures.insert(calls, Signature::flagged_of_type(ir, ty)));
+    }
+
+    /// Whether the values of the function type `ty` are all made and called within the module.
+    pub(super) fn is_closed(&self, ty: Type) -> bool {
+        self.closed.contains(&ty)
+    }
+
+    /// Whether code outside the module may call `function`, by its name or through a value.
+    pub(super) fn has_outside_callers(&self, ir: &Ir, graph: &CallGraph, function: Op) -> bool {
+        let value_may_leave = graph.is_address_taken(function) && !self.is_closed(type_of(ir, function));
+        is_exported(ir, function) || self.named_otherwise.contains(&function) || value_may_leave
     }
 
     /// Whether `function` must have a flag for each result.
@@ -119,7 +134,7 @@ fn opened_types(ir: &Ir, op: Op, graph: &CallGraph) -> Vec<Type> {
         let is_open = graph.has_unseen_callers(op) || body_returns(ir, op).is_none();
         let (inputs, results) = type_of(ir, op).signature(ir).unwrap_or_default();
         let mentioned = inputs.iter().chain(results).copied();
-        return mentioned.flat_map(|ty| with_nested(ir, ty).into_iter().skip(usize::from(!is_open))).collect();
+        return mentioned.flat_map(|ty| exposed_types(ir, ty, is_open)).collect();
     }
     let hands_on = op.interface::<dyn Call>(ir).is_some()
         || op.interface::<dyn Branch>(ir).is_some()
@@ -129,11 +144,11 @@ fn opened_types(ir: &Ir, op: Op, graph: &CallGraph) -> Vec<Type> {
     let values = op.operands(ir).iter().chain(op.results(ir));
     let functions: Vec<_> = values.map(|value| value.ty(ir)).filter(|ty| ty.signature(ir).is_some()).collect();
     let is_followed = functions.is_empty() || hands_on && is_planned(ir, op);
-    functions.into_iter().flat_map(|ty| with_nested(ir, ty).into_iter().skip(usize::from(is_followed))).collect()
+    functions.into_iter().flat_map(|ty| exposed_types(ir, ty, !is_followed)).collect()
 }
 
-/// `ty`, and then each other type within it, if it is a function's.
-fn with_nested(ir: &Ir, ty: Type) -> Vec<Type> {
+/// The types within the function type `ty`, at any depth, and `ty` too if `includes_itself`.
+fn exposed_types(ir: &Ir, ty: Type, includes_itself: bool) -> Vec<Type> {
     let mut types = vec![ty];
     let mut seen = HashSet::new();
     let mut next = 0;
@@ -141,6 +156,9 @@ fn with_nested(ir: &Ir, ty: Type) -> Vec<Type> {
         let (inputs, results) = outer.signature(ir).unwrap_or_default();
         types.extend(inputs.iter().chain(results).filter(|&&inner| seen.insert(inner)));
         next += 1;
+    }
+    if !includes_itself {
+        types.remove(0);
     }
     types
 }
