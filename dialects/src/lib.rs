@@ -2,6 +2,8 @@
 
 pub mod affine;
 pub mod arith;
+mod arrays;
+mod blocks;
 mod bufferizable;
 pub mod bufferization;
 mod bytecode;

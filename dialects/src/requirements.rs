@@ -1,63 +1,63 @@
 //! What the ops on tensors and memrefs require of their dynamic sizes.
+//!
+//! A requirement must hold in every run of the op that is defined, so a check of it never stops a valid program. For
+//!
+//! ```mlir
+//! %part = tensor.extract_slice %whole[%offset] [3] [1] : tensor<?xf32> to tensor<3xf32>
+//! ```
+//!
+//! they are `%offset + 3 <= dim(%whole)` and `0 <= %offset`. This module has the rules that tensors and memrefs share.
+//! Those of other ops are in their dialects.
 
-use tessir_ir_core::affine::AffineExpr;
+use tessir_ir_core::affine::{AffineExpr, BinaryOp};
 use tessir_ir_core::{Builder, Ir, Op, OpDef, Registry, Trait, Value};
 
 use crate::arith::{self, IntPredicate};
 use crate::geometry::{Mixed, Reassociation, Slice};
-use crate::interfaces::{RequiresSizes, SizeRelation, SizeRequirement, SizeRequirements};
+use crate::interfaces::{Requires, RequiresSizes, SizeRelation, SizeRequirement, SizeRequirements, operands_agree};
 use crate::linalg::Structured;
 use crate::shaped::SizeResolver;
-use crate::{affine, bufferization, memref, tensor, tm_tensor};
+use crate::{affine, bufferization, memref, tensor};
 
 /// What `op` requires of its dynamic sizes. The sizes come from `resolver`, and the rest is built with `builder`.
 pub fn size_requirements(builder: &mut Builder<'_>, op: Op, resolver: &mut SizeResolver) -> Vec<SizeRequirement> {
+    let model = op.interface::<dyn RequiresSizes>(builder);
     let is_dynamic = |value: &Value| is_shaped(builder, *value) && !value.ty(builder).has_static_shape(builder);
     let has_indices = || op.operands(builder).iter().any(|&operand| !is_shaped(builder, operand));
-    let model = op.interface::<dyn RequiresSizes>(builder);
-    let is_open = op.operands(builder).iter().any(is_dynamic) || (model.is_some() && has_indices());
-    // The verifier has seen to static sizes.
-    if !is_open {
+    let has_dynamic_result = || op.results(builder).iter().any(is_dynamic);
+    let depends_on_run =
+        op.operands(builder).iter().any(is_dynamic) || (model.is_some() && (has_indices() || has_dynamic_result()));
+    // The verifier has checked the static sizes.
+    if !depends_on_run {
         return Vec::new();
     }
+
+    let is_elementwise = op.has(builder, Trait::Elementwise)
+        && !arith::Select::cast(builder, op).is_some_and(|select| select.picks_whole(builder));
     let size_of = &mut |ir: &mut Ir, shaped, dimension| resolver.size(ir, shaped, dimension);
     let mut requirements = SizeRequirements { builder, size_of, found: Vec::new() };
     if let Some(model) = model {
         model.require(op, &mut requirements);
     } else if let Some(structured) = Structured::cast(requirements.builder, op) {
         loops_fit(structured, &mut requirements);
-    } else if op.has(requirements.builder, Trait::Elementwise) && !picks_whole(requirements.builder, op) {
+    } else if is_elementwise {
         operands_agree(op, &mut requirements);
     }
     requirements.found
 }
 
-struct Rule(fn(Op, &mut SizeRequirements));
-
-impl RequiresSizes for Rule {
-    fn require(&self, op: Op, requirements: &mut SizeRequirements) {
-        self.0(op, requirements);
-    }
-}
-
 pub(crate) fn attach(registry: &mut Registry) {
-    let rules: [(&[&'static OpDef], &'static Rule); _] = [
-        (
-            &[memref::Copy::DEF, bufferization::MaterializeInDestination::DEF, tm_tensor::Sort::DEF],
-            &Rule(operands_agree),
-        ),
-        (&[tensor::Cast::DEF, memref::Cast::DEF], &Rule(source_fits_result)),
-        (&[tensor::ExtractSlice::DEF, memref::SubView::DEF], &Rule(taken_slice_fits)),
-        (&[tensor::InsertSlice::DEF, tensor::ParallelInsertSlice::DEF], &Rule(inserted_slice_fits)),
-        (&[tensor::Pad::DEF], &Rule(padding_fits)),
-        (&[tensor::Concat::DEF], &Rule(pieces_fit)),
-        (&[tensor::ExpandShape::DEF, memref::ExpandShape::DEF], &Rule(factors_fit)),
-        (&[tensor::Reshape::DEF], &Rule(counts_agree)),
-        (&[tensor::Extract::DEF, memref::Load::DEF], &Rule(|op, all| subscripts_fit(op, 0, all))),
-        (&[tensor::Insert::DEF, memref::Store::DEF], &Rule(|op, all| subscripts_fit(op, 1, all))),
-        (&[affine::Load::DEF, affine::Store::DEF], &Rule(affine_subscripts_fit)),
-        (&[tm_tensor::Scan::DEF], &Rule(lines_agree)),
-        (&[tm_tensor::Scatter::DEF], &Rule(rows_agree)),
+    let rules: [(&[&'static OpDef], &'static Requires); _] = [
+        (&[memref::Copy::DEF, bufferization::MaterializeInDestination::DEF], &Requires(operands_agree)),
+        (&[tensor::Cast::DEF, tensor::Bitcast::DEF], &Requires(source_fits_result)),
+        (&[memref::Cast::DEF, bufferization::Clone::DEF], &Requires(source_fits_result)),
+        (&[tensor::ExtractSlice::DEF, memref::SubView::DEF], &Requires(taken_slice_fits)),
+        (&[tensor::InsertSlice::DEF, tensor::ParallelInsertSlice::DEF], &Requires(inserted_slice_fits)),
+        (&[tensor::ExpandShape::DEF, memref::ExpandShape::DEF], &Requires(factors_fit)),
+        (&[tensor::Reshape::DEF, memref::Reshape::DEF], &Requires(counts_agree)),
+        (&[tensor::Extract::DEF, memref::Load::DEF], &Requires(|op, all| subscripts_fit(op, 0, all))),
+        (&[tensor::Insert::DEF, memref::Store::DEF], &Requires(|op, all| subscripts_fit(op, 1, all))),
+        (&[affine::Load::DEF, affine::Store::DEF], &Requires(affine_subscripts_fit)),
     ];
     for (defs, rule) in rules {
         defs.iter().for_each(|def| registry.attach::<dyn RequiresSizes>(def, rule));
@@ -68,45 +68,25 @@ fn is_shaped(builder: &Builder, value: Value) -> bool {
     value.ty(builder).is_tensor(builder) || value.ty(builder).is_memref(builder)
 }
 
-fn picks_whole(builder: &Builder, op: Op) -> bool {
-    arith::Select::cast(builder, op).is_some_and(|select| !is_shaped(builder, select.condition(builder)))
-}
-
-/// `end`, or 0 if one of `sizes` is not positive: what has no elements reaches no index.
-fn unless_empty(builder: &mut Builder, end: Mixed, sizes: &[Mixed]) -> Mixed {
-    sizes.iter().fold(end, |end, size| match size.constant(builder) {
-        Some(size) => {
-            if size > 0 {
-                end
-            } else {
-                Mixed::Static(0)
+/// `index`, or 0 if one of `sizes` is not positive: what has no elements reaches no index.
+fn unless_empty(builder: &mut Builder, mut index: Mixed, sizes: &[Mixed]) -> Mixed {
+    for &size in sizes {
+        index = match size.constant(builder) {
+            Some(1..) => index,
+            Some(_) => Mixed::Static(0),
+            None => {
+                let [size, index, zero] = [size, index, Mixed::Static(0)].map(|it| it.to_value(builder));
+                let has_elements = arith::CmpI::build(builder, size, zero, IntPredicate::Sgt).result(builder);
+                arith::Select::build(builder, has_elements, index, zero).result(builder).into()
             }
-        }
-        None => {
-            let [size, end, zero] = [*size, end, Mixed::Static(0)].map(|it| it.to_value(builder));
-            let has_elements = arith::CmpI::build(builder, size, zero, IntPredicate::Sgt).result(builder);
-            arith::Select::build(builder, has_elements, end, zero).result(builder).into()
-        }
-    })
+        };
+    }
+    index
 }
 
-fn operands_agree(op: Op, requirements: &mut SizeRequirements) {
-    let mut operands = op.operands(requirements.builder).to_vec();
-    operands.retain(|&operand| is_shaped(requirements.builder, operand));
-    for pair in operands.windows(2) {
-        let ours = requirements.sizes(pair[0]);
-        let theirs = requirements.sizes(pair[1]);
-        requirements.add_equal(&ours, &theirs);
-    }
-}
-
-/// Requires `sizes` to be those that the type of the result of `op` states.
-fn result_has(op: Op, sizes: &[Mixed], requirements: &mut SizeRequirements) {
-    let ir = &*requirements.builder;
-    let stated = op.results(ir)[0].ty(ir).shape(ir).unwrap_or_default().to_vec();
-    for (&size, stated) in sizes.iter().zip(stated) {
-        requirements.add(size, SizeRelation::Equal, stated.fixed().map_or(size, Mixed::Static));
-    }
+fn may_be_negative(ir: &Ir, index: Mixed) -> bool {
+    let is_bounded = |value| affine::Interval::of(ir, value).is_at_least(0);
+    !index.is_non_negative(ir) && !index.as_dynamic().is_some_and(is_bounded)
 }
 
 fn source_fits_result(op: Op, requirements: &mut SizeRequirements) {
@@ -115,7 +95,7 @@ fn source_fits_result(op: Op, requirements: &mut SizeRequirements) {
     let Some(rank) = op.results(builder)[0].ty(builder).rank(builder) else { return };
     if source.ty(builder).rank(builder).is_some() {
         let sizes = requirements.sizes(source);
-        return result_has(op, &sizes, requirements);
+        return requirements.add_result_sizes(op, &sizes);
     }
     let is_tensor = source.ty(builder).is_tensor(builder);
     let actual_rank = match is_tensor {
@@ -131,7 +111,7 @@ fn source_fits_result(op: Op, requirements: &mut SizeRequirements) {
     };
     let sizes: Vec<_> = (0..rank).map(size).collect();
     requirements.add(actual_rank.into(), SizeRelation::Equal, Mixed::Static(rank as i64));
-    result_has(op, &sizes, requirements);
+    requirements.add_result_sizes(op, &sizes);
 }
 
 /// Requires each dynamic dimension of `shaped` to hold its `subscript`.
@@ -167,38 +147,36 @@ fn affine_subscripts_fit(op: Op, requirements: &mut SizeRequirements) {
     });
 }
 
-/// A scan has a total for each element, and a last total for each line.
-fn lines_agree(op: Op, requirements: &mut SizeRequirements) {
-    let Some(scan) = tm_tensor::Scan::cast(requirements.builder, op) else { return };
-    let [mut input, totals, last] = [0, 1, 2].map(|it| requirements.sizes(op.operands(requirements.builder)[it]));
-    requirements.add_equal(&input, &totals);
-    input.remove(scan.dimension(requirements.builder) as usize);
-    requirements.add_equal(&input, &last);
-}
-
-/// A scatter has a row of indices for each update.
-fn rows_agree(op: Op, requirements: &mut SizeRequirements) {
-    let [updates, indices] = [0, 1].map(|it| requirements.sizes(op.operands(requirements.builder)[it]));
-    requirements.add(updates[0], SizeRelation::Equal, indices[0]);
-}
-
+/// Requires the first and the last index of `slice` in each dimension to lie within `whole`.
 fn slice_fits(slice: &Slice, whole: Value, requirements: &mut SizeRequirements) {
     for (dimension, extent) in requirements.sizes(whole).into_iter().enumerate() {
         let size = slice.sizes[dimension];
         requirements.add(Mixed::Static(0), SizeRelation::AtMost, size);
+
         let builder = &mut *requirements.builder;
         let first = slice.offsets[dimension];
-        let is_all = first.constant(builder) == Some(0) && size.folded(builder) == extent.folded(builder);
-        let step = slice.strides[dimension].constant(builder);
-        if is_all && step == Some(1) {
+        let stride = slice.strides[dimension];
+        let is_prefix = first.constant(builder) == Some(0) && stride.constant(builder) == Some(1);
+        if is_prefix && size.folded(builder) == extent.folded(builder) {
             continue;
         }
-        let last = size.add(builder, Mixed::Static(-1)).mul(builder, slice.strides[dimension]).add(builder, first);
-        let ends = if step.is_some_and(|step| step >= 0) { &[last][..] } else { &[first, last] };
-        for index in ends {
+        let last = size.add(builder, Mixed::Static(-1)).mul(builder, stride).add(builder, first);
+        let (lowest, highest) = if may_be_negative(builder, stride) {
+            (&[first, last][..], &[first, last][..])
+        } else {
+            (&[first][..], &[last][..])
+        };
+
+        for index in highest {
             let end = index.add(requirements.builder, Mixed::Static(1));
             let end = unless_empty(requirements.builder, end, &slice.sizes);
             requirements.add(end, SizeRelation::AtMost, extent);
+        }
+        for &index in lowest {
+            if may_be_negative(requirements.builder, index) {
+                let start = unless_empty(requirements.builder, index, &slice.sizes);
+                requirements.add(Mixed::Static(0), SizeRelation::AtMost, start);
+            }
         }
     }
 }
@@ -216,30 +194,6 @@ fn inserted_slice_fits(op: Op, requirements: &mut SizeRequirements) {
     let sizes = requirements.sizes(source);
     requirements.add_equal(&sizes, &Slice::kept(&slice.sizes, &dropped));
     slice_fits(&slice, whole, requirements);
-}
-
-fn pieces_fit(op: Op, requirements: &mut SizeRequirements) {
-    let Some(concat) = tensor::Concat::cast(requirements.builder, op) else { return };
-    let axis = concat.dimension(requirements.builder);
-    let inputs = concat.inputs(requirements.builder).to_vec();
-    let mut whole = requirements.sizes(inputs[0]);
-    for &input in &inputs[1..] {
-        let mut sizes = requirements.sizes(input);
-        whole[axis] = whole[axis].add(requirements.builder, sizes[axis]);
-        sizes[axis] = whole[axis];
-        requirements.add_equal(&whole, &sizes);
-    }
-    result_has(op, &whole, requirements);
-}
-
-fn padding_fits(op: Op, requirements: &mut SizeRequirements) {
-    let Some(pad) = tensor::Pad::cast(requirements.builder, op) else { return };
-    let mut sizes = requirements.sizes(pad.source(requirements.builder));
-    let builder = &mut *requirements.builder;
-    for ((size, low), high) in sizes.iter_mut().zip(pad.low_sizes(builder)).zip(pad.high_sizes(builder)) {
-        *size = size.add(builder, low).add(builder, high);
-    }
-    result_has(op, &sizes, requirements);
 }
 
 fn factors_fit(op: Op, requirements: &mut SizeRequirements) {
@@ -282,11 +236,37 @@ fn loops_fit(op: Structured, requirements: &mut SizeRequirements) {
         for (size, subscript) in requirements.sizes(operand).into_iter().zip(subscripts) {
             if let Some(counter) = subscript.as_dim(requirements.builder) {
                 requirements.add(loop_sizes[counter], SizeRelation::Equal, size);
-            } else if let Some(end) = end_of(requirements.builder, subscript, &loop_sizes) {
-                requirements.add(end, SizeRelation::AtMost, size);
+            } else {
+                window_fits(subscript, &loop_sizes, size, requirements);
             }
         }
     }
+}
+
+/// Requires `subscript` to stay within `size`, if it is a sum of multiples of loop counters or a quotient of one.
+fn window_fits(subscript: AffineExpr, loop_sizes: &[Mixed], size: Mixed, requirements: &mut SizeRequirements) {
+    let builder = &mut *requirements.builder;
+    let quotient = subscript.as_binary_with_constant(builder, BinaryOp::FloorDiv);
+    let (sum, divisor) = quotient.filter(|&(_, divisor)| divisor > 0).unwrap_or((subscript, 1));
+    let Some(end) = end_of(builder, sum, loop_sizes) else { return };
+    let limit = size.mul(builder, divisor.into());
+    let start = start_of(builder, sum, loop_sizes);
+    requirements.add(end, SizeRelation::AtMost, limit);
+    if let Some(start) = start {
+        requirements.add(Mixed::Static(0), SizeRelation::AtMost, start);
+    }
+}
+
+/// The least value of `subscript`, if that is a sum of multiples of loop counters which may be negative.
+fn start_of(builder: &mut Builder, subscript: AffineExpr, loop_sizes: &[Mixed]) -> Option<Mixed> {
+    let sum = subscript.linear_form(builder)?;
+    if sum.constant() >= 0 && sum.terms().iter().all(|&(_, factor)| factor >= 0) {
+        return None;
+    }
+    // The least value is minus the greatest of the negated subscript.
+    let negated = subscript.mul(builder, -1);
+    let negated_end = end_of(builder, negated, loop_sizes)?;
+    Some(negated_end.mul(builder, Mixed::Static(-1)).add(builder, Mixed::Static(1)))
 }
 
 /// One more than the greatest value of `subscript`, if that is a sum of multiples of loop counters.

@@ -70,9 +70,9 @@ impl TensorToCfgPipeline {
         pipeline.add(InlineTimeLoops::default());
         pipeline.add(ResolveCarriedSizes::default());
         pipeline.add(LowerVectorMask::default());
-        pipeline.add(DecomposeAggregateOps::default());
-        // Before any fold or kernel relies on the sizes that an op requires.
+        // Before any decomposition, fold or kernel relies on the sizes that an op requires.
         pipeline.add(CheckArgumentSizes::default());
+        pipeline.add(DecomposeAggregateOps::default());
         clean_up(pipeline);
     }
 

@@ -89,7 +89,9 @@ impl AppliedMap {
 
     /// The same results from the linear index, if the map puts its digits together again and no division is left over.
     fn with_digits_joined(&self, ir: &Ir) -> Option<Self> {
-        self.operands.iter().find_map(|&operand| DelinearizeIndex::defining(ir, operand))?;
+        if self.operands.iter().all(|&operand| DelinearizeIndex::defining(ir, operand).is_none()) {
+            return None;
+        }
         let mut composer = Composer::through_digits();
         let results = composer.import(ir, self);
         let joined = composer.finish(ir, results);

@@ -194,12 +194,13 @@ fn verify_linearize(ir: &Ir, op: LinearizeIndex) -> Result {
 fn fold_basis(ir: &mut Ir, op: Op, basis: &[Mixed]) -> Option<Changed> {
     let fold = |&size: &Mixed| size.constant(ir).filter(|&size| size > 0).map_or(size, Mixed::Static);
     let folded: Vec<_> = basis.iter().map(fold).collect();
-    (folded != basis).then(|| {
-        let (dynamic, sizes) = Mixed::split(&folded);
-        ir.set_operand_group(op, "dynamic_basis", &dynamic);
-        ir.set_attr(op, "static_basis", DenseI64ArrayAttr::encode(ir, &sizes));
-        Changed
-    })
+    if folded == basis {
+        return None;
+    }
+    let (dynamic, sizes) = Mixed::split(&folded);
+    ir.set_operand_group(op, "dynamic_basis", &dynamic);
+    ir.set_attr(op, "static_basis", DenseI64ArrayAttr::encode(ir, &sizes));
+    Some(Changed)
 }
 
 /// Replaces each used result of `op` that is a constant or an operand of `applied`, the map to those results.

@@ -76,7 +76,8 @@ impl Composer {
     pub fn import(&mut self, ir: &Ir, applied: &AppliedMap) -> Vec<AffineExpr> {
         let (dims, symbols) = applied.dims_and_symbols(ir);
         let dims: Exprs = dims.iter().map(|&dim| self.value(ir, dim)).collect();
-        // A rewrite may have put an induction variable in a symbol's place, which it leaves unless it is a factor.
+        // A rewrite may have put an induction variable in a symbol's place. It becomes a dimension again, unless the
+        // map multiplies or divides by symbols.
         let is_pure = applied.results(ir).iter().all(|result| result.is_pure_affine(ir));
         let kind_of =
             |symbol| if is_pure && role_of(ir, symbol) == Some(Role::Dim) { InputKind::Dim } else { InputKind::Symbol };

@@ -72,10 +72,11 @@ impl If {
         let exprs = exprs.with_results(ir, open.iter().map(|constraint| constraint.expr())).composed(ir);
         let open = open.iter().zip(exprs.results(ir)).map(|(constraint, &expr)| constraint.with_expr(expr));
         let condition = ir.integer_set(exprs.map().dim_count(ir), exprs.map().symbol_count(ir), open);
-        (condition != self.condition(ir) || exprs.operands() != self.inputs(ir)).then(|| {
-            self.set_condition(ir, condition, exprs.operands());
-            Changed
-        })
+        if condition == self.condition(ir) && exprs.operands() == self.inputs(ir) {
+            return None;
+        }
+        self.set_condition(ir, condition, exprs.operands());
+        Some(Changed)
     }
 
     /// Whether the condition holds, if the bounds of the operands decide that.

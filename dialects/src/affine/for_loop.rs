@@ -9,9 +9,10 @@ use tessir_ir_core::{
 
 use super::role::verify_operands;
 use super::scalar::Extremum;
-use super::syntax::{have_same_types, parse_applied, print_applied, print_loop_results};
+use super::syntax::{parse_applied, print_applied, print_loop_results};
 use super::{AppliedMap, LoopRange};
 use crate::interfaces::retain_results;
+use crate::typing::have_same_types;
 
 op! {
     list OPS;
@@ -101,7 +102,9 @@ impl For {
 
     /// Replaces a loop that runs exactly once with its body.
     pub fn promote_single_iteration(self, ir: &mut Ir) -> Option<Changed> {
-        self.range(ir).trip_count(ir).filter(|&count| count == 1)?;
+        if self.range(ir).trip_count(ir) != Some(1) {
+            return None;
+        }
         let lower = self.lower(ir);
         let induction_variable = self.induction_variable(ir);
         if induction_variable.is_used(ir) {

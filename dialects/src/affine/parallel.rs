@@ -12,6 +12,7 @@ use super::scalar::Extremum;
 use super::syntax::print_loop_results;
 use super::{AppliedMap, Composer, LoopRange, Yield};
 use crate::arith::AtomicRmwKind;
+use crate::arrays::{I64ArrayAttr, array_property};
 
 op! {
     list OPS;
@@ -26,7 +27,7 @@ op! {
             lower_groups as "lowerBoundsGroups": GroupSizesAttr,
             upper_map as "upperBoundsMap": AffineMapAttr,
             upper_groups as "upperBoundsGroups": GroupSizesAttr,
-            steps: StepsAttr,
+            steps: I64ArrayAttr,
         }
         regions { body: SingleBlock }
         traits [RecursiveEffects, AllocationScope, AffineOperands]
@@ -39,20 +40,9 @@ op! {
     }
 }
 
-/// How each result is reduced.
-pub struct ReductionsAttr;
-
-impl Property for ReductionsAttr {
-    type Value<'a> = Vec<AtomicRmwKind>;
-    const SUMMARY: &'static str = "array of reduction kinds";
-
-    fn decode(cx: &Context, attr: Attr) -> Option<Vec<AtomicRmwKind>> {
-        attr.as_array(cx)?.iter().map(|&kind| AtomicRmwKind::decode(cx, kind)).collect()
-    }
-
-    fn encode(cx: &Context, kinds: Vec<AtomicRmwKind>) -> Attr {
-        cx.array_attr(kinds.into_iter().map(|kind| AtomicRmwKind::encode(cx, kind)))
-    }
+array_property! {
+    /// How each result is reduced.
+    ReductionsAttr: [AtomicRmwKind => AtomicRmwKind], "array of reduction kinds"
 }
 
 /// How many results of a bounds map belong to each induction variable.
@@ -74,22 +64,6 @@ impl Property for GroupSizesAttr {
         let ty = cx.tensor_type(&[Extent::new(sizes.len() as i64)], Type::I32);
         let bytes = sizes.iter().flat_map(|&size| (size as u32).to_le_bytes()).collect();
         cx.dense_attr_from_bytes(ty, bytes).expect("there are four bytes for each element")
-    }
-}
-
-/// The step of each induction variable.
-pub struct StepsAttr;
-
-impl Property for StepsAttr {
-    type Value<'a> = Vec<i64>;
-    const SUMMARY: &'static str = "64-bit integer array attribute";
-
-    fn decode(cx: &Context, attr: Attr) -> Option<Vec<i64>> {
-        attr.as_array(cx)?.iter().map(|&step| I64Attr::decode(cx, step)).collect()
-    }
-
-    fn encode(cx: &Context, steps: Vec<i64>) -> Attr {
-        cx.array_attr(steps.into_iter().map(|step| I64Attr::encode(cx, step)))
     }
 }
 
@@ -138,7 +112,7 @@ fn encode_ranges(cx: &Context, ranges: &[LoopRange]) -> (Vec<Value>, [(&'static 
         ("lowerBoundsGroups", lower_sizes),
         ("upperBoundsMap", upper.map().into()),
         ("upperBoundsGroups", upper_sizes),
-        ("steps", StepsAttr::encode(cx, ranges.iter().map(|range| range.step).collect())),
+        ("steps", I64ArrayAttr::encode(cx, ranges.iter().map(|range| range.step).collect())),
     ];
     ([lower.operands(), upper.operands()].concat(), attributes)
 }
@@ -235,8 +209,9 @@ fn canonicalize(builder: &mut Builder<'_>, parallel: Parallel) -> Option<Changed
     let simpler: Vec<_> = parallel.ranges(builder).iter().map(|range| range.simplified(builder)).collect();
     let (operands, attributes) = encode_ranges(builder, &simpler);
     let is_same = attributes.iter().all(|&(name, attr)| parallel.attr(builder, name) == Some(attr));
-    (!is_same || operands != parallel.bound_operands(builder)).then(|| {
-        parallel.set_ranges(builder, &simpler);
-        Changed
-    })
+    if is_same && operands == parallel.bound_operands(builder) {
+        return None;
+    }
+    parallel.set_ranges(builder, &simpler);
+    Some(Changed)
 }

@@ -9,7 +9,7 @@ use crate::{memref, tensor};
 /// How many definitions one question may look at, so that asking it along a chain of them is not quadratic.
 const BUDGET: usize = 128;
 
-/// The most that a value may be used as.
+/// What a value may be an operand of a map for. A valid symbol is a valid dimension too, hence the order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Neither,

@@ -1,7 +1,7 @@
 //! The pieces of syntax that the dialect's ops share.
 
 use tessir_ir_core::affine::AffineMap;
-use tessir_ir_core::{Brackets, Context, Ir, Mark, Parser, Printer, Result, Type, TypeKind, Value};
+use tessir_ir_core::{Brackets, Context, Mark, Parser, Printer, Result, Type, TypeKind, Value};
 
 /// Reads `(%i, %j)[%n]`: the operands of the map or set at `start`, which has that many dimensions and symbols.
 pub(super) fn parse_inputs(p: &mut Parser<'_>, start: Mark, dims: usize, symbols: usize) -> Result<Vec<Value>> {
@@ -53,9 +53,4 @@ pub(super) fn print_loop_results(p: &mut Printer<'_>, results: &[Value]) {
     if !results.is_empty() {
         p.text(" -> (").types_of(results).text(")");
     }
-}
-
-/// Whether the two lists have the same types.
-pub(super) fn have_same_types(ir: &Ir, ours: &[Value], theirs: &[Value]) -> bool {
-    ours.iter().map(|value| value.ty(ir)).eq(theirs.iter().map(|value| value.ty(ir)))
 }

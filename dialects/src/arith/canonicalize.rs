@@ -2,16 +2,19 @@
 
 use tessir_ir_core::{ApInt, Builder, Changed, Ir, Op, OpDef, OpState, Type, Use, Value};
 
-use super::casts::cast_types;
 use super::fold::{before_exact_widening, is_int, uniform_int};
 use super::*;
 use crate::interfaces::{Evaluate, constant_result};
+use crate::typing::cast_types;
 
 /// Makes an op of one result, with no attributes.
 pub(crate) fn build_plain(builder: &mut Builder, def: &'static OpDef, operands: &[Value], ty: Type) -> Value {
     let mut state = OpState::new(def);
-    operands.iter().fold(&mut state, |state, &operand| state.add_operands(&[operand])).add_results(&[ty]);
-    builder.create(&state).results(builder)[0]
+    // Each operand is a group of its own.
+    for &operand in operands {
+        state.add_operands(&[operand]);
+    }
+    builder.create(state.add_results(&[ty])).results(builder)[0]
 }
 
 /// Replaces `op`, which has one result, with a plain op.
@@ -38,8 +41,11 @@ struct Shifted {
 impl Shifted {
     fn of(ir: &Ir, op: Op) -> Option<Self> {
         let is_difference = op.def(ir) == SubI::DEF;
+        if !is_difference && op.def(ir) != AddI::DEF {
+            return None;
+        }
         let &[lhs, rhs] = op.operands(ir) else { return None };
-        match (is_difference || op.def(ir) == AddI::DEF).then(|| (uniform_int(ir, lhs), uniform_int(ir, rhs)))? {
+        match (uniform_int(ir, lhs), uniform_int(ir, rhs)) {
             (None, Some(offset)) if is_difference => Some(Self { variable: lhs, is_negated: false, offset: -&offset }),
             (None, Some(offset)) => Some(Self { variable: lhs, is_negated: false, offset }),
             (Some(offset), None) => Some(Self { variable: rhs, is_negated: is_difference, offset }),
@@ -166,8 +172,10 @@ pub(super) fn select(builder: &mut Builder, select: Select) -> Option<Changed> {
         return replace_with(builder, *select, XOrI::DEF, &[condition, other]);
     }
     let is_wider = ty.is_signless_int(builder) && ty.bit_width(builder) > Some(1);
-    (is_wider && is_int(builder, chosen, 1) && is_int(builder, other, 0))
-        .then(|| replace_with(builder, *select, ExtUI::DEF, &[condition]))?
+    if is_wider && is_int(builder, chosen, 1) && is_int(builder, other, 0) {
+        return replace_with(builder, *select, ExtUI::DEF, &[condition]);
+    }
+    None
 }
 
 /// `-x * -y` becomes `x * y`, and likewise for a quotient.
@@ -255,11 +263,12 @@ pub(super) fn bitcasts(builder: &mut Builder, outer: Bitcast) -> Option<Changed>
     Some(Changed)
 }
 
-/// A float that is widened and then made narrower than it was is rounded from the original.
+/// Rounds a float directly that is widened exactly and then narrowed below its first width.
 pub(super) fn float_casts(builder: &mut Builder, narrowing: TruncF) -> Option<Changed> {
     let source = before_exact_widening(builder, narrowing.input(builder))?;
-    (bit_width(builder, source.ty(builder)) > bit_width(builder, narrowing.result(builder).ty(builder))).then(|| {
-        builder.set_operands(narrowing, &[source]);
-        Changed
-    })
+    if bit_width(builder, source.ty(builder)) <= bit_width(builder, narrowing.result(builder).ty(builder)) {
+        return None;
+    }
+    builder.set_operands(narrowing, &[source]);
+    Some(Changed)
 }

@@ -3,11 +3,12 @@
 use std::cmp::Ordering;
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Ir, Op, Result, Type, TypeKind};
+use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value};
 
 use super::types::{BitCastable, FixedIntegerLike, FloatLike, IndexCastable};
 use super::{FastMath, Overflow, RoundingMode, canonicalize, fold};
 use crate::interfaces::fold_constants;
+use crate::typing::{cast_types, encoding, require_castable};
 
 macro_rules! plain_casts {
     ($($(#[doc = $doc:expr])* $handle:ident = $name:literal $from:ident -> $to:ident { $($hooks:tt)* })*) => {
@@ -116,19 +117,6 @@ op! {
     }
 }
 
-/// The types that a cast converts from and to.
-pub(crate) fn cast_types(ir: &Ir, cast: Op) -> [Type; 2] {
-    [cast.operands(ir)[0].ty(ir), cast.results(ir)[0].ty(ir)]
-}
-
-pub(crate) fn require_castable(ir: &Ir, cast: Op, holds: bool, rule: &str) -> Result {
-    if holds {
-        return Ok(());
-    }
-    let [from, to] = cast_types(ir, cast).map(|ty| ty.to_text(ir));
-    Err(cast.error(ir, format_args!("operand type '{from}' and result type '{to}' are cast incompatible: {rule}")))
-}
-
 fn keeps_shape(ir: &Ir, cast: Op) -> Result {
     let [from, to] = cast_types(ir, cast);
     let agrees = if from.is_memref(ir) {
@@ -136,15 +124,15 @@ fn keeps_shape(ir: &Ir, cast: Op) -> Result {
     } else {
         !to.is_memref(ir) && from.shape(ir) == to.shape(ir)
     };
-    require_castable(ir, cast, agrees, "the shape must stay the same")?;
-    let encoding = |ty: Type| if let TypeKind::Tensor { encoding, .. } = *ty.kind(ir) { encoding } else { None };
-    require_castable(ir, cast, encoding(from) == encoding(to), "the encoding must stay the same")
+    require_castable(ir, cast, agrees, Some("the shape must stay the same"))?;
+
+    require_castable(ir, cast, encoding(ir, from) == encoding(ir, to), Some("the encoding must stay the same"))
 }
 
 fn changes_width(ir: &Ir, cast: Op, change: Ordering, rule: &str) -> Result {
     let [from, to] = cast_types(ir, cast).map(|ty| ty.element_or_self(ir).bit_width(ir));
     keeps_shape(ir, cast)?;
-    require_castable(ir, cast, to.cmp(&from) == change, rule)
+    require_castable(ir, cast, to.cmp(&from) == change, Some(rule))
 }
 
 fn widens(ir: &Ir, cast: Op) -> Result {
@@ -162,5 +150,13 @@ fn keeps_width(ir: &Ir, cast: Op) -> Result {
 pub(crate) fn has_one_index(ir: &Ir, cast: Op) -> Result {
     let [from, to] = cast_types(ir, cast).map(|ty| ty.element_or_self(ir) == Type::INDEX);
     keeps_shape(ir, cast)?;
-    require_castable(ir, cast, from != to, "exactly one must be an index")
+    require_castable(ir, cast, from != to, Some("exactly one must be an index"))
+}
+
+/// The signed `integer` as an index: itself, or a new `arith.index_cast`.
+pub(crate) fn to_index(builder: &mut Builder, integer: Value) -> Value {
+    if integer.ty(builder) == Type::INDEX {
+        return integer;
+    }
+    IndexCast::build(builder, integer, Type::INDEX).result(builder)
 }

@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Attr, AttrKind, Builder, Ir, Result, Type, TypeKind, Value};
+use tessir_ir_core::{Attr, AttrKind, Builder, Ir, Result, Type, Value};
 
+use crate::typing::is_scalable;
 use crate::ub;
 
 op! {
@@ -27,7 +28,6 @@ fn verify(ir: &Ir, constant: Constant) -> Result {
 
 /// Why `value` cannot be that of an `arith.constant`, if it cannot.
 fn fault(ir: &Ir, value: Attr) -> Option<&'static str> {
-    let is_scalable = |ty: Type| matches!(ty.kind(ir), TypeKind::Vector { scalable, .. } if scalable.contains(&true));
     match *value.kind(ir) {
         AttrKind::Integer { ty, .. } => {
             (ty != Type::INDEX && !ty.is_signless_int(ir)).then_some("integer return type must be signless")
@@ -36,7 +36,7 @@ fn fault(ir: &Ir, value: Attr) -> Option<&'static str> {
         AttrKind::Dense { ty, .. }
         | AttrKind::DenseStrings { ty, .. }
         | AttrKind::DenseResource { ty, .. }
-        | AttrKind::Sparse { ty, .. } => (is_scalable(ty) && value.as_uniform(ir).is_none()).then_some(
+        | AttrKind::Sparse { ty, .. } => (is_scalable(ir, ty) && value.as_uniform(ir).is_none()).then_some(
             "initializing scalable vectors with elements attribute is not supported unless it's a vector splat",
         ),
         _ => Some("value must be an integer, float, or elements attribute"),

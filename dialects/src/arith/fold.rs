@@ -19,7 +19,7 @@ fn uniform_float(ir: &Ir, value: Value) -> Option<ApFloat> {
     value.constant(ir)?.as_uniform(ir)?.as_float()
 }
 
-/// Whether `value` is `wanted`, wrapped to its width, throughout.
+/// Whether `value`, or each of its elements, is `wanted` wrapped to its width.
 pub(crate) fn is_int(ir: &Ir, value: Value, wanted: i64) -> bool {
     uniform_int(ir, value).is_some_and(|int| int == ApInt::from_i64(int.width(), wanted))
 }
@@ -40,7 +40,7 @@ fn int_result(ir: &Ir, op: Op, value: i64) -> Option<Folded> {
 /// Folds constants, or else tries `rule` on the operands: in both orders if the op is commutative.
 fn binary(ir: &Ir, op: Op, rule: impl Fn(Value, Value) -> Option<Folded>) -> Option<Folded> {
     let &[lhs, rhs] = op.operands(ir) else { return None };
-    let exchanged = || op.has(ir, Trait::Commutative).then(|| rule(rhs, lhs))?;
+    let exchanged = || if op.has(ir, Trait::Commutative) { rule(rhs, lhs) } else { None };
     fold_constants(ir, op).or_else(|| rule(lhs, rhs)).or_else(exchanged)
 }
 
@@ -48,9 +48,9 @@ fn when(holds: bool, value: Value) -> Option<Folded> {
     holds.then_some(value.into())
 }
 
-/// If `value` is the result of an op like `like` that has `known` as an operand, the other operand.
-fn other_operand(ir: &Ir, value: Value, like: &OpDef, known: Value) -> Option<Value> {
-    match *value.defining_op(ir).filter(|op| op.def(ir) == like)?.operands(ir) {
+/// If `value` is the result of an op `def` that has `known` as an operand, the other operand.
+fn other_operand(ir: &Ir, value: Value, def: &OpDef, known: Value) -> Option<Value> {
+    match *value.defining_op(ir).filter(|op| op.def(ir) == def)?.operands(ir) {
         [other, operand] | [operand, other] if operand == known => Some(other),
         _ => None,
     }
@@ -83,7 +83,7 @@ pub(crate) fn divide(ir: &Ir, op: Op) -> Option<Folded> {
 }
 
 pub(crate) fn remainder(ir: &Ir, op: Op) -> Option<Folded> {
-    binary(ir, op, |_, b| is_int(ir, b, 1).then(|| int_result(ir, op, 0))?)
+    binary(ir, op, |_, b| if is_int(ir, b, 1) { int_result(ir, op, 0) } else { None })
 }
 
 pub(crate) fn shift(ir: &Ir, op: Op) -> Option<Folded> {
@@ -128,7 +128,7 @@ pub(crate) fn xor(ir: &Ir, op: Op) -> Option<Folded> {
     })
 }
 
-/// `x + 0.0` is not `x` if that is `-0.0`.
+/// Only `-0.0` is an identity, as `-0.0 + 0.0` is `0.0`.
 pub(super) fn add_floats(ir: &Ir, op: Op) -> Option<Folded> {
     binary(ir, op, |a, b| when(is_float(ir, b, -0.0), a))
 }
@@ -177,14 +177,16 @@ pub(super) fn bitcast(ir: &Ir, cast: Bitcast) -> Option<Folded> {
 
 /// Folds a comparison of constants, or of a value with itself.
 pub(crate) fn compare(ir: &Ir, op: Op, predicate: IntPredicate) -> Option<Folded> {
-    binary(ir, op, |a, b| (a == b).then(|| int_result(ir, op, predicate.accepts(Ordering::Equal).into()))?)
+    let of_equals = predicate.accepts(Ordering::Equal);
+    binary(ir, op, |a, b| if a == b { int_result(ir, op, of_equals.into()) } else { None })
 }
 
 pub(super) fn compare_ints(ir: &Ir, comparison: CmpI) -> Option<Folded> {
     let lhs = comparison.lhs(ir);
     let rhs = comparison.rhs(ir);
     let predicate = comparison.predicate(ir);
-    // A boolean, widened or not, that is tested for being true. The driver refuses a value of another type.
+    // Testing an `i1`, or a widened one, for being true gives that `i1`. A wider value does not have the result's type,
+    // so `Op::fold` drops it.
     let widened = lhs.defining_op(ir).filter(|op| [ExtSI::DEF, ExtUI::DEF].contains(&op.def(ir)));
     let tested = match predicate {
         IntPredicate::Ne if is_int(ir, rhs, 0) => Some(widened.map_or(lhs, |op| op.operands(ir)[0])),

@@ -20,7 +20,7 @@ pub use constant::{
 };
 pub use ops::*;
 pub use reduction::AtomicRmwKind;
-use tessir_ir_core::{Dialect, Ir, Op, Registry, Type};
+use tessir_ir_core::{Dialect, Ir, Op, Registry};
 
 use crate::interfaces::{ReifyShape, Size, SizeRule};
 
@@ -46,7 +46,7 @@ pub(crate) fn register(registry: &mut Registry) {
 fn selected_size(ir: &Ir, op: Op, dimension: usize) -> Option<Size> {
     let select = Select::cast(ir, op)?;
     let chosen = Size::Of(select.true_value(ir), dimension);
-    if select.condition(ir).ty(ir) != Type::I1 {
+    if !select.picks_whole(ir) {
         return Some(chosen);
     }
     Some(Size::Choice(select.condition(ir), chosen.into(), Size::Of(select.false_value(ir), dimension).into()))

@@ -190,6 +190,13 @@ op! {
     }
 }
 
+impl Select {
+    /// Whether one `i1` picks a whole operand, rather than a vector or tensor of conditions each element.
+    pub(crate) fn picks_whole(self, ir: &Ir) -> bool {
+        self.condition(ir).ty(ir) == Type::I1
+    }
+}
+
 pub(crate) fn has_nonzero_divisor(ir: &Ir, division: Op) -> bool {
     fold::uniform_int(ir, division.operands(ir)[1]).is_some_and(|divisor| !divisor.is_zero())
 }

@@ -21,7 +21,7 @@ pub(super) fn parse_select(p: &mut Parser, state: &mut OpState) -> Result {
 
 pub(super) fn print_select(p: &mut Printer, ir: &Ir, select: Select) {
     p.text(" ").values(select.operands(ir)).attr_dict(select, &[]).text(" : ");
-    if select.condition(ir).ty(ir) != Type::I1 {
+    if !select.picks_whole(ir) {
         p.type_of(select.condition(ir)).text(", ");
     }
     p.type_of(select.result(ir));

@@ -37,8 +37,8 @@ impl Bufferizable for ConstantModel {
 /// One condition picks a buffer; a tensor of conditions picks elements.
 struct SelectModel;
 
-fn picks_whole(ir: &Ir, select: Op) -> bool {
-    select.operands(ir)[0].ty(ir).element(ir).is_none()
+fn picks_whole(ir: &Ir, op: Op) -> bool {
+    Select::cast(ir, op).is_some_and(|select| select.picks_whole(ir))
 }
 
 impl Bufferizable for SelectModel {

@@ -17,6 +17,11 @@ pub(super) fn attach(registry: &mut Registry) {
 struct AllocModel;
 
 impl Bufferizable for AllocModel {
+    /// No op allocates an unranked buffer.
+    fn can_rewrite(&self, ir: &Ir, op: Op) -> bool {
+        op.results(ir)[0].ty(ir).rank(ir).is_some()
+    }
+
     fn storage(&self, ir: &Ir, result: Value, _: &dyn BufferFacts) -> Storage {
         let is_copy = AllocTensor::defining(ir, result).is_some_and(|alloc| alloc.copy(ir).is_some());
         if is_copy { Storage::Owned } else { Storage::Uninitialized }

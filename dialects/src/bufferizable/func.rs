@@ -38,7 +38,7 @@ impl Bufferizable for FuncModel {
 /// return a constant.
 struct CallModel;
 
-/// The argument that `result` is, if all results that may share its buffer are too.
+/// The argument that the callee returns as `result`, unless another result may be a different view of its buffer.
 fn kept_argument(summary: &FunctionSummary, result: usize) -> Option<usize> {
     let argument = summary.results[result].equivalent_argument?;
     let mut aliases = summary.arguments[argument].aliasing_results.iter();

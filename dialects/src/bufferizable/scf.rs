@@ -80,8 +80,8 @@ fn is_inserted_into(ir: &Ir, shared: Value) -> bool {
     shared.uses(ir).any(|it| it.position() == 1 && it.user().parent(ir) == end)
 }
 
-/// The insertions into a shared output guard it against other writes. One with none is read until the loop ends, and
-/// must not be written, as no part of it belongs to one iteration.
+/// A shared output that the terminator inserts into is protected from other writes by those insertions. Any other is
+/// read until the loop ends, and is read-only, as no part of it belongs to one iteration.
 impl Bufferizable for ForallModel {
     fn access(&self, ir: &Ir, init: Use, _: &dyn BufferFacts) -> Access {
         let op = init.user();

@@ -2,7 +2,7 @@
 
 use tessir_ir_core::{Attr, AttrKind, AttrSite, EffectKind, Ir, Op, Result};
 
-use crate::interfaces::function_body;
+use crate::interfaces::{ArgumentSummary, function_body};
 
 /// The argument attribute that donates the argument's buffer to its function, or if `false` forbids it any write.
 pub const WRITABLE: &str = "bufferization.writable";
@@ -19,21 +19,19 @@ pub(super) fn verify(ir: &Ir, op: Op, site: AttrSite, name: &str, attr: Attr) ->
             let has_body = function_body(ir, op).is_some();
             require(has_body, "is invalid on external functions")
         }
-        (AttrSite::Argument, "bufferization.access") => require(
-            matches!(attr.as_str(ir), Some("none" | "read" | "write" | "read-write")),
+        (AttrSite::Argument, ArgumentSummary::ATTRIBUTE) => require(
+            attr.as_str(ir).and_then(ArgumentSummary::from_text).is_some(),
             r#"is expected to be "none", "read", "write" or "read-write""#,
         ),
         (AttrSite::Argument, BUFFER_LAYOUT) => require(
             matches!(attr.kind(ir), AttrKind::AffineMap { .. } | AttrKind::Strided { .. }),
             "is expected to be a memref layout attribute",
         ),
-        (AttrSite::Op, "bufferization.manual_deallocation") => require(
-            op.effects(ir)
-                .into_iter()
-                .flatten()
-                .any(|(kind, _)| matches!(kind, EffectKind::Allocates | EffectKind::Frees)),
-            "can be used only on ops that have an allocation and/or free side effect",
-        ),
+        (AttrSite::Op, "bufferization.manual_deallocation") => {
+            let mut effects = op.effects(ir).into_iter().flatten();
+            let manages_memory = effects.any(|(kind, _)| matches!(kind, EffectKind::Allocates | EffectKind::Frees));
+            require(manages_memory, "can be used only on ops that have an allocation and/or free side effect")
+        }
         _ => require(false, "is not supported here by the bufferization dialect"),
     }
 }

@@ -19,7 +19,7 @@ op! {
         canonicalize simplify_clone;
     }
 
-    /// Frees, once each, the allocations of the memrefs whose conditions hold, but for those of the retained memrefs.
+    /// Frees, once each, the allocations of the memrefs whose conditions hold, except those of the retained memrefs.
     ///
     /// For each retained memref it tells whether its allocation would otherwise have been freed.
     Dealloc = "bufferization.dealloc" {
@@ -44,12 +44,13 @@ fn simplify_clone(builder: &mut Builder, clone: Clone) -> Option<Changed> {
     }
     let free = memref::Dealloc::cast(builder, clone.next(builder)?).filter(|free| free.memref(builder) == input)?;
     let ty = output.ty(builder);
-    memref::cast_always_succeeds(builder, input.ty(builder), ty).then(|| {
-        let taken = memref::cast(builder, input, ty);
-        builder.erase(free);
-        builder.replace(clone, &[taken]);
-        Changed
-    })
+    if !memref::cast_always_succeeds(builder, input.ty(builder), ty) {
+        return None;
+    }
+    let taken = memref::cast(builder, input, ty);
+    builder.erase(free);
+    builder.replace(clone, &[taken]);
+    Some(Changed)
 }
 
 fn parse_dealloc(parser: &mut Parser, state: &mut OpState) -> Result {
@@ -113,9 +114,10 @@ fn simplify_dealloc(builder: &mut Builder, dealloc: Dealloc) -> Option<Changed> 
         builder.replace(dealloc, &updated);
         return Some(Changed);
     }
-    (memrefs.len() < listed.len()).then(|| {
-        builder.set_operand_group(dealloc, "memrefs", &memrefs);
-        builder.set_operand_group(dealloc, "conditions", &conditions);
-        Changed
-    })
+    if memrefs.len() == listed.len() {
+        return None;
+    }
+    builder.set_operand_group(dealloc, "memrefs", &memrefs);
+    builder.set_operand_group(dealloc, "conditions", &conditions);
+    Some(Changed)
 }

@@ -1,7 +1,7 @@
 //! Ops that say where tensors are to live.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Type, TypeKind, Value};
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Result, Type, Value};
 
 use crate::geometry::Mixed;
 use crate::{memref, tensor};
@@ -85,8 +85,7 @@ fn verify_alloc_tensor(ir: &Ir, alloc: AllocTensor) -> Result {
 fn make_sizes_static(builder: &mut Builder, alloc: AllocTensor) -> Option<Changed> {
     let ty = alloc.result(builder).ty(builder);
     let sizes = Mixed::sharper_sizes(builder, ty, alloc.dynamic_sizes(builder))?;
-    let &TypeKind::Tensor { element, encoding, .. } = ty.kind(builder) else { return None };
-    let sharper = builder.intern_type(TypeKind::Tensor { shape: Mixed::shape(&sizes).into(), element, encoding });
+    let sharper = tensor::with_shape(builder, ty, &Mixed::shape(&sizes));
     let mut state = OpState::of(builder, alloc);
     let new = builder.create(state.clear_results().add_results(&[sharper]));
     builder.set_operand_group(new, "dynamic_sizes", &Mixed::operands(&sizes));
@@ -133,13 +132,14 @@ fn reuse_buffer(builder: &mut Builder, to_buffer: ToBuffer) -> Option<Changed> {
     let to_tensor = ToTensor::defining(builder, tensor).filter(|op| op.is_restrict(builder))?;
     let is_only_use = tensor.single_use(builder).is_some() && to_tensor.block(builder) == to_buffer.block(builder);
     let stay_equal = if to_tensor.is_writable(builder) { is_only_use } else { to_buffer.is_read_only(builder) };
-    let buffer = stay_equal.then(|| to_tensor.buffer(builder))?;
+    let buffer = to_tensor.buffer(builder);
     let ty = to_buffer.result(builder).ty(builder);
-    memref::cast_always_succeeds(builder, buffer.ty(builder), ty).then(|| {
-        let buffer = memref::cast(builder, buffer, ty);
-        builder.replace(to_buffer, &[buffer]);
-        Changed
-    })
+    if !stay_equal || !memref::cast_always_succeeds(builder, buffer.ty(builder), ty) {
+        return None;
+    }
+    let buffer = memref::cast(builder, buffer, ty);
+    builder.replace(to_buffer, &[buffer]);
+    Some(Changed)
 }
 
 /// Asks for the buffer of a ranked tensor before its cast, and casts that.

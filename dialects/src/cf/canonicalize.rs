@@ -9,25 +9,35 @@ use crate::arith::Select;
 use crate::ub::Unreachable;
 
 pub(super) fn assert(builder: &mut Builder, op: Assert) -> Option<Changed> {
-    (op.condition(builder).constant(builder)? == Attr::TRUE).then(|| builder.erase(op))?;
+    if op.condition(builder).constant(builder) != Some(Attr::TRUE) {
+        return None;
+    }
+    builder.erase(op);
     Some(Changed)
 }
 
 pub(super) fn cond_br(builder: &mut Builder, op: CondBr) -> Option<Changed> {
     let on_true = op.on_true(builder);
     let on_false = op.on_false(builder);
-    let jumps = |ir: &Ir| [(on_false, op.false_arguments(ir).to_vec()), (on_true, op.true_arguments(ir).to_vec())];
-    let known = op.condition(builder).constant(builder).and_then(Attr::as_bool);
-    let only_defined = || [(on_false, true), (on_true, false)].into_iter().find(|&(block, _)| is_trap(builder, block));
-    let jump = match known.or_else(|| Some(only_defined()?.1)) {
-        Some(holds) => jumps(builder)[usize::from(holds)].clone(),
+    let jump = match known_condition(builder, op) {
+        Some(true) => (on_true, op.true_arguments(builder).to_vec()),
+        Some(false) => (on_false, op.false_arguments(builder).to_vec()),
         None if on_true == on_false => (on_true, select_arguments(builder, op)),
         None => return None,
     };
     replace_with_jump(builder, *op, &jump)
 }
 
-fn is_trap(ir: &Ir, block: Block) -> bool {
+/// The condition, if it is a constant or if the other way leads straight to `ub.unreachable`.
+fn known_condition(ir: &Ir, op: CondBr) -> Option<bool> {
+    match op.condition(ir).constant(ir).and_then(Attr::as_bool) {
+        None if is_unreachable(ir, op.on_false(ir)) => Some(true),
+        None if is_unreachable(ir, op.on_true(ir)) => Some(false),
+        constant => constant,
+    }
+}
+
+fn is_unreachable(ir: &Ir, block: Block) -> bool {
     block.first_op(ir).is_some_and(|first| Unreachable::cast(ir, first).is_some())
 }
 
@@ -46,18 +56,19 @@ pub(super) fn switch(builder: &mut Builder, op: Switch) -> Option<Changed> {
         let taken = cases.into_iter().find(|(value, _)| value == known).map_or(default, |(_, jump)| jump);
         return replace_with_jump(builder, *op, &taken);
     }
-    // A case that repeats an earlier value is never taken, and must not come to light when that one is dropped.
+    // A case that repeats an earlier value is never taken, and must stay so when the earlier one is dropped.
     let mut seen = HashSet::new();
     cases.retain(|(value, jump)| seen.insert(value.clone()) && *jump != default);
     if cases.is_empty() {
         return replace_with_jump(builder, *op, &default);
     }
-    (cases.len() < op.case_destinations(builder).len()).then(|| {
-        let shorter = Switch::with_cases(builder, flag, default, cases);
-        builder.copy_discardable_attrs(op, shorter);
-        builder.erase(op);
-        Changed
-    })
+    if cases.len() == op.case_destinations(builder).len() {
+        return None;
+    }
+    let shorter = Switch::with_cases(builder, flag, default, cases);
+    builder.copy_discardable_attrs(op, shorter);
+    builder.erase(op);
+    Some(Changed)
 }
 
 fn replace_with_jump(builder: &mut Builder, op: Op, (block, arguments): &Jump) -> Option<Changed> {

@@ -16,7 +16,7 @@ pub(super) fn parse_switch(p: &mut Parser, state: &mut OpState) -> Result {
     let default = p.successor_with_operands()?;
     let mut cases = Vec::new();
     while p.eat(",") {
-        let value = ApInt::from_i64(width, p.integer()?);
+        let value = parse_case_value(p, ty, width)?;
         p.expect(":")?;
         cases.push((value, p.successor_with_operands()?));
     }
@@ -24,6 +24,16 @@ pub(super) fn parse_switch(p: &mut Parser, state: &mut OpState) -> Result {
     p.attr_dict(state)?;
     Switch::fill(p.ir(), state, flag, default, cases);
     Ok(())
+}
+
+/// Up to 64 bits, a value is cut to the flag's width, as MLIR does. A wider flag may have values that no `i64` holds.
+fn parse_case_value(p: &mut Parser, ty: Type, width: u32) -> Result<ApInt> {
+    if width <= 64 {
+        return Ok(ApInt::from_i64(width, p.integer()?));
+    }
+    let start = p.mark();
+    let value = p.attr_of_type(ty)?;
+    value.as_ap_int(p.context()).cloned().ok_or_else(|| p.error_at(start, "expected integer value"))
 }
 
 pub(super) fn print_switch(p: &mut Printer, ir: &Ir, switch: Switch) {

@@ -4,14 +4,14 @@ use tessir_ir_core::{Ir, Op, Result};
 
 use super::{CondBr, Switch};
 use crate::interfaces::Branch;
-use crate::typing::require_types;
+use crate::typing::{have_same_types, require_types};
 
 pub(super) fn forwarded_types(ir: &Ir, op: Op) -> Result {
     let Some(branch) = op.interface::<dyn Branch>(ir) else { return Ok(()) };
     for (position, successor) in op.successors(ir).iter().enumerate() {
         let forwarded = branch.forwarded(ir, op, position);
         let arguments = successor.arguments(ir);
-        if !forwarded.iter().map(|value| value.ty(ir)).eq(arguments.iter().map(|value| value.ty(ir))) {
+        if !have_same_types(ir, forwarded, arguments) {
             let owner = format!("successor #{position}");
             return require_types(ir, op, ("branch operand", forwarded), (&owner, &ir.types_of(arguments)));
         }

@@ -27,7 +27,7 @@ pub(super) fn own_inverse(ir: &Ir, op: Op) -> Option<Folded> {
     (inner.def(ir) == op.def(ir)).then(|| inner.operands(ir)[0].into())
 }
 
-/// The driver takes the value only if it has the result's type.
+/// The operand of an earlier bitcast counts only if it has the result's type, which `Op::fold` tests.
 pub(super) fn bitcast(ir: &Ir, cast: Bitcast) -> Option<Folded> {
     let operand = cast.operand(ir);
     if operand.ty(ir) == cast.result(ir).ty(ir) {

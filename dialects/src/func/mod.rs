@@ -14,7 +14,7 @@ pub(crate) fn register(registry: &mut Registry) {
 }
 
 fn materialize_constant(builder: &mut Builder, value: Attr, ty: Type) -> Option<Value> {
-    ty.signature(builder)?;
     let name = value.as_flat_symbol(builder)?;
-    Some(Constant::build(builder, name, ty).result(builder))
+    let is_function = ty.signature(builder).is_some();
+    is_function.then(|| Constant::build(builder, name, ty).result(builder))
 }

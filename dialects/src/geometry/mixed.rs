@@ -1,6 +1,8 @@
 //! Indices that are either part of an op or operands of it.
 
-use tessir_ir_core::{Context, Extent, Ir, Op, Result, Type, Value};
+use tessir_ir_core::{Context, Extent, Folded, Ir, Op, Result, Type, Value};
+
+use super::is_valid_shape;
 
 /// An offset, size or stride: a number, or a value of type `index`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +61,14 @@ impl Mixed {
         self.constant(ir).filter(|&number| number >= 0).map_or(self, Self::Static)
     }
 
+    /// What a folder gives for a result that is this index.
+    pub(crate) fn to_folded(self, cx: &Context) -> Folded {
+        match self {
+            Self::Static(number) => cx.index_attr(number).into(),
+            Self::Dynamic(value) => value.into(),
+        }
+    }
+
     /// The list that an op stores as `entries`, with the next of `operands` for each dynamic one.
     pub fn join(entries: &[i64], operands: &[Value]) -> Vec<Self> {
         Self::fill(entries.iter().map(|&entry| Extent::new(entry)), operands)
@@ -79,10 +89,13 @@ impl Mixed {
         Self::fill(ty.shape(cx).unwrap_or_default().iter().copied(), dynamic_sizes)
     }
 
-    /// As [`Mixed::sizes`], with the results of constant ops made static; `None` if there is none.
+    /// As [`Mixed::sizes`], with the results of constant ops made static; `None` if that gives no better shape.
     pub(crate) fn sharper_sizes(ir: &Ir, ty: Type, dynamic_sizes: &[Value]) -> Option<Vec<Self>> {
-        dynamic_sizes.iter().find_map(|&size| Self::from(size).folded_size(ir).as_static())?;
-        Some(Self::sizes(ir, ty, dynamic_sizes).into_iter().map(|size| size.folded_size(ir)).collect())
+        if dynamic_sizes.iter().all(|&size| Self::from(size).folded_size(ir).as_static().is_none()) {
+            return None;
+        }
+        let sizes: Vec<_> = Self::sizes(ir, ty, dynamic_sizes).into_iter().map(|size| size.folded_size(ir)).collect();
+        is_valid_shape(&Self::shape(&sizes)).then_some(sizes)
     }
 
     /// The shape that has `sizes`.

@@ -1,7 +1,6 @@
 //! The points of a box, in row-major order.
 
 /// The row-major position of `point` in a box.
-#[doc(hidden)]
 pub fn flat_position(point: &[i64], sizes: &[i64]) -> i64 {
     point.iter().zip(sizes).fold(0, |position, (index, size)| position * size + index)
 }

@@ -65,10 +65,12 @@ impl Reassociation {
             ends.push(start + 1 + products.position(|product| product == wanted)?);
         }
         let leftover = &expanded[ends.last().copied().unwrap_or(0)..];
-        ends.last_mut().into_iter().for_each(|last| *last = expanded.len());
+        if let Some(last) = ends.last_mut() {
+            *last = expanded.len();
+        }
         // With several dynamic sizes, shapes that look alike may still divide their elements differently.
-        (leftover.iter().all(is_unit) && expanded.iter().filter(|size| size.is_dynamic()).count() <= 1)
-            .then_some(Self { ends })
+        let is_ambiguous = expanded.iter().filter(|size| size.is_dynamic()).count() > 1;
+        (leftover.iter().all(is_unit) && !is_ambiguous).then_some(Self { ends })
     }
 
     /// The number of groups, which is the rank of the collapsed shape.
@@ -103,11 +105,11 @@ impl Reassociation {
         self.groups().map(|group| product(&expanded[group])).collect()
     }
 
-    /// The groups that take what `self` collapses `expanded` to on to what `coarser` collapses it to, if there are
-    /// such.
+    /// The collapse that does what `coarser` does to `expanded` when it follows this one, if there is such a collapse.
     ///
-    /// A dimension of size 1 may be in different groups of the two.
-    pub fn between_groups(&self, coarser: &Self, expanded: &[Extent]) -> Option<Self> {
+    /// For `[[0, 1], [2], [3]]` and the coarser `[[0, 1, 2], [3]]`, it is `[[0, 1], [2]]`. A dimension of size 1 may be
+    /// in different groups of the two.
+    pub(crate) fn between_groups(&self, coarser: &Self, expanded: &[Extent]) -> Option<Self> {
         let counted = |end: usize| expanded[..end].iter().filter(|size| size.fixed() != Some(1)).count();
         let mut ends = SmallVec::<[usize; 6]>::new();
         for wanted in coarser.ends.iter().map(|&end| counted(end)) {
@@ -163,7 +165,7 @@ impl Reassociation {
     }
 
     /// Checks that the `output_shape` that `op` stores as `entries` and `operands` is that of its type `expanded`.
-    pub fn verify_output_shape(
+    pub(crate) fn verify_output_shape(
         ir: &Ir,
         op: impl Into<Op>,
         entries: &[i64],

@@ -2,7 +2,7 @@
 
 use tessir_ir_core::{Context, Extent, Ir, Op, OpState, Result, Type, Value};
 
-use super::Mixed;
+use super::{Mixed, is_valid_shape};
 
 /// An offset, a size and a stride for each dimension of a whole: index `i` of the part is `offset + i * stride`.
 ///
@@ -168,9 +168,10 @@ impl Slice {
         Err(op.into().error(ir, message))
     }
 
-    /// Whether an op may spell the slice for a whole of `shape`: no static part of it is out of bounds.
+    /// Whether an op may spell the slice for a whole of `shape`: no static part of it is out of bounds, and a type may
+    /// have its sizes.
     pub fn is_in_bounds(&self, shape: &[Extent]) -> bool {
-        self.overrun(shape).is_none()
+        self.overrun(shape).is_none() && is_valid_shape(&self.shape())
     }
 
     /// Whether the slice is sure to lie within a whole of type `whole`.

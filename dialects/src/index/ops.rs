@@ -154,14 +154,21 @@ fn compare_without_difference(builder: &mut Builder, comparison: Cmp) -> Option<
     let lhs = comparison.lhs(builder);
     let rhs = comparison.rhs(builder);
     let is_equality = matches!(comparison.predicate(builder), Predicate::Eq | Predicate::Ne);
-    let (tested, _) =
-        [(lhs, rhs), (rhs, lhs)].into_iter().find(|&(_, other)| is_equality && fold::is_int(builder, other, 0))?;
+    if !is_equality {
+        return None;
+    }
+    let tested = match [lhs, rhs].map(|side| fold::is_int(builder, side, 0)) {
+        [_, true] => lhs,
+        [true, _] => rhs,
+        _ => return None,
+    };
     let operands = Sub::defining(builder, tested)?.operands(builder).to_vec();
-    let is_new = operands != [lhs, rhs];
-    is_new.then(|| {
-        builder.set_operands(comparison, &operands);
-        Changed
-    })
+    // In a graph region, a difference may be its own operand.
+    if operands == [lhs, rhs] {
+        return None;
+    }
+    builder.set_operands(comparison, &operands);
+    Some(Changed)
 }
 
 fn name_index(ir: &Ir, constant: Constant, name: &mut String) {

@@ -25,8 +25,10 @@ pub trait Decompose: Sync {
     fn decompose(&self, builder: &mut Builder, op: Op, temporaries: &mut Temporaries) -> Vec<Value>;
 }
 
-/// Attaches all that follows from a decomposition to an op whose second operand group holds its inits.
-pub(crate) fn attach_decomposition(registry: &mut Registry, def: &'static OpDef, model: &'static dyn Decompose) {
+/// Makes `def` an aggregate op, whose second operand group must hold its inits.
+///
+/// Besides `model`, this attaches [`DestinationStyle`], and a [`Bufferizable`] that decomposes the op on its buffers.
+pub fn attach_decomposition(registry: &mut Registry, def: &'static OpDef, model: &'static dyn Decompose) {
     registry.attach::<dyn Decompose>(def, model);
     registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));
     registry.attach::<dyn Bufferizable>(def, &Decomposing);

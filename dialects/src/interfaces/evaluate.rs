@@ -1,5 +1,6 @@
 //! What elementwise ops compute: the one definition that folders and the interpreter share.
 
+use smallvec::SmallVec;
 use tessir_ir_core::{ApFloat, ApInt, Attr, AttrKind, Folded, Ir, Op, OpDef, Registry, Scalar, Value};
 
 /// An op that computes each element of a result from the matching element of each operand.
@@ -108,17 +109,19 @@ pub(crate) fn constant_result(
     let op = result.defining_op(ir)?;
     // Weights in resources stay there: a folded copy would be printed in the middle of the program.
     let is_inline = |attr: &Attr| !matches!(attr.kind(ir), AttrKind::DenseResource { .. });
-    let constants = op.operands(ir).iter().map(|operand| operand.constant(ir).filter(is_inline));
-    if constants.clone().any(|constant| constant.is_none()) {
-        return None;
-    }
+    let constant = |operand: &Value| operand.constant(ir).filter(is_inline);
+    let constants: SmallVec<[Attr; 3]> = op.operands(ir).iter().map(constant).collect::<Option<_>>()?;
+
     let kernel = op.interface::<dyn Evaluate>(ir)?.kernel(ir, result);
     let element = |index| {
-        let number = |attr: Attr| attr.as_scalar(ir).or_else(|| attr.as_elements(ir)?.get(index));
-        let operands: Vec<_> = constants.clone().map(|attr| number(attr?)).collect::<Option<_>>()?;
-        apply(&kernel, &operands.iter().collect::<Vec<_>>()).filter(|it| !it.as_float().is_some_and(ApFloat::is_nan))
+        let number = |attr: &Attr| attr.as_scalar(ir).or_else(|| attr.as_elements(ir)?.get(index));
+        let operands: Vec<_> = constants.iter().map(number).collect::<Option<_>>()?;
+        let computed = apply(&kernel, &operands.iter().collect::<Vec<_>>())?;
+        let is_nan = computed.as_float().is_some_and(ApFloat::is_nan);
+        (!is_nan).then_some(computed)
     };
-    match constants.clone().filter_map(|attr| attr?.as_elements(ir)).find(|elements| !elements.is_splat()) {
+    let varying = constants.iter().filter_map(|attr| attr.as_elements(ir)).find(|elements| !elements.is_splat());
+    match varying {
         Some(elements) => ir.dense_attr(result.ty(ir), (0..elements.len()).map(element).collect::<Option<Vec<_>>>()?),
         None => ir.uniform_attr(element(0)?, result.ty(ir)),
     }

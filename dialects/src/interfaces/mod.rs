@@ -22,8 +22,7 @@ pub use bufferizable::{
     FunctionSummary, Priority, Reading, Relation, ResultSummary, Storage,
 };
 pub use call::{Call, Callee, Function, enclosing_function, function_body, is_function};
-pub(crate) use decompose::attach_decomposition;
-pub use decompose::{Decompose, Temporaries};
+pub use decompose::{Decompose, Temporaries, attach_decomposition};
 pub(crate) use destination::InitGroup;
 pub use destination::{DestinationStyle, tied_init, tied_result};
 pub(crate) use evaluate::{Computed, Semantics, attach_semantics, constant_result};
@@ -35,6 +34,7 @@ pub use region_flow::{
 };
 pub(crate) use shape::{DynamicSizes, LikeOperand, SizeRule};
 pub use shape::{ReifyShape, Size, size_of, stated_size};
+pub(crate) use size_requirements::{Requires, operands_agree};
 pub use size_requirements::{RequiresSizes, SizeRelation, SizeRequirement, SizeRequirements};
 pub(crate) use users::{SimplifiesUsers, rewrite_by_source};
 pub use view::{IndexMap, ViewLike, view_index_map, view_source};

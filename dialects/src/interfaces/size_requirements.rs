@@ -34,6 +34,27 @@ pub trait RequiresSizes: Sync {
     fn require(&self, op: Op, requirements: &mut SizeRequirements<'_, '_>);
 }
 
+/// The model of an op whose requirements a function states.
+pub(crate) struct Requires(pub(crate) fn(Op, &mut SizeRequirements));
+
+impl RequiresSizes for Requires {
+    fn require(&self, op: Op, requirements: &mut SizeRequirements) {
+        self.0(op, requirements);
+    }
+}
+
+/// The rule that all tensors and memrefs among the operands have the same sizes.
+pub(crate) fn operands_agree(op: Op, requirements: &mut SizeRequirements) {
+    let ir = &*requirements.builder;
+    let mut operands = op.operands(ir).to_vec();
+    operands.retain(|operand| operand.ty(ir).is_tensor(ir) || operand.ty(ir).is_memref(ir));
+    for pair in operands.windows(2) {
+        let ours = requirements.sizes(pair[0]);
+        let theirs = requirements.sizes(pair[1]);
+        requirements.add_equal(&ours, &theirs);
+    }
+}
+
 /// Collects the requirements of one op, and builds the sizes that they compare.
 pub struct SizeRequirements<'a, 'ir> {
     /// Builds where the op's operands are known.
@@ -47,6 +68,20 @@ impl SizeRequirements<'_, '_> {
     pub fn sizes(&mut self, shaped: Value) -> Vec<Mixed> {
         let rank = shaped.ty(self.builder).rank(self.builder).unwrap_or(0);
         (0..rank).map(|dimension| (self.size_of)(self.builder, shaped, dimension)).collect()
+    }
+
+    /// The sizes of each of the first `N` operands of `op`.
+    pub(crate) fn operand_sizes<const N: usize>(&mut self, op: Op) -> [Vec<Mixed>; N] {
+        std::array::from_fn(|position| self.sizes(op.operands(self.builder)[position]))
+    }
+
+    /// Requires `sizes` to be those that the type of the result of `op` states.
+    pub(crate) fn add_result_sizes(&mut self, op: Op, sizes: &[Mixed]) {
+        let ty = op.results(self.builder)[0].ty(self.builder);
+        let shape = ty.shape(self.builder).unwrap_or_default().to_vec();
+        for (&size, stated) in sizes.iter().zip(shape) {
+            self.add(size, SizeRelation::Equal, stated.fixed().map_or(size, Mixed::Static));
+        }
     }
 
     /// Adds a requirement, unless it plainly holds.

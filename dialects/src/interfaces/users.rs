@@ -1,4 +1,4 @@
-//! Simplifications that a dialect knows for the ops of a dialect that it is built on.
+//! Lets an op simplify its users in a lower dialect, which must not import it: `linalg.fill` for `tensor.extract`.
 
 use tessir_ir_core::{Builder, Changed, Ir, Op, Value};
 

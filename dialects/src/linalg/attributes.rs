@@ -4,6 +4,8 @@ use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::define::*;
 use tessir_ir_core::{ApInt, Attr, Context, EnumStorage, Extent, Type};
 
+use crate::arrays::array_property;
+
 enum_attr! {
     /// Whether the iterations of a loop write distinct elements or accumulate into the same ones.
     pub enum IteratorType: EnumStorage::Angled("linalg", "iterator_type") => {
@@ -39,38 +41,14 @@ impl ElementwiseKind {
     }
 }
 
-/// Accepts: an array of affine maps, one for each operand.
-#[derive(Clone, Copy, Debug)]
-pub struct IndexingMaps;
-
-impl Property for IndexingMaps {
-    type Value<'a> = Vec<AffineMap>;
-    const SUMMARY: &'static str = "AffineMap array attribute";
-
-    fn decode(cx: &Context, attr: Attr) -> Option<Vec<AffineMap>> {
-        attr.as_array(cx)?.iter().map(|map| map.as_affine_map(cx)).collect()
-    }
-
-    fn encode(cx: &Context, maps: Vec<AffineMap>) -> Attr {
-        cx.array_attr(maps.into_iter().map(Attr::from))
-    }
+array_property! {
+    /// Accepts: an array of affine maps, one for each operand.
+    IndexingMaps: [AffineMapAttr => AffineMap], "AffineMap array attribute"
 }
 
-/// Accepts: an array of [`IteratorType`]s, one for each loop.
-#[derive(Clone, Copy, Debug)]
-pub struct IteratorTypes;
-
-impl Property for IteratorTypes {
-    type Value<'a> = Vec<IteratorType>;
-    const SUMMARY: &'static str = "array of iterator types";
-
-    fn decode(cx: &Context, attr: Attr) -> Option<Vec<IteratorType>> {
-        attr.as_array(cx)?.iter().map(|&iterator| IteratorType::decode(cx, iterator)).collect()
-    }
-
-    fn encode(cx: &Context, iterators: Vec<IteratorType>) -> Attr {
-        cx.array_attr(iterators.into_iter().map(|iterator| IteratorType::encode(cx, iterator)))
-    }
+array_property! {
+    /// Accepts: an array of [`IteratorType`]s, one for each loop.
+    IteratorTypes: [IteratorType => IteratorType], "array of iterator types"
 }
 
 /// Accepts: the strides or dilations of a window, as a dense list of `i64`s.
@@ -87,7 +65,10 @@ impl Property for WindowSteps {
     const SUMMARY: &'static str = "64-bit signless int elements attribute with one element per window dimension";
 
     fn decode(cx: &Context, attr: Attr) -> Option<Vec<i64>> {
-        attr.ty(cx).filter(|ty| ty.rank(cx) == Some(1) && ty.element(cx) == Some(Type::I64))?;
+        let ty = attr.ty(cx)?;
+        if ty.rank(cx) != Some(1) || ty.element(cx) != Some(Type::I64) {
+            return None;
+        }
         let steps = attr.as_elements(cx).filter(|steps| steps.len() <= Self::MAX_DIMENSIONS)?;
         steps.iter().map(|step| step.as_int()?.to_i64()).collect()
     }

@@ -13,6 +13,7 @@ mod ops;
 mod pack;
 mod row;
 mod softmax;
+mod static_shapes;
 mod structured;
 mod syntax;
 mod verify;
@@ -25,16 +26,20 @@ pub use build::{fill, generalize, generalize_where, generic, generic_with_body, 
 pub use named::*;
 pub use ops::*;
 pub use pack::{Pack, Relayout, UnPack};
+#[doc(hidden)]
+pub use softmax::EmptyRows;
+pub use softmax::Softmax;
 pub(crate) use softmax::softmax;
-pub use softmax::{EmptyRows, Softmax};
 pub use structured::{IterationSpace, Structured};
 use tessir_ir_core::{Dialect, Registry};
-pub use winograd::{
-    Matrix, TileTransform, WinogradFilterTransform, WinogradInputTransform, WinogradKind, WinogradOutputTransform,
-};
+#[doc(hidden)]
+pub use winograd::{Matrix, TileTransform};
+pub use winograd::{WinogradFilterTransform, WinogradInputTransform, WinogradKind, WinogradOutputTransform};
 
 use crate::arith::materialize_constant;
-use crate::interfaces::{DestinationStyle, InitGroup, SimplifiesUsers, attach_decomposition};
+use crate::interfaces::{
+    DestinationStyle, InitGroup, Requires, RequiresSizes, SimplifiesUsers, attach_decomposition, operands_agree,
+};
 
 pub(crate) fn register(registry: &mut Registry) {
     let mut structured: Vec<_> = ops::SPACES.to_vec();
@@ -54,5 +59,11 @@ pub(crate) fn register(registry: &mut Registry) {
     attach_decomposition(registry, Softmax::DEF, &softmax::Model);
     attach_decomposition(registry, Pack::DEF, &pack::PackModel);
     attach_decomposition(registry, UnPack::DEF, &pack::UnPackModel);
-    winograd::OPS.iter().for_each(|def| attach_decomposition(registry, def, &winograd::Model));
+    registry.attach::<dyn RequiresSizes>(Softmax::DEF, &Requires(operands_agree));
+    registry.attach::<dyn RequiresSizes>(Pack::DEF, &pack::PackModel);
+    registry.attach::<dyn RequiresSizes>(UnPack::DEF, &pack::UnPackModel);
+    for def in winograd::OPS {
+        attach_decomposition(registry, def, &winograd::Model);
+        registry.attach::<dyn RequiresSizes>(def, &winograd::Model);
+    }
 }

@@ -9,10 +9,7 @@ use super::structured::{shape_of, stays_in_bounds};
 use super::{
     IndexingMaps, IterationSpace, IteratorType, IteratorTypes, Structured, body, canonicalize, syntax, verify,
 };
-
-type_constraints! {
-    pub(crate) TensorOrMemRef "memref or ranked tensor" where |cx, ty| ty.shape(cx).is_some() && !ty.is_vector(cx);
-}
+use crate::typing::TensorOrMemRef;
 
 op! {
     /// A loop nest with any indexing maps and any body.

@@ -7,7 +7,7 @@ use super::structured::shape_of;
 use super::{Index, compute};
 use crate::arith::{self, IntPredicate};
 use crate::geometry::Mixed;
-use crate::interfaces::{Decompose, Temporaries};
+use crate::interfaces::{Decompose, RequiresSizes, SizeRelation, SizeRequirements, Temporaries};
 use crate::scf;
 use crate::shaped::{self, read_element};
 
@@ -102,6 +102,21 @@ impl Relayout {
         self.tiles[inner - self.outer_dims.len()].folded(ir)
     }
 
+    /// Requires the tiles of a tensor of the `packed` sizes to cover the `plain` ones: exactly, or perhaps with padding.
+    fn require(&self, plain: &[Mixed], packed: &[Mixed], cover: SizeRelation, requirements: &mut SizeRequirements) {
+        requirements.add_equal(&packed[plain.len()..], &self.tiles);
+        for (&size, (outer, inner)) in plain.iter().zip(self.packed_dims()) {
+            match inner {
+                Some(inner) => {
+                    let tile = self.tile(requirements.builder, inner);
+                    let covered = packed[outer].mul(requirements.builder, tile);
+                    requirements.add(size, cover, covered);
+                }
+                None => requirements.add(size, SizeRelation::Equal, packed[outer]),
+            }
+        }
+    }
+
     fn has_static_tiles(&self) -> bool {
         self.tiles.iter().all(|tile| tile.as_static().is_some())
     }
@@ -154,7 +169,7 @@ fn if_alike(ir: &Ir, original: Value, result: Value) -> Option<Folded> {
 fn fold_pack(ir: &Ir, pack: Pack) -> Option<Folded> {
     let unpack = UnPack::defining(ir, pack.source(ir))?;
     let is_inverse = pack.padding_value(ir).is_none() && unpack.relayout(ir) == pack.relayout(ir);
-    is_inverse.then(|| if_alike(ir, unpack.source(ir), pack.result(ir)))?
+    if is_inverse { if_alike(ir, unpack.source(ir), pack.result(ir)) } else { None }
 }
 
 fn fold_unpack(ir: &Ir, unpack: UnPack) -> Option<Folded> {
@@ -167,6 +182,16 @@ fn counter(b: &mut Builder, dim: usize) -> Mixed {
 }
 
 pub(super) struct PackModel;
+
+impl RequiresSizes for PackModel {
+    fn require(&self, op: Op, requirements: &mut SizeRequirements) {
+        let pack = Pack(op);
+        let [plain, packed] = requirements.operand_sizes(op);
+        let is_padded = pack.padding_value(requirements.builder).is_some();
+        let cover = if is_padded { SizeRelation::AtMost } else { SizeRelation::Equal };
+        pack.relayout(requirements.builder).require(&plain, &packed, cover, requirements);
+    }
+}
 
 impl Decompose for PackModel {
     fn decompose(&self, b: &mut Builder, op: Op, _: &mut Temporaries) -> Vec<Value> {
@@ -211,6 +236,13 @@ impl Decompose for PackModel {
 }
 
 pub(super) struct UnPackModel;
+
+impl RequiresSizes for UnPackModel {
+    fn require(&self, op: Op, requirements: &mut SizeRequirements) {
+        let [packed, plain] = requirements.operand_sizes(op);
+        UnPack(op).relayout(requirements.builder).require(&plain, &packed, SizeRelation::AtMost, requirements);
+    }
+}
 
 impl Decompose for UnPackModel {
     fn decompose(&self, b: &mut Builder, op: Op, _: &mut Temporaries) -> Vec<Value> {

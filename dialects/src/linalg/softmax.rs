@@ -3,10 +3,10 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{ApFloat, Attr, Builder, Context, Ir, Op, Result, Type, Value};
 
-use super::ops::TensorOrMemRef;
 use super::structured::result_types;
 use super::{compute, filled};
 use crate::interfaces::{Decompose, Temporaries};
+use crate::typing::TensorOrMemRef;
 use crate::{arith, math, shaped};
 
 op! {
@@ -43,8 +43,8 @@ fn verify(ir: &Ir, op: Softmax) -> Result {
 pub enum EmptyRows {
     /// What the formula gives.
     NaN,
-    /// As attention needs for a query that sees no key. The maximum starts at the lowest finite number, which makes
-    /// each numerator 0, and the sum is raised to 1, which any other row's already reaches.
+    /// Zeros, as attention needs for a query that sees no key. The maximum starts at the lowest finite number, which
+    /// makes each numerator 0. The sum is raised to at least 1, which changes no other row: its maximum gives it a 1.
     Zero,
 }
 

@@ -83,11 +83,13 @@ fn verify_generic(ir: &Ir, rmw: GenericAtomicRmw) -> Result {
 }
 
 fn verify_yield(ir: &Ir, end: AtomicYield) -> Result {
+    let Some(rmw) = end.parent(ir) else { return Ok(()) };
     let found = end.value(ir).ty(ir);
-    let wanted = end.parent(ir).map(|rmw| rmw.results(ir)[0].ty(ir));
-    wanted.filter(|&wanted| wanted != found).map_or(Ok(()), |wanted| {
-        let found = found.to_text(ir);
-        let wanted = wanted.to_text(ir);
-        Err(end.error(ir, format_args!("types mismatch between yield op: '{found}' and its parent: '{wanted}'")))
-    })
+    let wanted = rmw.results(ir)[0].ty(ir);
+    if found == wanted {
+        return Ok(());
+    }
+    let found = found.to_text(ir);
+    let wanted = wanted.to_text(ir);
+    Err(end.error(ir, format_args!("types mismatch between yield op: '{found}' and its parent: '{wanted}'")))
 }

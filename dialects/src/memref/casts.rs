@@ -5,7 +5,7 @@ use tessir_ir_core::{
     Builder, Changed, Context, Extent, Folded, Ir, Op, OpState, Parser, Printer, Result, Type, Use, Value,
 };
 
-use super::types::source_and_result_types;
+use crate::typing::{cast_types, have_same_types, require_castable};
 
 op! {
     list OPS;
@@ -100,11 +100,10 @@ pub fn cast_always_succeeds(cx: &Context, from: Type, to: Type) -> bool {
 
 /// Whether both types are strided, and their offsets and each pair of strides are `related`.
 fn compare_layouts(cx: &Context, from: Type, to: Type, related: impl Fn(Extent, Extent) -> bool) -> bool {
-    from.strides_and_offset(cx).zip(to.strides_and_offset(cx)).is_some_and(
-        |((ours, our_offset), (theirs, their_offset))| {
-            related(our_offset, their_offset) && ours.iter().zip(&theirs).all(|(&ours, &theirs)| related(ours, theirs))
-        },
-    )
+    let Some((our_strides, our_offset)) = from.strides_and_offset(cx) else { return false };
+    let Some((their_strides, their_offset)) = to.strides_and_offset(cx) else { return false };
+    related(our_offset, their_offset)
+        && our_strides.iter().zip(&their_strides).all(|(&ours, &theirs)| related(ours, theirs))
 }
 
 /// What `value` is a cast of, if that has a ranked type that says at least as much.
@@ -136,23 +135,19 @@ fn differ_at_most_in_space(cx: &Context, from: Type, to: Type) -> bool {
 }
 
 pub(crate) fn verify_cast(ir: &Ir, op: Op, is_allowed: fn(&Context, Type, Type) -> bool) -> Result {
-    let (from, to) = source_and_result_types(ir, op);
-    if is_allowed(ir, from, to) {
-        return Ok(());
-    }
-    let from = from.to_text(ir);
-    let to = to.to_text(ir);
-    Err(op.error(ir, format_args!("operand type '{from}' and result type '{to}' are cast incompatible")))
+    let [from, to] = cast_types(ir, op);
+    require_castable(ir, op, is_allowed(ir, from, to), None)
 }
 
 fn skip_inner_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
     let source = Cast::defining(builder, cast.source(builder))?.source(builder);
     let from = source.ty(builder);
     let to = cast.result(builder).ty(builder);
-    (from == to || can_cast(builder, from, to)).then(|| {
-        builder.set_operand(Use::new(*cast, 0), source);
-        Changed
-    })
+    if from != to && !can_cast(builder, from, to) {
+        return None;
+    }
+    builder.set_operand(Use::new(*cast, 0), source);
+    Some(Changed)
 }
 
 fn skip_inner_space_cast(builder: &mut Builder, cast: MemorySpaceCast) -> Option<Changed> {
@@ -186,6 +181,6 @@ fn print_distinct(printer: &mut Printer, ir: &Ir, distinct: DistinctObjects) {
 
 fn verify_distinct(ir: &Ir, distinct: DistinctObjects) -> Result {
     distinct.require(ir, !distinct.sources(ir).is_empty(), "expected at least one operand")?;
-    let are_alike = ir.types_of(distinct.sources(ir)) == ir.types_of(distinct.outputs(ir));
+    let are_alike = have_same_types(ir, distinct.sources(ir), distinct.outputs(ir));
     distinct.require(ir, are_alike, "operand types and result types must match")
 }

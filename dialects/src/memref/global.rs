@@ -4,10 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Attr, AttrKind, Context, Ir, OpState, Parser, Printer, Result, Symbols, Type};
 
 use super::AlignmentAttr;
-
-type_constraints! {
-    StaticMemRef "statically shaped memref of any type values" where |cx, ty| ty.is_memref(cx) && ty.has_static_shape(cx);
-}
+use crate::typing::StaticMemRef;
 
 op! {
     list OPS;
@@ -60,18 +57,23 @@ fn parse_global(parser: &mut Parser, state: &mut OpState) -> Result {
     }
     state.set_attr(cx, "sym_name", cx.string_attr(parser.symbol_name()?.as_str(cx)));
     let ty = parser.colon_type()?;
-    not_static(cx, ty).map_or(Ok(()), |fault| Err(parser.op_error(fault)))?;
+    if let Some(fault) = not_static(cx, ty) {
+        return Err(parser.op_error(fault));
+    }
     state.set_attr(cx, "type", cx.type_attr(ty));
     if parser.eat("=") {
-        let value = match parser.eat("uninitialized") {
-            true => Attr::UNIT,
-            false => Some(parser.attr_of_type(contents_type(cx, ty))?)
-                .filter(|&value| has_elements(cx, value))
-                .ok_or_else(|| parser.op_error(NOT_ELEMENTS))?,
-        };
-        state.set_attr(cx, "initial_value", value);
+        state.set_attr(cx, "initial_value", parse_initial_value(parser, ty)?);
     }
     parser.attr_dict(state)
+}
+
+fn parse_initial_value(parser: &mut Parser, ty: Type) -> Result<Attr> {
+    if parser.eat("uninitialized") {
+        return Ok(Attr::UNIT);
+    }
+    let cx = parser.context();
+    let value = parser.attr_of_type(contents_type(cx, ty))?;
+    if has_elements(cx, value) { Ok(value) } else { Err(parser.op_error(NOT_ELEMENTS)) }
 }
 
 fn print_global(printer: &mut Printer, ir: &Ir, global: Global) {
@@ -89,7 +91,9 @@ fn print_global(printer: &mut Printer, ir: &Ir, global: Global) {
 }
 
 fn verify_global(ir: &Ir, global: Global) -> Result {
-    not_static(ir, global.ty(ir)).map_or(Ok(()), |fault| Err(global.error(ir, fault)))?;
+    if let Some(fault) = not_static(ir, global.ty(ir)) {
+        return Err(global.error(ir, fault));
+    }
     let Some(value) = global.initial_value(ir).filter(|&value| value != Attr::UNIT) else { return Ok(()) };
     global.require(ir, has_elements(ir, value), NOT_ELEMENTS)?;
     let wanted = contents_type(ir, global.ty(ir));

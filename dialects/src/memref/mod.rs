@@ -10,6 +10,7 @@ mod global;
 mod metadata;
 mod reshape;
 mod scope;
+mod sizes;
 mod subview;
 mod types;
 mod view_models;
@@ -26,11 +27,10 @@ pub use casts::{
 pub(crate) use casts::{fold_casts_from, sharper_source, verify_cast};
 pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
-pub use metadata::{
-    Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, dim, dynamic_sizes, known_size, sizes,
-};
+pub use metadata::{ExtractAlignedPointerAsIndex, ExtractStridedMetadata};
 pub use reshape::{CollapseShape, ExpandShape, Reshape};
 pub use scope::{AllocaScope, AllocaScopeReturn};
+pub use sizes::{Dim, Rank, dim, dynamic_sizes, known_size, sizes};
 pub use subview::SubView;
 use tessir_ir_core::{Dialect, Registry};
 pub use types::contiguous_like;
@@ -50,6 +50,7 @@ pub(crate) fn register(registry: &mut Registry) {
         metadata::OPS,
         reshape::OPS,
         scope::OPS,
+        sizes::OPS,
         subview::OPS,
         views::OPS,
     ];
@@ -58,6 +59,6 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.attach::<dyn Allocation>(Realloc::DEF, &AllocationKind::Heap);
     registry.attach::<dyn Allocation>(Alloca::DEF, &AllocationKind::Stack);
     registry.attach::<dyn RegionFlow>(AllocaScope::DEF, &scope::RunsOnce);
-    metadata::attach(registry);
+    sizes::attach(registry);
     view_models::attach(registry);
 }

@@ -6,7 +6,9 @@ use tessir_ir_core::{Builder, Changed, Context, Extent, Folded, Ir, Op, Result, 
 use super::casts::sharper_source;
 use super::types::{contiguous_like, has_identity_layout, strided_like, verify_same_storage, wrong_result_type};
 use super::{can_cast, cast};
-use crate::geometry::{Mixed, Reassociation, ReassociationAttr};
+use crate::geometry::{
+    Mixed, Reassociation, ReassociationAttr, has_static_operands, is_determined_by_count, is_valid_shape,
+};
 
 type_constraints! {
     Sizes "1D memref of signless integer or index values" where |cx, ty| {
@@ -26,7 +28,7 @@ op! {
         syntax "$source $reassociation `output_shape` mixed($output_shape, $static_output_shape) attr-dict
                 `:` type($source) `into` type($result)";
         verify verify_expand;
-        speculatable crate::geometry::has_static_operands;
+        speculatable has_static_operands;
         fold fold_expand;
         canonicalize simplify_expand;
         names &["expand_shape"];
@@ -105,7 +107,7 @@ impl CollapseShape {
     }
 
     /// Whether the groups are contiguous in every memref of type `source`.
-    pub fn is_always_possible(cx: &Context, source: Type, groups: &Reassociation) -> bool {
+    pub(crate) fn is_always_possible(cx: &Context, source: Type, groups: &Reassociation) -> bool {
         let are_equal = |needed: Extent, found: Extent| !needed.is_dynamic() && needed == found;
         has_identity_layout(cx, source) || collapsed_layout(cx, source, groups, are_equal).is_some()
     }
@@ -177,31 +179,26 @@ fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
 fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
     let source = expand.source(ir);
     let ty = expand.result(ir).ty(ir);
-    let undone = CollapseShape::defining(ir, source).filter(|collapse| {
-        let shape = ty.shape(ir).unwrap_or_default();
-        let is_determined =
-            |group: std::ops::Range<usize>| shape[group].iter().filter(|size| size.is_dynamic()).count() <= 1;
-        ty.has_static_shape(ir)
-            || collapse.reassociation(ir) == expand.reassociation(ir)
-                && expand.reassociation(ir).groups().all(is_determined)
-    });
-    [source]
-        .into_iter()
-        .chain(undone.map(|collapse| collapse.source(ir)))
-        .find(|value| value.ty(ir) == ty)
-        .map(Folded::from)
+    if source.ty(ir) == ty {
+        return Some(source.into());
+    }
+    let collapse = CollapseShape::defining(ir, source).filter(|collapse| collapse.source(ir).ty(ir) == ty)?;
+    let groups = expand.reassociation(ir);
+    let shape = ty.shape(ir)?;
+    let are_determined = groups.groups().all(|group| is_determined_by_count(&shape[group]));
+    let is_inverse = ty.has_static_shape(ir) || (collapse.reassociation(ir) == groups && are_determined);
+    is_inverse.then(|| collapse.source(ir).into())
 }
 
 fn fold_collapse(ir: &Ir, collapse: CollapseShape) -> Option<Folded> {
     let source = collapse.source(ir);
     let ty = collapse.result(ir).ty(ir);
-    let undone = ExpandShape::defining(ir, source)
-        .filter(|expand| ty.has_static_shape(ir) || expand.reassociation(ir) == collapse.reassociation(ir));
-    [source]
-        .into_iter()
-        .chain(undone.map(|expand| expand.source(ir)))
-        .find(|value| value.ty(ir) == ty)
-        .map(Folded::from)
+    if source.ty(ir) == ty {
+        return Some(source.into());
+    }
+    let expand = ExpandShape::defining(ir, source).filter(|expand| expand.source(ir).ty(ir) == ty)?;
+    let is_inverse = ty.has_static_shape(ir) || expand.reassociation(ir) == collapse.reassociation(ir);
+    is_inverse.then(|| expand.source(ir).into())
 }
 
 /// One reshape that can stand for another.
@@ -253,7 +250,7 @@ impl Replacement {
             Self::Expand(source, groups, sizes) => {
                 let from = source.ty(builder);
                 let shape = Mixed::shape(&sizes);
-                if from.shape(builder)? != groups.collapsed_shape(&shape) {
+                if !is_valid_shape(&shape) || from.shape(builder)? != groups.collapsed_shape(&shape) {
                     return None;
                 }
                 ExpandShape::infer_type(builder, from, &groups, &shape).filter(fits)?;

@@ -4,6 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Context, Extent, Folded, Ir, OpState, Result, Type, Value};
 
 use super::casts::sharper_source;
+use super::sizes::is_size_of;
 use super::types::{strided_like, verify_same_storage, wrong_result_type};
 use super::{Part, can_cast, cast};
 use crate::geometry::{Mixed, Slice};
@@ -52,7 +53,7 @@ impl SubView {
     }
 
     /// As [`SubView::infer_type`], without the dimensions of size 1 that `shape` lacks.
-    pub fn infer_reduced_type(cx: &Context, source: Type, slice: &Slice, shape: &[Extent]) -> Type {
+    fn infer_reduced_type(cx: &Context, source: Type, slice: &Slice, shape: &[Extent]) -> Type {
         let dropped = slice.dropped_dims(shape);
         dropped.map_or_else(|| Self::infer_type(cx, source, slice), |dropped| type_without(cx, source, slice, &dropped))
     }
@@ -146,7 +147,7 @@ fn verify_subview(ir: &Ir, subview: SubView) -> Result {
 fn is_whole(ir: &Ir, subview: SubView) -> bool {
     let source = subview.source(ir);
     let slice = subview.slice(ir);
-    let is_full = |(dim, size): (usize, &Mixed)| super::metadata::is_size_of(ir, *size, source, dim);
+    let is_full = |(dim, size): (usize, &Mixed)| is_size_of(ir, *size, source, dim);
     source.ty(ir).rank(ir) == subview.result(ir).ty(ir).rank(ir)
         && slice.is_prefix(ir)
         && slice.sizes.iter().enumerate().all(is_full)
@@ -156,26 +157,31 @@ fn fold_whole(ir: &Ir, subview: SubView) -> Option<Folded> {
     (subview.source(ir).ty(ir) == subview.result(ir).ty(ir) && is_whole(ir, subview)).then(|| subview.source(ir).into())
 }
 
-/// Moves constants and what a cast of the source forgets into the type, and casts the result instead.
+/// Replaces a view of the whole source with a cast, or else gives the view a more static type and casts it back.
 fn simplify_subview(builder: &mut Builder, subview: SubView) -> Option<Changed> {
-    let old_source = subview.source(builder);
-    let old_slice = subview.slice(builder);
+    let source = subview.source(builder);
     let ty = subview.result(builder).ty(builder);
-    let view = if is_whole(builder, subview) && can_cast(builder, old_source.ty(builder), ty) {
-        old_source
-    } else {
-        let source = sharper_source(builder, old_source).unwrap_or(old_source);
-        let slice = old_slice.folded(builder);
-        let is_valid = slice.is_in_bounds(source.ty(builder).shape(builder)?);
-        if (source, &slice) == (old_source, &old_slice) || !is_valid {
-            return None;
-        }
-        let dropped = subview.dropped_dims(builder);
-        is_unambiguous_reduction(builder, source.ty(builder), &slice, &dropped).then_some(())?;
-        let sharper = type_without(builder, source.ty(builder), &slice, &dropped);
-        can_cast(builder, sharper, ty).then(|| SubView::create_typed(builder, source, &slice, sharper))?.result(builder)
-    };
+    let is_cast = is_whole(builder, subview) && can_cast(builder, source.ty(builder), ty);
+    let view = if is_cast { source } else { sharper_view(builder, subview)? };
     let view = cast(builder, view, ty);
     builder.replace(subview, &[view]);
     Some(Changed)
+}
+
+/// Makes `subview` again, with its constants and what a cast of its source forgets in the type.
+fn sharper_view(builder: &mut Builder, subview: SubView) -> Option<Value> {
+    let old_source = subview.source(builder);
+    let old_slice = subview.slice(builder);
+    let source = sharper_source(builder, old_source).unwrap_or(old_source);
+    let slice = old_slice.folded(builder);
+    let source_type = source.ty(builder);
+    if (source == old_source && slice == old_slice) || !slice.is_in_bounds(source_type.shape(builder)?) {
+        return None;
+    }
+
+    let dropped = subview.dropped_dims(builder);
+    let sharper = type_without(builder, source_type, &slice, &dropped);
+    let is_usable = is_unambiguous_reduction(builder, source_type, &slice, &dropped)
+        && can_cast(builder, sharper, subview.result(builder).ty(builder));
+    is_usable.then(|| SubView::create_typed(builder, source, &slice, sharper).result(builder))
 }

@@ -2,6 +2,8 @@
 
 use tessir_ir_core::{Context, Diagnostic, Extent, Ir, Op, Result, Type};
 
+use crate::typing::cast_types;
+
 /// A memref type with the elements and the memory space of `like`, and a strided layout.
 pub(super) fn strided_like(cx: &Context, like: Type, shape: &[Extent], strides: &[Extent], offset: Extent) -> Type {
     cx.memref_type(shape, like.element_or_self(cx), Some(cx.strided_attr(strides, offset)), like.memory_space(cx))
@@ -19,32 +21,26 @@ pub(super) fn has_identity_layout(cx: &Context, ty: Type) -> bool {
         .is_none_or(|layout| layout.as_affine_map(cx).is_none() && ty.strides_and_offset(cx).is_some_and(is_unit))
 }
 
-/// The error that `op` has the types `source` and `result`, which have different `what`, unless they are `alike`.
-pub(super) fn require_alike(ir: &Ir, op: Op, alike: bool, what: &str, (source, result): (Type, Type)) -> Result {
+/// Requires that the first operand and the first result of `op` are `alike` in `what`.
+fn require_alike(ir: &Ir, op: Op, alike: bool, what: &str) -> Result {
     if alike {
         return Ok(());
     }
-    let source = source.to_text(ir);
-    let result = result.to_text(ir);
+    let [source, result] = cast_types(ir, op).map(|ty| ty.to_text(ir));
     Err(op.error(ir, format_args!("different {what} specified for source type '{source}' and result type '{result}'")))
-}
-
-/// The types of the first operand and the first result.
-pub(super) fn source_and_result_types(ir: &Ir, op: Op) -> (Type, Type) {
-    (op.operands(ir)[0].ty(ir), op.results(ir)[0].ty(ir))
 }
 
 /// Checks that the first operand and the first result are in one memory space.
 pub(super) fn verify_same_space(ir: &Ir, op: Op) -> Result {
-    let types @ (source, result) = source_and_result_types(ir, op);
-    require_alike(ir, op, source.memory_space(ir) == result.memory_space(ir), "memory spaces", types)
+    let [source, result] = cast_types(ir, op);
+    require_alike(ir, op, source.memory_space(ir) == result.memory_space(ir), "memory spaces")
 }
 
 /// Checks that the first operand and the first result have one element type and one memory space.
 pub(super) fn verify_same_storage(ir: &Ir, op: Op) -> Result {
-    let types @ (source, result) = source_and_result_types(ir, op);
+    let [source, result] = cast_types(ir, op);
     verify_same_space(ir, op)?;
-    require_alike(ir, op, source.element(ir) == result.element(ir), "element types", types)
+    require_alike(ir, op, source.element(ir) == result.element(ir), "element types")
 }
 
 /// The error that the first result of `op` should be of type `wanted`, which the op calls `what`.

@@ -10,7 +10,7 @@ use super::types::{
     contiguous_like, has_identity_layout, strided_like, verify_same_space, verify_same_storage, wrong_result_type,
 };
 use super::{Alloc, Cast, ExtractStridedMetadata, SubView, can_cast, cast};
-use crate::geometry::{Mixed, Slice};
+use crate::geometry::{Mixed, Slice, is_valid_shape};
 
 type_constraints! {
     Bytes "1D memref of 8-bit signless integer values" where |cx, ty| {
@@ -100,32 +100,42 @@ fn verify_reinterpret(ir: &Ir, op: ReinterpretCast) -> Result {
 
 fn simplify_reinterpret(builder: &mut Builder, op: ReinterpretCast) -> Option<Changed> {
     let source = op.source(builder);
-    let ty = op.result(builder).ty(builder);
-    let old = op.layout(builder);
-    // Only the allocation of the source matters.
-    let inner = Cast::defining(builder, source).map(|cast| cast.source(builder));
-    let inner = inner.or_else(|| Some(ReinterpretCast::defining(builder, source)?.source(builder)));
-    if let Some(inner) = inner.or_else(|| Some(SubView::defining(builder, source)?.source(builder))) {
+    if let Some(inner) = viewed_buffer(builder, source) {
         builder.set_operand(Use::new(*op, 0), inner);
         return Some(Changed);
     }
-    let layout = old.folded(builder);
-    let view = match described_buffer(builder, source, &layout)
-        .filter(|buffer| can_cast(builder, buffer.ty(builder), ty))
-    {
+
+    let ty = op.result(builder).ty(builder);
+    let layout = op.layout(builder).folded(builder);
+    let described = described_buffer(builder, source, &layout);
+    let view = match described.filter(|buffer| can_cast(builder, buffer.ty(builder), ty)) {
         Some(buffer) => buffer,
-        None if layout == old => return None,
-        None => {
-            let sharper =
-                strided_like(builder, ty, &layout.shape(), &Mixed::shape(&layout.strides), layout.offsets[0].extent());
-            can_cast(builder, sharper, ty)
-                .then(|| ReinterpretCast::create(builder, source, &layout, sharper))?
-                .result(builder)
-        }
+        None => with_static_layout(builder, op, &layout)?,
     };
     let view = cast(builder, view, ty);
     builder.replace(op, &[view]);
     Some(Changed)
+}
+
+/// What `view` is a cast or a subview of. A reinterpretation may skip those, as it uses only the allocation.
+fn viewed_buffer(ir: &Ir, view: Value) -> Option<Value> {
+    let op = view.defining_op(ir)?;
+    [Cast::DEF, ReinterpretCast::DEF, SubView::DEF].contains(&op.def(ir)).then(|| op.operands(ir)[0])
+}
+
+/// Makes `op` again with `layout`, which is its own with the constants made static, if there are any.
+fn with_static_layout(builder: &mut Builder, op: ReinterpretCast, layout: &Slice) -> Option<Value> {
+    let shape = layout.shape();
+    if *layout == op.layout(builder) || !is_valid_shape(&shape) {
+        return None;
+    }
+    let ty = op.result(builder).ty(builder);
+    let sharper = strided_like(builder, ty, &shape, &Mixed::shape(&layout.strides), layout.offsets[0].extent());
+    if !can_cast(builder, sharper, ty) {
+        return None;
+    }
+    let source = op.source(builder);
+    Some(ReinterpretCast::create(builder, source, layout, sharper).result(builder))
 }
 
 /// The memref that is `source`, or that `source` is the base of, if it has just `layout`.
@@ -210,20 +220,28 @@ fn fold_view(ir: &Ir, view: View) -> Option<Folded> {
     is_whole.then(|| view.source(ir).into())
 }
 
+/// Moves constant sizes into the type, and skips a cast of the allocation that is viewed.
 fn simplify_view(builder: &mut Builder, view: View) -> Option<Changed> {
-    let old_source = view.source(builder);
-    let shift = view.byte_shift(builder);
     let ty = view.result(builder).ty(builder);
-    let uncast = Cast::defining(builder, old_source).and_then(|cast| Alloc::defining(builder, cast.source(builder)));
-    let source = uncast.map(|alloc| alloc.result(builder)).filter(|bytes| bytes.ty(builder).layout(builder).is_none());
-    let old_sizes = Mixed::sizes(builder, ty, view.dynamic_sizes(builder));
-    let sizes: Vec<_> = old_sizes.iter().map(|size| size.folded_size(builder)).collect();
-    (source.is_some() || sizes != old_sizes).then(|| {
-        let sharper = contiguous_like(builder, ty, &Mixed::shape(&sizes));
-        let sharper = View::build(builder, source.unwrap_or(old_source), shift, &Mixed::operands(&sizes), sharper)
-            .result(builder);
-        let cast = cast(builder, sharper, ty);
-        builder.replace(view, &[cast]);
-        Changed
-    })
+    let allocation = uncast_allocation(builder, view.source(builder));
+    let sharper_sizes = Mixed::sharper_sizes(builder, ty, view.dynamic_sizes(builder));
+    if allocation.is_none() && sharper_sizes.is_none() {
+        return None;
+    }
+
+    let source = allocation.unwrap_or(view.source(builder));
+    let shift = view.byte_shift(builder);
+    let sizes = sharper_sizes.unwrap_or_else(|| Mixed::sizes(builder, ty, view.dynamic_sizes(builder)));
+    let sharper_type = contiguous_like(builder, ty, &Mixed::shape(&sizes));
+    let sharper = View::build(builder, source, shift, &Mixed::operands(&sizes), sharper_type).result(builder);
+    let cast = cast(builder, sharper, ty);
+    builder.replace(view, &[cast]);
+    Some(Changed)
+}
+
+/// The allocation with the identity layout that `bytes` is a cast of.
+fn uncast_allocation(ir: &Ir, bytes: Value) -> Option<Value> {
+    let source = Cast::defining(ir, bytes)?.source(ir);
+    let is_plain = Alloc::defining(ir, source).is_some() && source.ty(ir).layout(ir).is_none();
+    is_plain.then_some(source)
 }

@@ -3,6 +3,7 @@
 use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Region, Type, Value};
 
 use super::{For, If, Parallel, Reduce, Yield};
+use crate::geometry::Mixed;
 
 /// Gives `region` a block with arguments of these types, which ends by yielding what `fill` returns.
 fn fill_region(
@@ -91,4 +92,17 @@ impl Reduce {
         ir.erase(self);
         combined
     }
+}
+
+/// Makes a nest of loops from 0 to each size, and calls `body` within it with the counters.
+pub(crate) fn for_each_point(b: &mut Builder, sizes: &[Mixed], body: impl FnOnce(&mut Builder, &[Value])) {
+    let b = &mut b.at(b.point());
+    let mut counters = Vec::new();
+    for size in sizes {
+        let bounds = [0.into(), *size, 1.into()].map(|bound: Mixed| bound.to_value(b));
+        let each = For::empty(b, bounds, &[]);
+        b.move_to(InsertPoint::before_terminator(b, each.body(b)));
+        counters.push(each.induction_variable(b));
+    }
+    body(b, &counters);
 }

@@ -7,6 +7,7 @@ mod ops;
 mod syntax;
 mod verify;
 
+pub(crate) use build::for_each_point;
 pub use ops::{
     Condition, ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, Reduce, ReduceReturn, While, Yield,
 };

@@ -2,8 +2,9 @@
 
 use tessir_ir_core::{Attr, Extent, Ir, Op, Registry, Value};
 
-use super::ops::{end_of, trip_count};
+use super::ops::trip_count;
 use super::{Condition, ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, While};
+use crate::blocks::end_of;
 use crate::interfaces::{Loop, Recurrence, RegionFlow, ReifyShape, Size, Target, Transfer, size_of};
 
 pub(super) fn attach(registry: &mut Registry) {
@@ -49,7 +50,7 @@ struct Loops;
 impl RegionFlow for Loops {
     fn transfers(&self, ir: &Ir, op: Op) -> Vec<Transfer> {
         if let Some(counted) = For::cast(ir, op) {
-            Transfer::of_loop(ir, op, 3..op.operands(ir).len(), counted.body(ir))
+            Transfer::of_loop(ir, op, For::FIRST_INIT..op.operands(ir).len(), counted.body(ir))
         } else if let Some(conditional) = While::cast(ir, op) {
             while_transfers(ir, conditional)
         } else {
@@ -117,13 +118,16 @@ impl ReifyShape for Loops {
     }
 }
 
-/// Whether each iteration yields at `position` something as large in `dimension` as what it was given there.
+/// Whether the value that is carried at `position` has the same size in `dimension` after each iteration as before.
 fn keeps_size(ir: &Ir, op: For, position: usize, dimension: usize) -> bool {
-    /// Each question about the loop walks its body anew.
+    /// Each call follows the chain of sizes anew, so a limit keeps many calls from taking quadratic time.
     const LONGEST_CHAIN: usize = 256;
     let step = |&(value, dimension): &(Value, usize)| {
         let is_computed_here = value.defining_op(ir).is_some() && value.block(ir) == Some(op.body(ir));
-        match is_computed_here.then(|| size_of(ir, value, dimension))?? {
+        if !is_computed_here {
+            return None;
+        }
+        match size_of(ir, value, dimension)? {
             Size::Of(source, dimension) => Some((source, dimension)),
             _ => None,
         }

@@ -1,9 +1,10 @@
 //! The ops, and views of their parts.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{ApInt, Block, Ir, Op, Value};
+use tessir_ir_core::{ApInt, Block, Ir, Value};
 
 use super::{canonicalize, syntax, verify};
+use crate::blocks::end_of;
 use crate::geometry::Mixed;
 
 op! {
@@ -163,11 +164,6 @@ op! {
     }
 }
 
-/// The op that ends a block of a verified op.
-pub(super) fn end_of(ir: &Ir, block: Block) -> Op {
-    block.last_op(ir).expect("a verified block has its terminator")
-}
-
 /// How often a loop runs whose bounds have been widened with their sign. A step that is not positive has no count.
 pub(super) fn trip_count(lower: i128, upper: i128, step: i128) -> Option<u64> {
     match upper - lower {
@@ -185,6 +181,9 @@ impl Yield {
 }
 
 impl For {
+    /// The position of the first init among the operands, after the bounds and the step.
+    pub(super) const FIRST_INIT: usize = 3;
+
     /// The body's argument that counts.
     pub fn induction_variable(self, ir: &Ir) -> Value {
         self.body(ir).arguments(ir)[0]

@@ -3,17 +3,17 @@
 use hashbrown::HashSet;
 use tessir_ir_core::{Ir, Op, Result, Type, Value};
 
-use super::ops::end_of;
 use super::{
     Condition, ExecuteRegion, For, Forall, If, InParallel, IndexSwitch, Parallel, Reduce, ReduceReturn, While, Yield,
 };
+use crate::blocks::end_of;
 use crate::geometry::Mixed;
 use crate::interfaces::returns;
-use crate::typing::require_types;
+use crate::typing::{have_same_types, require_types};
 
 /// Requires that two lists of values have the same types.
 fn require_alike(ir: &Ir, op: Op, ours: (&str, &[Value]), (owner, theirs): (&str, &[Value])) -> Result {
-    if ours.1.iter().map(|value| value.ty(ir)).eq(theirs.iter().map(|value| value.ty(ir))) {
+    if have_same_types(ir, ours.1, theirs) {
         return Ok(());
     }
     require_types(ir, op, ours, (owner, &ir.types_of(theirs)))

@@ -11,7 +11,7 @@
 //! definition of its tensor, so it dominates every use of that tensor, and the work is linear in the program.
 
 use hashbrown::{HashMap, HashSet};
-use tessir_ir_core::{Builder, Ir, Op, Type, Value};
+use tessir_ir_core::{Builder, Ir, Op, Value};
 
 use super::Mixed;
 use crate::interfaces::{Size, size_of};
@@ -112,11 +112,7 @@ fn build_listed(builder: &mut Builder<'_>, list: Value, position: usize) -> Valu
         let extract = tensor::Extract::build(builder, list, &[position]);
         builder.fold(extract)
     };
-    if size.ty(builder) == Type::INDEX {
-        size
-    } else {
-        arith::IndexCast::build(builder, size, Type::INDEX).result(builder)
-    }
+    arith::to_index(builder, size)
 }
 
 /// The dimension that `op` asks for, if it is a `tensor.dim` or `memref.dim` whose result is used.

@@ -1,10 +1,11 @@
 //! Changes of type that keep the contents.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Attr, Builder, Changed, Context, Extent, Folded, Ir, Op, Result, Type, TypeKind, Use, Value};
+use tessir_ir_core::{Builder, Changed, Context, Extent, Folded, Ir, Op, Result, Type, TypeKind, Use, Value};
 
 use super::{Empty, ExtractSlice};
 use crate::geometry::Mixed;
+use crate::typing::{cast_types, encoding, require_castable};
 
 type_constraints! {
     Numbers "tensor of integer or floating-point values" where |cx, ty| {
@@ -44,23 +45,14 @@ fold fold_identity;
 
 /// Checks that the shapes are compatible and that the element types agree in what `key` gives.
 fn verify_cast<K: PartialEq>(ir: &Ir, op: Op, key: fn(Type, &Context) -> K) -> Result {
-    let from = op.operands(ir)[0].ty(ir);
-    let to = op.results(ir)[0].ty(ir);
-    if from.has_compatible_shape(ir, to) && key(from.element_or_self(ir), ir) == key(to.element_or_self(ir), ir) {
-        return Ok(());
-    }
-    let from = from.to_text(ir);
-    let to = to.to_text(ir);
-    Err(op.error(ir, format_args!("operand type '{from}' and result type '{to}' are cast incompatible")))
+    let [from, to] = cast_types(ir, op);
+    let elements_agree = key(from.element_or_self(ir), ir) == key(to.element_or_self(ir), ir);
+    require_castable(ir, op, elements_agree && from.has_compatible_shape(ir, to), None)
 }
 
 /// `tensor` as a value of type `ty`, through a cast if need be.
 pub fn cast(builder: &mut Builder<'_>, tensor: Value, ty: Type) -> Value {
     if tensor.ty(builder) == ty { tensor } else { Cast::build(builder, tensor, ty).result(builder) }
-}
-
-fn encoding(cx: &Context, ty: Type) -> Option<Attr> {
-    if let TypeKind::Tensor { encoding, .. } = ty.kind(cx) { *encoding } else { None }
 }
 
 /// The ranked tensor type that has the elements and the encoding of `like`.
@@ -77,6 +69,11 @@ fn tells_as_much(cx: &Context, sharp: Type, vague: Type) -> bool {
     let (Some(sharp_shape), Some(vague_shape)) = (sharp.shape(cx), vague.shape(cx)) else { return false };
     let keeps = |(sharp, vague): (&Extent, &Extent)| vague.is_dynamic() || sharp == vague;
     encoding(cx, sharp) == encoding(cx, vague) && sharp_shape.iter().zip(vague_shape).all(keeps)
+}
+
+/// What two statements of one size say together, unless they contradict each other.
+pub(crate) fn merge_sizes(ours: Extent, theirs: Extent) -> Option<Extent> {
+    ours.is_compatible_with(theirs).then_some(if ours.is_dynamic() { theirs } else { ours })
 }
 
 /// Whether `cast` asserts no size and no rank.
@@ -122,10 +119,11 @@ fn skip_bitcast(builder: &mut Builder, bitcast: Bitcast) -> Option<Changed> {
 }
 
 fn skip_to(ir: &mut Ir, cast: Op, origin: Value) -> Option<Changed> {
-    origin.ty(ir).has_compatible_shape(ir, cast.results(ir)[0].ty(ir)).then(|| {
-        ir.set_operand(Use::new(cast, 0), origin);
-        Changed
-    })
+    if !origin.ty(ir).has_compatible_shape(ir, cast.results(ir)[0].ty(ir)) {
+        return None;
+    }
+    ir.set_operand(Use::new(cast, 0), origin);
+    Some(Changed)
 }
 
 /// Skips an earlier cast, or tells the sizes that the cast asserts to the op that makes the tensor.
@@ -134,12 +132,7 @@ fn simplify_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
     let ty = cast.result(builder).ty(builder);
     if let Some(earlier) = Cast::defining(builder, source) {
         let origin = earlier.source(builder);
-        // Sizes that only the type in the middle states would be lost.
-        let shapes = [origin.ty(builder), source.ty(builder), ty].map(|ty| ty.shape(builder));
-        let is_stated =
-            |shape: Option<&[Extent]>, dim: usize| shape.and_then(|shape| shape.get(dim)?.fixed()).is_some();
-        let is_lost = |dim| is_stated(shapes[1], dim) && !is_stated(shapes[0], dim) && !is_stated(shapes[2], dim);
-        let loses_size = (0..shapes[1].map_or(0, <[_]>::len)).any(is_lost);
+        let loses_size = states_more(builder, source.ty(builder), [origin.ty(builder), ty]);
         return if loses_size { None } else { skip_to(builder, *cast, origin) };
     }
     if !tells_as_much(builder, ty, source.ty(builder)) {
@@ -162,4 +155,10 @@ fn simplify_cast(builder: &mut Builder, cast: Cast) -> Option<Changed> {
         ExtractSlice::create_typed(builder, whole, &slice, ty).result(builder)
     };
     replace_with_cast(builder, *cast, sharper)
+}
+
+/// Whether `ty` states a size that neither of the `others` does.
+fn states_more(cx: &Context, ty: Type, others: [Type; 2]) -> bool {
+    let states = |ty: Type, dim: usize| ty.shape(cx).and_then(|shape| shape.get(dim)?.fixed()).is_some();
+    (0..ty.rank(cx).unwrap_or(0)).any(|dim| states(ty, dim) && !others.iter().any(|&other| states(other, dim)))
 }

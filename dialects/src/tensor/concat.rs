@@ -3,8 +3,8 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Result, Value};
 
-use super::casts::{sharpen_result, sharper_source};
-use crate::geometry::has_static_operands;
+use super::casts::{merge_sizes, sharpen_result, sharper_source};
+use crate::geometry::{has_static_operands, is_valid_shape};
 
 op! {
     list OPS;
@@ -32,14 +32,12 @@ impl Concat {
 
     /// What the types of `inputs` and of the result say of the result's sizes, unless they contradict each other.
     fn joined_shape(self, ir: &Ir, inputs: &[Value]) -> Option<Vec<Extent>> {
-        let merge =
-            |known: Extent, size: Extent| known.is_compatible_with(size).then(|| known.fixed().or(size.fixed()).into());
         let joined = |(dim, &stated): (usize, &Extent)| {
             let mut sizes = inputs.iter().map(|input| input.ty(ir).shape(ir).unwrap_or_default()[dim]);
             if dim == self.dimension(ir) {
-                merge(stated, sizes.fold(Extent::new(0), |sum, size| sum + size))
+                merge_sizes(stated, sizes.fold(Extent::new(0), |sum, size| sum + size))
             } else {
-                sizes.try_fold(stated, merge)
+                sizes.try_fold(stated, merge_sizes)
             }
         };
         self.result(ir).ty(ir).shape(ir)?.iter().enumerate().map(joined).collect()
@@ -65,7 +63,7 @@ fn fold_single(ir: &Ir, concat: Concat) -> Option<Folded> {
 fn sharpen(builder: &mut Builder, concat: Concat) -> Option<Changed> {
     let inputs: Vec<_> =
         concat.inputs(builder).iter().map(|&input| sharper_source(builder, input).unwrap_or(input)).collect();
-    let shape = concat.joined_shape(builder, &inputs)?;
+    let shape = concat.joined_shape(builder, &inputs).filter(|shape| is_valid_shape(shape))?;
     if inputs == concat.inputs(builder) && shape == concat.result(builder).ty(builder).shape(builder)? {
         return None;
     }

@@ -1,10 +1,11 @@
 //! Ops on single elements.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Builder, Changed, Folded, Ir, Mapping, Op, OpState, Parser, Printer, Result, Use, Value};
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, OpState, Parser, Printer, Result, Use, Value};
 
 use super::generate::{fold_dynamic_sizes, verify_dynamic_sizes};
 use super::{Cast, Generate};
+use crate::blocks::clone_body;
 use crate::geometry::Mixed;
 use crate::interfaces::SimplifiesUsers;
 
@@ -124,15 +125,15 @@ fn fold_extract(ir: &Ir, extract: Extract) -> Option<Folded> {
     if let Some(insert) = Insert::defining(ir, tensor) {
         return are_same(ir, insert.indices(ir), indices).then(|| insert.scalar(ir).into());
     }
-    uniform_element(ir, tensor).or_else(|| {
-        let position = linear_position(ir, tensor, indices)?;
-        match FromElements::defining(ir, tensor) {
-            Some(listed) => Some(listed.elements(ir)[position].into()),
-            None => Some(
-                ir.scalar_attr(tensor.constant(ir)?.as_elements(ir)?.get(position)?, tensor.ty(ir).element(ir)?).into(),
-            ),
-        }
-    })
+    if let Some(element) = uniform_element(ir, tensor) {
+        return Some(element);
+    }
+    let position = linear_position(ir, tensor, indices)?;
+    if let Some(listed) = FromElements::defining(ir, tensor) {
+        return Some(listed.elements(ir)[position].into());
+    }
+    let element = tensor.constant(ir)?.as_elements(ir)?.get(position)?;
+    Some(ir.scalar_attr(element, extract.result(ir).ty(ir)).into())
 }
 
 /// Reads through a cast, or computes the one element of a generated tensor.
@@ -140,21 +141,23 @@ fn simplify_extract(builder: &mut Builder, extract: Extract) -> Option<Changed> 
     let tensor = extract.tensor(builder);
     if let Some(cast) = Cast::defining(builder, tensor) {
         let source = cast.source(builder);
-        source.ty(builder).rank(builder)?;
+        if !RankedTensor::accepts(builder, source.ty(builder)) {
+            return None;
+        }
         builder.set_operand(Use::new(*extract, 0), source);
         return Some(Changed);
     }
-    let body = Generate::defining(builder, tensor).filter(|generate| generate.is_effect_free(builder))?.body(builder);
-    // Without a limit, the code could double at each step of a chain of generated tensors.
-    if tensor.single_use(builder).is_none() && body.walk(builder).nth(LARGEST_INLINED_BODY).is_some() {
+
+    let generate = Generate::defining(builder, tensor)?;
+    let body = generate.body(builder);
+    // Without a limit, the code could double at each step of a chain of generated tensors. It is tested before the
+    // effects, which take a walk of the whole body.
+    let is_too_large = tensor.single_use(builder).is_none() && body.walk(builder).nth(LARGEST_INLINED_BODY).is_some();
+    if is_too_large || !generate.is_effect_free(builder) {
         return None;
     }
-    let mut mapping = Mapping::default();
-    mapping.insert_all(body.arguments(builder), extract.indices(builder));
-    for op in body.ops_before_terminator(builder).collect::<Vec<_>>() {
-        builder.insert_clone(op, &mut mapping);
-    }
-    let element = mapping.apply(body.last_op(builder)?.operands(builder)[0]);
+    let indices = extract.indices(builder).to_vec();
+    let element = clone_body(builder, body, &indices);
     builder.replace(extract, &[element]);
     Some(Changed)
 }
@@ -169,8 +172,9 @@ fn fold_insert(ir: &Ir, insert: Insert) -> Option<Folded> {
     let is_from_there = |read: Extract| read.tensor(ir) == dest && are_same(ir, read.indices(ir), insert.indices(ir));
     let is_everywhere =
         |uniform| uniform == Folded::Value(scalar) || Some(uniform) == scalar.constant(ir).map(Folded::from);
-    (Extract::defining(ir, scalar).is_some_and(is_from_there) || uniform_element(ir, dest).is_some_and(is_everywhere))
-        .then(|| dest.into())
+    let is_there = Extract::defining(ir, scalar).is_some_and(is_from_there)
+        || uniform_element(ir, dest).is_some_and(is_everywhere);
+    is_there.then(|| dest.into())
 }
 
 fn fold_from_elements(ir: &Ir, op: FromElements) -> Option<Folded> {

@@ -74,11 +74,7 @@ pub(super) fn verify_element_body(ir: &Ir, op: Op, body: Block) -> Result {
 /// Moves constants into the result's type from the operands from `first` on, which are its dynamic sizes.
 pub(super) fn fold_dynamic_sizes(builder: &mut Builder, op: Op, first: usize) -> Option<Changed> {
     let (others, dynamic_sizes) = op.operands(builder).split_at(first);
-    dynamic_sizes.iter().find(|size| size.constant_int(builder).is_some_and(|size| size >= 0))?;
-    let sizes = Mixed::sizes(builder, op.results(builder)[0].ty(builder), dynamic_sizes);
-    let sizes: Vec<_> = sizes.into_iter().map(|size| size.folded_size(builder)).collect();
-    // No type may have more elements than an `i64` counts.
-    sizes.iter().filter_map(|size| size.as_static()).try_fold(1, i64::checked_mul)?;
+    let sizes = Mixed::sharper_sizes(builder, op.results(builder)[0].ty(builder), dynamic_sizes)?;
     let operands = [others, &Mixed::operands(&sizes)].concat();
     builder.set_operands(op, &operands);
     sharpen_result(builder, op, &Mixed::shape(&sizes));

@@ -6,12 +6,13 @@ mod elements;
 mod gather;
 mod generate;
 mod pad;
+mod requirements;
 mod reshape;
 mod sizes;
 mod slices;
 
 pub use casts::{Bitcast, Cast, cast};
-pub(crate) use casts::{replace_with_cast, sharper_source, with_shape};
+pub(crate) use casts::{merge_sizes, replace_with_cast, sharper_source, with_shape};
 pub use concat::Concat;
 pub use elements::{Extract, FromElements, Insert, Splat};
 pub use gather::{Gather, Scatter};
@@ -41,5 +42,6 @@ pub(crate) fn register(registry: &mut Registry) {
     for def in [Insert::DEF, InsertSlice::DEF] {
         registry.attach::<dyn DestinationStyle>(def, &InitGroup(1));
     }
+    requirements::attach(registry);
     sizes::attach(registry);
 }

@@ -3,9 +3,9 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Extent, Folded, Ir, Result, Type, Use, Value};
 
-use super::casts::{sharpen_result, sharper_source, with_shape};
+use super::casts::{merge_sizes, sharpen_result, sharper_source, with_shape};
 use super::generate::verify_element_body;
-use crate::geometry::{Mixed, Slice, has_static_operands};
+use crate::geometry::{Mixed, Slice, has_static_operands, is_valid_shape};
 
 op! {
     list OPS;
@@ -130,10 +130,10 @@ fn sharpen(builder: &mut Builder, pad: Pad) -> Option<Changed> {
     }
     let stated = pad.result(builder).ty(builder).shape(builder)?;
     let sizes = padded_shape(builder, source.ty(builder), &low, &high).into_iter().zip(stated);
-    let merge = |(size, stated): (Extent, &Extent)| {
-        size.is_compatible_with(*stated).then(|| size.fixed().or(stated.fixed()).into())
-    };
-    let shape = sizes.map(merge).collect::<Option<Vec<Extent>>>()?;
+    let shape: Vec<Extent> = sizes.map(|(size, &stated)| merge_sizes(size, stated)).collect::<Option<_>>()?;
+    if !is_valid_shape(&shape) {
+        return None;
+    }
     builder.set_operand(Use::new(*pad, 0), source);
     for (group, attribute, sizes) in [("low", "static_low", low), ("high", "static_high", high)] {
         let (operands, entries) = Mixed::split(&sizes);

@@ -1,12 +1,14 @@
 //! Changes of shape that keep the order of the elements.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Result, Use, Value};
+use tessir_ir_core::{Builder, Changed, Folded, Ir, Op, Result, Type, Use, Value};
 
 use super::casts::{replace_with_cast, sharper_source, with_shape};
 use super::sizes::{dim, is_size_of};
 use super::{FromElements, Splat};
-use crate::geometry::{Mixed, Reassociation, ReassociationAttr, has_static_operands};
+use crate::geometry::{
+    Mixed, Reassociation, ReassociationAttr, has_static_operands, is_determined_by_count, is_valid_shape,
+};
 use crate::interfaces::rewrite_by_source;
 
 type_constraints! {
@@ -111,13 +113,17 @@ fn verify_collapse(ir: &Ir, collapse: CollapseShape) -> Result {
     collapse.reassociation(ir).verify(ir, collapse, collapse.result(ir).ty(ir), collapse.source(ir).ty(ir))
 }
 
+fn may_have_same_count(ir: &Ir, ours: Type, theirs: Type) -> bool {
+    ours.element_count(ir).zip(theirs.element_count(ir)).is_none_or(|(ours, theirs)| ours == theirs)
+}
+
 fn verify_reshape(ir: &Ir, reshape: Reshape) -> Result {
     let source = reshape.source(ir).ty(ir);
     let result = reshape.result(ir).ty(ir);
     verify_same_elements(ir, *reshape)?;
-    let counts = source.element_count(ir).zip(result.element_count(ir));
+
     let complaint = "source and destination tensor should have the same number of elements";
-    reshape.require(ir, counts.is_none_or(|(before, after)| before == after), complaint)?;
+    reshape.require(ir, may_have_same_count(ir, source, result), complaint)?;
     let length = reshape.shape(ir).ty(ir).element_count(ir);
     let complaint = "expects the static length of the shape operand to be the rank of the result";
     reshape.require(ir, result.rank(ir).is_none_or(|rank| length == Some(rank as i64)), complaint)
@@ -135,17 +141,25 @@ fn fold_static(ir: &Ir, op: Op) -> Option<Folded> {
 
 fn fold_expand(ir: &Ir, expand: ExpandShape) -> Option<Folded> {
     let source = expand.source(ir);
+    if let Some(collapse) = CollapseShape::defining(ir, source)
+        && restores(ir, expand, collapse.source(ir))
+    {
+        return Some(collapse.source(ir).into());
+    }
+    if source.ty(ir) == expand.result(ir).ty(ir) {
+        return Some(source.into());
+    }
+    fold_static(ir, *expand)
+}
+
+/// Whether the result of `expand` has the type and the sizes of `origin`, which has as many elements.
+fn restores(ir: &Ir, expand: ExpandShape, origin: Value) -> bool {
     let ty = expand.result(ir).ty(ir);
-    let restores = |origin: &Value| {
-        // With the same number of elements and all other sizes equal, a last size is equal too.
-        let unknown =
-            expand.sizes(ir).into_iter().enumerate().filter(|&(dim, size)| !is_size_of(ir, size, *origin, dim));
-        origin.ty(ir) == ty
-            && unknown.count()
-                <= usize::from(ty.dynamic_dim_count(ir) == 1 && !expand.static_output_shape(ir).contains(&0))
-    };
-    let origin = CollapseShape::defining(ir, source).map(|collapse| collapse.source(ir)).filter(restores);
-    origin.or((source.ty(ir) == ty).then_some(source)).map(Folded::from).or_else(|| fold_static(ir, *expand))
+    if origin.ty(ir) != ty {
+        return false;
+    }
+    is_determined_by_count(ty.shape(ir).unwrap_or_default())
+        || expand.sizes(ir).into_iter().enumerate().all(|(dim, size)| is_size_of(ir, size, origin, dim))
 }
 
 fn fold_collapse(ir: &Ir, collapse: CollapseShape) -> Option<Folded> {
@@ -160,20 +174,18 @@ fn fold_collapse(ir: &Ir, collapse: CollapseShape) -> Option<Folded> {
 
 fn skip_reshape(builder: &mut Builder, reshape: Reshape) -> Option<Changed> {
     let origin = Reshape::defining(builder, reshape.source(builder))?.source(builder);
-    let counts = [origin, reshape.result(builder)].map(|tensor| tensor.ty(builder).element_count(builder));
-    counts[0].zip(counts[1]).is_none_or(|(before, after)| before == after).then(|| {
-        builder.set_operand(Use::new(*reshape, 0), origin);
-        Changed
-    })
+    if !may_have_same_count(builder, origin.ty(builder), reshape.result(builder).ty(builder)) {
+        return None;
+    }
+    builder.set_operand(Use::new(*reshape, 0), origin);
+    Some(Changed)
 }
 
 /// Replaces the reshape `op` with one that splits or merges dimensions of `origin`, if the types alone tell how.
 fn reshape_directly(builder: &mut Builder, op: Op, origin: Value) -> Option<Changed> {
     let old = origin.ty(builder).shape(builder)?.to_vec();
     let new = op.results(builder)[0].ty(builder).shape(builder)?.to_vec();
-    let is_dynamic = old.iter().chain(&new).any(|size| size.is_dynamic());
-    // Equal numbers of elements tell a dynamic size only if the other sizes are not 0.
-    if is_dynamic && old.iter().chain(&new).any(|size| size.fixed() == Some(0)) {
+    if !is_determined_by_count(&old) || !is_determined_by_count(&new) {
         return None;
     }
     if old.len() > new.len() {
@@ -255,7 +267,8 @@ fn simplify_expand(builder: &mut Builder, expand: ExpandShape) -> Option<Changed
         (None, None) if sizes != old_sizes => (source, groups),
         (None, None) => return remake_from_scalars(builder, *expand),
     };
-    if groups.collapsed_shape(&Mixed::shape(&sizes)) != source.ty(builder).shape(builder)? {
+    let shape = Mixed::shape(&sizes);
+    if !is_valid_shape(&shape) || groups.collapsed_shape(&shape) != source.ty(builder).shape(builder)? {
         return None;
     }
     let expanded = ExpandShape::create(builder, source, &groups, &sizes).result(builder);

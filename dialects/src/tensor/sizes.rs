@@ -67,13 +67,10 @@ pub(super) fn is_size_of(ir: &Ir, size: Mixed, tensor: Value, dimension: usize) 
 }
 
 fn fold_dim(ir: &Ir, dim: Dim) -> Option<Folded> {
-    Some(match stated_size(ir, dim.source(ir), dim.dimension(ir)?)? {
-        Mixed::Static(size) => ir.index_attr(size).into(),
-        Mixed::Dynamic(size) => size.into(),
-    })
+    Some(stated_size(ir, dim.source(ir), dim.dimension(ir)?)?.to_folded(ir))
 }
 
-/// What [`resolve_sizes`](crate::shaped::resolve_sizes) leaves: the rank or the dimension is unknown.
+/// Handles an unknown rank or dimension. [`resolve_sizes`](crate::shaped::resolve_sizes) answers all other questions.
 fn ask_before_cast(builder: &mut Builder, dim: Dim) -> Option<Changed> {
     let source = Cast::defining(builder, dim.source(builder))?.source(builder);
     if dim.dimension(builder).is_some() || !WithDimensions::accepts(builder, source.ty(builder)) {

@@ -1,26 +1,15 @@
 //! Scans and scatters as loops over buffers.
 
-use tessir_ir_core::{Builder, InsertPoint, Ir, Mapping, Op, Type, Use, Value};
+use tessir_ir_core::{Builder, Ir, Op, Use, Value};
 
 use super::{Scan, Scatter};
 use crate::arith::{self, IntPredicate};
+use crate::blocks::clone_body;
 use crate::geometry::Mixed;
 use crate::interfaces::{Decompose, Temporaries};
+use crate::scf::for_each_point;
 use crate::shaped::read_element;
 use crate::{cf, memref, scf};
-
-/// Makes a nest of loops from 0 to each size, and calls `body` within it with the counters.
-pub(super) fn for_each_point(b: &mut Builder, sizes: &[Mixed], body: impl FnOnce(&mut Builder, &[Value])) {
-    let b = &mut b.at(b.point());
-    let mut counters = Vec::new();
-    for size in sizes {
-        let bounds = [0.into(), *size, 1.into()].map(|bound: Mixed| bound.to_value(b));
-        let each = scf::For::empty(b, bounds, &[]);
-        b.move_to(InsertPoint::before_terminator(b, each.body(b)));
-        counters.push(each.induction_variable(b));
-    }
-    body(b, &counters);
-}
 
 /// One line of a buffer along a dimension, by its indices in the other dimensions.
 #[derive(Clone, Copy)]
@@ -54,12 +43,7 @@ impl Line<'_> {
 /// Copies the body of `op`, and gives what it yields for these arguments.
 pub(super) fn call_body(b: &mut Builder, op: Op, arguments: &[Value]) -> Value {
     let body = op.regions(b)[0].entry(b).expect("the op has its body");
-    let mut mapping = Mapping::default();
-    mapping.insert_all(body.arguments(b), arguments);
-    for inner in body.ops_before_terminator(b).collect::<Vec<_>>() {
-        b.insert_clone(inner, &mut mapping);
-    }
-    mapping.apply(body.last_op(b).expect("a body ends in its yield").operands(b)[0])
+    clone_body(b, body, arguments)
 }
 
 pub(super) fn compare(b: &mut Builder, lhs: Value, predicate: IntPredicate, rhs: Value) -> Value {
@@ -148,8 +132,7 @@ impl Decompose for ScatterModel {
 ///
 /// torch-mlir passes on the negative indices of `index_put`, which count from the end.
 fn checked_index(b: &mut Builder, start: Value, extent: Mixed, bound: Mixed) -> Value {
-    let start =
-        if start.ty(b) == Type::INDEX { start } else { arith::IndexCast::build(b, start, Type::INDEX).result(b) };
+    let start = arith::to_index(b, start);
     let [zero, extent, bound] = [0.into(), extent, bound].map(|size| size.to_value(b));
     let is_negative = compare(b, start, IntPredicate::Slt, zero);
     let from_end = arith::AddI::build(b, start, bound).result(b);

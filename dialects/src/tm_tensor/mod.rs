@@ -5,6 +5,7 @@
 mod attention;
 mod loops;
 mod ops;
+mod requirements;
 mod sort;
 mod verify;
 
@@ -21,4 +22,5 @@ pub(crate) fn register(registry: &mut Registry) {
     attach_decomposition(registry, Scatter::DEF, &loops::ScatterModel);
     attach_decomposition(registry, Sort::DEF, &sort::SortModel);
     attach_decomposition(registry, TopK::DEF, &sort::TopKModel);
+    requirements::attach(registry);
 }

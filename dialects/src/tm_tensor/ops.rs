@@ -4,7 +4,7 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Attr, Context, Type};
 
 use super::verify;
-use crate::linalg::TensorOrMemRef;
+use crate::typing::TensorOrMemRef;
 
 /// Accepts: a 64-bit float.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,7 @@ impl Property for F64Attr {
     const SUMMARY: &'static str = "64-bit float attribute";
 
     fn decode(cx: &Context, attr: Attr) -> Option<f64> {
-        (attr.ty(cx)? == Type::F64).then(|| attr.as_float(cx))?.map(|value| value.to_f64())
+        if attr.ty(cx)? == Type::F64 { Some(attr.as_float(cx)?.to_f64()) } else { None }
     }
 
     fn encode(cx: &Context, value: f64) -> Attr {
@@ -93,7 +93,7 @@ op! {
 
     /// Merges values, and their indices or else their positions, into the best ones so far along a dimension.
     ///
-    /// The body says whether its first argument is better than its second. In a tie the lower index is.
+    /// The body says whether its first argument is better than its second. In a tie, the lower index wins.
     TopK = "tm_tensor.topk" {
         operands { inputs: Variadic<TensorOrMemRef>, outputs: Variadic<TensorOrMemRef> }
         results { result_tensors: Variadic<RankedTensor> }

@@ -2,11 +2,12 @@
 
 use tessir_ir_core::{Builder, Ir, Op, Type, Use, Value};
 
-use super::loops::{Line, call_body, compare, for_each_point};
+use super::loops::{Line, call_body, compare};
 use super::{Sort, TopK};
 use crate::arith::{self, IntPredicate};
 use crate::geometry::Mixed;
 use crate::interfaces::{Decompose, Temporaries};
+use crate::scf::for_each_point;
 use crate::shaped::read_element;
 use crate::{math, memref, scf};
 
@@ -114,7 +115,7 @@ impl Merger<'_> {
 
 pub(super) struct TopKModel;
 
-/// Each value passes along the best ones, and changes places with each that it beats.
+/// An insertion sort: each value moves down the list of the best so far, and swaps with each entry that it beats.
 impl Decompose for TopKModel {
     fn takes_tensors(&self) -> bool {
         false

@@ -129,6 +129,7 @@ impl Scan {
     }
 
     /// How the op runs through its lanes.
+    #[doc(hidden)]
     pub fn order(self, ir: &Ir) -> ScanOrder {
         ScanOrder::new(&sizes(ir, self.source(ir).ty(ir)), self.reduction_dim(ir) as usize, self.is_inclusive(ir))
     }

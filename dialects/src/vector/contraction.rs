@@ -1,10 +1,11 @@
 //! Ops that combine many lanes into each lane of the result. [`Accumulation`](super::Accumulation) says which.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Attr, Context, EnumStorage, Ir, Op, OpState, Parser, Printer, Result, Type};
+use tessir_ir_core::{Context, EnumStorage, Ir, Op, OpState, Parser, Printer, Result, Type};
 
 use super::CombiningKind;
 use super::types::{Dimension, RankedVector, dimensions, scalar_of, vector_of};
+use crate::arrays::array_property;
 use crate::linalg::IndexingMaps;
 
 enum_attr! {
@@ -14,21 +15,9 @@ enum_attr! {
     }
 }
 
-/// Accepts: an array of [`IteratorType`]s, one for each loop.
-#[derive(Clone, Copy, Debug)]
-pub struct IteratorTypes;
-
-impl Property for IteratorTypes {
-    type Value<'a> = Vec<IteratorType>;
-    const SUMMARY: &'static str = "array of iterator types";
-
-    fn decode(cx: &Context, attr: Attr) -> Option<Vec<IteratorType>> {
-        attr.as_array(cx)?.iter().map(|&entry| IteratorType::decode(cx, entry)).collect()
-    }
-
-    fn encode(cx: &Context, entries: Vec<IteratorType>) -> Attr {
-        cx.array_attr(entries.into_iter().map(|entry| IteratorType::encode(cx, entry)))
-    }
+array_property! {
+    /// Accepts: an array of [`IteratorType`]s, one for each loop.
+    IteratorTypes: [IteratorType => IteratorType], "array of iterator types"
 }
 
 op! {

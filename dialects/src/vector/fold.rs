@@ -53,9 +53,11 @@ pub(super) fn insert(ir: &Ir, insert: Insert) -> Option<Folded> {
 
 /// Moves the constant operands of an extraction's or insertion's position, if they are in bounds, into its attribute.
 pub(super) fn fix_position(builder: &mut Builder, op: Op) -> Option<Changed> {
-    let (vector, entries, operands) = match (Extract::cast(builder, op), Insert::cast(builder, op)) {
-        (Some(op), _) => (op.source(builder), op.static_position(builder), op.dynamic_position(builder)),
-        (_, op) => (op?.dest(builder), op?.static_position(builder), op?.dynamic_position(builder)),
+    let (vector, entries, operands) = if let Some(extract) = Extract::cast(builder, op) {
+        (extract.source(builder), extract.static_position(builder), extract.dynamic_position(builder))
+    } else {
+        let insert = Insert::cast(builder, op)?;
+        (insert.dest(builder), insert.static_position(builder), insert.dynamic_position(builder))
     };
     let mut entries = entries.to_vec();
     let mut kept = Vec::new();
@@ -67,10 +69,11 @@ pub(super) fn fix_position(builder: &mut Builder, op: Op) -> Option<Changed> {
             None => kept.push(operand),
         }
     }
-    (kept.len() < operands.len()).then(|| {
-        let position = builder.dense_array_attr(Type::I64, &entries);
-        builder.set_operand_group(op, "dynamic_position", &kept);
-        builder.set_attr(op, "static_position", position);
-        Changed
-    })
+    if kept.len() == operands.len() {
+        return None;
+    }
+    let position = builder.dense_array_attr(Type::I64, &entries);
+    builder.set_operand_group(op, "dynamic_position", &kept);
+    builder.set_attr(op, "static_position", position);
+    Some(Changed)
 }

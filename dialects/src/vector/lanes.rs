@@ -3,8 +3,9 @@
 use tessir_ir_core::{Folded, Ir, Op, Value};
 
 use super::rearrange::*;
-use super::types::{is_scalable, sizes};
+use super::types::sizes;
 use crate::geometry::{flat_position, points};
+use crate::typing::is_scalable;
 
 /// The entry of a shuffle's mask that gives poison.
 pub const POISON_LANE: i64 = -1;

@@ -3,7 +3,8 @@
 use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Ir, Result, Value};
 
-use super::types::{BoolVector, dimensions, is_scalable, sizes};
+use super::types::{BoolVector, dimensions, sizes};
+use crate::typing::is_scalable;
 
 op! {
     list OPS;
@@ -71,7 +72,7 @@ fn make_constant(b: &mut Builder, op: CreateMask) -> Option<Changed> {
 }
 
 /// The value that all lanes of `mask` are known to have.
-pub fn uniform_mask(ir: &Ir, mask: Value) -> Option<bool> {
+pub(super) fn uniform_mask(ir: &Ir, mask: Value) -> Option<bool> {
     let Some(constant) = ConstantMask::defining(ir, mask) else {
         return Some(!mask.constant(ir)?.as_uniform(ir)?.as_int()?.is_zero());
     };

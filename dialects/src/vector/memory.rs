@@ -4,8 +4,9 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Extent, Ir, Op, Result, Type, Value};
 
 use super::masks::uniform_mask;
-use super::types::{IndexVector, MaskVector, Ranked, RankedVector, dimensions};
+use super::types::{IndexVector, MaskVector, RankedVector, dimensions};
 use crate::memref::fold_operand_casts;
+use crate::typing::TensorOrMemRef;
 
 op! {
     list OPS;
@@ -56,7 +57,8 @@ op! {
     /// For each lane whose mask is set, reads the element that lies its index past the one at `offsets`.
     Gather = "vector.gather" {
         operands {
-            base: Ranked, offsets: Variadic<Index>, indices: IndexVector, mask: MaskVector, pass_thru: RankedVector
+            base: TensorOrMemRef, offsets: Variadic<Index>,
+            indices: IndexVector, mask: MaskVector, pass_thru: RankedVector
         }
         results { result: RankedVector = same(pass_thru) }
         optional { alignment: I64Attr }
@@ -69,7 +71,9 @@ op! {
 
     /// For each lane whose mask is set, in order, writes the element that lies its index past the one at `offsets`.
     Scatter = "vector.scatter" {
-        operands { base: Ranked, offsets: Variadic<Index>, indices: IndexVector, mask: MaskVector, value: RankedVector }
+        operands {
+            base: TensorOrMemRef, offsets: Variadic<Index>, indices: IndexVector, mask: MaskVector, value: RankedVector
+        }
         results { result: Optional<RankedTensor> }
         optional { alignment: I64Attr }
         effects [Writes(base)]

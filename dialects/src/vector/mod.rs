@@ -15,12 +15,14 @@ mod type_cast;
 mod types;
 mod verify;
 
+#[doc(hidden)]
 pub use accumulation::{Accumulation, Round, ScanOrder, Start};
 pub use contraction::{Contract, IteratorType, IteratorTypes, MultiReduction, OuterProduct, Scan};
 pub use elements::{BitCast, FromElements, Step, ToElements, VScale};
+#[doc(hidden)]
 pub use lanes::{POISON_LANE, flat_shuffle};
 pub use masking::{Mask, Yield, enclosing_mask};
-pub use masks::{ConstantMask, CreateMask, uniform_mask};
+pub use masks::{ConstantMask, CreateMask};
 pub use memory::{CompressStore, ExpandLoad, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, has_dense_rows};
 pub use ops::*;
 pub use rearrange::{
@@ -30,10 +32,13 @@ pub use rearrange::{
 use tessir_ir_core::{Dialect, Registry};
 pub use transfer::{TransferRead, TransferWrite};
 pub use type_cast::TypeCast;
-pub use types::{I64ArrayAttr, is_scalable, sizes};
+pub use types::sizes;
 
+pub use crate::arrays::I64ArrayAttr;
+#[doc(hidden)]
 pub use crate::geometry::{flat_position, points};
 use crate::interfaces::{Kernel, Semantics, ViewLike, attach_semantics};
+pub use crate::typing::is_scalable;
 
 pub(crate) fn register(registry: &mut Registry) {
     let lists = [

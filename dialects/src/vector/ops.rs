@@ -28,7 +28,8 @@ impl Reduction {
 }
 
 impl Extract {
-    /// The type that the position leaves, if the result is instead a number for one lane, or one lane for a number.
+    /// The type that the position selects, if the result has another: MLIR lets `f32` and `vector<1xf32>` stand for each
+    /// other here.
     pub fn exact_type(self, ir: &Ir) -> Option<Type> {
         let source = self.source(ir).ty(ir);
         let result = self.result(ir).ty(ir);

@@ -4,7 +4,9 @@ use tessir_ir_core::define::*;
 use tessir_ir_core::{Builder, Changed, Context, Extent, Ir, Op, OpState, Parser, Printer, Result, Type, Value};
 
 use super::lanes::fold_rearrangement;
-use super::types::{Dimension, FixedVector, I64ArrayAttr, RankedVector, dimensions, is_scalable, vector_of};
+use super::types::{Dimension, FixedVector, RankedVector, dimensions, vector_of};
+use crate::arrays::I64ArrayAttr;
+use crate::typing::is_scalable;
 
 type_constraints! {
     Row "vector of rank 1" where |cx, ty| ty.is_vector(cx) && ty.rank(cx) == Some(1);

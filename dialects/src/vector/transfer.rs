@@ -8,15 +8,16 @@ use tessir_ir_core::{
 };
 
 use super::memory::verify_written_tensor;
-use super::types::{MaskVector, Ranked, dimensions, row_bits};
+use super::types::{MaskVector, dimensions, row_bits, scalar_of};
 use crate::memref::fold_operand_casts;
+use crate::typing::TensorOrMemRef;
 
 op! {
     list OPS;
 
     /// Reads a vector from a memref or tensor, with `padding` for the elements that are masked or out of bounds.
     TransferRead = "vector.transfer_read" {
-        operands { base: Ranked, indices: Variadic<Index>, padding: Any, mask: Optional<MaskVector> }
+        operands { base: TensorOrMemRef, indices: Variadic<Index>, padding: Any, mask: Optional<MaskVector> }
         results { result: AnyVector }
         attributes { permutation_map: AffineMapAttr, in_bounds: ArrayAttr }
         effects [Reads(base)]
@@ -26,9 +27,9 @@ op! {
         canonicalize canonicalize;
     }
 
-    /// Writes a vector to a memref or tensor, but for the elements that are masked or out of bounds.
+    /// Writes a vector to a memref or tensor, except the elements that are masked or out of bounds.
     TransferWrite = "vector.transfer_write" {
-        operands { value: AnyVector, base: Ranked, indices: Variadic<Index>, mask: Optional<MaskVector> }
+        operands { value: AnyVector, base: TensorOrMemRef, indices: Variadic<Index>, mask: Optional<MaskVector> }
         results { result: Optional<RankedTensor> }
         attributes { permutation_map: AffineMapAttr, in_bounds: ArrayAttr }
         effects [Writes(base)]
@@ -77,7 +78,7 @@ fn parse_tail(p: &mut Parser, state: &mut OpState) -> Result<(Option<Operand>, [
 /// Fills in the attributes that are left out, and adds the mask, which is the last operand group.
 fn complete(p: &mut Parser, state: &mut OpState, base: Type, vector: Type, mask: Option<Operand>) -> Result {
     let cx = p.context();
-    if !Ranked::accepts(cx, base) || !vector.is_vector(cx) {
+    if !TensorOrMemRef::accepts(cx, base) || !vector.is_vector(cx) {
         return Err(p.op_error("requires a vector type, and a memref or ranked tensor type"));
     }
     let map =
@@ -127,16 +128,12 @@ struct Transfer<'a> {
 
 impl TransferRead {
     fn parts(self, ir: &Ir) -> Transfer<'_> {
-        let base = self.base(ir);
-        let vector = self.result(ir);
-        let indices = self.indices(ir);
-        let mask = self.mask(ir);
         Transfer {
             op: *self,
-            base,
-            vector,
-            indices,
-            mask,
+            base: self.base(ir),
+            vector: self.result(ir),
+            indices: self.indices(ir),
+            mask: self.mask(ir),
             map: self.permutation_map(ir),
             in_bounds: self.in_bounds(ir),
         }
@@ -145,16 +142,12 @@ impl TransferRead {
 
 impl TransferWrite {
     fn parts(self, ir: &Ir) -> Transfer<'_> {
-        let base = self.base(ir);
-        let vector = self.value(ir);
-        let indices = self.indices(ir);
-        let mask = self.mask(ir);
         Transfer {
             op: *self,
-            base,
-            vector,
-            indices,
-            mask,
+            base: self.base(ir),
+            vector: self.value(ir),
+            indices: self.indices(ir),
+            mask: self.mask(ir),
             map: self.permutation_map(ir),
             in_bounds: self.in_bounds(ir),
         }
@@ -179,6 +172,11 @@ impl Transfer<'_> {
     /// Whether the vector's dimension at `position` is certain to stay within the base.
     fn stays_in_bounds(&self, ir: &Ir, position: usize) -> Option<bool> {
         let Some(dim) = self.map.results(ir)[position].as_dim(ir) else { return Some(true) };
+        let is_of_elements = scalar_of(ir, self.base.ty(ir).element(ir)?) == scalar_of(ir, self.vector.ty(ir));
+        // Otherwise a lane may span several elements of the base.
+        if !is_of_elements {
+            return None;
+        }
         let (length, is_scalable) = dimensions(ir, self.vector.ty(ir))[position];
         let end = self.indices[dim].constant_int(ir)?.checked_add(length.raw())?;
         Some(!is_scalable && end <= self.base.ty(ir).shape(ir)?[dim].fixed()?)

@@ -5,13 +5,10 @@ use tessir_ir_core::{Context, Extent, Ir, Result, Type};
 
 use super::types::scalar_of;
 use crate::interfaces::ViewLike;
-
-type_constraints! {
-    StaticMemRef "statically shaped memref of any type values" where |cx, ty| ty.is_memref(cx) && ty.has_static_shape(cx);
-}
+use crate::typing::StaticMemRef;
 
 op! {
-    /// The same numbers in the same order, with another border between the memref's dimensions and its elements'.
+    /// Moves trailing dimensions between a memref and its vector elements: `memref<2x4xf32>` to `memref<vector<2x4xf32>>`.
     TypeCast = "vector.type_cast" {
         operands { source: StaticMemRef }
         results { result: StaticMemRef }

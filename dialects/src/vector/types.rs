@@ -1,7 +1,9 @@
 //! What the ops ask of their types and attributes.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Attr, Context, Extent, Type, TypeKind};
+use tessir_ir_core::{Context, Extent, Type, TypeKind};
+
+use crate::typing::is_scalable;
 
 type_constraints! {
     pub(super) RankedVector "vector of any type values, of rank 1 or more"
@@ -15,24 +17,6 @@ type_constraints! {
         where |cx, ty| ty.is_vector(cx) && ty.element(cx) == Some(Type::I1);
     pub(super) MaskVector "vector of 1-bit signless integer values"
         where |cx, ty| BoolVector::accepts(cx, ty) && ty.rank(cx) > Some(0);
-    pub(super) Ranked "memref or ranked tensor" where |cx, ty| ty.rank(cx).is_some() && !ty.is_vector(cx);
-}
-
-/// Accepts: an array of 64-bit integers, such as `[0, 2]`.
-#[derive(Clone, Copy, Debug)]
-pub struct I64ArrayAttr;
-
-impl Property for I64ArrayAttr {
-    type Value<'a> = Vec<i64>;
-    const SUMMARY: &'static str = "64-bit integer array attribute";
-
-    fn decode(cx: &Context, attr: Attr) -> Option<Vec<i64>> {
-        attr.as_array(cx)?.iter().map(|&entry| I64Attr::decode(cx, entry)).collect()
-    }
-
-    fn encode(cx: &Context, entries: Vec<i64>) -> Attr {
-        cx.array_attr(entries.into_iter().map(|entry| I64Attr::encode(cx, entry)))
-    }
 }
 
 /// A vector's size in one dimension, and whether that is scalable.
@@ -48,11 +32,6 @@ pub(super) fn vector_of(cx: &Context, dimensions: &[Dimension], element: Type) -
     let shape = dimensions.iter().map(|&(size, _)| size).collect();
     let scalable = dimensions.iter().map(|&(_, is_scalable)| is_scalable).collect();
     cx.intern_type(TypeKind::Vector { shape, scalable, element })
-}
-
-/// Whether `ty` is a vector with a scalable dimension.
-pub fn is_scalable(cx: &Context, ty: Type) -> bool {
-    matches!(ty.kind(cx), TypeKind::Vector { scalable, .. } if scalable.contains(&true))
 }
 
 /// The sizes of a vector, with a scalable dimension at its smallest; nothing for a number.

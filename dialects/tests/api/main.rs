@@ -2,5 +2,7 @@
 
 mod bytecode;
 mod declarations;
+mod impossible_shapes;
 mod mutation;
 mod named_ops;
+mod requirements;

@@ -86,7 +86,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-pub(super) fn bounds(ir: &Ir, index: Mixed) -> Interval {
+fn bounds(ir: &Ir, index: Mixed) -> Interval {
     match index {
         Mixed::Static(number) => Interval::point(number),
         Mixed::Dynamic(value) => Interval::of(ir, value),

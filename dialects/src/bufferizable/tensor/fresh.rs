@@ -4,7 +4,7 @@ use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Op, Result, Type, Value};
 
 use crate::arith::IntPredicate;
 use crate::bufferizable::elementwise::pointwise;
-use crate::geometry::{Mixed, Slice};
+use crate::geometry::{Mixed, Slice, points};
 use crate::interfaces::{BufferFacts, BufferRewriter, Bufferizable, Filler, Storage};
 use crate::tensor::{Concat, Pad};
 use crate::{arith, linalg, memref, scf};
@@ -18,7 +18,7 @@ fn allocate_result(builder: &mut Builder, op: Op, rewriter: &mut dyn BufferRewri
 }
 
 /// Sets each element of `buffer` to what `element` computes from its indices.
-fn generate(builder: &mut Builder, buffer: Value, element: impl FnOnce(&mut Builder, &[Value]) -> Value) {
+pub(super) fn generate(builder: &mut Builder, buffer: Value, element: impl FnOnce(&mut Builder, &[Value]) -> Value) {
     let body = pointwise(builder, &[], &[buffer]).body(builder);
     let inside = &mut builder.at(InsertPoint::End(body));
     let rank = buffer.ty(inside).rank(inside).unwrap_or(0) as i64;
@@ -79,18 +79,13 @@ pub(super) struct FromElementsModel;
 impl Bufferizable for FromElementsModel {
     fn rewrite(&self, ir: &mut Ir, op: Op, rewriter: &mut dyn BufferRewriter) -> Result {
         let builder = &mut Builder::before(ir, op);
-        let mut indices = Vec::new();
         let elements = op.operands(builder).to_vec();
         let buffer = allocate_result(builder, op, rewriter)?;
         let shape: Vec<i64> = buffer.ty(builder).shape(builder).unwrap_or_default().iter().map(|it| it.raw()).collect();
         let longest = if elements.is_empty() { 0 } else { shape.iter().copied().max().unwrap_or(0) };
         let constants: Vec<Value> = (0..longest).map(|index| arith::index_constant(builder, index)).collect();
-        for (mut rest, element) in (0..).zip(elements) {
-            indices.clear();
-            for size in shape.iter().rev() {
-                indices.insert(0, constants[(rest % size) as usize]);
-                rest /= size;
-            }
+        for (element, point) in elements.into_iter().zip(points(&shape)) {
+            let indices: Vec<Value> = point.into_iter().map(|index| constants[index as usize]).collect();
             memref::Store::build(builder, element, buffer, &indices);
         }
         ir.replace(op, &[buffer]);

@@ -1,11 +1,11 @@
 //! Ops that read or write at coordinates that a tensor lists.
 
-use tessir_ir_core::{Builder, Ir, Op, Result, Type, Use, Value};
+use tessir_ir_core::{Builder, Ir, Op, Result, Use, Value};
 
-use crate::bufferizable::elementwise::pointwise;
+use super::fresh::generate;
 use crate::interfaces::{Access, BufferFacts, BufferRewriter, Bufferizable, Reading};
 use crate::tensor::{Gather, Scatter};
-use crate::{arith, linalg, memref, scf};
+use crate::{arith, memref, scf};
 
 /// How the elements of a tensor of slices lie in the whole.
 struct Listing {
@@ -17,7 +17,7 @@ struct Listing {
     dims: Vec<Subscript>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Subscript {
     /// This column of the coordinates.
     Listed(usize),
@@ -45,10 +45,8 @@ impl Listing {
             Subscript::Free(dim) => position[dim],
             Subscript::Listed(column) => {
                 let entry = [&position[..self.batch_rank], &[arith::index_constant(builder, column as i64)]].concat();
-                match memref::Load::build(builder, self.indices, &entry).result(builder) {
-                    index if index.ty(builder) == Type::INDEX => index,
-                    integer => arith::IndexCast::build(builder, integer, Type::INDEX).result(builder),
-                }
+                let coordinate = memref::Load::build(builder, self.indices, &entry).result(builder);
+                arith::to_index(builder, coordinate)
             }
         };
         self.dims.iter().map(index).collect()
@@ -68,18 +66,15 @@ impl Bufferizable for GatherModel {
         let buffer = rewriter.allocate_with(builder, ty, &mut |builder, dim| match listing
             .dims
             .iter()
-            .position(|it| matches!(*it, Subscript::Free(free) if free == dim))
+            .position(|&subscript| subscript == Subscript::Free(dim))
         {
             Some(source_dim) => memref::dim(builder, source, source_dim),
             None => memref::dim(builder, listing.indices, dim),
         });
-        let body = pointwise(builder, &[], &[buffer]).body(builder);
-        let rank = ty.rank(builder).unwrap_or(0) as i64;
-        let inside = &mut builder.inside(body);
-        let position: Vec<Value> = (0..rank).map(|dim| linalg::Index::build(inside, dim).result(inside)).collect();
-        let place = listing.locate(inside, &position);
-        let element = memref::Load::build(inside, source, &place).result(inside);
-        linalg::Yield::build(inside, &[element]);
+        generate(builder, buffer, |inside, position| {
+            let place = listing.locate(inside, position);
+            memref::Load::build(inside, source, &place).result(inside)
+        });
         ir.replace(op, &[buffer]);
         Ok(())
     }
@@ -105,7 +100,9 @@ impl Bufferizable for ScatterModel {
         let source = scatter.source(ir);
         let dest = scatter.dest(ir);
         let listing = Listing::new(ir, dest, source, scatter.indices(ir), scatter.scatter_dims(ir));
-        for_each_element(&mut Builder::before(ir, op), source, &[], &|builder, position| {
+        let builder = &mut Builder::before(ir, op);
+        let sizes = memref::sizes(builder, source);
+        scf::for_each_point(builder, &sizes, |builder, position| {
             let element = memref::Load::build(builder, source, position).result(builder);
             let place = listing.locate(builder, position);
             memref::Store::build(builder, element, dest, &place);
@@ -113,17 +110,4 @@ impl Bufferizable for ScatterModel {
         ir.replace(op, &[dest]);
         Ok(())
     }
-}
-
-/// Makes a loop for each dimension of `buffer` that comes after the `outer` indices.
-fn for_each_element(builder: &mut Builder, buffer: Value, outer: &[Value], body: &dyn Fn(&mut Builder, &[Value])) {
-    if buffer.ty(builder).rank(builder) <= Some(outer.len()) {
-        return body(builder, outer);
-    }
-    let [zero, one] = [0, 1].map(|number| arith::index_constant(builder, number));
-    let size = memref::dim(builder, buffer, outer.len()).to_value(builder);
-    scf::For::with_body(builder, [zero, size, one], &[], |builder, index, _| {
-        for_each_element(builder, buffer, &[outer, &[index]].concat(), body);
-        Vec::new()
-    });
 }

@@ -41,7 +41,7 @@ impl Bufferizable for CastModel {
     }
 }
 
-/// The slice that `op` takes or puts in `whole`. One that spans a dimension starts at 0, or it would be out of bounds.
+/// The slice of `whole` that `op` reads or writes. Where it is as large as the dimension, its offset can only be 0.
 pub(super) fn accessed_part(ir: &Ir, op: Op, whole: Value) -> Slice {
     let mut slice = Slice::of(ir, op);
     for (dim, extent) in whole.ty(ir).shape(ir).unwrap_or_default().iter().enumerate() {

@@ -5,7 +5,8 @@ use tessir_ir_core::define::Property;
 use tessir_ir_core::{Builder, Context, Extent, Ir, Op, Type, Use, Value};
 
 use super::{Matrix, WinogradFilterTransform, WinogradInputTransform, WinogradKind};
-use crate::interfaces::{Decompose, Temporaries};
+use crate::geometry::Mixed;
+use crate::interfaces::{Decompose, RequiresSizes, SizeRelation, SizeRequirements, Temporaries};
 use crate::linalg::structured::shape_of;
 use crate::linalg::{compute, filled, multiply_add};
 use crate::{arith, shaped};
@@ -90,6 +91,37 @@ impl TileTransform {
 }
 
 pub(in crate::linalg) struct Model;
+
+/// The counterpart of [`TileTransform::output_shape`] for dynamic sizes.
+impl RequiresSizes for Model {
+    fn require(&self, op: Op, requirements: &mut SizeRequirements) {
+        let transform = TileTransform::of(requirements.builder, op);
+        let [input, output] = requirements.operand_sizes(op);
+        let [rows, columns] = transform.sides.map(|side| side.sizes().map(Mixed::Static));
+        let tile = [rows[1], columns[1]];
+        match transform.stage {
+            Stage::Filter => {
+                requirements.add_equal(&input[1..3], &tile);
+                requirements.add_equal(&output, &[rows[0], columns[0], input[3], input[0]]);
+            }
+            Stage::Input => {
+                requirements.add_equal(&output, &[rows[0], columns[0], output[2], output[3], input[0], input[3]]);
+                for (side, length) in tile.into_iter().enumerate() {
+                    let b = &mut *requirements.builder;
+                    let last_start = output[2 + side].add(b, Mixed::Static(-1)).mul(b, transform.steps[side].into());
+                    let end = last_start.add(b, length);
+                    requirements.add(end, SizeRelation::AtMost, input[1 + side]);
+                }
+            }
+            Stage::Output => {
+                let height = input[2].mul(requirements.builder, rows[0]);
+                let width = input[3].mul(requirements.builder, columns[0]);
+                requirements.add_equal(&input[..2], &tile);
+                requirements.add_equal(&output, &[input[4], height, width, input[5]]);
+            }
+        }
+    }
+}
 
 impl Decompose for Model {
     fn reads_init(&self, ir: &Ir, init: Use) -> bool {

@@ -44,7 +44,9 @@ pub(in crate::scf) fn execute_region(builder: &mut Builder, op: ExecuteRegion) -
 
 /// Bypasses each result that is one outer value or repeats another, and drops those that are unused.
 pub(super) fn simplify_results(ir: &mut Ir, op: Op) -> Option<Changed> {
-    op.results(ir).first()?;
+    if op.results(ir).is_empty() {
+        return None;
+    }
     let yields: Vec<Op> = op.regions(ir).iter().flat_map(|&region| returns(ir, region)).collect();
     let mut first_with = HashMap::new();
     let mut equals = Vec::new();

@@ -5,9 +5,9 @@ use tessir_ir_core::{Attr, Block, Builder, Changed, InsertPoint, Ir, Op, Use, Va
 use super::alternatives::simplify_results;
 use super::{MAX_USES, forward, replace_with_block};
 use crate::arith::{Select, XOrI, bool_constant};
+use crate::blocks::end_of;
 use crate::interfaces::append_results;
 use crate::scf::If;
-use crate::scf::ops::end_of;
 
 /// Merging rebuilds an op with all its results, so a long run of merges must not gather ever more.
 const MAX_MERGED_RESULTS: usize = 32;
@@ -68,12 +68,15 @@ fn propagate_condition(builder: &mut Builder, op: If) -> Option<Changed> {
 
 /// Makes the uses of the condition `value` within `block` use what it is known to be there.
 fn assume_within(builder: &mut Builder, block: Block, value: Value, truth: bool) -> Option<Changed> {
-    // The test itself is the usual use, and a search from there would climb the whole nest in vain.
+    // The `scf.if` itself always uses the condition. Skipping it saves a climb through all of its ancestors.
     let test = block.parent(builder);
     let is_within =
         |operand: &Use| Some(operand.user()) != test && operand.user().ancestor_in(builder, block).is_some();
     let uses: Vec<Use> = value.uses(builder).take(MAX_USES).filter(is_within).collect();
-    let constant = (!uses.is_empty()).then(|| bool_constant(builder, truth))?;
+    if uses.is_empty() {
+        return None;
+    }
+    let constant = bool_constant(builder, truth);
     uses.into_iter().for_each(|operand| builder.set_operand(operand, constant));
     Some(Changed)
 }
@@ -133,10 +136,10 @@ fn append_block(ir: &mut Ir, first: Op, source: Block, end: Op) {
     ir.set_operands(end, &yielded);
 }
 
-/// Tests both conditions at once, if the op holds nothing but another and either test failing gives the same.
+/// Turns `if a { if b { .. } }` into `if a && b { .. }`, if both else blocks only yield the same values.
 fn merge_nested(builder: &mut Builder, op: If) -> Option<Changed> {
     let then = op.then_block(builder);
-    let end = end_of(builder, op.then_block(builder));
+    let end = end_of(builder, then);
     let inner = If::cast(builder, then.first_op(builder)?).filter(|inner| inner.next(builder) == Some(end))?;
     let fallback = |op: If| match op.else_block(builder) {
         Some(block) => only_yields(builder, block).then(|| end_of(builder, block).operands(builder)),

@@ -5,8 +5,8 @@ use tessir_ir_core::{Attr, Builder, Changed, InsertPoint, Ir, Op, Use, Value};
 
 use super::{MAX_USES, forward, replace_with_block, retain_operands, some_dropped};
 use crate::arith::{CmpI, bool_constant};
+use crate::blocks::end_of;
 use crate::interfaces::retain_results;
-use crate::scf::ops::end_of;
 use crate::scf::{For, While};
 use crate::tensor;
 
@@ -22,7 +22,7 @@ pub(in crate::scf) fn for_loop(builder: &mut Builder, op: For) -> Option<Changed
         Some(1) => replace_with_block(builder, *op, body, &entering),
         _ => bypass_carried_values(builder, op)
             .or_else(|| drop_unused_carried_values(builder, op))
-            .or_else(|| carry_uncast_tensor(builder, op)),
+            .or_else(|| carry_uncast_tensors(builder, op)),
     }
 }
 
@@ -51,40 +51,45 @@ fn is_read(ir: &Ir, argument: Value, end: Op, position: usize) -> bool {
 
 fn drop_unused_carried_values(ir: &mut Ir, op: For) -> Option<Changed> {
     let body = op.body(ir);
-    let end = end_of(ir, op.body(ir));
+    let end = end_of(ir, body);
     let is_kept = some_dropped(op.inits(ir).len(), |position| {
         op.outputs(ir)[position].is_used(ir) || is_read(ir, op.iter_args(ir)[position], end, position)
     })?;
     retain_operands(ir, end, 0, &is_kept);
-    retain_operands(ir, *op, 3, &is_kept);
+    retain_operands(ir, *op, For::FIRST_INIT, &is_kept);
     ir.retain_arguments(body, |position| position == 0 || is_kept[position - 1]);
     retain_results(ir, *op, |position| is_kept[position]);
     Some(Changed)
 }
 
-/// Carries a tensor with the static sizes that casts take from it before the loop and before each yield.
-fn carry_uncast_tensor(builder: &mut Builder, op: For) -> Option<Changed> {
-    let uncast = |value: Value| tensor::Cast::defining(builder, value).map(|cast| cast.operands(builder)[0]);
-    let (position, init, next) = (0..op.inits(builder).len()).find_map(|position| {
-        let init = uncast(op.inits(builder)[position])?;
-        let next = uncast(op.yielded(builder)[position])?;
-        let precise = init.ty(builder);
-        let vague = op.inits(builder)[position].ty(builder);
-        (next.ty(builder) == precise && precise.has_static_shape(builder) && precise != vague)
-            .then_some((position, init, next))
-    })?;
+/// Carries each tensor with the static sizes that casts take from it before the loop and before each yield.
+fn carry_uncast_tensors(builder: &mut Builder, op: For) -> Option<Changed> {
     let end = end_of(builder, op.body(builder));
-    let precise = init.ty(builder);
-    builder.set_operand(Use::new(*op, 3 + position), init);
-    builder.set_operand(Use::new(end, position), next);
-    for value in [op.iter_args(builder)[position], op.outputs(builder)[position]] {
-        let vague = value.ty(builder);
-        let point = InsertPoint::after_definition(builder, value);
-        builder.set_type(value, precise);
-        let cast = tensor::cast(&mut builder.at(point), value, vague);
-        builder.replace_uses_where(value, cast, |ir, operand| Some(operand.user()) != cast.defining_op(ir));
+    let mut changed = None;
+    for position in 0..op.inits(builder).len() {
+        let Some([init, next]) = uncast_tensors(builder, op, position) else { continue };
+        builder.set_operand(Use::new(*op, For::FIRST_INIT + position), init);
+        builder.set_operand(Use::new(end, position), next);
+        let precise = init.ty(builder);
+        for value in [op.iter_args(builder)[position], op.outputs(builder)[position]] {
+            let vague = value.ty(builder);
+            let point = InsertPoint::after_definition(builder, value);
+            builder.set_type(value, precise);
+            let cast = tensor::cast(&mut builder.at(point), value, vague);
+            builder.replace_uses_where(value, cast, |ir, operand| Some(operand.user()) != cast.defining_op(ir));
+        }
+        changed = Some(Changed);
     }
-    Some(Changed)
+    changed
+}
+
+/// What the init and the yielded value at `position` are casts of, if those have one type, with a static shape.
+fn uncast_tensors(ir: &Ir, op: For, position: usize) -> Option<[Value; 2]> {
+    let init = tensor::Cast::defining(ir, op.inits(ir)[position])?.source(ir);
+    let next = tensor::Cast::defining(ir, op.yielded(ir)[position])?.source(ir);
+    let precise = init.ty(ir);
+    let is_sharper = precise.has_static_shape(ir) && precise != op.inits(ir)[position].ty(ir);
+    (is_sharper && next.ty(ir) == precise).then_some([init, next])
 }
 
 pub(in crate::scf) fn while_loop(builder: &mut Builder, op: While) -> Option<Changed> {
@@ -131,7 +136,7 @@ fn bypass_forwarded_values(ir: &mut Ir, op: While) -> Option<Changed> {
     forward(ir, equals)
 }
 
-/// In the second block the condition holds, be it forwarded or compared again.
+/// The condition holds in the second block, so a forwarded copy of it or the same comparison is a constant there.
 fn assume_condition(builder: &mut Builder, op: While) -> Option<Changed> {
     let test = op.condition(builder).condition(builder);
     let mut known = Vec::new();
@@ -145,9 +150,9 @@ fn assume_condition(builder: &mut Builder, op: While) -> Option<Changed> {
         for again in repeats.filter(|again| again.operands(builder) == renamed && again.is_used(builder)) {
             let ours = again.predicate(builder);
             let theirs = first.predicate(builder);
-            known.extend(
-                (ours == theirs || ours == theirs.negated()).then_some((again.result(builder), ours == theirs)),
-            );
+            if ours == theirs || ours == theirs.negated() {
+                known.push((again.result(builder), ours == theirs));
+            }
         }
     }
     let equals: Vec<_> = known.into_iter().map(|(value, truth)| (value, bool_constant(builder, truth))).collect();

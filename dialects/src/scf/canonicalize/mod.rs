@@ -40,7 +40,7 @@ fn retain_operands(ir: &mut Ir, op: Op, skipped: usize, is_kept: &[bool]) {
     ir.set_operands(op, &leading.iter().chain(kept).copied().collect::<Vec<_>>());
 }
 
-/// For each position, what `is_kept` says; `None` if it keeps all.
+/// The mask of the positions below `count` that `is_kept` accepts; `None` if it accepts all, so that nothing changes.
 fn some_dropped(count: usize, is_kept: impl Fn(usize) -> bool) -> Option<Vec<bool>> {
     (!(0..count).all(&is_kept)).then(|| (0..count).map(is_kept).collect())
 }

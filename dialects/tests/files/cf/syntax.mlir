@@ -8,3 +8,9 @@ func.func @branches(%which: i1, %n: i8) {
 ^done:
   return
 }
+// -----
+func.func @wide_cases(%flag: i128) {
+  cf.switch %flag : i128, [default: ^end, 36893488147419103232: ^end, -1: ^end]
+^end:
+  return
+}

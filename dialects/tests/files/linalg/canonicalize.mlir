@@ -34,3 +34,11 @@ func.func @cast_of_buffer(%x: f32, %m: memref<4xf32>) {
   linalg.fill ins(%x : f32) outs(%vague : memref<?xf32>)
   return
 }
+// -----
+// The assertion may be what keeps other sizes from the cast, so the op before it must not assume the cast's size.
+func.func @guarded_cast(%t: tensor<?xf32>, %has_four: i1) -> tensor<4xf32> {
+  %0 = linalg.exp ins(%t : tensor<?xf32>) outs(%t : tensor<?xf32>) -> tensor<?xf32>
+  cf.assert %has_four, "needs four elements"
+  %1 = tensor.cast %0 : tensor<?xf32> to tensor<4xf32>
+  return %1 : tensor<4xf32>
+}

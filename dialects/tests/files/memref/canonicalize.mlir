@@ -114,3 +114,10 @@ func.func @unit_between_dynamic_sizes(%a: memref<?xi32>, %n: index) -> memref<?x
   %r = memref.collapse_shape %wide [[0, 1], [2]] : memref<?x1x4xi32> into memref<?x4xi32>
   return %r : memref<?x4xi32>
 }
+// -----
+// With no elements, the number of them does not tell the dynamic size: the result has %rows rows, whatever %m has.
+func.func @empty_round_trip(%m: memref<?x0xf32>, %rows: index) -> memref<?x0xf32> {
+  %flat = memref.collapse_shape %m [[0, 1]] : memref<?x0xf32> into memref<?xf32>
+  %0 = memref.expand_shape %flat [[0, 1]] output_shape [%rows, 0] : memref<?xf32> into memref<?x0xf32>
+  return %0 : memref<?x0xf32>
+}

@@ -86,3 +86,18 @@ func.func @unit_dimensions(%n: index) {
   }
   return
 }
+// -----
+// Both carried tensors lose their casts.
+func.func @two_cast_tensors(%a: tensor<4xf32>, %b: tensor<2xf32>, %n: index) -> (tensor<?xf32>, tensor<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %0 = tensor.cast %a : tensor<4xf32> to tensor<?xf32>
+  %1 = tensor.cast %b : tensor<2xf32> to tensor<?xf32>
+  %r:2 = scf.for %i = %c0 to %n step %c1 iter_args(%x = %0, %y = %1) -> (tensor<?xf32>, tensor<?xf32>) {
+    %next:2 = "step"(%x, %y) : (tensor<?xf32>, tensor<?xf32>) -> (tensor<4xf32>, tensor<2xf32>)
+    %2 = tensor.cast %next#0 : tensor<4xf32> to tensor<?xf32>
+    %3 = tensor.cast %next#1 : tensor<2xf32> to tensor<?xf32>
+    scf.yield %2, %3 : tensor<?xf32>, tensor<?xf32>
+  }
+  return %r#0, %r#1 : tensor<?xf32>, tensor<?xf32>
+}

@@ -76,3 +76,10 @@ func.func @no_padding(%t: tensor<4xf32>, %x: f32) -> tensor<?xf32> {
   } : tensor<4xf32> to tensor<?xf32>
   return %0 : tensor<?xf32>
 }
+// -----
+// With no elements, the number of them does not tell the dynamic size: the result has %rows rows, whatever %t has.
+func.func @empty_round_trip(%t: tensor<?x0xf32>, %rows: index, %zero: index) -> tensor<?x0xf32> {
+  %flat = tensor.collapse_shape %t [[0, 1]] : tensor<?x0xf32> into tensor<?xf32>
+  %0 = tensor.expand_shape %flat [[0, 1]] output_shape [%rows, %zero] : tensor<?xf32> into tensor<?x0xf32>
+  return %0 : tensor<?x0xf32>
+}

@@ -43,3 +43,10 @@ func.func @uniform_masks(%m: memref<8xi32>, %i: index, %v: vector<4xi32>) -> vec
   vector.maskedstore %m[%i], %all, %v : memref<8xi32>, vector<4xi1>, vector<4xi32>
   return %1 : vector<4xi32>
 }
+// -----
+// Two words take eight bytes, so the read is not in bounds.
+func.func @words_from_bytes(%bytes: memref<4xi8>, %padding: i8) -> vector<2xi32> {
+  %c0 = arith.constant 0 : index
+  %0 = vector.transfer_read %bytes[%c0], %padding : memref<4xi8>, vector<2xi32>
+  return %0 : vector<2xi32>
+}
