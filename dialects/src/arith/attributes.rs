@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use tessir_ir_core::{ApFloat, ApInt, EnumStorage, Rounding, Type, enum_attr, flags_attr};
 
 flags_attr! {
-    /// Liberties that a later compiler may take with floats. tessir keeps the flags, and takes none of the liberties.
+    /// The liberties that a compiler may take with floats. The folders and the interpreter take none of them.
     pub struct FastMath: EnumStorage::Angled("arith", "fastmath"), "," => {
         NONE "none" = 0,
         FAST "fast" = 127,
