@@ -249,22 +249,8 @@ fn parse_store(p: &mut Parser<'_>, state: &mut OpState) -> Result {
 }
 
 fn parse_prefetch(p: &mut Parser<'_>, state: &mut OpState) -> Result {
-    let cx = p.context();
     let (memref, indices) = parse_element(p, state)?;
-    let choice = |p: &mut Parser<'_>, yes: &str, no: &str| {
-        p.expect(",")?;
-        let is_yes = p.eat(yes);
-        if is_yes || p.eat(no) {
-            Ok(BoolAttr::encode(cx, is_yes))
-        } else {
-            Err(p.error_here(format!("expected '{yes}' or '{no}'")))
-        }
-    };
-    state.set_attr(cx, "isWrite", choice(p, "write", "read")?);
-    [",", "locality", "<"].into_iter().try_for_each(|token| p.expect(token))?;
-    state.set_attr(cx, "localityHint", p.attr_of_type(Type::I32)?);
-    p.expect(">")?;
-    state.set_attr(cx, "isDataCache", choice(p, "data", "instr")?);
+    memref::parse_prefetch_hints(p, state)?;
     let (memref_type, _) = parse_types(p, state)?;
     state.add_operands(&[p.resolve(memref, memref_type)?]).add_operands(&indices);
     Ok(())
@@ -290,8 +276,7 @@ fn print_access(p: &mut Printer<'_>, ir: &Ir, op: Op) {
 
 fn print_prefetch(p: &mut Printer<'_>, ir: &Ir, prefetch: Prefetch) {
     print_element(p.text(" "), prefetch.memref(ir), prefetch.map(ir), prefetch.indices(ir));
-    p.text(if prefetch.is_write(ir) { ", write" } else { ", read" }).text(", locality<").integer(prefetch.locality(ir));
-    p.text(if prefetch.is_data_cache(ir) { ">, data" } else { ">, instr" });
+    memref::print_prefetch_hints(p, ir, *prefetch);
     p.attr_dict(prefetch, &["isWrite", "localityHint", "isDataCache", "map"]).text(" : ").type_of(prefetch.memref(ir));
 }
 
@@ -312,7 +297,7 @@ fn verify_access(ir: &Ir, op: Op) -> Result {
 }
 
 fn verify_prefetch(ir: &Ir, prefetch: Prefetch) -> Result {
-    prefetch.require(ir, (0..=3).contains(&prefetch.locality(ir)), "locality hint must be between 0 and 3")?;
+    memref::verify_prefetch_hints(ir, *prefetch)?;
     verify_element(ir, *prefetch, prefetch.memref(ir), prefetch.map(ir), prefetch.indices(ir))
 }
 

@@ -1,4 +1,7 @@
 //! The values that an index can take, as far as constants and loop bounds tell.
+//!
+//! This is interval arithmetic over the definitions of the index. In `affine.for %i = 0 to 10 step 4`, `%i` lies in
+//! `0..=8`, and `%i floordiv 4 + 1` in `1..=3`. The bounds always hold, but the index need not reach them.
 
 use tessir_ir_core::affine::{AffineExpr, BinaryOp, ExprKind};
 use tessir_ir_core::{Ir, Value};

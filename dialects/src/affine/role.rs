@@ -1,4 +1,8 @@
 //! Which values may be the dimensions and the symbols of a map.
+//!
+//! A symbol stays the same throughout its function, and a dimension may also depend on the induction variables of
+//! affine loops. An argument `%n` is a symbol, `affine.apply` of an induction variable is a dimension, and an index
+//! that is loaded inside a loop is neither.
 
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::{Ir, Op, Result, Trait, Type, Value};

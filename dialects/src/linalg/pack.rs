@@ -102,7 +102,7 @@ impl Relayout {
         self.tiles[inner - self.outer_dims.len()].folded(ir)
     }
 
-    /// Requires the tiles of a tensor of the `packed` sizes to cover the `plain` ones: exactly, or perhaps with padding.
+    /// Requires the tiles of the `packed` sizes to cover the `plain` sizes: exactly, or perhaps with padding.
     fn require(&self, plain: &[Mixed], packed: &[Mixed], cover: SizeRelation, requirements: &mut SizeRequirements) {
         requirements.add_equal(&packed[plain.len()..], &self.tiles);
         for (&size, (outer, inner)) in plain.iter().zip(self.packed_dims()) {

@@ -1,7 +1,7 @@
 //! Ops that read and write buffers.
 
 use tessir_ir_core::define::*;
-use tessir_ir_core::{Attr, Brackets, Builder, Changed, Ir, Op, OpState, Parser, Printer, Result, Type, Value};
+use tessir_ir_core::{Builder, Changed, Ir, Op, Result, Value};
 
 use super::{AlignmentAttr, fold_operand_casts, sharper_source};
 use crate::interfaces::rewrite_by_source;
@@ -38,21 +38,6 @@ op! {
         verify verify_copy;
         canonicalize simplify_copy;
     }
-
-    /// Hints that an element will soon be used.
-    Prefetch = "memref.prefetch" {
-        operands { memref: RankedMemRef, indices: Variadic<Index> }
-        attributes {
-            is_write as "isWrite": BoolAttr,
-            locality as "localityHint": I32Attr,
-            is_data_cache as "isDataCache": BoolAttr,
-        }
-        effects [Writes(memref)]
-        parse parse_prefetch;
-        print print_prefetch;
-        verify verify_prefetch;
-        canonicalize fold_operand_casts;
-    }
 }
 
 pub(super) fn verify_indices(ir: &Ir, op: Op, memref: Value, indices: &[Value]) -> Result {
@@ -80,44 +65,4 @@ fn simplify_copy(builder: &mut Builder, copy: Copy) -> Option<Changed> {
     // Behind their casts the two may have sizes that contradict each other, in code that never runs.
     let [from, to] = [source, target].map(|side| sharper_source(builder, side).unwrap_or(side).ty(builder));
     if from.has_compatible_shape(builder, to) { fold_operand_casts(builder, *copy) } else { None }
-}
-
-fn parse_prefetch(parser: &mut Parser, state: &mut OpState) -> Result {
-    let choice = |parser: &mut Parser, what: &str, yes: &str, no: &str| {
-        parser.expect(",")?;
-        match parser.keyword()? {
-            word if word == yes || word == no => Ok(Attr::from_bool(word == yes)),
-            _ => Err(parser.op_error(format_args!("{what} has to be '{yes}' or '{no}'"))),
-        }
-    };
-    let memref = parser.operand()?;
-    let indices = parser.operand_list(Brackets::Square)?;
-    let is_write = choice(parser, "rw specifier", "write", "read")?;
-    [",", "locality", "<"].into_iter().try_for_each(|token| parser.expect(token))?;
-    let locality = parser.attr_of_type(Type::I32)?;
-    parser.expect(">")?;
-    let is_data_cache = choice(parser, "cache type", "data", "instr")?;
-    let cx = parser.context();
-    state.set_attr(cx, "isWrite", is_write).set_attr(cx, "localityHint", locality).set_attr(
-        cx,
-        "isDataCache",
-        is_data_cache,
-    );
-    parser.attr_dict(state)?;
-    let ty = parser.colon_type()?;
-    state.add_operands(&[parser.resolve(memref, ty)?]).add_operands(&parser.resolve_all(&indices, Type::INDEX)?);
-    Ok(())
-}
-
-fn print_prefetch(printer: &mut Printer, ir: &Ir, prefetch: Prefetch) {
-    printer.text(" ").value(prefetch.memref(ir)).text("[").values(prefetch.indices(ir));
-    printer.text(if prefetch.is_write(ir) { "], write" } else { "], read" });
-    printer.text(", locality<").integer(prefetch.locality(ir));
-    printer.text(if prefetch.is_data_cache(ir) { ">, data" } else { ">, instr" });
-    printer.attr_dict(prefetch, &["isWrite", "localityHint", "isDataCache"]).text(" : ").type_of(prefetch.memref(ir));
-}
-
-fn verify_prefetch(ir: &Ir, prefetch: Prefetch) -> Result {
-    prefetch.require(ir, (0..=3).contains(&prefetch.locality(ir)), "locality hint must be from 0 to 3")?;
-    verify_indices(ir, *prefetch, prefetch.memref(ir), prefetch.indices(ir))
 }

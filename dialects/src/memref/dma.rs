@@ -80,7 +80,9 @@ impl DmaStart {
 fn parse_start(parser: &mut Parser, state: &mut OpState) -> Result {
     // Each operand, with the indices after it if it is a memref.
     let parts: Vec<(Operand, Option<Vec<Operand>>)> = parser.separated(|parser| {
-        Ok((parser.operand()?, parser.is_at("[").then(|| parser.operand_list(Brackets::Square)).transpose()?))
+        let operand = parser.operand()?;
+        let indices = if parser.is_at("[") { Some(parser.operand_list(Brackets::Square)?) } else { None };
+        Ok((operand, indices))
     })?;
     let are_memrefs: Vec<_> = parts.iter().map(|(_, indices)| indices.is_some()).collect();
     if !matches!(are_memrefs[..], [true, true, false, true] | [true, true, false, true, false, false]) {

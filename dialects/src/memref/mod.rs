@@ -8,6 +8,7 @@ mod casts;
 mod dma;
 mod global;
 mod metadata;
+mod prefetch;
 mod reshape;
 mod scope;
 mod sizes;
@@ -16,7 +17,7 @@ mod types;
 mod view_models;
 mod views;
 
-pub use access::{Copy, Load, Prefetch, Store};
+pub use access::{Copy, Load, Store};
 pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
 pub(crate) use buffer_types::Part;
@@ -28,6 +29,8 @@ pub(crate) use casts::{fold_casts_from, sharper_source, verify_cast};
 pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
 pub use metadata::{ExtractAlignedPointerAsIndex, ExtractStridedMetadata};
+pub use prefetch::Prefetch;
+pub(crate) use prefetch::{parse_prefetch_hints, print_prefetch_hints, verify_prefetch_hints};
 pub use reshape::{CollapseShape, ExpandShape, Reshape};
 pub use scope::{AllocaScope, AllocaScopeReturn};
 pub use sizes::{Dim, Rank, dim, dynamic_sizes, known_size, sizes};
@@ -48,6 +51,7 @@ pub(crate) fn register(registry: &mut Registry) {
         dma::OPS,
         global::OPS,
         metadata::OPS,
+        prefetch::OPS,
         reshape::OPS,
         scope::OPS,
         sizes::OPS,

@@ -111,7 +111,8 @@ impl ReifyShape for Loops {
         let counters = if value.defining_op(ir).is_some() { 0 } else { self.induction_variables(ir, op).len() };
         let position = value.position(ir) - counters;
         let init = match For::cast(ir, op) {
-            Some(op) => keeps_size(ir, op, position, dimension).then(|| op.inits(ir)[position])?,
+            Some(op) if keeps_size(ir, op, position, dimension) => op.inits(ir)[position],
+            Some(_) => return None,
             None => Forall::cast(ir, op)?.inits(ir)[position],
         };
         Some(Size::Of(init, dimension))

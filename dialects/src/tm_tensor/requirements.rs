@@ -3,6 +3,7 @@
 use tessir_ir_core::{Op, Registry};
 
 use super::{Attention, Scan, Scatter, Sort, TopK};
+use crate::geometry::Mixed;
 use crate::interfaces::{Requires, RequiresSizes, SizeRelation, SizeRequirements, operands_agree};
 
 pub(super) fn attach(registry: &mut Registry) {
@@ -42,8 +43,11 @@ fn scan(op: Op, requirements: &mut SizeRequirements) {
 fn scatter(op: Op, requirements: &mut SizeRequirements) {
     let [updates, indices, output] = requirements.operand_sizes(op);
     requirements.add(updates[0], SizeRelation::Equal, indices[0]);
+    // Without updates nothing is written, so the output may be empty.
+    let has_updates = updates[0].min(requirements.builder, Mixed::Static(1));
     for (&part, &whole) in updates[1..].iter().rev().zip(output.iter().rev()) {
-        requirements.add(part, SizeRelation::AtMost, whole);
+        let written = part.mul(requirements.builder, has_updates);
+        requirements.add(written, SizeRelation::AtMost, whole);
     }
 }
 

@@ -1,4 +1,11 @@
 //! Which lanes a reducing op combines, and in what order: the one definition for interpreter and lowering.
+//!
+//! ```mlir
+//! %sums = vector.multi_reduction <add>, %v, %start [1] : vector<2x3xf32> to vector<2xf32>
+//! ```
+//!
+//! This has three rounds, one for each column. They add the lanes `[0, 3]`, `[1, 4]` and `[2, 5]` of `%v` to the two
+//! totals. Floats are rounded after each round, so the order of the rounds is part of the result.
 
 use tessir_ir_core::{Ir, Op, Value};
 

@@ -2,7 +2,8 @@
 
 use tessir_ir_core::{Attr, Builder, Changed, Extent, Folded, Ir, Op, Type};
 
-use super::{Broadcast, Extract, Insert};
+use super::{Broadcast, Extract, Insert, sizes};
+use crate::geometry::flat_position;
 
 /// `attr`, if it is a number or a splat, as a constant of type `ty`.
 fn uniform(ir: &Ir, attr: Option<Attr>, ty: Type) -> Option<Folded> {
@@ -24,26 +25,36 @@ pub(super) fn merge_broadcasts(builder: &mut Builder, outer: Broadcast) -> Optio
 pub(super) fn extract(ir: &Ir, extract: Extract) -> Option<Folded> {
     let source = extract.source(ir);
     let ty = extract.result(ir).ty(ir);
-    let position = extract.static_position(ir);
-    let repeated = Broadcast::defining(ir, source).map(|broadcast| broadcast.source(ir));
-    let is_same_place =
-        |it: &Insert| it.static_position(ir) == position && it.dynamic_position(ir) == extract.dynamic_position(ir);
-    let inserted = Insert::defining(ir, source).filter(is_same_place).map(|insert| insert.value(ir));
-    let value = [Some(source), repeated, inserted].into_iter().flatten().find(|value| value.ty(ir) == ty);
-    value.map(Folded::from).or_else(|| uniform(ir, source.constant(ir), ty)).or_else(|| constant_part(ir, extract))
+    if source.ty(ir) == ty {
+        return Some(source.into());
+    }
+    if let Some(broadcast) = Broadcast::defining(ir, source) {
+        // This counts only if it has the result's type, which `Op::fold` tests.
+        return Some(broadcast.source(ir).into());
+    }
+    if let Some(insert) = Insert::defining(ir, source) {
+        let is_same_place = insert.static_position(ir) == extract.static_position(ir)
+            && insert.dynamic_position(ir) == extract.dynamic_position(ir);
+        return is_same_place.then(|| insert.value(ir).into());
+    }
+    uniform(ir, source.constant(ir), ty).or_else(|| constant_part(ir, extract).map(Folded::from))
 }
 
-fn constant_part(ir: &Ir, extract: Extract) -> Option<Folded> {
+/// What `extract` takes from a constant, if its position is static and not poison.
+fn constant_part(ir: &Ir, extract: Extract) -> Option<Attr> {
     let source = extract.source(ir);
-    let ty = extract.result(ir).ty(ir);
     let elements = source.constant(ir)?.as_elements(ir)?;
-    let mut position = extract.static_position(ir).iter().zip(source.ty(ir).shape(ir)?);
-    let row = position.try_fold(0, |row, (&index, size)| (index >= 0).then(|| row * size.raw() + index))? as usize;
-    match ty.element_count(ir).map(|count| count as usize) {
-        Some(count) => ir.dense_attr(ty, (0..count).map_while(|index| elements.get(row * count + index))),
-        None => elements.attr_at(row),
+    let position = extract.static_position(ir);
+    // The marker of a dynamic index is negative too.
+    if position.iter().any(|&index| index < 0) {
+        return None;
     }
-    .map(Folded::from)
+    let part = flat_position(position, &sizes(ir, source.ty(ir))) as usize;
+    let ty = extract.result(ir).ty(ir);
+    match ty.element_count(ir).map(|count| count as usize) {
+        Some(count) => ir.dense_attr(ty, (0..count).map_while(|index| elements.get(part * count + index))),
+        None => elements.attr_at(part),
+    }
 }
 
 /// Folds an insertion that replaces the whole vector.

@@ -1,4 +1,6 @@
 //! Where each lane of a rearranged vector comes from: the one definition for folders, interpreter and lowering.
+//!
+//! Each such op is a shuffle of its flattened operands. A transpose of a `vector<2x3xf32>` is `[0, 3, 1, 4, 2, 5]`.
 
 use tessir_ir_core::{Folded, Ir, Op, Value};
 

@@ -28,8 +28,8 @@ impl Reduction {
 }
 
 impl Extract {
-    /// The type that the position selects, if the result has another: MLIR lets `f32` and `vector<1xf32>` stand for each
-    /// other here.
+    /// The type that the position selects, if the result has another: MLIR lets `f32` and `vector<1xf32>` stand for
+    /// each other here.
     pub fn exact_type(self, ir: &Ir) -> Option<Type> {
         let source = self.source(ir).ty(ir);
         let result = self.result(ir).ty(ir);

@@ -8,7 +8,7 @@ use crate::interfaces::ViewLike;
 use crate::typing::StaticMemRef;
 
 op! {
-    /// Moves trailing dimensions between a memref and its vector elements: `memref<2x4xf32>` to `memref<vector<2x4xf32>>`.
+    /// Moves trailing dimensions between a memref and its elements: `memref<2x4xf32>` to `memref<vector<2x4xf32>>`.
     TypeCast = "vector.type_cast" {
         operands { source: StaticMemRef }
         results { result: StaticMemRef }

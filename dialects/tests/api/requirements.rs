@@ -145,4 +145,6 @@ fn the_slices_of_a_scatter_fit_its_destination() {
                       tm_tensor.yield %update : f32
                     } -> tensor<4x4xf32>";
     assert_fits(of_torch, 0..=4);
+    let without_updates = of_torch.replace("tensor<2x", "tensor<0x");
+    assert_fits(&without_updates, 0..10);
 }
