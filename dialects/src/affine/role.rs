@@ -1,4 +1,8 @@
 //! Which values may be the dimensions and the symbols of a map.
+//!
+//! A symbol stays the same throughout its function, and a dimension may also depend on the induction variables of
+//! affine loops. An argument `%n` is a symbol, `affine.apply` of an induction variable is a dimension, and an index
+//! that is loaded inside a loop is neither.
 
 use tessir_ir_core::affine::AffineMap;
 use tessir_ir_core::{Ir, Op, Result, Trait, Type, Value};
@@ -9,7 +13,7 @@ use crate::{memref, tensor};
 /// How many definitions one question may look at, so that asking it along a chain of them is not quadratic.
 const BUDGET: usize = 128;
 
-/// The most that a value may be used as.
+/// What a value may be an operand of a map for. A valid symbol is a valid dimension too, hence the order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Neither,

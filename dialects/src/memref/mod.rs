@@ -8,14 +8,16 @@ mod casts;
 mod dma;
 mod global;
 mod metadata;
+mod prefetch;
 mod reshape;
 mod scope;
+mod sizes;
 mod subview;
 mod types;
 mod view_models;
 mod views;
 
-pub use access::{Copy, Load, Prefetch, Store};
+pub use access::{Copy, Load, Store};
 pub use alloc::{AlignmentAttr, Alloc, Alloca, Dealloc, Realloc};
 pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
 pub(crate) use buffer_types::Part;
@@ -26,11 +28,12 @@ pub use casts::{
 pub(crate) use casts::{fold_casts_from, sharper_source, verify_cast};
 pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
-pub use metadata::{
-    Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, dim, dynamic_sizes, known_size, sizes,
-};
+pub use metadata::{ExtractAlignedPointerAsIndex, ExtractStridedMetadata};
+pub use prefetch::Prefetch;
+pub(crate) use prefetch::{parse_prefetch_hints, print_prefetch_hints, verify_prefetch_hints};
 pub use reshape::{CollapseShape, ExpandShape, Reshape};
 pub use scope::{AllocaScope, AllocaScopeReturn};
+pub use sizes::{Dim, Rank, dim, dynamic_sizes, known_size, sizes};
 pub use subview::SubView;
 use tessir_ir_core::{Dialect, Registry};
 pub use types::contiguous_like;
@@ -48,8 +51,10 @@ pub(crate) fn register(registry: &mut Registry) {
         dma::OPS,
         global::OPS,
         metadata::OPS,
+        prefetch::OPS,
         reshape::OPS,
         scope::OPS,
+        sizes::OPS,
         subview::OPS,
         views::OPS,
     ];
@@ -58,6 +63,6 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.attach::<dyn Allocation>(Realloc::DEF, &AllocationKind::Heap);
     registry.attach::<dyn Allocation>(Alloca::DEF, &AllocationKind::Stack);
     registry.attach::<dyn RegionFlow>(AllocaScope::DEF, &scope::RunsOnce);
-    metadata::attach(registry);
+    sizes::attach(registry);
     view_models::attach(registry);
 }

@@ -1,10 +1,13 @@
 //! Where each lane of a rearranged vector comes from: the one definition for folders, interpreter and lowering.
+//!
+//! Each such op is a shuffle of its flattened operands. A transpose of a `vector<2x3xf32>` is `[0, 3, 1, 4, 2, 5]`.
 
 use tessir_ir_core::{Folded, Ir, Op, Value};
 
 use super::rearrange::*;
-use super::types::{is_scalable, sizes};
+use super::types::sizes;
 use crate::geometry::{flat_position, points};
+use crate::typing::is_scalable;
 
 /// The entry of a shuffle's mask that gives poison.
 pub const POISON_LANE: i64 = -1;
