@@ -12,6 +12,7 @@ use tessir_ir_core::Type;
 
 use super::Emitter;
 use super::writer::{Int, Writes};
+use crate::lower::THREADS;
 
 /// Shorter work is done before another thread could start on it.
 const FEWEST_SHARED_CYCLES: f64 = 12_000.0;
@@ -53,7 +54,7 @@ impl Emitter<'_> {
         let builder = &mut self.writer.builder;
         let parallel = scf::Parallel::empty(builder, [&[start], &[end], &[step]], &[]);
         let count = builder.int_attr(threads, Type::I64);
-        builder.set_attr(parallel, "tessir.threads", count);
+        builder.set_attr(parallel, THREADS, count);
         let task = Int::from(parallel.induction_variables(builder)[0]);
         let block = parallel.body(builder);
 

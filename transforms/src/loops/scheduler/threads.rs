@@ -7,6 +7,7 @@ use tessir_ir_core::{Ir, Type};
 use super::{Scheduler, profile};
 use crate::loops::rewrite::strips::strip_mine;
 use crate::loops::rewrite::{Reductions, edit, parallelize};
+use crate::lower::THREADS;
 
 /// Fewer iterations of innermost loops do not pay for waking the threads.
 const MIN_ITERATIONS: f64 = 100_000.0;
@@ -58,7 +59,7 @@ impl Scheduler<'_> {
 
     pub(super) fn run_on_threads(&self, ir: &mut Ir, tasks: For) -> Result<(), Refusal> {
         let parallel = parallelize(ir, self.storage, tasks, Reductions::Refused)?;
-        ir.set_attr(parallel, "tessir.threads", ir.int_attr(self.threads.into(), Type::I64));
+        ir.set_attr(parallel, THREADS, ir.int_attr(self.threads.into(), Type::I64));
         Ok(())
     }
 }
