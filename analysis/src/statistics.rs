@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use tessir_dialects::affine;
-use tessir_ir_core::{Ir, Op, Trait, Type, Value};
+use tessir_dialects::memref::element_bytes;
+use tessir_ir_core::{Ir, Op, Trait, Value};
 
 use crate::access::{Access, Accesses, Index, IndexRange};
 use crate::presburger::Bounds;
@@ -96,14 +97,6 @@ impl NestStatistics {
             total.checked_add(sizes.try_fold(element, |bytes, size| bytes.checked_mul(size?.unsigned_abs()))?)
         })
     }
-}
-
-/// The bytes that one element of a memref takes, if it is a number or a vector of numbers.
-#[doc(hidden)]
-pub fn element_bytes(ir: &Ir, memref: Type) -> Option<u64> {
-    let element = memref.element(ir)?;
-    let lanes = if element.is_vector(ir) { element.element_count(ir)?.unsigned_abs() } else { 1 };
-    lanes.checked_mul(element.element_or_self(ir).bit_width(ir)?.div_ceil(8).into())
 }
 
 /// The perfectly nested `affine.for` loops from `root` inwards. A loop with results forms a band of its own.

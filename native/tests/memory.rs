@@ -29,6 +29,15 @@ func.func @f() {
   memref.store %buffer, %kept[] : memref<memref<65536xi8>>
   return
 }
+func.func @keep_and_check(%holds: i1) {
+  func.call @f() : () -> ()
+  %kept = memref.get_global @kept : memref<memref<65536xi8>>
+  %buffer = memref.load %kept[] : memref<memref<65536xi8>>
+  cf.assert %holds, "it does not hold"
+  %one = arith.constant 1 : i8
+  affine.store %one, %buffer[0] : memref<65536xi8>
+  return
+}
 func.func @first() -> i8 {
   %kept = memref.get_global @kept : memref<memref<65536xi8>>
   %buffer = memref.load %kept[] : memref<memref<65536xi8>>
@@ -54,9 +63,9 @@ fn assert_flat(rounds: usize, round: impl Fn()) {
     assert!(growth < SLACK_BYTES, "{rounds} rounds took {growth} bytes");
 }
 
-fn compile(text: &str) -> Function {
+fn compile(text: &str, name: &str) -> Function {
     // SAFETY: each buffer has the elements that are written.
-    unsafe { Engine::new().compile_text("test.mlir", text) }.unwrap().function("f").unwrap()
+    unsafe { Engine::new().compile_text("test.mlir", text) }.unwrap().function(name).unwrap()
 }
 
 fn call(function: &Function, holds: bool, tasks: i64) -> tessir_native::Result<Vec<Array>> {
@@ -65,9 +74,15 @@ fn call(function: &Function, holds: bool, tasks: i64) -> tessir_native::Result<V
 
 #[test]
 fn calls_failures_and_programs_leave_nothing_behind() {
-    let function = compile(SOURCE);
+    let function = compile(SOURCE, "f");
     assert_flat(100_000, || assert!(call(&function, true, 1).is_ok()));
     assert_flat(10_000, || assert!(call(&function, false, 2).is_err()));
-    assert_flat(1_000, || assert!(call(&compile(SOURCE), true, 2).is_ok()));
-    assert_flat(100, || assert!(compile(KEEPER).call([]).is_ok()));
+    assert_flat(1_000, || assert!(call(&compile(SOURCE, "f"), true, 2).is_ok()));
+    assert_flat(100, || assert!(compile(KEEPER, "f").call([]).is_ok()));
+
+    let keeper = compile(KEEPER, "keep_and_check");
+    assert_flat(1_000, || {
+        assert!(keeper.call([false.into()]).is_err());
+        assert!(keeper.call([true.into()]).is_ok());
+    });
 }

@@ -11,6 +11,7 @@ pub mod linalg;
 pub mod llvm;
 pub mod loops;
 pub mod lower;
+mod names;
 pub mod parallel_fusion;
 pub mod pipeline;
 pub mod scf;

@@ -1,6 +1,6 @@
 //! The sizes of memrefs, in terms of whatever first fixed them, so that equal sizes compare equal.
 
-use tessir_dialects::interfaces::{IndexMap, view_index_map, view_source};
+use tessir_dialects::interfaces::{IndexMap, stated_size, view_index_map, view_source};
 use tessir_dialects::memref;
 use tessir_ir_core::Value;
 
@@ -10,7 +10,7 @@ use super::{Index, Variable};
 impl Values<'_> {
     /// The size of one dimension.
     pub fn size(&mut self, memref: Value, dimension: usize) -> Option<Index> {
-        if let Some(size) = memref::known_size(self.ir, memref, dimension) {
+        if let Some(size) = stated_size(self.ir, memref, dimension) {
             return self.resolve_mixed(size);
         }
         let own = || Variable::Size(memref, dimension as u32).into();

@@ -4,6 +4,7 @@
 //! gather `c[i] = a[p[i]]` saves a pass over `a`, but leaves one loop that is scalar throughout. These rules only ever
 //! refuse legal fusions.
 
+use tessir_dialects::memref::element_bytes;
 use tessir_ir_core::Ir;
 
 use super::nest::BandLoop;
@@ -11,7 +12,6 @@ use super::propose::Proposal;
 use super::slice::Roles;
 use super::{Nest, Slice};
 use crate::access::{Access, Accesses, Index};
-use crate::statistics::element_bytes;
 
 /// The size from which a buffer is taken to exceed the last-level cache.
 const STREAMED_BYTES: f64 = 16e6;

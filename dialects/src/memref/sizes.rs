@@ -50,7 +50,7 @@ impl Dim {
 
 /// The size of dimension `dimension` of `memref`. An op is made only if need be.
 pub fn dim(builder: &mut Builder<'_>, memref: Value, dimension: usize) -> Mixed {
-    known_size(builder, memref, dimension).unwrap_or_else(|| {
+    stated_size(builder, memref, dimension).unwrap_or_else(|| {
         let index = arith::index_constant(builder, dimension as i64);
         Dim::build(builder, memref, index).result(builder).into()
     })
@@ -69,16 +69,11 @@ pub fn dynamic_sizes(builder: &mut Builder<'_>, memref: Value) -> Vec<Value> {
     dynamic.map(|dimension| dim(builder, memref, dimension).to_value(builder)).collect()
 }
 
-/// The size that the type of `memref`, or the op that makes it, gives to `dimension`.
-pub fn known_size(ir: &Ir, memref: Value, dimension: usize) -> Option<Mixed> {
-    stated_size(ir, memref, dimension)
-}
-
 /// Whether `size` is known to be that of `dimension` of `memref`.
 pub(super) fn is_size_of(ir: &Ir, size: Mixed, memref: Value, dimension: usize) -> bool {
     let asked = size.as_dynamic().and_then(|size| Dim::defining(ir, size));
     asked.is_some_and(|dim| dim.source(ir) == memref && dim.dimension(ir) == Some(dimension))
-        || known_size(ir, memref, dimension).map(|known| known.folded(ir)) == Some(size.folded(ir))
+        || stated_size(ir, memref, dimension).map(|known| known.folded(ir)) == Some(size.folded(ir))
 }
 
 fn fold_dim(ir: &Ir, dim: Dim) -> Option<Folded> {

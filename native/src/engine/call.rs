@@ -40,8 +40,10 @@ impl Function {
         let slots: Vec<_> = inputs.iter_mut().map(Input::slot).chain(outputs.iter_mut().map(Output::slot)).collect();
 
         let call = Call::new(&self.loaded, output);
+        self.loaded.recovery.start_call();
         // SAFETY: the slots are what the signature asks for, and whoever made the program vouches for its code.
         unsafe { call.guard(|| (self.entry)(slots.as_ptr())) };
+        self.loaded.recovery.end_call(&call);
         let results = call.outcome(self.name()).and_then(|()| {
             let mut arrays = Vec::new();
             for (output, result) in outputs.into_iter().zip(self.signature().results()) {

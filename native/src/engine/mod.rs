@@ -12,6 +12,7 @@ mod ndarray;
 mod overlap;
 mod parallel;
 mod program;
+mod recovery;
 
 use std::num::NonZeroU16;
 use std::path::Path;

@@ -13,6 +13,7 @@ use super::allocations::LiveBlocks;
 use super::hooks;
 use super::host::{Host, HostFunctions};
 use super::parallel::Pool;
+use super::recovery::Recovery;
 use crate::cranelift::Image;
 use crate::interface::{Entry, Manifest, Signature};
 use crate::{Error, Result};
@@ -64,6 +65,7 @@ pub(super) struct Loaded {
     pub(super) pool: Pool,
     /// What all calls have allocated, if the module has a global that can keep a buffer beyond a call.
     pub(super) kept: Option<LiveBlocks>,
+    pub(super) recovery: Recovery,
     code: Code,
 }
 
@@ -82,6 +84,13 @@ pub(super) enum Code {
 }
 
 impl Code {
+    /// The entry of the function of this name.
+    fn entry(&self, name: &str) -> Option<Packed> {
+        let address = self.address_of(&format!("_tessir_packed_{name}"))?;
+        // SAFETY: a symbol of this name is an entry.
+        Some(unsafe { std::mem::transmute::<usize, Packed>(address) })
+    }
+
     fn address_of(&self, name: &str) -> Option<usize> {
         match self {
             Self::Image(image) => image.address_of(name),
@@ -109,14 +118,13 @@ impl Program {
             }
         }
         let kept = manifest.keeps_buffers.then(LiveBlocks::default);
-        let loaded = Arc::new(Loaded { hosts, pool: Pool::default(), kept, code });
+        let recovery = Recovery::new(manifest.recoveries.iter().filter_map(|name| code.entry(name)).collect());
+        let loaded = Arc::new(Loaded { hosts, pool: Pool::default(), kept, recovery, code });
         let functions = manifest.exports.iter().map(|entry| {
             let function = Signature::of_entry(&cx, entry).and_then(|signature| {
-                let address = loaded.code.address_of(&format!("_tessir_packed_{}", entry.name));
                 Ok(Function {
                     loaded: loaded.clone(),
-                    // SAFETY: a symbol of this name is an entry.
-                    entry: unsafe { std::mem::transmute::<usize, Packed>(address.ok_or("its entry is missing")?) },
+                    entry: loaded.code.entry(&entry.name).ok_or("its entry is missing")?,
                     name: entry.name.as_str().into(),
                     signature: signature.into(),
                 })

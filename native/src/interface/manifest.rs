@@ -17,6 +17,8 @@ pub(crate) struct Manifest {
     processor: Processor,
     /// Whether globals may hold on to buffers that a call has allocated.
     pub(crate) keeps_buffers: bool,
+    /// The entries that repair the state which a failed call leaves behind.
+    pub(crate) recoveries: Vec<String>,
     /// The functions that have an entry `_tessir_packed_NAME`.
     pub(crate) exports: Vec<Entry>,
     /// The declarations that call the host.
@@ -38,8 +40,14 @@ pub(crate) struct Entry {
 impl Manifest {
     pub(crate) const SECTION: &str = ".tessir.manifest";
 
-    pub(super) fn new(processor: Processor, keeps_buffers: bool, exports: Vec<Entry>, imports: Vec<Entry>) -> Self {
-        Self { format: FORMAT, processor, keeps_buffers, exports, imports }
+    pub(super) fn new(
+        processor: Processor,
+        keeps_buffers: bool,
+        recoveries: Vec<String>,
+        exports: Vec<Entry>,
+        imports: Vec<Entry>,
+    ) -> Self {
+        Self { format: FORMAT, processor, keeps_buffers, recoveries, exports, imports }
     }
 
     pub(crate) fn to_json(&self) -> Vec<u8> {

@@ -12,6 +12,7 @@ use tessir_analysis::escape::{Escapes, Event, Summaries};
 use tessir_dialects::func::Func;
 use tessir_dialects::memref::Global;
 use tessir_ir_core::{Attr, Ir, Op, Type, Visibility};
+use tessir_transforms::deallocate::AFTER_FAILURE;
 use tessir_transforms::lower::core::{C_INTERFACE, C_NAME, PACKED_INTERFACE};
 use tessir_transforms::target::TargetName;
 
@@ -58,10 +59,24 @@ impl Exports {
             exports.push(Entry { written, ..export });
             ir.set_attr(function, PACKED_INTERFACE, Attr::UNIT);
         }
+        let recoveries = request_recoveries(ir, module);
         let mut globals = members(ir, module).filter_map(|op| Global::cast(ir, op));
         let keeps_buffers = globals.any(|global| global.ty(ir).element_or_self(ir).is_memref(ir));
-        Manifest::new(Processor::of(target), keeps_buffers, exports, imports)
+        Manifest::new(Processor::of(target), keeps_buffers, recoveries, exports, imports)
     }
+}
+
+/// Asks for an entry to each function that must run after a failed call, and gives their names.
+fn request_recoveries(ir: &mut Ir, module: Op) -> Vec<String> {
+    let is_recovery = |function: &Func| {
+        let is_procedure = function.argument_types(ir).is_empty() && function.result_types(ir).is_empty();
+        function.attr(ir, AFTER_FAILURE).is_some() && function.entry(ir).is_some() && is_procedure
+    };
+    let recoveries: Vec<Func> = functions(ir, module).filter(is_recovery).collect();
+    for &function in &recoveries {
+        ir.set_attr(function, PACKED_INTERFACE, Attr::UNIT);
+    }
+    recoveries.iter().map(|function| function.sym_name(ir).into()).collect()
 }
 
 /// Whether `function` is a declaration that the host supplies through the engine.

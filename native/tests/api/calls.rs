@@ -264,3 +264,22 @@ fn views_of_ndarray_are_arguments() {
     programs()[0].function("copy").unwrap().call(arguments).unwrap();
     assert_eq!(to, ndarray::array![[0, 3, 0, 1], [0, 4, 0, 2]]);
 }
+
+#[test]
+fn an_argument_that_is_written_through_a_table_must_be_lent_mutably() {
+    let text = "func.func @f(%x: memref<2xi32>, %i: index) {
+      %table = memref.alloca() : memref<2xmemref<2xi32>>
+      affine.for %k = 0 to 2 {
+        affine.store %x, %table[%k] : memref<2xmemref<2xi32>>
+      }
+      %row = memref.load %table[%i] : memref<2xmemref<2xi32>>
+      %seven = arith.constant 7 : i32
+      affine.store %seven, %row[0] : memref<2xi32>
+      return
+    }";
+    let function = compile(&Engine::new(), text).function("f").unwrap();
+    let mut array = counting(&[2]);
+    assert!(function.call([(&array).into(), 1_i64.into()]).is_err());
+    function.call([(&mut array).into(), 1_i64.into()]).unwrap();
+    assert_eq!(array.to_vec::<i32>().unwrap(), [7, 1]);
+}

@@ -7,7 +7,7 @@ use tessir_analysis::storage::{OutsideBuffer, Source};
 use tessir_dialects::arith::{self, IntPredicate};
 use tessir_dialects::memref;
 use tessir_dialects::shaped::Mixed;
-use tessir_ir_core::{Builder, Context, Extent, Ir, ParseOptions, Type, TypeKind, Value};
+use tessir_ir_core::{Builder, Context, Extent, Ir, ParseOptions, Type, Value};
 
 use super::index_ops::{Layout, all, compare, either, select};
 
@@ -26,24 +26,7 @@ pub(super) struct Range {
 
 /// Whether [`Range::of`] can tell where a memref of type `ty` lies.
 pub(super) fn has_range(cx: &Context, ty: Type) -> bool {
-    ty.strides_and_offset(cx).is_some() && element_bytes(cx, ty.element_or_self(cx)).is_some()
-}
-
-/// The distance between two elements of type `element` in memory, where each size is rounded up to a power of two.
-fn element_bytes(cx: &Context, element: Type) -> Option<i64> {
-    let bytes_for = |bits: u64| i64::try_from(bits.div_ceil(8).checked_next_power_of_two()?).ok();
-    match element.kind(cx) {
-        TypeKind::Complex(part) => element_bytes(cx, *part)?.checked_mul(2),
-        TypeKind::Vector { scalable, .. } if scalable.contains(&true) => None,
-        TypeKind::Vector { .. } => {
-            let lane_bits = u64::from(element.element(cx)?.bit_width(cx)?);
-            let Some((lanes, rows)) = element.shape(cx)?.split_last() else { return bytes_for(lane_bits) };
-            let row = bytes_for(lane_bits.checked_mul(lanes.fixed()?.unsigned_abs())?)?;
-            rows.iter().try_fold(row, |bytes, count| bytes.checked_mul(count.fixed()?))
-        }
-        // A wide integer is padded only to its alignment, which depends on the target.
-        _ => element.bit_width(cx).filter(|&bits| bits <= 128).and_then(|bits| bytes_for(bits.into())),
-    }
+    ty.strides_and_offset(cx).is_some() && memref::element_bytes(cx, ty).is_some()
 }
 
 impl Range {
@@ -67,7 +50,7 @@ impl Range {
         }
         let beyond = highest.add(builder, Mixed::Static(1));
 
-        let bytes = element_bytes(builder, ty.element_or_self(builder)).expect("the type has a range");
+        let bytes = memref::element_bytes(builder, ty).expect("the type has a range") as i64;
         let pointer = memref::ExtractAlignedPointerAsIndex::build(builder, memref).result(builder);
         let mut address = |element: Mixed| element.mul(builder, bytes.into()).add(builder, pointer.into());
         Self { start: address(lowest), end: address(beyond) }

@@ -12,6 +12,7 @@
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
 use tessir_dialects::func::{Call, Func, Return};
+use tessir_dialects::interfaces::stated_size;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{arith, cf, memref};
 use tessir_ir_core::{ApInt, Builder, InsertPoint, Ir, Mapping, Op, Type, Value};
@@ -139,7 +140,7 @@ fn known_of(ir: &Ir, value: Value, steps: usize) -> Known {
 fn size_of(ir: &Ir, memref: Value, dimension: usize, steps: usize) -> Known {
     let ranked_source = memref::Cast::defining(ir, memref).map(|cast| cast.source(ir));
     let ranked_source = ranked_source.filter(|source| source.ty(ir).rank(ir).is_some());
-    match (memref::known_size(ir, memref, dimension), ranked_source) {
+    match (stated_size(ir, memref, dimension), ranked_source) {
         (Some(Mixed::Static(size)), _) => Known::Constant(size),
         (Some(Mixed::Dynamic(size)), _) => known_of(ir, size, steps),
         (None, Some(source)) if steps > 0 => size_of(ir, source, dimension, steps - 1),

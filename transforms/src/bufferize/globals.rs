@@ -2,7 +2,9 @@
 
 use hashbrown::HashMap;
 use tessir_dialects::memref::{GetGlobal, Global};
-use tessir_ir_core::{Attr, Builder, Ident, InsertPoint, Ir, Op, Result, Symbols, Type, Value};
+use tessir_ir_core::{Attr, Builder, Ident, InsertPoint, Ir, Op, Result, Type, Value};
+
+use crate::names::FreshNames;
 
 /// A constant within one symbol table.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,21 +31,20 @@ impl Globals {
     }
 
     /// Makes one global for each constant that is used, at the start of its module.
-    pub(super) fn define(self, ir: &mut Ir, root: Op, alignment: Option<Attr>) {
+    pub(super) fn define(self, ir: &mut Ir, alignment: Option<Attr>) {
         // The unused requests go first, as one of them may be the op before which the globals would be put.
         let (used, unused): (Vec<_>, Vec<_>) = self.requests.into_iter().partition(|(_, get)| get.is_used(ir));
         unused.into_iter().for_each(|(_, get)| ir.erase(get));
-        if used.is_empty() {
-            return;
-        }
-        let mut namer = Namer { symbols: Symbols::new(ir, root), counts: HashMap::new() };
+        let mut fresh_names = HashMap::new();
         let mut names = HashMap::new();
         let mut points = HashMap::new();
         for (constant, get) in used {
             let name = *names.entry(constant).or_insert_with(|| {
-                let block = constant.table.regions(ir)[0].entry(ir).expect("the table holds the constant");
+                let Constant { table, ty, .. } = constant;
+                let block = table.regions(ir)[0].entry(ir).expect("the table holds the constant");
                 let point = *points.entry(block).or_insert_with(|| InsertPoint::start_of(ir, block));
-                let name = namer.unused_name(ir, constant);
+                let fresh_names = fresh_names.entry(table).or_insert_with(|| FreshNames::new(ir, table));
+                let name = ir.ident(&fresh_names.like(&name_for(ir, ty)));
                 let location = get.location(ir);
                 build_global(&mut Builder::new(ir, point, location), name, constant, alignment);
                 name
@@ -62,25 +63,9 @@ fn build_global(builder: &mut Builder, name: Ident, constant: Constant, alignmen
     builder.set_attr(global, "alignment", alignment);
 }
 
-struct Namer {
-    symbols: Symbols,
-    /// How many names with each stem have been tried.
-    counts: HashMap<(Op, String), usize>,
-}
-
-impl Namer {
-    /// `__constant_4x2xf32`, then `__constant_4x2xf32_0` and so on.
-    fn unused_name(&mut self, ir: &Ir, Constant { table, ty, .. }: Constant) -> Ident {
-        let sizes: Vec<String> = ty.shape(ir).unwrap_or_default().iter().map(ToString::to_string).collect();
-        let element = ty.element_or_self(ir).to_text(ir).replace(|it: char| !it.is_ascii_alphanumeric(), "");
-        let stem = format!("__constant_{}x{element}", sizes.join("x"));
-        let count = self.counts.entry((table, stem.clone())).or_default();
-        loop {
-            let name = if *count == 0 { ir.ident(&stem) } else { ir.ident(&format!("{stem}_{}", *count - 1)) };
-            *count += 1;
-            if self.symbols.get(ir, table, name).is_none() {
-                return name;
-            }
-        }
-    }
+/// A name such as `__constant_4x2xf32`.
+fn name_for(ir: &Ir, ty: Type) -> String {
+    let sizes: Vec<String> = ty.shape(ir).unwrap_or_default().iter().map(ToString::to_string).collect();
+    let element = ty.element_or_self(ir).to_text(ir).replace(|it: char| !it.is_ascii_alphanumeric(), "");
+    format!("__constant_{}x{element}", sizes.join("x"))
 }

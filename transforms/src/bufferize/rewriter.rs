@@ -73,7 +73,7 @@ impl<'a> Rewriter<'a> {
             this.types.solve(ir, &body)?;
             this.rewrite_body(ir, &body)?;
         }
-        this.globals.define(ir, root, this.alignment);
+        this.globals.define(ir, this.alignment);
         Ok(())
     }
 

@@ -13,7 +13,6 @@ mod layout;
 mod normalize;
 mod out_params;
 mod reuse;
-mod size;
 mod stack;
 mod summarised;
 mod to_memref;

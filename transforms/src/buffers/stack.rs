@@ -7,11 +7,11 @@ use hashbrown::HashMap;
 use tessir_analysis::escape::{Escapes, Summaries};
 use tessir_dialects::interfaces::{Recurrence, recurrence_of};
 use tessir_dialects::memref;
+use tessir_dialects::memref::static_bytes;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Builder, Ir, Op, Region, Result, Trait, pass};
 
 use super::hoist::{ends_life, has_cycle};
-use super::size::static_bytes;
 use super::{EscapePass, escape_pass};
 
 /// A frame takes at most as many bytes as this many of the largest buffers.

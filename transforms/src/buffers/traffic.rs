@@ -5,10 +5,9 @@ use serde::Serialize;
 use tessir_analysis::{CallGraph, LoopDepths};
 use tessir_dialects::bufferization;
 use tessir_dialects::interfaces::{AllocationKind, allocation_kind};
+use tessir_dialects::memref::static_bytes;
 use tessir_ir_core::pass::{Log, Pass, Topic};
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, Type, pass};
-
-use super::size::static_bytes;
 
 pass! {
     /// Lists each copy and allocation, with its loop depth, in the remarks and the report. It changes nothing.

@@ -16,6 +16,7 @@ use tessir_ir_core::{
 
 use super::describe::Description;
 use super::timing::{Timed, time_kernels};
+use crate::names::FreshNames;
 
 /// Marks an `scf.execute_region` as a kernel. No buffer that a kernel writes overlaps another that it uses.
 const KERNEL: &str = "tessir.kernel";
@@ -47,7 +48,7 @@ impl Pass for OutlineKernels {
         if kernels.is_empty() {
             return Ok(());
         }
-        let mut taken: HashSet<String> = root.walk(ir).filter_map(|op| op.symbol_name(ir)).map(String::from).collect();
+        let mut names = FreshNames::new(ir, root);
         let mut functions: HashMap<(Op, Vec<Token>), Ident> = HashMap::new();
         let mut calls = Vec::new();
         for kernel in kernels {
@@ -56,8 +57,7 @@ impl Pass for OutlineKernels {
             let number = functions.len();
             let name = *functions.entry((table, tokens)).or_insert_with(|| {
                 let kind = mark.get(ir, "kind").and_then(|kind| kind.as_str(ir)).unwrap_or("kernel");
-                let mut names = (number..).map(|number| format!("{kind}_{number}"));
-                let name = names.find(|name| taken.insert(name.clone())).expect("there are endless names");
+                let name = names.like(&format!("{kind}_{number}"));
                 make_function(ir, table, kernel, &name, &captures);
                 ir.ident(&name)
             });

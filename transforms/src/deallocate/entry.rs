@@ -1,15 +1,17 @@
 //! Splits a function into a body for the calls that can be seen, and an entry for all others.
 
 use tessir_dialects::func;
-use tessir_ir_core::{Builder, Ident, InsertPoint, Ir, Op, OpState, Symbols};
+use tessir_ir_core::{Builder, Ident, InsertPoint, Ir, Op, OpState};
+
+use crate::names::FreshNames;
 
 pub(super) struct Entries {
-    symbols: Symbols,
+    names: FreshNames,
 }
 
 impl Entries {
     pub(super) fn new(ir: &Ir, root: Op) -> Self {
-        Self { symbols: Symbols::new(ir, root) }
+        Self { names: FreshNames::new(ir, root) }
     }
 
     pub(super) fn can_redirect(ir: &Ir, call: Op) -> bool {
@@ -22,19 +24,13 @@ impl Entries {
         let mut state = OpState::of(ir, function);
         state.add_region(ir.new_region());
         let entry = Builder::before(ir, function).create(&state);
-        let name = self.free_name(ir, function);
+        let wanted = format!("{}.lending", function.symbol_name(ir).unwrap_or_default());
+        let name = ir.ident(&self.names.like(&wanted));
         self.hide(ir, function, name);
         let reference = ir.symbol_ref_attr(name);
         calls.iter().for_each(|&call| ir.set_attr(call, "callee", reference));
         constants.iter().for_each(|&constant| ir.set_attr(constant, "value", reference));
         (entry, forward(ir, func::Func::cast(ir, entry).expect("func.call names a func.func"), name))
-    }
-
-    fn free_name(&self, ir: &Ir, function: Op) -> Ident {
-        let stem = format!("{}.lending", function.symbol_name(ir).unwrap_or_default());
-        let mut names = std::iter::once(stem.clone()).chain((1..).map(|number| format!("{stem}{number}")));
-        let name = names.find(|name| self.symbols.get(ir, function, ir.ident(name)).is_none());
-        ir.ident(&name.expect("there is no end of names"))
     }
 
     fn hide(&mut self, ir: &mut Ir, function: Op, name: Ident) {
@@ -44,7 +40,6 @@ impl Entries {
         }
         ir.set_attr(function, "sym_name", ir.string_attr(name.as_str(ir)));
         ir.make_private(function);
-        self.symbols.insert(ir, function);
     }
 }
 

@@ -91,6 +91,10 @@ impl Pass for OwnershipBasedBufferDeallocation {
     }
 }
 
+/// The attribute of a function without arguments or results that a host should run after a call has failed, as soon as
+/// no other call is running.
+pub const AFTER_FAILURE: &str = "tessir.after_failure";
+
 pub(crate) const PASSES: &[&PassDef] = &[
     BufferDeallocationPipeline::DEF,
     BufferDeallocationSimplification::DEF,

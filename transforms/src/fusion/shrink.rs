@@ -13,9 +13,9 @@
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::access::{Access, Accesses, Index};
 use tessir_analysis::fusion::{ShrunkBuffer, Window};
-use tessir_analysis::statistics::element_bytes;
 use tessir_analysis::storage::{StorageId, StorageMap};
 use tessir_dialects::interfaces::view_source;
+use tessir_dialects::memref::element_bytes;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{affine, memref};
 use tessir_ir_core::pass::Log;

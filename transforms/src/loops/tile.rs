@@ -1,9 +1,10 @@
 //! The pass that tiles loop nests.
 
 use hashbrown::HashMap;
-use tessir_analysis::statistics::{element_bytes, perfect_band};
+use tessir_analysis::statistics::perfect_band;
 use tessir_analysis::storage::{Callers, StorageMap};
 use tessir_dialects::affine::{AccessOp, For};
+use tessir_dialects::memref::element_bytes;
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Diagnostic, Ir, Op, Result, pass};
 

@@ -6,14 +6,16 @@ use tessir_dialects::interfaces::enclosing_function;
 use tessir_dialects::memref::GetGlobal;
 use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Mapping, Op, Trait, Value};
 
+use crate::names::FreshNames;
+
 /// Makes functions under names that no symbol has.
 pub(super) struct Outliner {
-    taken: HashSet<String>,
+    names: FreshNames,
 }
 
 impl Outliner {
     pub(super) fn new(ir: &Ir, root: Op) -> Self {
-        Self { taken: root.walk(ir).filter_map(|op| op.symbol_name(ir)).map(String::from).collect() }
+        Self { names: FreshNames::new(ir, root) }
     }
 
     /// Replaces the ops of `block` with a call, and makes its terminator hand on what that gives.
@@ -24,7 +26,7 @@ impl Outliner {
         let owner = block.parent(ir)?;
         let host = enclosing_function(ir, owner)?;
         let terminator = block.terminator(ir)?;
-        let name = self.fresh_name(host.symbol_name(ir)?, suffix);
+        let name = self.names.like(&format!("{}.{suffix}", host.symbol_name(ir)?));
         let ops: Vec<Op> = block.ops_before_terminator(ir).collect();
         let (rematerialized, captures): (Vec<Value>, Vec<Value>) =
             outside_values(ir, block).into_iter().partition(|&value| is_rematerialized(ir, value));
@@ -59,16 +61,6 @@ impl Outliner {
         let outputs = call.outputs(ir).to_vec();
         ir.set_operands(terminator, &outputs);
         Some(call)
-    }
-
-    fn fresh_name(&mut self, host: &str, suffix: &str) -> String {
-        let mut name = format!("{host}.{suffix}");
-        let mut number = self.taken.len();
-        while !self.taken.insert(name.clone()) {
-            name = format!("{host}.{suffix}{number}");
-            number += 1;
-        }
-        name
     }
 }
 

@@ -221,11 +221,13 @@ impl Promotion {
     fn forward(&mut self, ir: &mut Ir, block: Block) {
         let Some(end) = block.last_op(ir) else { return };
         let Some(branch) = end.interface::<dyn Branch>(ir) else { return };
-        for (position, successor) in end.successors(ir).to_vec().into_iter().enumerate() {
-            let Some(arguments) = self.arguments.get(&successor) else { continue };
-            let mut values = branch.forwarded(ir, end, position).to_vec();
-            values.extend(arguments.iter().map(|&(slot, _)| self.slots[slot].value(ir, block, &self.tree)));
-            branch.set_forwarded(ir, end, position, &values);
+        let mut forwarded = Vec::new();
+        for (range, successor) in branch.forwarded_ranges(ir, end).into_iter().zip(end.successors(ir).to_vec()) {
+            let mut values = end.operands(ir)[range].to_vec();
+            let arguments = self.arguments.get(&successor).into_iter().flatten();
+            values.extend(arguments.map(|&(slot, _)| self.slots[slot].value(ir, block, &self.tree)));
+            forwarded.push(values);
         }
+        branch.set_all_forwarded(ir, end, &forwarded);
     }
 }

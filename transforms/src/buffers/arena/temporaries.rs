@@ -5,10 +5,10 @@ use std::ops::Range;
 use hashbrown::HashMap;
 use tessir_analysis::escape::Escapes;
 use tessir_dialects::memref;
+use tessir_dialects::memref::element_bytes;
 use tessir_ir_core::{Block, Ir, Op, Type};
 
 use super::ALIGNMENT;
-use crate::buffers::size::element_bytes;
 
 /// What a dynamic size counts as while buffers are placed. The result is right for any size, and tight near this one.
 const TYPICAL_SIZE: u64 = 128;

@@ -2,13 +2,13 @@
 
 use hashbrown::HashSet;
 use tessir_dialects::arith::{self, IntPredicate};
-use tessir_dialects::interfaces::Loop;
+use tessir_dialects::interfaces::{Loop, stated_size};
+use tessir_dialects::memref::static_bytes;
 use tessir_dialects::{affine, memref, scf};
 use tessir_ir_core::{Block, Builder, InsertPoint, Ir, Mapping, Op, Region, Trait, Use, Value};
 
 use crate::buffers::Flag;
 use crate::buffers::computation::computation_within;
-use crate::buffers::size::static_bytes;
 
 /// The largest buffers that may be made although the program might not have made them.
 const MAX_SPECULATED_HEAP: u64 = 1 << 30;
@@ -79,7 +79,7 @@ pub(super) fn can_be_speculated(ir: &Ir, allocation: Op) -> bool {
 /// Gives the users of the sizes of `buffer` the sizes themselves, before a guard or another buffer hides them.
 pub(in crate::buffers) fn resolve_dims(ir: &mut Ir, buffer: Value) {
     for dim in buffer.users(ir).filter_map(|user| memref::Dim::cast(ir, user)).collect::<Vec<_>>() {
-        let size = dim.dimension(ir).and_then(|dimension| memref::known_size(ir, buffer, dimension)?.as_dynamic());
+        let size = dim.dimension(ir).and_then(|dimension| stated_size(ir, buffer, dimension)?.as_dynamic());
         if let Some(size) = size {
             ir.replace_uses(dim.result(ir), size);
         }

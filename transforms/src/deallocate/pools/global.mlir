@@ -1,5 +1,5 @@
 // What the global pool needs beyond `references.mlir`, which describes the counts. It outlives each call, and is swept
-// only when no call is using it. The caller of each function here holds the lock.
+// only when no call is using it. The caller of each function here but the last holds the lock.
 
 // Counts a call in. Returns whether the pool has yet to be opened.
 func.func private @pool.enter(%counts: memref<4xindex>) -> i1 {
@@ -61,5 +61,18 @@ func.func private @pool.prune(%counts: memref<4xindex>, %cell: memref<memref<?x3
   %used = memref.load %counts[%c0] : memref<4xindex>
   memref.store %used, %counts[%c2] : memref<4xindex>
   memref.store %c0, %counts[%c1] : memref<4xindex>
+  return
+}
+
+// A call that fails never counts itself out, and may hold the lock. The host runs this afterwards, once no call is left.
+func.func private @pool.recover() attributes {tessir.after_failure} {
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %lock = memref.get_global @pool.global0 : memref<i32>
+  %counts = memref.get_global @pool.global1 : memref<4xindex>
+  %count = memref.load %counts[%c3] : memref<4xindex>
+  %idle = arith.minui %count, %c1 : index
+  memref.store %idle, %counts[%c3] : memref<4xindex>
+  func.call @pool.unlock(%lock) : (memref<i32>) -> ()
   return
 }

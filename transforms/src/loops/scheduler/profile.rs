@@ -1,7 +1,7 @@
 //! What the scheduler's choices rest on. All of it is an estimate: no legality depends on it.
 
-use tessir_analysis::statistics::element_bytes;
 use tessir_dialects::affine::{AccessKind, AccessOp, For};
+use tessir_dialects::memref::element_bytes;
 use tessir_dialects::{arith, math};
 use tessir_ir_core::{Ir, Op, Trait, Value};
 

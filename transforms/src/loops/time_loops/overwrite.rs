@@ -4,6 +4,7 @@ use tessir_analysis::access::Index;
 use tessir_analysis::statistics::perfect_band;
 use tessir_analysis::storage::StorageMap;
 use tessir_dialects::affine::{self, AccessOp, For};
+use tessir_dialects::interfaces::stated_size;
 use tessir_dialects::memref;
 use tessir_dialects::shaped::Mixed;
 use tessir_ir_core::{Builder, Ir, Mapping, Op, Value};
@@ -29,7 +30,7 @@ impl Overwrite {
         let spans = |(dimension, (for_loop, &subscript)): (usize, (&For, _))| {
             subscripts.operand_of(ir, subscript) == Some(for_loop.induction_variable(ir))
                 && counts_to(ir, *for_loop).is_some_and(|end| {
-                    memref::known_size(ir, buffer, dimension).and_then(|size| index_of(ir, size)) == Some(end)
+                    stated_size(ir, buffer, dimension).and_then(|size| index_of(ir, size)) == Some(end)
                 })
         };
         let is_whole = band.len() == subscripts.results(ir).len()

@@ -10,7 +10,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use tessir_analysis::escape::{Escapes, Event, Mention, Summaries};
-use tessir_dialects::interfaces::append_results;
+use tessir_dialects::interfaces::{append_results, stated_size};
 use tessir_dialects::memref::{self, Alloc};
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{affine, scf};
@@ -83,7 +83,7 @@ fn whole_allocation(ir: &Ir, memref: Value) -> Option<Alloc> {
     let slice = view.slice(ir);
     let index = |size| index_of(ir, size);
     let is_full = |(dimension, &size): (usize, &Mixed)| {
-        let whole = memref::known_size(ir, view.source(ir), dimension).and_then(index);
+        let whole = stated_size(ir, view.source(ir), dimension).and_then(index);
         whole.is_some() && whole == index(size)
     };
     let keeps_rank = !view.dropped_dims(ir).contains(&true);
@@ -248,7 +248,7 @@ fn rename(ir: &mut Ir, old: Value, new: Value, accepts: impl Fn(&Ir, Op) -> bool
 /// Replaces the questions for the sizes of a new buffer with what it was allocated with.
 fn answer_dims(ir: &mut Ir, buffer: Value) {
     for dim in buffer.users(ir).filter_map(|user| memref::Dim::cast(ir, user)).collect::<Vec<_>>() {
-        if let Some(size) = dim.dimension(ir).and_then(|dimension| memref::known_size(ir, buffer, dimension)) {
+        if let Some(size) = dim.dimension(ir).and_then(|dimension| stated_size(ir, buffer, dimension)) {
             let size = size.to_value(&mut Builder::before(ir, dim));
             ir.replace(dim, &[size]);
         }

@@ -11,9 +11,10 @@ use tessir_ir_core::{ApInt, Attr, Builder, Ident, Ir, Op, Result, Scalar, Type, 
 use super::layout::memory_layout;
 use super::memory::Access;
 use super::pointers::{Pointers, declare_function, define_function, space_of};
-use super::symbols::{FreshNames, is_replaceable};
+use super::symbols::is_replaceable;
 use super::{members, refusal};
 use crate::lower::arithmetic::Arithmetic;
+use crate::names::FreshNames;
 
 /// A global of at least this size is aligned to it, so that no vector in it crosses a line of the cache.
 const CACHE_LINE: i64 = 64;

@@ -1,46 +1,14 @@
 //! How values lie in memory, which is as in MLIR's lowering to LLVM.
 
 use tessir_dialects::core;
+use tessir_dialects::memref::MemoryLayout;
 use tessir_ir_core::{Context, Extent, Signedness, Type, TypeKind};
 
-use super::pointers::{self, WORD};
+use super::pointers;
 
-/// The bytes that an element of a buffer takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct MemoryLayout {
-    /// With padding, so that it is a multiple of the alignment.
-    pub size: i64,
-    /// What a new buffer of such elements is aligned to.
-    pub alignment: i64,
-}
-
-/// No number is aligned to more.
-const MAX_NUMBER_ALIGNMENT: i64 = 16;
-
-/// How a value of type `ty` lies in memory. A memref is its descriptor, and each row of a vector is padded.
-pub fn memory_layout(cx: &Context, ty: Type) -> Option<MemoryLayout> {
-    let whole_bytes = |bits: i64| (bits.max(1) as u64).div_ceil(8);
-    let (size, alignment) = match ty.kind(cx) {
-        TypeKind::Vector { element, .. } => {
-            let lanes = row_length(cx, ty);
-            let row = whole_bytes(lanes.checked_mul(element.bit_width(cx)?.into())?).next_power_of_two() as i64;
-            (row.checked_mul(ty.element_count(cx)? / lanes)?, row)
-        }
-        &TypeKind::Complex(part) => {
-            let part = memory_layout(cx, part)?;
-            (2 * part.size, part.alignment)
-        }
-        TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. } | TypeKind::Function { .. } => {
-            (WORD * part_types(cx, ty)?.len() as i64, WORD)
-        }
-        _ if core::pointer_space(cx, ty).is_some() => (WORD, WORD),
-        _ => {
-            let bytes = whole_bytes(ty.bit_width(cx)?.into());
-            let alignment = bytes.next_power_of_two().min(MAX_NUMBER_ALIGNMENT as u64);
-            (bytes.next_multiple_of(alignment) as i64, alignment as i64)
-        }
-    };
-    Some(MemoryLayout { size, alignment })
+/// How a value of type `ty`, which may also be a pointer, lies in memory.
+pub(crate) fn memory_layout(cx: &Context, ty: Type) -> Option<MemoryLayout> {
+    if core::pointer_space(cx, ty).is_some() { Some(MemoryLayout::words(1)) } else { MemoryLayout::of(cx, ty) }
 }
 
 /// As [`memory_layout`], for a type that has passed the checks.

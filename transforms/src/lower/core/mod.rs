@@ -45,7 +45,7 @@ use std::fmt::Display;
 
 pub use entries::{C_INTERFACE, C_NAME, PACKED_INTERFACE};
 pub(crate) use expand::SHOW_OPERANDS;
-pub use layout::{MemoryLayout, memory_layout};
+pub(crate) use layout::memory_layout;
 pub use runtime::HOOKS;
 pub(crate) use symbols::{is_replaceable, linkage_of};
 use tessir_analysis::CallGraph;

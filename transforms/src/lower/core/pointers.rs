@@ -1,10 +1,10 @@
 //! Short ways to build the ops of the core dialect, calls and functions.
 
+use tessir_dialects::memref::MemoryLayout;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{core, func};
 use tessir_ir_core::{Attr, Builder, Context, InsertPoint, Ir, Location, Op, Type, Value};
 
-use super::layout::MemoryLayout;
 use super::memory::Access;
 
 /// The bytes of a pointer and of an index.

@@ -14,9 +14,10 @@ use super::layout::memory_layout;
 use super::memory::{Access, load_parts};
 use super::pointers::{Pointers, declare_function, define_function};
 use super::print::print_number;
-use super::symbols::{FreshNames, make_weak};
+use super::symbols::make_weak;
 use super::{members, runtime};
 use crate::lower::arithmetic::{Arithmetic, Extension};
+use crate::names::FreshNames;
 
 /// The function of the runner that `declaration` stands for, if it can be defined.
 fn runner_function(ir: &Ir, declaration: Func) -> Option<RunnerFunction> {

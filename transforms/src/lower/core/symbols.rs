@@ -6,6 +6,7 @@ use tessir_dialects::{core, func, math};
 use tessir_ir_core::{Attr, AttrKind, Ident, Ir, Op, OpDef, Result, Type, Visibility};
 
 use super::{bodies, entries, members, refusal};
+use crate::names::FreshNames;
 
 /// What the names of the runtime's own functions and globals start with.
 const RUNTIME_PREFIX: &str = "tessir.";
@@ -60,34 +61,6 @@ pub(super) fn is_visible(ir: &Ir, symbol: Op) -> bool {
 /// Whether `symbol` is going to be defined here, under a name that nothing else may know.
 fn is_local(ir: &Ir, symbol: Op) -> bool {
     entries::is_hidden_by_entries(ir, symbol) || (is_defined(ir, symbol) && !is_visible(ir, symbol))
-}
-
-/// Names that no symbol of a module has.
-pub(super) struct FreshNames {
-    taken: HashSet<String>,
-}
-
-impl FreshNames {
-    pub(super) fn new(ir: &Ir, module: Op) -> Self {
-        Self { taken: members(ir, module).filter_map(|op| op.symbol_name(ir)).map(String::from).collect() }
-    }
-
-    /// Takes `name`, and tells whether it was free.
-    pub(super) fn claim(&mut self, name: &str) -> bool {
-        self.taken.insert(name.into())
-    }
-
-    /// Takes a name like `wanted`.
-    pub(super) fn like(&mut self, wanted: &str) -> String {
-        let mut name = wanted.to_owned();
-        while !self.claim(&name) {
-            name = format!("{wanted}.{}", self.taken.len());
-            if self.taken.contains(&name) {
-                name.push('_');
-            }
-        }
-        name
-    }
 }
 
 /// Makes the local symbols private, under names by which a private `@free` or `@expf` takes no call of the C library.

@@ -20,8 +20,8 @@ use super::layout::struct_layout;
 use super::memory::{Access, load_parts, store_parts};
 use super::pointers::{Pointers, declare_function, define_function};
 use super::runtime;
-use super::symbols::FreshNames;
 use crate::lower::threads::TaskLoop;
+use crate::names::FreshNames;
 
 /// On a call, the number of threads that run it for each index below its first operand.
 const DISPATCH: &str = "core.threads";

@@ -3,14 +3,15 @@
 use tessir_dialects::arith::int_constant;
 use tessir_dialects::core;
 use tessir_dialects::func::Func;
+use tessir_dialects::memref::MemoryLayout;
 use tessir_ir_core::{Attr, Builder, Context, Ir, Op, Result, Signedness, Type, TypeKind, Value};
 
 use super::convention::{Convention, read, spill, take, write};
 use super::{Entry, Signature};
-use crate::lower::core::layout::{MemoryLayout, layout_of, parts_of, struct_layout};
+use crate::lower::core::layout::{layout_of, parts_of, struct_layout};
 use crate::lower::core::pointers::{Pointers, WORD, add_flags, declare_function, define_function};
-use crate::lower::core::symbols::FreshNames;
 use crate::lower::core::{refusal, runtime};
+use crate::names::FreshNames;
 
 impl Signature {
     fn returns_through_pointer(&self, cx: &Context, convention: Convention) -> bool {

@@ -11,8 +11,9 @@ use hashbrown::{HashMap, HashSet};
 use tessir_dialects::func::Func;
 use tessir_ir_core::{Attr, Ir, Op, Result, Type};
 
-use super::symbols::{FreshNames, is_visible, make_weak};
+use super::symbols::{is_visible, make_weak};
 use super::{members, refusal};
+use crate::names::FreshNames;
 
 /// The unit attribute of a function `@f` that C calls, or defines, as `_mlir_ciface_f`.
 #[doc(hidden)]

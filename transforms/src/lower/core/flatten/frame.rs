@@ -16,12 +16,12 @@ use hashbrown::{HashMap, HashSet};
 use tessir_analysis::CallGraph;
 use tessir_analysis::escape::{Escapes, object_of};
 use tessir_dialects::interfaces::{Call, allocation_kind, function_body};
+use tessir_dialects::memref::MemoryLayout;
 use tessir_dialects::shaped::Mixed;
 use tessir_dialects::{core, func, memref};
 use tessir_ir_core::{Block, Builder, Ir, Op, Region, Result, Trait, Value};
 
 use super::descriptor::is_unranked;
-use crate::lower::core::layout::MemoryLayout;
 use crate::lower::core::pointers::{Pointers, WORD};
 use crate::lower::core::{refusal, runtime};
 
