@@ -1,12 +1,13 @@
 //! Writes a plan into its function: flags first, then frees, then what the function returns.
 
 use hashbrown::HashMap;
-use tessir_dialects::interfaces::{Branch, Function, append_results};
-use tessir_dialects::{arith, cf, scf};
+use tessir_dialects::interfaces::{Function, append_results};
+use tessir_dialects::{arith, scf};
 use tessir_ir_core::pass::Log;
 use tessir_ir_core::{Block, Builder, Diagnostic, InsertPoint, Ir, Op, Result, Type, Use, Value};
 
 use super::convention::{Gives, Signature};
+use super::edges::EdgeEdits;
 use super::ownership::Owns;
 use super::plan::{BufferFlow, Comparison, Ending, Handover, HolderId, HolderKind, Plan, Route, Site};
 use super::pools::Pools;
@@ -31,6 +32,7 @@ pub(super) fn emit(
         plan,
         flags: plan.ids().map(known).collect(),
         new_results: Vec::new(),
+        edges: EdgeEdits::default(),
         constants: [None; 2],
         spelling,
         pools,
@@ -38,6 +40,7 @@ pub(super) fn emit(
     emitter.add_carriers();
     emitter.flag_call_results();
     let returned: Vec<_> = plan.handovers.iter().map(|handover| emitter.hand_over(handover)).collect();
+    std::mem::take(&mut emitter.edges).apply(emitter.ir);
     emitter.free_after_last_uses();
     for (handover, flags) in plan.handovers.iter().zip(returned) {
         if let Site::Return(end) = handover.site {
@@ -60,6 +63,7 @@ struct Emitter<'a> {
     placeholders: Block,
     /// Each op that is to get a result, with the placeholder for that.
     new_results: Vec<(Op, Value)>,
+    edges: EdgeEdits,
     constants: [Option<Value>; 2],
     spelling: Spelling,
     pools: &'a mut Pools,
@@ -151,7 +155,7 @@ impl Emitter<'_> {
         if let Site::Edge(branch, position) = *site
             && branch.successors(self.ir).len() > 1
         {
-            *site = Site::Edge(split_edge(self.ir, branch, position), 0);
+            *site = Site::Edge(self.edges.split(self.ir, branch, position), 0);
         }
         let (Site::Entry(op)
         | Site::Choice(op)
@@ -207,11 +211,7 @@ impl Emitter<'_> {
             return;
         }
         match site {
-            Site::Edge(branch, position) => {
-                let model = branch.interface::<dyn Branch>(self.ir).expect("an unknown branch has blocks of its own");
-                let forwarded = [model.forwarded(self.ir, branch, position), flags].concat();
-                model.set_forwarded(self.ir, branch, position, &forwarded);
-            }
+            Site::Edge(branch, position) => self.edges.append(self.ir, branch, position, flags),
             Site::Entry(op) | Site::Yield(op) | Site::Return(op) => self.ir.append_operands(op, flags),
             Site::Choice(_) | Site::OnlyEdge(_) => {}
         }
@@ -306,19 +306,6 @@ fn claim_by_address(
     for (&dropped, is_taken) in handover.dropped.iter().zip(are_taken) {
         left.entry(dropped).and_modify(|owns| *owns = owns.and_not(builder, is_taken));
     }
-}
-
-/// Puts a block on an edge, and returns its branch.
-fn split_edge(ir: &mut Ir, branch: Op, position: usize) -> Op {
-    let model = branch.interface::<dyn Branch>(ir).expect("an unknown branch has blocks of its own");
-    let forwarded = model.forwarded(ir, branch, position).to_vec();
-    let target = branch.successors(ir)[position];
-    let block = ir.new_block();
-    let location = branch.location(ir);
-    ir.move_block_after(block, branch.block(ir).expect("the branch ends a block"));
-    model.set_forwarded(ir, branch, position, &[]);
-    ir.set_successor(branch, position, block);
-    *cf::Br::build(&mut Builder::new(ir, InsertPoint::End(block), location), &forwarded, target)
 }
 
 /// The value of `operand` if it is `owned` or lies in `donated`, and else a copy.

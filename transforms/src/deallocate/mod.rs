@@ -27,6 +27,7 @@
 
 mod convention;
 mod decide;
+mod edges;
 mod emit;
 mod entry;
 mod functions;
