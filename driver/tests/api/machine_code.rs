@@ -64,6 +64,33 @@ fn c_calls_two_modules_whose_weights_are_stored_once() {
 }
 
 #[test]
+fn c_frees_an_aligned_buffer_by_its_bare_pointer() {
+    let Some(clang) = xtask::tools::for_test("clang") else { return };
+    let program = "func.func @filled(%x: i32) -> memref<50000xi32> attributes {llvm.bareptr} {
+          %buffer = memref.alloc() {alignment = 64} : memref<50000xi32>
+          linalg.fill ins(%x : i32) outs(%buffer : memref<50000xi32>)
+          return %buffer : memref<50000xi32>
+        }";
+    let main = r#"#include <stdio.h>
+        #include <stdlib.h>
+        int *filled(int);
+        int main(void) {
+          int *buffer = filled(7);
+          printf("%d %zu", buffer[49999], (size_t)buffer % 64);
+          free(buffer);
+        }"#;
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("main.c"), main).unwrap();
+    emit(folder, program, "object", "filled.o");
+    let linked = Command::new(clang).current_dir(folder).args(["main.c", "filled.o", "-lm", "-o", "main"]).status();
+    assert!(linked.unwrap().success());
+    let output = Command::new(folder.join("main")).output().unwrap();
+    assert!(output.status.success());
+    assert_eq!(output.stdout, b"7 0");
+}
+
+#[test]
 fn an_object_file_is_for_the_pipelines_target() {
     const MACHINE_FIELD: usize = 18;
     if xtask::tools::for_test("clang").is_none() {

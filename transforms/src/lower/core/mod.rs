@@ -97,7 +97,7 @@ pub fn lower_to_core(ir: &mut Ir, module: Op, support: &Support) -> Result {
     symbols::rename_local_symbols(ir, module)?;
 
     print::lower_prints(ir, module)?;
-    flatten::flatten_values(ir, module, plan)?;
+    flatten::flatten_values(ir, module, plan, &signatures)?;
     globals::lower_globals(ir, module)?;
     tasks::dispatch_tasks(ir, module);
     entries::add_entries(ir, module, &signatures, &defaults)?;

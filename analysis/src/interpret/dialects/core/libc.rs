@@ -24,6 +24,8 @@ const ADDRESS_SPACE_BYTES: u64 = 1 << 47;
 /// Each function, with the number of its arguments.
 const ROUTINES: &[(&str, usize, Routine)] = &[
     ("abort", 0, |m, _| Err(m.fault("aborts the program"))),
+    // Each buffer of the interpreter has any alignment.
+    ("aligned_alloc", 2, |m, arguments| malloc(m, &arguments[1..])),
     ("fflush", 1, succeed),
     ("free", 1, free),
     ("gcvt", 3, format_float),

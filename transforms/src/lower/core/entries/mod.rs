@@ -42,6 +42,15 @@ pub(super) struct Signature {
     entries: Vec<Entry>,
 }
 
+impl Signature {
+    /// Whether C gets a memref from the function as no more than the address of its elements.
+    pub(super) fn returns_bare_pointer(&self, ir: &Ir) -> bool {
+        let is_defined = self.function.entry(ir).is_some();
+        let is_bare = self.entries.contains(&Entry::Convention(Convention::BarePointers));
+        is_defined && is_bare && self.results.iter().any(|ty| ty.is_memref(ir))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Entry {
     /// C's `main`.

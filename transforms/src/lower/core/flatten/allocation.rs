@@ -24,11 +24,18 @@ pub(super) fn convert(c: &mut Converter, op: Op, frames: &mut Frames) -> Result<
     rules! {
         c, op;
         Alloca => |c, op| alloca(c, op, frames),
-        Realloc => realloc,
         Dealloc => dealloc,
         GetGlobal => get_global,
     }
     Ok(Outcome::Unknown)
+}
+
+/// Where in its block of the heap a buffer starts that needs more alignment than `malloc` gives.
+pub(super) enum Placement {
+    /// Anywhere, since whoever frees the buffer has the `allocated` pointer too.
+    Staggered(Stagger),
+    /// At the start, since C may get only the `aligned` pointer, and frees that.
+    AtStart,
 }
 
 /// A buffer that is about to be made.
@@ -77,12 +84,28 @@ impl Plan {
         }
     }
 
-    fn on_heap(self, b: &mut Builder, allocate: fn(&mut Builder, Value) -> Value) -> Descriptor {
-        if self.alignment <= MALLOC_ALIGNMENT {
+    fn on_heap(
+        self,
+        b: &mut Builder,
+        allocate: fn(&mut Builder, Value) -> Value,
+        placement: &mut Placement,
+    ) -> Descriptor {
+        let alignment = self.alignment;
+        if alignment <= MALLOC_ALIGNMENT {
             let bytes = self.bytes.to_value(b);
             let allocated = allocate(b, bytes);
             return self.at(b, allocated, allocated);
         }
+        match placement {
+            Placement::AtStart => self.aligned_up(b, |b, bytes| runtime::allocate_aligned(b, bytes, alignment)),
+            Placement::Staggered(stagger) => match stagger.next(b, self.bytes, alignment) {
+                Some(start) => self.staggered(b, allocate, &start),
+                None => self.aligned_up(b, allocate),
+            },
+        }
+    }
+
+    fn aligned_up(self, b: &mut Builder, allocate: impl FnOnce(&mut Builder, Value) -> Value) -> Descriptor {
         let slack = self.alignment - 1;
         let bytes = self.bytes.add(b, Mixed::Static(slack)).to_value(b);
         let allocated = allocate(b, bytes);
@@ -133,18 +156,12 @@ fn bounded_product(b: &mut Builder, lhs: Mixed, rhs: Mixed) -> Mixed {
     Mixed::Dynamic(runtime::bounded_product(b, lhs, rhs))
 }
 
-pub(super) fn alloc(c: &mut Converter, op: Alloc, stagger: &mut Stagger) -> Result {
+pub(super) fn alloc(c: &mut Converter, op: Alloc, placement: &mut Placement) -> Result {
     let sizes = op.dynamic_sizes(c).to_vec();
     let alignment = op.alignment(c);
     let allocate = if op.attr(c, ARENA).is_some() { runtime::allocate_arena } else { runtime::allocate };
     let plan = Plan::new(c, *op, &sizes, alignment)?;
-    // Where `malloc` aligns enough, a buffer starts with its block, and callers may free it by either pointer.
-    let start = if plan.alignment > MALLOC_ALIGNMENT { stagger.next(c, plan.bytes, plan.alignment) } else { None };
-    let buffer = match start {
-        Some(start) => plan.staggered(c, allocate, &start),
-        None => plan.on_heap(c, allocate),
-    };
-    buffer.define(c, op.result(c));
+    plan.on_heap(c, allocate, placement).define(c, op.result(c));
     Ok(())
 }
 
@@ -158,11 +175,11 @@ fn alloca(c: &mut Converter, op: Alloca, frames: &mut Frames) -> Result {
     Ok(())
 }
 
-fn realloc(c: &mut Converter, op: Realloc) -> Result {
+pub(super) fn realloc(c: &mut Converter, op: Realloc, placement: &mut Placement) -> Result {
     let old = Descriptor::of(c, op.source(c));
     let size = op.dynamic_size(c);
     let alignment = op.alignment(c);
-    let new = Plan::new(c, *op, size.as_slice(), alignment)?.on_heap(c, runtime::allocate);
+    let new = Plan::new(c, *op, size.as_slice(), alignment)?.on_heap(c, runtime::allocate, placement);
     let [old_size, new_size] = [&old, &new].map(|side| side.layout.sizes[0].to_value(c));
     let kept = Mixed::Dynamic(c.binary(MinSI::DEF, old_size, new_size));
     let bytes = kept.mul(c, Mixed::Static(new.element_size)).to_value(c);

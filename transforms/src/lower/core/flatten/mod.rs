@@ -16,16 +16,20 @@ mod views;
 
 pub(super) use frame::FramePlan;
 pub(super) use rows::retyped_constant;
-use tessir_dialects::memref::Alloc;
+use tessir_dialects::memref::{Alloc, Realloc};
 use tessir_ir_core::{Builder, Ir, Op, Result, Type, Value};
 
 use super::convert::{Conversion, Converter, Outcome, Parts, cast, convert_module};
+use super::entries::Signature;
 use super::layout::part_types;
+use allocation::Placement;
 use frame::Frames;
 use stagger::Stagger;
 
-pub(super) fn flatten_values(ir: &mut Ir, module: Op, plan: FramePlan) -> Result {
-    let mut flatten = Flatten { frames: Frames::new(plan), stagger: Stagger::default() };
+pub(super) fn flatten_values(ir: &mut Ir, module: Op, plan: FramePlan, signatures: &[Signature]) -> Result {
+    let hands_out_bare_pointers = signatures.iter().any(|signature| signature.returns_bare_pointer(ir));
+    let placement = if hands_out_bare_pointers { Placement::AtStart } else { Placement::Staggered(Stagger::default()) };
+    let mut flatten = Flatten { frames: Frames::new(plan), placement };
     convert_module(ir, module, &part_types, &mut flatten)?;
     flatten.frames.release_on_return(ir);
     Ok(())
@@ -45,7 +49,7 @@ const FAMILIES: [Family; 7] = [
 
 struct Flatten {
     frames: Frames,
-    stagger: Stagger,
+    placement: Placement,
 }
 
 /// Tries the functions that follow on `op`, each for the ops that it is listed with, and returns if one applies.
@@ -67,7 +71,11 @@ fn apply<H>(c: &mut Converter, handle: H, rule: impl FnOnce(&mut Converter, H) -
 impl Conversion for Flatten {
     fn convert(&mut self, c: &mut Converter, op: Op) -> Result<Outcome> {
         if let Some(alloc) = Alloc::cast(c, op) {
-            allocation::alloc(c, alloc, &mut self.stagger)?;
+            allocation::alloc(c, alloc, &mut self.placement)?;
+            return Ok(Outcome::Replaced);
+        }
+        if let Some(realloc) = Realloc::cast(c, op) {
+            allocation::realloc(c, realloc, &mut self.placement)?;
             return Ok(Outcome::Replaced);
         }
         for family in FAMILIES {

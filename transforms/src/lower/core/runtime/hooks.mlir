@@ -65,10 +65,36 @@ func.func private @tessir.allocate(%bytes: index) -> (!ptr {llvm.noalias}) attri
     %0 = core.call_c "malloc"(%asked) : (index) -> !ptr
     scf.yield %0 : !ptr
   }
+  call @tessir.require(%block) : (!ptr) -> ()
+  return %block : !ptr
+}
+
+// The alignment, a power of two, is asked of the C library only: the hook has no such parameter.
+func.func private @tessir.allocate_aligned(%bytes: index, %alignment: index) -> (!ptr {llvm.noalias}) attributes {no_inline} {
+  %number = arith.constant 2 : index
+  %hook, %is_set = call @tessir.hook(%number) : (index) -> (!ptr, i1)
+  %block = scf.if %is_set -> !ptr {
+    %0 = core.call_indirect %hook(%bytes) : !ptr, (index) -> !ptr
+    scf.yield %0 : !ptr
+  } else {
+    // C asks for a multiple of the alignment.
+    %one = arith.constant 1 : index
+    %low_bits = arith.subi %alignment, %one : index
+    %last = arith.ori %bytes, %low_bits : index
+    %asked = arith.addi %last, %one : index
+    %0 = core.call_c "aligned_alloc"(%alignment, %asked) : (index, index) -> !ptr
+    scf.yield %0 : !ptr
+  }
+  call @tessir.require(%block) : (!ptr) -> ()
+  return %block : !ptr
+}
+
+// Stops the program if an allocation has failed.
+func.func private @tessir.require(%block: !ptr) {
   %has_block = call @tessir.is_set(%block) : (!ptr) -> i1
   cf.cond_br %has_block, ^done, ^failed
 ^done:
-  return %block : !ptr
+  return
 ^failed:
   %message = core.string "out of memory: a buffer is too large to allocate" -> !ptr
   call @tessir.fail(%message) : (!ptr) -> ()

@@ -43,6 +43,13 @@ pub(super) fn allocate(b: &mut Builder, bytes: Value) -> Value {
     b.call("tessir.allocate", &[bytes], &[pointer])[0]
 }
 
+/// As [`allocate`], for some bytes that have the `alignment` unless a hook gives them.
+pub(super) fn allocate_aligned(b: &mut Builder, bytes: Value, alignment: i64) -> Value {
+    let alignment = index_constant(b, alignment);
+    let pointer = core::pointer_type(b);
+    b.call("tessir.allocate_aligned", &[bytes, alignment], &[pointer])[0]
+}
+
 /// As [`allocate`], for memory that this module will release.
 pub(super) fn allocate_arena(b: &mut Builder, bytes: Value) -> Value {
     let pointer = core::pointer_type(b);
