@@ -6,6 +6,7 @@ use tessir_native::Engine;
 use xtask::programs::seeds;
 
 use crate::backends::assert_agrees_with_interpreter;
+use crate::compile;
 
 /// A scalar, and a vector that has full registers and lanes left over.
 const SHAPES: [Option<usize>; 2] = [None, Some(7)];
@@ -131,6 +132,38 @@ fn integers() {
             let mut program = Program { lanes, body: String::new(), count: 0 };
             integer_program(&mut program, width);
             program.check("i128", &inputs, &format!("i{width}, seed {seed}"));
+        }
+    }
+}
+
+#[test]
+fn an_integer_of_any_size_is_rounded_once_to_bf16() {
+    const DIGITS: u16 = 8;
+    const BIAS: u16 = 127;
+    const SIGN: u16 = 0x8000;
+    let text = "func.func @convert(%high: i64, %low: i64) -> (i16, i16) {
+          %shift = arith.constant 64 : i128
+          %zero = arith.constant 0 : i128
+          %0 = arith.extui %high : i64 to i128
+          %1 = arith.extui %low : i64 to i128
+          %2 = arith.shli %0, %shift : i128
+          %whole = arith.ori %1, %2 : i128
+          %negated = arith.subi %zero, %whole : i128
+          %3 = arith.uitofp %whole : i128 to bf16
+          %4 = arith.sitofp %negated : i128 to bf16
+          %5 = arith.bitcast %3 : bf16 to i16
+          %6 = arith.bitcast %4 : bf16 to i16
+          return %5, %6 : i16, i16
+        }";
+    let program = compile(&Engine::new(), text);
+    let convert = program.function("convert").unwrap();
+    for exponent in DIGITS + 1..127 {
+        let power_bits = (BIAS + exponent) << (DIGITS - 1);
+        let tie = (1_i128 << exponent) + (1 << (exponent - DIGITS));
+        for (number, bits) in [(tie - 1, power_bits), (tie, power_bits), (tie + 1, power_bits + 1)] {
+            let results = convert.call([((number >> 64) as i64).into(), (number as i64).into()]).unwrap();
+            let results: Vec<_> = results.iter().map(ToString::to_string).collect();
+            assert_eq!(results, [bits, bits | SIGN].map(|bits| bits.cast_signed().to_string()), "{number}");
         }
     }
 }

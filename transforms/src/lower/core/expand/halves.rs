@@ -5,16 +5,22 @@
 
 use tessir_dialects::arith::{FloatPredicate, IntPredicate, *};
 use tessir_dialects::math;
-use tessir_ir_core::{Builder, Op, OpState, Result, Trait, Type, Value};
+use tessir_ir_core::{ApInt, Builder, Op, OpState, Result, Scalar, Trait, Type, Value};
 
 use super::{Expansion, KEEP, replace_with};
 use crate::lower::arithmetic::{Arithmetic, Extension, lane_bits};
+use crate::lower::core::Floats;
 use crate::lower::core::ops::is_core_op;
-use crate::lower::core::{Floats, refusal};
 use crate::lower::small_floats::{make_odd, narrow, to_single_rounding_to_odd, widen};
 
 /// An `f64` holds every integer of this many bits exactly.
 const EXACT_BITS: u32 = 53;
+
+/// A number that is rounded to odd needs two digits more than the float that it is to become.
+const NEEDED_BITS: u32 = 13;
+
+/// An integer of more bits becomes an infinity, however it is rounded.
+const FINITE_BITS: u32 = 128;
 
 pub(super) fn expand(b: &mut Builder, op: Op, floats: Floats) -> Result<Expansion> {
     let def = op.def(b);
@@ -34,8 +40,8 @@ pub(super) fn expand(b: &mut Builder, op: Op, floats: Floats) -> Result<Expansio
     let wide = match def {
         _ if def == ExtF::DEF => return replace_with(b.resize_float(operands[0], lane)),
         _ if def == TruncF::DEF => operands[0],
-        _ if def == SIToFP::DEF => from_integer(b, op, Extension::Sign)?,
-        _ if def == UIToFP::DEF => from_integer(b, op, Extension::Zero)?,
+        _ if def == SIToFP::DEF => from_integer(b, op, Extension::Sign),
+        _ if def == UIToFP::DEF => from_integer(b, op, Extension::Zero),
         _ if def == math::Fma::DEF => fused_multiply_add(b, &operands),
         _ => {
             let mut state = OpState::of(b, op);
@@ -81,25 +87,32 @@ fn change_sign(b: &mut Builder, op: Op) -> Option<Value> {
 }
 
 /// An `f32` or an `f64` that rounds to the same 16-bit float as the integer does.
-fn from_integer(b: &mut Builder, op: Op, extension: Extension) -> Result<Value> {
-    let mut integer = op.operands(b)[0];
+fn from_integer(b: &mut Builder, op: Op, extension: Extension) -> Value {
+    let integer = op.operands(b)[0];
     let width = lane_bits(b, integer.ty(b));
-    if width > 64 {
-        return Err(refusal(b, op, "an integer that becomes a 16-bit float has 64 bits at most"));
-    }
-    if width > EXACT_BITS {
-        // The low bits of a large integer matter only in whether any is set.
-        let low_bits = (1_i64 << (width - EXACT_BITS)) - 1;
-        let low = b.binary(AndI::DEF, integer, low_bits);
-        let carry = b.binary(AddI::DEF, low, low_bits);
-        let sticky = b.binary(OrI::DEF, integer, carry);
-        let shortened = b.binary(AndI::DEF, sticky, !low_bits);
-        let size = if extension == Extension::Sign { b.unary(math::AbsI::DEF, integer) } else { integer };
-        let is_large = b.compare(IntPredicate::Uge, size, 1_i64 << (EXACT_BITS - 1));
-        integer = b.select(is_large, shortened, integer);
-    }
+    let exact = if width > EXACT_BITS { shorten(b, integer, extension) } else { integer };
     let working = if width <= 24 { Type::F32 } else { Type::F64 };
-    Ok(b.convert(op.def(b), integer, working))
+    b.convert(op.def(b), exact, working)
+}
+
+/// Rounds `integer` to odd, so that an `f64` holds it. The larger it is, the more low bits it loses.
+fn shorten(b: &mut Builder, mut integer: Value, extension: Extension) -> Value {
+    let width = lane_bits(b, integer.ty(b));
+    let power_of_two = |exponent: u32| ApInt::from_u64(width, 1).shift_left(exponent);
+    let size = if extension == Extension::Sign { b.unary(math::AbsI::DEF, integer) } else { integer };
+    let most_dropped = width.min(FINITE_BITS) - EXACT_BITS;
+    for dropped in (1..=most_dropped).rev().step_by((EXACT_BITS - NEEDED_BITS) as usize) {
+        // The low bits matter only in whether any is set.
+        let low_bits = &power_of_two(dropped) - &power_of_two(0);
+        let low_mask = b.constant_like(Scalar::from(low_bits.clone()), integer);
+        let low = b.binary(AndI::DEF, integer, low_mask);
+        let carry = b.binary(AddI::DEF, low, low_mask);
+        let sticky = b.binary(OrI::DEF, integer, carry);
+        let rounded = b.binary(AndI::DEF, sticky, Scalar::from(!&low_bits));
+        let is_large = b.compare(IntPredicate::Uge, size, Scalar::from(power_of_two(dropped + NEEDED_BITS)));
+        integer = b.select(is_large, rounded, integer);
+    }
+    integer
 }
 
 /// `math.fma` on `f16`, which some versions of LLVM would round twice.
