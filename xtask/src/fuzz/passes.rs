@@ -59,7 +59,8 @@ impl Pass {
     pub(super) fn with_random_options(&self, rng: &mut Rng) -> String {
         let mut settings = Vec::new();
         for PassOption { name, values } in &self.options {
-            if rng.usize(..self.options.len() + 1) < 2 {
+            // About two options are set, but even a pass's only one keeps its default half of the time.
+            if rng.usize(..self.options.len() + 3) < 2 {
                 settings.push(format!("{name}={}", values[rng.usize(..values.len())]));
             }
         }
@@ -72,6 +73,7 @@ fn values(opt: &Path, flag: &str, name: &str, default: &str) -> io::Result<Vec<S
     match default {
         "true" => return Ok(vec!["false".into()]),
         "false" => return Ok(vec!["true".into()]),
+        _ if name.ends_with("types") => return Ok(vec!["f16".into(), "bf16".into()]),
         _ if default.parse::<f64>().is_ok() => {}
         _ => {
             let complaint = pipe(opt, &[&format!("--{flag}={name}=?")], "")?.complaint();
@@ -81,4 +83,19 @@ fn values(opt: &Path, flag: &str, name: &str, default: &str) -> io::Result<Vec<S
         }
     }
     Ok(NUMBERS.map(String::from).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_of_one_option_is_drawn_with_and_without_it() {
+        let option = PassOption { name: "only".into(), values: vec!["true".into()] };
+        let pass = Pass { flag: "pass".into(), options: vec![option] };
+        let rng = &mut Rng::with_seed(0);
+        let flags: Vec<_> = (0..20).map(|_| pass.with_random_options(rng)).collect();
+        assert!(flags.contains(&"--pass".into()));
+        assert!(flags.contains(&"--pass=only=true".into()));
+    }
 }

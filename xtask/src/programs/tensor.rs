@@ -58,6 +58,7 @@ fn straight_statement(w: &mut Writer) {
         9 => multiply_matrices(w),
         10 => widen(w),
         11 => update_halves(w),
+        12 => update_slices_repeatedly(w),
         _ => slices(w),
     }
 }
@@ -161,6 +162,28 @@ fn slices(w: &mut Writer) {
     }
     let half = w.pick(HALF);
     w.define(WHOLE, format_args!("tensor.insert_slice {half} into {whole}{slice} : {HALF} into {WHOLE}"));
+}
+
+/// A loop that may not run, and updates the same slices of a carried tensor in each iteration. They may overlap.
+fn update_slices_repeatedly(w: &mut Writer) {
+    let slices: Vec<_> = (0..w.rng.u32(1..=2)).map(|_| random_slice(w)).collect();
+    let start = w.pick(WHOLE);
+    let zero = w.index(0..=0);
+    let one = w.index(1..=1);
+    let trips = if w.rng.bool() { w.index(2..=3) } else { w.unknown_index(3) };
+    let [result, counter, carried] = w.fresh_names();
+    let range = format!("{counter} = {zero} to {trips} step {one}");
+    w.block(format_args!("{result} = scf.for {range} iter_args({carried} = {start}) -> {WHOLE}"), |w| {
+        let mut whole = carried.clone();
+        for slice in slices {
+            w.define(HALF, format_args!("tensor.extract_slice {whole}{slice} : {WHOLE} to {HALF}"));
+            combine(w, HALF);
+            let half = w.pick(HALF);
+            whole = w.temporary(format_args!("tensor.insert_slice {half} into {whole}{slice} : {HALF} into {WHOLE}"));
+        }
+        w.line(format_args!("scf.yield {whole} : {WHOLE}"));
+    });
+    w.offer(&result, WHOLE);
 }
 
 fn update_halves(w: &mut Writer) {
