@@ -65,8 +65,6 @@ fn verify_slices(ir: &Ir, op: Op, whole: Value, indices: Value, dims: &[i64], sl
 
 fn verify_scatter(ir: &Ir, op: Scatter) -> Result {
     verify_slices(ir, *op, op.dest(ir), op.indices(ir), op.scatter_dims(ir), op.source(ir))?;
-    let keeps_elements = op.result(ir).ty(ir).element(ir) == op.dest(ir).ty(ir).element(ir);
-    op.require(ir, keeps_elements, "expects the result to have the element type of the destination")?;
     op.require(ir, op.is_unique(ir), "requires 'unique' attribute to be set")
 }
 

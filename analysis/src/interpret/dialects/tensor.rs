@@ -225,6 +225,9 @@ fn gather<'ir>(c: &mut Compiler<'ir>, op: Gather) -> Compiled<'ir> {
 
 fn scatter<'ir>(c: &mut Compiler<'ir>, op: Scatter) -> Compiled<'ir> {
     let ir = c.ir();
+    if op.result(ir).ty(ir).element(ir) != op.dest(ir).ty(ir).element(ir) {
+        return Err(c.unsupported("its result has another element type than its destination"));
+    }
     let source = c.slot(op.source(ir));
     let dest = c.slot(op.dest(ir));
     let indices = c.slot(op.indices(ir));

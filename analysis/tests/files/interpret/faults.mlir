@@ -169,3 +169,11 @@ func.func @main() {
   %copy = linalg.copy ins(%small : tensor<?xf32>) outs(%large : tensor<?xf32>) -> tensor<?xf32>
   return
 }
+// -----
+func.func @main() -> tensor<4xi8> {
+  %s = arith.constant dense<1.0> : tensor<1x1xf32>
+  %t = arith.constant dense<2.0> : tensor<4xf32>
+  %i = arith.constant dense<0> : tensor<1x1xindex>
+  %0 = tensor.scatter %s into %t[%i] scatter_dims([0]) unique : (tensor<1x1xf32>, tensor<4xf32>, tensor<1x1xindex>) -> tensor<4xi8>
+  return %0 : tensor<4xi8>
+}

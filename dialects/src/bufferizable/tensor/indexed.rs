@@ -92,7 +92,10 @@ impl Bufferizable for ScatterModel {
 
     /// A result whose type is not that of the destination would need more than a store for each element.
     fn can_rewrite(&self, ir: &Ir, op: Op) -> bool {
-        Scatter::cast(ir, op).is_some_and(|op| op.dest(ir).ty(ir).shape(ir) == op.result(ir).ty(ir).shape(ir))
+        let Some(scatter) = Scatter::cast(ir, op) else { return false };
+        let dest = scatter.dest(ir).ty(ir);
+        let result = scatter.result(ir).ty(ir);
+        dest.shape(ir) == result.shape(ir) && dest.element(ir) == result.element(ir)
     }
 
     fn rewrite(&self, ir: &mut Ir, op: Op, _: &mut dyn BufferRewriter) -> Result {

@@ -9,6 +9,7 @@ func.func @branches(%which: i1, %n: i8) {
   return
 }
 // -----
+// Unlike MLIR, which reads 64 bits at most.
 func.func @wide_cases(%flag: i128) {
   cf.switch %flag : i128, [default: ^end, 36893488147419103232: ^end, -1: ^end]
 ^end:

@@ -58,7 +58,7 @@ func.func @f(%a: tensor<4xf32>) {
   return
 }
 // -----
-// Its body is not the one that its name stands for.
+// Unlike MLIR, which accepts a body that is not the one that the name stands for.
 func.func @f(%a: tensor<4xf32>) {
   %good = linalg.sub ins(%a, %a : tensor<4xf32>, tensor<4xf32>) outs(%a : tensor<4xf32>) -> tensor<4xf32>
   %bad = "linalg.sub"(%a, %a, %a) <{operandSegmentSizes = array<i32: 2, 1>}> ({

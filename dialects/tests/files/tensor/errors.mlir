@@ -73,8 +73,3 @@ func.func @scatter_may_collide(%t: tensor<4xf32>, %s: tensor<3xf32>, %at: tensor
   %0 = tensor.scatter %s into %t[%at] scatter_dims([0]) : (tensor<3xf32>, tensor<4xf32>, tensor<3x1xindex>) -> tensor<4xf32>
   return
 }
-// -----
-func.func @scatter_converts(%s: tensor<1x1xf32>, %t: tensor<4xf32>, %i: tensor<1x1xindex>) {
-  %0 = tensor.scatter %s into %t[%i] scatter_dims([0]) unique : (tensor<1x1xf32>, tensor<4xf32>, tensor<1x1xindex>) -> tensor<4xi8>
-  return
-}

@@ -26,3 +26,9 @@ func.func @all(%t: tensor<4x?xf32>, %x: f32, %i: index, %sizes: tensor<1xi32>, %
   %put = tensor.scatter %rows into %t[%at] scatter_dims([0]) unique : (tensor<3x?xf32>, tensor<4x?xf32>, tensor<3x1xindex>) -> tensor<4x?xf32>
   return
 }
+// -----
+// It has no meaning, but MLIR reads it.
+func.func @scatter_converts(%s: tensor<1x1xf32>, %t: tensor<4xf32>, %i: tensor<1x1xindex>) {
+  %0 = tensor.scatter %s into %t[%i] scatter_dims([0]) unique : (tensor<1x1xf32>, tensor<4xf32>, tensor<1x1xindex>) -> tensor<4xi8>
+  return
+}

@@ -24,3 +24,8 @@ func.func @memory_spaces(%c: i1) -> tensor<4xi32> {
   %r = arith.select %c, %a, %b : tensor<4xi32>
   return %r : tensor<4xi32>
 }
+// -----
+func.func @scatter_converts(%s: tensor<1x1xf32>, %t: tensor<4xf32>, %i: tensor<1x1xindex>) -> tensor<4xi8> {
+  %0 = tensor.scatter %s into %t[%i] scatter_dims([0]) unique : (tensor<1x1xf32>, tensor<4xf32>, tensor<1x1xindex>) -> tensor<4xi8>
+  return %0 : tensor<4xi8>
+}
