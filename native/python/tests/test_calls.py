@@ -1,4 +1,5 @@
 import gc
+import os
 import shutil
 import subprocess
 
@@ -104,7 +105,7 @@ def test_only_a_library_is_loaded():
         tessir.load(__file__)
 
 
-@pytest.mark.skipif(not shutil.which("tessir-opt"), reason="tessir-opt is not on the PATH")
+@pytest.mark.skipif(not shutil.which("tessir-opt") and "CI" not in os.environ, reason="tessir-opt is not on the PATH")
 def test_a_library_is_loaded(tmp_path):
     command = ["tessir-opt", "--tensor-to-cfg-pipeline", "--emit=shared-library", "-o", tmp_path / "a.so"]
     subprocess.run(command, input=SOURCE, text=True, check=True)
